@@ -1,0 +1,5 @@
+"""What compiled kernels are built from: the decorators, their cache, atomics and SIMD.
+
+Kernels allocate nothing. They take named tuples of arrays from a thin Python layer and are
+compiled without reference counting, whose atomic updates would dominate small calls.
+"""

@@ -1,0 +1,43 @@
+"""Atomic access to one element of a contiguous 1-D array of 8-byte numbers.
+
+LLVM moves plain loads and stores out of loops, where another thread never sees them. It moves
+nothing across these.
+"""
+
+from typing import Any
+
+from numba import types
+
+from .decorators import intrinsic
+
+
+def element_pointer(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """The address of element `arguments[1]`, counted flat, of the array `arguments[0]`."""
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    index = context.cast(builder, arguments[1], signature.args[1], types.intp)
+    return builder.gep(array.data, [index])
+
+
+@intrinsic
+def atomic_load(_: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer = element_pointer(context, builder, signature, arguments)
+        return builder.load_atomic(pointer, "seq_cst", 8)
+
+    return array.dtype(array, index), generate
+
+
+def _read_modify_write(operation: str) -> Any:
+    def define(_: Any, array: Any, index: Any, value: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            pointer = element_pointer(context, builder, signature, arguments)
+            return builder.atomic_rmw(operation, pointer, arguments[2], "seq_cst")
+
+        return array.dtype(array, index, array.dtype), generate
+
+    return intrinsic(define)
+
+
+# Both take (array, index, value) and return what was there before.
+atomic_add = _read_modify_write("add")
+atomic_swap = _read_modify_write("xchg")

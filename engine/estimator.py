@@ -1,0 +1,135 @@
+"""The base of every method: scikit-learn's interface outside, the one that jobs use inside."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from .answers import Answers, in_bag_order
+from .arrays import Array, Floats, Ints
+from .bags import BagSet, as_bags
+from .errors import DataError
+from .features import matched_features
+from .labels import Classes, encode
+from .monitor import Monitor
+from .parameters import SEED, Parameter, check_jobs
+from .scaling import Scaler
+from .splits import Splits
+
+
+class BagClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
+    """`X` is a `BagSet` or a list of 2-D arrays. Subclasses see scaled bags and class codes."""
+
+    scaling: str
+    positive_label: Any
+    n_jobs: int | None
+    random_state: Any
+
+    def fit(self, X: Any, y: Any = None, *, monitor: Monitor | None = None) -> Self:
+        """Learn from labelled bags. Without `y`, a `BagSet`'s own labels are used."""
+        bags, classes, codes = self._checked(X, y)
+        self.classes_ = classes.values
+        self.positive_label_ = classes.values[classes.positive]
+        self.n_features_in_ = bags.n_features
+        self._classes, self._feature_names = classes, bags.feature_names
+        self._training = bags  # new bags with missing values are filled from it
+        self._scaler = Scaler.fit(bags, self.scaling)
+        self._fit(self._scaler.apply(bags), codes, classes, monitor or Monitor(traced=False))
+        return self
+
+    def classify(self, X: Any, *, monitor: Monitor | None = None) -> Answers:
+        """Predictions, probabilities and scores, from one pass."""
+        return self._classify(self._prepared(X), monitor or Monitor(traced=False))
+
+    def predict(self, X: Any) -> Array:
+        return self.classify(X).predictions
+
+    def predict_proba(self, X: Any) -> Floats:
+        return self.classify(X).probabilities
+
+    def leave_one_out(self, X: Any, y: Any = None, *, monitor: Monitor | None = None) -> Answers:
+        """Classify each bag from all the others. Needs no `fit`."""
+        bags, classes, codes = self._checked(X, y)
+        splits = Splits.leave_one_out(len(bags))
+        monitor = monitor or Monitor(traced=False)
+        return self.cross_classify(bags, codes, classes, splits, monitor)[0]
+
+    def cross_classify(
+        self, bags: BagSet, codes: Ints, classes: Classes, splits: Splits, monitor: Monitor
+    ) -> list[Answers]:
+        """The answers about `splits.queries`, per repeat. No fold sees its held-out labels."""
+        monitor.expect(splits.pairs_per_fold(bags.sizes))
+        folds: list[list[tuple[Ints, Answers]]] = [[] for _ in range(splits.repeats)]
+        for repeat, training, held_out in splits.each_fold():
+            monitor.check()
+            present = classes.among(codes[training])
+            seen = bags[training]
+            scaler = Scaler.fit(seen, self.scaling, will_fill=bags.has_missing)
+            answers = self._classify_fold(
+                scaler.apply(seen),
+                np.searchsorted(present.values, classes.values[codes[training]]),
+                present,
+                scaler.apply(bags[held_out]),
+                repeat,
+                monitor,
+            )
+            folds[repeat].append((held_out, answers.over(classes.values)))
+            monitor.post(
+                "folds", [(number, *fold) for number, each in enumerate(folds) for fold in each]
+            )
+        return [in_bag_order(repeat) for repeat in folds]
+
+    @abstractmethod
+    def _parameters(self) -> tuple[Parameter, ...]:
+        """The declared settings, which are checked before any work."""
+
+    @abstractmethod
+    def _fit(self, bags: BagSet, codes: Ints, classes: Classes, monitor: Monitor) -> None: ...
+
+    @abstractmethod
+    def _classify(self, bags: BagSet, monitor: Monitor) -> Answers: ...
+
+    @abstractmethod
+    def _classify_fold(
+        self,
+        training: BagSet,
+        codes: Ints,
+        classes: Classes,
+        held_out: BagSet,
+        repeat: int,
+        monitor: Monitor,
+    ) -> Answers:
+        """Learn and classify, leaving `self` as it is and settling exactly the fold's pairs."""
+
+    def _checked(self, X: Any, y: Any) -> tuple[BagSet, Classes, Ints]:
+        for parameter in self._parameters():
+            parameter.check(getattr(self, parameter.name))
+        check_jobs(self.n_jobs)
+        if not isinstance(self.random_state, np.random.RandomState | None):
+            SEED.check(self.random_state)
+        bags = as_bags(X)
+        classes, codes = encode(bags.labels if y is None else y, self.positive_label)
+        if len(codes) != len(bags):
+            raise DataError(f"There are {len(codes)} labels for {len(bags)} bags.")
+        return bags, classes, codes
+
+    def _prepared(self, X: Any) -> BagSet:
+        """New bags with the training bags' features, order and scaling."""
+        if not hasattr(self, "classes_"):  # scikit-learn's check is slow beside one small bag
+            check_is_fitted(self)
+        bags = matched_features(as_bags(X), self._feature_names, self.n_features_in_)
+        if bags.has_missing and self._scaler.fill is None:
+            return Scaler.fit(self._training, self.scaling, will_fill=True).apply(bags)
+        return self._scaler.apply(bags)
+
+    def _seed(self) -> int:
+        """`random_state` as a number, whichever of scikit-learn's forms it has."""
+        if self.random_state is None:
+            return int(np.random.randint(2**31 - 1))
+        if isinstance(self.random_state, np.random.RandomState):
+            return int(self.random_state.randint(2**31 - 1))
+        return int(self.random_state)

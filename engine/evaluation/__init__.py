@@ -1,0 +1,1 @@
+"""Jobs and their results. The window, the command line and Python all go through `run`."""

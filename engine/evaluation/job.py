@@ -1,0 +1,55 @@
+"""`Job`: everything that decides a run, checked and frozen."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ..bags import BagSet
+from ..methods import DEFAULT_METHOD, METHODS, method_named
+from ..parameters import SEED, check_jobs
+from .protocols import KFold, Protocol
+
+
+class Settings(dict[str, Any]):
+    """A read-only dict that, unlike a mapping proxy, can be pickled."""
+
+    def _refuse(self, *arguments: Any, **keywords: Any) -> Any:
+        raise TypeError("A job's settings are frozen; make a new job.")
+
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Settings, (dict(self),)
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """Raises `SettingsError` or `DataError` at once if it cannot be run. Cheap to make."""
+
+    data: BagSet
+    method: str = DEFAULT_METHOD
+    settings: Mapping[str, Any] = field(default_factory=dict)  # completed with the defaults
+    protocol: Protocol = field(default_factory=KFold)
+    positive_label: Any = None
+    seed: int = 0
+    n_jobs: int = -1
+
+    def __post_init__(self) -> None:
+        settings = Settings(method_named(self.method).complete(self.settings))
+        object.__setattr__(self, "settings", settings)
+        SEED.check(self.seed)
+        check_jobs(self.n_jobs)
+        self.protocol.check(self.data, self.positive_label)
+
+    def with_method(self, name: str) -> Job:
+        """The same job under another method, keeping the settings that both have."""
+        shared = {parameter.name for parameter in method_named(name).parameters}
+        settings = {key: value for key, value in self.settings.items() if key in shared}
+        return replace(self, method=name, settings=settings)
+
+    def entrants(self) -> list[Job]:
+        """This job under every method of its family, for a race."""
+        family = METHODS[self.method].family
+        return [self.with_method(name) for name, each in METHODS.items() if each.family == family]

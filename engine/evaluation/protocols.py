@@ -1,0 +1,176 @@
+"""The kinds of job: which bags are held out, and how."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ..arrays import Ints
+from ..bags import BagSet
+from ..errors import SettingsError
+from ..features import matched_features
+from ..labels import Classes, encode
+from ..parameters import Parameter
+from ..splits import Splits
+
+UNKNOWN = -1  # the code of a bag whose label a method must not see, or that has none
+
+FOLDS = Parameter("folds", "Folds", "Each fold is classified from the others.", int, 10, minimum=2)
+REPEATS = Parameter(
+    "repeats", "Repeats", "Each repeat shuffles the folds anew.", int, 1, minimum=1, maximum=1000
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """A protocol applied to data: what a method is given, and what its answers refer to."""
+
+    pool: BagSet
+    codes: Ints
+    classes: Classes
+    splits: Splits
+    queried: BagSet  # the job's data, or the new bags
+    bags: Ints  # where in `queried` the queries are
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class HoldOut:
+    """One bag against the rest: the FALCON paper's experiment."""
+
+    index: int = 0
+
+    def __str__(self) -> str:
+        return f"bag {self.index} held out"
+
+    def check(self, data: BagSet, positive_label: Any) -> None:
+        last = len(data) - 1
+        Parameter("index", "The held-out bag", "", int, 0, minimum=0, maximum=last).check(
+            self.index
+        )
+        _encode(data, self._training(data), positive_label)
+
+    def plan(self, data: BagSet, positive_label: Any, seed: int) -> Plan:
+        training = self._training(data)
+        classes, known = _encode(data, training, positive_label)
+        kept = np.union1d(training, [self.index])
+        query = np.searchsorted(kept, [self.index])
+        return Plan(
+            _only(data, kept),
+            np.insert(known, query, UNKNOWN),
+            classes,
+            Splits.holding_out(query, len(kept)),
+            data,
+            np.array([self.index]),
+            _left_out(len(data) - len(kept)),
+        )
+
+    def _training(self, data: BagSet) -> Ints:
+        return np.setdiff1d(_labelled(data), [self.index])
+
+
+@dataclass(frozen=True)
+class LeaveOneOut:
+    def __str__(self) -> str:
+        return "leave-one-out"
+
+    def check(self, data: BagSet, positive_label: Any) -> None:
+        _encode(data, _labelled(data), positive_label)
+
+    def plan(self, data: BagSet, positive_label: Any, seed: int) -> Plan:
+        bags = _labelled(data)
+        classes, codes = _encode(data, bags, positive_label)
+        splits = Splits.leave_one_out(len(bags))
+        notes = _left_out(len(data) - len(bags))
+        return Plan(_only(data, bags), codes, classes, splits, data, bags, notes)
+
+
+@dataclass(frozen=True)
+class KFold:
+    """Stratified folds, shuffled with the job's seed plus the number of the repeat."""
+
+    folds: int = FOLDS.default
+    repeats: int = REPEATS.default
+
+    def __str__(self) -> str:
+        return f"{self.folds}-fold" if self.repeats == 1 else f"{self.repeats} × {self.folds}-fold"
+
+    def check(self, data: BagSet, positive_label: Any) -> None:
+        FOLDS.check(self.folds)
+        REPEATS.check(self.repeats)
+        largest = np.bincount(_encode(data, _labelled(data), positive_label)[1]).max()
+        if self.folds > largest:
+            raise SettingsError(
+                f"{self.folds} stratified folds need a class of at least {self.folds} bags, but "
+                f"the largest has {largest}. Use fewer folds, or leave-one-out.",
+                "folds",
+            )
+
+    def plan(self, data: BagSet, positive_label: Any, seed: int) -> Plan:
+        from sklearn.model_selection import StratifiedKFold
+
+        bags = _labelled(data)
+        classes, codes = _encode(data, bags, positive_label)
+        folds = np.empty((self.repeats, len(bags)), np.int64)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "The least populated class")  # said below instead
+            for repeat in range(self.repeats):
+                splitter = StratifiedKFold(self.folds, shuffle=True, random_state=seed + repeat)
+                for fold, (_, held_out) in enumerate(splitter.split(bags, codes)):
+                    folds[repeat, held_out] = fold
+        notes = _left_out(len(data) - len(bags)) + tuple(
+            f"The class {label!r} has fewer bags ({count}) than there are folds."
+            for label, count in data.class_counts().items()
+            if count < self.folds
+        )
+        splits = Splits(folds, np.arange(len(bags)))
+        return Plan(_only(data, bags), codes, classes, splits, data, bags, notes)
+
+
+@dataclass(frozen=True, eq=False)
+class NewBags:
+    """Classify a second set, labelled or not, from the whole of the job's data."""
+
+    new: BagSet
+
+    def __str__(self) -> str:
+        return f"classifying {self.new.name or 'new bags'}"
+
+    def check(self, data: BagSet, positive_label: Any) -> None:
+        _encode(data, _labelled(data), positive_label)
+        matched_features(self.new[:1], data.feature_names, data.n_features)
+
+    def plan(self, data: BagSet, positive_label: Any, seed: int) -> Plan:
+        training = _labelled(data)
+        classes, known = _encode(data, training, positive_label)
+        new = matched_features(self.new, data.feature_names, data.n_features)
+        pool, bags = _only(data, training).followed_by(new), np.arange(len(new))
+        notes = _left_out(len(data) - len(training))
+        if extra := self.new.n_features - new.n_features:
+            notes += (f"Features that only the new bags have were ignored: {extra}.",)
+        codes = np.concatenate([known, np.full(len(new), UNKNOWN)])
+        splits = Splits.holding_out(bags + len(training), len(pool))
+        return Plan(pool, codes, classes, splits, self.new, bags, notes)
+
+
+Protocol: TypeAlias = HoldOut | LeaveOneOut | KFold | NewBags
+
+
+def _labelled(data: BagSet) -> Ints:
+    return np.flatnonzero(data.labelled)
+
+
+def _encode(data: BagSet, bags: Ints, positive_label: Any) -> tuple[Classes, Ints]:
+    labels = None if data.labels is None or len(bags) == 0 else data.labels[bags]
+    return encode(labels, positive_label)
+
+
+def _only(data: BagSet, bags: Ints) -> BagSet:
+    return data if len(bags) == len(data) else data[bags]
+
+
+def _left_out(count: int) -> tuple[str, ...]:
+    return (f"Bags without a label were left out: {count}.",) if count else ()

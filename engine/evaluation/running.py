@@ -1,0 +1,73 @@
+"""Runs a job. Importing this loads numba and scikit-learn, which takes about a second."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Ints
+from ..compiled.stopwatch import Stopwatch
+from ..methods import METHODS
+from ..monitor import Monitor
+from .job import Job
+from .metrics import score
+from .protocols import UNKNOWN, Plan
+from .result import Race, Result
+
+
+def run(job: Job, monitor: Monitor | None = None) -> Result:
+    """Raises `Cancelled` if the monitor is cancelled. A monitor serves one run."""
+    monitor = monitor or Monitor()
+    method = METHODS[job.method]
+    plan = job.protocol.plan(job.data, job.positive_label, job.seed)
+    estimator = method.estimator(**job.settings, n_jobs=job.n_jobs, random_state=job.seed)
+    monitor.report(f"{method.label}, {job.protocol}")
+    with Stopwatch(monitor) as stopwatch:
+        repeats = estimator.cross_classify(
+            plan.pool, plan.codes, plan.classes, plan.splits, monitor
+        )
+    truth, strangers = _truth(plan)
+    warnings = plan.warnings
+    if strangers:
+        warnings += (
+            f"No training bag has the label {strangers[0]!r}. Bags with such labels "
+            f"({len(strangers)}) are left out of the scores.",
+        )
+    return Result(
+        job,
+        plan.queried,
+        plan.bags,
+        plan.classes,
+        truth,
+        tuple(repeats),
+        plan.splits,
+        score(truth, repeats, plan.classes),
+        monitor.snapshot(),
+        stopwatch.seconds,
+        stopwatch.compile_seconds,
+        monitor.posted,
+        warnings,
+    )
+
+
+def _truth(plan: Plan) -> tuple[Ints, list[Any]]:
+    """The queries' class codes, and those of their labels that are no class."""
+    if plan.queried.labels is None:
+        return np.full(len(plan.bags), UNKNOWN), []
+    labels = plan.queried.labels[plan.bags].tolist()
+    code_of = {value: code for code, value in enumerate(plan.classes.values.tolist())}
+    # One file can read "1" as a number where the other, which also has words, reads it as text.
+    code_of = {str(value): code for value, code in code_of.items()} | code_of
+    codes = [
+        UNKNOWN if label is None else code_of.get(label, code_of.get(str(label), UNKNOWN))
+        for label in labels
+    ]
+    pairs = zip(labels, codes, strict=True)
+    return np.array(codes), [
+        label for label, code in pairs if label is not None and code == UNKNOWN
+    ]
+
+
+def race(job: Job, monitor_for: Callable[[Job], Monitor] = lambda _: Monitor()) -> Race:
+    """Runs the entrants one after another, so that each has the machine to itself."""
+    return Race(tuple(run(entrant, monitor_for(entrant)) for entrant in job.entrants()))

@@ -1,0 +1,74 @@
+"""Dense and sparse instance matrices behind the same few functions."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from .arrays import Matrix, frozen
+from .errors import DataError
+
+# Squared distances between larger values could overflow, and infinities all tie.
+LARGEST_VALUE = 1e140
+
+
+def is_sparse(matrix: Any) -> bool:
+    # Not scipy.sparse.issparse: importing SciPy would delay the window.
+    return hasattr(matrix, "tocsr")
+
+
+def as_matrix(values: Any, what: str = "The data") -> Matrix:
+    """A read-only C-ordered float32 or float64 array, or a canonical float64 CSR array."""
+    try:
+        matrix = values if is_sparse(values) else np.asarray(values)
+        if matrix.dtype.kind not in "biufO":
+            raise TypeError(f"its type is {matrix.dtype}")
+        if matrix.dtype != np.float32 or is_sparse(matrix):
+            matrix = matrix.astype(np.float64, copy=False)
+    except (TypeError, ValueError) as error:
+        raise DataError(f"{what} is not a table of real numbers: {error}.") from error
+    if matrix.ndim != 2:
+        raise DataError(f"{what} must be 2-D (instances x features), but is {matrix.ndim}-D.")
+    if matrix.shape[1] == 0:
+        raise DataError(f"{what} has no features.")
+    if not is_sparse(matrix):
+        return frozen(np.ascontiguousarray(matrix))
+    from scipy.sparse import csr_array
+
+    matrix = csr_array(matrix)
+    if not matrix.has_canonical_format:
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+    return matrix
+
+
+def stack_rows(parts: Sequence[Matrix]) -> Matrix:
+    """One matrix of all the rows, sparse if any part is."""
+    if not any(map(is_sparse, parts)):
+        return as_matrix(np.concatenate(parts))
+    from scipy.sparse import csr_array, vstack
+
+    return as_matrix(vstack([csr_array(part) for part in parts], format="csr"))
+
+
+def check_values(matrix: Matrix, place: Callable[[int, int], str], allow_missing: bool) -> bool:
+    """Refuse values that have no distance, naming the first. Returns whether any is missing."""
+    values = matrix.data if is_sparse(matrix) else matrix.reshape(-1)
+    if len(values) == 0 or (
+        float(values.min()) >= -LARGEST_VALUE and float(values.max()) <= LARGEST_VALUE
+    ):
+        return False
+    bad = np.abs(values) > np.float64(LARGEST_VALUE)
+    if not allow_missing:
+        bad |= np.isnan(values)
+    if not bad.any():
+        return True
+    first = int(bad.argmax())
+    if is_sparse(matrix):
+        row, column = np.searchsorted(matrix.indptr, first, "right") - 1, matrix.indices[first]
+    else:
+        row, column = divmod(first, matrix.shape[1])
+    where = place(int(row), int(column))
+    if np.isnan(values[first]):
+        raise DataError(f"A value is missing in {where}.")
+    raise DataError(f"The value {values[first]:g} in {where} is beyond ±{LARGEST_VALUE:g}.")

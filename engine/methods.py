@@ -1,0 +1,16 @@
+"""Every method that the window, the command line and jobs know."""
+
+from .citation.declaration import CITATION_METHODS
+from .errors import SettingsError
+from .method import Method
+
+METHODS: dict[str, Method] = {method.name: method for method in CITATION_METHODS}
+DEFAULT_METHOD = "falcon"
+
+
+def method_named(name: str) -> Method:
+    if name not in METHODS:
+        raise SettingsError(
+            f"The method must be one of {', '.join(METHODS)}, not {name!r}.", "method"
+        )
+    return METHODS[name]

@@ -1,0 +1,65 @@
+"""Which bags are classified, and from which others."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from .arrays import Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Splits:
+    """In each repeat, each query is classified from all the bags outside its fold.
+
+    Every kind of job has this form: leave-one-out gives each bag a fold of its own, and new bags
+    are one fold that is appended to the training bags.
+    """
+
+    folds: Ints  # repeats x bags
+    queries: Ints  # ascending; whole folds in every repeat
+
+    @classmethod
+    def leave_one_out(cls, n_bags: int) -> Splits:
+        return cls(np.arange(n_bags)[None], np.arange(n_bags))
+
+    @classmethod
+    def holding_out(cls, queries: Ints, n_bags: int) -> Splits:
+        folds = np.zeros((1, n_bags), np.int64)
+        folds[0, queries] = 1
+        return cls(folds, np.array(queries, np.int64))
+
+    @property
+    def repeats(self) -> int:
+        return len(self.folds)
+
+    @property
+    def is_cross_validation(self) -> bool:
+        return len(self.queries) == self.folds.shape[1]
+
+    def each_fold(self) -> Iterator[tuple[int, Ints, Ints]]:
+        """Yields (repeat, training bags, held-out bags)."""
+        for repeat, folds in enumerate(self.folds):
+            for fold in np.unique(folds[self.queries]):
+                yield repeat, np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+
+    def pairs_once(self, sizes: Ints) -> int:
+        """The pairs of instances that some fold needs, each counted once."""
+        if self.is_cross_validation:
+            return pairs_between_bags(sizes)
+        return pairs_between_bags(sizes) - pairs_between_bags(sizes[self.queries])
+
+    def pairs_per_fold(self, sizes: Ints) -> int:
+        """The same where folds can share nothing."""
+        return sum(fold_pairs(sizes, held_out) for _, _, held_out in self.each_fold())
+
+
+def pairs_between_bags(sizes: Ints) -> int:
+    return (int(sizes.sum()) ** 2 - int(sizes @ sizes)) // 2
+
+
+def fold_pairs(sizes: Ints, held_out: Ints) -> int:
+    """The training-training and query-training pairs of instances in one fold."""
+    return pairs_between_bags(sizes) - pairs_between_bags(sizes[held_out])

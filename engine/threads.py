@@ -1,0 +1,92 @@
+"""Serial kernels on several threads.
+
+numba's own `prange` aborts the process when two threads enter it under its default threading
+layer, so kernels stay serial, release the interpreter lock, and share a queue of tasks.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+from .errors import Cancelled
+from .monitor import MAX_THREADS, Monitor
+
+T = TypeVar("T")
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """Threads for an `n_jobs` in scikit-learn's sense: -1 is every core, None is one."""
+    if n_jobs is None:
+        return 1
+    return min(MAX_THREADS, n_jobs if n_jobs > 0 else max(1, _cores() + 1 + n_jobs))
+
+
+def on_threads(work: Callable[[int], T], threads: int, monitor: Monitor) -> list[T]:
+    """Call `work(lane)` on each of so many threads, the caller's among them."""
+    monitor.check()
+    if threads <= 1:
+        results = [work(0)]
+    else:
+        others = [_pool().submit(work, lane) for lane in range(1, threads)]
+        try:
+            results = [work(0), *(other.result() for other in others)]
+        except BaseException:
+            monitor.cancel()
+            wait(others)
+            for other in others:
+                if not isinstance(error := other.exception(), Cancelled | None):
+                    raise error from None
+            raise
+    monitor.check()
+    return results
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Keep BLAS from starting threads of its own under ours. Overlapping uses share one limit."""
+    global _blas_users, _blas_limit
+    with _blas_lock:
+        if _blas_users == 0:
+            _blas_limit = _blas_controller().limit(limits=1, user_api="blas")
+        _blas_users += 1
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            _blas_users -= 1
+            if _blas_users == 0:
+                _blas_limit.restore_original_limits()
+
+
+_blas_lock = threading.Lock()
+_blas_users = 0
+_blas_limit: Any = None
+
+
+@cache
+def _blas_controller() -> Any:
+    import scipy.linalg  # noqa: F401  # its BLAS must be loaded to be found
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+@cache
+def _cores() -> int:
+    from joblib import cpu_count  # knows affinity masks and container quotas
+
+    return int(cpu_count())
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    # Kept for the life of the process: starting threads would show in runs of a millisecond.
+    return ThreadPoolExecutor(4 * MAX_THREADS, thread_name_prefix="milgui-engine")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)  # a fork copies no threads

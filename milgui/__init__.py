@@ -1,0 +1,68 @@
+"""Multiple-instance learning: the public names. Importing this loads neither Qt nor numba."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+import engine as _engine
+
+if getattr(_engine, "BELONGS_TO", None) != "milgui":
+    raise ImportError(
+        f"{getattr(_engine, '__file__', None) or _engine} hides milgui's own package `engine`. "
+        "Rename it, or start Python in another folder."
+    )
+
+__version__ = "0.1.0"
+
+# Loaded on first use, so that the window can show before numba and scikit-learn are in.
+_HOMES = {
+    "BagSet": "engine.bags",
+    "Cancelled": "engine.errors",
+    "CitationKNN": "engine.citation.estimator",
+    "Counter": "engine.counters",
+    "DataError": "engine.errors",
+    "HoldOut": "engine.evaluation.protocols",
+    "Job": "engine.evaluation.job",
+    "KFold": "engine.evaluation.protocols",
+    "LeaveOneOut": "engine.evaluation.protocols",
+    "MilError": "engine.errors",
+    "Monitor": "engine.monitor",
+    "NewBags": "engine.evaluation.protocols",
+    "Result": "engine.evaluation.result",
+    "SettingsError": "engine.errors",
+    "load": "engine.formats",
+    "load_sample": "milgui.samples",
+    "race": "engine.evaluation.running",
+    "run": "engine.evaluation.running",
+}
+__all__ = list(_HOMES)
+
+if TYPE_CHECKING:
+    from engine.bags import BagSet as BagSet
+    from engine.citation.estimator import CitationKNN as CitationKNN
+    from engine.counters import Counter as Counter
+    from engine.errors import Cancelled as Cancelled
+    from engine.errors import DataError as DataError
+    from engine.errors import MilError as MilError
+    from engine.errors import SettingsError as SettingsError
+    from engine.evaluation.job import Job as Job
+    from engine.evaluation.protocols import HoldOut as HoldOut
+    from engine.evaluation.protocols import KFold as KFold
+    from engine.evaluation.protocols import LeaveOneOut as LeaveOneOut
+    from engine.evaluation.protocols import NewBags as NewBags
+    from engine.evaluation.result import Result as Result
+    from engine.evaluation.running import race as race
+    from engine.evaluation.running import run as run
+    from engine.formats import load as load
+    from engine.monitor import Monitor as Monitor
+
+    from .samples import load_sample as load_sample
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'milgui' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})

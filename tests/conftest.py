@@ -1,0 +1,27 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from engine.bags import BagSet
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of real data sets and their right answers, which is not ours to ship."""
+    folder = os.environ.get("MILGUI_TEST_DATA")
+    if not folder:
+        pytest.skip("MILGUI_TEST_DATA is not set")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def benchmark_set(real_data):
+    def read(name):
+        with np.load(real_data / "benchmarks" / f"{name}.npz") as file:
+            return BagSet.from_arrays(file["X"], file["offsets"], file["y"], name=name)
+
+    return read
