@@ -1,0 +1,94 @@
+"""The choices that a user can make about reading a file. Each is guessed when left out."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from enum import StrEnum
+from typing import Any, TypeAlias
+
+from ..bags import BagSet
+from ..errors import SettingsError
+
+# A column's name, or its number counted from 1.
+ColumnKey: TypeAlias = str | int
+
+NO_COLUMN = "none"
+MISSING_CHOICES = ("refuse", "drop-rows", "drop-features", "fill")
+_DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "blank": " ", "space": " ", "comma": ","}
+
+
+class Role(StrEnum):
+    """What a column is for. Each value is also the option that assigns it."""
+
+    BAG = "bag"
+    LABEL = "label"
+    INSTANCE = "instance"
+    INSTANCE_LABEL = "instance_label"
+    GROUP = "group"
+    COORDINATE = "coordinates"
+    FEATURE = "keep"
+    IGNORE = "ignore"
+
+
+SINGLE_ROLES = (Role.BAG, Role.LABEL, Role.INSTANCE, Role.INSTANCE_LABEL, Role.GROUP)
+SHARED_ROLES = (Role.COORDINATE, Role.FEATURE, Role.IGNORE)
+
+
+@dataclass(frozen=True)
+class Options:
+    """The keyword arguments of `load`: see docs/formats.md."""
+
+    bag: ColumnKey | None = None
+    label: ColumnKey | None = None
+    instance: ColumnKey | None = None
+    instance_label: ColumnKey | None = None
+    group: ColumnKey | None = None
+    coordinates: Sequence[ColumnKey] = ()
+    keep: Sequence[ColumnKey] = ()
+    ignore: Sequence[ColumnKey] = ()
+    missing: str = "refuse"
+    header: bool | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    skip_rows: int | None = None
+    sheet: str | None = None
+    variable: str | None = None
+    transposed: bool | None = None
+    labels: str | os.PathLike[str] | None = None
+    like: BagSet | None = None  # the training bags, when this is a file of new bags
+
+    @classmethod
+    def checked(cls, given: dict[str, Any]) -> Options:
+        known = [field.name for field in fields(cls)]
+        for name in given:
+            if name not in known:
+                raise SettingsError(f"There is no option {name!r}, only {', '.join(known)}.", name)
+        values = {name: value for name, value in given.items() if value is not None}
+        for role in SHARED_ROLES:
+            if isinstance(values.get(role), str | int):
+                values[role] = (values[role],)
+        if "delimiter" in values:
+            values["delimiter"] = _DELIMITER_NAMES.get(values["delimiter"], values["delimiter"])
+        options = cls(**values)
+        options._check()
+        return options
+
+    def _check(self) -> None:
+        if self.missing not in MISSING_CHOICES:
+            raise SettingsError(f"--missing is one of {', '.join(MISSING_CHOICES)}.", "missing")
+        if self.decimal not in (None, ".", ","):
+            raise SettingsError("--decimal is a point or a comma.", "decimal")
+        if self.delimiter is not None and (
+            len(self.delimiter) != 1 or not self.delimiter.isascii() or self.delimiter in '"\r\n\0'
+        ):
+            raise SettingsError("--delimiter is one character, `tab` or `blank`.", "delimiter")
+        if self.skip_rows is not None and self.skip_rows < 0:
+            raise SettingsError("--skip-rows cannot be negative.", "skip_rows")
+
+
+def flag(option: str) -> str:
+    """An option as the command line spells it."""
+    return "--" + option.replace("_", "-")
