@@ -37,7 +37,7 @@ class Splits:
 
     @property
     def is_cross_validation(self) -> bool:
-        return len(self.queries) == self.folds.shape[1]
+        return len(self.queries) == len(self.folds[0])
 
     def each_fold(self) -> Iterator[tuple[int, Ints, Ints]]:
         """Yields (repeat, training bags, held-out bags)."""

@@ -80,3 +80,12 @@ CITATION_METHODS = (
         LANDMARK_DENSITY,
     ),
 )
+
+VARIANT = Parameter(
+    "variant",
+    "The variant",
+    "How the answers are computed.",
+    str,
+    CITATION_METHODS[-1].name,
+    choices=tuple((method.name, method.label) for method in CITATION_METHODS),
+)

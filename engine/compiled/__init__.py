@@ -2,4 +2,5 @@
 
 Kernels allocate nothing. They take named tuples of arrays from a thin Python layer and are
 compiled without reference counting, whose atomic updates would dominate small calls.
+They avoid `:=`, which numba fails to type.
 """

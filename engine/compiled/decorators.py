@@ -47,12 +47,10 @@ def by_first_argument(implementations: dict[type, Callable[..., Any]]) -> Callab
     def generic(*arguments: Any) -> Any:
         raise TypeError("Only compiled code can call this.")
 
-    def choose(*arguments: Any) -> Callable[..., Any]:
-        # numba types *arguments as one tuple in some passes.
-        first = arguments[0]
-        first = first if hasattr(first, "instance_class") else first[0]
+    def choose(first: Any) -> Callable[..., Any]:
         chosen = implementations[first.instance_class]
         return lambda *arguments: chosen(*arguments)
 
-    extending.overload(generic, jit_options={"forceinline": True, **_INTERNAL})(choose)
+    register = extending.overload(generic, jit_options={"forceinline": True, **_INTERNAL})
+    register(lambda *arguments: choose(arguments[0]))  # numba wants equal signatures
     return generic

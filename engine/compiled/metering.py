@@ -4,6 +4,7 @@ A kernel counts with `meter.counts[Counter.X] += n` and calls `stopped` at least
 milliseconds. That call also publishes the counts, since no store moves across an atomic.
 """
 
+from ..arrays import Ints
 from ..counters import N_COUNTERS, Counter
 from ..monitor import NEXT_MARK, ROW_WRITTEN, ROWS_TAKEN, STOP_FLAG, TRACE_STEP, Meter
 from .atomics import atomic_add, atomic_load, atomic_swap
@@ -13,6 +14,13 @@ from .decorators import inlined, kernel, routine
 @inlined
 def stopped(meter: Meter) -> bool:
     return bool(atomic_load(meter.shared, STOP_FLAG) != 0)
+
+
+@inlined
+def next_task(taken: Ints, n_tasks: int, meter: Meter) -> int:
+    """A task that no other thread has, or -1 when none is left or the run is stopped."""
+    task = atomic_add(taken, 0, 1)
+    return task if task < n_tasks and not stopped(meter) else -1
 
 
 @inlined
