@@ -37,7 +37,7 @@ class BagClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         self.n_features_in_ = bags.n_features
         self._classes, self._feature_names = classes, bags.feature_names
         self._training = bags  # new bags with missing values are filled from it
-        self._scaler = Scaler.fit(bags, self.scaling)
+        self._scaler = self._scaler_for(bags)
         self._fit(self._scaler.apply(bags), codes, classes, monitor or Monitor(traced=False))
         return self
 
@@ -68,7 +68,7 @@ class BagClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
             monitor.check()
             present = classes.among(codes[training])
             seen = bags[training]
-            scaler = Scaler.fit(seen, self.scaling, will_fill=bags.has_missing)
+            scaler = self._scaler_for(seen, will_fill=bags.has_missing)
             answers = self._classify_fold(
                 scaler.apply(seen),
                 np.searchsorted(present.values, classes.values[codes[training]]),
@@ -105,6 +105,9 @@ class BagClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     ) -> Answers:
         """Learn and classify, leaving `self` as it is and settling exactly the fold's pairs."""
 
+    def _scaler_for(self, bags: BagSet, *, will_fill: bool = False) -> Scaler:
+        return Scaler.fit(bags, self.scaling, will_fill=will_fill)
+
     def _checked(self, X: Any, y: Any) -> tuple[BagSet, Classes, Ints]:
         for parameter in self._parameters():
             parameter.check(getattr(self, parameter.name))
@@ -123,7 +126,7 @@ class BagClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
             check_is_fitted(self)
         bags = matched_features(as_bags(X), self._feature_names, self.n_features_in_)
         if bags.has_missing and self._scaler.fill is None:
-            return Scaler.fit(self._training, self.scaling, will_fill=True).apply(bags)
+            return self._scaler_for(self._training, will_fill=True).apply(bags)
         return self._scaler.apply(bags)
 
     def _seed(self) -> int:

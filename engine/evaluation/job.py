@@ -45,7 +45,9 @@ class Job:
 
     def with_method(self, name: str) -> Job:
         """The same job under another method, keeping the settings that both have."""
-        shared = {parameter.name for parameter in method_named(name).parameters}
+        # By declaration, not by name: two methods' gammas can be different things.
+        ours = METHODS[self.method].parameters
+        shared = {each.name for each in method_named(name).parameters if each in ours}
         settings = {key: value for key, value in self.settings.items() if key in shared}
         return replace(self, method=name, settings=settings)
 

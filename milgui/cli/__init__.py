@@ -1,0 +1,73 @@
+"""The command line. Results go to standard output, all else to standard error."""
+
+import io
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from pathlib import Path
+
+from engine.errors import Cancelled, DataError, MilError
+
+from .. import __version__
+from . import convert, info, scoring
+from .terminal import say
+
+BAD_INPUT, INTERRUPTED = 2, 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a narrow encoding must not lose a run
+    parser, commands = _parser()
+    try:
+        if not words or (len(words) == 1 and words[0] not in commands and words[0][:1] != "-"):
+            return _open_window(words[0] if words else None, commands)
+        arguments = parser.parse_args(words)
+        code = int(arguments.handler(arguments))
+        sys.stdout.flush()
+        return code
+    except MilError as error:
+        say(f"milgui: {error}")
+        return BAD_INPUT
+    except MemoryError:
+        say("milgui: There is not enough memory for this job.")
+        return 1
+    except (KeyboardInterrupt, Cancelled):
+        say("milgui: Stopped.")
+        return INTERRUPTED
+    except BrokenPipeError:  # as after `| head`; the flush at exit must not fail again
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+
+
+def _parser() -> tuple[ArgumentParser, list[str]]:
+    parser = ArgumentParser(
+        prog="milgui",
+        usage="milgui [FILE]\n       milgui COMMAND ...",
+        description="Multiple-instance learning. With no command, opens the window.",
+    )
+    parser.add_argument("--version", action="version", version=f"milgui {__version__}")
+    commands = parser.add_subparsers(prog="milgui", metavar="COMMAND", required=True)
+    info.add_command(commands)
+    scoring.add_commands(commands)
+    convert.add_command(commands)
+    check = commands.add_parser("self-test", help="drive the window through a checked sample run")
+    check.add_argument("--screenshot", type=Path, metavar="PNG", help="save the window's picture")
+    check.set_defaults(handler=_self_test)
+    return parser, list(commands.choices)
+
+
+def _open_window(path: str | None, commands: list[str]) -> int:
+    if path is not None and not Path(path).exists():
+        raise DataError(f"{path} is neither a file nor a command ({', '.join(commands)}).")
+    from ..launch import launch
+
+    return launch(path)
+
+
+def _self_test(arguments: Namespace) -> int:
+    from ..self_test import self_test
+
+    return self_test(arguments.screenshot)

@@ -1,0 +1,33 @@
+"""`milgui info`."""
+
+from argparse import Namespace
+from typing import Any
+
+from engine.diagnostics import diagnose
+
+from .load_options import add_load_options, load_from
+from .terminal import plain, print_json, print_rows
+
+
+def add_command(commands: Any) -> None:
+    parser = commands.add_parser("info", help="count a file's bags, and warn of problems")
+    parser.add_argument("file", metavar="FILE")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    add_load_options(parser)
+    parser.set_defaults(handler=_info)
+
+
+def _info(arguments: Namespace) -> int:
+    data = load_from(arguments, arguments.file)
+    counts = {"bags": len(data), "instances": data.n_instances, "features": data.n_features}
+    classes = {str(label): count for label, count in data.class_counts().items()}
+    warnings = [*data.warnings, *diagnose(data)]
+    if arguments.json:
+        print_json({**counts, "classes": classes, "warnings": warnings})
+        return 0
+    balance = ", ".join(f"{label} ({count:,} bags)" for label, count in classes.items())
+    rows = [(name.capitalize(), f"{count:,}") for name, count in counts.items()]
+    print_rows([*rows, ("Classes", balance or "no labels")])
+    for warning in warnings:
+        print(f"Warning: {plain(warning)}")
+    return 0

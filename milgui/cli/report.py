@@ -1,0 +1,81 @@
+"""A result as JSON or as text."""
+
+from typing import Any
+
+from engine.counters import CHEAP_CATEGORIES, DISTANCE_CATEGORIES, Counter
+from engine.evaluation.result import Result
+from engine.methods import METHODS
+
+from .terminal import print_rows
+
+
+def as_json(result: Result) -> dict[str, Any]:
+    work = result.work
+    report: dict[str, Any] = {
+        "method": result.job.method,
+        "settings": dict(result.job.settings),
+        "predictions": _predictions(result),
+        **_scores(result),
+        "all_pairs": work.all_pairs,
+        "distance_calculations": work.distance_calculations,
+        "counters": {
+            counter.name.lower(): work[counter]
+            for counter in Counter
+            if counter not in (Counter.SETTLED, Counter.STOP_DEPTHS)
+        },
+        "seconds": result.seconds,
+        "warnings": list(result.warnings),
+    }
+    if result.answers.votes is not None:
+        report["early_stops"] = work.early_stops
+    return report
+
+
+def print_predictions(result: Result) -> None:
+    has_votes = result.answers.votes is not None
+    key, title, shown = (
+        ("votes", "Votes", "d") if has_votes else ("probabilities", "Probabilities", ".3f")
+    )
+    rows = [("Bag", "Label", "Predicted", title)]
+    for row in _predictions(result):
+        support = ", ".join(f"{label}: {value:{shown}}" for label, value in row[key].items())
+        label = "" if row["label"] is None else row["label"]
+        rows.append((row["bag"], label, row["predicted"], support))
+    print_rows(rows)
+
+
+def print_summary(result: Result) -> None:
+    job, work = result.job, result.work
+    rows = [("Method", METHODS[job.method].label), ("Job", str(job.protocol))]
+    for name, value in _scores(result).items():
+        rows.append(("AUC", f"{value:.3f}") if name == "auc" else (_words(name), f"{value:.1%}"))
+    rows.append(("All pairs", f"{work.all_pairs:,}"))
+    rows.append(("Distance calculations", f"{work.distance_calculations:,}"))
+    rows += [(f"  {_words(c.name)}", f"{work[c]:,}") for c in DISTANCE_CATEGORIES if work[c]]
+    rows.append(("Avoided", f"{work.avoided:,} ({work.avoided / work.all_pairs:.2%})"))
+    others = (*CHEAP_CATEGORIES, Counter.EARLY_STOPS)
+    rows += [(_words(counter.name), f"{work[counter]:,}") for counter in others if work[counter]]
+    print_rows([*rows, ("Seconds", f"{result.seconds:.3g}")])
+
+
+def _words(name: str) -> str:
+    return name.replace("_", " ").capitalize()
+
+
+def _scores(result: Result) -> dict[str, float]:
+    names = ("accuracy", "balanced_accuracy", "auc") if result.scores else ()
+    return {name: value for name in names if (value := getattr(result.scores, name)) is not None}
+
+
+def _predictions(result: Result) -> list[dict[str, Any]]:
+    answers = result.answers
+    classes = [str(label) for label in answers.classes.tolist()]
+    rows = []
+    described = zip(result.ids.tolist(), result.labels, answers.predictions.tolist(), strict=True)
+    for index, (bag, label, predicted) in enumerate(described):
+        row = {"bag": bag, "label": label, "predicted": predicted}
+        for key, values in (("probabilities", answers.probabilities), ("votes", answers.votes)):
+            if values is not None:
+                row[key] = dict(zip(classes, values[index].tolist(), strict=True))
+        rows.append(row)
+    return rows

@@ -1,0 +1,55 @@
+"""Writes to the terminal: messages, tables, JSON and progress."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Any, TypeVar
+
+from engine.monitor import Monitor
+
+T = TypeVar("T")
+
+
+def plain(value: Any) -> str:
+    """Text in which a name from a file cannot move the cursor or start a new line."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(value))
+
+
+def say(message: str) -> None:
+    print(*map(plain, message.split("\n")), sep="\n", file=sys.stderr)
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, allow_nan=False))
+
+
+def print_rows(rows: Iterable[Sequence[Any]]) -> None:
+    cells = [[plain(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def with_progress(work: Callable[[Monitor], T]) -> T:
+    """Does the work on another thread, so that this one can show progress and take Ctrl-C."""
+    monitor, live, shown = Monitor(), sys.stderr.isatty(), ""
+    with ThreadPoolExecutor(1) as pool:
+        outcome = pool.submit(work, monitor)
+        try:
+            while not wait([outcome], timeout=0.25 if live else 2).done:
+                line = plain(f"{monitor.stage}: {monitor.snapshot().progress:.0%}")
+                if monitor.compiling:
+                    line = "Compiling, which is needed only once"
+                if live:
+                    print(f"\r{line:{len(shown)}}", end="", file=sys.stderr, flush=True)
+                elif line != shown:
+                    say(line)
+                shown = line
+        except KeyboardInterrupt:
+            monitor.cancel()
+            raise
+        finally:
+            if live and shown:
+                print(f"\r{'':{len(shown)}}\r", end="", file=sys.stderr)
+        return outcome.result()

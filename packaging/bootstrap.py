@@ -1,0 +1,134 @@
+"""Sets up milgui in `.venv` and starts it. Needs only Python 3.11 or later.
+
+python3 packaging/bootstrap.py run [ARGUMENTS]    the window, or any milgui command
+python3 packaging/bootstrap.py test [ARGUMENTS]   the tests; the arguments go to pytest
+"""
+
+from __future__ import annotations
+
+import ctypes
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+ENVIRONMENT = ROOT / ".venv"
+PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+CONSTRAINTS = ROOT / "packaging" / "constraints.txt"
+
+# The libraries that Qt's wheels leave to the system, with their Debian packages.
+ALWAYS_NEEDED = {
+    "libEGL.so.1": "libegl1",
+    "libGL.so.1": "libgl1",
+    "libdbus-1.so.3": "libdbus-1-3",
+    "libfontconfig.so.1": "libfontconfig1",
+    "libglib-2.0.so.0": "libglib2.0-0",
+    "libxkbcommon.so.0": "libxkbcommon0",
+}
+NEEDED_FOR_X11 = {
+    "libX11-xcb.so.1": "libx11-xcb1",
+    "libxkbcommon-x11.so.0": "libxkbcommon-x11-0",
+    "libxcb-cursor.so.0": "libxcb-cursor0",
+    "libxcb-icccm.so.4": "libxcb-icccm4",
+    "libxcb-image.so.0": "libxcb-image0",
+    "libxcb-keysyms.so.1": "libxcb-keysyms1",
+    "libxcb-randr.so.0": "libxcb-randr0",
+    "libxcb-render-util.so.0": "libxcb-render-util0",
+    "libxcb-shape.so.0": "libxcb-shape0",
+    "libxcb-xkb.so.1": "libxcb-xkb1",
+}
+
+
+def main(words: list[str]) -> int:
+    if not words or words[0] not in ("run", "test"):
+        print(__doc__, file=sys.stderr)
+        return 0 if words[:1] in (["-h"], ["--help"]) else 2
+    if sys.version_info[:2] < (3, 11):
+        sys.exit(f"milgui needs Python 3.11 or later, but this is {sys.version.split()[0]}.")
+    testing, arguments = words[0] == "test", words[1:]
+    if sys.platform == "linux":
+        # Commands other than self-test use no Qt, and have more than one word.
+        opens_window = len(arguments) < 2 and not any(word[:1] == "-" for word in arguments)
+        if testing or opens_window or arguments[0] == "self-test":
+            provide_system_packages(for_x11=not testing and bool(os.environ.get("DISPLAY")))
+    provide_environment(with_tools=testing)
+    if testing:
+        return subprocess.call([PYTHON, "-m", "pytest", *arguments], cwd=ROOT)
+    # -P keeps the working directory's files from hiding our packages.
+    return subprocess.call([PYTHON, "-P", "-m", "milgui", *arguments])
+
+
+def missing_packages(for_x11: bool) -> list[str]:
+    needed = {**ALWAYS_NEEDED, **(NEEDED_FOR_X11 if for_x11 else {})}
+    missing = [package for library, package in needed.items() if not can_load(library)]
+    if shutil.which("apt-get") and not any(Path("/usr/share/fonts").rglob("*.[ot]t[fc]")):
+        missing.append("fonts-dejavu-core")
+    return missing
+
+
+def can_load(library: str) -> bool:
+    try:
+        ctypes.CDLL(library)
+    except OSError:
+        return False
+    return True
+
+
+def provide_system_packages(for_x11: bool) -> None:
+    missing = missing_packages(for_x11)
+    if not missing:
+        return
+    if not shutil.which("apt-get") or os.geteuid() != 0:
+        sys.exit(
+            "Qt needs system libraries that are missing. On Debian or Ubuntu, run:\n\n"
+            f"    sudo apt-get update && sudo apt-get install -y {' '.join(missing)}\n\n"
+            "On another distribution, install its packages for the same libraries."
+        )
+    os.environ["DEBIAN_FRONTEND"] = "noninteractive"
+    # One unreachable source fails the update, yet the packages may still be there.
+    subprocess.call(["apt-get", "update", "-qq"], stdout=sys.stderr)
+    step(
+        "Installing Qt's system libraries",
+        "apt-get",
+        "install",
+        "-y",
+        "-qq",
+        "--no-install-recommends",
+        *missing,
+    )
+
+
+def provide_environment(with_tools: bool) -> None:
+    """Installs again only when the requirements have changed, or the project has moved."""
+    recipe = (ROOT / "pyproject.toml").read_bytes() + CONSTRAINTS.read_bytes() + bytes(ROOT)
+    digest = hashlib.sha256(recipe).hexdigest()
+    stamp = ENVIRONMENT / "milgui-installed"
+    installed = stamp.read_text().split() if stamp.is_file() and PYTHON.exists() else []
+    if digest in installed and ("tools" in installed or not with_tools):
+        return
+    # Also adds pip to an environment that uv made.
+    if not installed:
+        step("Making the environment", sys.executable, "-m", "venv", str(ENVIRONMENT))
+    target = f"{ROOT}[dev]" if with_tools else str(ROOT)
+    step(
+        "Installing milgui and its libraries",
+        *(str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"),
+        *("--constraint", str(CONSTRAINTS), "--editable", target),
+    )
+    stamp.write_text(f"{digest} tools" if with_tools else digest)
+
+
+def step(description: str, *command: str) -> None:
+    print(f"{description}...", file=sys.stderr, flush=True)
+    if subprocess.call(command, stdout=sys.stderr) != 0:
+        sys.exit(f"{description} failed; the reason is above.")
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main(sys.argv[1:]))
+    except KeyboardInterrupt:
+        sys.exit(130)
