@@ -2,9 +2,12 @@
 
 from .citation.declaration import CITATION_METHODS
 from .errors import SettingsError
+from .kernels.declaration import KERNEL_METHODS
 from .method import Method
 
-METHODS: dict[str, Method] = {method.name: method for method in CITATION_METHODS}
+METHODS: dict[str, Method] = {
+    method.name: method for method in (*CITATION_METHODS, *KERNEL_METHODS)
+}
 DEFAULT_METHOD = "falcon"
 
 

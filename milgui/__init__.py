@@ -20,14 +20,18 @@ _HOMES = {
     "CitationKNN": "engine.citation.estimator",
     "Counter": "engine.counters",
     "DataError": "engine.errors",
+    "FAMER": "engine.kernels.famer",
     "HoldOut": "engine.evaluation.protocols",
     "Job": "engine.evaluation.job",
     "KFold": "engine.evaluation.protocols",
     "LeaveOneOut": "engine.evaluation.protocols",
+    "MiGraph": "engine.kernels.rivals",
     "MilError": "engine.errors",
     "Monitor": "engine.monitor",
+    "NSK": "engine.kernels.rivals",
     "NewBags": "engine.evaluation.protocols",
     "Result": "engine.evaluation.result",
+    "STK": "engine.kernels.rivals",
     "SettingsError": "engine.errors",
     "load": "engine.formats",
     "load_sample": "milgui.samples",
@@ -53,6 +57,10 @@ if TYPE_CHECKING:
     from engine.evaluation.running import race as race
     from engine.evaluation.running import run as run
     from engine.formats import load as load
+    from engine.kernels.famer import FAMER as FAMER
+    from engine.kernels.rivals import NSK as NSK
+    from engine.kernels.rivals import STK as STK
+    from engine.kernels.rivals import MiGraph as MiGraph
     from engine.monitor import Monitor as Monitor
 
     from .samples import load_sample as load_sample

@@ -1,0 +1,103 @@
+"""What the four kernel methods share."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Any, Generic, Protocol, TypeVar
+
+import numpy as np
+
+from ..answers import Answers
+from ..arrays import Floats, Ints
+from ..bags import BagSet
+from ..estimator import BagClassifier
+from ..labels import Classes
+from ..monitor import Monitor
+from ..scaling import Scaler
+from ..threads import thread_count
+from .live import KERNEL, KernelPicture, shown_bags
+from .svm import Machine, SvmSettings, answers_from, normalized
+from .workers import Workers
+
+
+class Model(Protocol):
+    def decide(self, bags: BagSet, workers: Workers) -> Floats:
+        """Bags x the rows of its `Machine`."""
+
+
+M = TypeVar("M", bound=Model)
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """All that a model may learn from."""
+
+    bags: BagSet  # missing values filled, but not scaled
+    codes: Ints
+    classes: Classes
+    seed: int
+    workers: Workers
+    watched: bool = False  # whether to post pictures for a live view
+
+
+def pairs_with_earlier(bags: BagSet) -> Ints:
+    """Each training bag's share of the pairs of instances that NSK needs."""
+    return bags.sizes * bags.offsets[:-1]
+
+
+class KernelClassifier(BagClassifier, Generic[M]):
+    cost: float
+    balanced: bool
+    normalize: bool
+    _model: M
+
+    def decision_function(self, X: Any) -> Floats:
+        """Bags x classes; with two classes, one value per bag, above 0 for `classes_[1]`."""
+        scores = self.classify(X).scores
+        return scores[:, 1] if len(self.classes_) == 2 else scores
+
+    @abstractmethod
+    def _learn(self, training: Training) -> M: ...
+
+    def _machine(self, kernel: Floats, training: Training) -> Machine:
+        if training.watched:
+            shown = shown_bags(training.codes)
+            matrix = kernel[np.ix_(shown, shown)]
+            picture = KernelPicture(
+                normalized(matrix) if self.normalize else matrix,
+                training.bags.ids[shown],
+                training.classes.values[training.codes[shown]],
+                len(kernel),
+            )
+            training.workers.monitor.post(KERNEL, picture)
+        settings = SvmSettings(self.cost, self.balanced, self.normalize)
+        return Machine.fit(
+            kernel, training.codes, len(training.classes), settings, training.workers
+        )
+
+    def _workers(self, monitor: Monitor) -> Workers:
+        return Workers(thread_count(self.n_jobs), monitor)
+
+    def _scaler_for(self, bags: BagSet, *, will_fill: bool = False) -> Scaler:
+        return Scaler.fit(bags, "none", will_fill=will_fill)  # the models scale as they read
+
+    def _fit(self, bags: BagSet, codes: Ints, classes: Classes, monitor: Monitor) -> None:
+        training = Training(bags, codes, classes, self._seed(), self._workers(monitor))
+        self._model = self._learn(training)
+
+    def _classify(self, bags: BagSet, monitor: Monitor) -> Answers:
+        return answers_from(self._model.decide(bags, self._workers(monitor)), self._classes)
+
+    def _classify_fold(
+        self,
+        training: BagSet,
+        codes: Ints,
+        classes: Classes,
+        held_out: BagSet,
+        repeat: int,
+        monitor: Monitor,
+    ) -> Answers:
+        workers, seed = self._workers(monitor), self._seed() + repeat
+        model = self._learn(Training(training, codes, classes, seed, workers, watched=True))
+        return answers_from(model.decide(held_out, workers), classes)
