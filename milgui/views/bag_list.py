@@ -1,0 +1,81 @@
+"""The list of all bags beside the tabs, with what the run on show made of them."""
+
+import numpy as np
+from PySide6.QtCore import QModelIndex, Signal
+from PySide6.QtWidgets import QLineEdit
+
+from engine.evaluation.result import Result
+
+from .bag_table import BagTable, Column, label_column, name_column
+from .parts import Card, label
+from .session import Session
+from .wording import count
+
+
+class BagList(Card):
+    hold_out_requested = Signal(object)  # a position in the open data
+
+    def __init__(self, session: Session) -> None:
+        super().__init__("Bags")
+        self._session = session
+        self.tally = label(role="small")
+        self.search = QLineEdit(placeholderText="Filter by name", clearButtonEnabled=True)
+        self.search.setAccessibleName("Filter the bags by name")
+        self.search.setAcceptDrops(False)
+        self.search.textChanged.connect(self._filter)
+        self.table = BagTable(session, "Bags")
+        self.table.doubleClicked.connect(self._request_hold_out)
+        self.header.addWidget(self.tally)
+        self.body.addWidget(self.search)
+        self.body.addWidget(self.table, 1)
+        session.source_changed.connect(self.search.clear)
+        session.run_changed.connect(self._refresh)
+        session.selection_changed.connect(self._count)
+
+    def _refresh(self) -> None:
+        data, run = self._session.listed, self._session.run
+        if data is None:
+            return
+        bags = np.arange(len(data))
+        sizes = Column(
+            "Size", data.sizes, lambda row: count(data.sizes[row]), "Instances in the bag"
+        )
+        last = _predicted_column(run.result) if run else sizes
+        self.table.fill(bags, [name_column(data, bags), label_column(data, bags), last])
+        self.title.setText("Bags" if self._lists_open_data() else "New bags")
+        self._filter()
+
+    def _filter(self) -> None:
+        data, text = self._session.listed, self.search.text().strip().lower()
+        if data is not None and len(data) == len(self.table.rows.bags):
+            self.table.rows.keep(np.char.find(np.char.lower(data.ids), text) >= 0 if text else None)
+            self._count()
+
+    def _count(self) -> None:
+        shown, total = len(self.table.rows.order), len(self.table.rows.bags)
+        text = count(total) if shown == total else f"{count(shown)} of {count(total)}"
+        selected = len(self._session.selection)
+        self.tally.setText(f"{text}, {count(selected)} selected" if selected else text)
+
+    def _lists_open_data(self) -> bool:
+        source = self._session.source
+        return source is not None and self._session.listed is source.bags
+
+    def _request_hold_out(self, index: QModelIndex) -> None:
+        if self._lists_open_data():
+            self.hold_out_requested.emit(self.table.bag_at(index))
+
+
+def _predicted_column(result: Result) -> Column:
+    codes, wrong = np.full(len(result.queried), -1), np.zeros(len(result.queried), bool)
+    codes[result.bags] = result.answers.codes
+    wrong[result.bags] = (result.truth >= 0) & (result.truth != result.answers.codes)
+
+    def text(row: int) -> str:
+        if codes[row] < 0:
+            return ""
+        return f"{result.classes.values[codes[row]]}{' ✗' if wrong[row] else ''}"
+
+    return Column(
+        "Predicted", codes, text, "✗ marks a prediction that differs from the label", wrong
+    )

@@ -1,0 +1,210 @@
+"""A sortable table of bags whose selection is the session's."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QItemSelection,
+    QItemSelectionModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    Qt,
+)
+from PySide6.QtWidgets import QHeaderView, QTableView
+
+from engine.arrays import Array, Bools, Ints
+from engine.bags import BagSet
+
+from .session import Session
+from .theme import colour
+from .wording import tooltip
+
+Index = QModelIndex | QPersistentModelIndex
+_ROOT = QModelIndex()
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    title: str
+    keys: Array  # a value per row, to sort by
+    text: Callable[[int], str]  # of a row; only asked of the rows in sight
+    help: str = ""
+    flagged: Bools | None = None  # rows to draw in the colour of errors
+
+
+def name_column(data: BagSet, bags: Ints) -> Column:
+    ids = data.ids[bags]
+    # Numbers sort by value: bag 10 comes after bag 9.
+    numbered = np.char.isdecimal(ids).all()
+    return Column("Bag", ids.astype(float) if numbered else ids, lambda row: str(ids[row]))
+
+
+def label_column(data: BagSet, bags: Ints) -> Column:
+    known, keys = data.labelled[bags], np.full(len(bags), -1)
+    labels = keys if data.labels is None else data.labels[bags]
+    keys[known] = np.unique(labels[known], return_inverse=True)[1]
+    return Column("Label", keys, lambda row: str(labels[row]) if known[row] else "–")
+
+
+class BagModel(QAbstractTableModel):
+    """Sorts and filters with NumPy, so that 100,000 bags cost no call per row."""
+
+    def __init__(self, parent: QTableView) -> None:
+        super().__init__(parent)
+        self.columns: Sequence[Column] = ()
+        self.bags: Ints = np.empty(0, np.int64)  # each row's position in the session's list
+        self.order: Ints = self.bags  # the rows on show, from the top
+        self._kept: Bools | None = None
+        self._sorting = (-1, Qt.SortOrder.AscendingOrder)
+
+    def fill(self, bags: Ints, columns: Sequence[Column]) -> None:
+        self.beginResetModel()
+        self.bags, self.columns, self._kept = bags, columns, None
+        self._arrange()
+
+    def keep(self, rows: Bools | None) -> None:
+        self.beginResetModel()
+        self._kept = rows
+        self._arrange()
+
+    def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
+        self.beginResetModel()
+        self._sorting = (column, order)
+        self._arrange()
+
+    def _arrange(self) -> None:
+        column, direction = self._sorting
+        order = np.arange(len(self.bags))
+        if 0 <= column < len(self.columns):
+            order = np.argsort(self.columns[column].keys, kind="stable")
+            if direction == Qt.SortOrder.DescendingOrder:
+                order = order[::-1]
+        self.order = order if self._kept is None else order[self._kept[order]]
+        self.endResetModel()
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else len(self.order)
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else len(self.columns)
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        if role not in _ROLES:
+            return None
+        column, row = self.columns[index.column()], int(self.order[index.row()])
+        if role == Qt.ItemDataRole.DisplayRole:
+            return column.text(row)
+        if role == Qt.ItemDataRole.ToolTipRole:
+            return tooltip(column.text(row))
+        if role == Qt.ItemDataRole.TextAlignmentRole:
+            return _alignment(index.column())
+        return colour("red") if column.flagged is not None and column.flagged[row] else None
+
+    def headerData(
+        self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole
+    ) -> Any:
+        if orientation != Qt.Orientation.Horizontal or section >= len(self.columns):
+            return None
+        column = self.columns[section]
+        if role == Qt.ItemDataRole.DisplayRole:
+            return column.title
+        if role == Qt.ItemDataRole.TextAlignmentRole:
+            return _alignment(section)
+        return tooltip(column.help) if role == Qt.ItemDataRole.ToolTipRole and column.help else None
+
+
+_ROLES = frozenset(
+    (
+        Qt.ItemDataRole.DisplayRole,
+        Qt.ItemDataRole.ToolTipRole,
+        Qt.ItemDataRole.TextAlignmentRole,
+        Qt.ItemDataRole.ForegroundRole,
+    )
+)
+
+
+def _alignment(column: int) -> Qt.AlignmentFlag:
+    across = Qt.AlignmentFlag.AlignHCenter if column else Qt.AlignmentFlag.AlignLeft
+    return across | Qt.AlignmentFlag.AlignVCenter
+
+
+class BagTable(QTableView):
+    def __init__(self, session: Session, name: str) -> None:
+        super().__init__()
+        self._session = session
+        self._syncing = False
+        self.rows = BagModel(self)
+        self.setModel(self.rows)
+        self.setAccessibleName(name)
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setAlternatingRowColors(True)
+        self.setTabKeyNavigation(False)
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
+        header = self.horizontalHeader()
+        header.setHighlightSections(False)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
+        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        header.setSortIndicatorClearable(True)
+        self.setSortingEnabled(True)
+        self._widths: list[int] = []
+        self.selectionModel().selectionChanged.connect(self._publish)
+        self.rows.modelReset.connect(self._follow)
+        session.selection_changed.connect(self._follow)
+
+    def fill(self, bags: Ints, columns: Sequence[Column]) -> None:
+        if [each.title for each in columns] != [each.title for each in self.rows.columns]:
+            self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        self.rows.fill(bags, columns)
+        sample = range(0, len(bags), max(1, len(bags) // 100))
+        width = self.fontMetrics().horizontalAdvance
+        self._widths = [
+            min(200, max(width(text) for text in (each.title, *map(each.text, sample)))) + 12
+            for each in columns
+        ]
+        self._fit_columns()
+
+    def bag_at(self, index: QModelIndex) -> int:
+        return int(self.rows.bags[self.rows.order[index.row()]])
+
+    def resizeEvent(self, event: Any) -> None:
+        super().resizeEvent(event)
+        self._fit_columns()
+
+    def _fit_columns(self) -> None:
+        """Spare room is shared out. If room is short, the names give way first."""
+        spare = self.viewport().width() - sum(self._widths)
+        for place, width in enumerate(self._widths):
+            if spare >= 0:
+                self.setColumnWidth(place, width + spare // len(self._widths))
+            else:
+                self.setColumnWidth(place, width if place else max(width + spare, min(width, 70)))
+
+    def _publish(self) -> None:
+        if self._syncing:
+            return
+        spans = self.selectionModel().selection()
+        rows = [row for span in spans.toList() for row in range(span.top(), span.bottom() + 1)]
+        self._syncing = True
+        self._session.select(self.rows.bags[self.rows.order[rows]])
+        self._syncing = False
+
+    def _follow(self) -> None:
+        if self._syncing:
+            return
+        chosen = np.isin(self.rows.bags[self.rows.order], self._session.selection)
+        edges = np.flatnonzero(np.diff(chosen, prepend=False, append=False)).tolist()
+        selection, last = QItemSelection(), self.rows.columnCount() - 1
+        for start, stop in zip(edges[::2], edges[1::2], strict=True):
+            selection.select(self.rows.index(start, 0), self.rows.index(stop - 1, last))
+        self._syncing = True
+        self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
+        self._syncing = False
+        if edges:
+            self.scrollTo(self.rows.index(edges[0], 0))

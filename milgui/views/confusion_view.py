@@ -1,0 +1,96 @@
+"""The confusion matrix. A click on a cell selects its bags everywhere."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem
+
+from engine.evaluation.result import Result
+
+from .parts import Card, label
+from .session import Session
+from .theme import Themed, colour
+from .wording import count, counted, tooltip
+
+MOST_CLASSES = 100
+
+
+class ConfusionView(Card, Themed):
+    def __init__(self, session: Session) -> None:
+        super().__init__("Confusion matrix")
+        self._session = session
+        self._result: Result | None = None
+        self.caption = label(role="small", wrap=True)
+        self.table = QTableWidget()
+        self.table.setAccessibleName("Confusion matrix")
+        self.table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+        self.table.setSelectionMode(QTableWidget.SelectionMode.NoSelection)
+        self.table.setTabKeyNavigation(False)
+        self.table.setWordWrap(False)
+        self.table.setShowGrid(False)
+        self.table.verticalHeader().setMaximumWidth(120)
+        for header in (self.table.horizontalHeader(), self.table.verticalHeader()):
+            header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+            header.setMinimumSectionSize(self.fontMetrics().height())
+            header.setTextElideMode(Qt.TextElideMode.ElideRight)
+            header.setSectionsClickable(False)
+        self.table.cellClicked.connect(self._select)
+        self.table.cellActivated.connect(self._select)
+        self.body.addWidget(self.caption)
+        self.body.addWidget(self.table, 100)
+        self.body.addStretch(1)
+
+    def show_result(self, result: Result) -> None:
+        self._result = result
+        self.restyle()
+
+    def restyle(self) -> None:
+        result = self._result
+        self.table.clear()
+        if result is None or result.scores is None:
+            return
+        names = [str(value) for value in result.classes.values]
+        self.table.setVisible(len(names) <= MOST_CLASSES)
+        if len(names) > MOST_CLASSES:
+            self.caption.setText(f"{count(len(names))} classes are too many to draw.")
+            return
+        repeat = " of the first repeat" if len(result.repeats) > 1 else ""
+        self.caption.setText(
+            f"Rows are true labels, columns predictions{repeat}. Click a cell to select its bags."
+        )
+        self._shape(names)
+        confusion = result.scores.confusion
+        for true, row in enumerate(confusion):
+            for predicted, bags in enumerate(row.tolist()):
+                item = QTableWidgetItem(count(bags) if bags or len(names) <= 5 else "")
+                item.setTextAlignment(Qt.AlignmentFlag.AlignCenter)
+                shade = int(25 + 140 * bags / row.sum()) if bags else 8
+                item.setBackground(colour("blue" if true == predicted else "red", shade))
+                item.setToolTip(
+                    tooltip(
+                        f"{counted(bags, 'bag')} labelled {names[true]} and predicted "
+                        f"{names[predicted]}"
+                    )
+                )
+                self.table.setItem(true, predicted, item)
+
+    def _shape(self, names: list[str]) -> None:
+        few = len(names) <= 5
+        self.table.setRowCount(len(names))
+        self.table.setColumnCount(len(names))
+        self.table.setHorizontalHeaderLabels(
+            [f"Predicted\n{n}" if len(names) == 2 else n for n in names]
+        )
+        self.table.setVerticalHeaderLabels([f"True {name}" if few else name for name in names])
+        self.table.setMaximumHeight(50 + 80 * len(names))
+        self.table.setStyleSheet(
+            "QTableView { font-size: 13pt; font-weight: 700; }"
+            if few
+            else "* { font-size: 7pt; } QHeaderView::section { padding: 0 1px; }"
+        )
+        elide = Qt.TextElideMode.ElideRight if few else Qt.TextElideMode.ElideNone
+        self.table.setTextElideMode(elide)
+
+    def _select(self, true: int, predicted: int) -> None:
+        if result := self._result:
+            self._session.select(
+                result.bags[(result.truth == true) & (result.answers.codes == predicted)]
+            )

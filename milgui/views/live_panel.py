@@ -1,0 +1,40 @@
+"""What the Live tab asks of the panel of a family of methods."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from PySide6.QtWidgets import QWidget
+
+from engine.arrays import Floats
+from engine.counters import Counter, Work
+from engine.evaluation.job import Job
+from engine.evaluation.result import Result
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """One moment of a run."""
+
+    job: Job
+    work: Work  # in a replay, only up to the moment shown
+    posted: Mapping[str, Any]  # the method's interim results; in a replay, its last ones
+    result: Result | None = None  # once the run has finished, also in its replay
+    whole: Work | None = None  # only in a replay: the complete trace, to hold the axes still
+
+
+class LivePanel(QWidget):
+    """Made with no arguments on first use, and kept for every later run of its family."""
+
+    def begin(self, job: Job) -> None:
+        """Get ready for another run. A frame follows at once."""
+        raise NotImplementedError
+
+    def draw(self, frame: Frame) -> None:
+        """Called about 30 times a second on the window's thread, so it must be quick."""
+        raise NotImplementedError
+
+
+def progress_axis(work: Work) -> Floats:
+    """The job's progress at each row of the trace, in per cent."""
+    return work.trace[:, Counter.SETTLED].astype(float) * 100 / max(work.all_pairs, 1)

@@ -1,0 +1,289 @@
+"""Plots with a title, a legend and labelled axes, that follow the theme.
+
+Ranges move in steps, since redrawing an axis costs more than redrawing a curve.
+"""
+
+import html
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+import PySide6.QtWidgets  # noqa: F401  # pyqtgraph uses whichever Qt binding is already loaded
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QLabel
+
+from engine.arrays import Array
+
+from .parts import Card, label
+from .theme import Themed, colour
+from .wording import compact, tooltip
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str
+    colour: str  # a role of the theme
+    fill: str | None = None  # the role that shades the area below the line
+    dashed: bool = False
+
+
+def ceiling(value: float) -> float:
+    """The next round number, for the end of an axis."""
+    power = 10.0 ** math.floor(math.log10(max(value, 1)))
+    return next(
+        step * power for step in (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10) if step * power >= value
+    )
+
+
+class _NumberAxis(pg.AxisItem):  # type: ignore[misc]
+    """A few round ticks, written as 1.5 M. If logarithmic, positions are powers of ten."""
+
+    logarithmic = False
+    whole = True
+
+    def boundingRect(self) -> QRectF:
+        """With a grid, pyqtgraph leaves no room for the first and last label, and drops them."""
+        return QRectF(super().boundingRect().adjusted(0, -10, 0, 10))
+
+    def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
+        room = max(2, size // (26 if self.orientation == "left" else 55))
+        rough = max((high - low) / room, 1 if self.whole or self.logarithmic else 1e-12)
+        power = 10.0 ** math.floor(math.log10(rough))
+        step = next(each * power for each in (1, 2, 5, 10) if each * power >= rough)
+        ticks = range(math.ceil(low / step), math.floor(high / step) + 1)
+        return [(step, [tick * step for tick in ticks])]
+
+    def tickStrings(self, values: Sequence[float], scale: float, spacing: float) -> list[str]:
+        return [compact(10**value if self.logarithmic else value) for value in values]
+
+
+class Plot(Card, Themed):
+    """A card around a pyqtgraph plot, `item`. Subclasses add to it and extend `restyle`."""
+
+    def __init__(self, title: str, x_label: str, y_label: str = "") -> None:
+        super().__init__(title)
+        self.legend = QLabel()
+        self.legend.setProperty("role", "small")
+        self.legend.setTextFormat(Qt.TextFormat.RichText)
+        self.legend.setWordWrap(True)
+        axes = {side: _NumberAxis(side) for side in ("left", "bottom")}
+        self.canvas = pg.PlotWidget(axisItems=axes, enableMenu=False)
+        self.canvas.setMinimumSize(150, 90)
+        self.canvas.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.canvas.setAcceptDrops(False)  # dropped files are for the window
+        self.canvas.setAccessibleName(title)
+        self.item = self.canvas.getPlotItem()
+        self.destroyed.connect(self.item.ctrlMenu.deleteLater)  # made even if unused, with no owner
+        self.item.setMouseEnabled(False, False)
+        self.item.disableAutoRange()
+        self.item.hideButtons()
+        self.item.layout.setContentsMargins(0, 8, 14, 2)
+        self.note = label("", "muted", wrap=True)
+        self.note.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.note.hide()
+        self.body.addWidget(self.legend)
+        self.body.addWidget(self.canvas, 1)
+        self.body.addWidget(self.note, 1)
+        self._labels = {"bottom": x_label, "left": y_label}
+        self._legend: Sequence[tuple[str, str, str]] = ()
+        self._limits: tuple[float, ...] = ()
+        for axis in axes.values():
+            axis.enableAutoSIPrefix(False)
+            axis.setStyle(tickLength=0, tickTextOffset=5, hideOverlappingLabels=False)
+            axis.setZValue(-1000)
+        Plot.restyle(self)
+
+    def set_labels(self, x_label: str, y_label: str = "") -> None:
+        self._labels = {"bottom": x_label, "left": y_label}
+        Plot.restyle(self)
+
+    def set_legend(self, entries: Sequence[tuple[str, str, str]]) -> None:
+        """Each entry is (mark, colour role, text)."""
+        self._legend = entries
+        self.legend.setText(
+            " &nbsp; ".join(
+                f'<span style="color: {colour(role).name()}">{mark}</span>&nbsp;'
+                + html.escape(text).replace(" ", "&nbsp;")
+                for mark, role, text in entries
+            )
+        )
+        self.legend.setVisible(bool(entries) and not self.note.text())
+
+    def set_note(self, text: str) -> None:
+        """Say, in place of the plot, why there is nothing to draw. Empty text brings it back."""
+        if text != self.note.text():
+            self.note.setText(text)
+            self.note.setVisible(bool(text))
+            self.canvas.setVisible(not text)
+            self.set_legend(self._legend)
+
+    def set_help(self, text: str) -> None:
+        self.setToolTip(tooltip(text))
+
+    def set_limits(self, left: float, right: float, bottom: float, top: float) -> None:
+        if self._limits != (left, right, bottom, top):
+            self._limits = (left, right, bottom, top)
+            self.item.setRange(xRange=(left, right), yRange=(bottom, top), padding=0)
+
+    def restyle(self) -> None:
+        self.canvas.setBackground(colour("card"))
+        for side, text in self._labels.items():
+            axis = self.item.getAxis(side)
+            axis.setPen(colour("border"))
+            axis.setTextPen(colour("muted"))
+            axis.setLabel(html.escape(text), color=colour("muted").name())
+        self.set_legend(self._legend)
+
+
+class LinePlot(Plot):
+    """Counts against the progress of a run, in per cent."""
+
+    def __init__(self, title: str, y_label: str, x_label: str = "Progress of the job (%)") -> None:
+        super().__init__(title, x_label, y_label)
+        self.curves: dict[str, Any] = {}
+        self._series: Sequence[Series] = ()
+        self.item.getAxis("left").setGrid(130)
+        self.item.getAxis("left").setWidth(self.fontMetrics().horizontalAdvance("500 M") + 28)
+
+    def set_series(self, series: Sequence[Series]) -> None:
+        for curve in self.curves.values():
+            self.item.removeItem(curve)
+        self._series = series
+        self.curves = {each.name: pg.PlotCurveItem(antialias=True) for each in series}
+        for curve in self.curves.values():
+            curve.setSegmentedLineMode("on")  # Qt strokes one wide path very slowly
+            self.item.addItem(curve)
+        self.set_legend(
+            [("╍╍" if each.dashed else "━━", each.colour, each.name) for each in series]
+        )
+        self.restyle()
+
+    def set_logarithmic(self, logarithmic: bool) -> None:
+        """Takes effect with the next `draw`."""
+        self.item.getAxis("left").logarithmic = logarithmic
+
+    def draw(self, lines: dict[str, tuple[Array, Array]], top: float = 0) -> None:
+        """Draw (x, y) for each named series, with the y axis reaching at least `top`."""
+        logarithmic = self.item.getAxis("left").logarithmic
+        for name, (x, y) in lines.items():
+            top = max(top, float(y.max(initial=0)))
+            if logarithmic:
+                self.curves[name].setData(x[y > 0], np.log10(y[y > 0]))
+            else:
+                self.curves[name].setData(x, y.astype(np.float64))
+        end = math.ceil(math.log10(max(top, 10))) if logarithmic else ceiling(top)
+        self.set_limits(0, 100, 0, end * 1.02)
+
+    def restyle(self) -> None:
+        super().restyle()
+        for each in self._series:
+            curve = self.curves[each.name]
+            curve.setPen(pg.mkPen(colour(each.colour), width=2.4))
+            if each.dashed:
+                curve.setZValue(1)
+            if each.fill:
+                curve.setFillLevel(0)
+                curve.setBrush(colour(each.fill))
+
+
+@dataclass(frozen=True)
+class Bar:
+    name: str
+    value: float
+    colour: str = "blue"
+    text: str | None = None  # written beside the bar; by default the value
+
+
+class _BarTexts(pg.GraphicsObject):  # type: ignore[misc]
+    """Writes each bar's value at its end. One item is much cheaper than a text item per bar."""
+
+    bars: Sequence[Bar] = ()
+
+    def boundingRect(self) -> QRectF:
+        return QRectF(self.viewRect() or QRectF())
+
+    def viewRangeChanged(self) -> None:
+        self.prepareGeometryChange()
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        to_pixels = painter.transform()
+        painter.resetTransform()
+        right = to_pixels.mapRect(self.boundingRect()).right()
+        for row, bar in enumerate(self.bars):
+            text = compact(bar.value) if bar.text is None else bar.text
+            end = to_pixels.map(QPointF(bar.value, row))
+            width = painter.fontMetrics().horizontalAdvance(text) + 5
+            inside = end.x() + width > right
+            painter.setPen(colour("card" if inside else "text"))
+            area = QRectF(end.x() - width if inside else end.x() + 4, end.y() - 15, width, 30)
+            painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, text)
+
+
+class BarPlot(Plot):
+    """Named horizontal bars, each with its value written beside it."""
+
+    def __init__(self, title: str, x_label: str) -> None:
+        super().__init__(title, x_label)
+        self.bars: Sequence[Bar] = ()
+        self.graph = pg.BarGraphItem(x0=0, y=[0], width=[0], height=0.68, pen=pg.mkPen(None))
+        self._texts = _BarTexts()
+        self.item.addItem(self.graph)
+        self.item.addItem(self._texts)
+        self.item.invertY(True)
+        self.item.getAxis("left").setStyle(textFillLimits=[(0, 2)])
+
+    def draw(self, bars: Sequence[Bar], top: float = 0) -> None:
+        names = [bar.name for bar in bars]
+        if names != [bar.name for bar in self.bars]:
+            metrics, axis = self.fontMetrics(), self.item.getAxis("left")
+            shown = [metrics.elidedText(name, Qt.TextElideMode.ElideRight, 170) for name in names]
+            axis.setTicks([list(enumerate(shown))])
+            axis.setWidth(max(map(metrics.horizontalAdvance, shown), default=0) + 12)
+        self.bars = self._texts.bars = bars
+        self.graph.setVisible(bool(bars))
+        self._texts.update()
+        if bars:
+            values = [bar.value for bar in bars]
+            brushes = [colour(bar.colour) for bar in bars]
+            self.graph.setOpts(y=np.arange(len(bars)), width=values, brushes=brushes)
+            self.set_limits(0, ceiling(max(top, *values) * 1.3), -0.6, len(bars) - 0.4)
+
+    def restyle(self) -> None:
+        super().restyle()
+        self.draw(self.bars, self._limits[1] / 1.31 if self._limits else 0)
+
+
+class ColumnPlot(Plot):
+    """A histogram whose columns are named by their ranges."""
+
+    def __init__(self, title: str, x_label: str, y_label: str, role: str = "blue") -> None:
+        super().__init__(title, x_label, y_label)
+        self._role = role
+        self._names: list[str] = []
+        self.graph = pg.BarGraphItem(x=[0], height=[0], width=0.82, pen=pg.mkPen(None))
+        self.item.addItem(self.graph)
+        self.item.getAxis("left").setGrid(130)
+        self.item.getAxis("left").setWidth(self.fontMetrics().horizontalAdvance("500 k") + 28)
+        self.item.getViewBox().sigResized.connect(self._name_columns)
+        self.restyle()
+
+    def draw(self, names: Sequence[str], heights: Array, top: float = 0) -> None:
+        if list(names) != self._names:
+            self._names = list(names)
+            self._name_columns()
+        self.graph.setOpts(x=np.arange(len(names)), height=heights)
+        self.set_limits(-0.6, len(names) - 0.4, 0, ceiling(max(top, heights.max())) * 1.02)
+
+    def _name_columns(self) -> None:
+        """Names as many columns as there is room for."""
+        widest = max(map(self.fontMetrics().horizontalAdvance, self._names), default=0) + 10
+        every = math.ceil(widest * len(self._names) / max(self.item.getViewBox().width(), 1))
+        self.item.getAxis("bottom").setTicks([list(enumerate(self._names))[:: max(every, 1)]])
+
+    def restyle(self) -> None:
+        super().restyle()
+        self.graph.setOpts(brush=colour(self._role))

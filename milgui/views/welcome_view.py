@@ -1,0 +1,74 @@
+"""The empty window: the samples, and a place to drop a file."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QWidget
+
+from ..samples import SAMPLES
+from .parts import Card, button, column, label
+from .theme import icon
+
+
+class WelcomeView(QWidget):
+    sample_chosen = Signal(str)
+    open_requested = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.sample_buttons: dict[str, QPushButton] = {}
+        self.open_button = button("Open a file…")
+        self.open_button.clicked.connect(self.open_requested)
+        content = QWidget()
+        content.setMaximumWidth(860)
+        layout = column(content, gap=12)
+        layout.addStretch(2)
+        logo = label()
+        logo.setPixmap(icon("milgui").pixmap(64))
+        for widget in (
+            logo,
+            label("Multiple-instance learning", "hero"),
+            label("Classify bags of instances, and watch how the answer is found.", "muted"),
+        ):
+            widget.setAlignment(Qt.AlignmentFlag.AlignCenter)
+            layout.addWidget(widget)
+        layout.addSpacing(14)
+        samples = QHBoxLayout()
+        for name in SAMPLES:
+            samples.addWidget(self._sample_card(name), 1)
+        layout.addLayout(samples)
+        layout.addWidget(self._drop_target())
+        layout.addStretch(3)
+        centred = QHBoxLayout(self)
+        centred.addStretch(1)
+        centred.addWidget(content, 100)
+        centred.addStretch(1)
+
+    def _sample_card(self, name: str) -> Card:
+        sample = SAMPLES[name]
+        card = Card(sample.title)
+        card.title.setProperty("role", "heading")
+        card.body.setContentsMargins(16, 14, 16, 14)
+        card.body.setSpacing(8)
+        description = label(sample.description, "muted", wrap=True)
+        description.setAlignment(Qt.AlignmentFlag.AlignTop)
+        choose = self.sample_buttons[name] = button(f"Try {sample.title}", "primary")
+        choose.clicked.connect(partial(self._choose, name))
+        card.body.addWidget(description, 1)
+        card.body.addWidget(choose)
+        return card
+
+    def _choose(self, name: str) -> None:
+        self.sample_chosen.emit(name)
+
+    def _drop_target(self) -> QFrame:
+        target = QFrame()
+        target.setProperty("role", "drop")
+        layout = column(target, margin=22)
+        for widget in (
+            label("Or drop your own data anywhere in this window", "title"),
+            label("ARFF, CSV and NumPy files, among others", "muted"),
+            self.open_button,
+        ):
+            layout.addWidget(widget, 0, Qt.AlignmentFlag.AlignCenter)
+        return target

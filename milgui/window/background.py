@@ -1,0 +1,169 @@
+"""Runs one task at a time off the window's thread.
+
+The worker never touches Qt. A timer on the window's thread looks at its monitor and picks up its
+outcome, so no slot can run on the wrong thread and no late result can land.
+"""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from time import monotonic
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+
+from engine.errors import Cancelled, MilError
+from engine.monitor import Monitor
+
+T = TypeVar("T")
+THREAD_NAME = "milgui-background"
+TICK_MS = 30
+
+_log = logging.getLogger(__name__)
+_importing = threading.Lock()
+
+
+@contextmanager
+def importing() -> Iterator[None]:
+    """Holds other tasks back: two threads importing one big library can see it half made."""
+    with _importing:
+        yield
+
+
+def explain(error: BaseException) -> str:
+    """What to tell the user about a failed task."""
+    if isinstance(error, MilError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "There is not enough memory for this."
+    _log.error("Unexpected error", exc_info=error)
+    return f"Something unexpected went wrong ({type(error).__name__}: {error})."
+
+
+def workers() -> list[threading.Thread]:
+    """Every background thread that has not ended, stopped ones included."""
+    return [thread for thread in threading.enumerate() if thread.name == THREAD_NAME]
+
+
+def wait_for_workers(seconds: float) -> bool:
+    """Whether they all ended in time. One that is compiling cannot be hurried."""
+    deadline = monotonic() + seconds
+    for thread in workers():
+        thread.join(max(0, deadline - monotonic()))
+    return not workers()
+
+
+class _Task(threading.Thread):
+    def __init__(self, work: Callable[[Monitor], Any], earlier: Sequence["_Task"]) -> None:
+        super().__init__(name=THREAD_NAME, daemon=True)
+        self.monitor = Monitor()
+        self.value: Any = None
+        self.error: BaseException | None = None
+        self._work, self._earlier = work, earlier
+
+    def run(self) -> None:
+        try:
+            self._wait_for_turn()
+            self.value = self._work(self.monitor)
+        except BaseException as error:
+            self.error = error
+
+    def _wait_for_turn(self) -> None:
+        while not _importing.acquire(timeout=0.02):
+            self.monitor.report("Loading the numerical libraries")
+        _importing.release()
+        # Work that is still winding down would share the cores, and spoil this task's timing.
+        for task in self._earlier:
+            while task.is_alive():
+                self.monitor.compiling = task.monitor.compiling
+                self.monitor.report("Waiting for earlier work to end")
+                task.join(0.02)
+        self._earlier = ()
+        self.monitor.compiling = False
+        self.monitor.report("")
+
+
+class Runner(QObject):
+    """A newer task replaces the older one. Callbacks are called on the window's thread."""
+
+    changed = Signal()  # it became busy, or idle
+    ticked = Signal()  # about 30 times a second while a task runs
+
+    def __init__(self, parent: QObject, *, after: "Runner | None" = None) -> None:
+        """Starting a task also stops the runner `after`, and waits for its task to end."""
+        super().__init__(parent)
+        self.title = ""
+        self._after = after
+        self._task: _Task | None = None
+        self._dropped: list[_Task] = []
+        self._done: Callable[[Any], object] | None = None
+        self._failed: Callable[[BaseException], object] | None = None
+        self._began = 0.0
+        self._timer = QTimer(self, interval=TICK_MS, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._tick)
+
+    @property
+    def busy(self) -> bool:
+        return self._task is not None
+
+    @property
+    def monitor(self) -> Monitor | None:
+        return self._task.monitor if self._task else None
+
+    @property
+    def seconds(self) -> float:
+        """How long the task has been running."""
+        return monotonic() - self._began
+
+    def start(
+        self,
+        title: str,
+        work: Callable[[Monitor], T],
+        done: Callable[[T], object],
+        failed: Callable[[BaseException], object],
+    ) -> None:
+        """`work` must be given all it needs beforehand, and must not look at widgets."""
+        self._drop()
+        earlier = [*self._dropped]
+        if self._after:
+            self._after.stop()
+            earlier += self._after._dropped
+        self._task = _Task(work, earlier)
+        self.title, self._done, self._failed, self._began = title, done, failed, monotonic()
+        # The thread starts at the first tick, after the repaint that the click has set off.
+        # That would otherwise take the interpreter from a run of a few milliseconds.
+        self._timer.start()
+        self.changed.emit()
+
+    def stop(self) -> None:
+        """Idle at once. The task is asked to end, and whatever it still returns is dropped."""
+        if self._task:
+            self._drop()
+            self.changed.emit()
+
+    def _drop(self) -> None:
+        if self._task:
+            self._task.monitor.cancel()
+            self._dropped.append(self._task)
+        self._dropped = [task for task in self._dropped if task.is_alive()]
+        self._task = self._done = self._failed = None
+        self._timer.stop()
+
+    def _tick(self) -> None:
+        task, done, failed = self._task, self._done, self._failed
+        if task is None or done is None or failed is None:
+            return
+        if task.ident is None:
+            self._began = monotonic()
+            task.start()
+        elif task.is_alive():
+            self.ticked.emit()
+        else:
+            self._task = None
+            self._drop()
+            if task.error is None:
+                done(task.value)
+            elif not isinstance(task.error, Cancelled):
+                failed(task.error)
+            self.changed.emit()

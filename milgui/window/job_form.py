@@ -1,0 +1,211 @@
+"""The panel that turns the user's choices into a `Job`."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QComboBox, QFrame, QScrollArea, QToolButton, QWidget
+
+from engine.errors import MilError, SettingsError
+from engine.evaluation.job import Job
+from engine.evaluation.protocols import KFold, LeaveOneOut
+from engine.methods import METHODS
+from engine.monitor import MAX_THREADS
+from engine.parameters import SEED, Parameter
+
+from ..views.citation_live import HEAP_AVOIDS_NOTHING, heap_avoids_nothing
+from ..views.parts import Card, Line, Notice, column, label
+from ..views.session import Session
+from ..views.wording import count, counted, tooltip
+from .parameter_form import ParameterForm
+from .protocol_form import ProtocolForm
+
+FIRST_METHOD = "falcon"  # on one held-out bag, it fills every live plot
+WHOLE_SET_METHOD = "falcon+"
+
+_THREADS = Parameter(
+    "n_jobs",
+    "Threads",
+    "Automatic uses every core. The answers stay the same.",
+    int,
+    None,
+    minimum=1,
+    maximum=MAX_THREADS,
+)
+_POSITIVE = Parameter(
+    "positive",
+    "Positive class",
+    "The class that is being looked for. With two classes, a tied vote goes to the other one.",
+    str,
+    None,
+)
+
+
+class JobForm(QScrollArea):
+    def __init__(self, session: Session) -> None:
+        super().__init__(widgetResizable=True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._session = session
+        self._classes: dict[str, object] = {}
+        self.data_card, self.data_size = Card(), Line(role="small")
+        self.data_card.body.addWidget(self.data_size)
+        self.method = _method_chooser()
+        self.method_help = label(role="small", wrap=True)
+        self.parameters, self.options = ParameterForm(), ParameterForm()
+        self.protocol = ProtocolForm(session)
+        self.problem, self.caution, self.suggestion = Notice(), Notice(), Notice()
+        self.more = QToolButton(autoRaise=True)
+        self.more.setCheckable(True)
+        self.more.setText("More options")
+        self.more.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.more.toggled.connect(self._show_options)
+        self._show_options(False)
+        method, evaluation = Card("Method"), Card("Evaluation")
+        for part in (self.method, self.method_help, self.parameters):
+            method.body.addWidget(part)
+        for widget in (
+            self.protocol,
+            self.problem,
+            self.caution,
+            self.suggestion,
+            self.more,
+            self.options,
+        ):
+            evaluation.body.addWidget(widget)
+        content = QWidget()
+        column(content, self.data_card, method, evaluation).addStretch(1)
+        content.setSizePolicy(
+            content.sizePolicy().Policy.Ignored, content.sizePolicy().Policy.Preferred
+        )
+        self.setWidget(content)
+        self.setMinimumWidth(
+            self.fontMetrics().horizontalAdvance("Landmark density Maximal Hausdorff") + 72
+        )
+        self._forms = (self.parameters, self.protocol.hold_out, self.protocol.folds, self.options)
+        self.method.currentIndexChanged.connect(self._show_method)
+        for form in (self.parameters, self.protocol, self.options):
+            form.changed.connect(self._advise)
+        session.source_changed.connect(self._show_source)
+        self._show_method()
+
+    def job(self) -> Job:
+        """Raises the engine's error if the choices make no job."""
+        assert self._session.source is not None
+        options = self.options.values()
+        return Job(
+            self._session.source.bags,
+            self.method.currentData(),
+            self.parameters.values(),
+            self.protocol.protocol(),
+            self._classes.get(options.get("positive", "")),
+            options.get("random_state", SEED.default),
+            options.get("n_jobs") or -1,
+        )
+
+    def set_job(self, job: Job) -> None:
+        self.set_method(job.method)
+        self.parameters.set_values(job.settings)
+        self.options.set_values(
+            {
+                "positive": None if job.positive_label is None else str(job.positive_label),
+                "random_state": job.seed,
+                "n_jobs": job.n_jobs if job.n_jobs > 0 else None,
+            }
+        )
+        self.protocol.set_protocol(job.protocol)
+
+    def set_method(self, name: str) -> None:
+        self.method.setCurrentIndex(self.method.findData(name))
+
+    def show_problem(self, error: MilError) -> None:
+        """Beside the control that it names, or else below the choice of job."""
+        name = error.setting if isinstance(error, SettingsError) else None
+        form = next((form for form in self._forms if name in form.controls), None)
+        if name and form:
+            form.show_problem(name, str(error))
+            if form is self.options:
+                self.more.setChecked(True)
+        else:
+            self.problem.say(str(error), "error")
+        self._reveal(form.problem if form else self.problem)
+
+    def _reveal(self, notice: Notice) -> None:
+        QTimer.singleShot(50, self, lambda: self.ensureWidgetVisible(notice, 0, 8))  # once laid out
+
+    def _show_options(self, shown: bool) -> None:
+        self.more.setArrowType(Qt.ArrowType.DownArrow if shown else Qt.ArrowType.RightArrow)
+        self.options.setVisible(shown)
+
+    def _show_source(self) -> None:
+        assert self._session.source is not None
+        data = self._session.source.bags
+        self.data_card.title.setText(data.name)
+        self.data_size.setText(
+            f"{counted(len(data), 'bag')} · {counted(data.n_instances, 'instance')} · "
+            f"{counted(data.n_features, 'feature')}"
+        )
+        self._classes = {str(value): value for value in data.class_counts()}
+        positive = replace(_POSITIVE, choices=tuple((name, name) for name in self._classes))
+        general = [replace(SEED, label="Seed"), _THREADS]
+        self.options.set_parameters([positive, *general] if len(self._classes) == 2 else general)
+        self.options.set_values({"positive": None})
+        self._advise()
+
+    def _show_method(self) -> None:
+        method = METHODS[self.method.currentData()]
+        self.method_help.setText(method.help)
+        self.parameters.set_parameters(method.parameters)
+        self._advise()
+
+    def _advise(self) -> None:
+        for notice in (
+            self.problem,
+            self.caution,
+            self.suggestion,
+            *(f.problem for f in self._forms),
+        ):
+            notice.clear()
+        if self._session.source is None:
+            return
+        try:
+            job = self.job()
+        except MilError:
+            return  # said when Run is pressed, not while a number is half typed
+        if isinstance(job.protocol, LeaveOneOut) and job.settings.get("scaling", "none") != "none":
+            self.caution.say(
+                "Scaling is learned without the held-out bag, so leave-one-out starts afresh "
+                f"{count(int(job.data.labelled.sum()))} times. K-fold is much quicker.",
+                "warning",
+            )
+            self._reveal(self.caution)
+        faster = METHODS.get(WHOLE_SET_METHOD)
+        if (
+            faster
+            and isinstance(job.protocol, LeaveOneOut | KFold)
+            and job.method != faster.name
+            and METHODS[job.method].family == faster.family
+        ):
+            reason = (
+                HEAP_AVOIDS_NOTHING.partition(":")[0] + ". " if heap_avoids_nothing(job) else ""
+            )
+            self.suggestion.say(
+                f"{reason}{faster.label} is built for whole sets, and gives the same answers.",
+                offer=(f"Use {faster.label}", lambda: self.set_method(WHOLE_SET_METHOD)),
+            )
+
+
+def _method_chooser() -> QComboBox:
+    chooser = QComboBox(minimumContentsLength=8)
+    chooser.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    chooser.setAccessibleName("Method")
+    chooser.setToolTip(tooltip("The variants of Citation KNN all give the same answers."))
+    chooser.setMaxVisibleItems(20)
+    family = None
+    for method in METHODS.values():
+        if family not in (None, method.family):
+            chooser.insertSeparator(chooser.count())
+        family = method.family
+        chooser.addItem(f"{family}: {method.label}", method.name)
+        chooser.setItemData(chooser.count() - 1, tooltip(method.help), Qt.ItemDataRole.ToolTipRole)
+    chooser.setCurrentIndex(chooser.findData(FIRST_METHOD))
+    return chooser

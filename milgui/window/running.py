@@ -1,0 +1,87 @@
+"""Runs a job, or a race, and says what there is to see meanwhile."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from PySide6.QtCore import QObject, Signal
+
+from engine.evaluation.job import Job
+from engine.evaluation.result import Race, Result
+from engine.monitor import Monitor
+
+from ..views.live_panel import Frame
+from ..views.session import Session, Source
+from ..views.wording import job_title
+from .background import Runner
+
+# Drawing takes the interpreter from the worker, which would show in the time of a short run.
+UNDISTURBED_SECONDS = 0.08
+# So would a first call's one-off costs. In a race, such a run is repeated if it is this short.
+REPEATABLE_SECONDS = 1.0
+
+
+def _run(job: Job, monitor: Monitor) -> Result:
+    from engine.evaluation.running import run
+
+    return run(job, monitor)
+
+
+class Running(QObject):
+    """Only a finished run reaches the session."""
+
+    progressed = Signal()
+    stopped = Signal()
+    failed = Signal(object)  # the error
+
+    def __init__(self, parent: QObject, session: Session, warming: Runner) -> None:
+        super().__init__(parent)
+        self._session = session
+        self.runner = Runner(self, after=warming)
+        self.runner.ticked.connect(self._tick)
+        self.racing = False
+        self.entrants: Sequence[Job] = ()
+        self.frames: list[Frame] = []  # the latest of each entrant that has started
+        self._source: Source | None = None
+        self._chosen = ""
+
+    def start(self, job: Job, *, race: bool = False) -> None:
+        self._source, self._chosen, self.racing = self._session.source, job.method, race
+        self.entrants = job.entrants() if race else [job]
+        self.frames = []
+        self._start_next(may_repeat=race)
+
+    def stop(self) -> None:
+        if self.runner.busy:
+            self._look()
+            self.runner.stop()
+            self.stopped.emit()
+
+    def _start_next(self, *, may_repeat: bool) -> None:
+        job = self.entrants[len(self.frames)]
+        self.frames.append(Frame(job, Monitor(traced=False).snapshot(), {}))
+        finish = partial(self._finish, may_repeat)
+        self.runner.start(job_title(job), partial(_run, job), finish, self.failed.emit)
+        self.progressed.emit()
+
+    def _tick(self) -> None:
+        if self.runner.seconds > UNDISTURBED_SECONDS:
+            self._look()
+            self.progressed.emit()
+
+    def _look(self) -> None:
+        if monitor := self.runner.monitor:
+            self.frames[-1] = Frame(self.frames[-1].job, monitor.snapshot(), monitor.posted)
+
+    def _finish(self, may_repeat: bool, result: Result) -> None:
+        if may_repeat and result.compile_seconds and result.seconds < REPEATABLE_SECONDS:
+            self.frames.pop()
+            self._start_next(may_repeat=False)
+            return
+        self.frames[-1] = Frame(result.job, result.work, result.posted, result)
+        if len(self.frames) < len(self.entrants):
+            self._start_next(may_repeat=True)
+            return
+        results = {frame.job.method: frame.result for frame in self.frames if frame.result}
+        race = Race(tuple(results.values())) if self.racing else None
+        assert self._source is not None
+        self._session.record(self._source, results[self._chosen], race)

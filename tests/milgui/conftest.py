@@ -1,0 +1,55 @@
+import gc
+import threading
+
+import pytest
+from PySide6.QtCore import QEvent, QSettings
+from PySide6.QtWidgets import QApplication
+
+from milgui.launch import application
+from milgui.window.background import wait_for_workers
+from milgui.window.main_window import MainWindow
+from tests.milgui.window.user import User
+
+
+def discard_deleted_widgets():
+    for _ in range(2):  # deleting one thing can schedule the deletion of another
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        gc.collect()
+
+
+@pytest.fixture
+def no_leaks(qapp):
+    """Fails a test that leaves a thread or a widget behind."""
+    threads, widgets = set(threading.enumerate()), set(qapp.allWidgets())
+    with application():
+        yield
+        wait_for_workers(60)
+        discard_deleted_widgets()
+    gc.freeze()  # or every test's collections would walk all of numba again
+    left = set(threading.enumerate()) - threads
+    # The engine keeps its pool of threads for the life of the process.
+    assert [each.name for each in left if not each.name.startswith("milgui-engine")] == []
+    # Qt keeps one tooltip widget for the whole application.
+    kinds = {each.metaObject().className() for each in set(qapp.allWidgets()) - widgets}
+    assert kinds <= {"QTipLabel"}
+
+
+@pytest.fixture
+def settings(tmp_path):
+    return QSettings(str(tmp_path / "settings.ini"), QSettings.Format.IniFormat)
+
+
+@pytest.fixture
+def window(no_leaks, qtbot, settings):
+    window = MainWindow(settings)
+    window.resize(1280, 720)
+    with qtbot.waitExposed(window):
+        window.show()
+    yield window
+    window.close()
+    window.deleteLater()
+
+
+@pytest.fixture
+def user(window, qtbot):
+    return User(window, qtbot)

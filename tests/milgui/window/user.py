@@ -1,0 +1,96 @@
+"""Works the window with real mouse and key events."""
+
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
+
+LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+PATIENCE_MS = 180_000  # a first run may have to compile
+
+
+class User:
+    def __init__(self, window, qtbot):
+        self.window, self.qtbot = window, qtbot
+
+    def click(self, widget, at=None):
+        QApplication.processEvents()
+        assert widget.isVisible()
+        assert widget.isEnabled()
+        self.qtbot.mouseClick(widget, LEFT, pos=at or QPoint(10, widget.height() // 2))
+
+    def click_tool(self, action):
+        self.click(self.window.commands.toolbar.widgetForAction(action))
+
+    def click_cell(self, view, row, column=0):
+        QApplication.processEvents()
+        index = view.model().index(row, column)
+        view.scrollTo(index)
+        self.click(view.viewport(), view.visualRect(index).center())
+
+    def click_header(self, table, column):
+        header = table.horizontalHeader()
+        middle = header.sectionViewportPosition(column) + header.sectionSize(column) // 2
+        self.click(header.viewport(), QPoint(middle, header.height() // 2))
+
+    def show_tab(self, view):
+        tabs = self.window.tabs
+        self.click(tabs.tabBar(), tabs.tabBar().tabRect(tabs.indexOf(view)).center())
+
+    def type(self, control, text):
+        control.selectAll()
+        self.qtbot.keyClick(control, Qt.Key.Key_Delete)
+        self.qtbot.keyClicks(control, str(text))
+
+    def choose(self, combo, value):
+        assert combo.findData(value) >= 0
+        self.qtbot.keyClick(combo, Qt.Key.Key_Home)
+        for _ in range(combo.count()):
+            if combo.currentData() != value:
+                self.qtbot.keyClick(combo, Qt.Key.Key_Down)
+        assert combo.currentData() == value
+
+    def wait(self):
+        runners = (self.window.opening.runner, self.window.running.runner)
+        self.qtbot.waitUntil(lambda: not any(each.busy for each in runners), timeout=PATIENCE_MS)
+
+    def open_sample(self, name):
+        self.click(self.window.welcome.sample_buttons[name])
+        self.wait()
+
+    def answer_file_dialog(self, path):
+        (dialog,) = [each for each in self.window.findChildren(QFileDialog) if each.isVisible()]
+        name = dialog.findChild(QLineEdit, "fileNameEdit")
+        name.setText(str(path))
+        self.qtbot.keyClick(name, Qt.Key.Key_Return)
+        self.wait()
+
+    def drop(self, *paths):
+        data = QMimeData()
+        data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
+        at, copy = self.window.rect().center(), Qt.DropAction.CopyAction
+        QApplication.sendEvent(self.window, QDragEnterEvent(at, copy, data, LEFT, PLAIN))
+        QApplication.sendEvent(self.window, QDropEvent(QPointF(at), copy, data, LEFT, PLAIN))
+        self.wait()
+
+    def configure(self, method=None, protocol=None, **settings):
+        form = self.window.form
+        if method:
+            self.choose(form.method, method)
+        if protocol:
+            self.click(form.protocol.buttons[protocol])
+        for name, value in settings.items():
+            forms = (form.parameters, form.protocol.hold_out, form.protocol.folds, form.options)
+            control = next(each.controls[name] for each in forms if name in each.controls)
+            (self.choose if hasattr(control, "findData") else self.type)(control, value)
+
+    def run(self, button=None):
+        """The result of a new run, or None if there was none."""
+        session = self.window.session
+        before = session.run
+        self.click(button or self.window.run_button)
+        self.wait()
+        return None if session.run is before else session.run.result
+
+    def race(self):
+        assert self.run(self.window.race_button)
+        return self.window.session.run.race
