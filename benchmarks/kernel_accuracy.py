@@ -7,6 +7,7 @@ import argparse
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -145,7 +146,7 @@ def key_instances_found(repeats: int, jobs: int) -> tuple[float, float]:
 
 
 def row(label: str, source: str, values: tuple[float, ...]) -> list[str]:
-    cells = (*values[:5], np.mean(values[:5]), *values[5:], np.mean(values[5:]))
+    cells = (*values[:5], fmean(values[:5]), *values[5:], fmean(values[5:]))
     return [label, source, *("" if np.isnan(cell) else f"{cell:.1f}" for cell in cells)]
 
 

@@ -57,7 +57,7 @@ class Embedding:
         if settings.weighted:
             weights = entropy_weights(class_counts, settings.smoothing, settings.floor)
         else:
-            weights = np.ones(len(occupied))
+            weights = np.ones(self.hashes.n_bins)
         collisions = collision_matrix(
             self.counts, self.sizes, weights * occupied, self.hashes.n_hashes, workers
         )

@@ -233,7 +233,7 @@ def _sum_of_bins(groups: Ints, words: Array, lane: int, values: Floats) -> float
     for group in groups:
         n_hashes = group[1]
         for h in range(n_hashes):
-            code = 0
+            code = np.int64(0)
             for bit in range(group[2]):
                 code |= (np.int64(words[group[3] + bit * n_hashes + h]) >> lane & 1) << bit
             total += values[group[4] + code * n_hashes + h]

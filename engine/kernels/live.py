@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..arrays import Array, Floats, Ints
+from ..bags import BagSet
+from ..splits import fold_pairs
 
 # Names in `Monitor.posted` and `Result.posted`.
-KERNEL, BIN_WEIGHTS, ACCURACY = "kernel", "bin_weights", "accuracy"
+KERNEL, BIN_WEIGHTS, FOLDS = "kernel", "bin_weights", "folds"
 MOST_BAGS_SHOWN = 400
 _WEIGHT_RANGES = 40
 
@@ -46,10 +48,20 @@ def shown_bags(codes: Ints) -> Ints:
     return order[np.arange(shown) * len(order) // shown]
 
 
-def fold_accuracies(posted: Mapping[str, Any], codes: Ints) -> tuple[Floats, Floats]:
-    """Each finished fold's accuracy, and that of all up to it. Codes below 0 are unknown."""
-    folds = [(codes[bags], answers.codes) for _, bags, answers in posted.get("folds", ())]
-    known = np.array([np.count_nonzero(truth >= 0) for truth, _ in folds])
-    right = np.array([np.count_nonzero(truth == predicted) for truth, predicted in folds])
-    right, known = right[known > 0], known[known > 0]
-    return right / known, np.cumsum(right) / np.cumsum(known)
+class FoldScores(NamedTuple):
+    """An entry per finished fold."""
+
+    settled: Ints  # the job's count of settled pairs when the fold ended
+    accuracy: Floats
+    accuracy_so_far: Floats
+
+
+def fold_scores(posted: Mapping[str, Any], data: BagSet) -> FoldScores:
+    """Of a cross-validation, whose folds index the labelled bags of its data."""
+    assert data.labels is not None
+    labels, sizes = data.labels[data.labelled], data.sizes[data.labelled]
+    folds = [(bags, answers) for _, bags, answers in posted.get(FOLDS, ())]
+    right = np.array([np.sum(answers.predictions == labels[bags]) for bags, answers in folds])
+    asked = np.array([len(bags) for bags, _ in folds])
+    settled = np.cumsum([fold_pairs(sizes, bags) for bags, _ in folds], dtype=np.int64)
+    return FoldScores(settled, right / asked, np.cumsum(right) / np.cumsum(asked))

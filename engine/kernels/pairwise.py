@@ -24,7 +24,7 @@ _ROWS_AT_ONCE = 4 * LANES
 
 
 class Comparison(NamedTuple):
-    """Bag i of one set meets bags first[i] to last[i] - 1 of another, which may be the same."""
+    """Bag i meets bags first[i] to last[i] - 1. Within one set, the last of them is itself."""
 
     first: Ints
     last: Ints
@@ -135,6 +135,14 @@ def _sum_columns(strip: Singles, count: int, scratch: _Scratch, columns: Singles
         add_decays(scratch.tile, scratch.weights[row:], columns)
 
 
+@routine
+def _weighted(job: _Job, scratch: _Scratch, start: int, stop: int) -> float:
+    weights, columns, total = job.their_weights[start:stop], scratch.columns[start:stop], 0.0
+    for column in range(len(weights)):
+        total += weights[column] * columns[column]
+    return total
+
+
 @kernel
 def _sum_pairs(job: _Job, scratch: _Scratch, queue: Ints, meter: Meter) -> None:
     offsets = job.theirs.offsets
@@ -145,22 +153,25 @@ def _sum_pairs(job: _Job, scratch: _Scratch, queue: Ints, meter: Meter) -> None:
         bag = job.order[task]
         first, last = job.comparison.first[bag], job.comparison.last[bag]
         begin, end = job.ours.offsets[bag], job.ours.offsets[bag + 1]
-        own = end - begin if job.comparison.same_set else 0
+        own = bag if job.comparison.same_set else -1
         for start in range(begin, end, _ROWS_AT_ONCE):
             count = min(_ROWS_AT_ONCE, end - start)
             _take_rows(job, start, count, scratch)
-            for strip in range(offsets[first] // LANES, strips_for(offsets[last])):
+            # Within a bag, these rows meet no later ones, and the earlier ones count twice.
+            stop = start + count if own >= 0 else offsets[last]
+            for strip in range(offsets[first] // LANES, strips_for(stop)):
                 if stopped(meter):
                     return
                 columns = scratch.columns[strip * LANES :]
                 _sum_columns(job.theirs.strips[strip], count, scratch, columns)
             for other in range(first, last):
-                total = 0.0
-                for column in range(offsets[other], offsets[other + 1]):
-                    total += job.their_weights[column] * scratch.columns[column]
+                total = _weighted(job, scratch, offsets[other], min(offsets[other + 1], stop))
+                if other == own:
+                    total += _weighted(job, scratch, begin, start)
                 job.sums[bag, other - first] += total
-            between_bags = count * (offsets[last] - offsets[first] - own)
-            meter.counts[Counter.GROUPING] += count * own
+            within_bag = count * (stop - begin) if own >= 0 else 0
+            between_bags = count * (stop - offsets[first]) - within_bag
+            meter.counts[Counter.GROUPING] += within_bag
             meter.counts[Counter.UNAVOIDED] += between_bags
             settle(meter, between_bags)
 

@@ -12,13 +12,13 @@ from ..arrays import Floats, Ints, Matrix
 from ..bags import BagSet
 from ..compiled.metering import settle_from_python
 from ..counters import Counter
+from ..matrices import LARGEST_VALUE
 from ..monitor import Meter
 from ..threads import on_threads
 from .pairwise import NEARER, Comparison
 from .workers import Workers
 
 _PAIRS_AT_ONCE = 2**20
-_FARTHEST = 1e140  # its square is finite
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,7 @@ class SparseInstances:
         far = csr_array(np.where(np.abs(centre * scale) > 100, centre, 0)[None])
         matrix = matrix - csr_array(np.ones((bags.n_instances, 1))) @ far
         matrix.sort_indices()
-        matrix.data = np.clip(matrix.data * scale[matrix.indices], -_FARTHEST, _FARTHEST)
+        matrix.data = np.clip(matrix.data * scale[matrix.indices], -LARGEST_VALUE, LARGEST_VALUE)
         return cls(matrix, matrix.multiply(matrix) @ np.ones(bags.n_features), bags.offsets)
 
     def sums(

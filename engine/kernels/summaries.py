@@ -12,6 +12,7 @@ from ..arrays import Array, Floats, Ints
 from ..bags import BagSet
 from ..compiled.decorators import kernel
 from ..compiled.metering import settle_from_python
+from ..matrices import LARGEST_VALUE
 from ..monitor import Meter
 from ..threads import serial_blas
 from .estimator import pairs_with_earlier
@@ -38,7 +39,7 @@ class _Summary(NamedTuple):
         for start in range(0, len(bags), step):
             statistics = _statistics(bags, bags.offsets[start : start + step + 1], workers)
             scaled = (statistics[:, :2] if self.degree else statistics[:, 2:]) - self.shift
-            scaled /= self.divisor
+            scaled = np.clip(scaled / self.divisor, -LARGEST_VALUE, LARGEST_VALUE)
             squares.append(np.square(scaled).reshape(len(scaled), -1).sum(axis=1))
             vectors.append(scaled.take(self.used, axis=2).reshape(len(scaled), -1))
         return np.concatenate(vectors), np.concatenate(squares)

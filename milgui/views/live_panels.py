@@ -2,9 +2,13 @@
 
 from collections.abc import Callable
 
+from engine.kernels.declaration import FAMILY as KERNEL_FAMILY
+
 from .citation_live import CitationPanel
+from .kernel_live import KernelPanel
 from .live_panel import LivePanel
 
 LIVE_PANELS: dict[str, Callable[[], LivePanel]] = {
     "Citation KNN": CitationPanel,
+    KERNEL_FAMILY: KernelPanel,
 }

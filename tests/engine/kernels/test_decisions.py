@@ -28,7 +28,7 @@ def matrix(kernel, bags):
 @pytest.mark.parametrize("scaling", ["none", "zscore", "minmax"])
 @pytest.mark.parametrize("storage", [np.asarray, csr_array])
 def test_a_rivals_kernel_matrix_is_its_twins(_, method, settings, twin, scaling, storage):
-    bags, labels = twins.random_bags(1, n_bags=12, largest=150, density=0.7)
+    bags, labels = twins.random_bags(1, n_bags=12, largest=300, density=0.7)
     for bag in bags:
         bag[:, 3] = 2
     data = BagSet.from_bags(list(map(storage, bags)), labels)

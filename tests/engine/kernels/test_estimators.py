@@ -225,7 +225,7 @@ def test_bad_settings_are_refused_with_their_cause(estimator, message):
 @every_storage
 @pytest.mark.parametrize("protocol", [KFold(3, 2), HoldOut(4)], ids=str)
 def test_the_counts_are_what_each_method_did(protocol, storage):
-    bags, labels = random_bags(13, largest=150)
+    bags, labels = random_bags(13, largest=100)
     data = BagSet.from_bags(list(map(storage, bags)), labels)
     nsk, stk, migraph, famer = (
         each.work for each in race(Job(data, "famer", {}, protocol)).results
@@ -256,7 +256,8 @@ def test_what_is_posted_describes_the_last_fold(monkeypatch):
     assert (picture.matrix.shape, picture.n_training) == ((10, 10), 20)
     assert picture.labels.tolist() == sorted(data.labels[picture.ids.astype(int)])
     assert (result.splits.folds[0, picture.ids.astype(int)] != 2).all()
-    each, so_far = live.fold_accuracies(result.posted, result.truth)
+    settled, each, so_far = live.fold_scores(result.posted, data)
+    assert settled[-1] == result.work.all_pairs
     assert so_far[-1] == pytest.approx(result.scores.accuracy) == each.mean()
 
 
