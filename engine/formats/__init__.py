@@ -1,50 +1,43 @@
-"""Reads bags from files."""
+"""Reads and writes bags.
 
-import re
-from dataclasses import replace
-from pathlib import Path
+    file -> Source -> reader -> Table -> roles -> BagSet
+
+A reader (see `registry`) only turns its format into columns. Roles, labels and missing values
+are then handled once for all formats. Importing this package loads neither pandas nor SciPy.
+"""
+
+import os
 from typing import Any
 
-import numpy as np
-
-from ..arrays import offsets_of
 from ..bags import BagSet
-from ..errors import DataError
 from ..monitor import Monitor
+from .options import Options
+from .problems import Question
+
+__all__ = ["Question", "load", "save"]
 
 
 def load(source: Any, *, monitor: Monitor | None = None, **options: Any) -> BagSet:
-    path = Path(source)
-    try:
-        reader = {".npz": _npz, ".arff": _arff}.get(path.suffix, _csv)
-        return replace(reader(path), name=path.stem)
-    except (OSError, ValueError, KeyError, IndexError) as error:
-        raise DataError(f"{path.name}: {error}") from error
+    """Read bags from a file, a folder or a pandas DataFrame.
+
+    The format and the columns' roles are recognised by content. Where that leaves doubt, the
+    `DataError` names the option to pass; docs/formats.md lists them all. Columns are given by
+    name, or by number counting from 1. For a file of new bags, pass the training bags as `like`.
+    What was guessed or left out is told in the result's `warnings`.
+    """
+    from .draft import Draft
+
+    checked = Options.checked(options)
+    monitor = monitor or Monitor(traced=False)
+    draft = Draft.read(source, checked, monitor)
+    return draft.bags(draft.guess(checked), checked, monitor)
 
 
-def _npz(path: Path) -> BagSet:
-    with np.load(path) as file:
-        return BagSet.from_arrays(file["X"], file["offsets"], file.get("y"))
+def save(data: BagSet, path: str | os.PathLike[str], *, monitor: Monitor | None = None) -> None:
+    """Write bags as relational ARFF, CSV or .npz, by the suffix; add .gz to compress text.
 
+    An existing file is replaced only once the new one is complete.
+    """
+    from .writing import write
 
-def _arff(path: Path) -> BagSet:
-    rows = re.findall(r"""^([^@%,\n]+),["'](.*)["'],([^,\n]+)""", path.read_text(), re.MULTILINE)
-    bags = [
-        np.loadtxt([x.rstrip(",") for x in r[1].split("\\n")], delimiter=",", ndmin=2) for r in rows
-    ]
-    labels: list[Any] = [row[2] for row in rows]
-    if all(label.lstrip("-").isdigit() for label in labels):
-        labels = list(map(int, labels))
-    return BagSet.from_bags(bags, labels, ids=[row[0] for row in rows])
-
-
-def _csv(path: Path) -> BagSet:
-    import pandas as pd
-
-    table = pd.read_csv(path)
-    if not {"bag", "label"} <= set(table.columns):
-        table = pd.read_csv(path, header=None).rename(columns={0: "label", 1: "bag"})
-    codes, ids = pd.factorize(table.pop("bag"))
-    labels = table.pop("label").groupby(codes).max().tolist()
-    rows = table.to_numpy()[np.argsort(codes, kind="stable")]
-    return BagSet.from_arrays(rows, offsets_of(np.bincount(codes)), labels, ids=ids)
+    write(data, path, monitor or Monitor(traced=False))

@@ -48,6 +48,7 @@ class Options:
     coordinates: Sequence[ColumnKey] = ()
     keep: Sequence[ColumnKey] = ()
     ignore: Sequence[ColumnKey] = ()
+    instance_positive: str | int | None = None
     missing: str = "refuse"
     header: bool | None = None
     delimiter: str | None = None

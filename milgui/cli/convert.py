@@ -1,22 +1,29 @@
 """`milgui convert IN OUT`."""
 
+import sys
 from argparse import Namespace
 from typing import Any
 
-import numpy as np
+from engine.formats import save
 
 from .load_options import add_load_options, load_from
 
 
 def add_command(subparsers: Any) -> None:
-    parser = subparsers.add_parser("convert", help="write a file's bags in another format")
-    parser.add_argument("source", metavar="IN")
-    parser.add_argument("target", metavar="OUT")
+    parser = subparsers.add_parser("convert", help="write a file's bags as ARFF, CSV or .npz")
+    parser.add_argument("source", metavar="IN", help="any file or folder that milgui reads")
+    parser.add_argument("target", metavar="OUT", help="a name ending in .arff, .csv or .npz")
     add_load_options(parser)
     parser.set_defaults(handler=_convert)
 
 
 def _convert(arguments: Namespace) -> int:
     data = load_from(arguments, arguments.source)
-    np.savez(arguments.target, X=data.matrix, offsets=data.offsets, y=np.asarray(data.labels))
+    for notice in data.warnings:
+        print(f"Note: {notice}", file=sys.stderr)
+    save(data, arguments.target)
+    print(
+        f"Wrote {len(data):,} bags, {data.n_instances:,} instances and "
+        f"{data.n_features:,} features to {arguments.target}"
+    )
     return 0

@@ -19,6 +19,7 @@ _FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
     "coordinates": ("columns that say where an instance lies", _COLUMNS),
     "keep": ("columns that are features, whatever they look like", _COLUMNS),
     "ignore": ("columns to leave out", _COLUMNS),
+    "instance_positive": ("the instance label that decides a bag", {"metavar": "LABEL"}),
     "missing": ("what to do about missing values (default: refuse)", {"choices": MISSING_CHOICES}),
     "header": ("whether the first row names the columns", _EITHER),
     "delimiter": ("one character, `tab` or `blank`", {"metavar": "CHARACTER"}),

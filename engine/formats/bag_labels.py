@@ -1,0 +1,78 @@
+"""One label for each bag, from a label on each of its rows."""
+
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array, Ints
+from . import grouping
+from .options import Options, Role
+from .problems import Question, counted, shown
+from .roles import Guess
+from .table import Table
+
+
+def labels_of(
+    table: Table, guess: Guess, bags: Ints, options: Options, notices: list[str]
+) -> tuple[list[Any] | None, Array | None]:
+    """The bags' labels, and the rows' own if they have any. `bags` is -1 for a dropped row."""
+    position, marks = guess.column_of(Role.LABEL), guess.column_of(Role.INSTANCE_LABEL)
+    own = None if marks is None else _row_labels(table, marks)
+    if position is None and guess.derive_labels:
+        position = marks
+    if position is None:
+        return None, own
+    codes, classes = table.columns[position].classes
+    lowest, highest = grouping.extremes(bags, codes)
+    if (lowest != highest).any():
+        positive = _positive(table, guess, position, bags, options)
+        highest = highest if positive else lowest
+        notices.append(
+            f"The labels are per instance. A bag is {shown(classes[positive])} if any of its "
+            "instances is."
+        )
+        own = _row_labels(table, position) if own is None else own
+    if classes and (n_unlabelled := np.count_nonzero(highest < 0)):
+        notices.append(f"There is no label for {counted(int(n_unlabelled), 'bag')}.")
+    return [classes[code] if code >= 0 else None for code in highest], own
+
+
+def _row_labels(table: Table, position: int) -> Array | None:
+    codes, classes = table.columns[position].classes
+    if not classes:
+        return None
+    return np.asarray(np.array([*classes, None] if (codes < 0).any() else classes)[codes])
+
+
+def _positive(table: Table, guess: Guess, position: int, bags: Ints, options: Options) -> int:
+    """Which class decides a bag whose rows disagree; or why that cannot be told."""
+    codes, classes = table.columns[position].classes
+    names = [str(label) for label in classes]
+    if len(classes) == 2 and str(options.instance_positive) in names:
+        return names.index(str(options.instance_positive))
+    mixed = np.append(grouping.mixed_bags(bags, codes), False)[bags]
+    first = int(np.argmax(mixed & (codes >= 0)))
+    row = int(np.argmax((bags == bags[first]) & (codes >= 0) & (codes != codes[first])))
+    name = table.columns[guess.columns_of(Role.BAG)[0]].spelled().cell(row)
+    conflict = (
+        f"{table.place(row)}: Bag {shown(name)} has the label {shown(names[codes[row]])} here, "
+        f"but {shown(names[codes[first]])} in {table.place(first)}."
+    )
+    if len(classes) > 2:
+        raise Question(
+            f"{conflict} Mend that, or pass --label with another column, or "
+            f"--instance-label {table.key(position)} --label none.",
+            "label",
+        )
+    positive = grouping.positive_code(classes)
+    # Bags numbered afresh in each class look like one bag in two stretches of rows.
+    stretches = grouping.n_runs(bags)
+    reused = grouping.n_runs(bags * 3 + codes) == stretches <= 0.7 * len(bags)
+    if positive is None or reused:
+        raise Question(
+            f"{conflict} If two bags share that name, rename one. If the labels are per instance, "
+            "pass --instance-positive with the label that decides a bag.",
+            "instance_positive",
+            names,
+        )
+    return positive

@@ -1,0 +1,66 @@
+"""A file that has been read, but not yet made into bags: what the import dialog edits."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from ..bags import BagSet
+from ..errors import DataError
+from ..monitor import Monitor
+from . import data_frame
+from .assembly import assemble
+from .label_table import with_labels
+from .options import Options, Role
+from .problems import blamed_on
+from .registry import read_table
+from .roles import Guess, guess_roles
+from .source import Source, stem_of
+from .table import Table
+
+
+@dataclass(frozen=True)
+class Draft:
+    table: Table
+    title: str  # in messages
+    name: str  # of the bags
+
+    @classmethod
+    def read(cls, origin: Any, options: Options, monitor: Monitor) -> Draft:
+        if hasattr(origin, "columns") and hasattr(origin, "iloc"):
+            source, title, name = Source(Path(), options, monitor), "DataFrame", ""
+            table = data_frame.read(origin)
+        elif isinstance(origin, str | os.PathLike):
+            source = Source(Path(os.path.expanduser(origin)), options, monitor)  # noqa: PTH111
+            title = source.path.name or str(source.path)
+            with blamed_on(str(source.path)):
+                source.path.stat()
+                name = source.path.resolve().name if source.is_folder else stem_of(source.path)
+            with blamed_on(title):
+                table = read_table(source)
+        else:
+            raise DataError(f"Expected a path or a DataFrame, not {type(origin).__name__}.")
+        if options.labels and not (name and source.is_folder):
+            with blamed_on(title):
+                table = _labelled(table, Path(options.labels), source)
+        table.notices += source.notices
+        return cls(table, title, name)
+
+    def guess(self, options: Options) -> Guess:
+        return guess_roles(self.table, options)
+
+    def bags(self, guess: Guess, options: Options, monitor: Monitor) -> BagSet:
+        monitor.report("Forming the bags")
+        with blamed_on(self.title):
+            return assemble(self.table, guess, options, self.name)
+
+
+def _labelled(table: Table, path: Path, source: Source) -> Table:
+    guess = guess_roles(table, replace(source.options, label="none", group=None))
+    bag = guess.column_of(Role.BAG)
+    if bag is None:
+        return table
+    own = next((j for j, column in enumerate(table.columns) if column.role == Role.LABEL), None)
+    return with_labels(table, bag, own, path, source)

@@ -1,0 +1,135 @@
+"""Turns the feature columns into one matrix of numbers."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, Matrix
+from ..bags import BagSet
+from ..errors import DataError
+from .headers import PLACEHOLDER, real_names
+from .options import Role
+from .problems import LabelsOnly, Question, decimal_question, listed, shown
+from .roles import Guess
+from .spelling import is_ambiguous
+from .table import Column, Table
+
+_TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+_TILE_CELLS = 1 << 17  # a tile of the matrix stays in cache while its columns are filled
+_MOST_CATEGORIES = 1000
+
+
+class Features(NamedTuple):
+    matrix: Matrix
+    names: list[str] | None
+    origins: Sequence[int]  # the table's column behind each feature; empty if sparse
+
+
+def features_of(table: Table, guess: Guess, like: BagSet | None, notices: list[str]) -> Features:
+    if table.is_sparse:
+        return Features(table.block, list(table.block_names or []) or None, ())
+    positions = guess.columns_of(Role.FEATURE)
+    if all(_is_free_text(table, guess, position) for position in positions) and (
+        not positions or table.columns[guess.columns_of(Role.BAG)[0]].n_distinct == table.n_rows
+    ):
+        raise LabelsOnly(
+            "This table has no features. If it labels bags that are kept one per file, "
+            "open the folder of those files and pass this table with --labels."
+        )
+    if table.block is not None and positions == list(range(len(positions))):
+        if len(positions) <= table.block.shape[1]:
+            names = real_names([table.columns[j].name for j in positions])
+            return Features(table.block[:, : len(positions)], names, positions)
+    encoded = [
+        (name, values, position)
+        for count, position in enumerate(positions, 1)
+        for name, values in _encoded(table, guess, position, count, like, notices)
+    ]
+    if not encoded:
+        raise DataError("The features have no values.")
+    found, arrays, origins = zip(*encoded, strict=True)
+    return Features(side_by_side(arrays), real_names(found), origins)
+
+
+def side_by_side(arrays: Sequence[Array]) -> Array:
+    single = all(array.dtype == np.float32 for array in arrays)
+    matrix = np.empty((len(arrays[0]), len(arrays)), np.float32 if single else np.float64)
+    step = max(_TILE_CELLS // len(arrays), 512)
+    tile = np.empty((len(arrays), min(step, len(matrix))), matrix.dtype)
+    for start in range(0, len(matrix), step):
+        rows = matrix[start : start + step]
+        for line, array in zip(tile, arrays, strict=True):
+            line[: len(rows)] = array[start : start + step]
+        rows[:] = tile[:, : len(rows)].T
+    return matrix
+
+
+def numbers_of(table: Table, position: int) -> Array:
+    """A column's numbers, or an error that names the first value that is not one."""
+    column = table.columns[position]
+    if column.numbers is not None:
+        return column.numbers
+    row = int(np.argmax(np.array([*(v is None for v in column.word_values), False])[column.values]))
+    if is_ambiguous(column.cell(row)):
+        raise decimal_question(table.place(row), column.cell(row))
+    raise Question(
+        f"{table.place(row)}: {shown(column.cell(row))} in {table.title(position)} is not a "
+        f"number. Mend it, or leave the column out with --ignore {table.key(position)}.",
+        "ignore",
+    )
+
+
+def _is_free_text(table: Table, guess: Guess, position: int) -> bool:
+    column = table.columns[position]
+    return column.is_text and not column.nominal and position not in guess.kept
+
+
+def _encoded(
+    table: Table, guess: Guess, position: int, count: int, like: BagSet | None, notices: list[str]
+) -> Iterator[tuple[str | None, Array]]:
+    column = table.columns[position]
+    words = column.words or []
+    prefix = f"{column.name or PLACEHOLDER.format(count)}="
+    trained = [
+        name for name in (like.feature_names or () if like else ()) if name.startswith(prefix)
+    ]
+    if trained and like is not None and column.name not in (like.feature_names or ()):
+        categories = [name.removeprefix(prefix) for name in trained]
+        if unseen := sorted(set(column.texts()[~column.gaps].tolist()) - set(categories)):
+            notices.append(
+                f"The training bags never have {listed(unseen)} in {table.title(position)}, "
+                "so these count as none of its categories."
+            )
+    elif words and all(word.casefold() in _TRUTH for word in words):
+        truths = np.array([*(_TRUTH[word.casefold()] for word in words), np.nan])
+        yield column.name, truths[column.values]
+        return
+    elif column.nominal and not set(words) <= {"0", "1"}:
+        categories = sorted(words)
+    elif not column.is_text:
+        yield column.name, numbers_of(table, position)
+        return
+    elif position in guess.kept:
+        categories = sorted(words)
+    else:
+        row, key = int(np.argmin(column.gaps)), table.key(position)
+        raise Question(
+            f"{table.place(row)}: There is text ({shown(column.cell(row))}) in "
+            f"{table.title(position)}. Pass --ignore {key} to leave it out, --keep {key} to make "
+            f"a feature of each of its values, or --group {key} if it groups the bags.",
+            "ignore",
+        )
+    if len(categories) > _MOST_CATEGORIES:
+        raise Question(
+            f"There are {len(categories):,} categories in {table.title(position)}, too many for "
+            f"a feature each. Leave it out with --ignore {table.key(position)}.",
+            "ignore",
+        )
+    yield from ((prefix + category, _indicator(column, category)) for category in categories)
+
+
+def _indicator(column: Column, category: str) -> Array:
+    spelled = column.spelled()
+    marks = np.array([*(float(word == category) for word in spelled.words or []), np.nan])
+    return np.asarray(marks[spelled.values])

@@ -1,0 +1,71 @@
+"""How readers refuse a file."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from ..errors import DataError, MilError
+
+
+class Question(DataError):
+    """The file can be read once the user has chosen `option`, which the message names."""
+
+    def __init__(self, message: str, option: str = "", choices: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.option = option
+        self.choices = tuple(choices)
+        if option:
+            self.add_note(f"In Python, the options are keywords: load(..., {option}=...).")
+
+
+class LabelsOnly(DataError):
+    """A table that labels bags whose features are elsewhere."""
+
+
+@contextmanager
+def blamed_on(name: str) -> Iterator[None]:
+    """Start the message of any refusal with the file's name."""
+    try:
+        yield
+    except DataError as error:
+        joint = ", " if str(error).startswith(("line ", "row ")) else ": "
+        error.args = (f"{name}{joint}{error}",)
+        raise
+    except OSError as error:
+        raise DataError(f"{name}: {error.strerror or error}.") from error
+    except MemoryError as error:
+        raise DataError(f"{name}: There is not enough memory to read it.") from error
+
+
+@contextmanager
+def damaged(kind: str) -> Iterator[None]:
+    """Around a library's parser, which may raise anything at all on a broken file."""
+    try:
+        yield
+    except MilError:
+        raise
+    except Exception as error:
+        cause = str(error)[:200].rstrip(".") or type(error).__name__
+        raise DataError(f"This {kind} is damaged or cut short ({cause}).") from error
+
+
+def shown(text: object) -> str:
+    """Someone's text, quoted and short enough for a message."""
+    text = str(text)
+    return repr(text if len(text) <= 40 else text[:39] + "…")
+
+
+def listed(items: Sequence[object], limit: int = 6) -> str:
+    more = f" and {len(items) - limit:,} more" if len(items) > limit else ""
+    return ", ".join(map(shown, items[:limit])) + more
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def decimal_question(place: str, cell: str) -> Question:
+    return Question(
+        f"{place}: The mark in {shown(cell)} could be a decimal mark or separate thousands. "
+        "Name the decimal mark with --decimal . or --decimal ,",
+        "decimal",
+    )

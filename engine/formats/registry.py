@@ -1,0 +1,59 @@
+"""The formats that can be read, in the order in which they are tried."""
+
+from typing import Protocol
+
+from ..errors import DataError
+from . import (
+    archive,
+    arff,
+    c45,
+    delimited,
+    folder,
+    hdf5,
+    matlab,
+    numpy_files,
+    sparse_text,
+    three_files,
+    workbook,
+)
+from .source import Source
+from .table import Table
+
+
+class Reader(Protocol):
+    """A module that reads one format."""
+
+    def recognises(self, source: Source) -> bool: ...
+    def read(self, source: Source) -> Table: ...
+
+
+BINARY_READERS: tuple[Reader, ...] = (three_files, folder, matlab, hdf5, numpy_files, workbook)
+TEXT_READERS: tuple[Reader, ...] = (arff, sparse_text, c45, delimited)
+
+_PICKLE = "a pickle, which could run code and is never loaded. Save it as .npz, .h5 or CSV"
+_UNREADABLE = {
+    b"\x80\x02": _PICKLE,
+    b"\x80\x03": _PICKLE,
+    b"\x80\x04": _PICKLE,
+    b"\x80\x05": _PICKLE,
+    b"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook. Save it as plain .xlsx or CSV",
+    b"PAR1\x15": "a Parquet file. Save it as CSV, or pass pandas.read_parquet(...) to load",
+    b"version https://git-lfs": "a Git LFS pointer, not the data. Run `git lfs pull`",
+    b"<!DOCTYPE html": "a web page, not data. Download the raw file",
+}
+
+
+def read_table(source: Source) -> Table:
+    for start, what in _UNREADABLE.items():
+        if source.head.startswith(start):
+            raise DataError(f"This is {what}.")
+    for reader in BINARY_READERS:
+        if reader.recognises(source):
+            return reader.read(source)
+    if any(name.endswith("data.pkl") for name in source.members):
+        raise DataError(f"This is {_PICKLE}.")
+    if "content.xml" in source.members:
+        raise DataError("This is an OpenDocument file. Save it as .xlsx or CSV.")
+    if source.members:
+        return archive.read_unpacked(source, read_table)
+    return next(reader for reader in TEXT_READERS if reader.recognises(source)).read(source)

@@ -1,0 +1,130 @@
+"""Sparse `index:value` rows, each after its instance, bag and label."""
+
+import io
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Matrix, offsets_of
+from ..errors import DataError
+from .options import Role
+from .problems import counted, shown
+from .source import HEAD_BYTES, Source
+from .spelling import word_in
+from .table import Column, Table
+
+# New bags learn from this notice on the training bags how their own indices count.
+FROM_ZERO = "The feature indices count from 0."
+_PAIR = re.compile(rb"\d+:[^:]+")
+_ENDS_IN_PAIR = re.compile(rb"[\s,]\d+:[-+.\d][-+.\deE]*[\s,]*$")
+_TIME = re.compile(rb"\d\d?:\d\d")
+_LARGEST_INDEX = 2**31 - 2
+
+
+def recognises(source: Source) -> bool:
+    head = source.text[: 16 * HEAD_BYTES]
+    lines = [line for (_, line), _ in zip(_lines(head), range(20), strict=False)]
+    paired = [line for line in lines if _ENDS_IN_PAIR.search(line[-80:])]
+    # A table's last column may hold times of day.
+    times = all(sum(map(_is_pair, _tokens(line))) == 1 for line in paired) and all(
+        _TIME.fullmatch(_tokens(line)[-1]) for line in paired
+    )
+    return 2 * len(paired) >= len(lines) and not times
+
+
+def read(source: Source) -> Table:
+    numbers: list[int] = []
+    leads: list[list[bytes]] = []
+
+    def rows() -> Iterator[tuple[int, list[bytes], list[bytes]]]:
+        for number, line in _lines(source.text):
+            source.monitor.report(f"Reading line {number:,}")
+            tokens = _tokens(line)
+            first = next(
+                (j for j, token in enumerate(tokens) if j and _is_pair(token)), len(tokens)
+            )
+            parts = b":".join(tokens[first:]).split(b":") if tokens[first:] else []
+            if any(token.count(b":") != 1 for token in tokens[first:]):
+                bad = next(token for token in tokens[first:] if token.count(b":") != 1)
+                raise DataError(f"line {number}: {shown(bad.decode())} is no index:value pair.")
+            lead = b":".join(tokens[:first]).replace(b"qid:", b"").split(b":")
+            if leads and len(lead) != len(leads[0]):
+                raise DataError(
+                    f"line {number}: There are {counted(len(lead), 'value')} before the features, "
+                    f"where line {numbers[0]} has {len(leads[0])}."
+                )
+            numbers.append(number)
+            leads.append(lead)
+            yield number, parts[::2], parts[1::2]
+
+    block = _with_width(sparse_rows(rows(), None), source)
+    columns = [
+        Column.of([word_in(x.decode()) for x in cells]) for cells in zip(*leads, strict=True)
+    ]
+    opening = _tokens(next(_lines(source.text))[1])
+    roles: tuple[Role, ...] = ()
+    if len(columns) == 3 and opening[0].count(b":") == 2:
+        roles = (Role.INSTANCE, Role.BAG, Role.LABEL)
+    elif len(columns) == 2 and opening[1:] and opening[1].startswith(b"qid:"):
+        roles = (Role.LABEL, Role.BAG)
+    for column, role in zip(columns, roles, strict=False):
+        column.role = role
+    return Table(columns, lambda row: f"line {numbers[row]}", block)
+
+
+def sparse_rows(rows: Iterable[tuple[int, list[Any], list[Any]]], width: int | None) -> Matrix:
+    """A CSR matrix from each line's number, indices and values."""
+    from scipy.sparse import csr_array
+
+    all_indices, all_values = [], []
+    for number, indices, values in rows:
+        try:
+            positions = list(map(int, indices))
+            all_values.append(np.array([np.nan if x == b"?" else float(x) for x in values]))
+        except ValueError as error:
+            raise DataError(f"line {number}: An index or its value is not a number.") from error
+        if positions and not 0 <= min(positions) <= max(positions) <= _LARGEST_INDEX:
+            raise DataError(f"line {number}: An index is outside 0 to {_LARGEST_INDEX:,}.")
+        if len(set(positions)) < len(positions):
+            raise DataError(f"line {number}: An index occurs twice.")
+        all_indices.append(np.array(positions, dtype=np.int64))
+    columns = np.concatenate(all_indices)
+    return csr_array(
+        (np.concatenate(all_values), columns, offsets_of([len(part) for part in all_indices])),
+        shape=(len(all_indices), width or int(columns.max(initial=0)) + 1),
+    )
+
+
+def _with_width(block: Matrix, source: Source) -> Matrix:
+    """Drop the unused index 0, and give new bags the training bags' features."""
+    like = source.options.like
+    from_zero = bool((block.indices == 0).any()) if like is None else FROM_ZERO in like.warnings
+    if from_zero:
+        source.notices.append(FROM_ZERO)
+    first = int(not from_zero)
+    width = block.shape[1] - first if like is None else like.n_features
+    block.resize((block.shape[0], max(block.shape[1], first + width)))
+    kept = block[:, first : first + width]
+    if kept.nnz < block.nnz:
+        source.notices.append(
+            f"Left out {counted(block.nnz - kept.nnz, 'value')} of features "
+            "that the training bags do not have."
+        )
+    return kept
+
+
+def _is_pair(token: bytes) -> bool:
+    return _PAIR.fullmatch(token) is not None
+
+
+def _tokens(line: bytes) -> list[bytes]:
+    return line.replace(b",", b" ").split() or [b""]
+
+
+def _lines(text: bytes) -> Iterator[tuple[int, bytes]]:
+    for number, raw in enumerate(io.BytesIO(text), 1):
+        line = raw.partition(b" #")[0].strip()
+        if line and not line.startswith((b"#", b"%")):
+            yield number, line

@@ -1,0 +1,102 @@
+"""How people and spreadsheets spell numbers, missing values and names in a cell."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+
+MISSING_WORDS = frozenset(
+    {"", "?", "NA", "N/A", "n/a", "NaN", "nan", "NAN", "-nan", "NULL", "null", "<NA>", "<null>"}
+    | {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"}
+)
+# These could be a class or a name, so they are missing only where a number is due.
+_NO_NUMBER = MISSING_WORDS | {"-", "--", "–", "—", ".", "None", "none", "na"}
+_PLAIN = re.compile(r"[+-]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?|inf|infinity)", re.I | re.A)
+_GROUPED = {
+    ".": re.compile(r"[+-]?[1-9]\d{0,2}([, '’])\d{3}(?:\1\d{3})*(?:\.\d*)?", re.A),
+    ",": re.compile(r"[+-]?[1-9]\d{0,2}([. '’])\d{3}(?:\1\d{3})*(?:,\d*)?", re.A),
+}
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
+_LONGEST_NUMBER = 400
+
+
+def number_in(text: str, decimal: str) -> float | None:
+    """The value of a cell, given its decimal mark: NaN if it is missing, None if it is text."""
+    text = text.strip()
+    if text in _NO_NUMBER:
+        return math.nan
+    if len(text) > _LONGEST_NUMBER:
+        return None
+    if not text.isascii():
+        if any(unicodedata.category(character) == "No" for character in text):
+            return None  # 10² is not 102
+        text = unicodedata.normalize("NFKC", text).replace("−", "-").replace("–", "-")
+    if text.endswith("%"):
+        share = number_in(text[:-1], decimal)
+        return None if share is None or math.isnan(share) else float(f"{share / 100:.15g}")
+    if text.startswith("(") and text.endswith(")"):
+        text = "-" + text[1:-1]
+    elif text.endswith("-"):
+        text = "-" + text[:-1]
+    if grouped := _GROUPED[decimal].fullmatch(text):
+        text = text.replace(grouped[1], "")
+    if decimal == ",":
+        if "." in text:
+            return None
+        text = text.replace(",", ".")
+    return float(text) if _PLAIN.fullmatch(text) else None
+
+
+def is_number(text: str) -> bool:
+    if _PLAIN.fullmatch(text):
+        return True
+    values = (number_in(text, mark) for mark in ".,")
+    return any(value is not None and not math.isnan(value) for value in values)
+
+
+def is_missing(text: str) -> bool:
+    return text.strip() in _NO_NUMBER
+
+
+def is_word(text: str) -> bool:
+    return not is_missing(text) and not is_number(text)
+
+
+def evident_decimals(cells: Iterable[str]) -> set[str]:
+    """The decimal marks that some cell cannot be read without."""
+    marks = set()
+    for cell in cells:
+        if "." in cell or "," in cell:
+            possible = [mark for mark in ".," if number_in(cell, mark) is not None]
+            if len(possible) == 1:
+                marks.add(possible[0])
+    return marks
+
+
+def is_ambiguous(cell: str) -> bool:
+    """Like 1,234, which is a thousand times more with one decimal mark than with the other."""
+    point, comma = number_in(cell, "."), number_in(cell, ",")
+    return point is not None and comma is not None and abs(point - comma) > 0
+
+
+def is_literal(cell: str) -> bool:
+    """Single quotes keep a cell's text exactly, and keep spreadsheets from computing it."""
+    return len(cell) >= 2 and cell[0] == cell[-1] == "'"
+
+
+def word_in(cell: str) -> str | None:
+    """The name or label in a cell, or None if there is none."""
+    cell = cell.strip()
+    if is_literal(cell):
+        return _LITERAL_ESCAPE.sub(lambda match: _UNESCAPED[match[1]], cell[1:-1])
+    cell = unicodedata.normalize("NFC", _COLOUR_CODE.sub("", cell)).strip("\ufeff\u200b").strip()
+    return None if cell in MISSING_WORDS else cell
+
+
+def as_literal(text: str) -> str:
+    """The cell that `word_in` reads as exactly `text`."""
+    return "'" + text.replace("\\", "\\\\").replace("\r", "\\r").replace("\0", "\\0") + "'"
+
+
+_LITERAL_ESCAPE = re.compile(r"\\([\\r0])")
+_UNESCAPED = {"\\": "\\", "r": "\r", "0": "\0"}
