@@ -45,7 +45,7 @@ def application() -> Iterator[QApplication]:
             gc.enable()
 
 
-def launch(path: str | None = None) -> int:
+def launch(path: str | None = None, *, settings: QSettings | None = None) -> int:
     """Shows the window until it is closed, and returns the exit code."""
     if not has_display():
         print(
@@ -55,12 +55,11 @@ def launch(path: str | None = None) -> int:
         )
         return 2
     with application() as app:
-        window = MainWindow(QSettings("milgui", "milgui"))
+        window = MainWindow(settings or QSettings("milgui", "milgui"))
         window.show()
         app.processEvents()
         if path is not None:
             window.opening.open_path(path)
-        window.warming.changed.connect(gc.freeze)  # or full collections would walk all of numba
         window.warm_up()
         interrupt = signal.signal(signal.SIGINT, lambda *_: app.closeAllWindows())
         code = app.exec()

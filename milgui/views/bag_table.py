@@ -13,6 +13,7 @@ from PySide6.QtCore import (
     QPersistentModelIndex,
     Qt,
 )
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from engine.arrays import Array, Bools, Ints
@@ -33,13 +34,16 @@ class Column:
     text: Callable[[int], str]  # of a row; only asked of the rows in sight
     help: str = ""
     flagged: Bools | None = None  # rows to draw in the colour of errors
+    wordy: bool = False  # set flush left, and shortened when room is short
 
 
 def name_column(data: BagSet, bags: Ints) -> Column:
     ids = data.ids[bags]
     # Numbers sort by value: bag 10 comes after bag 9.
     numbered = np.char.isdecimal(ids).all()
-    return Column("Bag", ids.astype(float) if numbered else ids, lambda row: str(ids[row]))
+    return Column(
+        "Bag", ids.astype(float) if numbered else ids, lambda row: str(ids[row]), wordy=True
+    )
 
 
 def label_column(data: BagSet, bags: Ints) -> Column:
@@ -100,7 +104,7 @@ class BagModel(QAbstractTableModel):
         if role == Qt.ItemDataRole.ToolTipRole:
             return tooltip(column.text(row))
         if role == Qt.ItemDataRole.TextAlignmentRole:
-            return _alignment(index.column())
+            return _alignment(column)
         return colour("red") if column.flagged is not None and column.flagged[row] else None
 
     def headerData(
@@ -112,7 +116,7 @@ class BagModel(QAbstractTableModel):
         if role == Qt.ItemDataRole.DisplayRole:
             return column.title
         if role == Qt.ItemDataRole.TextAlignmentRole:
-            return _alignment(section)
+            return _alignment(column)
         return tooltip(column.help) if role == Qt.ItemDataRole.ToolTipRole and column.help else None
 
 
@@ -126,8 +130,8 @@ _ROLES = frozenset(
 )
 
 
-def _alignment(column: int) -> Qt.AlignmentFlag:
-    across = Qt.AlignmentFlag.AlignHCenter if column else Qt.AlignmentFlag.AlignLeft
+def _alignment(column: Column) -> Qt.AlignmentFlag:
+    across = Qt.AlignmentFlag.AlignLeft if column.wordy else Qt.AlignmentFlag.AlignHCenter
     return across | Qt.AlignmentFlag.AlignVCenter
 
 
@@ -161,6 +165,7 @@ class BagTable(QTableView):
     def fill(self, bags: Ints, columns: Sequence[Column]) -> None:
         if [each.title for each in columns] != [each.title for each in self.rows.columns]:
             self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        self._widths = []
         self.rows.fill(bags, columns)
         sample = range(0, len(bags), max(1, len(bags) // 100))
         width = self.fontMetrics().horizontalAdvance
@@ -173,18 +178,20 @@ class BagTable(QTableView):
     def bag_at(self, index: QModelIndex) -> int:
         return int(self.rows.bags[self.rows.order[index.row()]])
 
-    def resizeEvent(self, event: Any) -> None:
+    def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._fit_columns()
 
     def _fit_columns(self) -> None:
-        """Spare room is shared out. If room is short, the names give way first."""
+        """Spare room is shared out. If room is short, the wordy columns give way."""
         spare = self.viewport().width() - sum(self._widths)
         for place, width in enumerate(self._widths):
             if spare >= 0:
                 self.setColumnWidth(place, width + spare // len(self._widths))
+            elif self.rows.columns[place].wordy:
+                self.setColumnWidth(place, max(width + spare, min(width, 100)))
             else:
-                self.setColumnWidth(place, width if place else max(width + spare, min(width, 70)))
+                self.setColumnWidth(place, width)
 
     def _publish(self) -> None:
         if self._syncing:

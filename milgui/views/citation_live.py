@@ -73,10 +73,10 @@ class CitationPanel(LivePanel):
         self.explanation = Notice()
         self.distances = LinePlot("Distance calculations done and avoided", "Distances")
         self.distances.set_series(
-            [Series(ORIGINAL, "grey", fill="success"), Series(DONE, "blue", fill="info")]
+            [Series(ORIGINAL, "grey", "success", dashed=True), Series(DONE, "blue", fill="info")]
         )
         self.distances.set_legend(
-            [("━━", "grey", ORIGINAL), ("━━", "blue", DONE), ("■", "green", "Avoided: the gap")]
+            [("╸╸╸", "grey", ORIGINAL), ("━━", "blue", DONE), ("■", "green", "Avoided: the gap")]
         )
         self.stops = LinePlot("Heap early stops", "Citer tests")
         self.depths = ColumnPlot(
@@ -89,7 +89,12 @@ class CitationPanel(LivePanel):
         self.bounds = LinePlot("Bound work", "Calculations")
         self._lines = {self.stops: STOP_LINES, self.search: SEARCH_LINES, self.bounds: BOUND_LINES}
         for plot, lines in self._lines.items():
-            plot.set_series([Series(NAMES[counter], role) for counter, role in lines.items()])
+            plot.set_series(
+                [
+                    Series(NAMES[each], role, dashed=each == Counter.CITER_TESTS)
+                    for each, role in lines.items()
+                ]
+            )
         self._explain_plots()
         self._stops_page: LinePlot | ColumnPlot = self.stops
         self.by_depth = self._switch("By depth", self.stops, self.depths)
@@ -139,6 +144,7 @@ class CitationPanel(LivePanel):
 
         switch = QToolButton()
         switch.setText(text)
+        switch.setProperty("role", "switch")
         switch.setFixedHeight(self.fontMetrics().height() + 4)
         switch.clicked.connect(turn)
         on.header.addWidget(switch)
@@ -156,6 +162,8 @@ class CitationPanel(LivePanel):
             no_stops = "With C = 0 there are no citer tests to stop."
         self.stops.set_note(no_stops)
         self.depths.set_note(no_stops)
+        self.by_depth.setVisible(not no_stops)
+        self.over_time.setVisible(not no_stops)
         self.filters.set_note(
             f"{name} uses no filters. Choose FALCON to see its seven at work."
             if job.method in ("original", "heap")

@@ -52,9 +52,9 @@ class ConfusionView(Card, Themed):
         if len(names) > MOST_CLASSES:
             self.caption.setText(f"{count(len(names))} classes are too many to draw.")
             return
-        repeat = " of the first repeat" if len(result.repeats) > 1 else ""
+        repeat = " in the first repeat" if len(result.repeats) > 1 else ""
         self.caption.setText(
-            f"Rows are true labels, columns predictions{repeat}. Click a cell to select its bags."
+            f"Rows: true. Columns: predicted{repeat}. Click a cell to select its bags."
         )
         self._shape(names)
         confusion = result.scores.confusion
@@ -81,11 +81,8 @@ class ConfusionView(Card, Themed):
         )
         self.table.setVerticalHeaderLabels([f"True {name}" if few else name for name in names])
         self.table.setMaximumHeight(50 + 80 * len(names))
-        self.table.setStyleSheet(
-            "QTableView { font-size: 13pt; font-weight: 700; }"
-            if few
-            else "* { font-size: 7pt; } QHeaderView::section { padding: 0 1px; }"
-        )
+        self.table.setProperty("role", "large" if few else "dense")
+        self.table.setStyleSheet("/* applies the role anew */")
         elide = Qt.TextElideMode.ElideRight if few else Qt.TextElideMode.ElideNone
         self.table.setTextElideMode(elide)
 

@@ -14,7 +14,7 @@ import pyqtgraph as pg
 import PySide6.QtWidgets  # noqa: F401  # pyqtgraph uses whichever Qt binding is already loaded
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QLabel
+from PySide6.QtWidgets import QGraphicsPathItem, QLabel
 
 from engine.arrays import Array
 
@@ -98,8 +98,9 @@ class Plot(Card, Themed):
         Plot.restyle(self)
 
     def set_labels(self, x_label: str, y_label: str = "") -> None:
-        self._labels = {"bottom": x_label, "left": y_label}
-        Plot.restyle(self)
+        if (labels := {"bottom": x_label, "left": y_label}) != self._labels:
+            self._labels = labels
+            Plot.restyle(self)
 
     def set_legend(self, entries: Sequence[tuple[str, str, str]]) -> None:
         """Each entry is (mark, colour role, text)."""
@@ -145,20 +146,21 @@ class LinePlot(Plot):
     def __init__(self, title: str, y_label: str, x_label: str = "Progress of the job (%)") -> None:
         super().__init__(title, x_label, y_label)
         self.curves: dict[str, Any] = {}
+        self._shades: dict[str, Any] = {}
         self._series: Sequence[Series] = ()
         self.item.getAxis("left").setGrid(130)
         self.item.getAxis("left").setWidth(self.fontMetrics().horizontalAdvance("500 M") + 28)
 
     def set_series(self, series: Sequence[Series]) -> None:
-        for curve in self.curves.values():
-            self.item.removeItem(curve)
+        for item in (*self.curves.values(), *self._shades.values()):
+            self.item.removeItem(item)
         self._series = series
         self.curves = {each.name: pg.PlotCurveItem(antialias=True) for each in series}
-        for curve in self.curves.values():
-            curve.setSegmentedLineMode("on")  # Qt strokes one wide path very slowly
-            self.item.addItem(curve)
+        self._shades = {each.name: QGraphicsPathItem() for each in series if each.fill}
+        for item in (*self._shades.values(), *self.curves.values()):
+            self.item.addItem(item)
         self.set_legend(
-            [("╍╍" if each.dashed else "━━", each.colour, each.name) for each in series]
+            [("╸╸╸" if each.dashed else "━━", each.colour, each.name) for each in series]
         )
         self.restyle()
 
@@ -175,19 +177,28 @@ class LinePlot(Plot):
                 self.curves[name].setData(x[y > 0], np.log10(y[y > 0]))
             else:
                 self.curves[name].setData(x, y.astype(np.float64))
-        end = math.ceil(math.log10(max(top, 10))) if logarithmic else ceiling(top)
-        self.set_limits(0, 100, 0, end * 1.02)
+            if name in self._shades:
+                outline = np.append(x, [x[-1], x[0]]), np.append(y, [0.0, 0.0])
+                self._shades[name].setPath(pg.arrayToQPath(*outline))
+        if logarithmic:
+            lowest = min((y[-1] for _, y in lines.values() if y[-1] > 0), default=1)
+            start = max(0, math.floor(math.log10(lowest)) - 1)
+            self.set_limits(0, 100, start, math.ceil(math.log10(max(top, 10))) + 0.05)
+        else:
+            self.set_limits(0, 100, 0, ceiling(top) * 1.02)
 
     def restyle(self) -> None:
         super().restyle()
         for each in self._series:
             curve = self.curves[each.name]
-            curve.setPen(pg.mkPen(colour(each.colour), width=2.4))
-            if each.dashed:
-                curve.setZValue(1)
+            dashes = [3, 3] if each.dashed else None
+            curve.setPen(pg.mkPen(colour(each.colour), width=2 if dashes else 2.4, dash=dashes))
+            # Qt strokes one wide path slowly, but dashes would start anew with each segment.
+            curve.setSegmentedLineMode("off" if dashes else "on")
+            curve.setZValue(2 if dashes else 1)  # a line that lies on a dashed one shows through
             if each.fill:
-                curve.setFillLevel(0)
-                curve.setBrush(colour(each.fill))
+                self._shades[each.name].setPen(pg.mkPen(None))
+                self._shades[each.name].setBrush(colour(each.fill))
 
 
 @dataclass(frozen=True)
@@ -231,6 +242,7 @@ class BarPlot(Plot):
         self.bars: Sequence[Bar] = ()
         self.graph = pg.BarGraphItem(x0=0, y=[0], width=[0], height=0.68, pen=pg.mkPen(None))
         self._texts = _BarTexts()
+        self._top = 0.0
         self.item.addItem(self.graph)
         self.item.addItem(self._texts)
         self.item.invertY(True)
@@ -244,6 +256,7 @@ class BarPlot(Plot):
             axis.setTicks([list(enumerate(shown))])
             axis.setWidth(max(map(metrics.horizontalAdvance, shown), default=0) + 12)
         self.bars = self._texts.bars = bars
+        self._top = top
         self.graph.setVisible(bool(bars))
         self._texts.update()
         if bars:
@@ -254,7 +267,7 @@ class BarPlot(Plot):
 
     def restyle(self) -> None:
         super().restyle()
-        self.draw(self.bars, self._limits[1] / 1.31 if self._limits else 0)
+        self.draw(self.bars, self._top)
 
 
 class ColumnPlot(Plot):

@@ -11,17 +11,19 @@ from PySide6.QtWidgets import (
     QTableWidgetItem,
 )
 
+from engine.counters import CHEAP_CATEGORIES
 from engine.evaluation.job import Job
 from engine.evaluation.result import Race
 from engine.methods import METHODS
 
+from .citation_live import HEAP_AVOIDS_NOTHING, heap_avoids_nothing
 from .live_panel import Frame, progress_axis
-from .parts import Card, Line, Notice, Page
+from .parts import Card, Line, Notice, Page, label
 from .plots import Bar, BarPlot, LinePlot, Series
 from .theme import SERIES
-from .wording import count, counted, duration, job_kind, percent, times
+from .wording import compact, count, counted, duration, job_kind, percent, times
 
-COLUMNS = ("Method", "Time", "Speed-up", "Distances", "Avoided", "Accuracy")
+COLUMNS = ("Method", "Time", "Speed-up", "Distances", "Avoided", "Other work", "Accuracy")
 
 
 class RaceView(Page):
@@ -43,8 +45,12 @@ class RaceView(Page):
         self.table.setAccessibleName("Standings")
         self.table.setHorizontalHeaderLabels(COLUMNS)
         self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.table.horizontalHeader().setSectionResizeMode(
+            COLUMNS.index("Distances"), QHeaderView.ResizeMode.ResizeToContents
+        )
         self.table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignRight)
         self.table.verticalHeader().hide()
+        self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 10)
         self.table.setShowGrid(False)
         self.table.setAlternatingRowColors(True)
         self.table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
@@ -52,6 +58,8 @@ class RaceView(Page):
         self.table.setTabKeyNavigation(False)
         standings = Card("Standings")
         standings.body.addWidget(self.table)
+        self.footnote = label(role="small", wrap=True)
+        standings.body.addWidget(self.footnote)
         plots = QHBoxLayout()
         for plot, share in ((self.curves, 3), (self.times, 2)):
             plot.setSizePolicy(plot.sizePolicy().Policy.Ignored, plot.sizePolicy().Policy.Ignored)
@@ -102,14 +110,18 @@ class RaceView(Page):
             self._begin(entrants)
         self._frames = frames
         self._draw_curves()
+        slow = any(frame.result and frame.result.seconds > 2 for frame in frames)
+        self.times.set_labels("Seconds" if slow else "Milliseconds")
         bars = []
         for row, job in enumerate(entrants):
             frame = frames[row] if row < len(frames) else None
             result = frame.result if frame else None
             seconds = result.seconds if result else 0
             time = duration(seconds) if result else state if frame else "–"
-            bars.append(Bar(_name(job), seconds * 1000, SERIES[row % len(SERIES)], time))
-            cells = [_name(job), time, *(self._figures(frame) if frame else ["–"] * 4)]
+            bars.append(
+                Bar(_name(job), seconds * (1 if slow else 1000), SERIES[row % len(SERIES)], time)
+            )
+            cells = [_name(job), time, *(self._figures(frame) if frame else ["–"] * 5)]
             for place, text in enumerate(cells):
                 item = QTableWidgetItem(text)
                 item.setTextAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
@@ -121,8 +133,14 @@ class RaceView(Page):
         job = entrants[0]
         self.heading.setText(f"Race on {job.data.name or 'the data'}, {job_kind(job)}")
         self.curves.set_series(
-            [Series(_name(each), SERIES[row % len(SERIES)]) for row, each in enumerate(entrants)]
+            [
+                Series(_name(each), SERIES[row % len(SERIES)], dashed=row == 0)
+                for row, each in enumerate(entrants)
+            ]
         )
+        note = "Other work counts projections, cheap bounds and hashes, which are not distances."
+        heap = any(map(heap_avoids_nothing, entrants))
+        self.footnote.setText(f"{note} {HEAP_AVOIDS_NOTHING}" if heap else note)
         self.table.setRowCount(len(entrants))
         header = self.table.horizontalHeader().sizeHint().height()
         self.table.setFixedHeight(header + self.table.verticalHeader().length() + 4)
@@ -134,6 +152,7 @@ class RaceView(Page):
             times(Race((yardstick,)).speed_up(result)) if result and yardstick else "–",
             count(work.distance_calculations),
             percent(work.avoided / work.all_pairs) if result and work.all_pairs else "–",
+            compact(sum(work[each] for each in CHEAP_CATEGORIES)),
             percent(result.scores.accuracy) if result and result.scores else "–",
         ]
 

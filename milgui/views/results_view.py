@@ -77,7 +77,7 @@ class ResultsView(Page):
         elif len(result.classes) == 2:
             self.auc.set(f"{scores.auc:.3f}", f"positive class: {_positive(result)}")
         else:
-            self.auc.set(f"{scores.auc:.3f}", "each class against the rest")
+            self.auc.set(f"{scores.auc:.3f}", "one against the rest")
 
     def _filter(self) -> None:
         if run := self._session.run:
@@ -143,4 +143,4 @@ def _vote_columns(votes: Ints, names: list[str]) -> list[Column]:
 
     if len(names) <= MOST_VOTE_COLUMNS:
         return [one_class(code) for code in range(len(names))]
-    return [Column("Votes", votes.max(axis=1), all_classes, meaning)]
+    return [Column("Votes", votes.max(axis=1), all_classes, meaning, wordy=True)]

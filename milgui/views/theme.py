@@ -4,8 +4,10 @@ Qt's own colour schemes do nothing on a bare X server and pyqtgraph ignores pale
 the Fusion style with explicit colours. Views ask for a colour by its role, never by value.
 """
 
+import re
+
 from PySide6.QtCore import QByteArray, Qt
-from PySide6.QtGui import QColor, QIcon, QPainter, QPalette, QPixmap
+from PySide6.QtGui import QColor, QFontInfo, QIcon, QPainter, QPalette, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 
@@ -18,6 +20,8 @@ _COLOURS = {
     "stripe": ("#f7f9fb", "#272c34"),
     "button": ("#fbfcfd", "#323842"),
     "border": ("#d9dee5", "#39404b"),
+    "outline": ("#b4bdc9", "#5a6472"),
+    "checked": ("#0b66b2", "#2b83cf"),
     "text": ("#1b2430", "#e8ecf1"),
     "muted": ("#566273", "#a3adbb"),
     "disabled": ("#9aa4b1", "#6a7482"),
@@ -36,62 +40,6 @@ _COLOURS = {
 }
 SERIES = ("grey", "orange", "blue", "green", "purple", "red")
 
-_STYLE = """
-QToolBar { background: @card; border: none; border-bottom: 1px solid @border; padding: 1px 6px;
-    spacing: 2px; }
-QToolBar QToolButton { padding: 2px 0 2px 6px; }
-QToolBar QToolButton::menu-indicator { image: none; }
-QMenuBar { background: @card; }
-QMenuBar::item:selected { background: @info; color: @text; }
-QStatusBar { background: @card; border-top: 1px solid @border; }
-QStatusBar::item { border: none; }
-QSplitter::handle { background: transparent; }
-QTabWidget::pane { border: none; border-top: 1px solid @border; }
-QTabBar::tab { padding: 7px 18px; color: @muted; border-bottom: 3px solid transparent;
-    font-weight: 600; }
-QTabBar::tab:selected { color: @accent; border-bottom-color: @accent; }
-QTabBar::tab:hover:!selected { color: @text; }
-QFrame[role="card"] { background: @card; border: 1px solid @border; border-radius: 8px; }
-QFrame[role="drop"] { border: 2px dashed @disabled; border-radius: 10px; }
-QLabel[role="hero"] { font-size: 24pt; font-weight: 700; }
-QLabel[role="heading"] { font-size: 12pt; font-weight: 700; }
-QLabel[role="figure"] { font-size: 14pt; font-weight: 700; }
-QLabel[role="title"] { font-weight: 700; }
-QLabel[role="muted"] { color: @muted; }
-QLabel[role="small"] { color: @muted; font-size: 8pt; }
-QLabel[role="badge"] { border-radius: 4px; padding: 3px 9px; font-weight: 700; }
-*[tone="info"] { background: @info; border-radius: 6px; }
-*[tone="success"] { background: @success; border-radius: 6px; }
-*[tone="warning"] { background: @warning; border-radius: 6px; }
-*[tone="error"] { background: @error; border-radius: 6px; }
-QPushButton[role="primary"] { background: @accent; color: @on_accent; font-weight: 700;
-    border: 1px solid @accent; border-radius: 6px; padding: 7px 14px; }
-QPushButton[role="primary"]:hover, QPushButton[role="primary"]:focus { border-color: @text; }
-QPushButton[role="primary"]:disabled { background: @border; color: @disabled;
-    border-color: @border; }
-QPushButton[role="secondary"] { background: @button; border: 1px solid @border;
-    border-radius: 6px; padding: 7px 14px; }
-QPushButton[role="secondary"]:hover, QPushButton[role="secondary"]:focus {
-    border-color: @accent; }
-QTableView, QListView[role="flat"] { border: none; }
-QListView[role="flat"]::item { padding: 4px; border-radius: 6px; }
-QListView[role="flat"]::item:selected { background: @info; color: @text; }
-QScrollBar { background: transparent; }
-QScrollBar:vertical { width: 10px; }
-QScrollBar:horizontal { height: 10px; }
-QScrollBar::handle { background: @disabled; border-radius: 3px; margin: 2px; }
-QScrollBar::handle:vertical { min-height: 28px; }
-QScrollBar::handle:horizontal { min-width: 28px; }
-QScrollBar::add-line, QScrollBar::sub-line { width: 0; height: 0; }
-QScrollBar::add-page, QScrollBar::sub-page { background: none; }
-QHeaderView { background: @card; }
-QHeaderView::section { background: @card; color: @muted; border: none; padding: 4px; }
-QHeaderView::section:horizontal { border-bottom: 1px solid @border; }
-QTableCornerButton::section { background: @card; border: none; }
-QProgressBar { background: @border; border: none; border-radius: 4px; max-height: 8px; }
-QProgressBar::chunk { background: @accent; border-radius: 4px; }
-QToolTip { background: @card; color: @text; border: 1px solid @border; padding: 4px; }
-"""
 _PALETTE = {
     QPalette.ColorRole.Window: "window",
     QPalette.ColorRole.Base: "card",
@@ -129,7 +77,11 @@ def apply_theme(name: str) -> None:
     assert isinstance(application, QApplication)
     system_is_dark = application.styleHints().colorScheme() == Qt.ColorScheme.Dark
     _dark = {"light": False, "dark": True}.get(name, system_is_dark)
-    style = _STYLE
+    style = resource("themes", "window.qss").read_text(encoding="utf-8")
+    # Style sheets cannot size a font relative to the user's own.
+    points = QFontInfo(application.font()).pointSizeF()
+    style = re.sub(r"([\d.]+)em", lambda size: f"{round(float(size[1]) * points)}pt", style)
+    style = style.replace("@icons", resource("icons").as_posix())
     for role in sorted(_COLOURS, key=len, reverse=True):
         style = style.replace(f"@{role}", colour(role).name())
     if style == application.styleSheet():

@@ -18,7 +18,7 @@ def counted(value: int, noun: str) -> str:
 def compact(value: float) -> str:
     """Three significant digits, for axes and bars: 1.62 M."""
     rounded = float(f"{value:.3g}")
-    for size, unit in ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")):
+    for size, unit in ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k")):
         if abs(rounded) >= size:
             return f"{rounded / size:g} {unit}".replace("-", "−")
     return f"{rounded:g}".replace("-", "−")

@@ -17,7 +17,6 @@ from engine.errors import Cancelled, MilError
 from engine.monitor import Monitor
 
 T = TypeVar("T")
-THREAD_NAME = "milgui-background"
 TICK_MS = 30
 
 _log = logging.getLogger(__name__)
@@ -28,6 +27,9 @@ _importing = threading.Lock()
 def importing() -> Iterator[None]:
     """Holds other tasks back: two threads importing one big library can see it half made."""
     with _importing:
+        for task in workers():
+            if task.working and task is not threading.current_thread():
+                task.join()
         yield
 
 
@@ -41,9 +43,9 @@ def explain(error: BaseException) -> str:
     return f"Something unexpected went wrong ({type(error).__name__}: {error})."
 
 
-def workers() -> list[threading.Thread]:
+def workers() -> list["_Task"]:
     """Every background thread that has not ended, stopped ones included."""
-    return [thread for thread in threading.enumerate() if thread.name == THREAD_NAME]
+    return [thread for thread in threading.enumerate() if isinstance(thread, _Task)]
 
 
 def wait_for_workers(seconds: float) -> bool:
@@ -56,8 +58,9 @@ def wait_for_workers(seconds: float) -> bool:
 
 class _Task(threading.Thread):
     def __init__(self, work: Callable[[Monitor], Any], earlier: Sequence["_Task"]) -> None:
-        super().__init__(name=THREAD_NAME, daemon=True)
+        super().__init__(name="milgui-background", daemon=True)
         self.monitor = Monitor()
+        self.working = False
         self.value: Any = None
         self.error: BaseException | None = None
         self._work, self._earlier = work, earlier
@@ -72,6 +75,7 @@ class _Task(threading.Thread):
     def _wait_for_turn(self) -> None:
         while not _importing.acquire(timeout=0.02):
             self.monitor.report("Loading the numerical libraries")
+        self.working = True
         _importing.release()
         # Work that is still winding down would share the cores, and spoil this task's timing.
         for task in self._earlier:

@@ -56,8 +56,7 @@ class JobForm(QScrollArea):
         self.problem, self.caution, self.suggestion = Notice(), Notice(), Notice()
         self.more = QToolButton(autoRaise=True)
         self.more.setCheckable(True)
-        self.more.setText("More options")
-        self.more.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.more.setProperty("role", "disclosure")
         self.more.toggled.connect(self._show_options)
         self._show_options(False)
         method, evaluation = Card("Method"), Card("Evaluation")
@@ -129,12 +128,14 @@ class JobForm(QScrollArea):
             self.problem.say(str(error), "error")
         self._reveal(form.problem if form else self.problem)
 
-    def _reveal(self, notice: Notice) -> None:
-        QTimer.singleShot(50, self, lambda: self.ensureWidgetVisible(notice, 0, 8))  # once laid out
+    def _reveal(self, part: QWidget) -> None:
+        QTimer.singleShot(50, self, lambda: self.ensureWidgetVisible(part, 0, 8))  # once laid out
 
     def _show_options(self, shown: bool) -> None:
-        self.more.setArrowType(Qt.ArrowType.DownArrow if shown else Qt.ArrowType.RightArrow)
+        self.more.setText("▾ Fewer options" if shown else "▸ More options")
         self.options.setVisible(shown)
+        if shown:
+            self._reveal(self.options)
 
     def _show_source(self) -> None:
         assert self._session.source is not None
@@ -171,9 +172,11 @@ class JobForm(QScrollArea):
             job = self.job()
         except MilError:
             return  # said when Run is pressed, not while a number is half typed
-        if isinstance(job.protocol, LeaveOneOut) and job.settings.get("scaling", "none") != "none":
+        scaled = job.settings.get("scaling", "none") != "none"
+        if isinstance(job.protocol, LeaveOneOut) and (scaled or job.data.has_missing):
+            step = "Scaling is learned" if scaled else "Missing values are filled"
             self.caution.say(
-                "Scaling is learned without the held-out bag, so leave-one-out starts afresh "
+                f"{step} without the held-out bag, so leave-one-out starts afresh "
                 f"{count(int(job.data.labelled.sum()))} times. K-fold is much quicker.",
                 "warning",
             )

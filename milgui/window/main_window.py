@@ -73,7 +73,7 @@ class MainWindow(QMainWindow, Themed):
         self._show_state()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        for runner in (self.opening.runner, self.running.runner, self.warming):
+        for runner in self.findChildren(Runner):
             runner.stop()
         self.live_view.clear()
         super().closeEvent(event)

@@ -72,7 +72,8 @@ class ParameterForm(QWidget):
         self._layout.takeRow(self.problem)
         row: Any = self._layout.getWidgetPosition(self.controls[name])
         self._layout.insertRow(row[0] + 1, self.problem)
-        self.problem.say(message, "error")
+        # The engine also names the argument, which means nothing to someone at a form.
+        self.problem.say(message.replace(f"but {name} is", "but it is"), "error")
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """Scrolling past a control must not change it."""

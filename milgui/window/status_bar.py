@@ -10,7 +10,7 @@ from ..views.parts import Line, label
 from ..views.wording import duration
 from .background import Runner
 
-COMPILING = "Preparing the code for this computer, which is slow only the first time"
+COMPILING = "Compiling for this computer, which is slow only the first time"
 _STEPS = 1000
 
 

@@ -1,15 +1,15 @@
-"""Loads the libraries and compiles the usual kernels while the user is still choosing."""
+"""Loads the libraries and compiles the first run's kernels while the user is still choosing."""
 
+import gc
 from importlib import import_module
 
 from engine.evaluation.job import Job
-from engine.evaluation.protocols import HoldOut, LeaveOneOut
-from engine.methods import METHODS
+from engine.evaluation.protocols import HoldOut
 from engine.monitor import Monitor
 
 from ..samples import load_sample
 from .background import importing
-from .job_form import FIRST_METHOD, WHOLE_SET_METHOD
+from .job_form import FIRST_METHOD
 
 _LIBRARIES = ("engine.evaluation.running", "sklearn.model_selection", "scipy.linalg")
 
@@ -19,11 +19,11 @@ def warm_up(monitor: Monitor) -> None:
         monitor.report("Loading the numerical libraries")
         for name in _LIBRARIES:
             import_module(name)
+    # A full garbage collection would otherwise walk all of this, and stall the window each time.
+    gc.freeze()
     from engine.evaluation.running import run
 
-    data = load_sample("musk1")
-    for method, protocol in ((FIRST_METHOD, HoldOut()), (WHOLE_SET_METHOD, LeaveOneOut())):
-        if method in METHODS:
-            monitor.report(f"Preparing {METHODS[method].label} in the background")
-            monitor.compiling = True
-            run(Job(data, method, protocol=protocol))
+    # Only the first run's method: a run that wants another would have to wait for the compiler.
+    monitor.report("Warming up in the background")
+    monitor.compiling = True
+    run(Job(load_sample("musk1"), FIRST_METHOD, protocol=HoldOut()))

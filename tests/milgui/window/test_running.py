@@ -187,7 +187,8 @@ def test_a_race_overlays_every_variant_and_compares_their_answers(user, window):
     assert [result.job.method for result in race.results] == variants
     assert view.isVisible()
     assert "Identical answers" in view.verdict.text
-    assert widths(view.times) == [result.seconds * 1000 for result in race.results]
+    speed_ups = widths(view.times)[0] / np.array(widths(view.times))
+    assert speed_ups == pytest.approx([race.speed_up(result) for result in race.results])
     for row, result in enumerate(race.results):
         name = METHODS[result.job.method].label
         assert np.array_equal(plotted(view.curves, name), result.work.distance_trace)

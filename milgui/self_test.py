@@ -1,0 +1,123 @@
+"""`milgui self-test`: drives the real window through a sample, and checks what it shows."""
+
+import os
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import monotonic
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QEventLoop, QSettings, QTimer
+
+from engine.arrays import Ints
+from engine.bags import BagSet
+from engine.errors import MilError
+from engine.evaluation.protocols import LeaveOneOut
+from engine.evaluation.result import Result
+
+from .launch import application, has_display, leave_if_stuck
+from .views.citation_live import DONE, CitationPanel
+from .views.wording import count, job_title, percent
+from .window.main_window import MainWindow
+
+SAMPLE = "musk1"
+PATIENCE_SECONDS = 600  # a first run compiles, perhaps on a slow machine
+
+
+class _Failure(Exception):
+    pass
+
+
+def self_test(screenshot: Path | None = None) -> int:
+    """Returns 0 if the window gave the right answers, else 1. Needs no display."""
+    if not has_display():
+        os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    elif sys.platform == "linux" and os.environ.get("DISPLAY"):
+        os.environ.setdefault("QT_QPA_PLATFORM", "xcb;offscreen")  # the display may be gone
+    with TemporaryDirectory() as folder, application() as app:
+        window = MainWindow(QSettings(f"{folder}/settings.ini", QSettings.Format.IniFormat))
+        window.resize(1280, 800)
+        window.show()
+        try:
+            _drive(window, screenshot)
+            print(f"Self-test passed, on Qt's {app.platformName()} platform.")
+            code = 0
+        except _Failure as failure:
+            print(f"Self-test failed: {failure}", file=sys.stderr)
+            code = 1
+        finally:
+            window.close()
+            window.deleteLater()
+        leave_if_stuck(code)
+    return code
+
+
+def _drive(window: MainWindow, screenshot: Path | None) -> None:
+    window.welcome.sample_buttons[SAMPLE].click()
+    wait_until_idle(window)
+    if window.session.source is None:
+        raise _Failure(f"the sample did not open. {window.notice.text}")
+    votes = _plain_votes(window.session.source.bags, window.form.job().settings)
+    _check(window, _run(window), votes)
+    if screenshot and not window.grab().save(str(screenshot), "PNG"):
+        raise MilError(f"The screenshot could not be written to {screenshot}.")
+    window.form.protocol.buttons[LeaveOneOut].click()
+    window.form.suggestion.offer_button.click()
+    _check(window, _run(window), votes)
+
+
+def wait_until_idle(window: MainWindow) -> None:
+    deadline = monotonic() + PATIENCE_SECONDS
+    while window.opening.runner.busy or window.running.runner.busy:
+        if monotonic() > deadline:
+            raise _Failure(f"no answer after {PATIENCE_SECONDS} seconds.")
+        loop = QEventLoop()
+        QTimer.singleShot(20, loop.quit)
+        loop.exec()
+
+
+def _run(window: MainWindow) -> Result:
+    before = window.session.run
+    window.run_button.click()
+    wait_until_idle(window)
+    if window.session.run is None or window.session.run is before:
+        raise _Failure(f"the run gave no result. {window.notice.text}{window.form.problem.text}")
+    return window.session.run.result
+
+
+def _check(window: MainWindow, result: Result, votes: Ints) -> None:
+    title, expected = job_title(result.job), votes[result.bags]
+    columns = window.results_view.table.rows.columns
+    shown = [
+        [int(column.text(row)) for column in columns if column.title.startswith("Votes")]
+        for row in range(len(result.bags))
+    ]
+    if shown != expected.tolist():
+        raise _Failure(f"{title}: the votes differ from those of a plain calculation.")
+    # The sample's classes are 0 and 1, and a tie goes to 0.
+    if not np.array_equal(result.answers.predictions, expected[:, 1] > expected[:, 0]):
+        raise _Failure(f"{title}: the predictions do not follow from the votes.")
+    panel, done = window.live_view.panel, result.work.distance_calculations
+    if not isinstance(panel, CitationPanel) or panel.distances.curves[DONE].yData[-1] != done:
+        raise _Failure(f"{title}: the plot does not end at the engine's count.")
+    print(
+        f"{title}: the votes equal those of a plain calculation, with {count(done)} distances "
+        f"({percent(done / result.work.all_pairs)} of all pairs)."
+    )
+
+
+def _plain_votes(data: BagSet, settings: Mapping[str, Any]) -> Ints:
+    """Leave-one-out by the definition, sharing no code with the engine.
+
+    The sample's features are whole numbers, so these distances are exact in any order of adding.
+    """
+    assert data.labels is not None
+    bags = list(data)
+    apart = np.array([[((a[:, None] - b) ** 2).sum(axis=2).min() for b in bags] for a in bags])
+    np.fill_diagonal(apart, np.inf)
+    # closer[a, b]: how many bags are strictly closer to a than b is
+    closer = (apart[:, None, :] < apart[:, :, None]).sum(axis=2)
+    voters = (closer < settings["references"]).astype(np.int64) + (settings["citers"] > closer.T)
+    return np.stack([voters[:, data.labels == label].sum(axis=1) for label in (0, 1)], axis=1)
