@@ -22,7 +22,7 @@ def main() -> None:
         window.show()
         for button in (
             window.welcome.sample_buttons["musk2"],
-            window.race_button,
+            window.race_button,  # which also warms everything up
             window.run_button,
         ):
             button.click()

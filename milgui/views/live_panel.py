@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from engine.arrays import Floats
@@ -37,4 +38,4 @@ class LivePanel(QWidget):
 
 def progress_axis(work: Work) -> Floats:
     """The job's progress at each row of the trace, in per cent."""
-    return work.trace[:, Counter.SETTLED].astype(float) * 100 / max(work.all_pairs, 1)
+    return np.asarray(work.trace[:, Counter.SETTLED] / max(work.all_pairs, 1) * 100)

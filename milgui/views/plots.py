@@ -192,7 +192,8 @@ class LinePlot(Plot):
         for each in self._series:
             curve = self.curves[each.name]
             dashes = [3, 3] if each.dashed else None
-            curve.setPen(pg.mkPen(colour(each.colour), width=2 if dashes else 2.4, dash=dashes))
+            width = (2 if dashes else 2.4) * self.devicePixelRatioF()
+            curve.setPen(pg.mkPen(colour(each.colour), width=width, dash=dashes))
             # Qt strokes one wide path slowly, but dashes would start anew with each segment.
             curve.setSegmentedLineMode("off" if dashes else "on")
             curve.setZValue(2 if dashes else 1)  # a line that lies on a dashed one shows through

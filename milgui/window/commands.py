@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QObject, QSettings, QSize, Qt
-from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtGui import QAction, QActionGroup, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMessageBox, QToolButton
 
 from .. import __version__
@@ -24,6 +24,7 @@ class Commands(QObject):
         self.stop = self._action("&Stop", "Esc", "Stop running or opening")
         self.themes: dict[str, QAction] = {}
         self._add_menus()
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
         self.toolbar = window.addToolBar("Tools")
         self.toolbar.setMovable(False)
         self.toolbar.toggleViewAction().setVisible(False)
@@ -69,6 +70,9 @@ class Commands(QObject):
     def _choose_theme(self, name: str) -> None:
         self._settings.setValue("theme", name)
         apply_theme(name)
+
+    def _apply_theme(self) -> None:
+        apply_theme(str(self._settings.value("theme", "system")))
 
     def _about(self) -> None:
         box = QMessageBox(self._window)

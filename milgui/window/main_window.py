@@ -151,7 +151,6 @@ class MainWindow(QMainWindow, Themed):
 
     def _restore(self, run: Run) -> None:
         tab = self.tabs.currentWidget()
-        self.running.stop()
         self.session.restore(run)
         self.form.set_job(run.result.job)
         if tab is self.data_view or (tab is self.race_view and run.race is None):
@@ -165,6 +164,7 @@ class MainWindow(QMainWindow, Themed):
         self.commands.race.setEnabled(ready)
         self.commands.stop.setEnabled(running or opening)
         self.race_button.setEnabled(ready)
+        self.history.list.setEnabled(ready)  # or a stray click would cost a long run
         self.run_button.setEnabled(ready or running)
         self.run_button.setText("Stop" if running else "Run")
         self.run_button.setIcon(icon("stop" if running else "run", "on_accent"))

@@ -2,6 +2,7 @@ import threading
 
 import numpy as np
 import pytest
+from PySide6.QtWidgets import QWidget
 
 import engine.formats
 from engine.evaluation.protocols import NewBags
@@ -50,6 +51,12 @@ def test_a_bad_file_is_named_and_what_was_open_stays(user, window, tmp_path, con
     assert bags_shown(window) == "92"
     assert window.live_view.panel.isVisible()
     assert window.opening.recent_menu.isEmpty()
+
+
+def test_no_part_of_the_window_takes_a_dropped_file_for_itself(user, window):
+    user.open_sample("musk1")
+    user.run()
+    assert [each for each in window.findChildren(QWidget) if each.acceptDrops()] == []
 
 
 def test_opening_can_be_stopped(user, window, qtbot, tmp_path, monkeypatch):

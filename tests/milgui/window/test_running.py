@@ -92,6 +92,7 @@ def test_the_form_builds_the_job_that_python_would(user, window):
 def test_plots_follow_a_run_which_can_be_stopped_and_followed_by_another(user, window, qtbot):
     panel = window.live_view.panel
     assert "LIVE" in window.live_view.badge.text()
+    assert not window.history.list.isEnabled()
     first = plotted(panel.distances, "Done")[-1]
     qtbot.waitUntil(lambda: plotted(panel.distances, "Done")[-1] > first)
     monitor = window.running.runner.monitor
