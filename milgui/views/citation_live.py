@@ -228,7 +228,8 @@ class CitationPanel(LivePanel):
             remark = "of the whole run" if frame.whole else "without compiling"
             self.time.set(duration(frame.result.seconds), remark, "Time")
         else:
-            self.time.set(percent(work.progress), f"of {compact(work.all_pairs)} pairs", "Progress")
+            remark = f"of {compact(work.all_pairs)} pairs" if work.all_pairs else "not started"
+            self.time.set(percent(work.progress), remark, "Progress")
 
 
 def heap_avoids_nothing(job: Job) -> bool:

@@ -13,7 +13,7 @@ from .live_panel import Frame, LivePanel
 from .live_panels import LIVE_PANELS
 from .parts import Line, Page, label, set_tone
 from .theme import Themed, icon
-from .wording import job_title, percent
+from .wording import COMPILING, job_title, percent
 
 REPLAY_SECONDS = 6.0
 
@@ -43,6 +43,7 @@ class LiveView(Page, Themed):
         self.slider.actionTriggered.connect(self._pause)
         self.position = label(role="muted")
         self.position.setMinimumWidth(self.fontMetrics().horizontalAdvance("100.0% of the job") + 6)
+        self.waiting = Line(f"{COMPILING}…", "title")
         self._timer = QTimer(self, interval=30)
         self._timer.timeout.connect(self._advance)
         top, bottom = QHBoxLayout(), QHBoxLayout()
@@ -50,6 +51,7 @@ class LiveView(Page, Themed):
         top.addWidget(self.badge)
         bottom.addWidget(self.play_button)
         bottom.addWidget(self.slider, 1)
+        bottom.addWidget(self.waiting, 1)
         bottom.addWidget(self.position)
         self.body.addLayout(top)
         self.body.addWidget(self._stack, 1)
@@ -88,6 +90,8 @@ class LiveView(Page, Themed):
         if frame.job is not self._job:
             self._begin(frame.job)
         self.badge.setText(state)
+        self.waiting.setVisible(state == "COMPILING")
+        self.slider.setVisible(state != "COMPILING")
         set_tone(self.badge, tone)
         self.position.setText(f"{percent(frame.work.progress)} of the job")
         if self.panel:

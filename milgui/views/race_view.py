@@ -21,7 +21,7 @@ from .live_panel import Frame, progress_axis
 from .parts import Card, Line, Notice, Page, label
 from .plots import Bar, BarPlot, LinePlot, Series
 from .theme import SERIES
-from .wording import compact, count, counted, duration, job_kind, percent, times
+from .wording import COMPILING, compact, count, counted, duration, job_kind, percent, times
 
 COLUMNS = ("Method", "Time", "Speed-up", "Distances", "Avoided", "Other work", "Accuracy")
 
@@ -69,10 +69,13 @@ class RaceView(Page):
         self.body.addLayout(plots, 1)
         self.body.addWidget(standings)
 
-    def show_running(self, entrants: Sequence[Job], frames: Sequence[Frame]) -> None:
+    def show_running(
+        self, entrants: Sequence[Job], frames: Sequence[Frame], compiling: bool
+    ) -> None:
         """`frames` has the latest of each entrant that has started."""
-        self._show(entrants, frames, "running")
-        self.verdict.say(f"Running {_name(frames[-1].job)}, {len(frames)} of {len(entrants)}.")
+        self._show(entrants, frames, "compiling" if compiling else "running")
+        place = f"{_name(frames[-1].job)}, {len(frames)} of {len(entrants)}"
+        self.verdict.say(f"{place}. {COMPILING}." if compiling else f"Running {place}.")
 
     def show_stopped(self, entrants: Sequence[Job], frames: Sequence[Frame]) -> None:
         self._show(entrants, frames, "stopped")

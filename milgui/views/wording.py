@@ -6,6 +6,8 @@ from engine.evaluation.job import Job
 from engine.evaluation.protocols import HoldOut
 from engine.methods import METHODS
 
+COMPILING = "Compiling for this computer, which is slow only the first time"
+
 
 def count(value: int) -> str:
     return f"{value:,}".replace("-", "−")

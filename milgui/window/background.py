@@ -81,7 +81,7 @@ class _Task(threading.Thread):
         for task in self._earlier:
             while task.is_alive():
                 self.monitor.compiling = task.monitor.compiling
-                self.monitor.report("Waiting for earlier work to end")
+                self.monitor.report("Waiting to start")
                 task.join(0.02)
         self._earlier = ()
         self.monitor.compiling = False

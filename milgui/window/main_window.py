@@ -199,12 +199,10 @@ class MainWindow(QMainWindow, Themed):
         self.status.say(summary)
 
     def _show_progress(self) -> None:
-        running, monitor = self.running, self.running.runner.monitor
-        self.live_view.show_running(
-            running.frames[-1], compiling=bool(monitor and monitor.compiling)
-        )
+        running = self.running
+        self.live_view.show_running(running.frames[-1], compiling=running.compiling)
         if running.racing:
-            self.race_view.show_running(running.entrants, running.frames)
+            self.race_view.show_running(running.entrants, running.frames, running.compiling)
 
     def _show_stopped(self) -> None:
         running = self.running

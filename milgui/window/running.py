@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from engine.evaluation.job import Job
@@ -38,7 +39,7 @@ class Running(QObject):
         self._session = session
         self.runner = Runner(self, after=warming)
         self.runner.ticked.connect(self._tick)
-        self.racing = False
+        self.racing = self.compiling = False
         self.entrants: Sequence[Job] = ()
         self.frames: list[Frame] = []  # the latest of each entrant that has started
         self._source: Source | None = None
@@ -57,20 +58,30 @@ class Running(QObject):
             self.stopped.emit()
 
     def _start_next(self, *, may_repeat: bool) -> None:
-        job = self.entrants[len(self.frames)]
+        job, self.compiling = self.entrants[len(self.frames)], False
         self.frames.append(Frame(job, Monitor(traced=False).snapshot(), {}))
         finish = partial(self._finish, may_repeat)
         self.runner.start(job_title(job), partial(_run, job), finish, self.failed.emit)
         self.progressed.emit()
 
     def _tick(self) -> None:
-        if self.runner.seconds > UNDISTURBED_SECONDS:
-            self._look()
+        if self.runner.seconds < UNDISTURBED_SECONDS:
+            return
+        before, was_compiling = self.frames[-1], self.compiling
+        self._look()
+        now = self.frames[-1]
+        # Redrawing the same picture would take much of the interpreter from the compiler.
+        if (
+            self.compiling != was_compiling
+            or now.posted is not before.posted
+            or not np.array_equal(now.work.trace[-1], before.work.trace[-1])
+        ):
             self.progressed.emit()
 
     def _look(self) -> None:
         if monitor := self.runner.monitor:
             self.frames[-1] = Frame(self.frames[-1].job, monitor.snapshot(), monitor.posted)
+            self.compiling = monitor.compiling
 
     def _finish(self, may_repeat: bool, result: Result) -> None:
         if may_repeat and result.compile_seconds and result.seconds < REPEATABLE_SECONDS:

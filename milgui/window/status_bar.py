@@ -7,10 +7,9 @@ from PySide6.QtWidgets import QProgressBar, QStatusBar
 from engine.monitor import Monitor
 
 from ..views.parts import Line, label
-from ..views.wording import duration
+from ..views.wording import COMPILING, duration
 from .background import Runner
 
-COMPILING = "Compiling for this computer, which is slow only the first time"
 _STEPS = 1000
 
 

@@ -142,6 +142,18 @@ def test_stop_frees_the_window_at_once_and_a_late_result_is_dropped(user, window
     assert [run.result.job.settings["references"] for run in window.session.history] == [5]
 
 
+def test_compiling_is_announced_and_sets_off_no_redraws(user, window, qtbot, held_run):
+    user.open_sample("musk1")
+    user.click(window.run_button)
+    qtbot.waitUntil(held_run[0].is_set, timeout=PATIENCE_MS)
+    window.running.runner.monitor.compiling = True
+    qtbot.waitUntil(lambda: window.live_view.badge.text() == "COMPILING")
+    assert "Compiling" in window.status.message.text()
+    qtbot.waitSignal(window.running.runner.ticked).wait()
+    with qtbot.assertNotEmitted(window.running.progressed):
+        qtbot.waitSignals([window.running.runner.ticked] * 3).wait()
+
+
 def test_an_unexpected_error_becomes_a_message_and_the_result_stays(user, window, monkeypatch):
     user.open_sample("musk1")
     result = user.run()
