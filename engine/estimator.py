@@ -73,7 +73,7 @@ class BagClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
                 scaler.apply(seen),
                 np.searchsorted(present.values, classes.values[codes[training]]),
                 present,
-                scaler.apply(bags[held_out]),
+                scaler.apply_to_new(bags[held_out]),
                 repeat,
                 monitor,
             )
@@ -126,8 +126,8 @@ class BagClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
             check_is_fitted(self)
         bags = matched_features(as_bags(X), self._feature_names, self.n_features_in_)
         if bags.has_missing and self._scaler.fill is None:
-            return self._scaler_for(self._training, will_fill=True).apply(bags)
-        return self._scaler.apply(bags)
+            return self._scaler_for(self._training, will_fill=True).apply_to_new(bags)
+        return self._scaler.apply_to_new(bags)
 
     def _seed(self) -> int:
         """`random_state` as a number, whichever of scikit-learn's forms it has."""

@@ -8,7 +8,7 @@ from .method import Method
 METHODS: dict[str, Method] = {
     method.name: method for method in (*CITATION_METHODS, *KERNEL_METHODS)
 }
-DEFAULT_METHOD = "falcon"
+DEFAULT_METHOD = "falcon+"
 
 
 def method_named(name: str) -> Method:

@@ -8,7 +8,7 @@ import numpy as np
 
 from .arrays import Floats, Ints, Matrix
 from .bags import BagSet
-from .matrices import as_matrix, is_sparse
+from .matrices import as_matrix, check_values, is_sparse
 
 SCALINGS = ("none", "zscore", "minmax")
 
@@ -57,6 +57,14 @@ class Scaler:
         if matrix is bags.matrix:
             return bags
         return replace(bags, matrix=as_matrix(matrix), has_missing=False)
+
+    def apply_to_new(self, bags: BagSet) -> BagSet:
+        """Also checks the values, since only the training bags are sure to land in range."""
+        with np.errstate(over="ignore"):
+            scaled = self.apply(bags)
+        if self.divisor is not None:
+            check_values(scaled.matrix, lambda _, k: f"feature {k + 1}, once scaled,", False)
+        return scaled
 
 
 def _with_values(matrix: Matrix, values: Floats) -> Matrix:

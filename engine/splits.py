@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from .arrays import Ints
+from .errors import SettingsError
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +26,16 @@ class Splits:
     @classmethod
     def leave_one_out(cls, n_bags: int) -> Splits:
         return cls(np.arange(n_bags)[None], np.arange(n_bags))
+
+    @classmethod
+    def of(cls, folds: Any, n_bags: int) -> Splits:
+        """From each bag's fold, which may have any name."""
+        if np.shape(folds) != (n_bags,):
+            raise SettingsError(f"The folds must name one fold for each of {n_bags} bags.", "folds")
+        numbers = np.unique(folds, return_inverse=True)[1].astype(np.int64)
+        if numbers.max() == 0:
+            raise SettingsError("There must be at least two folds.", "folds")
+        return cls(numbers[None], np.arange(n_bags))
 
     @classmethod
     def holding_out(cls, queries: Ints, n_bags: int) -> Splits:

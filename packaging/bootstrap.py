@@ -46,7 +46,7 @@ def main(words: list[str]) -> int:
     if not words or words[0] not in ("run", "test"):
         print(__doc__, file=sys.stderr)
         return 0 if words[:1] in (["-h"], ["--help"]) else 2
-    if sys.version_info[:2] < (3, 11):
+    if sys.version_info[:2] < (3, 11):  # noqa: UP036  # older ones can start this script
         sys.exit(f"milgui needs Python 3.11 or later, but this is {sys.version.split()[0]}.")
     testing, arguments = words[0] == "test", words[1:]
     if sys.platform == "linux":

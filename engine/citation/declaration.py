@@ -79,6 +79,11 @@ CITATION_METHODS = (
         "Adds to the heap seven filters that skip distances by the triangle inequality.",
         LANDMARK_DENSITY,
     ),
+    _variant(
+        "falcon+",
+        "FALCON+",
+        "The fastest: one search around each bag, with cheap bounds in place of most distances.",
+    ),
 )
 
 VARIANT = Parameter(

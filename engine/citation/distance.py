@@ -4,7 +4,7 @@ Feature k adds its squared difference to accumulator k mod 8, in float64 and unf
 eight are summed in a fixed order. Zeros change no accumulator, so sparse rows give the same bits.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,7 +28,7 @@ class Sparse(NamedTuple):
 class Bags(NamedTuple):
     """A `BagSet` as kernels take it."""
 
-    instances: Dense | Sparse
+    instances: Any  # Dense or Sparse
     offsets: Ints
 
 

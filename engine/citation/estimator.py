@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,17 +15,21 @@ from ..estimator import BagClassifier
 from ..labels import Classes
 from ..monitor import Monitor
 from ..parameters import Parameter
-from ..splits import Splits
+from ..splits import Splits, pairs_between_bags
 from ..threads import thread_count
 from . import citer_search, original
 from .declaration import COMMON_PARAMETERS, LANDMARK_DENSITY, VARIANT
+from .plus import index
+from .plus.route import Crew
 from .problem import Problem
+from .sweep import LARGEST, Sweep
 from .tally import Tally
 
 _SOLVERS: dict[str, Callable[[Problem], Tally]] = {
     "original": original.solve,
     "heap": citer_search.solve_by_heap,
     "falcon": citer_search.solve_by_falcon,
+    "falcon+": index.solve,
 }
 
 
@@ -49,7 +54,7 @@ class CitationKNN(BagClassifier):
         references: int = 2,
         citers: int = 4,
         distance: str = "min",
-        variant: str = "falcon",
+        variant: str = "falcon+",
         scaling: str = "none",
         n_jobs: int | None = -1,
         random_state: Any = 0,
@@ -72,12 +77,50 @@ class CitationKNN(BagClassifier):
         assert votes is not None
         return votes
 
+    def sweep(
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        largest: int = 10,
+        folds: Any = None,
+        monitor: Monitor | None = None,
+    ) -> Sweep:
+        """Cross-validate every R and C from 0 to `largest` at once, always by FALCON+.
+
+        `folds` gives each bag's fold. Without it, each bag is left out in turn.
+        """
+        bags, classes, codes = self._checked(X, y)
+        splits = Splits.leave_one_out(len(bags)) if folds is None else Splits.of(folds, len(bags))
+        depths = tuple(range(LARGEST.check(largest) + 1))
+        monitor = monitor or Monitor(traced=False)
+
+        def solved(*arguments: Any) -> tuple[Problem, Tally]:
+            problem = replace(self._problem(*arguments, monitor), references=depths, citers=depths)
+            return problem, index.solve(problem)
+
+        if self._folds_share_distances(bags):
+            monitor.expect(splits.pairs_once(bags.sizes))
+            parts = [(splits.queries, *solved(bags, codes, classes, splits))]
+        else:
+            monitor.expect(splits.pairs_per_fold(bags.sizes))
+            parts = []
+            for _, training, held_out in splits.each_fold():
+                scaler = self._scaler_for(bags[training], will_fill=bags.has_missing)
+                present = classes.among(codes[training])
+                known = np.searchsorted(present.values, classes.values[codes])
+                known[held_out] = -1
+                fold = Splits.holding_out(held_out, len(bags))
+                parts.append((held_out, *solved(scaler.apply_to_new(bags), known, present, fold)))
+        return Sweep(largest, classes.values, codes, parts)
+
     def cross_classify(
         self, bags: BagSet, codes: Ints, classes: Classes, splits: Splits, monitor: Monitor
     ) -> list[Answers]:
-        if self.scaling != "none" or bags.has_missing:
+        # Among the training bags, many new ones would crowd them out of each other's searches.
+        wants_index = self.variant == "falcon+" and 1 < len(splits.queries) < len(bags)
+        if wants_index or not self._folds_share_distances(bags):
             return super().cross_classify(bags, codes, classes, splits, monitor)
-        # Nothing is learned from a fold, so all folds share their distances.
         monitor.expect(splits.pairs_once(bags.sizes))
         return self._solve(bags, codes, classes, splits, monitor)
 
@@ -86,8 +129,11 @@ class CitationKNN(BagClassifier):
 
     def _fit(self, bags: BagSet, codes: Ints, classes: Classes, monitor: Monitor) -> None:
         self._bags, self._codes = bags, codes
+        self._index = self._indexed(bags, codes, classes, monitor)
 
     def _classify(self, bags: BagSet, monitor: Monitor) -> Answers:
+        if self._index is not None:
+            return self._index.classify(bags, 0, self._crew(monitor))
         return self._classify_fold(self._bags, self._codes, self._classes, bags, 0, monitor)
 
     def _classify_fold(
@@ -99,15 +145,41 @@ class CitationKNN(BagClassifier):
         repeat: int,
         monitor: Monitor,
     ) -> Answers:
+        if (built := self._indexed(training, codes, classes, monitor)) is not None:
+            pairs = training.n_instances * held_out.n_instances
+            return built.classify(held_out, pairs, self._crew(monitor))
         pool = training.followed_by(held_out)
         splits = Splits.holding_out(np.arange(len(training), len(pool)), len(pool))
         unseen = np.full(len(held_out), -1)
         return self._solve(pool, np.concatenate([codes, unseen]), classes, splits, monitor)[0]
 
+    def _folds_share_distances(self, bags: BagSet) -> bool:
+        """They do if nothing about the features is learned from a fold."""
+        return self.scaling == "none" and not bags.has_missing
+
+    def _crew(self, monitor: Monitor) -> Crew:
+        return Crew(thread_count(self.n_jobs), monitor)
+
+    def _indexed(
+        self, bags: BagSet, codes: Ints, classes: Classes, monitor: Monitor
+    ) -> index.Index | None:
+        """The paper's variants precompute nothing."""
+        if self.variant != "falcon+":
+            return None
+        settings = (self.distance == "max", self.references, self.citers)
+        pairs = pairs_between_bags(bags.sizes)
+        return index.Index.build(bags, codes, classes, *settings, pairs, self._crew(monitor))
+
     def _solve(
         self, bags: BagSet, codes: Ints, classes: Classes, splits: Splits, monitor: Monitor
     ) -> list[Answers]:
-        problem = Problem(
+        problem = self._problem(bags, codes, classes, splits, monitor)
+        return problem.answers(_SOLVERS[self.variant](problem), self.references, self.citers)
+
+    def _problem(
+        self, bags: BagSet, codes: Ints, classes: Classes, splits: Splits, monitor: Monitor
+    ) -> Problem:
+        return Problem(
             bags,
             codes,
             classes,
@@ -120,4 +192,3 @@ class CitationKNN(BagClassifier):
             thread_count(self.n_jobs),
             monitor,
         )
-        return problem.answers(_SOLVERS[self.variant](problem), self.references, self.citers)

@@ -83,3 +83,14 @@ def finish(near: Neighbours, reach: Floats) -> int:
             count += 1
     sort_by_key(near.distances, near.bags, count)
     return count
+
+
+@inlined
+def offered(near: Neighbours) -> int:
+    """How many bags this search has measured so far."""
+    return np.int64(near.state[_FOUND])
+
+
+@inlined
+def depth_of(near: Neighbours) -> int:
+    return np.int64(near.state[_DEPTH])

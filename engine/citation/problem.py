@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from ..answers import Answers, in_bag_order
+from ..answers import Answers
 from ..arrays import Ints
 from ..bags import BagSet
 from ..errors import SettingsError
 from ..labels import Classes
 from ..monitor import Monitor
 from ..splits import Splits
-from .tally import Tally, decide, only_classes
+from .tally import Tally, decide, tie_winner
 
 # Beyond this, a table of all pairs of bags takes over 7 GB.
 MOST_TABLED_BAGS = 30_000
@@ -32,6 +34,12 @@ class Ballot(NamedTuple):
     references: int  # at least 1, since the closest bags decide when nobody votes
     citers: int
 
+    @classmethod
+    def of_training(cls, codes: Ints, references: int, citers: int) -> Ballot:
+        """For queries that are not among the bags, so that there are no folds."""
+        no_rows, nothing = np.empty((0, 0), np.int64), np.empty(0, np.int64)
+        return cls(codes, no_rows, no_rows, nothing, nothing, references, citers)
+
 
 @dataclass(frozen=True, eq=False)
 class Problem:
@@ -47,7 +55,7 @@ class Problem:
     threads: int
     monitor: Monitor
 
-    @property
+    @cached_property
     def all_pairs(self) -> int:
         return self.splits.pairs_once(self.bags.sizes)
 
@@ -67,21 +75,10 @@ class Problem:
     def answers(self, tally: Tally, references: int, citers: int) -> list[Answers]:
         """Per repeat."""
         references, citers = self._capped([references, citers])
-        queries, per_repeat = self.splits.queries, []
-        for repeat, folds in enumerate(self.splits.folds):
-            rows = repeat * len(queries) + np.arange(len(queries))
-            if not self._a_fold_holds_a_whole_class(folds):
-                per_repeat.append(decide(tally, rows, references, citers, self.classes))
-                continue
-            # Such a fold must break its ties as if that class did not exist.
-            parts = []
-            for fold in np.unique(folds[queries]):
-                own, known = rows[folds[queries] == fold], self.codes[folds != fold]
-                part = only_classes(tally, own, np.unique(known))
-                answers = decide(part, slice(None), references, citers, self.classes.among(known))
-                parts.append((own, answers.over(self.classes.values)))
-            per_repeat.append(in_bag_order(parts))
-        return per_repeat
+        return [
+            decide(tally, repeat * len(winners), winners, references, citers, self.classes)
+            for repeat, winners in enumerate(self._tie_winners)
+        ]
 
     def require_room_for_table(self) -> None:
         if len(self.bags) > MOST_TABLED_BAGS:
@@ -91,10 +88,20 @@ class Problem:
                 "method",
             )
 
-    def _a_fold_holds_a_whole_class(self, folds: Ints) -> bool:
-        if not self.splits.is_cross_validation:
-            return False
-        return any(np.ptp(folds[self.codes == code]) == 0 for code in range(len(self.classes)))
+    @cached_property
+    def _tie_winners(self) -> Ints:
+        """Per repeat and query. A fold that holds a whole class must decide as if it did not exist."""
+        folds, queries = self.splits.folds, self.splits.queries
+        winners = np.full((len(folds), len(queries)), tie_winner(self.classes))
+        if len(self.classes) > 2 and self.splits.is_cross_validation:
+            for repeat, code in product(range(len(folds)), range(len(self.classes))):
+                homes = folds[repeat, self.codes == code]
+                if (homes == homes[0]).all():
+                    held_out = folds[repeat] == homes[0]
+                    known = np.unique(self.codes[~held_out])
+                    if len(known) == 2:
+                        winners[repeat, held_out] = known[tie_winner(self.classes.among(known))]
+        return winners
 
     def _capped(self, depths: Iterable[int]) -> list[int]:
         return [min(int(depth), len(self.bags)) for depth in depths]

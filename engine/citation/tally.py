@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ..answers import Answers
-from ..arrays import Bools, Floats, Ints
-from ..compiled.decorators import inlined
+from ..arrays import Floats, Ints
+from ..compiled.decorators import inlined, kernel
 from ..labels import Classes
 
 REFERENCE, CITER = 0, 1
+NEAREST_VOTER = -1  # in place of the class that wins a tie
 
 
 class Tally(NamedTuple):
@@ -52,30 +54,69 @@ def cast_vote(tally: Tally, query: int, role: int, rank: int, code: int, distanc
     tally.nearest[query, role, band, code] = min(tally.nearest[query, role, band, code], distance)
 
 
+def tie_winner(classes: Classes) -> int:
+    return 1 - classes.positive if len(classes) == 2 else NEAREST_VOTER
+
+
 def decide(
-    tally: Tally, rows: slice | Ints, references: int, citers: int, classes: Classes
+    tally: Tally, first_row: int, tie_winners: Ints, references: int, citers: int, classes: Classes
 ) -> Answers:
-    """The answers about some of the tally's queries. Every class has training bags."""
-    counts, voting = tally.counts[rows], _voting_bands(tally, references, citers)
-    votes = counts[:, voting].sum(axis=1)
-    support = np.where(votes.any(axis=1, keepdims=True), votes, counts[:, REFERENCE, 0])
-    leading = support == support.max(axis=1, keepdims=True)
-    if len(classes) == 2:
-        negative = 1 - classes.positive
-        codes = np.where(leading[:, negative], negative, classes.positive)
-    else:
-        nearest = tally.nearest[rows][:, voting].min(axis=1, initial=np.inf)
-        # With no voter, the leading classes are equally near, and the first of them wins.
-        nearest[np.isinf(nearest)] = 0
-        codes = np.where(leading, nearest, np.inf).argmin(axis=1)
-    shares = support / support.sum(axis=1, keepdims=True)
+    """The answers about as many queries as there are `tie_winners`."""
+    shape = (len(tie_winners), len(classes))
+    votes, shares, codes = np.empty(shape, np.int64), np.empty(shape), np.empty(shape[0], np.int64)
+    _decide(tally, first_row, tie_winners, references, citers, votes, shares, codes)
     return Answers(classes.values, codes, shares, shares, votes)
 
 
-def _voting_bands(tally: Tally, references: int, citers: int) -> Bools:
-    return tally.limits <= np.array([[references], [citers]])
+@kernel
+def _decide(
+    tally: Tally,
+    first_row: int,
+    tie_winners: Ints,
+    references: int,
+    citers: int,
+    votes: Ints,
+    shares: Floats,
+    codes: Ints,
+) -> None:
+    n_classes = votes.shape[1]
+    for query in range(len(codes)):
+        row, total = first_row + query, 0
+        for code in range(n_classes):
+            count = 0
+            for band in range(len(tally.limits)):
+                count += tally.counts[row, REFERENCE, band, code] * (
+                    tally.limits[band] <= references
+                )
+                count += tally.counts[row, CITER, band, code] * (tally.limits[band] <= citers)
+            votes[query, code] = count
+            total += count
+        nobody_votes, winner, most = total == 0, 0, -1
+        for code in range(n_classes):
+            support = votes[query, code]
+            if nobody_votes:
+                support = tally.counts[row, REFERENCE, 0, code]
+                total += support
+            shares[query, code] = support
+            if support > most:
+                winner, most = code, support
+            elif support == most and tie_winners[query] == code:
+                winner = code
+            elif support == most and tie_winners[query] == NEAREST_VOTER:
+                ours = _nearest_voter(tally, row, code, references, citers)
+                if ours < _nearest_voter(tally, row, winner, references, citers):
+                    winner = code
+        codes[query] = winner
+        for code in range(n_classes):
+            shares[query, code] /= total
 
 
-def only_classes(tally: Tally, rows: Ints, codes: Ints) -> Tally:
-    """Some queries' part of a tally, without the classes that their training bags lack."""
-    return Tally(tally.limits, tally.counts[rows][..., codes], tally.nearest[rows][..., codes])
+@inlined
+def _nearest_voter(tally: Tally, row: int, code: int, references: int, citers: int) -> float:
+    nearest = math.inf
+    for band in range(len(tally.limits)):
+        if tally.limits[band] <= references:
+            nearest = min(nearest, tally.nearest[row, REFERENCE, band, code])
+        if tally.limits[band] <= citers:
+            nearest = min(nearest, tally.nearest[row, CITER, band, code])
+    return nearest

@@ -1,0 +1,119 @@
+"""Lays projected bags out for the maximal Hausdorff distance.
+
+That distance is set by an outlying instance. So a bag's *probes*, a few instances that are far
+apart, bound it well from below, and so does the bag's bounding box.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...arrays import Ints, Singles, offsets_of
+from ...bags import BagSet
+from ...compiled import simd
+from ...compiled.decorators import inlined, kernel
+from ...compiled.metering import next_task
+from ...compiled.simd import LANES
+from ...monitor import Meter
+from ..distance import Bags, packed
+from .blocks import to_points
+from .projection import Points, Projection, project
+from .route import Crew
+
+PROBES = 16  # per bag
+SHARED_PROBES = 4  # those that are also stored across bags
+
+
+class Outlines(NamedTuple):
+    points: Points
+    blocks: Singles  # blocks x width x 16; a bag's last block is padded with its last instance
+    block_starts: Ints  # per bag
+    probes: Ints  # bags x PROBES: rows, as many as the bag has instances
+    # These have a lane per bag, and use the leading coordinates only.
+    boxes: Singles  # groups x box width x (low, high) x 16
+    shared_probes: Singles  # groups x SHARED_PROBES x box width x 16
+
+
+class Side(NamedTuple):
+    """The training bags or the queries."""
+
+    bags: Bags
+    outlines: Outlines
+
+
+def outline(bags: BagSet, projection: Projection, crew: Crew) -> Outlines:
+    starts, groups = offsets_of(-(-bags.sizes // LANES)), -(-len(bags) // LANES)
+    box_width = min(projection.width, LANES)
+    outlines = Outlines(
+        project(projection, bags, crew),
+        np.empty((starts[-1], projection.width, LANES), np.float32),
+        starts,
+        np.empty((len(bags), PROBES), np.int64),
+        np.full((groups, box_width, 2, LANES), np.inf, np.float32),
+        np.full((groups, SHARED_PROBES, box_width, LANES), np.inf, np.float32),
+    )
+    gaps = np.empty(starts[-1] * LANES, np.float32)
+    crew.at_most(groups).run(_outline_groups, outlines, bags.offsets.copy(), gaps)
+    return outlines
+
+
+def side_of(bags: BagSet, outlines: Outlines) -> Side:
+    return Side(packed(bags), outlines)
+
+
+@kernel
+def _outline_groups(
+    outlines: Outlines, offsets: Ints, gaps: Singles, taken: Ints, meter: Meter
+) -> None:
+    while True:
+        group = next_task(taken, len(outlines.boxes), meter)
+        if group < 0:
+            return
+        for bag in range(group * LANES, min((group + 1) * LANES, len(offsets) - 1)):
+            _fill_blocks(outlines, bag, offsets[bag], offsets[bag + 1])
+            _choose_probes(outlines, bag, offsets[bag], offsets[bag + 1], gaps)
+
+
+@inlined
+def _fill_blocks(outlines: Outlines, bag: int, first: int, end: int) -> None:
+    blocks, width = outlines.blocks, outlines.blocks.shape[1]
+    start, stop = outlines.block_starts[bag], outlines.block_starts[bag + 1]
+    for place in range((stop - start) * LANES):
+        point = outlines.points.coordinates[min(first + place, end - 1)]
+        block = blocks[start + (place >> 4)]
+        for k in range(width):
+            block[k, place & 15] = point[k]
+    for k in range(outlines.boxes.shape[1]):
+        low = high = simd.load(blocks, (start * width + k) * LANES)
+        for later in range(start + 1, stop):
+            values = simd.load(blocks, (later * width + k) * LANES)
+            low, high = simd.minimum(low, values), simd.maximum(high, values)
+        outlines.boxes[bag >> 4, k, 0, bag & 15] = simd.lane_min(low)
+        outlines.boxes[bag >> 4, k, 1, bag & 15] = simd.lane_max(high)
+
+
+@inlined
+def _choose_probes(outlines: Outlines, bag: int, first: int, end: int, gaps: Singles) -> None:
+    """Farthest first: each probe is the instance farthest from those before it."""
+    coordinates, width = outlines.points.coordinates, outlines.blocks.shape[1]
+    row = first
+    # The first round only finds where to start: at the far end from the first instance.
+    for probe in range(-1, min(PROBES, end - first)):
+        if probe >= 0:
+            outlines.probes[bag, probe] = row
+        point, widest = coordinates[row], np.float32(-1)
+        for block in range(outlines.block_starts[bag], outlines.block_starts[bag + 1]):
+            gap = to_points(point, outlines.blocks, block * width * LANES, width)
+            if probe > 0:
+                gap = simd.minimum(gap, simd.load(gaps, block * LANES))
+            simd.store(gaps, block * LANES, gap)
+            if simd.at_most(gap, simd.splat(widest)) != 0xFFFF:
+                widest = simd.lane_max(gap)
+                lane = simd.lowest_bit(simd.at_most(simd.splat(widest), gap))
+                row = min(first + (block - outlines.block_starts[bag]) * LANES + lane, end - 1)
+    for probe in range(SHARED_PROBES):
+        point = coordinates[outlines.probes[bag, min(probe, end - first - 1)]]
+        for k in range(outlines.boxes.shape[1]):
+            outlines.shared_probes[bag >> 4, probe, k, bag & 15] = point[k]

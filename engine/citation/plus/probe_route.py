@@ -1,0 +1,237 @@
+"""Maximal Hausdorff: always tighten the lowest bound, so that few bags get as far as exact work."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ...arrays import Floats, Ints, Singles
+from ...bags import BagSet
+from ...compiled import simd
+from ...compiled.decorators import inlined, routine
+from ...compiled.heaps import push, replace_top
+from ...compiled.metering import stopped
+from ...compiled.simd import LANES
+from ...counters import Counter
+from ...monitor import Meter
+from ..neighbours import Neighbours, offer, radius
+from .blocks import to_boxes, to_points
+from .exact_maximum import directed_maximum
+from .outlines import PROBES, SHARED_PROBES, Outlines, Side, outline, side_of
+from .projection import Projection, Tolerance, narrowed, tolerance_for, widened
+from .route import Batch, Crew
+
+_SMALL_BAG = 8  # up to this size, a bag's instances are cheap enough to stand in for its box
+_PATIENCE = np.float32(1.1)  # how far past the next lowest bound one is tightened before switching
+
+
+class ProbeSearcher(NamedTuple):
+    training: Side
+    queries: Side
+    projection: Projection
+    waiting: Singles  # per bag, its first bound; infinite once it has been queued
+    queue_keys: Singles  # negated bounds, so that the max-heap yields the lowest
+    queue_bags: Ints
+    probed: Ints  # per bag, the probes tried
+    bounds: Singles
+
+
+@dataclass(frozen=True, eq=False)
+class ProbeRoute:
+    bags: BagSet
+    projection: Projection
+    outlines: Outlines
+
+    @classmethod
+    def build(cls, bags: BagSet, projection: Projection, crew: Crew) -> ProbeRoute:
+        return cls(bags, projection, outline(bags, projection, crew))
+
+    def reaching(self, reach: Floats) -> ProbeRoute:
+        return self
+
+    def batches(self, queries: BagSet | None, pairs: int, crew: Crew) -> Iterator[Batch]:
+        asking = training = side_of(self.bags, self.outlines)
+        if queries is None:
+            queries = self.bags
+        else:
+            asking = side_of(queries, outline(queries, self.projection, crew))
+        lanes = len(self.outlines.boxes) * LANES
+        largest = max(self.bags.sizes.max(), queries.sizes.max())
+
+        def searcher() -> ProbeSearcher:
+            return ProbeSearcher(
+                training,
+                asking,
+                self.projection,
+                np.empty(lanes, np.float32),
+                np.empty(lanes, np.float32),
+                np.empty(lanes, np.int64),
+                np.empty(lanes, np.int64),
+                np.empty(largest + LANES, np.float32),
+            )
+
+        yield Batch(0, len(queries), pairs, searcher)
+
+
+@routine
+def search_by_probes(
+    searcher: ProbeSearcher, bag: int, own: int, near: Neighbours, reach: Floats, meter: Meter
+) -> int:
+    keys, bags, waiting = searcher.queue_keys, searcher.queue_bags, searcher.waiting
+    tolerance = tolerance_for(searcher.projection, searcher.queries.outlines.points.lengths[bag])
+    _bound_every_bag(searcher, bag, meter)
+    if own >= 0:
+        waiting[own] = math.inf
+    size, checked, limit = 0, 0, widened(tolerance, math.inf)
+    size, next_waiting = _admit(searcher, size, np.float32(-1))
+    while not stopped(meter):
+        queued = -keys[0] if size > 0 else np.float32(math.inf)
+        if min(queued, next_waiting) > limit:
+            break
+        if next_waiting < queued:
+            # Bags join the queue in bulk and only when their turn nears; most never do.
+            size, next_waiting = _admit(searcher, size, min(limit, next_waiting * np.float32(2)))
+            continue
+        other, rival = bags[0], next_waiting
+        for child in range(1, min(size, 3)):
+            rival = min(rival, -keys[child])
+        bound = _tighten(searcher, bag, other, queued, min(limit, rival * _PATIENCE), meter)
+        if bound > min(limit, rival * _PATIENCE):
+            replace_top(keys, bags, size, -bound, other)
+            continue
+        size -= 1
+        replace_top(keys, bags, size, keys[size], bags[size])
+        ceiling = max(radius(near), reach[other]) if len(reach) else radius(near)
+        _check(searcher, bag, other, bound, ceiling, tolerance, near, meter)
+        checked, limit = checked + 1, widened(tolerance, radius(near))
+    if len(reach) > 0:
+        for place in range(size):
+            waiting[bags[place]] = -keys[place]
+    for other in range(len(reach)):
+        limit = widened(tolerance, reach[other]) if reach[other] >= 0 else np.float32(-1)
+        if waiting[other] <= limit and not stopped(meter):
+            searcher.probed[other] = 0
+            bound = _tighten(searcher, bag, other, waiting[other], limit, meter)
+            if bound <= limit:
+                _check(searcher, bag, other, bound, reach[other], tolerance, near, meter)
+                checked += 1
+    return checked
+
+
+@inlined
+def _bound_every_bag(searcher: ProbeSearcher, bag: int, meter: Meter) -> None:
+    """From each side's probes to the other side, for 16 training bags at a time."""
+    ours, theirs = searcher.queries.outlines, searcher.training.outlines
+    first, end = searcher.queries.bags.offsets[bag], searcher.queries.bags.offsets[bag + 1]
+    width, coordinates = theirs.boxes.shape[1], ours.points.coordinates
+    box = ours.boxes[bag >> 4, :, :, bag & 15]
+    for group in range(len(theirs.boxes)):
+        at, bound = group * width * 2 * LANES, simd.splat(np.float32(0))
+        for probe in range(min(SHARED_PROBES, end - first)):
+            point = coordinates[ours.probes[bag, probe]]
+            bound = simd.maximum(bound, to_boxes(point, theirs.boxes, at, width))
+        for probe in range(SHARED_PROBES):
+            at = (group * SHARED_PROBES + probe) * width * LANES
+            if end - first <= _SMALL_BAG:
+                nearest = simd.splat(np.float32(math.inf))
+                for row in range(first, end):
+                    distances = to_points(coordinates[row], theirs.shared_probes, at, width)
+                    nearest = simd.minimum(nearest, distances)
+            else:
+                nearest = simd.splat(np.float32(0))
+                for k in range(width):
+                    value = simd.load(theirs.shared_probes, at + k * LANES)
+                    raised = simd.maximum(value, simd.splat(box[k, 0]))
+                    gap = value - simd.minimum(raised, simd.splat(box[k, 1]))
+                    nearest = simd.multiply_add(gap, gap, nearest)
+            bound = simd.maximum(bound, nearest)
+        simd.store(searcher.waiting, group * LANES, bound)
+    small = end - first <= _SMALL_BAG
+    lanes = len(searcher.waiting)
+    meter.counts[Counter.PAIR_BOUNDS] += lanes * SHARED_PROBES * (end - first) * small
+    meter.counts[Counter.BOX_BOUNDS] += lanes * (
+        min(SHARED_PROBES, end - first) + SHARED_PROBES * (not small)
+    )
+
+
+@inlined
+def _admit(searcher: ProbeSearcher, size: int, limit: np.float32) -> tuple[int, np.float32]:
+    """Queue the waiting bags within the limit. Returns the queue's size and the lowest left."""
+    waiting, lowest = searcher.waiting, simd.splat(np.float32(math.inf))
+    for at in range(0, len(waiting), LANES):
+        lanes = simd.at_most(simd.load(waiting, at), simd.splat(limit))
+        while lanes:
+            other, lanes = at + simd.lowest_bit(lanes), lanes & (lanes - 1)
+            push(searcher.queue_keys, searcher.queue_bags, size, -waiting[other], other)
+            size, waiting[other], searcher.probed[other] = size + 1, math.inf, 0
+        lowest = simd.minimum(lowest, simd.load(waiting, at))
+    return size, np.float32(simd.lane_min(lowest))
+
+
+@inlined
+def _tighten(
+    searcher: ProbeSearcher,
+    bag: int,
+    other: int,
+    bound: np.float32,
+    limit: np.float32,
+    meter: Meter,
+) -> np.float32:
+    """Raise a bound with both bags' next probes, until it passes the limit or they run out."""
+    ours, theirs = searcher.queries, searcher.training
+    our_size = ours.bags.offsets[bag + 1] - ours.bags.offsets[bag]
+    their_size = theirs.bags.offsets[other + 1] - theirs.bags.offsets[other]
+    probe = searcher.probed[other]
+    while bound <= limit and probe < min(PROBES, max(our_size, their_size)):
+        if probe < our_size:
+            point = ours.outlines.points.coordinates[ours.outlines.probes[bag, probe]]
+            bound = _raised(bound, point, theirs.outlines, other, meter)
+        if probe < their_size and bound <= limit:
+            point = theirs.outlines.points.coordinates[theirs.outlines.probes[other, probe]]
+            bound = _raised(bound, point, ours.outlines, bag, meter)
+        probe += 1
+    searcher.probed[other] = probe
+    return bound
+
+
+@inlined
+def _raised(
+    bound: np.float32, point: Singles, target: Outlines, bag: int, meter: Meter
+) -> np.float32:
+    """The larger of a bound and the distance from a point to a bag's points."""
+    width, nearest = target.blocks.shape[1], simd.splat(np.float32(math.inf))
+    for block in range(target.block_starts[bag], target.block_starts[bag + 1]):
+        nearest = simd.minimum(
+            nearest, to_points(point, target.blocks, block * width * LANES, width)
+        )
+        meter.counts[Counter.PAIR_BOUNDS] += LANES
+        if simd.at_most(nearest, simd.splat(bound)):
+            return bound
+    return np.float32(simd.lane_min(nearest))
+
+
+@inlined
+def _check(
+    searcher: ProbeSearcher,
+    bag: int,
+    other: int,
+    bound: np.float32,
+    ceiling: float,
+    tolerance: Tolerance,
+    near: Neighbours,
+    meter: Meter,
+) -> None:
+    ours, theirs, scratch = searcher.queries, searcher.training, searcher.bounds
+    largest = narrowed(tolerance, bound)
+    largest = directed_maximum(
+        ours, bag, theirs, other, largest, ceiling, tolerance, scratch, meter
+    )
+    if largest <= ceiling:
+        largest = directed_maximum(
+            theirs, other, ours, bag, largest, ceiling, tolerance, scratch, meter
+        )
+        offer(near, other, largest)

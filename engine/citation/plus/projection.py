@@ -1,0 +1,248 @@
+"""Maps instances to a few float32 coordinates whose distances are lower bounds.
+
+The coordinates are an instance's principal components, then the length of what they leave out.
+In exact arithmetic that map never lengthens a distance, whatever orthonormal directions it uses.
+As computed, a point is off by at most `error` times its length. If two instances a and b are
+within r, then |b| <= |a| + r, so their points are within r (1 + error) + 2 error |a|. That needs
+only a's length, so one far outlier loosens no other bag's bounds.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ...arrays import Array, Floats, Ints, Singles, frozen
+from ...bags import BagSet
+from ...compiled import simd
+from ...compiled.decorators import inlined, kernel
+from ...compiled.metering import next_task
+from ...compiled.simd import LANES, WIDE_LANES
+from ...counters import Counter
+from ...monitor import Meter
+from ...threads import on_threads
+from .route import UNDERFLOW, Crew, unit_scale
+
+_DOUBLE_STEP, _SINGLE_STEP = 2.0**-53, 2.0**-24
+_SUMMING_ERROR = 2.0**-16  # covers 32 float32 squares summed, and the exact distance's own rounding
+_LARGEST = 2.0**50  # clamping to this prevents overflow, and only ever shortens a distance
+_LARGEST_SINGLE = float(np.finfo(np.float32).max)
+_ROWS = 4  # instances projected at once, for eight independent sums
+_TASK_SIZE = 2**16  # numbers
+
+
+class Projection(NamedTuple):
+    centre: Floats
+    directions: Floats  # halves x features x 16, scaled; unused columns are zero
+    scale: float
+    width: int  # coordinates in use
+    complete: bool  # the directions span everything, so there is no remainder
+    error: float
+    explained: float  # the share of the sample's variance along the directions
+
+
+class Points(NamedTuple):
+    """Projected bags."""
+
+    coordinates: Singles  # instances x 16 or 32
+    lengths: Floats  # per bag, of its longest instance
+
+
+class Tolerance(NamedTuple):
+    """Converts between one bag's exact squared distances and those between points."""
+
+    stretch: float
+    slack: float
+
+
+def fit_projection(sample: Floats) -> Projection:
+    n_features = sample.shape[1]
+    centre = sample.mean(axis=0)
+    scale = unit_scale(sample - centre)
+    centred = (sample - centre) * scale
+    complete = n_features <= LANES
+    columns = LANES if n_features <= 4 * LANES else 2 * LANES
+    basis = _principal_directions(centred, n_features if complete else columns - 1)
+    count = basis.shape[1]
+    skew = np.linalg.norm(basis.T @ basis - np.eye(count))
+    rounding = skew + 2 * count * (n_features + 4) * _DOUBLE_STEP
+    # The remainder is the root of a difference of squares, which magnifies their error.
+    error = 2 * _SINGLE_STEP + rounding + (0 if complete else 2 * math.sqrt(rounding))
+    total = np.vdot(centred, centred)
+    along = centred @ basis
+    directions = np.zeros((n_features, columns))
+    directions[:, :count] = basis * scale
+    return Projection(
+        centre,
+        np.ascontiguousarray(directions.reshape(n_features, -1, LANES).swapaxes(0, 1)),
+        scale,
+        count + (not complete),
+        complete,
+        float(error),
+        float(np.vdot(along, along) / total) if total > 0 else 1.0,
+    )
+
+
+def _principal_directions(centred: Floats, count: int) -> Floats:
+    """Orthonormal, and near enough to the leading ones, which only speed depends on."""
+    if centred.shape[1] <= LANES:
+        return np.asarray(np.linalg.eigh(centred.T @ centred)[1][:, ::-1])
+    weights = centred @ centred[:: max(1, len(centred) // count)][:count].T
+    for _ in range(2):
+        weights = centred @ (centred.T @ np.linalg.qr(weights)[0])
+    return np.asarray(np.linalg.qr(centred.T @ np.linalg.qr(weights)[0])[0])
+
+
+def project(projection: Projection, bags: BagSet, crew: Crew) -> Points:
+    n, n_features = bags.matrix.shape
+    coordinates = np.empty((n, len(projection.directions) * LANES), np.float32)
+    lengths, taken = np.empty(n), np.zeros(1, np.int64)
+
+    def work(lane: int) -> None:
+        scratch = np.empty((_ROWS, -(-n_features // WIDE_LANES) * WIDE_LANES))
+        meter = crew.monitor.meter(lane)
+        _project(projection, frozen(bags.matrix), scratch, coordinates, lengths, taken, meter)
+
+    on_threads(work, crew.threads if n * n_features > 2 * _TASK_SIZE else 1, crew.monitor)
+    return Points(coordinates, np.maximum.reduceat(lengths, bags.offsets[:-1]))
+
+
+@kernel
+def _project(
+    projection: Projection,
+    values: Array,
+    centred: Floats,
+    coordinates: Singles,
+    lengths: Floats,
+    taken: Ints,
+    meter: Meter,
+) -> None:
+    n, n_features = values.shape
+    step = _ROWS * (1 + _TASK_SIZE // (_ROWS * n_features))
+    while True:
+        task = next_task(taken, -(-n // step), meter)
+        if task < 0:
+            return
+        end = min(n, (task + 1) * step)
+        for first in range(task * step, end, _ROWS):
+            # At the very end, the last instance stands in for the missing ones.
+            rows = (first, min(first + 1, n - 1), min(first + 2, n - 1), min(first + 3, n - 1))
+            for place in range(_ROWS):
+                lengths[rows[place]] = _centre(
+                    values, rows[place], projection.centre, centred, place
+                )
+            _project_rows(projection, centred, rows, coordinates, lengths)
+        meter.counts[Counter.PROJECTIONS] += (end - task * step) * (
+            projection.width - (not projection.complete)
+        )
+
+
+@inlined
+def _centre(values: Array, row: int, centre: Floats, centred: Floats, place: int) -> float:
+    """Returns the squared length."""
+    n_features, squares = len(centre), simd.splat(0.0)
+    for k in range(0, n_features, WIDE_LANES):
+        own = simd.load_wide_head(values, row * n_features + k, n_features - k)
+        part = own - simd.load_wide_head(centre, k, n_features - k)
+        simd.store(centred, place * centred.shape[1] + k, part)
+        squares = simd.multiply_add(part, part, squares)
+    return np.float64(simd.lane_sum(squares))
+
+
+@inlined
+def _project_rows(
+    projection: Projection,
+    centred: Floats,
+    rows: tuple[int, int, int, int],
+    coordinates: Singles,
+    lengths: Floats,
+) -> None:
+    """Also turns the rows' squared `lengths` into scaled plain ones."""
+    directions, n_features, zero = projection.directions, len(projection.centre), simd.splat(0.0)
+    kept0 = kept1 = kept2 = kept3 = 0.0
+    for half in range(len(directions)):
+        low0 = low1 = low2 = low3 = high0 = high1 = high2 = high3 = zero
+        for k in range(n_features):
+            low = simd.load(directions, (half * n_features + k) * LANES)
+            high = simd.load(directions, (half * n_features + k) * LANES + WIDE_LANES)
+            low0, high0 = _accumulate(centred, 0, k, low, high, low0, high0)
+            low1, high1 = _accumulate(centred, 1, k, low, high, low1, high1)
+            low2, high2 = _accumulate(centred, 2, k, low, high, low2, high2)
+            low3, high3 = _accumulate(centred, 3, k, low, high, low3, high3)
+        kept0 += _keep(coordinates, rows[0], half, low0, high0)
+        kept1 += _keep(coordinates, rows[1], half, low1, high1)
+        kept2 += _keep(coordinates, rows[2], half, low2, high2)
+        kept3 += _keep(coordinates, rows[3], half, low3, high3)
+    kept = (kept0, kept1, kept2, kept3)
+    for place in range(_ROWS):
+        row = rows[place]
+        if place > 0 and row == rows[place - 1]:
+            break
+        length = lengths[row] = math.sqrt(lengths[row]) * projection.scale
+        if not projection.complete:
+            remainder = length * length - kept[place]
+            # NaN after an overflow gives 0; the bag's slack is then beyond every coordinate.
+            remainder = math.sqrt(remainder) if remainder > 0 else 0.0
+            coordinates[row, projection.width - 1] = min(remainder, _LARGEST)
+
+
+@inlined
+def _accumulate(
+    centred: Floats,
+    place: int,
+    k: int,
+    low: simd.Vector,
+    high: simd.Vector,
+    low_sum: simd.Vector,
+    high_sum: simd.Vector,
+) -> tuple[simd.Vector, simd.Vector]:
+    value = simd.splat(centred[place, np.uint64(k)])
+    return simd.multiply_add(value, low, low_sum), simd.multiply_add(value, high, high_sum)
+
+
+@inlined
+def _keep(coordinates: Singles, row: int, half: int, low: simd.Vector, high: simd.Vector) -> float:
+    """Stores 16 coordinates, and returns the sum of their squares."""
+    at, top, bottom = (
+        row * coordinates.shape[1] + half * LANES,
+        simd.splat(_LARGEST),
+        simd.splat(-_LARGEST),
+    )
+    simd.store(coordinates, at, simd.maximum(simd.minimum(low, top), bottom))
+    simd.store(coordinates, at + WIDE_LANES, simd.maximum(simd.minimum(high, top), bottom))
+    return np.float64(simd.lane_sum(simd.multiply_add(low, low, high * high)))
+
+
+@inlined
+def tolerance_for(projection: Projection, length: float) -> Tolerance:
+    """For pairs with an instance of a bag whose longest has this length."""
+    stretch = projection.scale * (1 + projection.error + _SUMMING_ERROR)
+    underflow = UNDERFLOW * projection.scale + 2.0**-60  # in float64, then in float32
+    return Tolerance(stretch, 2 * projection.error * length * (1 + _SUMMING_ERROR) + underflow)
+
+
+@inlined
+def widened(tolerance: Tolerance, distance: float) -> np.float32:
+    """No pair within this exact squared distance has points farther apart than the result.
+
+    It is finite, so that padding at infinity stays out.
+    """
+    root = math.sqrt(distance) * tolerance.stretch + tolerance.slack
+    return np.float32(min(root * root, _LARGEST_SINGLE))
+
+
+@inlined
+def narrowed(tolerance: Tolerance, bound: float) -> float:
+    """The inverse: an exact squared distance that a pair with such points is not below."""
+    root = max(math.sqrt(np.float64(bound)) - tolerance.slack, 0.0) / tolerance.stretch
+    return root * root
+
+
+@kernel
+def widen_all(projection: Projection, lengths: Floats, distances: Floats, limits: Singles) -> None:
+    """`widened` for each bag. A negative distance, which nothing is within, stays negative."""
+    for bag in range(len(distances)):
+        tolerance = tolerance_for(projection, lengths[bag])
+        limits[bag] = widened(tolerance, distances[bag]) if distances[bag] >= 0 else -1

@@ -1,0 +1,50 @@
+"""`Sweep`: the answers for every R and C up to a limit, from one search."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..answers import Answers, in_bag_order
+from ..arrays import Array, Floats, Ints
+from ..errors import SettingsError
+from ..parameters import Parameter
+from .problem import Problem
+from .tally import Tally
+
+LARGEST = Parameter("largest", "The largest R and C", "", int, 10, minimum=1, maximum=1000)
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    """The best of these scores is optimistic: it was picked on the bags that it is scored on."""
+
+    largest: int
+    classes: Array
+    truth: Ints
+    # The bags that each tally is about: all at once, or with fitted scaling a fold at a time.
+    parts: Sequence[tuple[Ints, Problem, Tally]]
+
+    def answers(self, references: int, citers: int) -> Answers:
+        """The same as a run with this R and C would give."""
+        if not (0 <= references <= self.largest and 0 <= citers <= self.largest):
+            raise SettingsError(f"This sweep covers R and C from 0 to {self.largest}.")
+        if len(self.parts) == 1:
+            _, problem, tally = self.parts[0]
+            return problem.answers(tally, references, citers)[0]
+        return in_bag_order(
+            [
+                (bags, problem.answers(tally, references, citers)[0].over(self.classes))
+                for bags, problem, tally in self.parts
+            ]
+        )
+
+    @cached_property
+    def accuracy(self) -> Floats:
+        """Indexed by R, then C."""
+        depths = range(self.largest + 1)
+        codes = np.array([[self.answers(r, c).codes for c in depths] for r in depths])
+        return np.asarray((codes == self.truth).mean(axis=2))
