@@ -189,7 +189,7 @@ class BagTable(QTableView):
             if spare >= 0:
                 self.setColumnWidth(place, width + spare // len(self._widths))
             elif self.rows.columns[place].wordy:
-                self.setColumnWidth(place, max(width + spare, min(width, 100)))
+                self.setColumnWidth(place, max(width + spare, min(width, 84)))
             else:
                 self.setColumnWidth(place, width)
 

@@ -83,7 +83,7 @@ class CitationPanel(LivePanel):
             "Heap early stops", "Bags visited before the stop", "Stops", "orange"
         )
         self.depths.set_legend([("■", "orange", "Citer tests that stopped early")])
-        self.search = LinePlot("Bags ruled out and checked", "Bags")
+        self.search = LinePlot("Bags ruled out and checked, in all searches", "Bags")
         self.categories = BarPlot("Where the work went", "Calculations")
         self.filters = BarPlot("Hits per filtering condition", "Hits")
         self.bounds = LinePlot("Bound work", "Calculations")

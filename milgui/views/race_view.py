@@ -45,9 +45,9 @@ class RaceView(Page):
         self.table.setAccessibleName("Standings")
         self.table.setHorizontalHeaderLabels(COLUMNS)
         self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        self.table.horizontalHeader().setSectionResizeMode(
-            COLUMNS.index("Distances"), QHeaderView.ResizeMode.ResizeToContents
-        )
+        wide = COLUMNS.index("Distances")
+        self.table.horizontalHeader().setSectionResizeMode(wide, QHeaderView.ResizeMode.Fixed)
+        self.table.setColumnWidth(wide, self.fontMetrics().horizontalAdvance(count(10**12)) + 10)
         self.table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignRight)
         self.table.verticalHeader().hide()
         self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 10)
@@ -113,7 +113,7 @@ class RaceView(Page):
             self._begin(entrants)
         self._frames = frames
         self._draw_curves()
-        slow = any(frame.result and frame.result.seconds > 2 for frame in frames)
+        slow = any(frame.result and frame.result.seconds > 0.6 for frame in frames)
         self.times.set_labels("Seconds" if slow else "Milliseconds")
         bars = []
         for row, job in enumerate(entrants):
