@@ -35,6 +35,7 @@ _HOMES = {
     "SettingsError": "engine.errors",
     "load": "engine.formats",
     "load_sample": "milgui.samples",
+    "save": "engine.formats",
     "race": "engine.evaluation.running",
     "run": "engine.evaluation.running",
 }
@@ -57,6 +58,7 @@ if TYPE_CHECKING:
     from engine.evaluation.running import race as race
     from engine.evaluation.running import run as run
     from engine.formats import load as load
+    from engine.formats import save as save
     from engine.kernels.famer import FAMER as FAMER
     from engine.kernels.rivals import NSK as NSK
     from engine.kernels.rivals import STK as STK

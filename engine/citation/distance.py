@@ -36,7 +36,7 @@ def instances_of(matrix: Matrix) -> Dense | Sparse:
     if not is_sparse(matrix):
         return Dense(frozen(matrix))
     starts, features = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64)
-    return Sparse(starts, features, np.require(matrix.data, np.float64, "CW"))
+    return Sparse(starts, features, np.require(matrix.data, np.float64, ["C", "W"]))
 
 
 def packed(bags: BagSet) -> Bags:

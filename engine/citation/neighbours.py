@@ -88,9 +88,9 @@ def finish(near: Neighbours, reach: Floats) -> int:
 @inlined
 def offered(near: Neighbours) -> int:
     """How many bags this search has measured so far."""
-    return np.int64(near.state[_FOUND])
+    return int(near.state[_FOUND])
 
 
 @inlined
 def depth_of(near: Neighbours) -> int:
-    return np.int64(near.state[_DEPTH])
+    return int(near.state[_DEPTH])

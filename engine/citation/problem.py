@@ -90,7 +90,7 @@ class Problem:
 
     @cached_property
     def _tie_winners(self) -> Ints:
-        """Per repeat and query. A fold that holds a whole class must decide as if it did not exist."""
+        """Per repeat and query. A class that is wholly held out must not affect its fold."""
         folds, queries = self.splits.folds, self.splits.queries
         winners = np.full((len(folds), len(queries)), tie_winner(self.classes))
         if len(self.classes) > 2 and self.splits.is_cross_validation:

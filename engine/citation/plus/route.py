@@ -29,7 +29,7 @@ class Crew:
         return Crew(min(self.threads, tasks), self.monitor)
 
     def run(self, kernel: Callable[..., None], *arguments: Any) -> None:
-        """Calls `kernel(*arguments, taken, meter)` on every thread; `taken` hands out its tasks."""
+        """Calls `kernel(*arguments, taken, meter)` on every thread; `taken` hands out tasks."""
         taken, monitor = np.zeros(1, np.int64), self.monitor
         on_threads(
             lambda lane: kernel(*arguments, taken, monitor.meter(lane)), self.threads, monitor

@@ -125,7 +125,7 @@ def _widest(coordinates: Singles, rows: Ints, first: int, end: int) -> int:
         sums, squares = sums + offset, simd.multiply_add(offset, offset, squares)
         count += 1
     spread = squares - sums * (sums * simd.splat(np.float32(1 / count)))
-    return np.int64(simd.lowest_bit(simd.at_most(simd.splat(simd.lane_max(spread)), spread)))
+    return int(simd.lowest_bit(simd.at_most(simd.splat(simd.lane_max(spread)), spread)))
 
 
 @inlined

@@ -151,7 +151,7 @@ def _within(bounds: simd.Vector, limit: np.float32, reach: Singles, at: int) -> 
     limits = simd.splat(limit)
     if len(reach) > 0:
         limits = simd.maximum(limits, simd.load(reach, at))
-    return np.int64(simd.at_most(bounds, limits))
+    return int(simd.at_most(bounds, limits))
 
 
 @inlined

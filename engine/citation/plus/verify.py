@@ -164,7 +164,7 @@ def _to_bag(
     enough: float,
     meter: Meter,
 ) -> float:
-    """The distance from an instance to a bag: exact unless at most `enough` or above the ceiling."""
+    """From an instance to a bag: exact unless at most `enough` or above the ceiling."""
     first, end = target.bags.offsets[bag], target.bags.offsets[bag + 1]
     _bound_row(source, row, target, bag, verifier.row, verifier.spread)
     meter.counts[Counter.PAIR_BOUNDS] += end - first

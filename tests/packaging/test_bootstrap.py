@@ -1,0 +1,52 @@
+import importlib.util
+import sys
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="about Linux's system libraries")
+
+
+@pytest.fixture
+def bootstrap(monkeypatch, tmp_path):
+    """The script on a Debian that lacks libEGL, with its commands recorded instead of run."""
+    path = Path(__file__).parents[2] / "packaging" / "bootstrap.py"
+    module = importlib.util.module_from_spec(importlib.util.spec_from_file_location("script", path))
+    module.__spec__.loader.exec_module(module)
+    module.commands = []
+    module.ENVIRONMENT, module.PYTHON = tmp_path, Path(sys.executable)
+    module.can_load = lambda library: library != "libEGL.so.1"
+    monkeypatch.setattr(module.os, "environ", {})
+    monkeypatch.setattr(module.shutil, "which", lambda name: name)
+    monkeypatch.setattr(
+        module.subprocess,
+        "call",
+        lambda words, **_: module.commands.append(" ".join(map(str, words))) or 0,
+    )
+    return module
+
+
+def test_a_user_gets_the_exact_command(bootstrap, monkeypatch):
+    monkeypatch.setattr(bootstrap.os, "geteuid", lambda: 1000)
+    with pytest.raises(SystemExit, match="sudo apt-get install -y libegl1"):
+        bootstrap.main(["run"])
+    assert bootstrap.commands == []
+
+
+def test_root_gets_the_libraries_installed(bootstrap, monkeypatch):
+    monkeypatch.setattr(bootstrap.os, "geteuid", lambda: 0)
+    assert bootstrap.main(["test", "-k", "bags"]) == 0
+    assert "--no-install-recommends libegl1" in bootstrap.commands[1]
+    assert bootstrap.commands[-2].endswith("[dev]")
+    assert bootstrap.commands[-1].endswith("-m pytest -k bags")
+
+
+def test_a_command_needs_no_qt_and_installs_only_once(bootstrap):
+    for _ in range(2):
+        assert bootstrap.main(["run", "info", "bags.csv"]) == 0
+    assert [command.split(" -m ")[1].split()[0] for command in bootstrap.commands] == [
+        "venv",
+        "pip",
+        "milgui",
+        "milgui",
+    ]
