@@ -216,7 +216,7 @@ def _scales(data: BagSet, statistics: FeatureStatistics) -> Iterator[str]:
     if not varying.any():
         return
     features, spread = statistics.features[varying], statistics.deviation[varying]
-    widest, narrowest = spread.argmax(keepdims=True), spread.argmin(keepdims=True)
+    widest, narrowest = [int(spread.argmax())], [int(spread.argmin())]
     if spread.max() / SCALE_RATIO > spread.min():
         yield (
             "The features have wildly different scales: the standard deviation is "

@@ -6,6 +6,7 @@ inside them go through pandas in one pass.
 
 import json
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
@@ -24,7 +25,7 @@ from .arff_syntax import (
 )
 from .headers import real_names
 from .options import Role
-from .parsing import Body, Irregular, parse
+from .parsing import Body, Irregular, count_byte, cut, parse, piece_size
 from .problems import shown
 from .source import Source
 from .sparse_text import sparse_rows
@@ -34,6 +35,30 @@ from .table import Column, Table, bag_column, spread
 EXTRAS_MARK = "% milgui "
 _START = re.compile(rb"(?:\s|%[^\n]*+)*+@(?:relation|attribute)\b", re.I)
 _Lines = Callable[[], Iterable[tuple[int, bytes]]]
+_MISSING = ("", "?")
+
+
+class _Pieces:
+    """Joins rows into pieces for the parser as they come, so that they are held only once."""
+
+    def __init__(self, width: int, rows: Iterable[bytes] = ()) -> None:
+        self._size, self._waiting_bytes = piece_size(width), 0
+        self._pieces: list[bytes] = []
+        self._waiting: list[bytes] = []
+        for row in rows:
+            self.add(row)
+
+    def add(self, rows: bytes) -> None:
+        self._waiting.append(rows)
+        self._waiting_bytes += len(rows)
+        if self._waiting_bytes >= self._size:
+            self.all()
+
+    def all(self) -> list[bytes]:
+        if self._waiting:
+            self._pieces.append(b"\n".join(self._waiting))
+            self._waiting, self._waiting_bytes = [], 0
+        return self._pieces
 
 
 def recognises(source: Source) -> bool:
@@ -58,7 +83,10 @@ def _data_lines(source: Source, header: Header) -> Iterator[tuple[int, bytes]]:
 def _flat(source: Source, header: Header) -> Table:
     numbers, lines = zip(*_data_lines(source, header), strict=True)
     columns = _columns(
-        header.attributes, b"\n".join(lines), lambda: zip(numbers, lines, strict=True), source
+        header.attributes,
+        _Pieces(len(header.attributes), lines).all(),
+        lambda: zip(numbers, lines, strict=True),
+        source,
     )
     table = Table(columns, lambda row: f"line {numbers[row]}")
     for column in columns:
@@ -75,7 +103,8 @@ def _relational(source: Source, header: Header, position: int) -> Table:
     inner = attributes[position].inner
     if not inner:
         raise DataError("The relational attribute declares no features.")
-    numbers, bags, outer, extras, extra = [], [], [], [], b"{}"
+    numbers, room, outer, extras, extra = [], [], [], [], b"{}"
+    gathered, sparse = _Pieces(len(inner)), all(found.kind == "numeric" for found in inner)
     for number, line in lines_from(source.text, header.data_start, header.data_line):
         if line.startswith(b"%"):
             if line.startswith(EXTRAS_MARK.encode() + b"{"):
@@ -86,37 +115,39 @@ def _relational(source: Source, header: Header, position: int) -> Table:
         if not bag:
             raise DataError(f"line {number}: The bag has no instances.")
         numbers.append(number)
-        bags.append(bag)
+
+        gathered.add(bag)
+        room.append(count_byte(bag, b"\n") + 1)
+        sparse &= bag.startswith(b"{")
         outer.append([None if value is None else value.decode() for value in values])
         extras.append(extra)
         extra = b"{}"
-        source.monitor.report(f"Reading bag {len(bags):,}")
+        source.monitor.report(f"Reading bag {len(room):,}")
+    pieces = gathered.all()
 
     def lines() -> Iterator[tuple[int, bytes]]:
-        for number, bag in zip(numbers, bags, strict=True):
-            yield from ((number, line.strip()) for line in bag.split(b"\n") if line.strip())
+        rows = (line.strip() for piece in pieces for line in piece.split(b"\n"))
+        owners = np.repeat(numbers, room).tolist()
+        return ((number, row) for number, row in zip(owners, rows, strict=True) if row)
 
-    sparse = all(bag.startswith(b"{") for bag in bags) and all(a.kind == "numeric" for a in inner)
     if sparse:
         table = _sparse_table(inner, lines)
-        n_rows = table.block.shape[0]  # type: ignore[union-attr]
     else:
-        table = Table(_columns(inner, b"\n".join(bags), lines, source), structured=True)
-        n_rows = table.n_rows
-    sizes = [bag.count(b"\n") + 1 for bag in bags]
-    if sum(sizes) != n_rows:
-        sizes = [sum(bool(line.strip()) for line in bag.split(b"\n")) for bag in bags]
-    if sum(sizes) != n_rows:
-        raise DataError("A quote inside a bag is never closed.")
-    owner, offsets = np.repeat(np.arange(len(bags)), sizes), offsets_of(sizes)
+        table = Table(_columns(inner, pieces, lines, source), structured=True)
+    sizes = room
+    if sparse or sum(room) != table.n_rows:  # blank lines inside a bag
+        sizes = list(Counter(number for number, _ in lines()).values())
+    owner, offsets = np.repeat(np.arange(len(sizes)), sizes), offsets_of(sizes)
     table.place = lambda row: (
         f"line {numbers[owner[row]]}, instance {row - offsets[owner[row]] + 1}"
     )
-    about = [
-        Column.of([row[j] for row in outer], name=attribute.name)
-        for j, attribute in enumerate(attributes[:position] + attributes[position + 1 :])
-    ]
-    ids = bag_column(about[0].texts().tolist() if position else range(len(bags)), sizes)
+    about = []
+    for j, attribute in enumerate(attributes[:position] + attributes[position + 1 :]):
+        column = Column.of([row[j] for row in outer], name=attribute.name)
+        if j or not position:  # lists of ids often go stale, and nothing depends on them
+            _declared(column, attribute, lambda: ((number, b"") for number in numbers))
+        about.append(column)
+    ids = bag_column(about[0].texts().tolist() if position else range(len(sizes)), sizes)
     if position:
         ids.name = about.pop(0).name
     labels = [spread(column, owner, per_bag=True) for column in about]
@@ -136,20 +167,20 @@ def _sparse_table(attributes: list[Attribute], lines: _Lines) -> Table:
 
 
 def _columns(
-    attributes: list[Attribute], text: bytes, lines: _Lines, source: Source
+    attributes: list[Attribute], pieces: list[bytes], lines: _Lines, source: Source
 ) -> list[Column]:
     width = len(attributes)
     wordy = {j for j, attribute in enumerate(attributes) if attribute.kind != "numeric"}
     try:
-        if any(mark in text for mark in (b"'", b'"', b"{", b"%", b"\\", b"<")):
+        if any(mark in piece for piece in pieces for mark in b"'\"{%\\<\r\0"):
             raise Irregular
-        body = Body(text, width, decimal=".", escape="\\", word=_bare_word)
+        body = Body(pieces, width, ",", ".", _MISSING, _bare_word)
         columns = parse(body, wordy, source.monitor)
         if columns[-1].gaps.any():  # perhaps a short row, which pandas pads
             raise Irregular
     except Irregular:
         tidy = b"\n".join(_tidy_rows(attributes, lines, source))
-        body = Body(tidy, width, decimal=".", escape="\\", word=_tidy_word)
+        body = Body(cut(tidy, width), width, ",", ".", _MISSING, _tidy_word)
         try:
             columns = parse(body, wordy, source.monitor)
         except Irregular as error:
@@ -161,11 +192,11 @@ def _columns(
 
 
 def _bare_word(cell: str) -> str | None:
-    return None if cell.strip() in ("", "?") else cell.strip()
+    return None if cell.strip() in _MISSING else cell.strip()
 
 
 def _tidy_word(cell: str) -> str:
-    return bytes.fromhex(cell[1:]).decode() if cell.startswith("#") else cell
+    return bytes.fromhex(cell[1:]).decode(errors="replace") if cell.startswith("#") else cell
 
 
 def _tidy_rows(attributes: list[Attribute], lines: _Lines, source: Source) -> Iterator[bytes]:

@@ -36,9 +36,9 @@ class Header:
 
 
 def unescaped(value: bytes) -> bytes:
-    quick = value.replace(b"\\n", b"\n")
-    if b"\\" not in quick:
-        return quick
+    first, *rest = value.split(b"\\")
+    if all(part.startswith(b"n") for part in rest):  # the usual case: only line breaks
+        return b"\n".join([first, *(part[1:] for part in rest)])
     return re.sub(rb"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), value)
 
 

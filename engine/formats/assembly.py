@@ -77,7 +77,12 @@ def _bag_names(table: Table, guess: Guess, notices: list[str]) -> Column:
         )
     # 7.0 is how a column of floats spells bag 7; but 1.0 beside 1.1 is a name.
     whole = [match[1] if (match := POINT_ZERO.fullmatch(word)) else word for word in words]
-    if bag.nominal or whole == words or not all(word.lstrip("-").isdigit() for word in whole):
+    if (
+        bag.exact
+        or bag.nominal
+        or whole == words
+        or not all(word.lstrip("-").isdigit() for word in whole)
+    ):
         return bag
     merged = Column.of([*whole, None])
     return Column(merged.values[bag.values], merged.words)

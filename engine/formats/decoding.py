@@ -3,6 +3,8 @@
 import codecs
 import re
 
+import numpy as np
+
 from ..errors import DataError
 from .problems import Question
 
@@ -15,6 +17,7 @@ _MARKS = (
     (codecs.BOM_UTF8, "utf-8"),
 )
 _CONTROL = re.compile(rb"[\x02-\x08\x0e-\x19]")
+
 _PADDING = re.compile(rb"\x00+(?![\x00\w.])")
 
 
@@ -28,13 +31,20 @@ def as_utf8(content: bytes, encoding: str | None, notices: list[str]) -> bytes:
         content = _from_unknown(content, notices)
     content = content.removeprefix(codecs.BOM_UTF8).removesuffix(b"\x1a")
     if b"\r" in content:
-        content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        content = _plain_line_ends(content)
     if b"\0" in content:
         content = _PADDING.sub(b"", re.sub(rb"\x00+", b"\0", content))
         if b"\0" in content:
             line = content.count(b"\n", 0, content.index(b"\0")) + 1
             raise DataError(f"line {line}: There is a zero byte, which text never holds.")
     return content
+
+
+def _plain_line_ends(content: bytes) -> bytes:
+    text = np.frombuffer(content, np.uint8)
+    if content.endswith(b"\r") or (text[1:][text[:-1] == ord("\r")] != ord("\n")).any():
+        return content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return content.replace(b"\r", b"")  # much faster than looking for two bytes
 
 
 def _evident_encoding(head: bytes) -> str | None:

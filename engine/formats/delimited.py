@@ -12,7 +12,7 @@ from ..errors import DataError
 from .framing import COMMENT_MARKS, Frame, Row, data_rows, find_frame, is_total
 from .headers import suggested
 from .options import Role
-from .parsing import BLANKS, Body, Irregular, parse
+from .parsing import BLANKS, Body, Irregular, cut, parse
 from .problems import decimal_question
 from .source import Source
 from .spelling import evident_decimals, is_ambiguous, is_literal, is_number, is_word, word_in
@@ -63,7 +63,9 @@ def tidied_table(
         writer.writerow(row.cells)
         if count % 512 == 0:
             source.monitor.report(f"Checking {unit} {row.line:,}")
-    body = Body(tidy.getvalue().encode(errors="replace"), frame.width, 0, ";", decimal)
+    body = Body(
+        cut(tidy.getvalue().encode(errors="replace"), frame.width), frame.width, ";", decimal
+    )
     try:
         return _table(parse(body, _wordy(frame), source.monitor), frame, rows, unit)
     except Irregular as error:
@@ -80,7 +82,7 @@ def _parse_as_it_is(
     start = 0
     for _ in range(frame.rows[0].line - 1):
         start = text.index(b"\n", start) + 1
-    body = Body(text, frame.width, start, delimiter, decimal)
+    body = Body(cut(text, frame.width, start), frame.width, delimiter, decimal)
     columns = parse(body, _wordy(frame), source.monitor)
     # pandas pads short rows, which shows as a gap in the last column.
     if columns[-1].gaps.any() or any(
@@ -116,7 +118,7 @@ def _wordy(frame: Frame) -> set[int]:
     """Columns of text, and those likely to hold names, in which 007 is not 7."""
     wordy = set()
     for position in range(frame.width):
-        cells = [row.cells[position] for row in frame.rows[:8] if position < len(row.cells)]
+        cells = [row.cells[position] for row in frame.rows[:4] if position < len(row.cells)]
         named = frame.header is not None and suggested(frame.header[position]) is not None
         likely_name = (position < 2 or named) and all(cell.strip().isdigit() for cell in cells)
         if likely_name or any(map(is_word, cells)):

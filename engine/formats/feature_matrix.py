@@ -37,10 +37,11 @@ def features_of(table: Table, guess: Guess, like: BagSet | None, notices: list[s
             "This table has no features. If it labels bags that are kept one per file, "
             "open the folder of those files and pass this table with --labels."
         )
-    if table.block is not None and positions == list(range(len(positions))):
-        if len(positions) <= table.block.shape[1]:
-            names = real_names([table.columns[j].name for j in positions])
-            return Features(table.block[:, : len(positions)], names, positions)
+    trained = (like.feature_names or ()) if like else ()
+    stored = _stored_together([table.columns[position] for position in positions])
+    # Numbers here may stand for categories of the training bags.
+    if stored is not None and not any("=" in name for name in trained):
+        return Features(stored, real_names([table.columns[j].name for j in positions]), positions)
     encoded = [
         (name, values, position)
         for count, position in enumerate(positions, 1)
@@ -50,6 +51,17 @@ def features_of(table: Table, guess: Guess, like: BagSet | None, notices: list[s
         raise DataError("The features have no values.")
     found, arrays, origins = zip(*encoded, strict=True)
     return Features(side_by_side(arrays), real_names(found), origins)
+
+
+def _stored_together(columns: Sequence[Column]) -> Array | None:
+    """The columns as a view of the matrix that already holds them side by side, if one does."""
+    if columns[0].home is None:
+        return None
+    block, first = columns[0].home
+    for position, column in enumerate(columns, first):
+        if column.home is None or column.home[0] is not block or column.home[1] != position:
+            return None
+    return block[:, first : first + len(columns)]
 
 
 def side_by_side(arrays: Sequence[Array]) -> Array:

@@ -159,9 +159,8 @@ def _text_bag(file: Source) -> _Bag:
     alone = guess_roles(table, Options())
     if alone.question is None and alone.column_of(Role.LABEL) is not None:
         own = table.columns[alone.columns_of(Role.BAG)[0]]
-        if own.n_distinct > 1 and (
-            suggests(own.name, Role.BAG) or table.n_rows > 3 * own.n_distinct > 9
-        ):
+        evident = own.name is None and table.n_rows >= 2 * own.n_distinct >= 8
+        if own.n_distinct > 1 and (evident or suggests(own.name, Role.BAG)):
             raise Question(
                 "It holds several bags. Open the file itself, or pick it with --sheet.", "sheet"
             )

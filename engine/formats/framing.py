@@ -70,9 +70,9 @@ def find_frame(sample: Sequence[Row], options: Options, notices: list[str]) -> F
     if header is None:
         return Frame(None, rows[start:], _headless_width(rows[start:], usual))
     header[0] = header[0].lstrip("#% ") or header[0]  # NumPy writes its header as a comment
-    if len(header) == usual - 1 == len(rows[top or 0].cells) - 1:
-        if len({row.cells[0] for row in rows[start:]}) == len(rows) - start:
-            header.insert(0, "")  # R leaves the column of row names unnamed
+    unique = len({row.cells[0] for row in rows[start:]}) == len(rows) - start
+    if unique and len(header) == usual - 1 == len(rows[top or 0].cells):
+        header.insert(0, "")  # R leaves the column of row names unnamed
     return Frame(header, rows[start:], len(header))
 
 
@@ -196,4 +196,6 @@ def _is_title(rows: Sequence[Row], width: int) -> bool:
 
 def _is_units(row: Row, numeric: list[int]) -> bool:
     cells = _cells_at(row, numeric)
-    return any(map(is_word, cells)) and not any(map(is_number, cells)) and len(cells) > 1
+    if any(map(is_number, cells)) or len(cells) < 2:
+        return False
+    return any(map(is_word, cells)) or all(map(is_missing, row.cells))

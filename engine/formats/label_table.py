@@ -26,7 +26,7 @@ def read_label_table(path: Path, names: Sequence[str], source: Source) -> Table:
     def read(header: bool | None) -> Table:
         options = Options(header=header, encoding=source.options.encoding)
         file = Source(path, options, source.monitor)
-        return (workbook if workbook.recognises(file) else delimited).read(file)
+        return workbook.read(file) if workbook.recognises(file) else delimited.read(file)
 
     with blamed_on(path.name):
         table = read(None)

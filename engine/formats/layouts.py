@@ -147,9 +147,9 @@ class Layouts:
         if Role.BAG in self.known:
             return True
         bag, at = self.columns[reading.bag], self.order.index(reading.bag)
-        if at == 1 and not self.named and reading.label != self.order[0]:
-            if not grouping.names_instances(bag, self.columns[self.order[0]]):
-                return False
+        unexplained = at == 1 and not self.named and reading.label != self.order[0]
+        if unexplained and not grouping.names_instances(bag, self.columns[self.order[0]]):
+            return False
         repeats = self.table.n_rows - bag.n_distinct
         together = grouping.is_contiguous(bag) and 5 * repeats >= self.table.n_rows
         if reading.strength == PER_BAG:
@@ -183,7 +183,7 @@ class Layouts:
         first, *others = fits[max(fits)]
         for other in others:
             bags = [self.columns[roles[Role.BAG]].codes for roles in (first, other)]
-            if set(first.values()) != set(other.values()) or not np.array_equal(*bags):
+            if set(first.values()) != set(other.values()) or not np.array_equal(bags[0], bags[1]):
                 raise Question(
                     "The columns fit the training bags in more than one way. "
                     "Pass --bag COLUMN, and --label COLUMN or --label none.",

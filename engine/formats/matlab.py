@@ -7,6 +7,7 @@ import numpy as np
 from ..errors import DataError
 from ..matrices import is_sparse
 from . import hdf5
+from .matlab_check import check_structure
 from .options import Role
 from .problems import Question, damaged, listed
 from .source import Source, suffix_of
@@ -52,6 +53,8 @@ def _read_variables(source: Source) -> Variables:
 
     source.monitor.report(f"Reading {source.path.name}")
     with source.open() as file, damaged("MATLAB file"):
+        if 0 not in source.head[:4]:  # as SciPy tells version 5 from version 4
+            check_structure(source.content, source.monitor)
         stored = loadmat(file, spmatrix=False)
         return _flattened({k: v for k, v in stored.items() if not k.startswith("__")})
 
@@ -79,6 +82,8 @@ def _checked(value: Any) -> Any:
     if is_sparse(value):
         value = value.tocsc()
         value.check_format(full_check=True)  # SciPy trusts the file's indices
+        if (np.diff(value.indptr) < 0).any():  # which that check skips if there are no values
+            raise ValueError("a sparse matrix's columns overlap")
     elif isinstance(value, np.ndarray) and value.dtype == object:
         for index in np.ndindex(value.shape):
             value[index] = _checked(value[index])

@@ -30,9 +30,9 @@ def recognises(source: Source) -> bool:
 def read(source: Source) -> Table:
     if not source.members:
         array = read_npy(source)
-        if array.ndim == 2 and source.options.like is not None:
-            if array.shape[1] == source.options.like.n_features:
-                return Table.around(array, [bag_column([stem_of(source.path)], [len(array)])])
+        like = source.options.like
+        if like is not None and array.shape[1:] == (like.n_features,):
+            return Table.around(array, [bag_column([stem_of(source.path)], [len(array)])])
         return table_from({"X": array}, source)
     variables = read_npz(source)
     return _own_layout(variables) if "offsets" in variables else table_from(variables, source)
@@ -88,7 +88,7 @@ def _own_layout(variables: Variables) -> Table:
         )
     if len(empty := np.flatnonzero(offsets[1:] <= offsets[:-1])):
         raise DataError(f"Bag {empty[0]} has no instances: the offsets must increase.")
-    sizes = np.diff(offsets.astype(np.int64))
+    sizes: Array = np.diff(offsets.astype(np.int64))
     owner = np.repeat(np.arange(len(sizes)), sizes)
 
     def stored(name: str, length: int, per: str) -> Column:
@@ -105,6 +105,8 @@ def _own_layout(variables: Variables) -> Table:
     for name, role in (("y", Role.LABEL), ("labels", Role.LABEL), ("groups", Role.GROUP)):
         if name in variables:
             columns.append(spread(stored(name, len(sizes), "bags"), owner, role=role))
+    if not {"y", "labels"} & set(variables):  # so that instance labels do not stand in
+        columns.append(Column(np.full(len(owner), -1), [], "y", Role.LABEL))
     for name, role in (("instance_ids", Role.INSTANCE), ("instance_labels", Role.INSTANCE_LABEL)):
         if name in variables:
             columns.append(stored(name, len(owner), "instances"))

@@ -1,22 +1,29 @@
-"""One pass of pandas' C parser over rows of delimited text."""
+"""One pass of pandas' C parser over rows of delimited text.
 
-import csv
+The text is cut into pieces, which threads parse straight into one matrix. Where the numeric
+columns are the features, that matrix becomes the `BagSet`'s without another copy.
+"""
+
 import io
-from collections.abc import Callable, Collection, Iterator
+import os
+from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ..arrays import Array
+from ..arrays import Array, offsets_of
 from ..monitor import Monitor
-from .spelling import MISSING_WORDS, word_in
+from .spelling import MISSING_WORDS, is_literal, word_in
 from .table import Column
 
 BLANKS = " "  # as a delimiter: any run of spaces and tabs
-_CHUNK_CELLS = 1 << 20
+PIECE_BYTES = 1 << 22
+_ROWS_WORTH_A_PIECE = 1024  # each piece costs some microseconds per column
+_MOST_THREADS = 8
 
 
 class Irregular(Exception):
@@ -25,87 +32,137 @@ class Irregular(Exception):
 
 @dataclass(frozen=True)
 class Body:
-    """Rows of `width` fields, from byte `start` on."""
+    """Rows of `width` fields, in pieces of whole rows."""
 
-    text: bytes
+    pieces: Sequence[bytes | memoryview]
     width: int
-    start: int = 0
     delimiter: str = ","
     decimal: str | None = None
-    quote: str = '"'
-    escape: str | None = None
+    missing: Collection[str] = MISSING_WORDS
     word: Callable[[str], str | None] = word_in
+
+
+class _Parsed(NamedTuple):
+    n_rows: int
+    cells: Array  # of the columns read as words
+    not_numbers: set[int]
+
+
+def piece_size(width: int) -> int:
+    return max(PIECE_BYTES, 4 * width * _ROWS_WORTH_A_PIECE)
+
+
+def cut(text: bytes, width: int, start: int = 0) -> list[bytes | memoryview]:
+    """Pieces that end at line ends outside quotes."""
+
+    def pieces(start: int) -> Iterator[memoryview]:
+        end = start
+        inside_quotes = False
+        while end < len(text):
+            last, end = end, text.find(b"\n", end + piece_size(width)) + 1 or len(text)
+            if text.find(b'"', last, end) >= 0:
+                inside_quotes ^= text.count(b'"', last, end) % 2 == 1
+            if not inside_quotes or end == len(text):
+                yield memoryview(text)[start:end]
+                start = end
+
+    return list(pieces(start))
+
+
+def count_byte(text: bytes | memoryview, byte: bytes) -> int:
+    """Several times faster than `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord(byte)))
 
 
 def parse(body: Body, as_words: Collection[int], monitor: Monitor) -> list[Column]:
     """Columns in `as_words`, and any that turn out to hold text, keep their spelling."""
-    parts = _read(body, as_words, monitor)
-    late = [j for j in range(body.width) if j not in as_words and not _all_numbers(parts[j])]
-    if late:
-        as_words = {*as_words, *late}
-        parts = _read(body, as_words, monitor)
-    columns = []
-    for position in range(body.width):
-        pieces = parts.pop(position)
-        if position in as_words:
-            columns.append(_worded(body, pieces))
-        else:
-            values = pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
-            columns.append(Column(values, as_written=partial(_as_written, body, position)))
-    return columns
-
-
-def _as_written(body: Body, position: int) -> Column:
-    return _worded(body, _read(body, {position}, Monitor(traced=False))[position])
-
-
-def _all_numbers(pieces: list[Array]) -> bool:
-    return all(piece.dtype.kind in "iuf" for piece in pieces)
-
-
-def _read(body: Body, as_words: Collection[int], monitor: Monitor) -> dict[int, list[Array]]:
-    parts: dict[int, list[Array]] = {position: [] for position in range(body.width)}
-    for chunk in _chunks(body, as_words, monitor):
-        if not isinstance(chunk.index, pd.RangeIndex) or chunk[body.width].notna().any():
-            raise Irregular
-        for position, values in chunk.items():
-            if position < body.width:
-                parts[position].append(values.to_numpy())
-    if not sum(map(len, parts[0])):
+    room = [count_byte(piece, b"\n") + 1 for piece in body.pieces]
+    if (sum(room) - len(room)) * (body.width - 1) > 2 * sum(map(len, body.pieces)):
+        raise Irregular  # too few bytes for that many full rows
+    starts = offsets_of([n - (p[-1:] == b"\n") for n, p in zip(room, body.pieces, strict=True)])
+    wordy = sorted(as_words)
+    numeric = [position for position in range(body.width) if position not in as_words]
+    block = np.empty((starts[-1], len(numeric)))
+    parsed = _in_threads(
+        lambda k: _parse_piece(body, k, wordy, block[starts[k] : starts[k + 1]]), body, monitor
+    )
+    if late := set().union(*(piece.not_numbers for piece in parsed)):
+        return parse(body, {*as_words, *late}, monitor)
+    n_rows = sum(piece.n_rows for piece in parsed)
+    if not n_rows:
         raise Irregular
-    return parts
+    if n_rows < len(block):  # blank lines
+        block = np.concatenate(
+            [block[s : s + p.n_rows] for s, p in zip(starts, parsed, strict=False)]
+        )
+    columns = {
+        position: Column(
+            block[:, k], home=(block, k), as_written=partial(_respelled, body, position)
+        )
+        for k, position in enumerate(numeric)
+    }
+    for k, position in enumerate(wordy):
+        codes, cells = pd.factorize(np.concatenate([piece.cells[:, k] for piece in parsed]))
+        cleaned = Column.of([*map(body.word, cells), None])
+        columns[position] = Column(cleaned.values[codes], cleaned.words, decimal=body.decimal)
+        columns[position].exact = any(map(is_literal, cells))
+    return [columns[position] for position in range(body.width)]
 
 
-def _chunks(body: Body, as_words: Collection[int], monitor: Monitor) -> Iterator[Any]:
-    stream = io.BytesIO(body.text)
-    stream.seek(body.start)
+def _respelled(body: Body, position: int) -> Column:
+    return parse(body, {position}, Monitor(traced=False))[position]
+
+
+def _in_threads(work: Callable[[int], _Parsed], body: Body, monitor: Monitor) -> list[_Parsed]:
+    count, parsed = len(body.pieces), []
+    monitor.report("Reading the values", 0.0)
+    if count <= 1:
+        return list(map(work, range(count)))
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS), "milgui-reading")
     try:
-        with pd.read_csv(
-            stream,
+        for piece in pool.map(work, range(count)):
+            parsed.append(piece)
+            monitor.report("Reading the values", len(parsed) / count)
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return parsed
+
+
+def _frame(body: Body, piece: bytes, types: dict[int, type], *, infer: bool) -> Any:
+    try:
+        return pd.read_csv(
+            io.BytesIO(piece),
             engine="c",
             sep=r"\s+" if body.delimiter == BLANKS else body.delimiter,
             header=None,
-            # pandas lets the first row of a chunk be too long; a spare column catches that.
-            names=range(body.width + 1),
-            dtype=dict.fromkeys(as_words, object) or None,
+            names=range(body.width + 1),  # the spare column takes a trailing delimiter
+            dtype=types or (None if infer else np.float64),
             decimal="," if body.decimal == "," != body.delimiter else ".",
-            quotechar=body.quote,
-            escapechar=body.escape,
-            skipinitialspace=True,
+            skipinitialspace=b" " in piece,  # it slows the tokenizer by half
             keep_default_na=False,
-            na_values=MISSING_WORDS if body.escape is None else ["", "?"],
+            na_values=body.missing,
             encoding_errors="replace",
-            low_memory=False,
-            chunksize=max(_CHUNK_CELLS // body.width, 1024),
-        ) as reader:
-            for chunk in reader:
-                monitor.report("Reading the values", stream.tell() / len(body.text))
-                yield chunk
-    except (ValueError, IndexError, OverflowError, csv.Error) as error:
+            low_memory=not infer,  # faster, but it infers a type for each run of rows
+        )
+    except (ValueError, IndexError, OverflowError) as error:
         raise Irregular from error
 
 
-def _worded(body: Body, pieces: list[Array]) -> Column:
-    codes, cells = pd.factorize(np.concatenate(pieces))
-    cleaned = Column.of([*map(body.word, cells), None])
-    return Column(cleaned.values[codes], cleaned.words, decimal=body.decimal)
+def _parse_piece(body: Body, index: int, wordy: list[int], numbers: Array) -> _Parsed:
+    piece = bytes(body.pieces[index])
+    words: dict[int, type] = dict.fromkeys(wordy, object)
+    floats: dict[int, type] = dict.fromkeys(range(body.width + 1) if wordy else (), float)
+    try:
+        frame = _frame(body, piece, floats | words, infer=False)
+    except Irregular:  # perhaps just text in some column
+        frame = _frame(body, piece, words, infer=True)
+    # pandas takes the surplus of a long first row for an index.
+    if not frame.index.equals(pd.RangeIndex(len(frame))) or frame[body.width].notna().any():
+        raise Irregular
+    if len(frame) > len(numbers):
+        raise Irregular
+    rest = frame.drop(columns=[*wordy, body.width])
+    not_numbers = {j for j, kind in rest.dtypes.items() if kind.kind not in "iuf" and len(rest)}
+    if not not_numbers:
+        numbers[: len(frame)] = rest.to_numpy(np.float64)
+    return _Parsed(len(frame), frame[wordy].to_numpy(object), not_numbers)

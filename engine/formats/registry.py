@@ -36,7 +36,7 @@ _UNREADABLE = {
     b"\x80\x03": _PICKLE,
     b"\x80\x04": _PICKLE,
     b"\x80\x05": _PICKLE,
-    b"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook. Save it as plain .xlsx or CSV",
+    b"\xd0\xcf\x11\xe0": "an old or encrypted Excel workbook. Save it as plain .xlsx or CSV",
     b"PAR1\x15": "a Parquet file. Save it as CSV, or pass pandas.read_parquet(...) to load",
     b"version https://git-lfs": "a Git LFS pointer, not the data. Run `git lfs pull`",
     b"<!DOCTYPE html": "a web page, not data. Download the raw file",

@@ -12,6 +12,7 @@ from .table import Column, Table
 
 # With fewer other columns than this, x and y are more likely the features of a toy problem.
 _COLUMNS_BESIDE_COORDINATES = 10
+_REMARKS = ("note", "remark", "comment", "description")
 
 
 @dataclass
@@ -41,6 +42,15 @@ def guess_roles(table: Table, options: Options) -> Guess:
 
 def _fits(guess: Guess, n_features: int) -> bool:
     return guess.question is None and len(guess.columns_of(Role.FEATURE)) == n_features
+
+
+def _is_row_index(column: Column) -> bool:
+    """As pandas and R write one. It restarts in frames that were concatenated."""
+    if column.name not in ("", "Unnamed: 0", "index") or not column.is_discrete:
+        return False
+    return column.n_distinct == len(column.values) or (
+        column.is_whole and grouping.n_runs(column.codes) > 0.9 * len(column.values)
+    )
 
 
 class _Guesser:
@@ -114,9 +124,8 @@ class _Guesser:
                 continue
             elif not column.name and column.gaps[0] and column.gaps.all():
                 self._give(Role.IGNORE, position)
-            elif position == 0 and column.name in ("", "Unnamed: 0", "index"):
-                if column.is_discrete and column.n_distinct == self.table.n_rows > 1:
-                    self._leave_out(Role.IGNORE, position, "it numbers the rows")
+            elif position == 0 and _is_row_index(column):
+                self._leave_out(Role.IGNORE, position, "it numbers the rows")
 
     def _training_names(self) -> set[str]:
         """The training bags' features, if these columns can be matched to them by name."""
@@ -147,9 +156,8 @@ class _Guesser:
     def _confirms(self, role: Role, rank: int, column: Column) -> bool:
         bag = self._column(Role.BAG)
         if role == Role.GROUP:
-            return (
-                column.is_discrete and bag is not None and grouping.is_constant_within(bag, column)
-            )
+            is_name = column.is_discrete or not column.declared
+            return is_name and bag is not None and grouping.is_constant_within(bag, column)
         if role == Role.LABEL and rank == 2:
             is_axis = squeezed(column.name) == "y" and self._axes()
             return column.is_discrete and not is_axis
@@ -181,7 +189,8 @@ class _Guesser:
         axes = self._axes() if len(self._free()) >= _COLUMNS_BESIDE_COORDINATES else []
         found = self._named(Role.COORDINATE) or [j for j in axes if self.columns[j].is_whole]
         found = [j for j in found if not self.columns[j].declared]
-        for position in found if 1 < len(found) < len(self._free()) else []:
+        some_left = len(found) < len(self._free()) or Role.FEATURE in self.roles.values()
+        for position in found if some_left and (len(found) > 1 or not axes) else []:
             self._leave_out(Role.COORDINATE, position, "it is a coordinate")
 
     def _group_by_name(self) -> None:
@@ -213,7 +222,8 @@ class _Guesser:
 
     def _by_content(self) -> None:
         self._group_by_name()
-        known = {r: j for r, j in self.single.items() if r != Role.GROUP}
+        known = dict(self.single)
+        known.pop(Role.GROUP, None)
         order = sorted({*self._free(), *(j for j in known.values() if j is not None)})
         like = self.options.like
         if like is not None and not self._training_names():
@@ -227,10 +237,9 @@ class _Guesser:
             known.setdefault(Role.LABEL, None)
         if Role.BAG in known and Role.LABEL in known:
             return
-        if like is not None and Role.BAG not in known and len(rest := self._free()) == 1:
-            if self._training_names():  # all else is spoken for, even if there is just one bag
-                self._give(Role.BAG, rest[0])
-                return
+        if self._training_names() and Role.BAG not in known and len(self._free()) == 1:
+            self._give(Role.BAG, self._free()[0])  # all else is spoken for
+            return
         reading = Layouts(self.table, order, known).best()
         guessed = []
         for role, found in ((Role.BAG, reading.bag), (Role.LABEL, reading.label)):
@@ -302,6 +311,10 @@ class _Guesser:
                 self.notices.append(f"Did not use {self.table.title(position)}.")
             elif column.declared:
                 continue
+            elif squeezed(column.name).removesuffix("s") in _REMARKS and (
+                column.is_text or column.gaps.all()
+            ):
+                self._leave_out(Role.IGNORE, position, "it holds remarks")
             elif column.is_text and column.n_distinct == 1:
                 self._leave_out(Role.IGNORE, position, "it holds the same text throughout")
             elif suggests(column.name, Role.LABEL) and suggested(column.name) != (Role.LABEL, 2):

@@ -19,8 +19,9 @@ from .options import Options
 from .problems import damaged
 
 HEAD_BYTES = 1 << 16
-_BLOCK_BYTES = 1 << 23
-_COMPRESSIONS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh9": bz2, b"\xfd7zXZ": lzma}
+_BLOCK_BYTES = 1 << 27  # a file of one block is never copied
+_UNPACKED_BLOCK_BYTES = 1 << 24
+_COMPRESSIONS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh": bz2, b"\xfd7zXZ": lzma}
 _PACKED_SUFFIXES = (".gz", ".bz2", ".xz", ".zip")
 
 
@@ -59,7 +60,8 @@ class Source:
         with self.path.open("rb") as file, damaged("compressed file"):
             size = max(self.path.stat().st_size, 1)
             stream = self._compression.open(file) if self._compression else file
-            while block := stream.read(_BLOCK_BYTES):
+            step = _UNPACKED_BLOCK_BYTES if self._compression else min(size, _BLOCK_BYTES)
+            while block := stream.read(step):
                 blocks.append(block)
                 self.monitor.report(f"Opening {self.path.name}", min(file.tell() / size, 1.0))
         return b"".join(blocks)

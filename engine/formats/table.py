@@ -30,8 +30,10 @@ class Column:
     role: Role | None = None  # if the file settles it
     declared: bool = False  # the file lists it among its attributes, so it is never left out
     nominal: bool = False  # the file lists `words` as its categories
+    exact: bool = False  # the words are names to be taken letter for letter
     per_bag: bool = False  # describes whole bags: a label, a group, or nothing of use
     decimal: str | None = None
+    home: tuple[Array, int] | None = None  # the matrix that `values` is a column of, and which
     as_written: Callable[[], Column] | None = None  # recovers 007 from a column read as numbers
 
     @classmethod
@@ -107,8 +109,10 @@ class Column:
 
     def spelled(self) -> Column:
         """This column with words, exactly as the file has them."""
-        if self.words is not None:
-            return self
+        return self if self.words is not None else self._as_words
+
+    @cached_property
+    def _as_words(self) -> Column:
         if self.as_written:
             return self.as_written()
         codes, distinct = pd.factorize(self.values)
@@ -126,7 +130,7 @@ class Column:
         _, first_rows = np.unique(spelled.codes, return_index=True)
         found: list[Any] = [spelled.cell(row) for row in first_rows if not spelled.gaps[row]]
         whole = [_whole(text) for text in found]
-        labels = found if None in whole else whole
+        labels: list[Any] = found if None in whole else whole
         ordered = sorted(set(labels))
         position = {label: code for code, label in enumerate(ordered)}
         return np.array([*map(position.get, labels), -1], dtype=np.int64)[spelled.codes], ordered
@@ -163,7 +167,10 @@ class Table:
                     f"for {block.shape[0]:,} instances."
                 )
         dense = isinstance(block, np.ndarray)
-        features = [Column(values, declared=declared) for values in block.T] if dense else []
+        features = [
+            Column(values, declared=declared, home=(block, position))
+            for position, values in enumerate(block.T if dense else [])
+        ]
         return cls([*features, *columns], block=block, structured=True)
 
     @property
@@ -193,7 +200,7 @@ class Table:
 def bag_column(ids: Sequence[Any], sizes: Any) -> Column:
     """For bags that the file keeps apart, even if two share a name."""
     codes = np.repeat(np.arange(len(ids)), sizes)
-    return Column(codes, [_text(name) for name in ids], "bag", Role.BAG, nominal=True)
+    return Column(codes, [_text(name) for name in ids], "bag", Role.BAG, exact=True)
 
 
 def spread(column: Column, rows: Any, **details: Any) -> Column:

@@ -13,6 +13,7 @@ from .headers import squeezed, suggests
 from .label_table import label_columns
 from .options import Options, Role
 from .problems import blamed_on
+from .roles import guess_roles
 from .source import Source, is_hidden, stem_of, suffix_of
 from .table import Column, Table
 from .variables import oriented, per_instance, vector
@@ -75,7 +76,10 @@ def recognises(source: Source) -> bool:
     except DataError:
         return False
     # A table that is complete in itself needs no neighbours.
-    return not any(suggests(c.name, Role.BAG) or c.is_text for c in table.columns[:3])
+    if any(suggests(c.name, Role.BAG) or c.is_text for c in table.columns[:3]):
+        return False
+    fits = len(ids.values) in (table.n_rows, len(table.columns))
+    return fits or guess_roles(table, Options()).question is not None
 
 
 def read(source: Source) -> Table:
@@ -127,9 +131,9 @@ def _vector(path: Path, source: Source, lengths: tuple[int, ...] = ()) -> Column
     columns = [column for column in table.columns if column.name != ""]
     if len(columns) == 1:
         column = columns[0].spelled()
-        if len(column.values) - 1 in lengths and np.count_nonzero(column.codes == 0) == 1:
-            if len(column.values) not in lengths:  # a header that no name gave away
-                return Column(column.values[1:], column.words)
+        one_more = len(column.values) not in lengths and len(column.values) - 1 in lengths
+        if one_more and np.count_nonzero(column.codes == 0) == 1:  # a header, though it is text
+            return Column(column.values[1:], column.words)
         return column
     return Column.of([column.cell(0) for column in columns]) if table.n_rows == 1 else None
 

@@ -101,11 +101,12 @@ def _bags_in(value: Any) -> Array | None:
         grids = [value]  # one bag and its label
     for grid in sorted(grids, key=len, reverse=True):
         for position, cells in enumerate(grid.T):
-            if all(is_numeric(cell) and cell.ndim == 2 for cell in cells):
-                if any(_length(cell) > 1 for cell in cells) and not (
-                    len(grids) > 1 and len(cells) <= 3 and any(_length(c) == 1 for c in cells)
-                ):
-                    return np.roll(grid, -position, axis=1)
+            if not all(is_numeric(cell) and cell.ndim == 2 for cell in cells):
+                continue
+            scalars = sum(_length(cell) == 1 for cell in cells)
+            # A few cells with a lone number among them are one bag and its label.
+            if scalars < len(cells) and not (scalars and len(grids) > 1 and len(cells) <= 3):
+                return np.roll(grid, -position, axis=1)
     return None
 
 
@@ -163,10 +164,10 @@ def _from_cells(value: Array, vectors: Variables, source: Source) -> Table:
     ids: Any = range(1, len(grid) + 1)
     for name, column in about.items():
         is_name = column.is_text or suggests(_last_part(name), Role.BAG) or "id" in _last_part(name)
-        if is_name and column.n_distinct == len(grid) > 2 * (len(about) == 1):
-            if not suggests(_last_part(name), Role.LABEL):
-                ids = about.pop(name).texts().tolist()
-                break
+        unique = column.n_distinct == len(grid) > 2 * (len(about) == 1)
+        if is_name and unique and not suggests(_last_part(name), Role.LABEL):
+            ids = about.pop(name).texts().tolist()
+            break
     labels = [spread(c, owner, name=_title(name, about), per_bag=True) for name, c in about.items()]
     return Table.around(matrix, [bag_column(ids, sizes), *labels, *columns])
 

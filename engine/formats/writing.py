@@ -123,6 +123,7 @@ def _cell(value: Any, *, literal: bool = False) -> str:
     risky = (
         word_in(value) != value
         or (value.startswith(("=", "+", "-", "@", *COMMENT_MARKS)) and not value[1:].isdigit())
+        or POINT_ZERO.fullmatch(value)
         or value.strip(" :").casefold() in TOTALS
         or any(mark in value for mark in "\r\0")
     )
@@ -148,7 +149,7 @@ def _could_pass_for_no_feature(data: BagSet, feature: int, name: str) -> bool:
 
 def _write_csv(data: BagSet, file: IO[bytes], monitor: Monitor) -> None:
     ids = data.ids.tolist()
-    if len(set(ids)) < len(ids) or len({POINT_ZERO.sub(r"\1", name) for name in ids}) < len(ids):
+    if len(set(ids)) < len(ids):
         raise DataError("Some bags share a name, so CSV would merge them. Write ARFF or .npz.")
     labels = [None] * len(data) if data.labels is None else data.labels.tolist()
     per_bag = {"bag": ids, "label": labels}
