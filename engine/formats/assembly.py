@@ -109,11 +109,9 @@ def _without_gaps(
 ) -> tuple[Features, Bools]:
     matrix = features.matrix
     values = matrix.data if is_sparse(matrix) else matrix
-    if (
-        not values.size
-        or -LARGEST_VALUE <= float(values.min()) <= float(values.max()) <= LARGEST_VALUE
-    ):
-        return features, kept
+    with np.errstate(all="ignore"):  # one quick pass, which any gap or huge value fails
+        if float(np.einsum("...i,...i->...", values, values).sum()) <= LARGEST_VALUE:
+            return features, kept
 
     def places(bad: Bools) -> tuple[Ints, Ints]:
         if is_sparse(matrix):

@@ -21,7 +21,7 @@ from .table import Column, Table
 _DELIMITERS = (",", "\t", ";", "|", BLANKS, ":", "^", "~", "\x1f", "\x01")
 _SAMPLE_ROWS = 100
 _SAMPLE_CELLS = 3000
-_EXCEL_HINT = re.compile(rb'"?sep=([^\n"])"?[^\w\n]*\n', re.I)
+_EXCEL_HINT = re.compile(rb'"?sep=([^\r\n"])"?[^\w\n]*\n', re.I)
 
 
 def recognises(source: Source) -> bool:
@@ -76,7 +76,10 @@ def _parse_as_it_is(
     source: Source, frame: Frame, delimiter: str, decimal: str | None
 ) -> list[Column]:
     text = source.text
-    last_line = text[text.rfind(b"\n", 0, max(len(text) - 3, 0)) + 1 :]
+    end = len(text)
+    while text[end - 1] in b" \t\r\n":
+        end -= 1
+    last_line = text[text.rfind(b"\n", 0, end) + 1 : end]
     if any(map(is_total, _rows(last_line, delimiter, 0, strict=False))):
         raise Irregular
     start = 0
@@ -130,7 +133,7 @@ def _rows(text: bytes, delimiter: str, skip: int, *, strict: bool = True) -> Ite
     """The rows that hold anything, with the line on which each starts."""
     lines: Iterator[str] = (line.decode() for line in islice(io.BytesIO(text), skip, None))
     if delimiter == BLANKS:
-        lines = (line.replace("\t", " ").strip(" \n") + "\n" for line in lines)
+        lines = (line.replace("\t", " ").strip(" \r\n") + "\n" for line in lines)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     line = skip + 1
     try:

@@ -68,7 +68,7 @@ class Source:
 
     @cached_property
     def text(self) -> bytes:
-        """The content as UTF-8 with plain line ends; empty for a folder."""
+        """The content as UTF-8, with lines ending in LF or CRLF; empty for a folder."""
         if self.is_folder:
             return b""
         text = as_utf8(self.content, self.options.encoding, self.notices)

@@ -99,6 +99,8 @@ class Column:
     @cached_property
     def codes(self) -> Ints:
         """Equal values share a code. Codes count up in order of appearance; a gap is -1."""
+        if not self.gaps.any():
+            return np.asarray(pd.factorize(self.values)[0], np.int64)
         codes = np.full(len(self.values), -1, np.int64)
         codes[~self.gaps] = pd.factorize(self.values[~self.gaps])[0]
         return codes
@@ -150,6 +152,7 @@ class Table:
     block_names: Sequence[str] | None = None  # of a sparse block, which has no columns
     structured: bool = False  # the file's structure gives bags and labels, so none is guessed
     notices: list[str] = field(default_factory=list)
+    choices: dict[str, tuple[str, ...]] = field(default_factory=dict)  # such as the sheets
 
     @classmethod
     def around(cls, block: Matrix, columns: Sequence[Column], *, declared: bool = False) -> Table:

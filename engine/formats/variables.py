@@ -48,10 +48,14 @@ def table_from(variables: Variables, source: Source) -> Table:
     assert name is not None
     vectors = {key: value for key, value in variables.items() if key != name and _is_vector(value)}
     if name in cells:
-        return _from_cells(variables[name], vectors, source)
-    if not is_numeric(variables[name]) or variables[name].ndim != 2:
+        table = _from_cells(variables[name], vectors, source)
+    elif is_numeric(variables[name]) and variables[name].ndim == 2:
+        table = _from_matrix(variables[name], vectors, source)
+    else:
         raise Question(f"{shown(name)} is not a matrix. Pass another --variable.", "variable")
-    return _from_matrix(variables[name], vectors, source)
+    if len(cells + matrices) > 1:
+        table.choices["variable"] = tuple(cells + matrices)
+    return table
 
 
 def is_numeric(value: Any) -> bool:

@@ -41,7 +41,10 @@ def read(source: Source) -> Table:
         row.cells.extend([""] * (width - len(row.cells)))
     frame = find_frame(sample_of(rows), source.options, source.notices)
     _respell_typed_numbers([row for row in rows if row.line >= frame.rows[0].line], source)
-    return tidied_table(source, lambda: iter(rows), frame, ".", "row")
+    table = tidied_table(source, lambda: iter(rows), frame, ".", "row")
+    if len(book.worksheets) > 1:
+        table.choices["sheet"] = tuple(sheet.title for sheet in book.worksheets)
+    return table
 
 
 def _chosen_sheet(sheets: list[Any], source: Source) -> Any:

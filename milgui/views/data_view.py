@@ -1,11 +1,18 @@
 """The Data tab: what was read."""
 
+from functools import partial
+
 import numpy as np
-from PySide6.QtWidgets import QHBoxLayout
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QScrollArea, QSizePolicy, QWidget
 
 from engine.bags import BagSet
+from engine.diagnostics import Diagnosis, examine
 
-from .parts import Line, Notice, Page, Tile, label, tile_row
+from ..importing.advice import without_flags
+from ..window.background import Runner, explain
+from .feature_table import FeatureTable
+from .parts import Card, Line, Notice, Page, Tile, button, column, label, tile_row
 from .plots import Bar, BarPlot, ColumnPlot
 from .session import Session
 from .wording import count, percent
@@ -14,23 +21,65 @@ MOST_CLASSES = 24
 
 
 class DataView(Page):
+    import_requested = Signal()  # the user wants to read the open file another way
+
     def __init__(self, session: Session) -> None:
         super().__init__("No data yet", "Open a file or a sample.")
         self._session = session
         self.heading, self.origin = Line(role="heading"), Line(role="muted")
         self.tiles = {name: Tile(name) for name in ("Bags", "Instances", "Features", "Classes")}
-        self.warnings = Notice()
+        self.runner = Runner(self)
+        self.notices, self.warnings = Notice(), Notice()
+        self.import_button = button("Import options…")
+        self.import_button.setToolTip("See and change how this file was read")
+        self.import_button.clicked.connect(self.import_requested)
+        self.statistics, self._statistics_card = FeatureTable(), Card("Features")
+        self._statistics_card.body.addWidget(self.statistics, 1)
         self.balance = BarPlot("Class balance", "Bags")
         self.sizes = ColumnPlot("Bag sizes", "Instances in the bag", "Bags")
         self.credit = label(role="small", wrap=True)
-        plots = QHBoxLayout()
+        self._lay_out()
+        session.source_changed.connect(self._refresh)
+
+    def _lay_out(self) -> None:
+        top, names, plots = QHBoxLayout(), QWidget(), QHBoxLayout()
+        column(names, self.heading, self.origin, gap=0)
+        top.addWidget(names, 1)
+        top.addWidget(self.import_button)
         plots.addWidget(self.balance, 1)
         plots.addWidget(self.sizes, 1)
-        for widget in (self.heading, self.origin, tile_row([*self.tiles.values()]), self.warnings):
-            self.body.addWidget(widget)
-        self.body.addLayout(plots, 1)
+        self._statistics_card.setMinimumHeight(8 * self.fontMetrics().height())
+        self.statistics.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        content = QWidget()
+        layout = column(content, tile_row([*self.tiles.values()]), self.warnings, self.notices)
+        layout.addLayout(plots)
+        layout.addWidget(self._statistics_card, 1)
+        scroller = QScrollArea(widgetResizable=True)  # many warnings must not grow the window
+        scroller.setFrameShape(QFrame.Shape.NoFrame)
+        scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        scroller.setWidget(content)
+        self.body.addLayout(top)
+        self.body.addWidget(scroller, 1)
         self.body.addWidget(self.credit)
-        session.source_changed.connect(self._refresh)
+
+    def _examine(self, data: BagSet) -> None:
+        self.warnings.clear()
+        self.statistics.fill(None, None)
+        self._statistics_card.title.setText("Features: checking…")
+        self.runner.start(
+            "Checking the data",
+            partial(examine, data),
+            partial(self._show_diagnosis, data),
+            lambda error: self.warnings.say(f"The data was not checked. {explain(error)}", "error"),
+        )
+
+    def _show_diagnosis(self, data: BagSet, diagnosis: Diagnosis) -> None:
+        self.warnings.say("\n".join(map(without_flags, diagnosis.warnings)), "warning")
+        self.statistics.fill(diagnosis.statistics, data.feature_names)
+        used = len(diagnosis.statistics.features)
+        self._statistics_card.title.setText(
+            "Features" if used == data.n_features else f"The {count(used)} features in use"
+        )
 
     def _refresh(self) -> None:
         source = self._session.source
@@ -42,7 +91,9 @@ class DataView(Page):
         self.origin.setText(source.description or str(source.path or ""))
         self.credit.setText(f"Data: {source.credit}" if source.credit else "")
         self.credit.setVisible(bool(source.credit))
-        self.warnings.say("\n".join(data.warnings), "warning")
+        self.notices.say("\n".join(map(without_flags, data.warnings)))
+        self.import_button.setVisible(source.path is not None)
+        self._examine(data)
         unlabelled = int((~data.labelled).sum())
         self.tiles["Bags"].set(
             count(len(data)),
@@ -53,6 +104,9 @@ class DataView(Page):
         )
         self.tiles["Features"].set(count(data.n_features), "sparse" if data.is_sparse else "dense")
         self._show_classes(data)
+        rows = min(len(data.class_counts()), MOST_CLASSES)
+        for plot in (self.balance, self.sizes):
+            plot.setFixedHeight(max(12, rows + 6) * self.fontMetrics().height())
         self._show_sizes(data)
 
     def _show_classes(self, data: BagSet) -> None:

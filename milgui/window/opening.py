@@ -5,13 +5,20 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QEvent, QObject, QSettings, Qt
 from PySide6.QtGui import QAction, QDropEvent, QKeySequence
-from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
+import engine.formats
+from engine.bags import BagSet
+from engine.formats.problems import LabelsOnly, Question
 from engine.monitor import Monitor
 
+from ..importing.advice import without_flags
+from ..importing.dialog import ImportDialog
+from ..importing.file_dialogs import ask_for_file, ask_for_folder, ask_where_to_save
 from ..samples import SAMPLES, load_sample
 from ..views.parts import Notice
 from ..views.session import Session, Source
@@ -19,7 +26,7 @@ from ..views.wording import menu_text
 from .background import Runner, explain
 
 RECENT_FILES = 8
-FILE_FILTER = "Bags (*.arff *.csv *.npz);;All files (*)"
+Done = Callable[[Source], None]
 
 
 class Opening(QObject):
@@ -40,6 +47,19 @@ class Opening(QObject):
         self.open_action.setShortcut(QKeySequence.StandardKey.Open)
         self.open_action.setToolTip("Open a file of bags")
         self.open_action.triggered.connect(self.choose_file)
+        self.folder_action = QAction("Open &folder…", self)
+        self.folder_action.triggered.connect(lambda: self._choose_folder())
+        self.import_action = QAction("&Import with options…", self)
+        self.import_action.setShortcut("Ctrl+I")
+        self.import_action.triggered.connect(
+            lambda: ask_for_file(window, "Import with options", self._folder(), self.import_path)
+        )
+        self.save_action = QAction("Save data &as…", self, enabled=False)
+        self.save_action.triggered.connect(
+            lambda: ask_where_to_save(window, self._folder(), self.save_as)
+        )
+        session.source_changed.connect(lambda: self.save_action.setEnabled(True))
+        self._options: WeakKeyDictionary[Source, dict[str, Any]] = WeakKeyDictionary()
         self.recent_menu = QMenu("Open &recent", window)
         self.samples_menu = QMenu("&Samples", window)
         for name, sample in SAMPLES.items():
@@ -51,14 +71,18 @@ class Opening(QObject):
     def add_to(self, menu: QMenu) -> None:
         """Fill the top of the File menu."""
         menu.addAction(self.open_action)
+        menu.addAction(self.folder_action)
+        menu.addAction(self.import_action)
         menu.addMenu(self.recent_menu)
         menu.addMenu(self.samples_menu)
+        menu.addSeparator()
+        menu.addAction(self.save_action)
 
     def choose_file(self) -> None:
-        self._ask("Open bags", self.open_path)
+        ask_for_file(self._window, "Open bags", self._folder(), self.open_path)
 
     def choose_new_bags(self) -> None:
-        self._ask("Open the bags to classify", self.open_new_bags)
+        ask_for_file(self._window, "Open the bags to classify", self._folder(), self.open_new_bags)
 
     def open_path(self, path: str | Path, **options: Any) -> None:
         self._read(Path(path), options, self._opened)
@@ -68,12 +92,33 @@ class Opening(QObject):
         like = self._session.source.bags
         self._read(Path(path), {"like": like, **options}, self._opened_new_bags)
 
+    def import_path(self, path: str | Path, **options: Any) -> None:
+        self._consult(Path(path), options, self._opened)
+
+    def import_again(self) -> None:
+        """Show how the open file was read."""
+        source = self._session.source
+        if source is not None and source.path is not None:
+            self.import_path(source.path, **self._options.get(source, {}))
+
+    def save_as(self, path: str | Path) -> None:
+        assert self._session.source is not None
+        bags, name = self._session.source.bags, Path(path).name
+        self._notice.clear()
+        self.runner.start(
+            f"Saving {name}",
+            lambda monitor: engine.formats.save(bags, path, monitor=monitor),
+            lambda _: self._notice.say(f"Saved {path}", "success"),
+            lambda error: self._notice.say(f"Could not save the data. {explain(error)}", "error"),
+        )
+
     def open_sample(self, name: str) -> None:
         sample = SAMPLES[name]
         self._start(
             sample.title,
             lambda _: Source(load_sample(name), None, sample.description, sample.credit),
             self._opened,
+            partial(self._failed, sample.title),
         )
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
@@ -91,29 +136,60 @@ class Opening(QObject):
                 )
         return True
 
-    def _ask(self, title: str, chosen: Callable[[str], None]) -> None:
-        recent = self._recent()
-        folder = str(Path(recent[0]).parent) if recent else ""
-        dialog = QFileDialog(self._window, title, folder, FILE_FILTER)
-        dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.fileSelected.connect(chosen)
+    def _folder(self) -> Path | None:
+        return next((Path(path).parent for path in self._recent()), None)
+
+    def _choose_folder(self, labels: Path | None = None) -> None:
+        options = {"labels": labels} if labels else {}
+        ask_for_folder(
+            self._window,
+            "Open a folder of bags",
+            labels.parent if labels else self._folder(),
+            partial(self.open_path, **options),
+        )
+
+    def _read(self, path: Path, options: dict[str, Any], done: Done) -> None:
+        def failed(error: BaseException) -> None:
+            if isinstance(error, Question):
+                self._consult(path, options, done)
+            elif isinstance(error, LabelsOnly):
+                self._notice.say(
+                    f"{path.name} has no features. If it labels bags that are kept one per file, "
+                    "choose the folder of those files.",
+                    "warning",
+                    ("Choose the folder…", partial(self._choose_folder, path)),
+                )
+            else:
+                self._failed(path.name, error)
+
+        self._start(
+            path.name,
+            lambda monitor: engine.formats.load(path, monitor=monitor, **options),
+            lambda bags: self._deliver(path, done, bags, options),
+            failed,
+        )
+
+    def _consult(self, path: Path, options: dict[str, Any], done: Done) -> None:
+        self.runner.stop()
+        self._notice.clear()
+        dialog = ImportDialog(self._window, path, options)
+        dialog.imported.connect(partial(self._deliver, path, done))
         dialog.open()
 
-    def _read(self, path: Path, options: dict[str, Any], done: Callable[[Source], None]) -> None:
-        def read(monitor: Monitor) -> Source:
-            from engine.formats import load
-
-            bags = load(path, monitor=monitor, **options)
-            return Source(bags if bags.name else replace(bags, name=path.name), path.absolute())
-
-        self._start(path.name, read, done)
+    def _deliver(self, path: Path, done: Done, bags: BagSet, options: dict[str, Any]) -> None:
+        source = Source(bags if bags.name else replace(bags, name=path.name), path.absolute())
+        self._options[source] = options
+        done(source)
 
     def _start(
-        self, name: str, read: Callable[[Monitor], Source], done: Callable[[Source], None]
+        self,
+        name: str,
+        read: Callable[[Monitor], Any],
+        done: Callable[[Any], None],
+        failed: Callable[[BaseException], None],
     ) -> None:
         self._notice.clear()
-        self.runner.start(f"Opening {name}", read, done, partial(self._failed, name))
+        self.runner.start(f"Opening {name}", read, done, failed)
 
     def _opened(self, source: Source) -> None:
         self._session.open(source)
@@ -124,10 +200,12 @@ class Opening(QObject):
 
     def _opened_new_bags(self, source: Source) -> None:
         self._session.set_new_bags(source.bags)
-        self._notice.say("\n".join(source.bags.warnings), "warning")
+        self._notice.say("\n".join(map(without_flags, source.bags.warnings)))
 
     def _failed(self, name: str, error: BaseException) -> None:
-        self._notice.say(f"Could not open {name}. {explain(error)}", "error")
+        cause = explain(error)
+        named = name in cause.partition(": ")[0]
+        self._notice.say(f"Could not open {cause if named else f'{name}. {cause}'}", "error")
 
     def _recent(self) -> list[str]:
         saved = self._settings.value("recent")

@@ -49,7 +49,9 @@ SAVED_AS = {
     "remarks": "\n".join(
         f"{line},{['Notes', 'ok', ''][min(n, 2)]}" for n, line in enumerate(LINES)
     ),
-    "totals": CLEAN + "Total,,1,2,3\n",
+    "totals": CLEAN + "Total,,1,2,3\n\n\n\n\n",
+    "blanks on Windows": CLEAN.replace(",", " ").replace("\n", " \r\n\r\n"),
+    "titles and totals on Windows": f"sep=,\nMine\n\n{CLEAN}Sum,,1,2,3\n\n".replace("\n", "\r\n"),
     "empty rows": with_line(4, ",,,,\n  \n\n" + LINES[3]) + "\n,,,,\n",
     "trailing commas": CLEAN.replace("\n", ",,\n"),
     "empty first column": re.sub(r"(?m)^(?=.)", ",", CLEAN),

@@ -1,0 +1,1 @@
+"""The import dialog. Nothing here loads pandas on the window's thread."""

@@ -1,0 +1,74 @@
+"""One try at reading a file with some options: the dialog's background work. Knows no widgets."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from engine.bags import BagSet
+from engine.errors import MilError
+from engine.formats.options import SHARED_ROLES, SINGLE_ROLES, Options, Role
+from engine.monitor import Monitor
+
+if TYPE_CHECKING:
+    from engine.formats.draft import Draft
+
+PREVIEW_ROWS = 30
+# A change to any other option makes the file be read again.
+_AFTER_READING = {*SINGLE_ROLES, *SHARED_ROLES, "missing", "instance_positive"}
+
+
+@dataclass(frozen=True)
+class Attempt:
+    options: dict[str, Any]
+    draft: Draft | None = None
+    names: list[str] = field(default_factory=list)  # per column
+    cells: list[list[str]] = field(default_factory=list)  # per column, its first rows
+    roles: list[Role] = field(default_factory=list)
+    bags: BagSet | None = None
+    problem: MilError | None = None
+
+
+def attempt(path: Path, options: dict[str, Any], last: Attempt | None, monitor: Monitor) -> Attempt:
+    from engine.formats.draft import Draft
+
+    try:
+        checked = Options.checked(options)
+        if last and last.draft and _reading(last.options) == _reading(options):
+            draft, names, cells = last.draft, last.names, last.cells
+        else:
+            draft = Draft.read(path, checked, monitor)
+            rows = range(min(draft.table.n_rows, PREVIEW_ROWS))
+            names = [column.name or "" for column in draft.table.columns]
+            cells = [[column.cell(row) for row in rows] for column in draft.table.columns]
+    except MilError as problem:
+        return Attempt(options, problem=problem)
+    guess = draft.guess(checked)
+    try:
+        return Attempt(
+            options, draft, names, cells, guess.roles, draft.bags(guess, checked, monitor)
+        )
+    except MilError as problem:
+        return Attempt(options, draft, names, cells, guess.roles, problem=problem)
+
+
+def _reading(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if name not in _AFTER_READING}
+
+
+def role_options(roles: list[Role], edited: dict[int, Role]) -> dict[str, Any]:
+    """Options that give the edited columns their roles, and hold the others where they are."""
+    options: dict[str, Any] = {role.value: [] for role in SHARED_ROLES}
+    for position, shown in enumerate(roles):
+        role = edited.get(position, shown)
+        if role in SINGLE_ROLES and position not in edited and role in edited.values():
+            role = Role.IGNORE  # the former bag or label is hardly a feature
+        if role in SINGLE_ROLES:
+            options[role.value] = position + 1
+        elif role != Role.FEATURE or position in edited:
+            options[role.value].append(position + 1)
+    for position, role in edited.items():
+        if roles[position] in SINGLE_ROLES and roles[position] not in (role, Role.BAG):
+            options.setdefault(roles[position].value, "none")
+    return options

@@ -1,0 +1,19 @@
+from dataclasses import fields
+
+from engine.formats import load
+from engine.formats.options import Options
+from milgui.cli import load_options, main
+from tests.engine.formats.toy import assert_is_toy, text, written
+
+
+def test_the_message_names_the_flag_that_makes_convert_work(tmp_path, capsys):
+    path = written(tmp_path, text("BL*GG", "bag,label,a,b,c,site,ward"))
+    command = ["convert", str(path), str(tmp_path / "out.arff")]
+    assert main(command) == 2
+    assert "--ignore site" in capsys.readouterr().err
+    assert main([*command, "--ignore", "6-7"]) == 0
+    assert_is_toy(load(tmp_path / "out.arff"))
+
+
+def test_every_option_of_load_has_a_flag():
+    assert {field.name for field in fields(Options)} == {*load_options._FLAGS, "like"}
