@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter, time
@@ -20,11 +21,12 @@ from engine.bags import BagSet
 from engine.counters import Counter
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import HoldOut, LeaveOneOut
+from engine.evaluation.running import run
 from engine.methods import METHODS
 from milgui.launch import application, has_display, launch
 from milgui.views.citation_live import DONE, CitationPanel
 from milgui.views.session import Source
-from milgui.window.background import wait_for_workers
+from milgui.window.background import Runner, wait_for_workers
 from milgui.window.main_window import MainWindow
 
 from .harness import DISTANCES, Targets, benchmark_set, data_folder, print_table
@@ -70,18 +72,19 @@ def spin(until: Callable[[], bool]) -> float:
 def start(window: MainWindow, job: Job) -> None:
     if window.session.listed is not job.data:
         window.session.open(Source(job.data))
+        spin(lambda: not any(runner.busy for runner in window.findChildren(Runner)))
     window.form.set_job(job)
     QApplication.processEvents()
     QTimer.singleShot(0, window.run_button.click)
 
 
 def watch(window: MainWindow, seconds: float) -> float:
-    """Until the run has gone so long without compiling, or has ended. Returns the worst stall."""
+    """Until the engine has worked so long without compiling, or is done. Returns the worst stall."""
     runner, since = window.running.runner, perf_counter()
 
     def enough() -> bool:
         nonlocal since
-        if runner.monitor and runner.monitor.compiling:
+        if runner.monitor and (runner.monitor.compiling or not runner.monitor.stage):
             since = perf_counter()
         return perf_counter() - since > (seconds if runner.busy else 0.05)
 
@@ -120,9 +123,10 @@ def live_plots(window: MainWindow, targets: Targets) -> None:
     data, rows = benchmark_set("harddrive"), []
     for distance in DISTANCES:
         job = Job(data, "original", {"distance": distance}, LeaveOneOut())
-        compile_for(window, job, 1.0)
-        assert isinstance(window.live_view.panel, CitationPanel)
-        log = PaintLog(window.live_view.panel)
+        run(replace(job, data=data[::20]))  # compiles, and leaves the window's first run to come
+        panel = window.live_view.prepare(job.method)
+        assert isinstance(panel, CitationPanel)
+        log = PaintLog(panel)
         start(window, job)
         began = perf_counter()
         stall = watch(window, WATCH_SECONDS)

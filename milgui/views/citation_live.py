@@ -181,6 +181,8 @@ class CitationPanel(LivePanel):
             max(work.all_pairs, whole.distance_calculations),
         )
         for plot in (self.search, self.bounds) if self._searches else (self.stops,):
+            if plot.note.text():
+                continue
             lines = self._lines[plot]
             plot.draw(
                 {NAMES[counter]: (x, work.trace[:, counter]) for counter in lines},
@@ -205,7 +207,8 @@ class CitationPanel(LivePanel):
                 ],
                 _largest(whole, FILTERS),
             )
-            self._draw_depths(work, whole)
+            if not self.depths.note.text():
+                self._draw_depths(work, whole)
         self._draw_tiles(frame)
 
     def _draw_depths(self, work: Work, whole: Work) -> None:

@@ -58,6 +58,15 @@ class LiveView(Page, Themed):
         self.body.addLayout(bottom)
         self.restyle()
 
+    def prepare(self, method: str) -> LivePanel | None:
+        """Build the method's panel. Doing that only when Run is pressed would stall the window."""
+        family = METHODS[method].family
+        if family not in self._panels and family in LIVE_PANELS:
+            panel = self._panels[family] = LIVE_PANELS[family]()
+            self._stack.addWidget(panel)
+            panel.ensurePolished()
+        return self._panels.get(family)
+
     def show_running(self, frame: Frame, *, compiling: bool = False) -> None:
         self._set_last(None)
         self._draw(frame, *(("COMPILING", "warning") if compiling else ("● LIVE", "error")))
@@ -99,11 +108,7 @@ class LiveView(Page, Themed):
 
     def _begin(self, job: Job) -> None:
         self._job = job
-        family = METHODS[job.method].family
-        if family not in self._panels and family in LIVE_PANELS:
-            self._panels[family] = LIVE_PANELS[family]()
-            self._stack.addWidget(self._panels[family])
-        self.panel = self._panels.get(family)
+        self.panel = self.prepare(job.method)
         self.set_filled(self.panel is not None)
         if self.panel:
             self.heading.setText(job_title(job))

@@ -76,7 +76,8 @@ class Line(QLabel):
         shown = self.fontMetrics().elidedText(
             " ".join(self.text().splitlines()), Qt.TextElideMode.ElideRight, area.width()
         )
-        self.setToolTip("" if shown == self.text() else tooltip(self.text()))
+        if (tip := "" if shown == self.text() else tooltip(self.text())) != self.toolTip():
+            self.setToolTip(tip)
         with QPainter(self) as painter:
             painter.drawText(area, self.alignment(), shown)
 

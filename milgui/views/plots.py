@@ -250,6 +250,10 @@ class BarPlot(Plot):
         self.item.getAxis("left").setStyle(textFillLimits=[(0, 2)])
 
     def draw(self, bars: Sequence[Bar], top: float = 0) -> None:
+        if (bars, top) != (self.bars, self._top) or not bars:
+            self._draw(bars, top)
+
+    def _draw(self, bars: Sequence[Bar], top: float) -> None:
         names = [bar.name for bar in bars]
         if names != [bar.name for bar in self.bars]:
             metrics, axis = self.fontMetrics(), self.item.getAxis("left")
@@ -268,7 +272,7 @@ class BarPlot(Plot):
 
     def restyle(self) -> None:
         super().restyle()
-        self.draw(self.bars, self._top)
+        self._draw(self.bars, self._top)
 
 
 class ColumnPlot(Plot):

@@ -8,7 +8,7 @@ import logging
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from time import monotonic
+from time import monotonic, thread_time
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
@@ -18,6 +18,8 @@ from engine.monitor import Monitor
 
 T = TypeVar("T")
 TICK_MS = 30
+QUIET_CPU_SECONDS = 0.008  # per tick
+LONGEST_DELAY_SECONDS = 0.2
 
 _log = logging.getLogger(__name__)
 _importing = threading.Lock()
@@ -103,7 +105,7 @@ class Runner(QObject):
         self._dropped: list[_Task] = []
         self._done: Callable[[Any], object] | None = None
         self._failed: Callable[[BaseException], object] | None = None
-        self._began = 0.0
+        self._began = self._window_cpu = 0.0
         self._timer = QTimer(self, interval=TICK_MS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
 
@@ -135,8 +137,7 @@ class Runner(QObject):
             earlier += self._after._dropped
         self._task = _Task(work, earlier)
         self.title, self._done, self._failed, self._began = title, done, failed, monotonic()
-        # The thread starts at the first tick, after the repaint that the click has set off.
-        # That would otherwise take the interpreter from a run of a few milliseconds.
+        self._window_cpu = thread_time()
         self._timer.start()
         self.changed.emit()
 
@@ -154,13 +155,19 @@ class Runner(QObject):
         self._task = self._done = self._failed = None
         self._timer.stop()
 
+    def _window_is_quiet(self) -> bool:
+        """The repainting that a click sets off would show in the time of a short run."""
+        before, self._window_cpu = self._window_cpu, thread_time()
+        return self._window_cpu - before < QUIET_CPU_SECONDS or self.seconds > LONGEST_DELAY_SECONDS
+
     def _tick(self) -> None:
         task, done, failed = self._task, self._done, self._failed
         if task is None or done is None or failed is None:
             return
         if task.ident is None:
-            self._began = monotonic()
-            task.start()
+            if self._window_is_quiet():
+                self._began = monotonic()
+                task.start()
         elif task.is_alive():
             self.ticked.emit()
         else:

@@ -64,6 +64,7 @@ class MainWindow(QMainWindow, Themed):
         self.status.say("Open a file, or try a sample.")
 
     def warm_up(self) -> None:
+        self._prepare_live_view()
         # A failure here would come again in the first run, which reports it.
         self.warming.start("Starting", warm_up, lambda _: None, explain)
 
@@ -115,6 +116,7 @@ class MainWindow(QMainWindow, Themed):
         self.race_button.clicked.connect(self.commands.race.trigger)
         self.race_button.setToolTip(self.commands.race.toolTip())
         self.bag_list.hold_out_requested.connect(self._hold_out)
+        self.form.method.activated.connect(self._prepare_live_view)
         self.history.chosen.connect(self._restore)
         self.session.source_changed.connect(self._show_source)
         self.session.run_changed.connect(self._show_run)
@@ -136,6 +138,9 @@ class MainWindow(QMainWindow, Themed):
         elif self.tabs.currentWidget() is not self.results_view:
             self.tabs.setCurrentWidget(self.live_view)
         self.running.start(job, race=race)
+
+    def _prepare_live_view(self) -> None:
+        self.live_view.prepare(self.form.method.currentData())
 
     def _run_or_stop(self) -> None:
         (self.commands.stop if self.running.runner.busy else self.commands.run).trigger()

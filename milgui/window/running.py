@@ -17,7 +17,9 @@ from .background import Runner
 
 # Drawing takes the interpreter from the worker, which would show in the time of a short run.
 UNDISTURBED_SECONDS = 0.08
-# So would a first call's one-off costs. In a race, such a run is repeated if it is this short.
+# Drawing also takes part of a core, which would slow a race's long runs but not its short ones.
+RACE_REDRAW_SECONDS = 0.12
+# A first call has one-off costs. In a race, such a run is repeated if it is this short.
 REPEATABLE_SECONDS = 1.0
 
 
@@ -44,6 +46,7 @@ class Running(QObject):
         self.frames: list[Frame] = []  # the latest of each entrant that has started
         self._source: Source | None = None
         self._chosen = ""
+        self._next_look = 0.0
 
     def start(self, job: Job, *, race: bool = False) -> None:
         self._source, self._chosen, self.racing = self._session.source, job.method, race
@@ -60,13 +63,16 @@ class Running(QObject):
     def _start_next(self, *, may_repeat: bool) -> None:
         job, self.compiling = self.entrants[len(self.frames)], False
         self.frames.append(Frame(job, Monitor(traced=False).snapshot(), {}))
+        self._next_look = UNDISTURBED_SECONDS
         finish = partial(self._finish, may_repeat)
         self.runner.start(job_title(job), partial(_run, job), finish, self.failed.emit)
         self.progressed.emit()
 
     def _tick(self) -> None:
-        if self.runner.seconds < UNDISTURBED_SECONDS:
+        if self.runner.seconds < self._next_look:
             return
+        if self.racing:
+            self._next_look = self.runner.seconds + RACE_REDRAW_SECONDS
         before, was_compiling = self.frames[-1], self.compiling
         self._look()
         now = self.frames[-1]

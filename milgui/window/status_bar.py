@@ -10,7 +10,7 @@ from ..views.parts import Line, label
 from ..views.wording import COMPILING, duration
 from .background import Runner
 
-_STEPS = 1000
+_STEPS = 200
 
 
 class StatusBar(QStatusBar):
