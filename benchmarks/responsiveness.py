@@ -79,7 +79,7 @@ def start(window: MainWindow, job: Job) -> None:
 
 
 def watch(window: MainWindow, seconds: float) -> float:
-    """Until the engine has worked so long without compiling, or is done. Returns the worst stall."""
+    """The worst stall until the engine has worked so long without compiling, or is done."""
     runner, since = window.running.runner, perf_counter()
 
     def enough() -> bool:

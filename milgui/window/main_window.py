@@ -117,6 +117,7 @@ class MainWindow(QMainWindow, Themed):
         self.race_button.setToolTip(self.commands.race.toolTip())
         self.bag_list.hold_out_requested.connect(self._hold_out)
         self.form.method.activated.connect(self._prepare_live_view)
+        self.data_view.import_requested.connect(self.opening.import_again)
         self.history.chosen.connect(self._restore)
         self.session.source_changed.connect(self._show_source)
         self.session.run_changed.connect(self._show_run)
