@@ -13,9 +13,9 @@ from ..matrices import LARGEST_VALUE, is_sparse
 from . import grouping
 from .bag_labels import labels_of
 from .feature_matrix import Features, features_of, numbers_of
+from .guess import Guess
 from .options import MISSING_CHOICES, Options, Role
-from .problems import Question, counted, listed, shown
-from .roles import Guess
+from .problems import LabelsOnly, Question, counted, listed, shown
 from .table import Column, Table
 
 POINT_ZERO = re.compile(r"(-?\d+)[.,]0+")
@@ -24,7 +24,7 @@ _ROUNDED_BY_EXCEL = re.compile(r"\d[.,]\d{1,5}E\+[1-9]\d")
 
 def assemble(table: Table, guess: Guess, options: Options, name: str) -> BagSet:
     if guess.question is not None:
-        raise guess.question
+        raise LabelsOnly if _only_labels(table, guess) else guess.question
     notices = [*table.notices, *guess.notices]
     features = features_of(table, guess, options.like, notices)
     bag = _bag_names(table, guess, notices)
@@ -64,6 +64,20 @@ def assemble(table: Table, guess: Guess, options: Options, name: str) -> BagSet:
         allow_missing=True,
         name=name,
         warnings=list(dict.fromkeys(notices)),
+    )
+
+
+def _only_labels(table: Table, guess: Guess) -> bool:
+    """One row per name, a label, and no measurements."""
+    first = table.columns[0]
+    return (
+        guess.column_of(Role.BAG) is None
+        and not table.is_sparse
+        and (guess.column_of(Role.LABEL) is not None or len(table.columns) == 2)
+        and first.is_text
+        and first.n_distinct == table.n_rows
+        and len(table.columns) <= 3
+        and all(column.is_discrete for column in table.columns)
     )
 
 

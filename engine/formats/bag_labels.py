@@ -6,9 +6,9 @@ import numpy as np
 
 from ..arrays import Array, Ints
 from . import grouping
+from .guess import Guess
 from .options import Options, Role
 from .problems import Question, counted, shown
-from .roles import Guess
 from .table import Table
 
 

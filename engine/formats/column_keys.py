@@ -21,7 +21,9 @@ def chosen_roles(table: Table, options: Options) -> Iterator[tuple[Role, int | N
                 yield role, None
             elif found is not None and (len(found) == 1 or role in SHARED_ROLES):
                 yield from ((role, position) for position in found)
-            elif options.like is None:  # new bags may lack columns of the training file
+            elif (
+                options.like is None and key not in table.spent_keys
+            ):  # new bags may lack columns of the training file
                 names = [column.name for column in table.columns if column.name]
                 raise Question(
                     f"{flag(role)} {shown(key)} does not name one column. Use a number from 1 to "

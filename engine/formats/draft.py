@@ -12,11 +12,12 @@ from ..errors import DataError
 from ..monitor import Monitor
 from . import data_frame
 from .assembly import assemble
+from .guess import LAYOUT_OF, Guess
 from .label_table import with_labels
 from .options import Options, Role
 from .problems import blamed_on
 from .registry import read_table
-from .roles import Guess, guess_roles
+from .roles import guess_roles
 from .source import Source, stem_of
 from .table import Table
 
@@ -42,7 +43,7 @@ class Draft:
                 table = read_table(source)
         else:
             raise DataError(f"Expected a path or a DataFrame, not {type(origin).__name__}.")
-        if options.labels and not (name and source.is_folder):
+        if options.labels and not table.has_label_table:
             with blamed_on(title):
                 table = _labelled(table, Path(options.labels), source)
         table.notices += source.notices
@@ -54,7 +55,10 @@ class Draft:
     def bags(self, guess: Guess, options: Options, monitor: Monitor) -> BagSet:
         monitor.report("Forming the bags")
         with blamed_on(self.title):
-            return assemble(self.table, guess, options, self.name)
+            data = assemble(self.table, guess, options, self.name)
+        if not self.table.structured:
+            LAYOUT_OF[data] = guess.layout
+        return data
 
 
 def _labelled(table: Table, path: Path, source: Source) -> Table:

@@ -8,10 +8,10 @@ import numpy as np
 from ..arrays import Array, Matrix
 from ..bags import BagSet
 from ..errors import DataError
+from .guess import Guess
 from .headers import PLACEHOLDER, real_names
 from .options import Role
 from .problems import LabelsOnly, Question, decimal_question, listed, shown
-from .roles import Guess
 from .spelling import is_ambiguous
 from .table import Column, Table
 
@@ -33,10 +33,7 @@ def features_of(table: Table, guess: Guess, like: BagSet | None, notices: list[s
     if all(_is_free_text(table, guess, position) for position in positions) and (
         not positions or table.columns[guess.columns_of(Role.BAG)[0]].n_distinct == table.n_rows
     ):
-        raise LabelsOnly(
-            "This table has no features. If it labels bags that are kept one per file, "
-            "open the folder of those files and pass this table with --labels."
-        )
+        raise LabelsOnly
     trained = (like.feature_names or ()) if like else ()
     stored = _stored_together([table.columns[position] for position in positions])
     # Numbers here may stand for categories of the training bags.

@@ -35,6 +35,7 @@ class _Bag(NamedTuple):
     coordinates: Array | None = None
     instance_ids: Array | None = None
     instance_labels: Array | None = None
+    ignored: frozenset[str] = frozenset()
 
 
 def recognises(source: Source) -> bool:
@@ -55,9 +56,11 @@ def read(source: Source) -> Table:
         with blamed_on(str(path.relative_to(source.path))):
             bags.append(_read_bag(source.beside(path)))
     table, owner = _joined(bags, paths, source)
+    table.spent_keys = frozenset().union(*(bag.ignored for bag in bags))
     bag = next(column for column in table.columns if column.role == Role.BAG)
     if labels is not None:
         table.columns += label_columns(labels, bag, source)
+        table.has_label_table = True
     else:
         table.columns += _class_folders(paths, owner, source)
     return table
@@ -169,18 +172,30 @@ def _text_bag(file: Source) -> _Bag:
         if suggests(column.name, Role.BAG) and column.n_distinct == 1:
             column.role = Role.IGNORE
     table.columns.append(bag_column([""], [table.n_rows]))
-    guess = guess_roles(table, Options(label="none", coordinates=file.options.coordinates))
+    # Text cannot wait for the joined table; any other column is left to the options there.
+    ignored = [
+        c.name for c in table.columns if c.name and c.is_text and c.name in file.options.ignore
+    ]
+    kept = [
+        c.name for c in table.columns if c.name and not c.is_text and c.name in file.options.keep
+    ]
+    guess = guess_roles(table, Options(label="none", ignore=ignored, keep=kept))
     if guess.question is not None:
         raise guess.question
     features = features_of(table, guess, None, [])
-    file.notices += [notice.partition(" To keep")[0] for notice in guess.notices]
+    file.notices += guess.notices
     axes = [numbers_of(table, position) for position in guess.columns_of(Role.COORDINATE)]
     ids, marks = (
         None if (position := guess.column_of(role)) is None else table.columns[position].texts()
         for role in (Role.INSTANCE, Role.INSTANCE_LABEL)
     )
     return _Bag(
-        features.matrix, features.names, np.column_stack(axes) if axes else None, ids, marks
+        features.matrix,
+        features.names,
+        np.column_stack(axes) if axes else None,
+        ids,
+        marks,
+        frozenset(ignored),
     )
 
 

@@ -16,7 +16,7 @@ _NAMES: dict[Role, tuple[str, ...]] = {
         "label class classlabel",
         "target y outcome diagnosis",
     ),
-    Role.INSTANCE: ("instance inst", "patch tile conformation conformer"),
+    Role.INSTANCE: ("instance inst", "patch tile conformation conformer id idx index"),
     Role.INSTANCE_LABEL: (
         "instancelabel instlabel instanceclass instanceclasslabel patchlabel tilelabel",
     ),

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..bags import BagSet
 from . import grouping
+from .guess import LAYOUT_OF, LETTERS
 from .headers import series_of
 from .options import Role
 from .problems import Question
@@ -17,7 +18,7 @@ from .table import Column, Table
 _CONVINCING_REPEATS = 6
 # Fewer unlabelled bags than this could as well be the classes of an ordinary table.
 _FEWEST_UNLABELLED_BAGS = 4
-_LETTERS = {"B": Role.BAG, "L": Role.LABEL, "I": Role.INSTANCE, "J": Role.INSTANCE_LABEL}
+_ROLES = {letter: role for role, letter in LETTERS.items()}
 # The columns around the features (*) in files of new bags.
 _TEMPLATES = "B* LB* BL* B*L BI* IB* B*J IBL* BI*L LBI* LB*J BL*J BLIJ* LBI*J *BL *LB *B"
 UNLABELLED, PER_INSTANCE, PER_BAG = range(3)
@@ -50,8 +51,7 @@ class Layouts:
 
     def best(self) -> Reading:
         readings = self._readings(self._bag_candidates(at_front=True))
-        if not any(reading.strength for reading in readings):
-            readings += self._readings(self._bag_candidates(at_front=False))
+        readings = readings or self._readings(self._bag_candidates(at_front=False))
         if not readings:
             raise Question(
                 "No column groups the rows into bags. If one does, name it with --bag COLUMN.",
@@ -156,7 +156,9 @@ class Layouts:
             finer = reading.label is None or bag.n_distinct > self.columns[reading.label].n_distinct
             if not finer and at > 1:
                 return False
-            return together or bag.is_text or (finer and repeats >= _CONVINCING_REPEATS)
+            # Further right, a feature that is constant within bags would pass for scattered ids.
+            convincing = finer and repeats >= _CONVINCING_REPEATS and at <= 1 + self.named
+            return together or bag.is_text or convincing
         if at > 1:
             return False
         counted = any(_counts_instances(bag, self.columns[j]) for j in self.order[at + 1 : at + 2])
@@ -168,28 +170,41 @@ class Layouts:
         """The roles that leave exactly as many features as the training bags have."""
         spare = len(self.order) - (0 if self.table.is_sparse else like.n_features)
         fits: dict[tuple[bool, ...], list[dict[Role, int]]] = {}
+        layout = LAYOUT_OF.get(like, "")
+        precedents = {layout, layout.replace("L", ""), layout.replace("L", "").replace("J", "")}
         for template in _TEMPLATES.split():
             if len(template) - 1 != spare or spare > len(self.order):
                 continue
             front, back = template.split("*")
             places = self.order[: len(front)] + self.order[len(self.order) - len(back) :]
-            roles = {_LETTERS[letter]: j for letter, j in zip(front + back, places, strict=True)}
+            roles = {_ROLES[letter]: j for letter, j in zip(front + back, places, strict=True)}
             if all(roles.get(role) == j for role, j in self.known.items()) and (
                 merit := self._merit(roles, like)
             ):
-                fits.setdefault((bool(front), *merit), []).append(roles)
+                fits.setdefault((merit[0], template in precedents, bool(front), *merit), []).append(
+                    roles
+                )
         if not fits:
             return None
         first, *others = fits[max(fits)]
-        for other in others:
-            bags = [self.columns[roles[Role.BAG]].codes for roles in (first, other)]
-            if set(first.values()) != set(other.values()) or not np.array_equal(bags[0], bags[1]):
-                raise Question(
-                    "The columns fit the training bags in more than one way. "
-                    "Pass --bag COLUMN, and --label COLUMN or --label none.",
-                    "bag",
-                )
+        if not all(self._agree(first, other) for other in others):
+            raise Question(
+                "The columns fit the training bags in more than one way. "
+                "Pass --bag COLUMN, and --label COLUMN or --label none.",
+                "bag",
+            )
         return first
+
+    def _agree(self, first: dict[Role, int], second: dict[Role, int]) -> bool:
+        """Whether two readings differ only in the order of equal columns."""
+        return (
+            first.keys() == second.keys()
+            and set(first.values()) == set(second.values())
+            and all(
+                np.array_equal(self.columns[j].texts(), self.columns[second[role]].texts())
+                for role, j in first.items()
+            )
+        )
 
     def _merit(self, roles: dict[Role, int], like: BagSet) -> tuple[bool, ...] | None:
         found = {role: self.columns[j] for role, j in roles.items()}

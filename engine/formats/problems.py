@@ -20,6 +20,13 @@ class Question(DataError):
 class LabelsOnly(DataError):
     """A table that labels bags whose features are elsewhere."""
 
+    def __init__(self, message: str = "") -> None:
+        super().__init__(
+            message
+            or "This table has no features. If it labels bags that are kept one per file, "
+            "open the folder of those files and pass this table with --labels."
+        )
+
 
 @contextmanager
 def blamed_on(name: str) -> Iterator[None]:

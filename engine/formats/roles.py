@@ -1,9 +1,8 @@
 """Gives each column its role: by option, by the file's word, by name, and last by content."""
 
-from dataclasses import dataclass, field
-
 from . import grouping
 from .column_keys import chosen_roles
+from .guess import Guess
 from .headers import squeezed, suggested, suggests
 from .layouts import Layouts
 from .options import SINGLE_ROLES, Options, Role, flag
@@ -13,21 +12,6 @@ from .table import Column, Table
 # With fewer other columns than this, x and y are more likely the features of a toy problem.
 _COLUMNS_BESIDE_COORDINATES = 10
 _REMARKS = ("note", "remark", "comment", "description")
-
-
-@dataclass
-class Guess:
-    roles: list[Role]
-    notices: list[str] = field(default_factory=list)
-    question: Question | None = None  # if set, `roles` is only a start for the user to edit
-    kept: frozenset[int] = frozenset()  # features by the user's own choice
-    derive_labels: bool = True  # from instance labels, if there are no others
-
-    def columns_of(self, role: Role) -> list[int]:
-        return [position for position, found in enumerate(self.roles) if found == role]
-
-    def column_of(self, role: Role) -> int | None:
-        return next(iter(self.columns_of(role)), None)
 
 
 def guess_roles(table: Table, options: Options) -> Guess:
@@ -162,7 +146,14 @@ class _Guesser:
             is_axis = squeezed(column.name) == "y" and self._axes()
             return column.is_discrete and not is_axis
         if role == Role.INSTANCE and rank:
-            return bag is not None and grouping.names_instances(bag, column)
+            is_feature = column.declared and column.words is None
+            return bag is not None and not is_feature and grouping.names_instances(bag, column)
+        if role == Role.BAG and rank and column.n_distinct == self.table.n_rows:
+            # One image per row, grouped by patient: the images are the instances.
+            return column.is_discrete and not (
+                any(suggests(other.name, Role.GROUP) for other in self.columns)
+                and not all(other.is_discrete for other in self.columns)
+            )
         if role == Role.COORDINATE:
             return column.numbers is not None
         return rank == 0 or role == Role.LABEL or column.is_discrete
@@ -182,7 +173,9 @@ class _Guesser:
                     role,
                     keys,
                 )
-            if found:
+            if found and suggested(self.columns[found[0]].name) == (Role.INSTANCE, 1):
+                self._leave_out(role, found[0], "it names the instances")
+            elif found:
                 self._give(role, found[0])
         if Role.COORDINATE in self.roles.values():
             return

@@ -151,6 +151,8 @@ class Table:
     block: Matrix | None = None
     block_names: Sequence[str] | None = None  # of a sparse block, which has no columns
     structured: bool = False  # the file's structure gives bags and labels, so none is guessed
+    has_label_table: bool = False  # the reader has already joined one
+    spent_keys: frozenset[str] = frozenset()  # columns that the reader dropped as options asked
     notices: list[str] = field(default_factory=list)
     choices: dict[str, tuple[str, ...]] = field(default_factory=dict)  # such as the sheets
 

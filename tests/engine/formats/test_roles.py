@@ -3,6 +3,7 @@ import pytest
 
 from engine.features import matched_features
 from engine.formats import Question, load
+from engine.formats.problems import LabelsOnly
 from tests.engine.formats.toy import (
     BAGS,
     LABELS,
@@ -176,3 +177,32 @@ def test_labels_from_a_table_of_their_own(tmp_path):
     table = "name,grade\n" + "".join(f"mol {n + 1},{LABELS[n]}\n" for n in reversed(range(6)))
     labels = written(tmp_path, table, "grades.csv")
     assert_is_toy(load(written(tmp_path, text("N*")), labels=labels))
+
+
+def test_a_lone_new_bag_follows_the_training_file(tmp_path):
+    like = load(written(tmp_path, text("BL*"), "train.csv"))
+    new = written(tmp_path, "1,0,1.5,2.5,3.5\n1,0,2.5,3.5,4.5\n")
+    assert load(new, like=like).labels.tolist() == [0]
+    with pytest.raises(Question, match="more than one way"):
+        load(new, like=like[:])  # a copy, of which no file is known
+
+
+def test_features_of_whole_bags_at_the_end_are_no_bag_and_label(tmp_path):
+    table = [
+        [*row, str(bag // 2 % 2), str(bag // 2)] for row, bag in zip(rows("B*"), OWNER, strict=True)
+    ]
+    assert load(written(tmp_path, lines([*row, "0.5"] for row in table))).labels is None
+    data = load(written(tmp_path, lines(table)))
+    assert len(data) == 6
+
+
+def test_ids_and_images_may_name_instances(tmp_path):
+    assert_is_toy(load(written(tmp_path, text("BLI*", "bag,label,id,a,b,c"))))
+    assert_is_toy(load(written(tmp_path, text("UNL*", "image,patient,label,a,b,c"))))
+
+
+@pytest.mark.parametrize("header", ["file,label\n", "slide_id,label\n", ""])
+def test_a_table_of_labels_alone_asks_for_the_folder(tmp_path, header):
+    path = written(tmp_path, header + "".join(f"s{n}.svs,{WORDS[n]}\n" for n in range(6)))
+    with pytest.raises(LabelsOnly, match="--labels"):
+        load(path)
