@@ -74,13 +74,17 @@ def _positive_code(values: list[Any], positive_label: Any) -> int:
             if str(value).strip().lower() in _EVIDENTLY_POSITIVE
         ]
         return evident[-1] if evident else len(values) - 1
+    return code_of(positive_label, values, "positive_label")
+
+
+def code_of(label: Any, values: list[Any], setting: str) -> int:
     for code, value in enumerate(values):
-        if value == positive_label or _spells(positive_label, value):
+        if value == label or _spells(label, value):
             return code
     raise SettingsError(
-        f"The positive label {positive_label!r} is not among the labels: "
+        f"The {setting.replace('_', ' ')} {label!r} is not among the labels: "
         f"{', '.join(map(str, values))}.",
-        "positive_label",
+        setting,
     )
 
 

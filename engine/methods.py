@@ -1,12 +1,12 @@
 """Every method that the window, the command line and jobs know."""
 
-from .citation.declaration import CITATION_METHODS
+from .citation.declaration import CITATION_METHODS, WEKA
 from .errors import SettingsError
 from .kernels.declaration import KERNEL_METHODS
 from .method import Method
 
 METHODS: dict[str, Method] = {
-    method.name: method for method in (*CITATION_METHODS, *KERNEL_METHODS)
+    method.name: method for method in (*CITATION_METHODS, *KERNEL_METHODS, WEKA)
 }
 DEFAULT_METHOD = "falcon+"
 

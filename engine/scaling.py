@@ -30,7 +30,7 @@ class Scaler:
             matrix = _filled(matrix, fill)
         if scaling == "none":
             return cls(fill)
-        low, high = _extremes(matrix)
+        low, high = extremes(matrix)
         if scaling == "minmax":
             shift, spread = low, high - low
         else:
@@ -81,7 +81,7 @@ def _column_sums(matrix: Matrix, offsets: Ints) -> Floats:
     return np.asarray(np.sort(per_bag, axis=0).sum(axis=0))
 
 
-def _extremes(matrix: Matrix) -> tuple[Floats, Floats]:
+def extremes(matrix: Matrix) -> tuple[Floats, Floats]:
     low, high = matrix.min(axis=0), matrix.max(axis=0)
     if is_sparse(matrix):
         low, high = low.toarray().ravel(), high.toarray().ravel()

@@ -33,6 +33,7 @@ _HOMES = {
     "Result": "engine.evaluation.result",
     "STK": "engine.kernels.rivals",
     "SettingsError": "engine.errors",
+    "WekaCitationKNN": "engine.citation.weka",
     "load": "engine.formats",
     "load_sample": "milgui.samples",
     "save": "engine.formats",
@@ -44,6 +45,7 @@ __all__ = list(_HOMES)
 if TYPE_CHECKING:
     from engine.bags import BagSet as BagSet
     from engine.citation.estimator import CitationKNN as CitationKNN
+    from engine.citation.weka import WekaCitationKNN as WekaCitationKNN
     from engine.counters import Counter as Counter
     from engine.errors import Cancelled as Cancelled
     from engine.errors import DataError as DataError

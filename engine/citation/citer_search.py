@@ -6,8 +6,7 @@ They differ only in their *measure*: how they narrow down the distance between t
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -30,8 +29,9 @@ from .known import (
     recall,
     remember,
 )
+from .logbook import NOBODY, Logbook, note_counts, write_step
 from .neighbours import Neighbours, begin, finish, offer, radius
-from .problem import Ballot, Problem
+from .problem import Ballot, Problem, require_room_for_table
 from .tally import CITER, Tally, cast_vote
 from .unfiltered import Unfiltered, narrow_in_full
 from .voting import vote_as_references
@@ -52,20 +52,14 @@ class Search(NamedTuple):
     heap_keys: Floats
     visited: Ints  # per bag, the number of the last citer test that visited it
     lookahead: int  # the rank of the neighbour that gives a bag's radius; 0 for a single query
+    log: Logbook
     meter: Meter
 
 
-def solve_by_heap(problem: Problem) -> Tally:
-    problem.require_room_for_table()
-    return _solve(problem, Unfiltered.factory(problem))
-
-
-def solve_by_falcon(problem: Problem) -> Tally:
-    problem.require_room_for_table()
-    return _solve(problem, filtered_measures(problem))
-
-
-def _solve(problem: Problem, make_measure: Callable[[], Any]) -> Tally:
+def search_citers(problem: Problem, *, filtered: bool, log: Logbook | None = None) -> Tally:
+    """`falcon` if `filtered`, else `heap`. With a log, it makes only the watched bag's test."""
+    require_room_for_table(len(problem.bags))
+    make_measure = filtered_measures(problem) if filtered else Unfiltered.factory(problem)
     n_bags, ballot, tally = len(problem.bags), problem.ballot(), problem.empty_tally()
     bounds, next_query = empty_bounds(n_bags), np.zeros(1, np.int64)
     depth = max(ballot.references, ballot.citers)
@@ -81,6 +75,7 @@ def _solve(problem: Problem, make_measure: Callable[[], Any]) -> Tally:
             np.empty(n_bags),
             np.zeros(n_bags, np.int64),
             min(depth + 1, known.closest_bags.shape[1]) if len(tally.counts) > 1 else 0,
+            log or Logbook.watching(NOBODY, n_bags, 0),
             problem.monitor.meter(lane),
         )
         _classify(search, ballot, next_query, problem.all_pairs, Neighbours.among(n_bags), tally)
@@ -93,7 +88,7 @@ def _solve(problem: Problem, make_measure: Callable[[], Any]) -> Tally:
 def _classify(
     search: Search, ballot: Ballot, next_query: Ints, all_pairs: int, near: Neighbours, tally: Tally
 ) -> None:
-    rows, meter = len(tally.counts), search.meter
+    rows, meter, watched = len(tally.counts), search.meter, search.log.watched
     while True:
         row = next_task(next_query, rows, meter)
         if row < 0:
@@ -101,14 +96,15 @@ def _classify(
         repeat, number = divmod(row, len(ballot.queries))
         query, folds = ballot.queries[number], ballot.folds[repeat]
         order = search.order[: _order_training_bags(search, query, folds)]
-        count = _find_references(search, query, order, ballot.references, near)
-        vote_as_references(ballot, repeat, query, near, count, tally)
+        if watched == NOBODY:
+            count = _find_references(search, query, order, ballot.references, near)
+            vote_as_references(ballot, repeat, query, near, count, tally)
         pairs = share(all_pairs, row / rows, (row + 1) / rows)
         settle(meter, 0)  # traces the work so far, before any progress
         for place in range(len(order)):
             if stopped(meter):
                 return
-            if ballot.citers > 0:
+            if ballot.citers > 0 and watched in (NOBODY, order[place]):
                 distance = _citer_test(search, query, folds, order, place, ballot.citers)
                 if distance >= 0:
                     code = ballot.codes[order[place]]
@@ -183,12 +179,15 @@ def _citer_test(
     search.visited[bag] = test = counts[Counter.CITER_TESTS]
     # Beyond this radius a lower bound serves as well, since known bags will push the query out.
     reach = known_radius(known, bag, citers, folds, folds[query])
-    to_query, _ = _ask(search, Question(query, bag, 0.0, reach))
+    if bag == search.log.watched:
+        note_counts(search.log, counts)
+    to_query, upper = _ask(search, Question(query, bag, 0.0, reach))
+    search.heap_keys[0], search.heap_bags[0], size, depth = to_query, query, 1, 0
+    _log_step(search, bag, query, to_query, upper, size)
     if to_query == 0:  # nothing can be strictly closer
         _count_stop(counts, 0, len(order) - 1)
         return 0.0
     just_closer, just_farther = np.nextafter(to_query, 0.0), np.nextafter(to_query, math.inf)
-    search.heap_keys[0], search.heap_bags[0], size, depth = to_query, query, 1, 0
     n_closest = known.closest_bags.shape[1]
     for step in range(-n_closest, 2 * max(place, len(order) - place)):
         if step < 0:  # first the bags known to be close
@@ -210,15 +209,25 @@ def _citer_test(
             lower, upper = _ask(search, Question(bag, other, to_query, just_closer))
         # A bag that ties with the query must leave the heap before it.
         key = upper if upper < to_query else max(lower, just_farther)
+        pushed_out = NOBODY
         if size < citers:
             push(search.heap_keys, search.heap_bags, size, key, other)
             size += 1
         elif key < search.heap_keys[0]:
-            if search.heap_bags[0] == query:
-                _count_stop(counts, depth, len(order) - 1)
-                return -1.0
+            pushed_out = search.heap_bags[0]
             replace_top(search.heap_keys, search.heap_bags, size, key, other)
+        _log_step(search, bag, other, lower, upper, size)
+        if pushed_out == query:
+            _count_stop(counts, depth, len(order) - 1)
+            return -1.0
     return to_query
+
+
+@inlined
+def _log_step(search: Search, bag: int, other: int, lower: float, upper: float, size: int) -> None:
+    if bag == search.log.watched:
+        heap_bags, counts = search.heap_bags[:size], search.meter.counts
+        write_step(search.log, other, lower, upper, heap_bags, search.heap_keys, counts)
 
 
 @inlined

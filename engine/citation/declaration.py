@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,25 @@ from ..parameters import Parameter, scaling_parameter
 if TYPE_CHECKING:
     from ..estimator import BagClassifier
 
+REFERENCES = Parameter(
+    "references",
+    "References (R)",
+    "The R training bags nearest to a bag vote on its label. Ties are included; 0 is none.",
+    int,
+    2,
+    flags=("-R", "--references"),
+    minimum=0,
+)
+CITERS = Parameter(
+    "citers",
+    "Citers (C)",
+    "A training bag also votes if the bag in question is among its own C nearest. "
+    "Ties are included; 0 is none.",
+    int,
+    4,
+    flags=("-C", "--citers"),
+    minimum=0,
+)
 COMMON_PARAMETERS = (
     Parameter(
         "distance",
@@ -22,25 +42,8 @@ COMMON_PARAMETERS = (
         flags=("--distance",),
         choices=(("min", "Minimal Hausdorff"), ("max", "Maximal Hausdorff")),
     ),
-    Parameter(
-        "references",
-        "References (R)",
-        "The R training bags nearest to a bag vote on its label. Ties are included; 0 is none.",
-        int,
-        2,
-        flags=("-R", "--references"),
-        minimum=0,
-    ),
-    Parameter(
-        "citers",
-        "Citers (C)",
-        "A training bag also votes if the bag in question is among its own C nearest. "
-        "Ties are included; 0 is none.",
-        int,
-        4,
-        flags=("-C", "--citers"),
-        minimum=0,
-    ),
+    REFERENCES,
+    CITERS,
     scaling_parameter("none"),
 )
 
@@ -61,6 +64,12 @@ def _estimator(variant: str, **settings: Any) -> BagClassifier:
     from .estimator import CitationKNN
 
     return CitationKNN(variant=variant, **settings)
+
+
+def _weka_estimator(**settings: Any) -> BagClassifier:
+    from .weka import WekaCitationKNN
+
+    return WekaCitationKNN(**settings)
 
 
 def _variant(name: str, label: str, summary: str, *extra: Parameter) -> Method:
@@ -93,4 +102,30 @@ VARIANT = Parameter(
     str,
     CITATION_METHODS[-1].name,
     choices=tuple((method.name, method.label) for method in CITATION_METHODS),
+)
+
+WEKA = Method(
+    "weka",
+    "CitationKNN",
+    "Weka's own scaling, directed distance and smoothed votes, for repeating its results.",
+    "Weka",
+    (
+        replace(REFERENCES, default=1, minimum=1, help="The R nearest training bags vote."),
+        replace(
+            CITERS,
+            default=1,
+            help="A training bag votes if the bag is as near as its C-th nearest.",
+        ),
+        Parameter(
+            "rank",
+            "Rank (H)",
+            "The distance from one bag to another is the H-th smallest of its instances' "
+            "distances to that bag.",
+            int,
+            1,
+            flags=("-H", "--rank"),
+            minimum=0,
+        ),
+    ),
+    _weka_estimator,
 )

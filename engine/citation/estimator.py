@@ -4,21 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ..answers import Answers
-from ..arrays import Ints
+from ..arrays import Floats, Ints
 from ..bags import BagSet
 from ..estimator import BagClassifier
-from ..labels import Classes
+from ..labels import Classes, code_of
 from ..monitor import Monitor
 from ..parameters import Parameter
 from ..splits import Splits, pairs_between_bags
 from ..threads import thread_count
-from . import citer_search, original
+from . import original
+from .citer_search import search_citers
 from .declaration import COMMON_PARAMETERS, LANDMARK_DENSITY, VARIANT
+from .key_instances import nearness_margins
 from .plus import index
 from .plus.route import Crew
 from .problem import Problem
@@ -27,8 +30,8 @@ from .tally import Tally
 
 _SOLVERS: dict[str, Callable[[Problem], Tally]] = {
     "original": original.solve,
-    "heap": citer_search.solve_by_heap,
-    "falcon": citer_search.solve_by_falcon,
+    "heap": partial(search_citers, filtered=False),
+    "falcon": partial(search_citers, filtered=True),
     "falcon+": index.solve,
 }
 
@@ -77,6 +80,24 @@ class CitationKNN(BagClassifier):
         assert votes is not None
         return votes
 
+    def instance_scores(
+        self, X: Any, label: Any = None, *, monitor: Monitor | None = None
+    ) -> list[Floats]:
+        """An array per bag, from -1 to 1: how much nearer each instance is to `label` than not.
+
+        The score is (other - own) / (other + own), where `own` is the instance's distance to the
+        nearest instance in a training bag with that label, and `other` that to the nearest in
+        any other. The label is by default the positive one or, among more than two, the predicted.
+        """
+        bags, classes, monitor = self._prepared(X), self._classes, monitor or Monitor(traced=False)
+        if label is not None:
+            wanted = np.full(len(bags), code_of(label, classes.values.tolist(), "label"))
+        elif len(classes) == 2:
+            wanted = np.full(len(bags), classes.positive)
+        else:
+            wanted = self._classify(bags, monitor).codes
+        return nearness_margins(self._bags, self._codes, classes, bags, wanted, self._crew(monitor))
+
     def sweep(
         self,
         X: Any,
@@ -95,13 +116,15 @@ class CitationKNN(BagClassifier):
         depths = tuple(range(LARGEST.check(largest) + 1))
         monitor = monitor or Monitor(traced=False)
 
-        def solved(*arguments: Any) -> tuple[Problem, Tally]:
-            problem = replace(self._problem(*arguments, monitor), references=depths, citers=depths)
+        def solved(problem: Problem) -> tuple[Problem, Tally]:
+            problem = replace(problem, references=depths, citers=depths)
             return problem, index.solve(problem)
 
         if self._folds_share_distances(bags):
             monitor.expect(splits.pairs_once(bags.sizes))
-            parts = [(splits.queries, *solved(bags, codes, classes, splits))]
+            parts = [
+                (splits.queries, *solved(self._problem(bags, codes, classes, splits, monitor)))
+            ]
         else:
             monitor.expect(splits.pairs_per_fold(bags.sizes))
             parts = []
@@ -111,7 +134,8 @@ class CitationKNN(BagClassifier):
                 known = np.searchsorted(present.values, classes.values[codes])
                 known[held_out] = -1
                 fold = Splits.holding_out(held_out, len(bags))
-                parts.append((held_out, *solved(scaler.apply_to_new(bags), known, present, fold)))
+                problem = self._problem(scaler.apply_to_new(bags), known, present, fold, monitor)
+                parts.append((held_out, *solved(problem)))
         return Sweep(largest, classes.values, codes, parts)
 
     def cross_classify(

@@ -12,13 +12,13 @@ from ..threads import on_threads
 from .distance import Bags, packed
 from .hausdorff import hausdorff
 from .neighbours import Neighbours, begin, finish, offer, radius
-from .problem import Ballot, Problem
+from .problem import Ballot, Problem, require_room_for_table
 from .tally import Tally, merged
 from .voting import is_deep_enough, vote
 
 
 def solve(problem: Problem) -> Tally:
-    problem.require_room_for_table()
+    require_room_for_table(len(problem.bags))
     bags, ballot, monitor, n_bags = (
         packed(problem.bags),
         problem.ballot(),

@@ -17,6 +17,8 @@ from ..errors import SettingsError
 from ..labels import Classes
 from ..monitor import Monitor
 from ..splits import Splits
+from ..threads import thread_count
+from .declaration import LANDMARK_DENSITY
 from .tally import Tally, decide, tie_winner
 
 # Beyond this, a table of all pairs of bags takes over 7 GB.
@@ -55,6 +57,32 @@ class Problem:
     threads: int
     monitor: Monitor
 
+    @classmethod
+    def about_one(
+        cls,
+        bags: BagSet,
+        query: int,
+        maximal: bool,
+        depths: tuple[int, ...],
+        monitor: Monitor | None,
+        n_jobs: int,
+    ) -> Problem:
+        """One query against all the other bags, each its own class, so the tally names them."""
+        everyone, splits = np.arange(len(bags)), Splits.holding_out(np.array([query]), len(bags))
+        return cls(
+            bags,
+            everyone,
+            Classes(everyone, 0),
+            splits,
+            maximal,
+            depths,
+            depths,
+            LANDMARK_DENSITY.default,
+            0,
+            thread_count(n_jobs),
+            monitor or Monitor(traced=False),
+        )
+
     @cached_property
     def all_pairs(self) -> int:
         return self.splits.pairs_once(self.bags.sizes)
@@ -80,14 +108,6 @@ class Problem:
             for repeat, winners in enumerate(self._tie_winners)
         ]
 
-    def require_room_for_table(self) -> None:
-        if len(self.bags) > MOST_TABLED_BAGS:
-            raise SettingsError(
-                f"This variant keeps a table of all pairs of bags, so it takes at most "
-                f"{MOST_TABLED_BAGS:,} bags, not {len(self.bags):,}. Use falcon+.",
-                "method",
-            )
-
     @cached_property
     def _tie_winners(self) -> Ints:
         """Per repeat and query. A class that is wholly held out must not affect its fold."""
@@ -105,3 +125,12 @@ class Problem:
 
     def _capped(self, depths: Iterable[int]) -> list[int]:
         return [min(int(depth), len(self.bags)) for depth in depths]
+
+
+def require_room_for_table(n_bags: int) -> None:
+    if n_bags > MOST_TABLED_BAGS:
+        raise SettingsError(
+            f"This method keeps a table of all pairs of bags, so it takes at most "
+            f"{MOST_TABLED_BAGS:,} bags, not {n_bags:,}. Use falcon+.",
+            "method",
+        )

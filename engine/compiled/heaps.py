@@ -1,11 +1,13 @@
 """A binary max-heap, and a sort, over parallel arrays of keys and items."""
 
+from typing import Any
+
 from ..arrays import Array
 from .decorators import inlined, routine
 
 
 @inlined
-def push(keys: Array, items: Array, size: int, key: float, item: int) -> None:
+def push(keys: Array, items: Array, size: int, key: Any, item: int) -> None:
     """Add to a heap of `size` entries."""
     place = size
     while place > 0 and keys[(place - 1) >> 1] < key:
@@ -16,7 +18,7 @@ def push(keys: Array, items: Array, size: int, key: float, item: int) -> None:
 
 
 @inlined
-def replace_top(keys: Array, items: Array, size: int, key: float, item: int) -> None:
+def replace_top(keys: Array, items: Array, size: int, key: Any, item: int) -> None:
     """Drop the largest entry and add another."""
     place = 0
     while 2 * place + 1 < size:

@@ -11,4 +11,5 @@ from .live_panel import LivePanel
 LIVE_PANELS: dict[str, Callable[[], LivePanel]] = {
     "Citation KNN": CitationPanel,
     KERNEL_FAMILY: KernelPanel,
+    "Weka": CitationPanel,
 }

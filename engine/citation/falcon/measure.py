@@ -32,9 +32,9 @@ def narrow_by_filters(
         if is_answered(question, lower, upper):
             # Condition 1: the lower bound puts the bag beyond the farthest neighbour.
             meter.counts[Counter.CONDITION_1] += lower > question.ceiling
-            # Condition 6: the anchors alone are closer than the query.
+            # Conditions 4 and 6: the anchors alone show that the bag is closer than the query.
             closer = upper < question.floor < math.inf
-            meter.counts[Counter.CONDITION_6] += closer and not measure.maximal
+            meter.counts[Counter.CONDITION_4 if measure.maximal else Counter.CONDITION_6] += closer
             return lower, upper
     if measure.maximal:
         return narrow_maximal(measure, question, lower, upper, meter)

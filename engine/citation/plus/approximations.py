@@ -55,7 +55,7 @@ def dense_side(bags: BagSet, centre: Floats, scale: float, crew: Crew) -> DenseS
 def sparse_side(bags: BagSet) -> SparseSide:
     matrix = bags.matrix
     rows = np.repeat(np.arange(bags.n_instances), np.diff(matrix.indptr))
-    squares = np.bincount(rows, matrix.data**2, bags.n_instances)
+    squares = np.bincount(rows, matrix.data**2, bags.n_instances).astype(np.float64)
     margins = squares * ((bags.n_features + 16) * 2.0**-50) + UNDERFLOW**2
     errors = 2 * np.maximum.reduceat(margins, bags.offsets[:-1])
     return SparseSide(packed(bags), squares - margins, errors)

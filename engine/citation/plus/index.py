@@ -66,11 +66,16 @@ class Index:
         return cls(route.reaching(radii), ballot, radii, references, classes)
 
     def classify(self, queries: BagSet, pairs: int, crew: Crew) -> Answers:
+        tally, winners = (
+            self.tally(queries, pairs, crew),
+            np.full(len(queries), tie_winner(self.classes)),
+        )
+        return decide(tally, 0, winners, self.references, self.ballot.citers, self.classes)
+
+    def tally(self, queries: BagSet, pairs: int, crew: Crew) -> Tally:
         if not isinstance(self.route, SparseRoute):
             queries = made_dense(queries)
         ballot, n = self.ballot, len(queries)
         tally = Tally.empty(n, len(self.classes), [self.references, ballot.citers])
         errand = Errand(VOTE_ON_NEW, ballot.references, ballot, self.radii)
-        search_all(self.route, queries, errand, tally, pairs, crew)
-        winners = np.full(n, tie_winner(self.classes))
-        return decide(tally, 0, winners, self.references, ballot.citers, self.classes)
+        return search_all(self.route, queries, errand, tally, pairs, crew)

@@ -234,7 +234,7 @@ def widened(tolerance: Tolerance, distance: float) -> np.float32:
 
 
 @inlined
-def narrowed(tolerance: Tolerance, bound: float) -> float:
+def narrowed(tolerance: Tolerance, bound: np.float32) -> float:
     """The inverse: an exact squared distance that a pair with such points is not below."""
     root = max(math.sqrt(np.float64(bound)) - tolerance.slack, 0.0) / tolerance.stretch
     return root * root

@@ -60,6 +60,6 @@ def sample_of(bags: BagSet) -> Floats:
 
 
 def unit_scale(centred: Floats) -> float:
-    """A power of two, so multiplying by it is exact, that brings such values well within float32."""
+    """Brings such values well within float32. A power of two, so multiplying is exact."""
     exponent = int(np.frexp(np.abs(centred).max())[1])
     return float(2.0 ** -min(max(exponent, -400), 400))

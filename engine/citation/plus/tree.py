@@ -144,10 +144,11 @@ def _select(keys: Ints, first: int, middle: int, end: int) -> None:
             key = keys[place]
             keys[place], keys[low] = keys[low], key
             low += np.uint64(key < pivot)
-        if np.int64(low) > middle:
-            end = np.int64(low)
-        elif np.int64(low) > first:
-            first = np.int64(low)
+        below = int(np.int64(low))
+        if below > middle:
+            end = below
+        elif below > first:
+            first = below
         else:  # the pivot was the smallest
             for place in range(first, end):
                 if keys[place] == pivot:

@@ -1,0 +1,180 @@
+"""Citation KNN under the conventions of Weka's `CitationKNN`, as observed on Weka 3.6.14.
+
+Two of its faults are not copied: an all-zero feature makes every distance NaN there, and each
+query's widening of the scaling persists, so that its answers depend on the order of the queries.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..answers import Answers
+from ..arrays import Floats, Ints
+from ..bags import BagSet
+from ..compiled.decorators import inlined, kernel
+from ..compiled.heaps import push, replace_top
+from ..compiled.metering import next_task, settle, stopped
+from ..counters import Counter
+from ..estimator import BagClassifier
+from ..labels import Classes
+from ..monitor import Meter, Monitor
+from ..parameters import Parameter
+from ..scaling import Scaler, extremes
+from ..threads import on_threads, thread_count
+from .declaration import WEKA
+from .distance import Bags, packed, squared_distance
+from .problem import require_room_for_table
+
+
+@dataclass(frozen=True, eq=False)
+class _Model:
+    bags: BagSet
+    members: Ints  # bags x classes, 1 for the bag's class
+    classes: Classes
+    low: Floats
+    high: Floats
+    radii: Floats
+
+
+class WekaCitationKNN(BagClassifier):
+    """Gives the class distributions of Weka's `CitationKNN -R references -C citers -H rank`.
+
+    It scales the features Weka's way, and the distance from bag A to bag B is the `rank`-th
+    smallest, over A's instances, of their distances to B.
+    """
+
+    scaling = "none"  # it has its own, which depends on the query
+
+    def __init__(
+        self,
+        references: int = 1,
+        citers: int = 1,
+        rank: int = 1,
+        n_jobs: int | None = -1,
+        random_state: Any = 0,
+        positive_label: Any = None,
+    ) -> None:
+        self.references = references
+        self.citers = citers
+        self.rank = rank
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.positive_label = positive_label
+
+    def votes(self, X: Any) -> Ints:
+        """Each bag's references and citers in each of `classes_`."""
+        votes = self.classify(X).votes
+        assert votes is not None
+        return votes
+
+    def _parameters(self) -> tuple[Parameter, ...]:
+        return WEKA.parameters
+
+    def _fit(self, bags: BagSet, codes: Ints, classes: Classes, monitor: Monitor) -> None:
+        self._model = self._learn(bags, codes, classes, monitor)
+
+    def _classify(self, bags: BagSet, monitor: Monitor) -> Answers:
+        return self._answer(self._model, bags, monitor)
+
+    def _classify_fold(
+        self,
+        training: BagSet,
+        codes: Ints,
+        classes: Classes,
+        held_out: BagSet,
+        repeat: int,
+        monitor: Monitor,
+    ) -> Answers:
+        return self._answer(self._learn(training, codes, classes, monitor), held_out, monitor)
+
+    def _learn(self, bags: BagSet, codes: Ints, classes: Classes, monitor: Monitor) -> _Model:
+        require_room_for_table(len(bags))
+        low, high = extremes(bags.matrix)
+        table = self._directed(_scaled(bags, low, high), len(bags), monitor)
+        place = min(max(self.citers, 1), len(bags)) - 1
+        radii = np.partition(table, place, axis=1)[:, place]
+        return _Model(bags, np.eye(len(classes), dtype=np.int64)[codes], classes, low, high, radii)
+
+    def _answer(self, model: _Model, queries: BagSet, monitor: Monitor) -> Answers:
+        references = np.zeros((len(queries), len(model.classes)), np.int64)
+        citers, place = references.copy(), min(self.references, len(model.bags)) - 1
+        for number in range(len(queries)):
+            query = queries[number : number + 1]
+            low, high = extremes(query.matrix)
+            both = query.followed_by(model.bags)
+            scaled = _scaled(both, np.minimum(low, model.low), np.maximum(high, model.high))
+            distances = self._directed(scaled, 1, monitor)[0, 1:]
+            references[number] = (
+                distances <= np.partition(distances, place)[place]
+            ) @ model.members
+            citers[number] = (distances <= model.radii) @ model.members
+        # Weka adds in this order, and the rounding can break a tie.
+        scores = (1 / len(model.bags) + references) + citers
+        shares = scores / scores.sum(axis=1, keepdims=True)
+        return Answers(
+            model.classes.values, scores.argmax(axis=1), shares, shares, references + citers
+        )
+
+    def _directed(self, bags: BagSet, n_rows: int, monitor: Monitor) -> Floats:
+        """Squared distances from the first bags to all, infinite from a bag to itself."""
+        table, taken = np.full((n_rows, len(bags)), np.inf), np.zeros(1, np.int64)
+        largest = int(bags.sizes.max())
+
+        def work(lane: int) -> None:
+            scratch = np.empty((3, largest)), np.empty(largest, np.int64)
+            rank = min(max(int(self.rank), 1), largest)
+            _fill(packed(bags), rank, table, *scratch, taken, monitor.meter(lane))
+
+        on_threads(work, thread_count(self.n_jobs), monitor)
+        return table
+
+
+def _scaled(bags: BagSet, low: Floats, high: Floats) -> BagSet:
+    spread = 1.05 * high - 0.95 * low
+    shift = None if bags.is_sparse else 0.95 * low
+    return Scaler(None, shift, np.where(spread != 0, spread, 1.0)).apply(bags)
+
+
+@kernel
+def _fill(
+    bags: Bags, rank: int, table: Floats, scratch: Floats, items: Ints, taken: Ints, meter: Meter
+) -> None:
+    instances, offsets = bags
+    while True:
+        b = next_task(taken, table.shape[1], meter)
+        if b < 0:
+            return
+        backward = scratch[0, : offsets[b + 1] - offsets[b]]
+        for a in range(min(b, len(table))):
+            forward = scratch[1, : offsets[a + 1] - offsets[a]]
+            backward[:] = math.inf
+            for i in range(len(forward)):
+                nearest = math.inf
+                for j in range(len(backward)):
+                    distance = squared_distance(
+                        instances, offsets[a] + i, instances, offsets[b] + j
+                    )
+                    nearest, backward[j] = min(nearest, distance), min(backward[j], distance)
+                forward[i] = nearest
+                meter.counts[Counter.UNAVOIDED] += len(backward)
+                settle(meter, len(backward))
+                if stopped(meter):
+                    return
+            table[a, b] = _ranked(forward, rank, scratch[2], items)
+            if b < len(table):
+                table[b, a] = _ranked(backward, rank, scratch[2], items)
+
+
+@inlined
+def _ranked(values: Floats, rank: int, keys: Floats, items: Ints) -> float:
+    """The rank-th smallest, or the largest if there are too few."""
+    for place in range(len(values)):
+        if place < rank:
+            push(keys, items, place, values[place], place)
+        elif values[place] < keys[0]:
+            replace_top(keys, items, rank, values[place], place)
+    return np.float64(keys[0])
