@@ -108,6 +108,7 @@ class _Guesser:
                 continue
             elif not column.name and column.gaps[0] and column.gaps.all():
                 self._give(Role.IGNORE, position)
+                self.notices.append(f"Skipped {self.table.title(position)}, which is empty.")
             elif position == 0 and _is_row_index(column):
                 self._leave_out(Role.IGNORE, position, "it numbers the rows")
 

@@ -206,3 +206,9 @@ def test_a_table_of_labels_alone_asks_for_the_folder(tmp_path, header):
     path = written(tmp_path, header + "".join(f"s{n}.svs,{WORDS[n]}\n" for n in range(6)))
     with pytest.raises(LabelsOnly, match="--labels"):
         load(path)
+
+
+def test_an_empty_column_is_skipped_with_a_notice(tmp_path):
+    data = load(written(tmp_path, lines([*row[:3], "", *row[3:]] for row in rows("LB*"))))
+    assert_is_toy(data)
+    assert told(data, "column 4, which is empty")
