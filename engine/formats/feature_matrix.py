@@ -11,12 +11,12 @@ from ..errors import DataError
 from .guess import Guess
 from .headers import PLACEHOLDER, real_names
 from .options import Role
+from .parsing import fill_columns
 from .problems import LabelsOnly, Question, decimal_question, listed, shown
 from .spelling import is_ambiguous
 from .table import Column, Table
 
 _TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
-_TILE_CELLS = 1 << 17  # a tile of the matrix stays in cache while its columns are filled
 _MOST_CATEGORIES = 1000
 
 
@@ -64,13 +64,7 @@ def _stored_together(columns: Sequence[Column]) -> Array | None:
 def side_by_side(arrays: Sequence[Array]) -> Array:
     single = all(array.dtype == np.float32 for array in arrays)
     matrix = np.empty((len(arrays[0]), len(arrays)), np.float32 if single else np.float64)
-    step = max(_TILE_CELLS // len(arrays), 512)
-    tile = np.empty((len(arrays), min(step, len(matrix))), matrix.dtype)
-    for start in range(0, len(matrix), step):
-        rows = matrix[start : start + step]
-        for line, array in zip(tile, arrays, strict=True):
-            line[: len(rows)] = array[start : start + step]
-        rows[:] = tile[:, : len(rows)].T
+    fill_columns(matrix, arrays)
     return matrix
 
 

@@ -24,6 +24,7 @@ BLANKS = " "  # as a delimiter: any run of spaces and tabs
 PIECE_BYTES = 1 << 22
 _ROWS_WORTH_A_PIECE = 1024  # each piece costs some microseconds per column
 _MOST_THREADS = 8
+_TILE_CELLS = 1 << 17
 
 
 class Irregular(Exception):
@@ -44,7 +45,7 @@ class Body:
 
 class _Parsed(NamedTuple):
     n_rows: int
-    cells: Array  # of the columns read as words
+    cells: list[Array]  # of the columns read as words
     not_numbers: set[int]
 
 
@@ -102,7 +103,7 @@ def parse(body: Body, as_words: Collection[int], monitor: Monitor) -> list[Colum
         for k, position in enumerate(numeric)
     }
     for k, position in enumerate(wordy):
-        codes, cells = pd.factorize(np.concatenate([piece.cells[:, k] for piece in parsed]))
+        codes, cells = pd.factorize(np.concatenate([piece.cells[k] for piece in parsed]))
         cleaned = Column.of([*map(body.word, cells), None])
         columns[position] = Column(cleaned.values[codes], cleaned.words, decimal=body.decimal)
         columns[position].exact = any(map(is_literal, cells))
@@ -161,8 +162,20 @@ def _parse_piece(body: Body, index: int, wordy: list[int], numbers: Array) -> _P
         raise Irregular
     if len(frame) > len(numbers):
         raise Irregular
-    rest = frame.drop(columns=[*wordy, body.width])
-    not_numbers = {j for j, kind in rest.dtypes.items() if kind.kind not in "iuf" and len(rest)}
-    if not not_numbers:
-        numbers[: len(frame)] = rest.to_numpy(np.float64)
-    return _Parsed(len(frame), frame[wordy].to_numpy(object), not_numbers)
+    arrays = [values.to_numpy() for _, values in frame.items()]
+    rest = {j: arrays[j] for j in range(body.width) if j not in words}
+    not_numbers = {j for j, array in rest.items() if array.dtype.kind not in "iuf" and len(array)}
+    if rest and len(frame) and not not_numbers:
+        fill_columns(numbers[: len(frame)], list(rest.values()))
+    return _Parsed(len(frame), [arrays[j] for j in wordy], not_numbers)
+
+
+def fill_columns(matrix: Array, arrays: Sequence[Array]) -> None:
+    """Copy each array into a column, through a tile that stays in cache."""
+    step = max(_TILE_CELLS // len(arrays), 512)
+    tile = np.empty((len(arrays), min(step, len(matrix))), matrix.dtype)
+    for start in range(0, len(matrix), step):
+        rows = matrix[start : start + step]
+        for line, array in zip(tile, arrays, strict=True):
+            line[: len(rows)] = array[start : start + step]
+        rows[:] = tile[:, : len(rows)].T
