@@ -1,0 +1,93 @@
+"""The tab's background work: one errand at a time, the most urgent first."""
+
+from collections.abc import Callable
+from enum import IntEnum
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
+
+from PySide6.QtCore import QObject, Signal
+
+from engine.monitor import Monitor
+
+from ..window.background import Runner, explain
+
+T = TypeVar("T")
+_TICK_MS = 4
+
+
+class Kind(IntEnum):
+    """By urgency. There is at most one errand of each kind."""
+
+    MAP = 0
+    EXPLANATION = 1
+    DETAIL = 2
+    WHOLE_RUN = 3
+    AHEAD = 4
+
+
+class _Errand(NamedTuple):
+    work: Callable[[Monitor], Any]
+    done: Callable[[Any], object]
+
+
+class _PromptRunner(Runner):
+    """Its tasks are not timed, and a click is waiting for them."""
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._timer.setInterval(_TICK_MS)
+
+    def _window_is_quiet(self) -> bool:
+        return True
+
+
+class Errands(QObject):
+    """An errand that is interrupted starts again later, so it should keep what it has finished."""
+
+    failed = Signal(object, str)  # the kind, and what to tell the user
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.runner = _PromptRunner(self)
+        self._waiting: dict[Kind, _Errand] = {}
+        self._running: _Errand | None = None
+        self._allowed = False
+
+    @property
+    def kinds(self) -> set[Kind]:
+        """Of the errands that are not done yet."""
+        return set(self._waiting)
+
+    def add(self, kind: Kind, work: Callable[[Monitor], T], done: Callable[[T], object]) -> None:
+        self._waiting[kind] = _Errand(work, done)
+        self._carry_on()
+
+    def drop(self, *kinds: Kind) -> None:
+        for kind in kinds:
+            self._waiting.pop(kind, None)
+        self._carry_on()
+
+    def allow(self, allowed: bool) -> None:
+        self._allowed = allowed
+        self._carry_on()
+
+    def _carry_on(self) -> None:
+        if not (self._allowed and self._waiting):
+            self.runner.stop()
+            return
+        kind = min(self._waiting)
+        if self._waiting[kind] is not self._running or not self.runner.busy:
+            self._running = errand = self._waiting[kind]
+            done, failed = partial(self._finish, kind), partial(self._fail, kind)
+            self.runner.start("Inspecting", errand.work, done, failed)
+
+    def _finish(self, kind: Kind, value: object) -> None:
+        errand, self._running = self._waiting.pop(kind), None
+        errand.done(value)
+        self._carry_on()
+
+    def _fail(self, kind: Kind, error: BaseException) -> None:
+        del self._waiting[kind]
+        self._running = None
+        self.failed.emit(kind, explain(error))
+        self._carry_on()

@@ -1,0 +1,94 @@
+"""The map with its legend and switches, tied to the session's selection."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtWidgets import QCheckBox, QToolButton
+
+from engine.arrays import Ints
+from engine.inspection.roster import Roster
+
+from ..views.parts import Card, Line
+from ..views.session import Session
+from .map_canvas import MapCanvas
+from .marks import Legend, glyph, hue
+
+if TYPE_CHECKING:
+    from engine.inspection.projection import Projection
+
+_MOST_CLASSES_NAMED = 20
+
+
+class MapPage(Card):
+    def __init__(self, session: Session) -> None:
+        super().__init__("Map of the bags")
+        self._session = session
+        self.canvas, self.legend = MapCanvas(), Legend()
+        self.instances = QCheckBox("Instances")
+        self.instances.setToolTip("Show every instance, in the colour of its bag")
+        self.fit_button = QToolButton()
+        self.fit_button.setText("Fit")
+        self.fit_button.setToolTip("Undo zooming and panning")
+        self.fit_button.setProperty("role", "switch")
+        self.header.addWidget(self.instances)
+        self.header.addWidget(self.fit_button)
+        self.body.addWidget(self.legend)
+        self.body.addWidget(self.canvas, 1)
+        hint = "Click a bag. Drag to pan, scroll to zoom, Shift-drag to select many, Ctrl to add."
+        self.body.addWidget(Line(hint, "small"))
+        self.fit_button.clicked.connect(self.canvas.fit)
+        self.instances.toggled.connect(self._show_instances)
+        self.canvas.picked.connect(self._select)
+        session.selection_changed.connect(self._follow)
+
+    def show_roster(self, roster: Roster) -> None:
+        """The picture and its zoom stay if the bags are the same."""
+        canvas, before = self.canvas, self.canvas.roster
+        if before is None or before.data is not roster.data or before.new is not roster.new:
+            canvas.projection = None
+        canvas.roster, canvas.hovered = roster, None
+        self.show_voters(-1, [], [])
+        self._follow()
+
+    def show_projection(self, projection: Projection) -> None:
+        self.canvas.projection = projection
+        self.canvas.fit()
+
+    def show_voters(self, bag: int, references: list[int], citers: list[int]) -> None:
+        self.canvas.arrows = [(bag, other, False) for other in references]
+        self.canvas.arrows += [(other, bag, True) for other in citers]
+        self.canvas.update()
+        if roster := self.canvas.roster:
+            self._name_marks(roster)
+
+    def _name_marks(self, roster: Roster) -> None:
+        named = roster.classes[:_MOST_CLASSES_NAMED]
+        entries = [(glyph(code), hue(code), name) for code, name in enumerate(named)]
+        for applies, *entry in (
+            (len(named) < len(roster.classes), "…", "muted", "more classes repeat these marks"),
+            ((roster.codes < 0).any(), "○", "muted", "No label"),
+            (roster.new is not None, "●", "disabled", "Faint: training bags"),
+            (roster.wrong.any(), "✕", "text", "Predicted wrongly"),
+            (self.canvas.arrows, "→", "text", "To a reference"),
+            (self.canvas.arrows, "⇠", "muted", "From a citer"),
+        ):
+            if applies:
+                entries.append((entry[0], entry[1], entry[2]))
+        self.legend.set(entries)
+
+    def _show_instances(self, shown: bool) -> None:
+        self.canvas.shows_instances = shown
+        self.canvas.fit()
+
+    def _select(self, bags: Ints, adding: bool) -> None:
+        if roster := self.canvas.roster:
+            listed = bags[bags >= roster.first_queried] - roster.first_queried
+            self._session.select(np.union1d(listed, self._session.selection) if adding else listed)
+
+    def _follow(self) -> None:
+        if roster := self.canvas.roster:
+            bags = self._session.selection + roster.first_queried
+            self.canvas.selected = bags[bags < len(roster.ids)]
+            self.canvas.update()
