@@ -21,6 +21,11 @@ from .scaling import Scaler
 from .splits import Splits
 
 
+def post_folds(folds: list[list[tuple[Ints, Answers]]], monitor: Monitor) -> None:
+    """Show live views each repeat's finished folds."""
+    monitor.post("folds", [(number, *fold) for number, each in enumerate(folds) for fold in each])
+
+
 class BagClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     """`X` is a `BagSet` or a list of 2-D arrays. Subclasses see scaled bags and class codes."""
 
@@ -65,23 +70,35 @@ class BagClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         monitor.expect(splits.pairs_per_fold(bags.sizes))
         folds: list[list[tuple[Ints, Answers]]] = [[] for _ in range(splits.repeats)]
         for repeat, training, held_out in splits.each_fold():
-            monitor.check()
-            present = classes.among(codes[training])
-            seen = bags[training]
-            scaler = self._scaler_for(seen, will_fill=bags.has_missing)
-            answers = self._classify_fold(
-                scaler.apply(seen),
-                np.searchsorted(present.values, classes.values[codes[training]]),
-                present,
-                scaler.apply_to_new(bags[held_out]),
-                repeat,
-                monitor,
+            answers = self.answer_fold(
+                bags[training], codes[training], classes, bags[held_out], repeat, monitor
             )
-            folds[repeat].append((held_out, answers.over(classes.values)))
-            monitor.post(
-                "folds", [(number, *fold) for number, each in enumerate(folds) for fold in each]
-            )
+            folds[repeat].append((held_out, answers))
+            post_folds(folds, monitor)
         return [in_bag_order(repeat) for repeat in folds]
+
+    def answer_fold(
+        self,
+        training: BagSet,
+        codes: Ints,
+        classes: Classes,
+        held_out: BagSet,
+        repeat: int,
+        monitor: Monitor,
+    ) -> Answers:
+        """One fold from unscaled bags, with a column for every class."""
+        monitor.check()
+        present = classes.among(codes)
+        scaler = self._scaler_for(training, will_fill=held_out.has_missing)
+        answers = self._classify_fold(
+            scaler.apply(training),
+            np.searchsorted(present.values, classes.values[codes]),
+            present,
+            scaler.apply_to_new(held_out),
+            repeat,
+            monitor,
+        )
+        return answers.over(classes.values)
 
     @abstractmethod
     def _parameters(self) -> tuple[Parameter, ...]:

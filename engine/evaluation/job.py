@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..bags import BagSet
 from ..methods import DEFAULT_METHOD, METHODS, method_named
 from ..parameters import SEED, check_jobs
 from .protocols import KFold, Protocol
+
+if TYPE_CHECKING:
+    from ..estimator import BagClassifier
 
 
 class Settings(dict[str, Any]):
@@ -35,6 +38,7 @@ class Job:
     positive_label: Any = None
     seed: int = 0
     n_jobs: int = -1
+    tune: bool = False  # choose the main settings anew inside each training fold
 
     def __post_init__(self) -> None:
         settings = Settings(method_named(self.method).complete(self.settings))
@@ -42,6 +46,15 @@ class Job:
         SEED.check(self.seed)
         check_jobs(self.n_jobs)
         self.protocol.check(self.data, self.positive_label)
+
+    def estimator(self, **changes: Any) -> BagClassifier:
+        """A new, unfitted one, with `changes` to the settings."""
+        return METHODS[self.method].estimator(
+            **{**self.settings, **changes},
+            positive_label=self.positive_label,
+            n_jobs=self.n_jobs,
+            random_state=self.seed,
+        )
 
     def with_method(self, name: str) -> Job:
         """The same job under another method, keeping the settings that both have."""

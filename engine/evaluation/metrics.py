@@ -1,34 +1,110 @@
 """Scores predictions against the true labels."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
-from sklearn.metrics import roc_auc_score
 
 from ..answers import Answers
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints
 from ..labels import Classes
-from .result import Scores
+from ..splits import Splits
+from .job import Job
+from .protocols import KFold
+from .result import Scores, Spread
 
 
-def score(truth: Ints, repeats: Sequence[Answers], classes: Classes) -> Scores | None:
+class Measures(NamedTuple):
+    """Of one set of predictions. NaN marks what is undefined for it."""
+
+    accuracy: float
+    balanced_accuracy: float
+    auc: float
+    precision: Floats
+    recall: Floats
+    f1: Floats
+
+
+def folds_of(job: Job, splits: Splits) -> Ints | None:
+    """The first repeat's folds, if they are large enough to be scored one by one."""
+    return splits.folds[0] if isinstance(job.protocol, KFold) else None
+
+
+def score(
+    truth: Ints, repeats: Sequence[Answers], classes: Classes, folds: Ints | None = None
+) -> Scores | None:
     known = truth >= 0
     if not known.any():
         return None
-    truth = truth[known]
-    confusions = np.zeros((len(repeats), len(classes), len(classes)), np.int64)
-    for confusion, answers in zip(confusions, repeats, strict=True):
-        np.add.at(confusion, (truth, answers.codes[known]), 1)
-    present, sizes = np.unique(truth, return_counts=True)
-    hits = confusions[:, present, present]
-    auc = None
+
+    def of(answers: Answers, rows: Bools) -> Measures:
+        return measure(truth[rows], answers.codes[rows], answers.scores[rows], classes)
+
+    each = [of(answers, known) for answers in repeats]
+    spread = None
+    if len(each) > 1:
+        spread = _spread("repeats", each)
+    elif folds is not None:
+        spread = _spread("folds", [of(repeats[0], folds == fold) for fold in np.unique(folds)])
+    _, balanced, auc, *per_class = (np.array(values) for values in zip(*each, strict=True))
+    precision, recall, f1 = (np.nan_to_num(values).mean(axis=0) for values in per_class)
+    return Scores(
+        accuracy(truth, repeats),
+        float(balanced.mean()),
+        None if np.isnan(auc[0]) else float(auc.mean()),
+        _confusion(truth[known], repeats[0].codes[known], len(classes)),
+        precision,
+        recall,
+        f1,
+        float(np.bincount(truth[known]).max() / known.sum()),
+        spread,
+    )
+
+
+def accuracy(truth: Ints, repeats: Sequence[Answers]) -> float:
+    right = sum(int((answers.codes == truth).sum()) for answers in repeats)
+    return right / (int((truth >= 0).sum()) * len(repeats))
+
+
+def measure(truth: Ints, predicted: Ints, scores: Floats, classes: Classes) -> Measures:
+    confusion = _confusion(truth, predicted, len(classes))
+    hits, sizes, named = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
+    present = np.flatnonzero(sizes)
+    with np.errstate(invalid="ignore"):
+        precision, recall, f1 = hits / named, hits / sizes, 2 * hits / (sizes + named)
+    auc = np.nan
     if len(present) > 1:
         # With more than two classes, the mean of each class against the rest.
         ranked = [classes.positive] if len(classes) == 2 else present.tolist()
-        auc = float(np.mean([_auc(truth, each.scores[known], ranked) for each in repeats]))
-    accuracy = hits.sum() / (len(truth) * len(repeats))
-    return Scores(float(accuracy), float((hits / sizes).mean()), auc, confusions[0])
+        auc = float(np.mean([_auc(truth == code, scores[:, code]) for code in ranked]))
+    precision[(named == 0) & (sizes > 0)] = 0
+    balanced = float(recall[present].mean())
+    return Measures(hits.sum() / len(truth), balanced, auc, precision, recall, f1)
 
 
-def _auc(truth: Ints, scores: Floats, codes: list[int]) -> float:
-    return float(np.mean([roc_auc_score(truth == code, scores[:, code]) for code in codes]))
+def _confusion(truth: Ints, predicted: Ints, n_classes: int) -> Ints:
+    cells = np.bincount(truth * n_classes + predicted, minlength=n_classes**2)
+    return cells.reshape(n_classes, n_classes).astype(np.int64)
+
+
+def _auc(members: Bools, scores: Floats) -> float:
+    """The Mann-Whitney form. Tuning needs thousands, for which scikit-learn's is too slow."""
+    ours, others = scores[members], np.sort(scores[~members])
+    beaten = np.searchsorted(others, ours, "left") + np.searchsorted(others, ours, "right")
+    return float(beaten.sum() / (2 * len(ours) * len(others)))
+
+
+def _spread(over: str, samples: Sequence[Measures]) -> Spread:
+    plain, balanced, auc, *per_class = (np.array(values) for values in zip(*samples, strict=True))
+    return Spread(
+        over,
+        _deviation(plain),
+        _deviation(balanced),
+        _deviation(auc) if np.isfinite(auc).sum() > 1 else None,
+        *(np.array([_deviation(column) for column in values.T]) for values in per_class),
+    )
+
+
+def _deviation(values: Floats) -> float:
+    defined = values[np.isfinite(values)]
+    return float(defined.std(ddof=1)) if len(defined) > 1 else 0.0

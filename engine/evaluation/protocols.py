@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -15,12 +14,20 @@ from ..features import matched_features
 from ..labels import Classes, encode
 from ..parameters import Parameter
 from ..splits import Splits
+from .folds import group_numbers, stratified_splits
 
 UNKNOWN = -1  # the code of a bag whose label a method must not see, or that has none
 
 FOLDS = Parameter("folds", "Folds", "Each fold is classified from the others.", int, 10, minimum=2)
 REPEATS = Parameter(
     "repeats", "Repeats", "Each repeat shuffles the folds anew.", int, 1, minimum=1, maximum=1000
+)
+GROUPED = Parameter(
+    "grouped",
+    "Keep groups together",
+    "Holds out all the bags of a group, such as a patient, at once.",
+    bool,
+    False,
 )
 
 
@@ -58,14 +65,15 @@ class HoldOut:
         classes, known = _encode(data, training, positive_label)
         kept = np.union1d(training, [self.index])
         query = np.searchsorted(kept, [self.index])
+        splits = Splits.holding_out(query, len(kept))
         return Plan(
             _only(data, kept),
             np.insert(known, query, UNKNOWN),
             classes,
-            Splits.holding_out(query, len(kept)),
+            splits,
             data,
             np.array([self.index]),
-            _left_out(len(data) - len(kept)),
+            _left_out(len(data) - len(kept)) + _straddling(group_numbers(data, kept), splits),
         )
 
     def _training(self, data: BagSet) -> Ints:
@@ -74,17 +82,24 @@ class HoldOut:
 
 @dataclass(frozen=True)
 class LeaveOneOut:
+    grouped: bool = GROUPED.default
+
     def __str__(self) -> str:
-        return "leave-one-out"
+        return "leave-one-group-out" if self.grouped else "leave-one-out"
 
     def check(self, data: BagSet, positive_label: Any) -> None:
         _encode(data, _labelled(data), positive_label)
+        if GROUPED.check(self.grouped):
+            _require_groups(data, 2, "grouped")
 
     def plan(self, data: BagSet, positive_label: Any, seed: int) -> Plan:
         bags = _labelled(data)
         classes, codes = _encode(data, bags, positive_label)
         splits = Splits.leave_one_out(len(bags))
-        notes = _left_out(len(data) - len(bags))
+        groups = group_numbers(data, bags)
+        if self.grouped:
+            splits = Splits.of(groups, len(bags))
+        notes = _left_out(len(data) - len(bags)) + _straddling(groups, splits)
         return Plan(_only(data, bags), codes, classes, splits, data, bags, notes)
 
 
@@ -94,13 +109,17 @@ class KFold:
 
     folds: int = FOLDS.default
     repeats: int = REPEATS.default
+    grouped: bool = GROUPED.default
 
     def __str__(self) -> str:
-        return f"{self.folds}-fold" if self.repeats == 1 else f"{self.repeats} × {self.folds}-fold"
+        times = "" if self.repeats == 1 else f"{self.repeats} × "
+        return f"{times}{self.folds}-fold{' by group' if self.grouped else ''}"
 
     def check(self, data: BagSet, positive_label: Any) -> None:
         FOLDS.check(self.folds)
         REPEATS.check(self.repeats)
+        if GROUPED.check(self.grouped):
+            _require_groups(data, self.folds, "folds")
         largest = np.bincount(_encode(data, _labelled(data), positive_label)[1]).max()
         if self.folds > largest:
             raise SettingsError(
@@ -110,23 +129,17 @@ class KFold:
             )
 
     def plan(self, data: BagSet, positive_label: Any, seed: int) -> Plan:
-        from sklearn.model_selection import StratifiedKFold
-
         bags = _labelled(data)
         classes, codes = _encode(data, bags, positive_label)
-        folds = np.empty((self.repeats, len(bags)), np.int64)
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "The least populated class")  # said below instead
-            for repeat in range(self.repeats):
-                splitter = StratifiedKFold(self.folds, shuffle=True, random_state=seed + repeat)
-                for fold, (_, held_out) in enumerate(splitter.split(bags, codes)):
-                    folds[repeat, held_out] = fold
+        groups = group_numbers(data, bags)
+        kept_whole = groups if self.grouped else None
+        splits = stratified_splits(codes, kept_whole, self.folds, self.repeats, seed)
         notes = _left_out(len(data) - len(bags)) + tuple(
             f"The class {label!r} has fewer bags ({count}) than there are folds."
             for label, count in data.class_counts().items()
             if count < self.folds
         )
-        splits = Splits(folds, np.arange(len(bags)))
+        notes += _straddling(groups, splits)
         return Plan(_only(data, bags), codes, classes, splits, data, bags, notes)
 
 
@@ -170,6 +183,31 @@ def _encode(data: BagSet, bags: Ints, positive_label: Any) -> tuple[Classes, Int
 
 def _only(data: BagSet, bags: Ints) -> BagSet:
     return data if len(bags) == len(data) else data[bags]
+
+
+def _require_groups(data: BagSet, at_least: int, setting: str) -> None:
+    groups = group_numbers(data, _labelled(data))
+    if groups is None:
+        raise SettingsError(
+            "These bags have no groups. Name the column that holds them with --group.", "grouped"
+        )
+    if (count := int(groups.max()) + 1) < at_least:
+        raise SettingsError(
+            f"{at_least} folds by group need as many groups, but the labelled bags have {count}.",
+            setting,
+        )
+
+
+def _straddling(groups: Ints | None, splits: Splits) -> tuple[str, ...]:
+    if groups is None:
+        return ()
+    homes = np.unique(np.column_stack([groups, splits.folds[0]]), axis=0)[:, 0]
+    if not (count := int((np.bincount(homes) > 1).sum())):
+        return ()
+    return (
+        f"Groups with bags on both sides of a fold: {count}. That can flatter the scores, "
+        "so keep groups together.",
+    )
 
 
 def _left_out(count: int) -> tuple[str, ...]:

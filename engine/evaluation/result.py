@@ -8,13 +8,26 @@ from typing import Any
 import numpy as np
 
 from ..answers import Answers
-from ..arrays import Array, Ints
+from ..arrays import Array, Floats, Ints
 from ..bags import BagSet
 from ..counters import Work
 from ..labels import Classes
 from ..methods import METHODS
 from ..splits import Splits
 from .job import Job
+
+
+@dataclass(frozen=True, eq=False)
+class Spread:
+    """Sample standard deviations: over the repeats or, with one repeat, over its folds."""
+
+    over: str  # "repeats" or "folds"
+    accuracy: float
+    balanced_accuracy: float
+    auc: float | None
+    precision: Floats
+    recall: Floats
+    f1: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +38,11 @@ class Scores:
     balanced_accuracy: float
     auc: float | None  # None unless at least two classes occur
     confusion: Ints  # true class x predicted class, in the first repeat
+    precision: Floats  # per class; this and the next two are 0 where they would divide by 0
+    recall: Floats
+    f1: Floats
+    baseline: float  # the accuracy of always naming the commonest class of the scored bags
+    spread: Spread | None  # None unless the job is k-fold
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +60,21 @@ class Result:
     compile_seconds: float
     posted: dict[str, Any]  # the method's last interim results
     warnings: tuple[str, ...]
+    chosen: tuple[dict[str, Any], ...] = ()  # by tuning, in the order of `splits.each_fold()`
+
+    @property
+    def folds(self) -> Ints:
+        """Repeats x rows: each classified bag's fold, counted from 0."""
+        rows = self.splits.folds[:, self.splits.queries]
+        return np.array([np.unique(row, return_inverse=True)[1] for row in rows], np.int64)
+
+    def settings_for(self, row: int, repeat: int = 0) -> dict[str, Any]:
+        """The complete settings that classified one row of the answers."""
+        if not self.chosen:
+            return dict(self.job.settings)
+        folds = self.folds
+        earlier = int((folds[:repeat].max(axis=1) + 1).sum())
+        return {**self.job.settings, **self.chosen[earlier + folds[repeat, row]]}
 
     @property
     def answers(self) -> Answers:

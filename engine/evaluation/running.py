@@ -1,16 +1,18 @@
 """Runs a job. Importing this loads numba and scikit-learn, which takes about a second."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
+from ..answers import Answers
 from ..arrays import Ints
 from ..compiled.stopwatch import Stopwatch
 from ..methods import METHODS
 from ..monitor import Monitor
+from ..tuning.nested import tuned_answers
 from .job import Job
-from .metrics import score
+from .metrics import folds_of, score
 from .protocols import UNKNOWN, Plan
 from .result import Race, Result
 
@@ -20,14 +22,29 @@ def run(job: Job, monitor: Monitor | None = None) -> Result:
     monitor = monitor or Monitor()
     method = METHODS[job.method]
     plan = job.protocol.plan(job.data, job.positive_label, job.seed)
-    estimator = method.estimator(**job.settings, n_jobs=job.n_jobs, random_state=job.seed)
+    estimator = job.estimator()
+    chosen: tuple[dict[str, Any], ...] = ()
     monitor.report(f"{method.label}, {job.protocol}")
     with Stopwatch(monitor) as stopwatch:
-        repeats = estimator.cross_classify(
-            plan.pool, plan.codes, plan.classes, plan.splits, monitor
-        )
-    truth, strangers = _truth(plan)
-    warnings = plan.warnings
+        if job.tune:
+            repeats, chosen = tuned_answers(job, plan, monitor)
+        else:
+            repeats = estimator.cross_classify(
+                plan.pool, plan.codes, plan.classes, plan.splits, monitor
+            )
+    return result_of(job, plan, repeats, stopwatch, chosen)
+
+
+def result_of(
+    job: Job,
+    plan: Plan,
+    repeats: Sequence[Answers],
+    stopwatch: Stopwatch,
+    chosen: tuple[dict[str, Any], ...] = (),
+) -> Result:
+    monitor = stopwatch.monitor
+    truth, strangers = truth_of(plan)
+    warnings = plan.warnings + _one_class(repeats)
     if strangers:
         warnings += (
             f"No training bag has the label {strangers[0]!r}. Bags with such labels "
@@ -41,16 +58,27 @@ def run(job: Job, monitor: Monitor | None = None) -> Result:
         truth,
         tuple(repeats),
         plan.splits,
-        score(truth, repeats, plan.classes),
+        score(truth, repeats, plan.classes, folds_of(job, plan.splits)),
         monitor.snapshot(),
         stopwatch.seconds,
         stopwatch.compile_seconds,
         monitor.posted,
         warnings,
+        chosen,
     )
 
 
-def _truth(plan: Plan) -> tuple[Ints, list[Any]]:
+def _one_class(repeats: Sequence[Answers]) -> tuple[str, ...]:
+    for answers in repeats:
+        if len(answers.codes) > 1 and len(np.unique(answers.codes)) == 1:
+            return (
+                f"Every bag was predicted as {answers.predictions.tolist()[0]!r}, so the method "
+                "does not tell the classes apart. Try other settings or scaling.",
+            )
+    return ()
+
+
+def truth_of(plan: Plan) -> tuple[Ints, list[Any]]:
     """The queries' class codes, and those of their labels that are no class."""
     if plan.queried.labels is None:
         return np.full(len(plan.bags), UNKNOWN), []

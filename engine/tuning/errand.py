@@ -1,0 +1,26 @@
+"""A monitor for the work that a run does on the side."""
+
+from typing import Self
+
+from ..counters import N_COUNTERS, Counter
+from ..monitor import NEXT_MARK, Monitor
+
+
+class Errand(Monitor):
+    """Stops with its parent. On leaving, its counts go to the parent, but not as progress."""
+
+    def __init__(self, parent: Monitor) -> None:
+        super().__init__(traced=False)
+        self._parent, self._shared = parent, parent._shared
+        self._lanes[:, NEXT_MARK] = 2**62  # so that it takes none of the parent's trace rows
+
+    def expect(self, all_pairs: int) -> None:
+        """The parent's size stands."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        counts = self._lanes[:, :N_COUNTERS].sum(axis=0)
+        counts[Counter.SETTLED] = 0
+        self._parent._lanes[0, :N_COUNTERS] += counts

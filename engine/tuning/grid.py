@@ -1,0 +1,87 @@
+"""The settings that are tried, and `Grid`, the accuracy of each."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ..arrays import Floats
+from ..evaluation.job import Job
+from ..methods import METHODS
+
+Axes: TypeAlias = dict[str, tuple[Any, ...]]
+Candidate: TypeAlias = dict[str, Any]  # changes to a job's settings
+
+OPTIMISTIC = (
+    "The best score of a grid is optimistic, since it is picked on the bags that score it. "
+    "Nested tuning gives a fair one."
+)
+_COSTS = (0.1, 1.0, 10.0, 100.0)
+_NESTED_HASHES: tuple[Candidate, ...] = (
+    {"family": "mixed", "n_bits": None, "width": 2.0},
+    {"family": "stripes", "n_bits": 4, "width": 4.0},
+    {"family": "thresholds", "n_bits": 6, "width": 2.0},
+)
+_NESTED_MACHINES: Axes = {"gamma": (10.0,), "cost": (1.0, 10.0)}
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    job: Job
+    axes: Axes
+    accuracy: Floats  # a dimension per axis
+    seconds: float
+
+    @property
+    def best(self) -> tuple[int, ...]:
+        """The first of the most accurate cells. Its score is optimistic."""
+        return tuple(map(int, np.unravel_index(self.accuracy.argmax(), self.accuracy.shape)))
+
+    def settings_at(self, index: Sequence[int]) -> Candidate:
+        pairs = zip(self.axes.items(), index, strict=True)
+        return {name: values[place] for (name, values), place in pairs}
+
+    def job_at(self, index: Sequence[int]) -> Job:
+        settings = {**self.job.settings, **self.settings_at(index)}
+        return replace(self.job, settings=settings, tune=False)
+
+
+def is_citation_knn(job: Job) -> bool:
+    return METHODS[job.method].family == METHODS["falcon+"].family
+
+
+def default_axes(job: Job) -> Axes:
+    if is_citation_knn(job):
+        depths = tuple(range(11))
+        return {"distance": ("min", "max"), "references": depths, "citers": depths}
+    if job.method == "weka":
+        return {"references": (1, 2, 3, 5), "citers": (1, 2, 4, 6)}
+    if job.method == "famer":
+        return {
+            "family": ("mixed", "stripes", "thresholds", "hyperplanes"),
+            "n_bits": (4, 6, 8),
+            "n_hashes": (256, 1024),
+            "gamma": (0.01, 3.0, 10.0),
+            "cost": _COSTS,
+        }
+    if job.method == "stk":
+        return {"degree": (1, 2, 5, 10), "cost": _COSTS}
+    if job.settings.get("kernel") == "linear":
+        return {"cost": _COSTS}
+    gammas = tuple(factor / job.data.n_features for factor in (0.25, 1, 4, 16))
+    return {"gamma": gammas, "cost": _COSTS}
+
+
+def cells(axes: Mapping[str, Sequence[Any]]) -> list[Candidate]:
+    return [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+
+
+def nested_candidates(job: Job) -> list[Candidate]:
+    """FAMER's are fewer than its grid's: among many, a small training fold picks by luck."""
+    if job.method == "famer":
+        return [
+            hashes | machine for hashes in _NESTED_HASHES for machine in cells(_NESTED_MACHINES)
+        ]
+    return cells(default_axes(job))

@@ -1,0 +1,60 @@
+"""Scores a grid of settings on a job's own folds."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..compiled.stopwatch import Stopwatch
+from ..errors import SettingsError
+from ..evaluation.job import Job
+from ..evaluation.metrics import accuracy
+from ..evaluation.protocols import HoldOut
+from ..evaluation.running import truth_of
+from ..methods import METHODS
+from ..monitor import Monitor
+from .errand import Errand
+from .grid import Axes, Grid, cells, default_axes
+from .routes import outcomes
+from .trials import Trials
+
+
+def search(
+    job: Job, axes: Mapping[str, Sequence[Any]] | None = None, monitor: Monitor | None = None
+) -> Grid:
+    """The accuracy of every combination of the values in `axes`. The best is optimistic."""
+    watched = monitor or Monitor(traced=False)
+    checked = _checked(job, default_axes(job) if axes is None else axes)
+    plan = job.protocol.plan(job.data, job.positive_label, job.seed)
+    truth, _ = truth_of(plan)
+    if isinstance(job.protocol, HoldOut) or not (truth >= 0).any():
+        raise SettingsError("A search needs many labelled bags to score. Use cross-validation.")
+    candidates = cells(checked)
+    scores = np.empty(len(candidates))
+    with Stopwatch(watched) as stopwatch, Errand(watched) as errand:
+        trials = Trials(
+            job,
+            candidates,
+            plan.pool,
+            plan.codes,
+            plan.classes,
+            plan.splits,
+            job.seed,
+            errand,
+            lambda done: watched.report(f"Trying {len(candidates):,} settings", done),
+        )
+        for number, repeats in outcomes(trials):
+            scores[number] = accuracy(truth, repeats)
+    shape = [len(values) for values in checked.values()]
+    return Grid(job, checked, scores.reshape(shape), stopwatch.seconds)
+
+
+def _checked(job: Job, axes: Mapping[str, Sequence[Any]]) -> Axes:
+    complete, checked = METHODS[job.method].complete, {}
+    for name, values in axes.items():
+        if isinstance(values, str) or not np.iterable(values) or len(values) == 0:
+            raise SettingsError(f"The search needs a list of values for {name}.", name)
+        checked[name] = tuple(complete({name: value})[name] for value in values)
+    if not checked:
+        raise SettingsError("The search needs at least one setting to vary.")
+    return checked
