@@ -36,6 +36,11 @@ class BagClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any = None, *, monitor: Monitor | None = None) -> Self:
         """Learn from labelled bags. Without `y`, a `BagSet`'s own labels are used."""
+        self._fit(*self._meet(X, y), monitor or Monitor(traced=False))
+        return self
+
+    def _meet(self, X: Any, y: Any) -> tuple[BagSet, Ints, Classes]:
+        """Remember the training bags' classes, features and scaling, and scale them."""
         bags, classes, codes = self._checked(X, y)
         self.classes_ = classes.values
         self.positive_label_ = classes.values[classes.positive]
@@ -43,8 +48,7 @@ class BagClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         self._classes, self._feature_names = classes, bags.feature_names
         self._training = bags  # new bags with missing values are filled from it
         self._scaler = self._scaler_for(bags)
-        self._fit(self._scaler.apply(bags), codes, classes, monitor or Monitor(traced=False))
-        return self
+        return self._scaler.apply(bags), codes, classes
 
     def classify(self, X: Any, *, monitor: Monitor | None = None) -> Answers:
         """Predictions, probabilities and scores, from one pass."""

@@ -39,6 +39,17 @@ _HOMES = {
     "save": "engine.formats",
     "race": "engine.evaluation.running",
     "run": "engine.evaluation.running",
+    "bag_matrix": "engine.exports.matrix",
+    "compare": "engine.evaluation.comparison",
+    "export_folds": "engine.exports.results",
+    "export_predictions": "engine.exports.results",
+    "export_scores": "engine.exports.results",
+    "load_model": "engine.storage.model",
+    "load_project": "engine.storage.project",
+    "save_model": "engine.storage.model",
+    "search": "engine.tuning.search",
+    "train": "engine.storage.model",
+    "write_report": "engine.exports.report",
 }
 __all__ = list(_HOMES)
 
@@ -51,6 +62,7 @@ if TYPE_CHECKING:
     from engine.errors import DataError as DataError
     from engine.errors import MilError as MilError
     from engine.errors import SettingsError as SettingsError
+    from engine.evaluation.comparison import compare as compare
     from engine.evaluation.job import Job as Job
     from engine.evaluation.protocols import HoldOut as HoldOut
     from engine.evaluation.protocols import KFold as KFold
@@ -59,6 +71,11 @@ if TYPE_CHECKING:
     from engine.evaluation.result import Result as Result
     from engine.evaluation.running import race as race
     from engine.evaluation.running import run as run
+    from engine.exports.matrix import bag_matrix as bag_matrix
+    from engine.exports.report import write_report as write_report
+    from engine.exports.results import export_folds as export_folds
+    from engine.exports.results import export_predictions as export_predictions
+    from engine.exports.results import export_scores as export_scores
     from engine.formats import load as load
     from engine.formats import save as save
     from engine.kernels.famer import FAMER as FAMER
@@ -66,6 +83,11 @@ if TYPE_CHECKING:
     from engine.kernels.rivals import STK as STK
     from engine.kernels.rivals import MiGraph as MiGraph
     from engine.monitor import Monitor as Monitor
+    from engine.storage.model import load_model as load_model
+    from engine.storage.model import save_model as save_model
+    from engine.storage.model import train as train
+    from engine.storage.project import load_project as load_project
+    from engine.tuning.search import search as search
 
     from .samples import load_sample as load_sample
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, Self, TypeVar
 
 import numpy as np
 
@@ -39,6 +40,7 @@ class Training:
     seed: int
     workers: Workers
     watched: bool = False  # whether to post pictures for a live view
+    kernels: list[Floats] | None = None  # receives the kernel matrix
 
 
 def pairs_with_earlier(bags: BagSet) -> Ints:
@@ -57,10 +59,24 @@ class KernelClassifier(BagClassifier, Generic[M]):
         scores = self.classify(X).scores
         return scores[:, 1] if len(self.classes_) == 2 else scores
 
+    def _kernel_matrix(self, bags: BagSet, monitor: Monitor) -> Floats:
+        """Between labelled bags, as `fit` would compute it."""
+        kernels: list[Floats] = []
+        learning = self._meet(bags, None)
+        self._learn(Training(*learning, self._seed(), self._workers(monitor), kernels=kernels))
+        return normalized(kernels[0]) if self.normalize else kernels[0]
+
+    def _adopt(self, training: BagSet, rebuild: Callable[[BagSet], M]) -> Self:
+        """In place of `fit`, take what was learned from these bags before: see `storage`."""
+        self._model = rebuild(self._meet(training, None)[0])
+        return self
+
     @abstractmethod
     def _learn(self, training: Training) -> M: ...
 
     def _machine(self, kernel: Floats, training: Training) -> Machine:
+        if training.kernels is not None:
+            training.kernels.append(kernel)
         if training.watched:
             shown = shown_bags(training.codes)
             matrix = kernel[np.ix_(shown, shown)]

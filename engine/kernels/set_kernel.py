@@ -26,7 +26,7 @@ class _Weighted(NamedTuple):
         return sums
 
 
-class _Reading(NamedTuple):
+class Reading(NamedTuple):
     centre: Floats
     scale: Floats
     sparse: bool
@@ -44,7 +44,7 @@ class _Reading(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class SetKernelModel:
-    reading: _Reading
+    reading: Reading
     training: _Weighted
     machine: Machine
 
@@ -61,7 +61,7 @@ class SetKernelModel:
     ) -> SetKernelModel:
         moments = Moments.of(bags.matrix, workers)
         scale = np.sqrt(float(gamma or 1 / bags.n_features)) / moments.divisor(scaling)
-        reading = _Reading(moments.mean, scale, bags.is_sparse, by_graph)
+        reading = Reading(moments.mean, scale, bags.is_sparse, by_graph)
         training, each = reading.read(bags, workers), np.arange(len(bags))
         lower = training.against(training, Comparison(0 * each, each + 1, True), workers)
         return cls(reading, training, train(lower + np.tril(lower, -1).T))

@@ -23,7 +23,7 @@ from .workers import Workers, next_task
 _VALUES_AT_ONCE = 2**20  # wide sparse data is summarised a few bags at a time
 
 
-class _Summary(NamedTuple):
+class Summary(NamedTuple):
     """With a degree, minima and maxima under (x · y + 1)^degree. Without, means under x · y."""
 
     degree: int | None
@@ -56,7 +56,7 @@ class _Summary(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class SummaryModel:
-    summary: _Summary
+    summary: Summary
     vectors: Floats
     squares: Floats
     machine: Machine
@@ -76,7 +76,7 @@ class SummaryModel:
         moments = Moments.of(bags.matrix, workers)
         shift = moments.shift(scaling)
         used = np.flatnonzero((moments.low != shift) | (moments.high != shift))
-        summary = _Summary(degree, normalize, shift, moments.divisor(scaling), used)
+        summary = Summary(degree, normalize, shift, moments.divisor(scaling), used)
         vectors, squares = summary.vectors(bags, workers)
         with serial_blas():
             matrix = summary.kernel(vectors @ vectors.T, squares, squares)

@@ -15,8 +15,8 @@ Axes: TypeAlias = dict[str, tuple[Any, ...]]
 Candidate: TypeAlias = dict[str, Any]  # changes to a job's settings
 
 OPTIMISTIC = (
-    "The best score of a grid is optimistic, since it is picked on the bags that score it. "
-    "Nested tuning gives a fair one."
+    "The best score of a grid is optimistic, since its settings were picked on the bags that "
+    "score them. Nested tuning gives a fair score."
 )
 _COSTS = (0.1, 1.0, 10.0, 100.0)
 _NESTED_HASHES: tuple[Candidate, ...] = (

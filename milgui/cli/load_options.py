@@ -1,11 +1,21 @@
 """The options of `load` as command-line flags."""
 
-from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+import os
+from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, Namespace
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from engine.bags import BagSet
+from engine.errors import DataError, SettingsError
 from engine.formats import load
 from engine.formats.options import MISSING_CHOICES, flag
+from engine.storage.archive import kind_of
+from engine.storage.origin import Origin
+
+from ..samples import load_sample
+
+SAMPLE_PREFIX = "sample:"
 
 _COLUMN: dict[str, Any] = {"metavar": "COLUMN"}
 _COLUMNS: dict[str, Any] = {"metavar": "COLUMN", "action": "append"}
@@ -33,7 +43,7 @@ _FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
 }
 
 
-def add_load_options(parser: ArgumentParser) -> None:
+def add_load_options(parser: ArgumentParser, *, two_files: bool = False) -> None:
     group = parser.add_argument_group(
         "reading files",
         "Each is guessed when left out. A COLUMN is a name or a number counted from 1; "
@@ -41,19 +51,58 @@ def add_load_options(parser: ArgumentParser) -> None:
     )
     for option, (explanation, details) in _FLAGS.items():
         group.add_argument(flag(option), dest=f"load_{option}", help=explanation, **details)
+    if two_files:
+        group.add_argument(
+            "--new-guessed",
+            action="store_true",
+            help="apply these options to TRAIN only. Each also has a form for NEW alone, such as "
+            "--new-sheet, which implies this",
+        )
+        for option, (_, details) in _FLAGS.items():
+            group.add_argument(flag(f"new_{option}"), help=SUPPRESS, **details)
 
 
-def load_from(
-    arguments: Namespace, path: str, *, second: bool = False, like: BagSet | None = None
-) -> BagSet:
-    """Read `path` as the flags say.
+def origin_from(arguments: Namespace, path: str) -> Origin:
+    return _origin(path, _given(arguments, "load_"))
 
-    `second` marks the new bags of `classify`. They are read like the training bags: `like`,
-    or else the file last read with these `arguments`.
-    """
-    options = {option: getattr(arguments, f"load_{option}") for option in _FLAGS}
-    if second:
-        training = getattr(arguments, "training_bags", None) if like is None else like
-        return load(path, like=training, **options)
-    data = arguments.training_bags = load(path, **options)
-    return data
+
+def second_origin_from(
+    arguments: Namespace, path: str, like: BagSet, usual: Mapping[str, Any] | None = None
+) -> Origin:
+    """The new bags of `classify`, which are read like the training bags unless told otherwise."""
+    options = _given(arguments, "new_")
+    if not options and not arguments.new_guessed and not _is_sample(path):
+        options = _given(arguments, "load_")
+    if _is_sample(path):
+        return _origin(path, options)
+    return _origin(path, {**(usual or {}), **options, "like": like})
+
+
+def load_origin(origin: Origin) -> BagSet:
+    if origin.sample is not None:
+        return load_sample(origin.sample)
+    assert origin.path is not None
+    if kind := kind_of(origin.path):
+        raise DataError(f"{origin.path} is a milgui {kind}, but a file of bags is needed here.")
+    return load(origin.path, **origin.options)
+
+
+def load_from(arguments: Namespace, path: str) -> BagSet:
+    return load_origin(origin_from(arguments, path))
+
+
+def _given(arguments: Namespace, prefix: str) -> dict[str, Any]:
+    options = {option: getattr(arguments, prefix + option) for option in _FLAGS}
+    return {option: value for option, value in options.items() if value is not None}
+
+
+def _is_sample(path: str) -> bool:
+    return path.startswith(SAMPLE_PREFIX) and not os.path.lexists(path)
+
+
+def _origin(path: str, options: dict[str, Any]) -> Origin:
+    if not _is_sample(path):
+        return Origin(Path(path), options=options)
+    if options:
+        raise SettingsError(f"{flag(next(iter(options)))} is for files, not for a sample.")
+    return Origin(sample=path.removeprefix(SAMPLE_PREFIX))

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from typing import Any
 
 from engine.bags import BagSet
+from engine.citation.declaration import WEKA
 from engine.errors import SettingsError
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import Protocol
@@ -23,8 +24,12 @@ def _declarations() -> dict[str, dict[Parameter, list[str]]]:
 
 def add_method_options(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("method")
+    group.add_argument("--method", choices=list(METHODS), help=f"default: {DEFAULT_METHOD}")
     group.add_argument(
-        "--method", choices=list(METHODS), default=DEFAULT_METHOD, help="default: %(default)s"
+        "--weka", action="store_true", help="Citation KNN by Weka's conventions, with -R -C -H"
+    )
+    group.add_argument(
+        "--tune", action="store_true", help="choose the main settings inside the training bags"
     )
     for name, meanings in _declarations().items():
         first = next(iter(meanings))
@@ -35,7 +40,7 @@ def add_method_options(parser: ArgumentParser) -> None:
             details = {"choices": list(dict(pair for each in meanings for pair in each.choices))}
         group.add_argument(*first.flags, dest=f"set_{name}", help=_help(meanings), **details)
     group.add_argument("--positive", metavar="LABEL", help="the positive class")
-    group.add_argument("--seed", type=int, default=SEED.default, metavar="N", help=SEED.help)
+    group.add_argument("--seed", type=int, metavar="N", help=SEED.help)
     group.add_argument("--jobs", type=int, default=-1, metavar="N", help="threads (default: all)")
 
 
@@ -49,22 +54,38 @@ def _help(meanings: dict[Parameter, list[str]]) -> str:
     return " ".join(parts).replace("%", "%%")
 
 
+def method_flags_given(arguments: Namespace) -> list[str]:
+    given = {f"--{name}": getattr(arguments, name) for name in ("method", "positive", "seed")}
+    given |= {f"--{name}": getattr(arguments, name) or None for name in ("weka", "tune")}
+    for name, meanings in _declarations().items():
+        given[next(iter(meanings)).flags[0]] = getattr(arguments, f"set_{name}")
+    return [flag for flag, value in given.items() if value is not None]
+
+
+def _method(arguments: Namespace) -> str:
+    named: str = arguments.method or DEFAULT_METHOD
+    if not arguments.weka:
+        return named
+    if METHODS[named].family not in (METHODS[DEFAULT_METHOD].family, WEKA.family):
+        raise SettingsError(f"--weka is for Citation KNN, not for {named}.")
+    return WEKA.name
+
+
 def job_from(arguments: Namespace, data: BagSet, protocol: Protocol) -> Job:
-    settings = {}
+    method, settings = _method(arguments), {}
     for name, meanings in _declarations().items():
         if (value := getattr(arguments, f"set_{name}")) is None:
             continue
-        users = [method for methods in meanings.values() for method in methods]
-        if arguments.method not in users:
+        users = [each for methods in meanings.values() for each in methods]
+        if method not in users:
             flag = next(iter(meanings)).flags[0]
-            raise SettingsError(f"{flag} is for {', '.join(users)}, not for {arguments.method}.")
+            if users == [WEKA.name]:
+                raise SettingsError(f"{flag} needs --weka.")
+            if method == WEKA.name and name in ("distance", "scaling"):
+                raise SettingsError(f"--weka has its own {name}, so it excludes {flag}.")
+            raise SettingsError(f"{flag} is for {', '.join(users)}, not for {method}.")
         settings[name] = value
+    seed = SEED.default if arguments.seed is None else arguments.seed
     return Job(
-        data,
-        arguments.method,
-        settings,
-        protocol,
-        arguments.positive,
-        arguments.seed,
-        arguments.jobs,
+        data, method, settings, protocol, arguments.positive, seed, arguments.jobs, arguments.tune
     )

@@ -1,9 +1,12 @@
 """A result as JSON or as text."""
 
+import collections
 from typing import Any
 
 from engine.counters import CHEAP_CATEGORIES, DISTANCE_CATEGORIES, Counter
-from engine.evaluation.result import Result
+from engine.evaluation.result import Result, Scores, Spread
+from engine.exports.report import class_rows, score_text, settings_text
+from engine.exports.results import OVERALL, PER_CLASS
 from engine.methods import METHODS
 
 from .terminal import print_rows
@@ -26,6 +29,10 @@ def as_json(result: Result) -> dict[str, Any]:
         "seconds": result.seconds,
         "warnings": list(result.warnings),
     }
+    if result.scores is not None:
+        report |= _details(result, result.scores)
+    if result.job.tune:
+        report["tuned"] = list(result.chosen)
     if result.answers.votes is not None:
         report["early_stops"] = work.early_stops
     return report
@@ -47,8 +54,14 @@ def print_predictions(result: Result) -> None:
 def print_summary(result: Result) -> None:
     job, work = result.job, result.work
     rows = [("Method", METHODS[job.method].label), ("Job", str(job.protocol))]
+    if result.chosen:
+        usual, count = collections.Counter(map(settings_text, result.chosen)).most_common(1)[0]
+        rows.append(("Tuning chose most often", f"{usual} ({count} of {len(result.chosen)} folds)"))
+    spread = result.scores.spread if result.scores else None
     for name, value in _scores(result).items():
-        rows.append(("AUC", f"{value:.3f}") if name == "auc" else (_words(name), f"{value:.1%}"))
+        rows.append((OVERALL[name], score_text(name, value, getattr(spread, name, None))))
+    if result.scores and len(result.bags) > 1:
+        rows.append(("Majority baseline", f"{result.scores.baseline:.1%}"))
     rows.append(("All pairs", f"{work.all_pairs:,}"))
     rows.append(("Distance calculations", f"{work.distance_calculations:,}"))
     rows += [(f"  {_words(c.name)}", f"{work[c]:,}") for c in DISTANCE_CATEGORIES if work[c]]
@@ -56,6 +69,27 @@ def print_summary(result: Result) -> None:
     others = (*CHEAP_CATEGORIES, Counter.EARLY_STOPS)
     rows += [(_words(counter.name), f"{work[counter]:,}") for counter in others if work[counter]]
     print_rows([*rows, ("Seconds", f"{result.seconds:.3g}")])
+    if result.scores and len(result.bags) > 1:
+        print()
+        print_rows([("Class", *PER_CLASS.values()), *class_rows(result, result.scores)])
+    if spread:
+        print(f"\n± is the standard deviation over the {spread.over}.")
+
+
+def _details(result: Result, scores: Scores) -> dict[str, Any]:
+    classes = [str(label) for label in result.classes.values.tolist()]
+
+    def per_class(figures: Scores | Spread) -> dict[str, Any]:
+        return {
+            name: dict(zip(classes, getattr(figures, name).tolist(), strict=True))
+            for name in PER_CLASS
+        }
+
+    details = {"majority_baseline": scores.baseline, **per_class(scores)}
+    if spread := scores.spread:
+        overall = {name: getattr(spread, name) for name in OVERALL}
+        details["spread"] = {"over": spread.over, **overall, **per_class(spread)}
+    return details
 
 
 def _words(name: str) -> str:

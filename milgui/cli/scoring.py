@@ -1,16 +1,25 @@
-"""`milgui evaluate` and `milgui classify`."""
+"""`milgui evaluate`, `milgui classify` and `milgui train`."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from engine.bags import BagSet
 from engine.errors import SettingsError
 from engine.evaluation.protocols import FOLDS, HoldOut, KFold, LeaveOneOut, NewBags, Protocol
+from engine.evaluation.result import Result
+from engine.exports.report import settings_text
+from engine.methods import METHODS
+from engine.storage.archive import kind_of
+from engine.storage.model import MODEL_SUFFIX, load_model, save_model, train
+from engine.storage.origin import Origin
 
-from .load_options import add_load_options, load_from
-from .method_options import add_method_options, job_from
+from .load_options import add_load_options, load_origin, origin_from, second_origin_from
+from .method_options import add_method_options, job_from, method_flags_given
+from .outputs import add_output_options, check_outputs, check_target, write_outputs
 from .report import as_json, print_predictions, print_summary
-from .terminal import print_json, say, with_progress
+from .terminal import plain, print_json, say, with_progress
 
 
 def add_commands(commands: Any) -> None:
@@ -23,66 +32,128 @@ def add_commands(commands: Any) -> None:
         help="leave-one-out, or K stratified folds (default: %(default)s)",
     )
     evaluate.add_argument("--repeats", type=int, default=1, metavar="N", help="of the K folds")
+    evaluate.add_argument(
+        "--grouped",
+        action=BooleanOptionalAction,
+        help="hold out all the bags of a group at once; --group COLUMN implies this",
+    )
     _add_common_options(evaluate)
+    add_output_options(evaluate)
     evaluate.set_defaults(handler=_evaluate)
 
     classify = commands.add_parser("classify", help="classify new bags, or one held-out bag")
-    classify.add_argument("file", metavar="TRAIN")
+    classify.add_argument("file", metavar="TRAIN", help="labelled bags, or a saved model")
     classify.add_argument("new", metavar="NEW", nargs="?", help="may be unlabelled")
     classify.add_argument(
         "--hold-out", type=int, metavar="INDEX", help="one bag, counted from 0, against the rest"
     )
-    _add_common_options(classify)
+    _add_common_options(classify, two_files=True)
+    add_output_options(classify)
     classify.set_defaults(handler=_classify)
 
+    training = commands.add_parser("train", help="learn from all labelled bags, and save the model")
+    training.add_argument("file", metavar="FILE")
+    training.add_argument(
+        "-o", "--output", required=True, metavar="MODEL", help=f"usually ending in {MODEL_SUFFIX}"
+    )
+    _add_common_options(training)
+    training.set_defaults(handler=_train)
 
-def _add_common_options(parser: ArgumentParser) -> None:
+
+def _add_common_options(parser: ArgumentParser, *, two_files: bool = False) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     add_method_options(parser)
-    add_load_options(parser)
+    add_load_options(parser, two_files=two_files)
 
 
 def _evaluate(arguments: Namespace) -> int:
-    protocol: Protocol
-    if arguments.cv.lower() == "loo":
-        if arguments.repeats != 1:
-            raise SettingsError("--repeats needs --cv K: leave-one-out has nothing to shuffle.")
-        protocol = LeaveOneOut()
-    elif arguments.cv.isdecimal():
-        protocol = KFold(int(arguments.cv), arguments.repeats)
-    else:
+    loo = arguments.cv.lower() == "loo"
+    if loo and arguments.repeats != 1:
+        raise SettingsError("--repeats needs --cv K: leave-one-out has nothing to shuffle.")
+    if not loo and not arguments.cv.isdecimal():
         raise SettingsError(f"--cv must be loo or a number of folds, not {arguments.cv!r}.")
-    return _run(arguments, _read(arguments, arguments.file), protocol)
+    check_outputs(arguments, [arguments.file, arguments.load_labels])
+    origin = origin_from(arguments, arguments.file)
+    data, grouped = _read(origin), arguments.grouped
+    if grouped is None:
+        grouped = "group" in origin.options and data.groups is not None
+    protocol = LeaveOneOut(grouped) if loo else KFold(int(arguments.cv), arguments.repeats, grouped)
+    return _show(arguments, _run(arguments, data, protocol), origin)
 
 
 def _classify(arguments: Namespace) -> int:
     if (arguments.new is None) == (arguments.hold_out is None):
         raise SettingsError("classify needs either a file of new bags or --hold-out INDEX.")
-    data = _read(arguments, arguments.file)
+    check_outputs(arguments, [arguments.file, arguments.new, arguments.load_labels])
+    if kind_of(arguments.file) == "model":
+        return _classify_by_model(arguments)
+    origin = origin_from(arguments, arguments.file)
+    data = _read(origin)
     if arguments.new is None:
-        return _run(arguments, data, HoldOut(arguments.hold_out))
-    return _run(arguments, data, NewBags(_read(arguments, arguments.new, second=True)))
+        return _show(arguments, _run(arguments, data, HoldOut(arguments.hold_out)), origin)
+    new = second_origin_from(arguments, arguments.new, data)
+    return _show(arguments, _run(arguments, data, NewBags(_read(new))), origin, new)
 
 
-def _read(arguments: Namespace, path: str, *, second: bool = False) -> BagSet:
-    data = load_from(arguments, path, second=second)
+def _classify_by_model(arguments: Namespace) -> int:
+    if arguments.new is None:
+        raise SettingsError("A model has seen all its bags, so none can be held out of it.")
+    if flags := method_flags_given(arguments):
+        raise SettingsError(f"A model's settings are fixed, so {flags[0]} cannot be given.")
+    model = with_progress(
+        lambda monitor: load_model(arguments.file, monitor=monitor, n_jobs=arguments.jobs)
+    )
+    new = second_origin_from(arguments, arguments.new, model.job.data, model.options)
+    result = with_progress(partial(model.classify, _read(new)))
+    return _show(arguments, result, Origin(Path(arguments.file)), new)
+
+
+def _train(arguments: Namespace) -> int:
+    check_target(arguments.output, [arguments.file, arguments.load_labels])
+    origin = origin_from(arguments, arguments.file)
+    job = job_from(arguments, _read(origin), LeaveOneOut())
+    model = with_progress(lambda monitor: train(job, monitor, options=origin.options))
+    save_model(model, arguments.output)
+    settings, count = dict(model.job.settings), len(model.job.data)
+    if left_out := len(job.data) - count:
+        say(f"Warning: Bags without a label were left out: {left_out}.")
+    if arguments.json:
+        print_json(
+            {"model": arguments.output, "method": job.method, "settings": settings, "bags": count}
+        )
+    else:
+        label = METHODS[job.method].label
+        print(f"Saved {label}, trained on {count:,} bags, as {plain(arguments.output)}")
+        print(f"Settings: {settings_text(settings)}")
+    return 0
+
+
+def _read(origin: Origin) -> BagSet:
+    data = load_origin(origin)
     for warning in data.warnings:
-        say(f"Warning: {path}: {warning}")
+        say(f"Warning: {origin.path}: {warning}")
     return data
 
 
-def _run(arguments: Namespace, data: BagSet, protocol: Protocol) -> int:
+def _run(arguments: Namespace, data: BagSet, protocol: Protocol) -> Result:
     job = job_from(arguments, data, protocol)
     from engine.evaluation.running import run
 
-    result = with_progress(lambda monitor: run(job, monitor))
+    return with_progress(partial(run, job))
+
+
+def _show(arguments: Namespace, result: Result, origin: Origin, new: Origin | None = None) -> int:
     for warning in result.warnings:
         say(f"Warning: {warning}")
-    if arguments.json:
-        print_json(as_json(result))
-        return 0
-    if isinstance(protocol, HoldOut | NewBags):
-        print_predictions(result)
-        print()
-    print_summary(result)
+    # The files first, since a closed pipe would end the program; but a refused one loses nothing.
+    try:
+        write_outputs(arguments, result, origin, new)
+    finally:
+        if arguments.json:
+            print_json(as_json(result))
+        else:
+            if isinstance(result.job.protocol, HoldOut | NewBags):
+                print_predictions(result)
+                print()
+            print_summary(result)
     return 0

@@ -38,7 +38,8 @@ def with_progress(work: Callable[[Monitor], T]) -> T:
         outcome = pool.submit(work, monitor)
         try:
             while not wait([outcome], timeout=0.25 if live else 2).done:
-                line = plain(f"{monitor.stage}: {monitor.snapshot().progress:.0%}")
+                done = monitor.fraction or monitor.snapshot().progress
+                line = plain(f"{monitor.stage}: {done:.0%}")
                 if monitor.compiling:
                     line = "Compiling, which is needed only once"
                 if live:

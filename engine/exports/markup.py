@@ -1,0 +1,82 @@
+"""Pieces of an HTML page. Each escapes all the text that it is given."""
+
+from base64 import b64encode
+from collections.abc import Iterable, Sequence
+from html import escape
+from itertools import cycle
+from typing import Any
+
+from ..evaluation.curves import Curve
+
+_STYLE = """
+body { font: 15px/1.5 system-ui, sans-serif; max-width: 60em; margin: 2em auto; padding: 0 1em; }
+table { border-collapse: collapse; margin: 1em 0; font-variant-numeric: tabular-nums; }
+th, td { border-bottom: 1px solid #ccc; padding: 0.2em 0.9em 0.2em 0; text-align: left; }
+pre { background: #f3f3f3; padding: 0.8em; white-space: pre-wrap; }
+figure { display: inline-block; vertical-align: top; margin: 0 1.5em 1em 0; max-width: 100%; }
+img { max-width: 100%; }
+.warning { border-left: 4px solid #e69f00; padding-left: 0.7em; }
+"""
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+_DASHES = ("none", "6 3", "2 3")
+_SIDE, _LEFT, _TOP = 260, 52, 10
+
+
+def page(title: str, parts: Iterable[str]) -> str:
+    policy = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+    body = "\n".join(parts)
+    return (
+        '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">'
+        f'<meta http-equiv="Content-Security-Policy" content="{policy}">'
+        f"{element('title', title)}<style>{_STYLE}</style></head>\n"
+        f"<body>{element('h1', title)}\n{body}\n</body></html>\n"
+    )
+
+
+def element(tag: str, text: Any) -> str:
+    return f"<{tag}>{escape('' if text is None else str(text))}</{tag}>"
+
+
+def warning(text: str) -> str:
+    return f'<p class="warning">{escape(text)}</p>'
+
+
+def table(header: Sequence[Any], rows: Iterable[Sequence[Any]]) -> str:
+    lines = ["".join(element("th", cell) for cell in header)] if header else []
+    lines += ["".join(element("td", cell) for cell in row) for row in rows]
+    return "<table>" + "\n".join(f"<tr>{line}</tr>" for line in lines) + "</table>"
+
+
+def picture(title: str, png: bytes) -> str:
+    image = f'<img alt="{escape(title)}" src="data:image/png;base64,{b64encode(png).decode()}">'
+    return f"<figure>{element('figcaption', title)}{image}</figure>"
+
+
+def plot(title: str, axes: tuple[str, str], curves: Sequence[Curve], *, steps: bool = False) -> str:
+    """Curves in the unit square, with a legend that gives their areas."""
+
+    def text(x: float, y: float, words: str, more: str = 'text-anchor="middle"') -> str:
+        return f'<text x="{x:g}" y="{y:g}" {more}>{escape(words)}</text>'
+
+    bottom = _TOP + _SIDE
+    parts = [
+        f'<path d="M{_LEFT} {_TOP}h{_SIDE}v{_SIDE}H{_LEFT}z" fill="none" stroke="#888"/>',
+        text(_LEFT + _SIDE / 2, bottom + 34, axes[0]),
+        text(-_TOP - _SIDE / 2, 14, axes[1], 'text-anchor="middle" transform="rotate(-90)"'),
+    ]
+    for tick in (0, 0.25, 0.5, 0.75, 1):
+        parts.append(text(_LEFT + tick * _SIDE, bottom + 16, f"{tick:g}"))
+        parts.append(text(_LEFT - 5, bottom + 4 - tick * _SIDE, f"{tick:g}", 'text-anchor="end"'))
+    pens = cycle((colour, dashes) for dashes in _DASHES for colour in _COLOURS)
+    for number, (curve, (colour, dashes)) in enumerate(zip(curves, pens, strict=False)):
+        xs, ys = (curve.x.repeat(2)[:-1], curve.y.repeat(2)[1:]) if steps else (curve.x, curve.y)
+        points = " ".join(
+            f"{_LEFT + x * _SIDE:.1f},{bottom - y * _SIDE:.1f}" for x, y in zip(xs, ys, strict=True)
+        )
+        pen = f'fill="none" stroke="{colour}" stroke-width="2" stroke-dasharray="{dashes}"'
+        line = bottom + 52 + 16 * number
+        parts.append(f'<polyline points="{points}" {pen}/><path d="M{_LEFT} {line}h20" {pen}/>')
+        parts.append(text(_LEFT + 26, line + 4, f"Class {curve.label}: {curve.area:.3f}", ""))
+    size = f'width="{_LEFT + _SIDE + 12}" height="{bottom + 48 + 16 * len(curves)}"'
+    drawing = f'<svg {size} font-size="12" role="img">{"".join(parts)}</svg>'
+    return f"<figure>{element('figcaption', title)}{drawing}</figure>"

@@ -1,0 +1,57 @@
+"""The distances or the kernel between all the labelled bags."""
+
+from itertools import chain
+
+import numpy as np
+
+from ..arrays import Floats
+from ..atomic import PathLike, replacing
+from ..bags import BagSet
+from ..errors import SettingsError
+from ..evaluation.job import Job
+from ..monitor import Monitor
+from ..scaling import Scaler
+from ..splits import pairs_between_bags
+from .tables import TABLE_SUFFIXES, require_suffix, write_table
+
+MATRIX_SUFFIXES = (*TABLE_SUFFIXES, ".npz")
+
+
+def bag_matrix(job: Job, monitor: Monitor | None = None) -> Floats:
+    """Hausdorff distances or the kernel, with scaling and weights learned from all these bags.
+
+    FAMER's weights have therefore seen every label: do not cross-validate on its matrix.
+    """
+    from ..citation.problem import require_room_for_table
+    from ..citation.tables import distances_from
+    from ..kernels.estimator import KernelClassifier
+
+    monitor, bags, estimator = monitor or Monitor(traced=False), _labelled(job), job.estimator()
+    monitor.expect(pairs_between_bags(bags.sizes))
+    if isinstance(estimator, KernelClassifier):
+        monitor.report("Computing the kernel")
+        return estimator._kernel_matrix(bags, monitor)
+    if "distance" not in job.settings:
+        raise SettingsError("Weka's distances depend on the query, so they form no one matrix.")
+    require_room_for_table(len(bags))
+    scaled = Scaler.fit(bags, job.settings["scaling"]).apply(bags)
+    maximal, matrix = job.settings["distance"] == "max", np.empty((len(bags), len(bags)))
+    for bag in range(len(bags)):
+        monitor.report("Computing the distances", bag / len(bags))
+        matrix[bag] = np.sqrt(distances_from(scaled, bag, maximal, monitor, job.n_jobs))
+    return matrix
+
+
+def export_matrix(job: Job, path: PathLike, monitor: Monitor | None = None) -> None:
+    suffix = require_suffix(path, MATRIX_SUFFIXES)
+    matrix, ids = bag_matrix(job, monitor), _labelled(job).ids
+    if suffix == ".npz":
+        with replacing(path) as file:
+            np.savez(file, matrix=matrix, ids=ids)
+        return
+    rows = ([bag, *row.tolist()] for bag, row in zip(ids, matrix, strict=True))
+    write_table(path, chain([["bag", *ids]], rows), title="Matrix")
+
+
+def _labelled(job: Job) -> BagSet:
+    return job.data if job.data.labelled.all() else job.data[job.data.labelled]

@@ -1,0 +1,82 @@
+"""A run's predictions, scores and folds, and a grid's accuracies, as tables."""
+
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ..atomic import PathLike
+from ..evaluation.result import Result
+from ..tuning.grid import Grid
+from .tables import write_table
+
+Rows: TypeAlias = Iterator[list[Any]]
+
+OVERALL = {"accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy", "auc": "AUC"}
+PER_CLASS = {"precision": "Precision", "recall": "Recall", "f1": "F1"}
+
+
+def export_predictions(result: Result, path: PathLike) -> None:
+    write_table(path, prediction_rows(result), title="Predictions")
+
+
+def export_scores(result: Result, path: PathLike) -> None:
+    write_table(path, score_rows(result), title="Scores")
+
+
+def export_folds(result: Result, path: PathLike) -> None:
+    write_table(path, fold_rows(result), title="Folds")
+
+
+def export_grid(grid: Grid, path: PathLike) -> None:
+    write_table(path, grid_rows(grid), title="Grid")
+
+
+def prediction_rows(result: Result) -> Rows:
+    """A row per bag and repeat."""
+    classes, has_votes = result.classes.values.tolist(), result.answers.votes is not None
+    kinds = ("probability", "votes" if has_votes else "decision")
+    columns = [f"{kind} {label}" for kind in kinds for label in classes]
+    yield ["bag", "label", "predicted", *columns, "repeat", "fold"]
+    for repeat, (answers, folds) in enumerate(zip(result.repeats, result.folds, strict=True)):
+        support = answers.scores if answers.votes is None else answers.votes
+        described = zip(result.ids, result.labels, answers.predictions, strict=True)
+        for row, names in enumerate(described):
+            yield [*names, *answers.probabilities[row], *support[row], repeat, folds[row]]
+
+
+def score_rows(result: Result) -> Rows:
+    scores = result.scores
+    spread = scores.spread if scores else None
+    yield ["score", "class", "value", f"deviation over {spread.over}" if spread else "deviation"]
+    if scores is not None:
+        for name in OVERALL:
+            yield [name, None, getattr(scores, name), spread and getattr(spread, name)]
+        yield ["majority_baseline", None, scores.baseline, None]
+        for name in PER_CLASS:
+            for code, label in enumerate(result.classes.values):
+                deviation = spread and getattr(spread, name)[code]
+                yield [name, label, getattr(scores, name)[code], deviation]
+    for name in ("all_pairs", "distance_calculations"):
+        yield [name, None, getattr(result.work, name), None]
+    yield ["seconds", None, result.seconds, None]
+    for warning in result.warnings:
+        yield [f"Warning: {warning}", None, None, None]
+
+
+def fold_rows(result: Result) -> Rows:
+    """A row per classified bag, with its fold in each repeat."""
+    groups, folds = result.queried.groups, result.folds
+    named = [] if groups is None else ["group"]
+    yield ["bag", "label", *named, *(f"fold in repeat {repeat}" for repeat in range(len(folds)))]
+    for row, (bag, label) in enumerate(zip(result.ids, result.labels, strict=True)):
+        group = [] if groups is None else [groups[result.bags[row]]]
+        yield [bag, label, *group, *folds[:, row]]
+
+
+def grid_rows(grid: Grid) -> Rows:
+    yield [*grid.axes, "accuracy", "note"]
+    best = grid.best
+    for index, accuracy in np.ndenumerate(grid.accuracy):
+        note = "best of grid (optimistic)" if index == best else None
+        yield [*grid.settings_at(index).values(), accuracy, note]

@@ -1,0 +1,75 @@
+"""Writes a table as CSV or xlsx, so that no cell is a formula."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from ..atomic import PathLike, replacing
+from ..errors import DataError
+
+TABLE_SUFFIXES = (".csv", ".xlsx")
+_FORMULA = re.compile(r"[\t\r]|\s*[-=+@\uff0d\uff1d\uff0b\uff20]")  # with their full-width forms
+_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?", re.ASCII)
+_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_MOST_ROWS, _MOST_COLUMNS = 1_048_576, 16_384
+
+
+def write_table(path: PathLike, rows: Iterable[Sequence[Any]], *, title: str = "Table") -> None:
+    """The suffix chooses the format. The first row is the header; None and NaN are left empty."""
+    suffix = require_suffix(path, TABLE_SUFFIXES)
+    cells = ([_plain(value) for value in row] for row in rows)
+    with replacing(path) as file:
+        if suffix == ".csv":
+            _write_csv(file, cells)
+        else:
+            _write_xlsx(file, cells, title)
+
+
+def require_suffix(path: PathLike, allowed: Sequence[str]) -> str:
+    if (suffix := Path(path).suffix.lower()) not in allowed:
+        raise DataError(f"{Path(path).name}: The name must end in {' or '.join(allowed)}.")
+    return suffix
+
+
+def _plain(value: Any) -> Any:
+    value = value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    return value if isinstance(value, int | float | None) else str(value)
+
+
+def _write_csv(file: IO[bytes], rows: Iterable[list[Any]]) -> None:
+    def defused(value: Any) -> Any:
+        risky = isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value)
+        return f"'{value}" if risky else value
+
+    # The mark tells Excel the encoding; the quotes keep a semicolon from starting a cell.
+    text = io.TextIOWrapper(file, "utf-8-sig", "backslashreplace", newline="")
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerows([defused(value) for value in row] for row in rows)
+    text.detach()
+
+
+def _write_xlsx(file: IO[bytes], rows: Iterable[list[Any]], title: str) -> None:
+    from openpyxl import Workbook
+
+    book = Workbook()
+    sheet = book.active
+    sheet.title = re.sub(r"[^\w -]", " ", title)[:31] or "Table"
+    sheet.freeze_panes = "A2"
+    for number, row in enumerate(rows, 1):
+        if number > _MOST_ROWS or len(row) > _MOST_COLUMNS:
+            raise DataError("This table is too large for a worksheet. Save it as .csv.")
+        for column, value in enumerate(row, 1):
+            if isinstance(value, str):
+                text = _NOT_XML.sub(lambda found: ascii(found[0])[1:-1], value)
+                sheet.cell(number, column, text).data_type = "s"
+            elif value is not None:
+                sheet.cell(number, column, value)
+    book.save(file)

@@ -1,0 +1,128 @@
+"""The container that projects and models share."""
+
+import json
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ..arrays import Array, frozen
+from ..atomic import PathLike, replacing
+from ..errors import DataError, MilError
+from ..monitor import Monitor
+
+Json: TypeAlias = dict[str, Any]
+
+VERSIONS = {"project": 1, "model": 1}
+_DOCUMENTS = {kind: f"milgui-{kind}.json" for kind in VERSIONS}
+_NAME_OFFSET = 30  # where a zip file holds the name of its first member
+
+
+class Writer:
+    """Collects the arrays that a document refers to."""
+
+    def __init__(self) -> None:
+        self.arrays: dict[str, Array] = {}
+
+    def put(self, array: Array | None) -> Any:
+        """What stands for the array in the document."""
+        if array is None:
+            return None
+        if array.dtype == object:  # labels with gaps; .npy could hold them only as a pickle
+            return array.tolist()
+        name = f"arrays/{len(self.arrays)}.npy"
+        self.arrays[name] = array
+        return name
+
+    def write(self, path: PathLike, kind: str, document: Json, monitor: Monitor) -> None:
+        text = json.dumps({"version": VERSIONS[kind], **document}, indent=1, default=_plain)
+        total, done = sum(array.nbytes for array in self.arrays.values()) or 1, 0
+        with (
+            replacing(path) as file,
+            zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        ):
+            archive.writestr(_DOCUMENTS[kind], text)
+            for name, array in self.arrays.items():
+                monitor.report(f"Saving {Path(path).name}", done / total)
+                with archive.open(name, "w", force_zip64=array.nbytes > 2**30) as member:
+                    np.lib.format.write_array(member, array, allow_pickle=False)
+                done += array.nbytes
+
+
+class Reader:
+    def __init__(self, archive: zipfile.ZipFile, document: Json, monitor: Monitor) -> None:
+        self._archive, self.document, self.monitor = archive, document, monitor
+
+    def get(self, stored: Any) -> Any:
+        """The inverse of `Writer.put`."""
+        if stored is None:
+            return None
+        if isinstance(stored, list):
+            return frozen(np.array(stored, object))
+        self.monitor.check()
+        with self._archive.open(stored) as member:
+            array = np.lib.format.read_array(member, allow_pickle=False)
+            if member.read(1):  # reaching the end is also what verifies the checksum
+                raise ValueError(f"{stored} is too long")
+        return array
+
+
+def kind_of(path: PathLike) -> str | None:
+    """`project`, `model` or None. By the first bytes, so that a cut-off file is recognised."""
+    try:
+        if not Path(path).is_file():
+            return None
+        with Path(path).open("rb") as file:
+            head = file.read(2 * _NAME_OFFSET)
+        if not head.startswith(b"PK"):
+            return None
+        for kind, name in _DOCUMENTS.items():
+            if head.startswith(name.encode(), _NAME_OFFSET):
+                return kind
+        with zipfile.ZipFile(path) as archive:  # another program may have repacked it
+            return next((k for k, name in _DOCUMENTS.items() if name in archive.namelist()), None)
+    except (OSError, ValueError, NotImplementedError, zipfile.BadZipFile):
+        return None
+
+
+class Refusal(DataError):
+    """About a sound file, and so not to be reported as damage."""
+
+
+@contextmanager
+def reading(path: PathLike, kind: str, monitor: Monitor) -> Iterator[Reader]:
+    """Whatever goes wrong inside is reported as damage to the file."""
+    try:
+        file = Path(path).open("rb")  # noqa: SIM115
+    except OSError as error:
+        raise DataError(f"{path} cannot be read: {error.strerror or error}.") from error
+    with file:
+        if (found := kind_of(path)) != kind:
+            other = f"a milgui {found}, not a {kind}" if found else f"not a milgui {kind}"
+            raise DataError(f"{path} is {other}{'' if found else ', or is damaged'}.")
+        monitor.report(f"Opening {Path(path).name}")
+        try:
+            with zipfile.ZipFile(file) as archive:
+                document = json.loads(archive.read(_DOCUMENTS[kind]))
+                if document["version"] > VERSIONS[kind]:
+                    raise Refusal(
+                        f"{path} was saved by a newer milgui, in {kind} format "
+                        f"{document['version']}. This one reads up to {VERSIONS[kind]}: update it."
+                    )
+                yield Reader(archive, document, monitor)
+        except (Refusal, MemoryError):
+            raise
+        except Exception as error:  # damaged bytes can raise anything
+            cause = str(error) if isinstance(error, MilError) else repr(error)
+            raise DataError(f"{path} is damaged and cannot be opened: {cause}") from error
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    if isinstance(value, Path):
+        return str(value)
+    raise DataError(f"A value of type {type(value).__name__} cannot be saved: {value!r}.")

@@ -1,0 +1,100 @@
+"""Trained models, and their files."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from ..atomic import PathLike
+from ..bags import BagSet
+from ..evaluation.job import Job
+from ..evaluation.protocols import LeaveOneOut, NewBags
+from ..evaluation.result import Result
+from ..labels import encode
+from ..methods import METHODS
+from ..monitor import Monitor
+from .archive import Writer, reading
+from .bag_codec import get_bags, put_bags
+from .origin import plain_options
+from .result_codec import job_of, put_method
+
+if TYPE_CHECKING:
+    from ..estimator import BagClassifier
+
+MODEL_SUFFIX = ".milmodel"
+# The load options that say what columns mean. The others are about one file's spelling.
+_LAYOUT = ("bag", "label", "instance", "instance_label", "group", "coordinates", "keep", "ignore")
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    job: Job  # its data are the training bags, and its settings those that were used
+    estimator: BagClassifier  # fitted
+    options: Mapping[str, Any] = field(default_factory=dict)  # for loading new bags
+
+    def classify(self, new: BagSet, monitor: Monitor | None = None) -> Result:
+        from ..compiled.metering import settle_from_python
+        from ..compiled.stopwatch import Stopwatch
+        from ..counters import Counter
+        from ..evaluation.running import result_of
+
+        monitor, job = monitor or Monitor(), replace(self.job, protocol=NewBags(new))
+        plan = job.protocol.plan(job.data, job.positive_label, job.seed)
+        pairs = plan.splits.pairs_once(plan.pool.sizes)
+        monitor.expect(pairs)
+        monitor.report(f"{METHODS[job.method].label}, {job.protocol}")
+        with Stopwatch(monitor) as stopwatch:
+            answers = self.estimator.classify(new, monitor=monitor)
+            # The training bags' own pairs were dealt with in training.
+            settle_from_python(monitor.meter(), pairs - monitor.snapshot()[Counter.SETTLED])
+        return result_of(job, plan, [answers], stopwatch)
+
+
+def train(
+    job: Job, monitor: Monitor | None = None, *, options: Mapping[str, Any] | None = None
+) -> Model:
+    """Learn from all the job's labelled bags, whatever its protocol. Tunes first if it says so.
+
+    `options` are those with which the bags were loaded.
+    """
+    from ..splits import pairs_between_bags
+    from ..tuning.nested import choose
+
+    monitor, label = monitor or Monitor(traced=False), METHODS[job.method].label
+    data = job.data if job.data.labelled.all() else job.data[job.data.labelled]
+    monitor.expect(pairs_between_bags(data.sizes))
+    settings = dict(job.settings)
+    if job.tune:
+        classes, codes = encode(data.labels, job.positive_label)
+        advance = partial(monitor.report, f"Tuning {label}")
+        settings |= choose(job, data, codes, classes, 0, monitor, advance)
+    job = replace(job, data=data, settings=settings, protocol=LeaveOneOut(), tune=False)
+    monitor.report(f"Training {label}")
+    layout = {key: value for key, value in plain_options(options or {}).items() if key in _LAYOUT}
+    return Model(job, job.estimator().fit(data, monitor=monitor), layout)
+
+
+def save_model(model: Model, path: PathLike, *, monitor: Monitor | None = None) -> None:
+    from .learned import put_learned
+
+    writer = Writer()
+    document = {
+        **put_method(model.job),
+        "options": dict(model.options),
+        "bags": put_bags(model.job.data, writer),
+        "learned": put_learned(model.estimator, writer),
+    }
+    writer.write(path, "model", document, monitor or Monitor(traced=False))
+
+
+def load_model(path: PathLike, *, monitor: Monitor | None = None, n_jobs: int = -1) -> Model:
+    from .learned import restore
+
+    with reading(path, "model", monitor or Monitor(traced=False)) as reader:
+        document = reader.document
+        job = job_of(document, get_bags(document["bags"], reader), LeaveOneOut())
+        job = replace(job, n_jobs=n_jobs)
+        estimator = restore(job, document["learned"], reader)
+        return Model(job, estimator, document["options"])

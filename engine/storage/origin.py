@@ -1,0 +1,29 @@
+"""Where some bags came from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..formats.options import Options
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """A file with the keyword arguments that `load` was given, or the name of a sample."""
+
+    path: Path | None = None
+    sample: str | None = None
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+
+def plain_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that differ from the defaults, as JSON. `like` is left out."""
+    checked, usual, plain = Options.checked(dict(options)), Options(), {}
+    for name, value in vars(checked).items():
+        if name == "like" or value == getattr(usual, name) or value == []:
+            continue
+        if name == "labels":
+            value = str(Path(value).absolute())
+        plain[name] = list(value) if isinstance(value, tuple) else value
+    return plain

@@ -1,0 +1,206 @@
+"""Project files: data or a checked reference to it, settings, and finished runs."""
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from ..atomic import PathLike
+from ..bags import BagSet
+from ..errors import MilError
+from ..evaluation.result import Race, Result
+from ..formats import load
+from ..monitor import Monitor
+from ..tuning.grid import Grid
+from .archive import Json, Reader, Refusal, Writer, reading
+from .bag_codec import fingerprint, get_bags, put_bags
+from .origin import Origin, plain_options
+from .result_codec import get_grid, get_result, put_grid, put_result
+
+PROJECT_SUFFIX = ".milgui"
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    bags: BagSet
+    origin: Origin | None = None
+    description: str = ""
+    credit: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class SavedRun:
+    number: int
+    result: Result
+    race: Race | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Project:
+    """Bags that a run used but `datasets` lacks are embedded, and follow them after loading."""
+
+    datasets: tuple[Dataset, ...]
+    runs: tuple[SavedRun, ...] = ()
+    settings: Mapping[str, Any] = field(default_factory=dict)  # any JSON
+    embedded: bool = True  # how a loaded project was saved
+    grids: tuple[Grid, ...] = ()
+
+    def dataset_of(self, bags: BagSet) -> Dataset:
+        return next((each for each in self.datasets if each.bags is bags), Dataset(bags))
+
+
+class MissingData(Refusal):
+    """A file that a project refers to is gone, or no longer holds the same bags."""
+
+    def __init__(self, message: str, path: Path) -> None:
+        super().__init__(message)
+        self.path = path
+
+
+def save_project(
+    project: Project, path: PathLike, *, embed: bool = True, monitor: Monitor | None = None
+) -> None:
+    """Without `embed`, bags that came from a file are stored as its path and their fingerprint."""
+    writer, datasets = Writer(), list(project.datasets)
+    results: list[Result] = []
+
+    def number_of(bags: BagSet) -> int:
+        if not any(each.bags is bags for each in datasets):
+            datasets.append(Dataset(bags))
+        return next(number for number, each in enumerate(datasets) if each.bags is bags)
+
+    def place_of(result: Result) -> int:
+        if result not in results:
+            results.append(result)
+        return results.index(result)
+
+    runs = [
+        {
+            "number": run.number,
+            "result": place_of(run.result),
+            "race": run.race and [place_of(result) for result in run.race.results],
+        }
+        for run in project.runs
+    ]
+    stored_results = [put_result(result, number_of, writer) for result in results]
+    grids = [put_grid(grid, number_of, writer) for grid in project.grids]
+    stored = []
+    for dataset in datasets:  # which may grow meanwhile
+        entry: Json = {"description": dataset.description, "credit": dataset.credit}
+        origin = dataset.origin
+        if origin is not None:
+            entry["origin"] = _put_origin(origin, Path(path))
+            if (like := origin.options.get("like")) is not None:
+                entry["origin"]["like"] = number_of(like)
+        if embed or origin is None or origin.path is None or not Path(origin.path).exists():
+            entry["bags"] = put_bags(dataset.bags, writer)
+        else:
+            entry |= {"fingerprint": fingerprint(dataset.bags), "name": dataset.bags.name}
+        stored.append(entry)
+    document = {
+        "embedded": embed,
+        "settings": dict(project.settings),
+        "datasets": stored,
+        "results": stored_results,
+        "runs": runs,
+        "grids": grids,
+    }
+    writer.write(path, "project", document, monitor or Monitor(traced=False))
+
+
+def load_project(
+    path: PathLike, *, moved: Mapping[Path, Path] | None = None, monitor: Monitor | None = None
+) -> Project:
+    """`moved` gives the new place of each file that a `MissingData` has named."""
+    with reading(path, "project", monitor or Monitor(traced=False)) as reader:
+        document = reader.document
+        loaded: dict[int, Dataset] = {}
+
+        def dataset(number: int) -> Dataset:
+            if number not in loaded:
+                entry = document["datasets"][number]
+                like = entry.get("origin", {}).get("like")
+                training = None if like is None else dataset(like).bags
+                loaded[number] = _get_dataset(entry, training, Path(path), moved or {}, reader)
+            return loaded[number]
+
+        datasets = tuple(dataset(number) for number in range(len(document["datasets"])))
+        data = [each.bags for each in datasets]
+        results = [get_result(stored, data, reader) for stored in document["results"]]
+        runs = tuple(
+            SavedRun(
+                run["number"],
+                results[run["result"]],
+                Race(tuple(results[place] for place in run["race"])) if run["race"] else None,
+            )
+            for run in document["runs"]
+        )
+        grids = tuple(get_grid(stored, data, reader) for stored in document["grids"])
+        return Project(datasets, runs, document["settings"], document["embedded"], grids)
+
+
+def _put_origin(origin: Origin, project: Path) -> Json:
+    stored: Json = {"sample": origin.sample, "options": plain_options(origin.options)}
+    if origin.path is not None:
+        stored["path"] = _put_path(origin.path, project)
+    if "labels" in stored["options"]:
+        stored["labels"] = _put_path(stored["options"].pop("labels"), project)
+    return stored
+
+
+def _put_path(path: PathLike, project: Path) -> Json:
+    stored = {"absolute": str(Path(path).absolute())}
+    with suppress(ValueError):  # there is none between two drives
+        stored["relative"] = Path(os.path.relpath(path, project.parent)).as_posix()
+    return stored
+
+
+def _find(stored: Json, project: Path, moved: Mapping[Path, Path]) -> Path:
+    """Beside the project first, so that a copied folder uses its own data."""
+    path = Path(stored["absolute"])
+    if "relative" in stored:
+        beside = Path(os.path.normpath(project.absolute().parent / stored["relative"]))
+        path = beside if beside.exists() else path
+    seen = set()
+    while path in moved and path not in seen:  # a first answer can be wrong too
+        seen.add(path)
+        path = Path(moved[path])
+    return path
+
+
+def _get_dataset(
+    entry: Json, like: BagSet | None, project: Path, moved: Mapping[Path, Path], reader: Reader
+) -> Dataset:
+    origin = None
+    if stored := entry.get("origin"):
+        options = dict(stored["options"]) | ({} if like is None else {"like": like})
+        if "labels" in stored:
+            options["labels"] = _find(stored["labels"], project, moved)
+        path = _find(stored["path"], project, moved) if "path" in stored else None
+        origin = Origin(path, stored["sample"], options)
+    if "bags" in entry:
+        bags = get_bags(entry["bags"], reader)
+    else:
+        assert origin is not None
+        bags = replace(_reread(origin, entry["fingerprint"], reader.monitor), name=entry["name"])
+    return Dataset(bags, origin, entry["description"], entry["credit"])
+
+
+def _reread(origin: Origin, expected: str, monitor: Monitor) -> BagSet:
+    assert origin.path is not None
+    for needed in (origin.path, origin.options.get("labels")):
+        if needed is not None and not needed.exists():
+            raise MissingData(f"The project's data file {needed} is no longer there.", needed)
+    try:
+        bags = load(origin.path, monitor=monitor, **origin.options)
+    except MilError as error:
+        raise MissingData(f"The project's data cannot be read. {error}", origin.path) from error
+    if fingerprint(bags) != expected:
+        raise MissingData(
+            f"{origin.path} does not hold the bags that the project was saved with, so its runs "
+            "would not fit.",
+            origin.path,
+        )
+    return bags

@@ -1,0 +1,183 @@
+"""Jobs, results and grids in an archive. Their bags are referred to by number."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from ..answers import Answers
+from ..arrays import Array, Ints
+from ..bags import BagSet
+from ..counters import N_COUNTERS, Counter, Work
+from ..evaluation.job import Job
+from ..evaluation.metrics import folds_of, score
+from ..evaluation.protocols import HoldOut, KFold, LeaveOneOut, NewBags, Protocol
+from ..evaluation.result import Result
+from ..kernels.live import BIN_WEIGHTS, FOLDS, KERNEL, KernelPicture, WeightDistribution
+from ..labels import Classes
+from ..splits import Splits
+from ..tuning.grid import Grid
+from .archive import Json, Reader, Writer
+
+_PROTOCOLS: dict[str, Callable[..., Protocol]] = {
+    "hold-out": HoldOut,
+    "leave-one-out": LeaveOneOut,
+    "k-fold": KFold,
+}
+# By name, so that adding a counter does not shift the columns of older files.
+_COUNTERS = [counter.name.lower() for counter in Counter if counter < Counter.STOP_DEPTHS] + [
+    f"stop_depth_{index}" for index in range(N_COUNTERS - Counter.STOP_DEPTHS)
+]
+_ANSWERS = ("codes", "probabilities", "scores", "votes")
+
+
+def put_method(job: Job) -> Json:
+    return {
+        "method": job.method,
+        "settings": dict(job.settings),
+        "positive_label": job.positive_label,
+        "seed": job.seed,
+    }
+
+
+def job_of(stored: Json, data: BagSet, protocol: Protocol) -> Job:
+    return Job(
+        data,
+        stored["method"],
+        stored["settings"],
+        protocol,
+        stored["positive_label"],
+        stored["seed"],
+        stored.get("threads", -1),
+        stored.get("tune", False),
+    )
+
+
+def put_job(job: Job, number_of: Callable[[BagSet], int]) -> Json:
+    protocol: Json
+    if isinstance(job.protocol, NewBags):
+        protocol = {"kind": "new-bags", "data": number_of(job.protocol.new)}
+    else:
+        kind = next(name for name, each in _PROTOCOLS.items() if each is type(job.protocol))
+        protocol = {"kind": kind, **asdict(job.protocol)}
+    return {
+        "data": number_of(job.data),
+        **put_method(job),
+        "threads": job.n_jobs,
+        "tune": job.tune,
+        "protocol": protocol,
+    }
+
+
+def get_job(stored: Json, data: Sequence[BagSet]) -> Job:
+    details = dict(stored["protocol"])
+    kind = details.pop("kind")
+    protocol = NewBags(data[details["data"]]) if kind == "new-bags" else _PROTOCOLS[kind](**details)
+    return job_of(stored, data[stored["data"]], protocol)
+
+
+def put_grid(grid: Grid, number_of: Callable[[BagSet], int], writer: Writer) -> Json:
+    return {
+        **put_job(grid.job, number_of),
+        "axes": list(grid.axes.items()),
+        "accuracy": writer.put(grid.accuracy),
+        "seconds": grid.seconds,
+    }
+
+
+def get_grid(stored: Json, data: Sequence[BagSet], reader: Reader) -> Grid:
+    axes = {name: tuple(values) for name, values in stored["axes"]}
+    return Grid(get_job(stored, data), axes, reader.get(stored["accuracy"]), stored["seconds"])
+
+
+def put_result(result: Result, number_of: Callable[[BagSet], int], writer: Writer) -> Json:
+    put = writer.put
+    return {
+        **put_job(result.job, number_of),
+        "bags": put(result.bags),
+        "classes": put(result.classes.values),
+        "positive": result.classes.positive,
+        "truth": put(result.truth),
+        "answers": {
+            name: put(np.array([getattr(answers, name) for answers in result.repeats]))
+            for name in _ANSWERS
+            if getattr(result.answers, name) is not None
+        },
+        "folds": put(result.splits.folds),
+        "queries": put(result.splits.queries),
+        "chosen": result.chosen,
+        "all_pairs": result.work.all_pairs,
+        "counters": _COUNTERS,
+        "trace": put(result.work.trace),
+        "seconds": result.seconds,
+        "compile_seconds": result.compile_seconds,
+        "shown": _put_posted(result.posted, writer),
+        "warnings": result.warnings,
+    }
+
+
+def get_result(stored: Json, data: Sequence[BagSet], reader: Reader) -> Result:
+    get, job = reader.get, get_job(stored, data)
+    queried = job.protocol.new if isinstance(job.protocol, NewBags) else job.data
+    classes = Classes(get(stored["classes"]), stored["positive"])
+    stacks = [get(stored["answers"][name]) for name in _ANSWERS if name in stored["answers"]]
+    repeats = tuple(Answers(classes.values, *parts) for parts in zip(*stacks, strict=True))
+    bags, truth = get(stored["bags"]), get(stored["truth"])
+    splits = Splits(get(stored["folds"]), get(stored["queries"]))
+    if not queried.ids[bags].shape == truth.shape == splits.queries.shape:
+        raise ValueError("a run does not fit its bags")
+    return Result(
+        job,
+        queried,
+        bags,
+        classes,
+        truth,
+        repeats,
+        splits,
+        score(truth, repeats, classes, folds_of(job, splits)),
+        Work(stored["all_pairs"], _trace(stored["counters"], get(stored["trace"]))),
+        stored["seconds"],
+        stored["compile_seconds"],
+        _get_posted(stored["shown"], repeats, splits, reader),
+        tuple(stored["warnings"]),
+        tuple(stored["chosen"]),
+    )
+
+
+def _trace(names: list[str], stored: Array) -> Ints:
+    trace = np.zeros((len(stored), N_COUNTERS), np.int64)
+    for name, column in zip(names, stored.T, strict=True):
+        trace[:, _COUNTERS.index(name)] = column
+    return trace
+
+
+def _put_posted(posted: Mapping[str, Any], writer: Writer) -> Json:
+    stored: Json = {"folds": FOLDS in posted}
+    if picture := posted.get(KERNEL):
+        arrays = {name: writer.put(getattr(picture, name)) for name in ("matrix", "ids", "labels")}
+        stored["kernel"] = {**arrays, "training_bags": picture.n_training}
+    if weights := posted.get(BIN_WEIGHTS):
+        stored["weights"] = {"edges": writer.put(weights.edges), "bins": writer.put(weights.bins)}
+    return stored
+
+
+def _get_posted(stored: Json, repeats: Sequence[Answers], splits: Splits, reader: Reader) -> Json:
+    posted: Json = {}
+    if picture := stored.get("kernel"):
+        matrix, ids, labels = (reader.get(picture[name]) for name in ("matrix", "ids", "labels"))
+        posted[KERNEL] = KernelPicture(matrix, ids, labels, picture["training_bags"])
+    if weights := stored.get("weights"):
+        edges, bins = reader.get(weights["edges"]), reader.get(weights["bins"])
+        posted[BIN_WEIGHTS] = WeightDistribution(edges, bins)
+    if stored["folds"]:
+        posted[FOLDS] = [
+            (repeat, held_out, _rows(repeats[repeat], np.searchsorted(splits.queries, held_out)))
+            for repeat, _, held_out in splits.each_fold()
+        ]
+    return posted
+
+
+def _rows(answers: Answers, rows: Ints) -> Answers:
+    columns = (getattr(answers, name) for name in _ANSWERS)
+    return Answers(answers.classes, *(column[rows] for column in columns if column is not None))
