@@ -232,7 +232,7 @@ def main() -> int:
         spin(lambda: not window.warming.busy)
         live_plots(window, targets)
         huge_pair(window, targets)
-        window.close()
+        window.close_without_asking()
     closing(targets)
     return targets.exit_code
 

@@ -61,7 +61,10 @@ def launch(path: str | None = None, *, settings: QSettings | None = None) -> int
         if path is not None:
             window.opening.open_path(path)
         window.warm_up()
-        interrupt = signal.signal(signal.SIGINT, lambda *_: app.closeAllWindows())
+        window.keeping.offer_recovery()
+        interrupt = signal.signal(
+            signal.SIGINT, lambda *_: window.close_without_asking(recoverable=True)
+        )
         code = app.exec()
         signal.signal(signal.SIGINT, interrupt)
         window.settings.sync()

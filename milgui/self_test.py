@@ -48,7 +48,7 @@ def self_test(screenshot: Path | None = None) -> int:
             print(f"Self-test failed: {failure}", file=sys.stderr)
             code = 1
         finally:
-            window.close()
+            window.close_without_asking()
             window.deleteLater()
         leave_if_stuck(code)
     return code
@@ -70,7 +70,7 @@ def _drive(window: MainWindow, screenshot: Path | None) -> None:
 
 def wait_until_idle(window: MainWindow) -> None:
     deadline = monotonic() + PATIENCE_SECONDS
-    while window.opening.runner.busy or window.running.runner.busy:
+    while window.busy:
         if monotonic() > deadline:
             raise _Failure(f"no answer after {PATIENCE_SECONDS} seconds.")
         loop = QEventLoop()

@@ -29,7 +29,7 @@ def main() -> None:
             wait_until_idle(window)
         app.processEvents()
         window.grab().save(str(Path(__file__).with_name("window.png")))
-        window.close()
+        window.close_without_asking()
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 _READABLE = (
     "*.arff *.dat *.csv *.tsv *.txt *.xlsx *.data *.names *.svm *.mat *.npz *.npy *.h5 *.hdf5 "
-    "*.gz *.bz2 *.xz *.zip"
+    "*.gz *.bz2 *.xz *.zip *.milgui *.milmodel"
 )
 _WRITABLE = {"Relational ARFF (*.arff)": "arff", "CSV (*.csv)": "csv", "NumPy (*.npz)": "npz"}
 Chosen = Callable[[Path], object]

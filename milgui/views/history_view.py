@@ -3,11 +3,9 @@
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
-from engine.methods import METHODS
-
 from .parts import Card, label
 from .session import Run, Session
-from .wording import duration, job_kind, job_settings, job_title, percent, tooltip
+from .wording import duration, job_kind, job_settings, job_title, method_name, percent, tooltip
 
 
 class HistoryView(Card):
@@ -33,14 +31,15 @@ class HistoryView(Card):
         session.run_changed.connect(self._mark)
 
     def _refresh(self) -> None:
-        self.hint.hide()
-        self.list.show()
+        self.hint.setVisible(not self._session.history)
+        self.list.setVisible(bool(self._session.history))
         with QSignalBlocker(self.list):
             self.list.clear()
             for run in self._session.history:
                 item, job = QListWidgetItem(_describe(run)), run.result.job
                 item.setToolTip(tooltip(f"{job_title(job)}\n{job_settings(job)}"))
                 self.list.addItem(item)
+        self._mark()
 
     def _mark(self) -> None:
         run, history = self._session.run, self._session.history
@@ -54,8 +53,10 @@ class HistoryView(Card):
 
 def _describe(run: Run) -> str:
     result, job = run.result, run.result.job
-    method = METHODS[job.method].label
+    method = method_name(job)
     outcome = f"{percent(result.scores.accuracy)} right in " if result.scores else ""
+    if run.optimistic and result.scores:
+        outcome = f"{percent(result.scores.accuracy)} (optimistic) in "
     if len(result.bags) == 1:
         outcome = f"predicted {result.answers.predictions[0]} in "
     return (

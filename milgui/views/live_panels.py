@@ -7,9 +7,10 @@ from engine.kernels.declaration import FAMILY as KERNEL_FAMILY
 from .citation_live import CitationPanel
 from .kernel_live import KernelPanel
 from .live_panel import LivePanel
+from .weka_live import WekaPanel
 
 LIVE_PANELS: dict[str, Callable[[], LivePanel]] = {
     "Citation KNN": CitationPanel,
     KERNEL_FAMILY: KernelPanel,
-    "Weka": CitationPanel,
+    "Weka": WekaPanel,
 }

@@ -39,6 +39,28 @@ def button(text: str, role: str = "secondary") -> QPushButton:
     return widget
 
 
+def switch(text: str, meaning: str = "") -> QToolButton:
+    """A button that is small enough for a card's header."""
+    widget = QToolButton()
+    widget.setText(menu_text(text))
+    widget.setProperty("role", "switch")
+    widget.setToolTip(tooltip(meaning) if meaning else "")
+    widget.setFixedHeight(widget.fontMetrics().height() + 6)
+    return widget
+
+
+def side_by_side(*parts: QWidget) -> QWidget:
+    """Equal shares of the width, whatever each part would like."""
+    row = QWidget()
+    layout = QHBoxLayout(row)
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(GAP)
+    for part in parts:
+        part.setSizePolicy(part.sizePolicy().Policy.Ignored, part.sizePolicy().Policy.Ignored)
+        layout.addWidget(part, 1)
+    return row
+
+
 def set_tone(widget: QWidget, tone: str) -> None:
     """Tint a widget as info, success, warning or error."""
     if widget.property("tone") != tone:

@@ -1,16 +1,30 @@
-"""The Results tab: scores, the confusion matrix, and each classified bag with its votes."""
+"""The Results tab: scores, curves, the confusion matrix, and each bag with its votes."""
+
+from collections import Counter
 
 import numpy as np
-from PySide6.QtWidgets import QCheckBox, QSplitter
+from PySide6.QtWidgets import QCheckBox, QSplitter, QTabWidget
 
 from engine.arrays import Bools, Ints
 from engine.evaluation.result import Result
+from engine.methods import METHODS
 
 from .bag_table import BagTable, Column, label_column, name_column
 from .confusion_view import ConfusionView
 from .parts import GAP, Card, Line, Notice, Page, Tile, label, tile_row
+from .score_views import ClassScores, CurvesView
 from .session import Session
-from .wording import count, counted, duration, job_settings, job_title, percent
+from .text_table import TextTable
+from .wording import (
+    count,
+    counted,
+    duration,
+    job_settings,
+    job_title,
+    percent,
+    setting_words,
+    spread_note,
+)
 
 MOST_VOTE_COLUMNS = 3
 
@@ -24,6 +38,8 @@ class ResultsView(Page):
         self.heading, self.settings = Line(role="heading"), label(role="small", wrap=True)
         self.accuracy, self.balanced = Tile("Accuracy"), Tile("Balanced accuracy")
         self.auc, self.classified = Tile("AUC"), Tile("Bags classified")
+        self.baseline = Tile("Majority baseline")
+        self.baseline.setToolTip("The accuracy of always predicting the commonest class.")
         self.summary, self.warnings = Notice(), Notice()
         self.confusion = ConfusionView(session)
         self.table = BagTable(session, "Classified bags")
@@ -35,10 +51,21 @@ class ResultsView(Page):
         self._splitter = QSplitter(childrenCollapsible=False, handleWidth=GAP)
         self._splitter.addWidget(bags)
         self._splitter.addWidget(self.confusion)
-        tiles = tile_row([self.accuracy, self.balanced, self.auc, self.classified])
+        self.classes, self.curves = ClassScores(), CurvesView()
+        self.choices = TextTable("Tuned settings", wordy=range(10))
+        self._choices_card = Card("What the folds chose, each from its training bags alone")
+        self._choices_card.body.addWidget(self.choices)
+        self.pages = QTabWidget()
+        self.pages.setProperty("role", "pages")
+        self.pages.addTab(self._splitter, "Bags")
+        self.pages.addTab(self.classes, "Classes")
+        self.pages.addTab(self.curves, "Curves")
+        self.pages.addTab(self._choices_card, "Tuned settings")
+        self.pages.currentChanged.connect(self._show_page)
+        tiles = tile_row([self.accuracy, self.balanced, self.auc, self.baseline, self.classified])
         for widget in (self.heading, self.settings, tiles, self.summary, self.warnings):
             self.body.addWidget(widget)
-        self.body.addWidget(self._splitter, 1)
+        self.body.addWidget(self.pages, 1)
         session.run_changed.connect(self._refresh)
 
     def _refresh(self) -> None:
@@ -51,7 +78,15 @@ class ResultsView(Page):
         self.settings.setText(job_settings(result.job))
         self.warnings.say("\n".join(result.warnings), "warning")
         self.summary.say(_about_one_bag(result) if len(result.bags) == 1 else "")
-        self._show_scores(result)
+        self._show_scores(result, run.optimistic)
+        scored = result.scores is not None and len(result.bags) > 1
+        wanted = (True, scored, scored, bool(result.chosen))
+        if not wanted[self.pages.currentIndex()]:
+            self.pages.setCurrentIndex(0)
+        for place, shown in enumerate(wanted):
+            self.pages.setTabVisible(place, shown)
+        self.pages.tabBar().setVisible(sum(wanted) > 1)
+        self._show_page()
         self.confusion.setVisible(result.scores is not None)
         self.confusion.show_result(result)
         self._splitter.setSizes([640, 360] if len(result.classes) <= 5 else [400, 600])
@@ -59,18 +94,19 @@ class ResultsView(Page):
         self.only_errors.setVisible(result.scores is not None)
         self._filter()
 
-    def _show_scores(self, result: Result) -> None:
+    def _show_scores(self, result: Result, optimistic: bool) -> None:
         self.classified.set(count(len(result.bags)), f"in {duration(result.seconds)}")
         scores = result.scores
+        self.baseline.setVisible(scores is not None and len(result.bags) > 1)
+        self.classified.setVisible(self.baseline.isHidden())
+        self.accuracy.title.setText("Accuracy: optimistic" if optimistic else "Accuracy")
         if scores is None:
             for tile in (self.accuracy, self.balanced, self.auc):
                 tile.set("–", "no labels to compare")
             return
+        self.baseline.set(percent(scores.baseline), "the commonest class")
         right = f"{count(scores.confusion.trace())} of {count(scores.confusion.sum())} right"
-        repeats = len(result.repeats)
-        self.accuracy.set(
-            percent(scores.accuracy), right if repeats == 1 else f"mean of {repeats} repeats"
-        )
+        self.accuracy.set(percent(scores.accuracy), right)
         self.balanced.set(percent(scores.balanced_accuracy), "mean over the classes")
         if scores.auc is None:
             self.auc.set("–", "needs two classes")
@@ -78,11 +114,44 @@ class ResultsView(Page):
             self.auc.set(f"{scores.auc:.3f}", f"positive class: {_positive(result)}")
         else:
             self.auc.set(f"{scores.auc:.3f}", "one against the rest")
+        spread = scores.spread
+        for tile in (self.accuracy, self.balanced, self.auc):
+            tile.setToolTip(spread_note(spread))
+        if spread:
+            over = f"over the {spread.over}"
+            self.accuracy.remark.setText(f"± {spread.accuracy * 100:.1f} {over}")
+            self.balanced.remark.setText(f"± {spread.balanced_accuracy * 100:.1f} {over}")
+            if spread.auc is not None:
+                self.auc.remark.setText(f"± {spread.auc:.3f} {over}")
+
+    def _show_page(self) -> None:
+        """Only the page in sight is filled: curves take a while for many bags."""
+        run, page = self._session.run, self.pages.currentWidget()
+        if run is None:
+            return
+        if page is self.classes:
+            self.classes.show_result(run.result)
+        elif page is self.curves:
+            self.curves.show_result(run.result)
+        elif page is self._choices_card and run.result.chosen:
+            self.choices.fill(*_choices(run.result))
 
     def _filter(self) -> None:
         if run := self._session.run:
             wanted = self.only_errors.isChecked() and run.result.scores is not None
             self.table.rows.keep(_wrong(run.result) if wanted else None)
+
+
+def _choices(result: Result) -> tuple[list[str], list[list[str]]]:
+    """The titles and rows of a table of what the folds chose, the commonest first."""
+    method = result.job.method
+    tuned = [each for each in METHODS[method].parameters if each.name in result.chosen[0]]
+    tally = Counter(tuple(choice.get(each.name) for each in tuned) for choice in result.chosen)
+    return ["Folds", *(each.label for each in tuned)], [
+        [count(folds)]
+        + [setting_words(method, p.name, value) for p, value in zip(tuned, values, strict=True)]
+        for values, folds in tally.most_common()
+    ]
 
 
 def _positive(result: Result) -> str:

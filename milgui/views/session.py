@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
@@ -10,8 +11,8 @@ from PySide6.QtCore import QObject, Signal
 from engine.arrays import Ints
 from engine.bags import BagSet
 from engine.evaluation.result import Race, Result
-
-HISTORY_LENGTH = 50
+from engine.storage.origin import Origin
+from engine.tuning.grid import OPTIMISTIC, Grid
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,12 +32,18 @@ class Run:
     result: Result  # in a race, that of the method that was chosen
     race: Race | None = None
 
+    @property
+    def optimistic(self) -> bool:
+        """Its settings were picked from a grid, on the bags that score it."""
+        return OPTIMISTIC in self.result.warnings
+
 
 class Session(QObject):
     source_changed = Signal()
     new_bags_changed = Signal()
     run_changed = Signal()
     history_changed = Signal()
+    grids_changed = Signal()
     selection_changed = Signal()
 
     def __init__(self, parent: QObject | None = None) -> None:
@@ -45,6 +52,9 @@ class Session(QObject):
         self.new_bags: BagSet | None = None  # the second file, to be classified
         self.run: Run | None = None  # the one on show; always a run on `source`
         self.history: list[Run] = []  # newest first
+        self.grids: list[Grid] = []  # every search, newest first
+        self.origins: WeakKeyDictionary[BagSet, Origin] = WeakKeyDictionary()
+        self._last_number = 0
         self.selection: Ints = np.empty(0, np.int64)  # positions in `listed`, ascending
 
     @property
@@ -54,6 +64,12 @@ class Session(QObject):
             return self.run.result.queried
         return self.source.bags if self.source else None
 
+    @property
+    def grid(self) -> Grid | None:
+        """The latest search on the open data."""
+        data = self.source.bags if self.source else None
+        return next((grid for grid in self.grids if grid.job.data is data), None)
+
     def open(self, source: Source) -> None:
         self._show(source, None)
 
@@ -62,10 +78,31 @@ class Session(QObject):
         self.new_bags_changed.emit()
 
     def record(self, source: Source, result: Result, race: Race | None = None) -> None:
-        run = Run(self.history[0].number + 1 if self.history else 1, source, result, race)
-        self.history = [run, *self.history][:HISTORY_LENGTH]
+        self._last_number += 1
+        run = Run(self._last_number, source, result, race)
+        self.history = [run, *self.history]
         self.history_changed.emit()
         self.restore(run)
+
+    def remove(self, run: Run) -> None:
+        self.history = [each for each in self.history if each is not run]
+        self.history_changed.emit()
+        if run is self.run:
+            self._show(run.source, None)
+
+    def add_grid(self, grid: Grid) -> None:
+        self.grids = [grid, *self.grids]
+        self.grids_changed.emit()
+
+    def replace_work(
+        self, source: Source, history: Sequence[Run], grids: Sequence[Grid], shown: Run | None
+    ) -> None:
+        self.history = sorted(history, key=lambda run: -run.number)
+        self.grids = list(grids)
+        self._last_number = max((run.number for run in history), default=0)
+        self.history_changed.emit()
+        self.grids_changed.emit()
+        self._show(source, shown)
 
     def restore(self, run: Run) -> None:
         self._show(run.source, run)

@@ -5,6 +5,8 @@ the Fusion style with explicit colours. Views ask for a colour by its role, neve
 """
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtGui import QColor, QFontInfo, QIcon, QPainter, QPalette, QPixmap
@@ -68,6 +70,17 @@ def colour(role: str, alpha: int = 255) -> QColor:
     value = QColor(_COLOURS[role][_dark])
     value.setAlpha(alpha)
     return value
+
+
+@contextmanager
+def light_colours() -> Iterator[None]:
+    """For plots that are made for a page rather than for the window."""
+    global _dark
+    was_dark, _dark = _dark, False
+    try:
+        yield
+    finally:
+        _dark = was_dark
 
 
 def apply_theme(name: str) -> None:

@@ -4,7 +4,9 @@ import html
 
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import HoldOut
+from engine.evaluation.result import Spread
 from engine.methods import METHODS
+from engine.tuning.grid import nested_candidates
 
 COMPILING = "Compiling for this computer, which is slow only the first time"
 
@@ -53,22 +55,65 @@ def job_kind(job: Job) -> str:
     return str(job.protocol)
 
 
+def method_name(job: Job) -> str:
+    name = "Weka's CitationKNN" if job.method == "weka" else METHODS[job.method].label
+    return f"{name} (nested)" if job.tune else name
+
+
 def job_title(job: Job) -> str:
-    return f"{METHODS[job.method].label} on {job.data.name or 'the data'}, {job_kind(job)}"
+    return f"{method_name(job)} on {job.data.name or 'the data'}, {job_kind(job)}"
+
+
+def setting_words(method: str, name: str, value: object, *, named: bool = False) -> str:
+    """If `named`, a number follows its setting's symbol, or its label if it has none."""
+    parameter = next(each for each in METHODS[method].parameters if each.name == name)
+    if value is None:
+        words = "automatic"
+    elif isinstance(value, bool):
+        words = "on" if value else "off"
+    elif isinstance(value, float):
+        words = f"{value:.3g}"
+    else:
+        words = dict(parameter.choices).get(str(value), str(value))
+    if not named or parameter.choices:
+        return words
+    symbol = parameter.label.partition("(")[2].rstrip(")")
+    return f"{symbol or parameter.label.lower()} {words}"
 
 
 def job_settings(job: Job) -> str:
-    def words(parameter_choices: tuple[tuple[str, str], ...], value: object) -> str:
-        if value is None:
-            return "automatic"
-        if isinstance(value, bool):
-            return "on" if value else "off"
-        return dict(parameter_choices).get(str(value), str(value))
+    tuned = _tuned(job)
+
+    def words(name: str) -> str:
+        if name in tuned:
+            return "tuned"
+        value = job.settings[name]
+        return (
+            f"{value:.10g}" if isinstance(value, float) else setting_words(job.method, name, value)
+        )
 
     return "  ·  ".join(
-        f"{each.label}: {words(each.choices, job.settings[each.name])}"
-        for each in METHODS[job.method].parameters
+        f"{each.label}: {words(each.name)}" for each in METHODS[job.method].parameters
     )
+
+
+def changed_settings(job: Job) -> str:
+    """Briefly, and only those that differ from the defaults."""
+    tuned = _tuned(job)
+    changes = ["tuned"] * job.tune + [
+        setting_words(job.method, each.name, job.settings[each.name], named=True)
+        for each in METHODS[job.method].parameters
+        if job.settings[each.name] != each.default and each.name not in tuned
+    ]
+    return ", ".join(changes + [f"seed {job.seed}"] * bool(job.seed)) or "defaults"
+
+
+def _tuned(job: Job) -> set[str]:
+    return {name for each in nested_candidates(job) for name in each} if job.tune else set()
+
+
+def spread_note(spread: Spread | None) -> str:
+    return f"± is the standard deviation over the {spread.over}." if spread else ""
 
 
 def tooltip(text: str) -> str:

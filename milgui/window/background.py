@@ -8,7 +8,7 @@ import logging
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from time import monotonic, thread_time
+from time import monotonic, sleep, thread_time
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
@@ -74,6 +74,11 @@ class _Task(threading.Thread):
         except BaseException as error:
             self.error = error
 
+    @property
+    def pending(self) -> bool:
+        """Running, or about to."""
+        return self.is_alive() or (self.ident is None and not self.monitor.cancelled)
+
     def _wait_for_turn(self) -> None:
         while not _importing.acquire(timeout=0.02):
             self.monitor.report("Loading the numerical libraries")
@@ -81,10 +86,10 @@ class _Task(threading.Thread):
         _importing.release()
         # Work that is still winding down would share the cores, and spoil this task's timing.
         for task in self._earlier:
-            while task.is_alive():
+            while task.pending:
                 self.monitor.compiling = task.monitor.compiling
                 self.monitor.report("Waiting to start")
-                task.join(0.02)
+                sleep(0.02)
         self._earlier = ()
         self.monitor.compiling = False
         self.monitor.report("")
@@ -96,10 +101,11 @@ class Runner(QObject):
     changed = Signal()  # it became busy, or idle
     ticked = Signal()  # about 30 times a second while a task runs
 
-    def __init__(self, parent: QObject, *, after: "Runner | None" = None) -> None:
-        """Starting a task also stops the runner `after`, and waits for its task to end."""
+    def __init__(self, parent: QObject, *, after: Sequence["Runner"] = ()) -> None:
+        """Starting a task also stops the runners `after`, and waits for their tasks to end."""
         super().__init__(parent)
         self.title = ""
+        self.waits_for: list[Runner] = []  # whose tasks, if under way, are left to end first
         self._after = after
         self._task: _Task | None = None
         self._dropped: list[_Task] = []
@@ -131,10 +137,10 @@ class Runner(QObject):
     ) -> None:
         """`work` must be given all it needs beforehand, and must not look at widgets."""
         self._drop()
-        earlier = [*self._dropped]
-        if self._after:
-            self._after.stop()
-            earlier += self._after._dropped
+        earlier = [*self._dropped, *(each._task for each in self.waits_for if each._task)]
+        for runner in self._after:
+            runner.stop()
+            earlier += runner._dropped
         self._task = _Task(work, earlier)
         self.title, self._done, self._failed, self._began = title, done, failed, monotonic()
         self._window_cpu = thread_time()

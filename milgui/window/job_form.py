@@ -1,13 +1,15 @@
 """The panel that turns the user's choices into a `Job`."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QComboBox, QFrame, QScrollArea, QToolButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame, QScrollArea, QToolButton, QWidget
 
 from engine.errors import MilError, SettingsError
 from engine.evaluation.job import Job
-from engine.evaluation.protocols import KFold, LeaveOneOut
+from engine.evaluation.protocols import KFold, LeaveOneOut, Protocol
 from engine.methods import METHODS
 from engine.monitor import MAX_THREADS
 from engine.parameters import SEED, Parameter
@@ -52,6 +54,13 @@ class JobForm(QScrollArea):
         self.method = _method_chooser()
         self.method_help = label(role="small", wrap=True)
         self.parameters, self.options = ParameterForm(), ParameterForm()
+        self.tune = QCheckBox("Tune inside each fold")
+        self.tune.setToolTip(
+            tooltip(
+                "Nested cross-validation: each fold's settings are chosen from its training bags "
+                "alone, in place of those above."
+            )
+        )
         self.protocol = ProtocolForm(session)
         self.problem, self.caution, self.suggestion = Notice(), Notice(), Notice()
         self.more = QToolButton(autoRaise=True)
@@ -60,7 +69,7 @@ class JobForm(QScrollArea):
         self.more.toggled.connect(self._show_options)
         self._show_options(False)
         method, evaluation = Card("Method"), Card("Evaluation")
-        for part in (self.method, self.method_help, self.parameters):
+        for part in (self.method, self.method_help, self.parameters, self.tune):
             method.body.addWidget(part)
         for widget in (
             self.protocol,
@@ -80,14 +89,20 @@ class JobForm(QScrollArea):
         self.setMinimumWidth(
             self.fontMetrics().horizontalAdvance("Landmark density Maximal Hausdorff") + 72
         )
-        self._forms = (self.parameters, self.protocol.hold_out, self.protocol.folds, self.options)
+        self._forms = (
+            self.parameters,
+            self.protocol.hold_out,
+            self.protocol.folds,
+            self.protocol.groups,
+            self.options,
+        )
         self.method.currentIndexChanged.connect(self._show_method)
         for form in (self.parameters, self.protocol, self.options):
             form.changed.connect(self._advise)
         session.source_changed.connect(self._show_source)
         self._show_method()
 
-    def job(self) -> Job:
+    def job(self, protocol: Protocol | None = None) -> Job:
         """Raises the engine's error if the choices make no job."""
         assert self._session.source is not None
         options = self.options.values()
@@ -95,15 +110,17 @@ class JobForm(QScrollArea):
             self._session.source.bags,
             self.method.currentData(),
             self.parameters.values(),
-            self.protocol.protocol(),
+            protocol or self.protocol.protocol(),
             self._classes.get(options.get("positive", "")),
             options.get("random_state", SEED.default),
             options.get("n_jobs") or -1,
+            self.tune.isChecked(),
         )
 
     def set_job(self, job: Job) -> None:
         self.set_method(job.method)
         self.parameters.set_values(job.settings)
+        self.tune.setChecked(job.tune)
         self.options.set_values(
             {
                 "positive": None if job.positive_label is None else str(job.positive_label),
@@ -112,6 +129,25 @@ class JobForm(QScrollArea):
             }
         )
         self.protocol.set_protocol(job.protocol)
+
+    def choices(self) -> dict[str, Any]:
+        """What the controls hold, as plain values, whether or not it makes a job."""
+        return {
+            "method": self.method.currentData(),
+            "tune": self.tune.isChecked(),
+            "evaluation": list(self.protocol.buttons).index(self.protocol.kind),
+            "values": {
+                name: value for form in self._forms for name, value in form.values().items()
+            },
+        }
+
+    def set_choices(self, choices: Mapping[str, Any]) -> None:
+        if choices["method"] in METHODS:
+            self.set_method(choices["method"])
+        self.tune.setChecked(choices["tune"])
+        for form in self._forms:
+            form.set_values(choices["values"])
+        self.protocol.set_kind(list(self.protocol.buttons)[choices["evaluation"]])
 
     def set_method(self, name: str) -> None:
         self.method.setCurrentIndex(self.method.findData(name))

@@ -1,20 +1,20 @@
 """Lays the views out, and connects them to the controllers."""
 
-from PySide6.QtCore import QSettings, QSize, Qt
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtCore import QSettings, QSize, QTimer
 from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import (
-    QHBoxLayout,
-    QMainWindow,
-    QSplitter,
-    QStackedWidget,
-    QTabWidget,
-    QWidget,
-)
+from PySide6.QtWidgets import QDialog, QMainWindow, QStackedWidget, QTabWidget, QWidget
 
 from engine.errors import MilError
-from engine.evaluation.protocols import HoldOut
+from engine.evaluation.job import Job
+from engine.evaluation.protocols import HoldOut, KFold, NewBags, Protocol
+from engine.methods import METHODS
 
+from ..inspection.view import InspectView
 from ..views.bag_list import BagList
+from ..views.compare_view import CompareView
 from ..views.data_view import DataView
 from ..views.history_view import HistoryView
 from ..views.live_panel import Frame
@@ -24,15 +24,23 @@ from ..views.race_view import RaceView
 from ..views.results_view import ResultsView
 from ..views.session import Run, Session
 from ..views.theme import Themed, apply_theme, icon
+from ..views.tune_view import TuneView
 from ..views.welcome_view import WelcomeView
 from ..views.wording import duration, job_title, percent
 from .background import Runner, explain
 from .commands import Commands
+from .exporting import Exporting
 from .job_form import JobForm
+from .keeping import Keeping
+from .models import Models
 from .opening import Opening
+from .recovery import recovery_folder
 from .running import Running
 from .status_bar import StatusBar
+from .tuning import Tuning
 from .warm_up import warm_up
+from .workspace import workspace
+from .writing import Writing
 
 
 class MainWindow(QMainWindow, Themed):
@@ -42,26 +50,29 @@ class MainWindow(QMainWindow, Themed):
         self.setWindowTitle("milgui")
         self.setWindowIcon(icon("milgui"))
         self.settings = settings
-        self.session = Session(self)
-        self.notice = Notice(closable=True)
-        self.warming = Runner(self)
-        self.opening = Opening(self, self.session, self.notice, settings)
-        self.running = Running(self, self.session, self.warming)
-        self.commands = Commands(self, self.opening, settings)
-        self.status = StatusBar([self.opening.runner, self.running.runner, self.warming])
-        self.welcome = WelcomeView()
-        self.form = JobForm(self.session)
+        self.session = session = Session(self)
+        self._leaving = self._recoverable = False
+        self.notice, self.welcome = Notice(closable=True), WelcomeView()
+        self.form = JobForm(session)
         self.run_button, self.race_button = button("Run", "primary"), button("Race")
-        self.data_view, self.live_view = DataView(self.session), LiveView()
-        self.results_view, self.race_view = ResultsView(self.session), RaceView()
-        self.bag_list, self.history = BagList(self.session), HistoryView(self.session)
-        self.tabs = QTabWidget()
-        self._pages = QStackedWidget()
+        self.data_view, self.live_view = DataView(session), LiveView()
+        self.results_view, self.inspect_view = ResultsView(session), InspectView(session)
+        self.tune_view, self.compare_view = TuneView(session), CompareView(session)
+        self.race_view = RaceView()
+        self.bag_list, self.history = BagList(session), HistoryView(session)
+        self.tabs, self._pages = QTabWidget(), QStackedWidget()
+        self._add_controllers()
         self._lay_out()
         self._connect()
+        self._connect_experiments()
         self.restyle()
         self.resize(self.screen().availableSize().boundedTo(QSize(1440, 860)))
         self.status.say("Open a file, or try a sample.")
+
+    @property
+    def busy(self) -> bool:
+        """With anything that the user asked for."""
+        return any(runner.busy for runner in self._runners)
 
     def warm_up(self) -> None:
         self._prepare_live_view()
@@ -73,33 +84,61 @@ class MainWindow(QMainWindow, Themed):
         self.race_button.setIcon(icon("race"))
         self._show_state()
 
+    def close_without_asking(self, *, recoverable: bool = False) -> None:
+        """Unsaved work is dropped, or if `recoverable`, offered at the next start."""
+        self._leaving, self._recoverable = True, recoverable
+        for dialog in self.findChildren(QDialog):
+            dialog.close()
+        self.close()
+
     def closeEvent(self, event: QCloseEvent) -> None:
+        if not self._leaving and (self.keeping.unsaved or self.writing.runner.busy):
+            event.ignore()
+            self.keeping.settle(lambda: QTimer.singleShot(0, self, self.close_without_asking))
+            return
+        self.keeping.close(recoverable=self._recoverable)
         for runner in self.findChildren(Runner):
             runner.stop()
         self.live_view.clear()
         super().closeEvent(event)
 
+    def _add_controllers(self) -> None:
+        session, notice = self.session, self.notice
+        self.warming = Runner(self)
+        self.opening = Opening(self, session, notice, self.settings)
+        self.writing = Writing(self, notice, self._say)
+        self.running = Running(self, session, [self.warming, self.inspect_view.runner])
+        self.tuning = Tuning(self, session, [self.warming, self.inspect_view.runner])
+        parts = (session, self.form, notice, self.opening, self.writing)
+        self.keeping = Keeping(self, *parts, recovery_folder(self.settings))
+        self.models = Models(self, *parts, self.running)
+        self.exporting = Exporting(
+            self, session, notice, self.opening, self.writing, self.compare_view, self._say
+        )
+        self.commands = Commands(
+            self, self.settings, self.opening, self.keeping, self.models, self.exporting
+        )
+        for timed in (self.running, self.tuning):
+            timed.runner.waits_for = [self.writing.runner, self.keeping.autosave.runner]
+        self._runners = [
+            each.runner for each in (self.opening, self.writing, self.running, self.tuning)
+        ]
+        self.status = StatusBar([*self._runners, self.warming])
+
     def _lay_out(self) -> None:
-        self.tabs.addTab(self.data_view, "Data")
-        self.tabs.addTab(self.live_view, "Live")
-        self.tabs.addTab(self.results_view, "Results")
-        self.tabs.addTab(self.race_view, "Race")
-        left, buttons = QWidget(), QHBoxLayout()
-        buttons.addWidget(self.run_button, 2)
-        buttons.addWidget(self.race_button, 1)
-        column(left, self.form).addLayout(buttons)
-        right = QSplitter(Qt.Orientation.Vertical, handleWidth=GAP)
-        right.addWidget(self.bag_list)
-        right.addWidget(self.history)
-        right.setSizes([600, 400])
-        workspace = QSplitter(handleWidth=GAP + 2)
-        for place, part in enumerate((left, self.tabs, right)):
-            workspace.addWidget(part)
-            workspace.setStretchFactor(place, int(part is self.tabs))
-        workspace.setCollapsible(1, False)
-        workspace.setSizes([self.form.minimumWidth(), 700, 18 * self.fontMetrics().height()])
+        for view, name in (
+            (self.data_view, "Data"),
+            (self.live_view, "Live"),
+            (self.results_view, "Results"),
+            (self.inspect_view, "Inspect"),
+            (self.tune_view, "Tune"),
+            (self.compare_view, "Compare"),
+            (self.race_view, "Race"),
+        ):
+            self.tabs.addTab(view, name)
+        buttons = (self.run_button, self.race_button)
         self._pages.addWidget(self.welcome)
-        self._pages.addWidget(workspace)
+        self._pages.addWidget(workspace(self.form, buttons, self.tabs, self.bag_list, self.history))
         centre = QWidget()
         column(centre, self.notice, margin=GAP).addWidget(self._pages, 1)
         self.setCentralWidget(centre)
@@ -108,13 +147,13 @@ class MainWindow(QMainWindow, Themed):
     def _connect(self) -> None:
         self.welcome.sample_chosen.connect(self.opening.open_sample)
         self.welcome.open_requested.connect(self.opening.choose_file)
-        self.form.protocol.choose_button.clicked.connect(self.opening.choose_new_bags)
+        self.form.protocol.choose_button.clicked.connect(self.models.choose_new_bags)
         self.commands.run.triggered.connect(lambda: self._start(race=False))
         self.commands.race.triggered.connect(lambda: self._start(race=True))
         self.commands.stop.triggered.connect(self._stop)
         self.run_button.clicked.connect(self._run_or_stop)
         self.race_button.clicked.connect(self.commands.race.trigger)
-        self.race_button.setToolTip(self.commands.race.toolTip())
+        self.form.method.currentIndexChanged.connect(self._show_state)
         self.bag_list.hold_out_requested.connect(self._hold_out)
         self.form.method.activated.connect(self._prepare_live_view)
         self.data_view.import_requested.connect(self.opening.import_again)
@@ -124,32 +163,93 @@ class MainWindow(QMainWindow, Themed):
         self.running.progressed.connect(self._show_progress)
         self.running.stopped.connect(self._show_stopped)
         self.running.failed.connect(self._show_failure)
-        self.running.runner.changed.connect(self._show_state)
-        self.opening.runner.changed.connect(self._show_state)
+        for runner in self._runners:
+            runner.changed.connect(self._show_state)
 
-    def _start(self, *, race: bool) -> None:
+    def _connect_experiments(self) -> None:
+        self.commands.search.triggered.connect(self._search)
+        self.commands.nested.triggered.connect(self._nest)
+        self.commands.weka.triggered.connect(lambda: self.form.set_method("weka"))
+        self.tune_view.search_requested.connect(self.commands.search.trigger)
+        self.tune_view.nested_requested.connect(self.commands.nested.trigger)
+        self.tune_view.adopted.connect(self._adopt)
+        self.tuning.failed.connect(self._show_failure)
+        self.session.grids_changed.connect(lambda: self._say("Click a cell to adopt its settings."))
+        self.compare_view.restore_requested.connect(self._restore)
+        self.opening.archive_chosen.connect(self._open_archive)
+        self.models.classifying.connect(lambda: self.tabs.setCurrentWidget(self.results_view))
+        self.keeping.changed.connect(self._show_title)
+        self.keeping.opened.connect(self._show_project)
+
+    def _say(self, text: str) -> None:
+        self.status.say(text)
+
+    def _job(self, protocol: Protocol | None = None) -> Job | None:
         try:
-            job = self.form.job()
+            job = self.form.job(protocol)
         except MilError as error:
             self.form.show_problem(error)
-            return
+            return None
         self.notice.clear()
+        return job
+
+    def _start(self, *, race: bool) -> None:
+        if (job := self._job()) is None:
+            return
         if race:
             self.tabs.setCurrentWidget(self.race_view)
-        elif self.tabs.currentWidget() is not self.results_view:
+        elif self.tabs.currentWidget() not in (self.results_view, self.compare_view):
             self.tabs.setCurrentWidget(self.live_view)
-        self.running.start(job, race=race)
+        self.running.start(job, race=race, optimistic=self.tuning.is_optimistic(job))
+
+    def _job_to_tune(self, *, searching: bool) -> Job | None:
+        """One bag cannot rank settings, and a second file must not be used to."""
+        protocols = self.form.protocol
+        if protocols.kind is HoldOut:
+            protocols.set_kind(KFold)
+        return self._job(protocols.k_fold() if searching and protocols.kind is NewBags else None)
+
+    def _search(self) -> None:
+        if job := self._job_to_tune(searching=True):
+            self.tabs.setCurrentWidget(self.tune_view)
+            self.tuning.search(job)
+
+    def _nest(self) -> None:
+        if job := self._job_to_tune(searching=False):
+            if not (self.tabs.currentWidget() is self.tune_view and self.session.grid):
+                self.tabs.setCurrentWidget(self.results_view)
+            self.running.start(replace(job, tune=True))
+
+    def _adopt(self, job: Job) -> None:
+        self.tuning.note_adopted(job)
+        if self.form.protocol.kind is NewBags and self.session.new_bags is not None:
+            job = replace(job, protocol=NewBags(self.session.new_bags))
+        self.form.set_job(job)
+        self.status.say("The cell's settings are now on the left. Press Run to use them.")
+
+    def _open_archive(self, path: Path, kind: str) -> None:
+        (self.keeping if kind == "project" else self.models).open(path)
 
     def _prepare_live_view(self) -> None:
         self.live_view.prepare(self.form.method.currentData())
 
     def _run_or_stop(self) -> None:
-        (self.commands.stop if self.running.runner.busy else self.commands.run).trigger()
+        (self.commands.stop if self._working else self.commands.run).trigger()
+
+    @property
+    def _working(self) -> bool:
+        return self.running.runner.busy or self.tuning.runner.busy
 
     def _stop(self) -> None:
-        if self.opening.runner.busy:
-            self.opening.runner.stop()
-            self.status.say("Stopped. Nothing was opened.")
+        if not (self._working or self.opening.runner.busy):
+            self.writing.stop()  # a save is never the casualty of stopping something else
+        for part, outcome in (
+            (self.opening, "Nothing was opened"),
+            (self.tuning, "There is no new grid"),
+        ):
+            if part.runner.busy:
+                part.runner.stop()
+                self.status.say(f"Stopped. {outcome}.")
         self.running.stop()
 
     def _hold_out(self, bag: int) -> None:
@@ -159,29 +259,47 @@ class MainWindow(QMainWindow, Themed):
         tab = self.tabs.currentWidget()
         self.session.restore(run)
         self.form.set_job(run.result.job)
-        if tab is self.data_view or (tab is self.race_view and run.race is None):
+        if tab in (self.data_view, self.tune_view) or (tab is self.race_view and run.race is None):
             tab = self.results_view
         self.tabs.setCurrentWidget(tab)
 
     def _show_state(self) -> None:
-        running, opening = self.running.runner.busy, self.opening.runner.busy
-        ready = self.session.source is not None and not running and not opening
-        self.commands.run.setEnabled(ready)
-        self.commands.race.setEnabled(ready)
-        self.commands.stop.setEnabled(running or opening)
-        self.race_button.setEnabled(ready)
+        working, commands = self._working, self.commands
+        ready = self.session.source is not None and not working and not self.opening.runner.busy
+        family = METHODS[self.form.method.currentData()].family
+        has_rivals = sum(each.family == family for each in METHODS.values()) > 1
+        for action in (commands.run, commands.search, commands.nested, commands.weka):
+            action.setEnabled(ready)
+        commands.race.setEnabled(ready and has_rivals)
+        commands.stop.setEnabled(self.busy)
+        self.race_button.setEnabled(ready and has_rivals)
+        self.race_button.setToolTip(
+            commands.race.toolTip() if has_rivals else "This method has no variants to race"
+        )
         self.history.list.setEnabled(ready)  # or a stray click would cost a long run
-        self.run_button.setEnabled(ready or running)
-        self.run_button.setText("Stop" if running else "Run")
-        self.run_button.setIcon(icon("stop" if running else "run", "on_accent"))
-        self.run_button.setToolTip((self.commands.stop if running else self.commands.run).toolTip())
+        self.tune_view.set_ready(ready)
+        self.compare_view.set_ready(ready)
+        self.inspect_view.set_paused(working)
+        self.run_button.setEnabled(ready or working)
+        self.run_button.setText("Stop" if working else "Run")
+        self.run_button.setIcon(icon("stop" if working else "run", "on_accent"))
+        self.run_button.setToolTip((commands.stop if working else commands.run).toolTip())
+
+    def _show_title(self) -> None:
+        if source := self.session.source:
+            name = self.keeping.path.name if self.keeping.path else source.bags.name
+            self.setWindowTitle(f"{name.replace('[*]', '[*][*]')}[*] – milgui")
+            self.setWindowModified(self.keeping.unsaved)
+
+    def _show_project(self) -> None:
+        self.tabs.setCurrentWidget(self.results_view if self.session.run else self.data_view)
 
     def _show_source(self) -> None:
         assert self.session.source is not None
-        name = self.session.source.bags.name
         self.running.runner.stop()
-        self.setWindowTitle(f"{name.replace('[*]', '[*][*]')} – milgui")
-        self.status.say(f"Opened {name}. Press Run.")
+        self.tuning.runner.stop()
+        self._show_title()
+        self.status.say(f"Opened {self.session.source.bags.name}. Press Run.")
         self._pages.setCurrentIndex(1)
         self.tabs.setCurrentWidget(self.data_view)
         self._show_state()
@@ -201,7 +319,9 @@ class MainWindow(QMainWindow, Themed):
         if len(result.bags) == 1:
             summary += f" Predicted: {result.answers.predictions[0]}."
         elif result.scores:
-            summary += f" Accuracy: {percent(result.scores.accuracy)}."
+            summary += (
+                f" Accuracy: {percent(result.scores.accuracy)}{', optimistic' * run.optimistic}."
+            )
         self.status.say(summary)
 
     def _show_progress(self) -> None:

@@ -5,9 +5,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
-from weakref import WeakKeyDictionary
 
-from PySide6.QtCore import QEvent, QObject, QSettings, Qt
+from PySide6.QtCore import QEvent, QObject, QSettings, Qt, Signal
 from PySide6.QtGui import QAction, QDropEvent, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
@@ -15,6 +14,10 @@ import engine.formats
 from engine.bags import BagSet
 from engine.formats.problems import LabelsOnly, Question
 from engine.monitor import Monitor
+from engine.storage.archive import kind_of
+from engine.storage.model import MODEL_SUFFIX
+from engine.storage.origin import Origin
+from engine.storage.project import PROJECT_SUFFIX
 
 from ..importing.advice import without_flags
 from ..importing.dialog import ImportDialog
@@ -26,11 +29,16 @@ from ..views.wording import menu_text
 from .background import Runner, explain
 
 RECENT_FILES = 8
+# A damaged file is no longer known by its content, and its own reader says best what is wrong.
+_SUFFIXES = {PROJECT_SUFFIX: "project", MODEL_SUFFIX: "model"}
+Then = Callable[[], object]
 Done = Callable[[Source], None]
 
 
 class Opening(QObject):
     """Reads in the background. The session changes only once a file has been read in full."""
+
+    archive_chosen = Signal(object, str)  # a path, and "project" or "model"
 
     def __init__(
         self, window: QWidget, session: Session, notice: Notice, settings: QSettings
@@ -45,21 +53,20 @@ class Opening(QObject):
         self.runner = Runner(self)
         self.open_action = QAction("&Open…", self)
         self.open_action.setShortcut(QKeySequence.StandardKey.Open)
-        self.open_action.setToolTip("Open a file of bags")
+        self.open_action.setToolTip("Open a file of bags, a project or a model")
         self.open_action.triggered.connect(self.choose_file)
         self.folder_action = QAction("Open &folder…", self)
         self.folder_action.triggered.connect(lambda: self._choose_folder())
         self.import_action = QAction("&Import with options…", self)
         self.import_action.setShortcut("Ctrl+I")
         self.import_action.triggered.connect(
-            lambda: ask_for_file(window, "Import with options", self._folder(), self.import_path)
+            lambda: ask_for_file(window, "Import with options", self.folder(), self.import_path)
         )
         self.save_action = QAction("Save data &as…", self, enabled=False)
         self.save_action.triggered.connect(
-            lambda: ask_where_to_save(window, self._folder(), self.save_as)
+            lambda: ask_where_to_save(window, self.folder(), self.save_as)
         )
         session.source_changed.connect(lambda: self.save_action.setEnabled(True))
-        self._options: WeakKeyDictionary[Source, dict[str, Any]] = WeakKeyDictionary()
         self.recent_menu = QMenu("Open &recent", window)
         self.samples_menu = QMenu("&Samples", window)
         for name, sample in SAMPLES.items():
@@ -75,22 +82,24 @@ class Opening(QObject):
         menu.addAction(self.import_action)
         menu.addMenu(self.recent_menu)
         menu.addMenu(self.samples_menu)
-        menu.addSeparator()
-        menu.addAction(self.save_action)
 
     def choose_file(self) -> None:
-        ask_for_file(self._window, "Open bags", self._folder(), self.open_path)
+        ask_for_file(self._window, "Open bags, a project or a model", self.folder(), self.open_path)
 
-    def choose_new_bags(self) -> None:
-        ask_for_file(self._window, "Open the bags to classify", self._folder(), self.open_new_bags)
+    def choose_new_bags(self, then: Then | None = None, **options: Any) -> None:
+        chosen = partial(self.open_new_bags, then=then, **options)
+        ask_for_file(self._window, "Open the bags to classify", self.folder(), chosen)
 
     def open_path(self, path: str | Path, **options: Any) -> None:
-        self._read(Path(path), options, self._opened)
+        if kind := kind_of(path) or _SUFFIXES.get(Path(path).suffix.lower()):
+            self.archive_chosen.emit(Path(path).absolute(), kind)
+        else:
+            self._read(Path(path), options, self._opened)
 
-    def open_new_bags(self, path: str | Path, **options: Any) -> None:
+    def open_new_bags(self, path: str | Path, then: Then | None = None, **options: Any) -> None:
         assert self._session.source is not None
         like = self._session.source.bags
-        self._read(Path(path), {"like": like, **options}, self._opened_new_bags)
+        self._read(Path(path), {"like": like, **options}, partial(self._opened_new_bags, then))
 
     def import_path(self, path: str | Path, **options: Any) -> None:
         self._consult(Path(path), options, self._opened)
@@ -99,7 +108,9 @@ class Opening(QObject):
         """Show how the open file was read."""
         source = self._session.source
         if source is not None and source.path is not None:
-            self.import_path(source.path, **self._options.get(source, {}))
+            self.import_path(
+                source.path, **self._session.origins.get(source.bags, Origin()).options
+            )
 
     def save_as(self, path: str | Path) -> None:
         assert self._session.source is not None
@@ -114,12 +125,32 @@ class Opening(QObject):
 
     def open_sample(self, name: str) -> None:
         sample = SAMPLES[name]
-        self._start(
-            sample.title,
-            lambda _: Source(load_sample(name), None, sample.description, sample.credit),
-            self._opened,
-            partial(self._failed, sample.title),
-        )
+
+        def opened(bags: BagSet) -> None:
+            self._session.origins[bags] = Origin(sample=name)
+            self._opened(Source(bags, None, sample.description, sample.credit))
+
+        self.read(sample.title, lambda _: load_sample(name), opened)
+
+    def read(
+        self,
+        name: str,
+        read: Callable[[Monitor], Any],
+        done: Callable[[Any], None],
+        failed: Callable[[BaseException], None] | None = None,
+    ) -> None:
+        self._notice.clear()
+        self.runner.start(f"Opening {name}", read, done, failed or partial(self.refuse, name))
+
+    def refuse(self, name: str, error: BaseException) -> None:
+        cause = explain(error)
+        named = name in cause.partition(": ")[0]
+        self._notice.say(f"Could not open {cause if named else f'{name}. {cause}'}", "error")
+
+    def remember(self, path: Path) -> None:
+        others = [each for each in self._recent() if each != str(path)]
+        self._settings.setValue("recent", [str(path), *others][:RECENT_FILES])
+        self._list_recent()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if not isinstance(event, QDropEvent):
@@ -136,7 +167,7 @@ class Opening(QObject):
                 )
         return True
 
-    def _folder(self) -> Path | None:
+    def folder(self) -> Path | None:
         return next((Path(path).parent for path in self._recent()), None)
 
     def _choose_folder(self, labels: Path | None = None) -> None:
@@ -144,7 +175,7 @@ class Opening(QObject):
         ask_for_folder(
             self._window,
             "Open a folder of bags",
-            labels.parent if labels else self._folder(),
+            labels.parent if labels else self.folder(),
             partial(self.open_path, **options),
         )
 
@@ -160,9 +191,9 @@ class Opening(QObject):
                     ("Choose the folder…", partial(self._choose_folder, path)),
                 )
             else:
-                self._failed(path.name, error)
+                self.refuse(path.name, error)
 
-        self._start(
+        self.read(
             path.name,
             lambda monitor: engine.formats.load(path, monitor=monitor, **options),
             lambda bags: self._deliver(path, done, bags, options),
@@ -178,34 +209,19 @@ class Opening(QObject):
 
     def _deliver(self, path: Path, done: Done, bags: BagSet, options: dict[str, Any]) -> None:
         source = Source(bags if bags.name else replace(bags, name=path.name), path.absolute())
-        self._options[source] = options
+        self._session.origins[source.bags] = Origin(source.path, options=options)
         done(source)
-
-    def _start(
-        self,
-        name: str,
-        read: Callable[[Monitor], Any],
-        done: Callable[[Any], None],
-        failed: Callable[[BaseException], None],
-    ) -> None:
-        self._notice.clear()
-        self.runner.start(f"Opening {name}", read, done, failed)
 
     def _opened(self, source: Source) -> None:
         self._session.open(source)
         if source.path:
-            others = [each for each in self._recent() if each != str(source.path)]
-            self._settings.setValue("recent", [str(source.path), *others][:RECENT_FILES])
-            self._list_recent()
+            self.remember(source.path)
 
-    def _opened_new_bags(self, source: Source) -> None:
+    def _opened_new_bags(self, then: Then | None, source: Source) -> None:
         self._session.set_new_bags(source.bags)
         self._notice.say("\n".join(map(without_flags, source.bags.warnings)))
-
-    def _failed(self, name: str, error: BaseException) -> None:
-        cause = explain(error)
-        named = name in cause.partition(": ")[0]
-        self._notice.say(f"Could not open {cause if named else f'{name}. {cause}'}", "error")
+        if then:
+            then()
 
     def _recent(self) -> list[str]:
         saved = self._settings.value("recent")

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QButtonGroup, QPushButton, QRadioButton, QSpinBox,
 from engine.errors import SettingsError
 from engine.evaluation.protocols import (
     FOLDS,
+    GROUPED,
     REPEATS,
     HoldOut,
     KFold,
@@ -46,6 +47,7 @@ class ProtocolForm(QWidget):
         super().__init__()
         self._session = session
         self.hold_out, self.folds = ParameterForm([_INDEX]), ParameterForm([FOLDS, REPEATS])
+        self.groups = ParameterForm([GROUPED])
         self.held_out_bag, self.new_file = Line(role="small"), Line(role="small")
         self.choose_button = QPushButton("Choose the file…")
         self.buttons: dict[type, QRadioButton] = {}
@@ -63,11 +65,13 @@ class ProtocolForm(QWidget):
         for details in self._details.values():
             for widget in details:
                 layout.addWidget(widget)
+        layout.addWidget(self.groups)
         self.buttons[HoldOut].setChecked(True)
         group.buttonToggled.connect(self._refresh)
         self.hold_out.changed.connect(self._refresh)
         self.folds.changed.connect(self._refresh)
-        session.source_changed.connect(self._refresh)
+        self.groups.changed.connect(self._refresh)
+        session.source_changed.connect(self._offer_groups)
         session.new_bags_changed.connect(self._refresh)
         self._refresh()
 
@@ -79,22 +83,38 @@ class ProtocolForm(QWidget):
         if self.kind is HoldOut:
             return HoldOut(**self.hold_out.values())
         if self.kind is KFold:
-            return KFold(**self.folds.values())
+            return self.k_fold()
         if self.kind is LeaveOneOut:
-            return LeaveOneOut()
+            return LeaveOneOut(**self.groups.values())
         if self._session.new_bags is None:
             raise SettingsError("Choose the file whose bags are to be classified.")
         return NewBags(self._session.new_bags)
 
+    def k_fold(self) -> KFold:
+        """As it is set up, even while another kind is chosen."""
+        return KFold(**self.folds.values(), **self.groups.values())
+
     def set_protocol(self, protocol: Protocol) -> None:
         if isinstance(protocol, NewBags):
             self._session.set_new_bags(protocol.new)
-        for form in (self.hold_out, self.folds):
+        for form in (self.hold_out, self.folds, self.groups):
             form.set_values(vars(protocol))
-        self.buttons[type(protocol)].setChecked(True)
+        self.set_kind(type(protocol))
+
+    def set_kind(self, kind: type) -> None:
+        self.buttons[kind].setChecked(True)
+        self._refresh()
+
+    def _has_groups(self) -> bool:
+        return self._session.source is not None and self._session.source.bags.groups is not None
+
+    def _offer_groups(self) -> None:
+        """On by default: a group on both sides of a fold flatters the score."""
+        self.groups.set_values({GROUPED.name: self._has_groups()})
         self._refresh()
 
     def _refresh(self) -> None:
+        self.groups.setVisible(self._has_groups() and self.kind in (KFold, LeaveOneOut))
         for kind, details in self._details.items():
             for widget in details:
                 widget.setVisible(kind is self.kind)

@@ -1,6 +1,7 @@
 """Runs a job, or a race, and says what there is to see meanwhile."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,6 +10,7 @@ from PySide6.QtCore import QObject, Signal
 from engine.evaluation.job import Job
 from engine.evaluation.result import Race, Result
 from engine.monitor import Monitor
+from engine.tuning.grid import OPTIMISTIC
 
 from ..views.live_panel import Frame
 from ..views.session import Session, Source
@@ -21,6 +23,8 @@ UNDISTURBED_SECONDS = 0.08
 RACE_REDRAW_SECONDS = 0.12
 # A first call has one-off costs. In a race, such a run is repeated if it is this short.
 REPEATABLE_SECONDS = 1.0
+
+Work = Callable[[Job, Monitor], Result]
 
 
 def _run(job: Job, monitor: Monitor) -> Result:
@@ -36,10 +40,10 @@ class Running(QObject):
     stopped = Signal()
     failed = Signal(object)  # the error
 
-    def __init__(self, parent: QObject, session: Session, warming: Runner) -> None:
+    def __init__(self, parent: QObject, session: Session, after: Sequence[Runner]) -> None:
         super().__init__(parent)
         self._session = session
-        self.runner = Runner(self, after=warming)
+        self.runner = Runner(self, after=after)
         self.runner.ticked.connect(self._tick)
         self.racing = self.compiling = False
         self.entrants: Sequence[Job] = ()
@@ -47,8 +51,13 @@ class Running(QObject):
         self._source: Source | None = None
         self._chosen = ""
         self._next_look = 0.0
+        self._work: Work = _run
+        self._optimistic = False
 
-    def start(self, job: Job, *, race: bool = False) -> None:
+    def start(
+        self, job: Job, *, race: bool = False, optimistic: bool = False, work: Work = _run
+    ) -> None:
+        self._work, self._optimistic = work, optimistic
         self._source, self._chosen, self.racing = self._session.source, job.method, race
         self.entrants = job.entrants() if race else [job]
         self.frames = []
@@ -65,7 +74,7 @@ class Running(QObject):
         self.frames.append(Frame(job, Monitor(traced=False).snapshot(), {}))
         self._next_look = UNDISTURBED_SECONDS
         finish = partial(self._finish, may_repeat)
-        self.runner.start(job_title(job), partial(_run, job), finish, self.failed.emit)
+        self.runner.start(job_title(job), partial(self._work, job), finish, self.failed.emit)
         self.progressed.emit()
 
     def _tick(self) -> None:
@@ -94,6 +103,8 @@ class Running(QObject):
             self.frames.pop()
             self._start_next(may_repeat=False)
             return
+        if self._optimistic:  # as a warning, it goes wherever the result goes
+            result = replace(result, warnings=(*result.warnings, OPTIMISTIC))
         self.frames[-1] = Frame(result.job, result.work, result.posted, result)
         if len(self.frames) < len(self.entrants):
             self._start_next(may_repeat=True)

@@ -5,9 +5,11 @@ import pytest
 from PySide6.QtCore import QEvent, QSettings
 from PySide6.QtWidgets import QApplication
 
+from engine.evaluation.protocols import KFold
 from milgui.launch import application
 from milgui.window.background import wait_for_workers
 from milgui.window.main_window import MainWindow
+from tests.milgui.window.chemist import write_molecules
 from tests.milgui.window.user import User
 
 
@@ -46,10 +48,37 @@ def window(no_leaks, qtbot, settings):
     with qtbot.waitExposed(window):
         window.show()
     yield window
-    window.close()
+    window.close_without_asking()
     window.deleteLater()
 
 
 @pytest.fixture
 def user(window, qtbot):
     return User(window, qtbot)
+
+
+@pytest.fixture
+def another_user(no_leaks, qtbot, settings):
+    """Opens one more window on the same settings, each time it is called."""
+    windows = []
+
+    def start():
+        windows.append(window := MainWindow(settings))
+        window.resize(1280, 720)
+        with qtbot.waitExposed(window):
+            window.show()
+        return User(window, qtbot)
+
+    yield start
+    for window in windows:
+        window.close_without_asking()
+        window.deleteLater()
+
+
+@pytest.fixture
+def molecules(user, tmp_path):
+    """The chemist's file, opened, with three folds chosen."""
+    path = write_molecules(tmp_path / "my $molecules & more.csv")
+    user.drop(path)
+    user.configure("falcon+", KFold, folds=3)
+    return path

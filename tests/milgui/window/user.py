@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 PATIENCE_MS = 180_000  # a first run may have to compile
@@ -50,8 +50,7 @@ class User:
         assert combo.currentData() == value
 
     def wait(self):
-        runners = (self.window.opening.runner, self.window.running.runner)
-        self.qtbot.waitUntil(lambda: not any(each.busy for each in runners), timeout=PATIENCE_MS)
+        self.qtbot.waitUntil(lambda: not self.window.busy, timeout=PATIENCE_MS)
 
     def open_sample(self, name):
         self.click(self.window.welcome.sample_buttons[name])
@@ -63,6 +62,38 @@ class User:
         name.setText(str(path))
         self.qtbot.keyClick(name, Qt.Key.Key_Return)
         self.wait()
+
+    @property
+    def question(self):
+        """The message box on show, or None."""
+        QApplication.processEvents()
+        return next((box for box in self.window.findChildren(QMessageBox) if box.isVisible()), None)
+
+    def answer(self, text):
+        self.click(next(each for each in self.question.buttons() if each.text() == text))
+        self.wait()
+
+    def pick(self, menu, action, path=None):
+        """Clicks an entry of a menu, and answers its file dialog."""
+        menu.popup(self.window.mapToGlobal(QPoint(50, 50)))
+        assert action.isEnabled()
+        self.click(menu, menu.actionGeometry(action).center())
+        if path:
+            self.answer_file_dialog(path)
+        return path
+
+    def export(self, action, path=None):
+        return self.pick(self.window.exporting.tool_menu, action, path)
+
+    def click_heat_map(self, heat_map, row, column):
+        QApplication.processEvents()
+        at = heat_map.item.getViewBox().mapViewToScene(QPointF(column, row))
+        self.click(heat_map.canvas.viewport(), heat_map.canvas.mapFromScene(at))
+
+    def show_page(self, page):
+        pages = self.window.results_view.pages
+        self.show_tab(self.window.results_view)
+        self.click(pages.tabBar(), pages.tabBar().tabRect(pages.indexOf(page)).center())
 
     def drop(self, *paths):
         data = QMimeData()

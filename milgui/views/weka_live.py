@@ -1,0 +1,46 @@
+"""The live plot of the Weka preset, which has no filters or early stops to show."""
+
+from engine.evaluation.job import Job
+
+from .live_panel import Frame, LivePanel, progress_axis
+from .parts import Notice, Tile, column, tile_row
+from .plots import LinePlot, Series
+from .wording import compact, count, duration, percent
+
+DONE = "Done"
+_CONVENTIONS = (
+    "This preset follows Weka's CitationKNN, whose scaling depends on each query, so no distance "
+    "is skipped. Its answers can differ from those of the other Citation KNN variants."
+)
+
+
+class WekaPanel(LivePanel):
+    def __init__(self) -> None:
+        super().__init__()
+        self.done, self.time = Tile("Distances calculated"), Tile("Time")
+        self.options = Tile("Weka's options")
+        self.distances = LinePlot("Distance calculations", "Distances")
+        self.distances.set_series([Series(DONE, "blue", fill="info")])
+        explanation = Notice()
+        layout = column(self, tile_row([self.done, self.options, self.time]), explanation)
+        layout.addWidget(self.distances, 1)
+        explanation.say(_CONVENTIONS)
+
+    def begin(self, job: Job) -> None:
+        self.options.set(
+            "-R {references} -C {citers} -H {rank}".format(**job.settings), "for the same answers"
+        )
+
+    def draw(self, frame: Frame) -> None:
+        work, whole = frame.work, frame.whole or frame.work
+        self.distances.draw(
+            {DONE: (progress_axis(work), work.distance_trace)},
+            max(work.all_pairs, whole.distance_calculations),
+        )
+        self.done.set(count(work.distance_calculations), "between two instances")
+        if frame.result:
+            remark = "of the whole run" if frame.whole else "without compiling"
+            self.time.set(duration(frame.result.seconds), remark, "Time")
+        else:
+            remark = f"of {compact(work.all_pairs)} pairs" if work.all_pairs else "not started"
+            self.time.set(percent(work.progress), remark, "Progress")

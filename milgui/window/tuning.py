@@ -1,0 +1,61 @@
+"""Searches a grid of settings, and remembers which settings were picked from one."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import QObject, Signal
+
+from engine.evaluation.job import Job
+from engine.evaluation.protocols import NewBags
+from engine.methods import METHODS
+from engine.monitor import Monitor
+from engine.tuning.grid import Grid
+
+from ..views.session import Session
+from .background import Runner
+
+
+def _search(job: Job, monitor: Monitor) -> Grid:
+    from engine.tuning.search import search
+
+    return search(job, monitor=monitor)
+
+
+class Tuning(QObject):
+    failed = Signal(object)  # the error
+
+    def __init__(self, parent: QObject, session: Session, after: Sequence[Runner]) -> None:
+        super().__init__(parent)
+        self._session = session
+        self._adopted: list[Job] = []
+        self.runner = Runner(self, after=after)
+
+    def search(self, job: Job) -> None:
+        work = partial(_search, replace(job, tune=False))
+        self.runner.start("Searching the settings", work, self._session.add_grid, self.failed.emit)
+
+    def note_adopted(self, job: Job) -> None:
+        self._adopted.append(job)
+
+    def is_optimistic(self, job: Job) -> bool:
+        """Whether the job's settings were picked from a grid, on the bags that will score it.
+
+        A best cell counts even if it was typed in. Other folds of the same bags do not cure it.
+        """
+        if job.tune or isinstance(job.protocol, NewBags):
+            return False
+        picked = [
+            *self._adopted,
+            *(grid.job_at(grid.best) for grid in self._session.grids),
+            *(run.result.job for run in self._session.history if run.optimistic),
+        ]
+        return any(_same_model(job, each) for each in picked)
+
+
+def _same_model(job: Job, other: Job) -> bool:
+    variants = METHODS[job.method].exact and METHODS[other.method].exact
+    if job.data is not other.data or not (variants or job.method == other.method):
+        return False
+    shared = job.settings.keys() & other.settings.keys()
+    return all(job.settings[name] == other.settings[name] for name in shared - {"landmark_density"})
