@@ -1,4 +1,4 @@
-"""One numbering for every bag that a run has to do with."""
+"""One numbering for every bag that a run has to do with, and which runs can be explained."""
 
 from __future__ import annotations
 
@@ -8,9 +8,19 @@ import numpy as np
 
 from ..arrays import Array, Bools, Ints
 from ..bags import BagSet
+from ..evaluation.job import Job
 from ..evaluation.protocols import NewBags
 from ..evaluation.result import Result
 from ..features import matched_features
+from ..methods import METHODS
+
+
+def is_voted(job: Job) -> bool:
+    return METHODS[job.method].family == "Citation KNN"
+
+
+def is_explained(job: Job) -> bool:
+    return is_voted(job) or job.method == "famer"
 
 
 @dataclass(frozen=True, eq=False)

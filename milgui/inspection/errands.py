@@ -18,11 +18,12 @@ _TICK_MS = 4
 class Kind(IntEnum):
     """By urgency. There is at most one errand of each kind."""
 
-    MAP = 0
-    EXPLANATION = 1
-    DETAIL = 2
-    WHOLE_RUN = 3
-    AHEAD = 4
+    EXPORT = 0
+    MAP = 1
+    EXPLANATION = 2
+    DETAIL = 3
+    WHOLE_RUN = 4
+    AHEAD = 5
 
 
 class _Errand(NamedTuple):
@@ -72,10 +73,11 @@ class Errands(QObject):
         self._carry_on()
 
     def _carry_on(self) -> None:
-        if not (self._allowed and self._waiting):
+        kind = min(self._waiting, default=None)
+        # Leaving the tab must not lose a file that the user has asked for.
+        if kind is None or not (self._allowed or kind == Kind.EXPORT):
             self.runner.stop()
             return
-        kind = min(self._waiting)
         if self._waiting[kind] is not self._running or not self.runner.busy:
             self._running = errand = self._waiting[kind]
             done, failed = partial(self._finish, kind), partial(self._fail, kind)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtWidgets import QCheckBox, QToolButton
+from PySide6.QtWidgets import QCheckBox
 
 from engine.arrays import Ints
 from engine.inspection.roster import Roster
@@ -13,7 +13,7 @@ from engine.inspection.roster import Roster
 from ..views.parts import Card, Line
 from ..views.session import Session
 from .map_canvas import MapCanvas
-from .marks import Legend, glyph, hue
+from .marks import Legend, glyph, hue, small_button
 
 if TYPE_CHECKING:
     from engine.inspection.projection import Projection
@@ -28,10 +28,7 @@ class MapPage(Card):
         self.canvas, self.legend = MapCanvas(), Legend()
         self.instances = QCheckBox("Instances")
         self.instances.setToolTip("Show every instance, in the colour of its bag")
-        self.fit_button = QToolButton()
-        self.fit_button.setText("Fit")
-        self.fit_button.setToolTip("Undo zooming and panning")
-        self.fit_button.setProperty("role", "switch")
+        self.fit_button = small_button("Fit", "Undo zooming and panning")
         self.header.addWidget(self.instances)
         self.header.addWidget(self.fit_button)
         self.body.addWidget(self.legend)

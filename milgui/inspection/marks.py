@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPolygonF
-from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
+from PySide6.QtWidgets import QLabel, QSizePolicy, QToolButton, QWidget
 
 from ..views.theme import Themed, colour
 
@@ -31,11 +31,24 @@ def glyph(code: int) -> str:
     return _SHAPES[max(code, 0) // len(_HUES) % len(_SHAPES)][0]
 
 
-def number(value: float, signed: bool = False) -> str:
+def number(value: float) -> str:
     """Four significant digits."""
-    sign = "+" if signed else ""
-    text = f"{value:{sign},.0f}" if 1e3 <= abs(value) < 1e7 else f"{value:{sign}.4g}"
+    text = f"{value:,.0f}" if 1e3 <= abs(value) < 1e7 else f"{value:.4g}"
     return text.replace("-", "−")
+
+
+def term(value: float) -> str:
+    """A score, or a part of one, with its sign."""
+    return (f"{value:+.3f}" if abs(value) >= 0.01 else f"{value:+.2g}").replace("-", "−")
+
+
+def small_button(text: str, purpose: str) -> QToolButton:
+    button = QToolButton()
+    button.setText(text)
+    button.setToolTip(purpose)
+    button.setAccessibleName(purpose)
+    button.setProperty("role", "switch")
+    return button
 
 
 def draw_mark(

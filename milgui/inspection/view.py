@@ -1,49 +1,193 @@
-"""The Inspect tab."""
+"""The Inspect tab: one sentence about the selected bag, above a choice of pages."""
+
+from __future__ import annotations
 
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING
 
+import numpy as np
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QButtonGroup, QHBoxLayout, QPushButton, QStackedWidget, QWidget
 
-from engine.inspection.roster import Roster
+from engine.inspection.roster import Roster, is_explained, is_voted
 from engine.monitor import Monitor
 
-from ..views.parts import column
+from ..views.parts import GAP, Line, Notice, column, label
 from ..views.session import Session
-from .errands import Errands, Kind
+from ..views.wording import count
+from .decision_page import DecisionPage
+from .errands import Kind
+from .inquiry import Inquiry
+from .keys_page import KeysPage
 from .map_page import MapPage
+from .marks import small_button
+from .sentences import headline
+from .steps_page import StepsPage
+from .suspects_page import SuspectsPage
+from .votes_page import VotesPage
+
+if TYPE_CHECKING:
+    from engine.inspection.projection import Projection
+
+MAP, WHY, STEPS, KEYS, SUSPECTS = "Map", "Why", "Step through", "Key instances", "Suspect labels"
+_SWITCH = """QPushButton { padding: 3px 9px; }
+QPushButton:checked { background: palette(highlight); color: palette(highlighted-text);
+    border-color: palette(highlight); }"""
 
 
-def _project(roster: Roster, monitor: Monitor) -> Any:
+def _project(roster: Roster, monitor: Monitor) -> Projection:
     from engine.inspection.projection import project
 
     return project(roster.together(), monitor)
 
 
 class InspectView(QWidget):
+    """Works only while it is visible and not paused."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._paused = session, False
-        self.errands = Errands(self)
-        self.runner = self.errands.runner
-        self.map = MapPage(session)
-        column(self, self.map)
+        self.inquiry = inquiry = Inquiry(self, session)
+        self.errands, self.runner = inquiry.errands, inquiry.errands.runner
+        self._paused, self._stale = False, True
+        self.sentence, self.notice = Notice(), Notice(closable=True)
+        self.map, self.votes = MapPage(session), VotesPage(inquiry)
+        self.decision, self.steps = DecisionPage(inquiry), StepsPage(inquiry)
+        self.keys, self.suspects = KeysPage(inquiry), SuspectsPage(inquiry)
+        self.buttons = {name: QPushButton(name) for name in (MAP, WHY, STEPS, KEYS, SUSPECTS)}
+        self.previous_button = small_button("‹", "Explain the previous selected bag")
+        self.next_button = small_button("›", "Explain the next selected bag")
+        self.place, self.status = label(role="small"), Line(role="small")
+        self._waiting, self._pages = label(role="muted", wrap=True), QStackedWidget()
+        self._switch = QButtonGroup(self)
+        self._progress = QTimer(self, interval=250)
+        self._lay_out()
+        self._switch.buttonClicked.connect(self._turn_page)
+        self.previous_button.clicked.connect(partial(inquiry.turn, -1))
+        self.next_button.clicked.connect(partial(inquiry.turn, 1))
+        self._progress.timeout.connect(self._show_progress)
+        inquiry.changed.connect(self._refresh)
+        inquiry.noticed.connect(self.notice.say)
         session.run_changed.connect(self._show_run)
 
+    @property
+    def page(self) -> QWidget:
+        return self._pages.currentWidget()
+
     def set_paused(self, paused: bool) -> None:
+        """For as long as something that is timed runs."""
         self._paused = paused
         self.errands.allow(self.isVisible() and not paused)
 
     def showEvent(self, event: QShowEvent) -> None:
+        if self._stale:
+            self._begin()
+        self._refresh()
+        self._progress.start()
         self.errands.allow(not self._paused)
 
     def hideEvent(self, event: QHideEvent) -> None:
+        self._progress.stop()
         self.errands.allow(False)
 
+    def _lay_out(self) -> None:
+        header = QHBoxLayout()
+        header.setSpacing(4)
+        for button in self.buttons.values():
+            button.setCheckable(True)
+            button.setStyleSheet(_SWITCH)
+            self._switch.addButton(button)
+            header.addWidget(button)
+        self.buttons[MAP].setChecked(True)
+        self.status.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.status.setSizePolicy(
+            self.sizePolicy().Policy.Ignored, self.sizePolicy().Policy.Preferred
+        )
+        header.addWidget(self.status, 1)
+        for part in (self.previous_button, self.place, self.next_button):
+            header.addWidget(part)
+        self._waiting.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        pages = (self.map, self.votes, self.decision, self.steps, self.keys, self.suspects)
+        for page in (*pages, self._waiting):
+            self._pages.addWidget(page)
+        # Room for two lines, so that the map does not move under the pointer.
+        self.sentence.setMinimumHeight(2 * self.fontMetrics().lineSpacing() + 14)
+        layout = column(self)
+        layout.setContentsMargins(0, GAP, 0, 0)
+        layout.addLayout(header)
+        layout.addWidget(self.sentence)
+        layout.addWidget(self.notice)
+        layout.addWidget(self._pages, 1)
+
     def _show_run(self) -> None:
-        source, run = self._session.source, self._session.run
-        if source:
-            roster = Roster.of(source.bags, run.result if run else None)
+        self._stale = True
+        if self.isVisible():
+            self._begin()
+
+    def _begin(self) -> None:
+        self.notice.clear()
+        self.inquiry.begin()
+        if roster := self.inquiry.roster:
             self.map.show_roster(roster)
-            self.errands.add(Kind.MAP, partial(_project, roster), self.map.show_projection)
+            if self.map.canvas.projection is None:
+                self.errands.add(Kind.MAP, partial(_project, roster), self.map.show_projection)
+        job = self.inquiry.result.job if self.inquiry.result else None
+        explained = job is not None and is_explained(job)
+        for name, offered in (
+            (WHY, explained),
+            (STEPS, job is not None and is_voted(job)),
+            (KEYS, explained),
+            (SUSPECTS, job is not None),
+        ):
+            self.buttons[name].setEnabled(offered)
+            if self.buttons[name].isChecked() and not offered:
+                self.buttons[MAP].setChecked(True)
+        self._stale = False
+        self._refresh()
+
+    def _turn_page(self) -> None:
+        self.errands.drop(Kind.DETAIL, Kind.WHOLE_RUN)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        if self._stale or not self.isVisible():
+            return
+        inquiry, name = self.inquiry, self._switch.checkedButton().text()
+        self.sentence.say(*headline(inquiry))
+        self._show_place()
+        if name == MAP:
+            self._show_arrows()
+            self._pages.setCurrentWidget(self.map)
+        elif name in (WHY, STEPS) and not (inquiry.near or inquiry.decision):
+            self._waiting.setText("Select a bag in the list." if inquiry.bag is None else "")
+            self._pages.setCurrentWidget(self._waiting)
+        else:
+            why = self.votes if inquiry.near else self.decision
+            pages: dict[str, VotesPage | DecisionPage | StepsPage | KeysPage | SuspectsPage]
+            pages = {WHY: why, STEPS: self.steps, KEYS: self.keys, SUSPECTS: self.suspects}
+            self._pages.setCurrentWidget(pages[name])
+            pages[name].refresh()
+
+    def _show_arrows(self) -> None:
+        near, vote = self.inquiry.near, self.inquiry.vote
+        if near and vote:
+            references, citers = near.bags[vote.is_reference], near.bags[vote.is_citer]
+            self.map.show_voters(near.bag, references.tolist(), citers.tolist())
+        else:
+            self.map.show_voters(-1, [], [])
+
+    def _show_place(self) -> None:
+        bags, bag = self.inquiry.candidates, self.inquiry.bag
+        several = len(bags) > 1 and self.buttons[WHY].isEnabled()
+        for part in (self.previous_button, self.place, self.next_button):
+            part.setVisible(several)
+        place = int(np.searchsorted(bags, bag or 0)) + 1
+        self.place.setText(f"{count(place)} of {count(len(bags))}")
+
+    def _show_progress(self) -> None:
+        monitor, kinds, text = self.runner.monitor, self.errands.kinds - {Kind.AHEAD}, ""
+        if kinds and self._paused:
+            text = "Waiting for the run"
+        elif kinds and monitor and self.runner.seconds > 0.25:
+            text = "Working…" if monitor.fraction is None else f"Working, {monitor.fraction:.0%}"
+        self.status.setText(text)

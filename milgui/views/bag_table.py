@@ -135,11 +135,11 @@ def _alignment(column: Column) -> Qt.AlignmentFlag:
     return across | Qt.AlignmentFlag.AlignVCenter
 
 
-class BagTable(QTableView):
-    def __init__(self, session: Session, name: str) -> None:
+class SortableTable(QTableView):
+    """Each row stands for a number of the caller's choosing, its `bag`."""
+
+    def __init__(self, name: str) -> None:
         super().__init__()
-        self._session = session
-        self._syncing = False
         self.rows = BagModel(self)
         self.setModel(self.rows)
         self.setAccessibleName(name)
@@ -158,19 +158,16 @@ class BagTable(QTableView):
         header.setSortIndicatorClearable(True)
         self.setSortingEnabled(True)
         self._widths: list[int] = []
-        self.selectionModel().selectionChanged.connect(self._publish)
-        self.rows.modelReset.connect(self._follow)
-        session.selection_changed.connect(self._follow)
 
     def fill(self, bags: Ints, columns: Sequence[Column]) -> None:
         if [each.title for each in columns] != [each.title for each in self.rows.columns]:
             self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self._widths = []
         self.rows.fill(bags, columns)
-        sample = range(0, len(bags), max(1, len(bags) // 100))
+        sample = {*range(0, len(bags), max(1, len(bags) // 100)), *range(min(len(bags), 20))}
         width = self.fontMetrics().horizontalAdvance
         self._widths = [
-            min(200, max(width(text) for text in (each.title, *map(each.text, sample)))) + 12
+            min(200, max(map(width, {each.title, *map(each.text, sample)}))) + 12
             for each in columns
         ]
         self._fit_columns()
@@ -192,6 +189,16 @@ class BagTable(QTableView):
                 self.setColumnWidth(place, max(width + spare, min(width, 84)))
             else:
                 self.setColumnWidth(place, width)
+
+
+class BagTable(SortableTable):
+    def __init__(self, session: Session, name: str) -> None:
+        super().__init__(name)
+        self._session = session
+        self._syncing = False
+        self.selectionModel().selectionChanged.connect(self._publish)
+        self.rows.modelReset.connect(self._follow)
+        session.selection_changed.connect(self._follow)
 
     def _publish(self) -> None:
         if self._syncing:

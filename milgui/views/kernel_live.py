@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtWidgets import QGridLayout, QSizePolicy
 
+from engine.arrays import Array
 from engine.counters import Counter
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import KFold, LeaveOneOut
@@ -14,6 +15,7 @@ from .kernel_live_plots import AccuracyPlot, KernelMap, WeightPlot
 from .live_panel import Frame, LivePanel, progress_axis
 from .parts import GAP, Tile, column, tile_row
 from .plots import LinePlot, Series
+from .session import Session
 from .wording import compact, count, duration, percent
 
 NEEDED = Series("NSK’s pairs", "grey", fill="success")
@@ -43,7 +45,8 @@ class KernelPanel(LivePanel):
         self.pairs.set_help(_PAIRS_HELP)
         self.kernel.set_help(
             "How similar every two training bags are. Strong blocks on the diagonal mean that "
-            "bags resemble their own class more than the others."
+            "bags resemble their own class more than the others. Click a cell to select its "
+            "two bags."
         )
         self.weights.set_help(
             "A bin whose training instances come evenly from all classes weighs the floor. The "
@@ -59,8 +62,17 @@ class KernelPanel(LivePanel):
         column(self, tiles).addLayout(grid, 1)
         self._lines: tuple[Series, ...] = ()
         self._scored: tuple[Any, FoldScores] | None = None  # the posted folds, and their scores
+        self._session: Session | None = None
+        self._job: Job | None = None
+        self.kernel.picked.connect(self._select)
 
     def begin(self, job: Job) -> None:
+        self._job = job
+        # Panels are made without arguments, and only then put in a window.
+        if self._session is None and (session := self.window().findChild(Session)):
+            self._session = session
+            session.selection_changed.connect(self._mark_selection)
+        self._mark_selection()
         hashes = job.method == "famer"
         self.weights.setVisible(hashes)
         self._grid.removeWidget(self.kernel)
@@ -82,6 +94,16 @@ class KernelPanel(LivePanel):
         self.weights.draw(frame.posted.get(BIN_WEIGHTS), waiting)
         self._draw_accuracy(frame)
         self._draw_tiles(frame)
+
+    def _select(self, ids: Array) -> None:
+        """While a second file is listed, the training bags are not."""
+        session, job = self._session, self._job
+        if session and job and session.listed is job.data:
+            session.select(np.flatnonzero(np.isin(job.data.ids, ids)))
+
+    def _mark_selection(self) -> None:
+        if (session := self._session) and (job := self._job):
+            self.kernel.mark(job.data.ids[session.selection if session.listed is job.data else []])
 
     def _draw_accuracy(self, frame: Frame) -> None:
         if not isinstance(frame.job.protocol, KFold | LeaveOneOut):

@@ -1,10 +1,12 @@
 """The plots that only the kernel methods have."""
 
+from typing import Any
+
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 
-from engine.arrays import Floats
+from engine.arrays import Array, Floats
 from engine.kernels.live import KernelPicture, WeightDistribution
 
 from .plots import LinePlot, Plot, Series, ceiling
@@ -17,15 +19,21 @@ _CLASS_NAME_WIDTH = 60
 class KernelMap(Plot):
     """A kernel matrix as a heat map, with lines between the classes."""
 
+    picked = Signal(object)  # the names of the two bags of a cell that was clicked
+
     def __init__(self) -> None:
         super().__init__("Kernel matrix", "Training bags, by class", "Class")
         self.picture: KernelPicture | None = None
         self.image = pg.ImageItem(axisOrder="row-major")
         self._borders = pg.PlotCurveItem(connect="pairs")
+        self.marks = pg.ScatterPlotItem(symbol="s", size=7, brush=None)
+        self._selected: Array = np.array([], str)
         self._classes: list[tuple[float, str]] = []
         self.item.addItem(self.image)
         self.item.addItem(self._borders)
+        self.item.addItem(self.marks)
         self.item.invertY(True)
+        self.item.scene().sigMouseClicked.connect(self._pick)
         self.item.getViewBox().sigResized.connect(self._name_classes)
         self.restyle()
 
@@ -56,6 +64,21 @@ class KernelMap(Plot):
         )
         self.set_limits(0, size, 0, size)
         self._name_classes()
+        self.mark(self._selected)
+
+    def mark(self, ids: Array) -> None:
+        """Rings these bags' cells on the diagonal."""
+        self._selected = ids
+        if self.picture:
+            middles = np.flatnonzero(np.isin(self.picture.ids, ids)) + 0.5
+            self.marks.setData(middles, middles)
+
+    def _pick(self, click: Any) -> None:
+        box = self.item.getViewBox()
+        if self.picture and box.sceneBoundingRect().contains(click.scenePos()):
+            at = box.mapSceneToView(click.scenePos())
+            cell = np.clip([int(at.y()), int(at.x())], 0, len(self.picture.ids) - 1)
+            self.picked.emit(self.picture.ids[cell])
 
     def _name_classes(self) -> None:
         """Names as many classes as there is room for."""
@@ -82,6 +105,7 @@ class KernelMap(Plot):
         super().restyle()
         shades = pg.ColorMap(None, [colour("card"), colour("blue")])
         self.image.setLookupTable(shades.getLookupTable(nPts=256))
+        self.marks.setPen(pg.mkPen(colour("red"), width=2))
         self._colour_borders()
 
     def _colour_borders(self) -> None:

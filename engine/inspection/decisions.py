@@ -1,0 +1,154 @@
+"""One FAMER decision, split by instance, by support bag and by bin."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from ..arrays import Floats, Ints
+from ..kernels.famer import FAMER
+from ..kernels.famer_model import famer_kernel
+from ..kernels.hashes import STRIPES, THRESHOLDS, Hashes
+from ..kernels.hashing import histograms
+from ..kernels.workers import Workers
+from ..monitor import Monitor
+from ..threads import thread_count
+from .folds import Fold
+
+MOST_BINS = 50
+_BAGS_AT_ONCE = 64
+
+
+class Condition(NamedTuple):
+    feature: int
+    above: bool  # or else at most
+    value: float
+
+
+class Bin(NamedTuple):
+    family: str
+    hash: int
+    code: str  # the hash's bits, the first on the left
+    conditions: tuple[Condition, ...]  # only a threshold hash's bin can be told in features
+    instances: int
+    weight: float
+    term: float
+
+
+@dataclass(frozen=True, eq=False)
+class Decision:
+    """`value` is `instances.sum() + remainder`, and also `support_terms.sum() + intercept`."""
+
+    bag: int
+    code: int  # the run's class that a value above zero speaks for
+    value: float
+    instances: Floats
+    remainder: float
+    support: Ints  # most similar first
+    similarities: Floats  # the kernel, normalised if the SVM saw it so
+    support_terms: Floats
+    intercept: float
+    bins: tuple[Bin, ...]  # those of the bag with the largest terms, either way
+
+
+class FittedFold:
+    """A fold's model, fitted again."""
+
+    def __init__(self, fold: Fold, monitor: Monitor) -> None:
+        classes = fold.classes
+        self._fold = fold
+        self.famer = FAMER(
+            **fold.settings,
+            positive_label=classes.values[classes.positive],
+            n_jobs=fold.n_jobs,
+            random_state=fold.seed,
+        ).fit(fold.pool[fold.training], classes.values[fold.codes], monitor=monitor)
+        self._model = model = self.famer._model
+        self._support = np.flatnonzero(model.machine.coefficients.any(axis=0))
+        self._shares: csr_array | None = None  # the support bags' histograms over their sizes
+        self._lengths = np.empty(0)
+
+    @property
+    def nbytes(self) -> int:
+        """With the support bags' histograms, which may be yet to come."""
+        hashes, sizes = self._model.hashes, self._fold.pool.sizes[self._fold.training]
+        entries = np.minimum(sizes[self._support] * hashes.n_hashes, hashes.n_bins).sum()
+        return int(8 * (entries + self._fold.pool.matrix.size) + self._model.bin_values.nbytes)
+
+    def hash_support(self, monitor: Monitor) -> None:
+        if self._shares is not None:
+            return
+        model, places = self._model, self._fold.training[self._support]
+        parts, own = [], []
+        for start in range(0, len(places), _BAGS_AT_ONCE):
+            batch = places[start : start + _BAGS_AT_ONCE]
+            sizes = self._fold.pool.sizes[batch].astype(np.float32)
+            shares = csr_array(self._histograms(batch, monitor)).astype(np.float32)
+            shares.data /= np.repeat(sizes, np.diff(shares.indptr))
+            parts.append(shares)
+            own.append(shares.power(2) @ model.weights / model.hashes.n_hashes)
+        self._lengths = model.machine.lengths(famer_kernel(np.concatenate(own), model.gamma))
+        self._shares = vstack(parts, format="csr")
+
+    def explain(self, bag: int, code: int, label: object, monitor: Monitor) -> Decision:
+        self.hash_support(monitor)
+        fold, model, machine = self._fold, self._model, self._model.machine
+        place, wanted = fold.place(bag), fold.classes.values.tolist().index(label)
+        split = self.famer.contributions(fold.pool[[place]], label)
+        # Two classes share the second's row.
+        row, sign = (0, 2 * wanted - 1) if len(fold.classes) == 2 else (wanted, 1)
+        counts = self._histograms(np.array([place]), monitor)[0]
+        shares = counts / fold.pool.sizes[place]
+        weighted = shares * model.weights / model.hashes.n_hashes
+        length = machine.lengths(famer_kernel(np.array([weighted @ shares]), model.gamma))[0]
+        assert self._shares is not None
+        collisions = (self._shares @ weighted.astype(np.float32)).astype(np.float64)
+        kernel = famer_kernel(collisions, model.gamma) / length
+        coefficients = sign * machine.coefficients[row, self._support]
+        similarities = kernel / self._lengths
+        order = np.argsort(-similarities, kind="stable")
+        order = order[coefficients[order] != 0]
+        terms, used = sign * shares * model.bin_values[row] / length, np.flatnonzero(counts)
+        largest = used[np.argsort(-np.abs(terms[used]), kind="stable")[:MOST_BINS]]
+        return Decision(
+            bag,
+            code,
+            float(split.instances[0].sum() + split.remainders[0]),
+            split.instances[0],
+            float(split.remainders[0]),
+            fold.numbers[fold.training[self._support[order]]],
+            similarities[order],
+            (coefficients * kernel)[order],
+            float(sign * machine.intercepts[row]),
+            tuple(
+                Bin(*_described(model.hashes, at), int(counts[at]), model.weights[at], terms[at])
+                for at in largest.tolist()
+            ),
+        )
+
+    def _histograms(self, places: Ints, monitor: Monitor) -> Ints:
+        workers = Workers(thread_count(self._fold.n_jobs), monitor)
+        bags = self.famer._prepared(self._fold.pool[places])
+        return histograms(bags, self._model.hashes, np.zeros(len(bags), np.int64), workers)
+
+
+def _described(hashes: Hashes, bin_: int) -> tuple[str, int, str, tuple[Condition, ...]]:
+    group = int(np.searchsorted(hashes.groups[:, 4], bin_, "right")) - 1
+    kind, n_hashes, n_bits, first_bit, first_bin = hashes.groups[group].tolist()
+    code, number = divmod(bin_ - first_bin, n_hashes)
+    bits = [code >> bit & 1 for bit in range(n_bits)]
+    conditions = []
+    if kind == THRESHOLDS:
+        features, centres, scales = hashes.frame
+        for bit, above in enumerate(bits):
+            at = first_bit + bit * n_hashes + number
+            row = hashes.first[at]
+            value = centres[row] + (hashes.level[at] / scales[row] if scales[row] else 0)
+            # The threshold is kept in float32, whose rounding would show in place of a zero.
+            value = 0.0 if abs(value) < 1e-6 * abs(centres[row]) else value
+            conditions.append(Condition(int(features[row]), bool(above), float(value)))
+    family = {STRIPES: "stripes", THRESHOLDS: "thresholds"}.get(kind, "hyperplanes")
+    return family, number, "".join(map(str, bits)), tuple(conditions)

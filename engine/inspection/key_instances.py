@@ -1,0 +1,116 @@
+"""Instances ranked by their scores, with their names, coordinates and labels."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array, Floats, Ints
+from ..bags import BagSet
+from ..labels import Classes, encode
+
+
+@dataclass(frozen=True, eq=False)
+class KeyInstances:
+    """An entry per instance, the highest score first."""
+
+    data: BagSet
+    bags: Ints  # in `data`
+    rows: Ints  # of its matrix
+    scores: Floats
+    labels: Array  # the class that the score is for
+    auc: float | None  # None unless instances of that class and others are known
+
+    @classmethod
+    def ranked(
+        cls, data: BagSet, bags: Ints, scores: Sequence[Floats], wanted: Ints, classes: Classes
+    ) -> KeyInstances:
+        """From an array of scores and a class code per bag."""
+        sizes, flat = data.sizes[bags], np.concatenate(scores)
+        order = np.argsort(-flat, kind="stable")
+        rows = np.concatenate([np.arange(*data.offsets[bag : bag + 2]) for bag in bags])[order]
+        labels = classes.values[np.repeat(wanted, sizes)[order]]
+        auc = _auc(data, rows, flat[order], labels, classes)
+        return cls(data, np.repeat(bags, sizes)[order], rows, flat[order], labels, auc)
+
+    def name(self, entry: int) -> str:
+        return instance_name(self.data, int(self.bags[entry]), int(self.positions[entry]))
+
+    @cached_property
+    def positions(self) -> Ints:
+        """Within the bag, from 0."""
+        return np.asarray(self.rows - self.data.offsets[self.bags])
+
+    def table(self) -> Iterator[Sequence[Any]]:
+        """The header, then a row per instance."""
+        data, positions = self.data, self.positions + 1
+        names = positions if data.instance_ids is None else data.instance_ids[self.rows]
+        columns = {
+            "rank": np.arange(len(self.rows)) + 1,
+            "bag": data.ids[self.bags],
+            "instance": names,
+            "position": positions,
+            "score": self.scores,
+            "score_for": self.labels,
+        }
+        if data.instance_labels is not None:
+            columns["instance_label"] = data.instance_labels[self.rows]
+        if data.coordinates is not None:
+            for axis, values in enumerate(data.coordinates[self.rows].T):
+                columns["xyz"[axis] if axis < 3 else f"coordinate_{axis + 1}"] = values
+        yield list(columns)
+        yield from zip(*(values.tolist() for values in columns.values()), strict=True)
+
+
+def instance_name(data: BagSet, bag: int, position: int) -> str:
+    if data.instance_ids is None:
+        return str(position + 1)
+    return str(data.instance_ids[data.offsets[bag] + position])
+
+
+def feature_name(data: BagSet, feature: int) -> str:
+    return data.feature_names[feature] if data.feature_names else f"feature {feature + 1}"
+
+
+def picture_shape(data: BagSet) -> tuple[int, int] | None:
+    """If the features are named pixel_ROW_COLUMN, and fill a grid row by row."""
+    names = data.feature_names or ("",)
+    pattern = re.compile(r"pixel_(\d{1,4})_(\d{1,4})", re.IGNORECASE)
+    matches = [pattern.fullmatch(name) for name in names]
+    cells = np.array([(int(each[1]), int(each[2])) for each in matches if each])
+    if len(cells) < len(names):
+        return None
+    height, width = (cells[-1] - cells[0] + 1).tolist()
+    if height < 1 or height * width != len(cells):
+        return None
+    grid = np.column_stack(np.divmod(np.arange(len(cells)), width))
+    return (height, width) if np.array_equal(cells - cells[0], grid) else None
+
+
+def _auc(data: BagSet, rows: Ints, scores: Floats, wanted: Array, classes: Classes) -> float | None:
+    if data.instance_labels is None:
+        return None
+    from sklearn.metrics import roc_auc_score
+
+    own = data.instance_labels[rows].tolist()
+    known = np.array([label is not None and label == label for label in own])
+    values = {label for label in set(data.instance_labels.tolist()) - {None} if label == label}
+    targets = wanted.tolist()
+    if len(classes) == len(values) == 2 and not any(_same(targets[0], each) for each in values):
+        # Instances may be labelled 0 and 1 where bags are labelled in words.
+        theirs = encode(list(values))[0]
+        usual = encode(classes.values)[0].positive == classes.positive
+        targets = [theirs.values[theirs.positive if usual else 1 - theirs.positive]] * len(own)
+    truth = np.array([_same(*pair) for pair in zip(own, targets, strict=True)])[known]
+    if truth.all() or not truth.any():
+        return None
+    return float(roc_auc_score(truth, scores[known]))
+
+
+def _same(one: object, other: object) -> bool:
+    return bool(one == other) or str(one) == str(other)

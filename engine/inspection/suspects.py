@@ -1,0 +1,89 @@
+"""Training bags whose voters contradict their label, and hubs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Bools, Ints
+from ..citation.declaration import CITERS, LANDMARK_DENSITY, REFERENCES
+from ..citation.plus import index
+from ..citation.problem import Problem
+from ..citation.tally import CITER
+from ..evaluation.job import Job
+from ..monitor import Monitor
+from ..scaling import Scaler
+from ..splits import Splits
+from ..threads import thread_count
+from .folds import Folds
+
+HUB_DEVIATIONS = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Suspects:
+    """An entry per training bag, from a vote of all the other training bags on it."""
+
+    references: int
+    citers: int
+    maximal: bool
+    bags: Ints
+    agreeing: Ints
+    against: Ints
+    favoured: Ints  # the other class with the most votes
+    cited: Ints
+    cited_by_others: Ints  # by bags with another label
+
+    @property
+    def contradicted(self) -> Ints:
+        """The entries that another class outvotes, the widest margin first."""
+        margins = self.against - self.agreeing
+        order = np.argsort(-margins, kind="stable")
+        return order[margins[order] > 0]
+
+    @property
+    def hubs(self) -> Ints:
+        """The entries that are cited far more than usual, the most cited first."""
+        order = np.argsort(-self.cited, kind="stable")
+        is_hub: Bools = self.cited > self.cited.mean() + HUB_DEVIATIONS * self.cited.std()
+        return order[is_hub[order]]
+
+
+def find_suspects(job: Job, folds: Folds, monitor: Monitor) -> Suspects:
+    """With the job's R, C and distance if it has them. No score comes from this vote."""
+    plan, settings = folds.plan, job.settings
+    training = np.flatnonzero(plan.codes >= 0)
+    bags, codes = plan.pool[training], plan.codes[training]
+    references = min(settings.get("references", REFERENCES.default), len(bags))
+    citers = min(settings.get("citers") or CITERS.default, len(bags))  # hubs need citers
+    problem = Problem(
+        Scaler.fit(bags, settings.get("scaling", "minmax")).apply(bags),
+        codes,
+        plan.classes,
+        Splits.leave_one_out(len(bags)),
+        settings.get("distance") == "max",
+        (references,),
+        (citers,),
+        LANDMARK_DENSITY.default,
+        job.seed,
+        thread_count(job.n_jobs),
+        monitor,
+    )
+    tally = index.solve(problem)
+    votes, each = problem.answers(tally, references, citers)[0].votes, np.arange(len(bags))
+    assert votes is not None
+    citations = tally.counts[:, CITER, tally.limits <= citers].sum(axis=1)
+    rivals = votes.copy()
+    rivals[each, codes] = -1
+    return Suspects(
+        references,
+        citers,
+        problem.maximal,
+        folds.numbers[training],
+        votes[each, codes],
+        rivals.max(axis=1),
+        rivals.argmax(axis=1),
+        citations.sum(axis=1),
+        citations.sum(axis=1) - citations[each, codes],
+    )

@@ -1,0 +1,152 @@
+"""Two bags, instance by instance."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QImage, QMouseEvent, QPainter
+from PySide6.QtWidgets import QHBoxLayout, QToolTip
+
+from engine.arrays import Ints
+from engine.inspection.key_instances import feature_name
+
+from ..views.parts import Card, label
+from ..views.plots import Bar
+from ..views.theme import colour
+from ..views.wording import count, percent
+from .bars import Bars
+from .errands import Kind
+from .inquiry import Inquiry
+from .marks import Canvas, Legend, blend, draw_ring, number, write, write_upwards
+from .sentences import about_citing, name_of
+
+if TYPE_CHECKING:
+    from engine.inspection.pairs import Pair
+
+_MOST_FEATURES = 20
+
+
+class PairPicture(Canvas):
+    def __init__(self) -> None:
+        super().__init__("Distances between the instances of the two bags")
+        self.setMouseTracking(True)
+        self.pair: Pair | None = None
+        self.names = ("", "")
+
+    @property
+    def area(self) -> QRectF:
+        margin = self.fontMetrics().height() + 4
+        return QRectF(self.rect()).adjusted(margin, 7, -7, -margin)
+
+    def draw(self, painter: QPainter) -> None:
+        pair, area = self.pair, self.area
+        if pair is None:
+            return
+        low, spread = pair.picture.min(), np.ptp(pair.picture) or 1
+        shades = [blend(colour("blue"), colour("card"), level / 70).rgb() for level in range(64)]
+        cells = np.array(shades, np.uint32)[((pair.picture - low) / spread * 63).astype(int)]
+        rows, columns = cells.shape
+        painter.drawImage(area, QImage(cells.data, columns, rows, QImage.Format.Format_RGB32))
+        row, column = np.floor_divide(pair.marked, pair.steps) + 0.5
+        at = area.topLeft() + QPointF(column * area.width() / columns, row * area.height() / rows)
+        draw_ring(painter, at, 5, "card", 4.5)
+        draw_ring(painter, at, 5, "red", 2.5)
+        first, second = (
+            f"Bag {name} ({count(size)})" for name, size in zip(self.names, pair.sizes, strict=True)
+        )
+        write_upwards(painter, QRectF(0, 0, area.left() - 4, area.bottom() + 7), first)
+        below = QRectF(area.left(), area.bottom() + 4, area.width(), area.left() - 4)
+        write(painter, below, f"Instances of b{second[1:]}", "muted")
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        pair, area, text = self.pair, self.area, ""
+        if pair and area.contains(event.position()):
+            at, shape = event.position() - area.topLeft(), np.array(pair.picture.shape)
+            shares = at.y() / area.height(), at.x() / area.width()
+            cell = np.minimum((shape * shares).astype(int), shape - 1)
+            firsts = cell * pair.steps + 1
+            lasts = np.minimum((cell + 1) * pair.steps, pair.sizes)
+            spans = (f"{a}" if a == b else f"{a}–{b}" for a, b in zip(firsts, lasts, strict=True))
+            least = "" if pair.steps == (1, 1) else "at nearest "
+            text = f"Instances {' and '.join(spans)}: {least}{number(pair.picture[tuple(cell)])}"
+        QToolTip.showText(event.globalPosition().toPoint(), text, self)
+
+
+class PairCard(Card):
+    def __init__(self, inquiry: Inquiry) -> None:
+        super().__init__()
+        self._inquiry = inquiry
+        self.citing, self.legend = label(wrap=True), Legend()
+        self.picture, self.features = PairPicture(), Bars("Share of that pair’s squared distance")
+        row = QHBoxLayout()
+        row.addWidget(self.picture, 1)
+        row.addWidget(self.features, 1)
+        self.body.setSpacing(2)
+        self.body.addWidget(self.citing)
+        self.body.addWidget(self.legend)
+        self.body.addLayout(row, 1)
+        self._about: object = None
+        self._closer: Ints | None = None
+
+    def refresh(self) -> None:
+        inquiry = self._inquiry
+        near, vote, other, roster = inquiry.near, inquiry.vote, inquiry.other, inquiry.roster
+        if near is None or vote is None or other is None or roster is None:
+            return
+        if self._about != (near, other):
+            self._about, self._closer, self.picture.pair = (near, other), None, None
+            self.picture.names = roster.ids[near.bag], roster.ids[other]
+            self.title.setText("Bag {} and bag {}".format(*self.picture.names))
+            self.legend.set([("", "muted", "Measuring…")])
+            self.picture.update()
+            self.features.show_bars(())
+        self.citing.setText(about_citing(roster, near, vote.citers, other, self._closer))
+        bag, cites = near.bag, vote.is_citer[near.bags == other].any()
+        if self.picture.pair is None:
+            shown = partial(self._show_pair, bag, other)
+            inquiry.ask(Kind.DETAIL, lambda each, monitor: each.pair(bag, other, monitor), shown)
+        elif self._closer is None and not cites:
+            inquiry.ask(
+                Kind.DETAIL,
+                lambda each, monitor: each.closer_than(bag, other, monitor),
+                self._show_closer,
+            )
+        else:
+            inquiry.errands.drop(Kind.DETAIL)
+
+    def _show_closer(self, closer: Ints) -> None:
+        self._closer = closer
+        self.refresh()
+
+    def _show_pair(self, bag: int, other: int, pair: Pair) -> None:
+        roster, near = self._inquiry.roster, self._inquiry.near
+        assert roster is not None
+        assert near is not None
+        self.picture.pair = pair
+        self.picture.update()
+        kind = "maximal" if near.fold.maximal else "minimal"
+        scaled = "" if near.fold.settings["scaling"] == "none" else ", after scaling"
+        self.title.setText(
+            f"{self.title.text()}: {kind} Hausdorff distance {number(pair.distance)}{scaled}"
+        )
+        first, second = name_of(roster, bag, pair.marked[0]), name_of(roster, other, pair.marked[1])
+        self.legend.set(
+            [
+                ("■", "blue", f"Near, {number(pair.picture.min())}"),
+                ("□", "muted", f"Far, {number(pair.picture.max())}"),
+                ("○", "red", f"Set by instances {first}"),
+                ("", "muted", f"and {second}"),
+            ]
+        )
+        largest = np.argsort(-pair.terms, kind="stable")[:_MOST_FEATURES]
+        shares = {int(at): pair.terms[at] / pair.squared for at in largest if pair.terms[at] > 0}
+        self.features.show_bars(
+            [
+                Bar(feature_name(roster.data, at), share, "green", percent(share))
+                for at, share in shares.items()
+            ]
+        )
+        self.refresh()

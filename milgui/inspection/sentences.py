@@ -1,0 +1,120 @@
+"""Explanations in words."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from engine.arrays import Ints
+from engine.inspection.key_instances import instance_name
+from engine.inspection.roster import Roster, is_explained
+from engine.methods import METHODS
+
+from ..views.wording import count, counted
+from .inquiry import Inquiry
+from .marks import term
+
+if TYPE_CHECKING:
+    from engine.inspection.decisions import Decision
+    from engine.inspection.votes import Neighbourhood, Vote
+
+
+def headline(inquiry: Inquiry) -> tuple[str, str]:
+    """The one sentence above every page, and its tone."""
+    result, roster, bag = inquiry.result, inquiry.roster, inquiry.bag
+    if result is None or roster is None:
+        return "Press Run, then click a bag to see why it got its label.", "info"
+    if not is_explained(result.job):
+        method = METHODS[result.job.method]
+        name = "Weka’s CitationKNN" if method.name == "weka" else method.label
+        return (
+            f"milgui cannot explain single predictions of {name}, so this tab has only the map "
+            "and the suspect labels. Citation KNN and FAMER are explained in full.",
+            "info",
+        )
+    if inquiry.problem:
+        return inquiry.problem, "warning"
+    if bag is None:
+        if len(inquiry.session.selection):
+            return "This run classified none of the selected bags.", "info"
+        return "Click a bag, in the map or in any table, to see why it got its label.", "info"
+    if inquiry.near and inquiry.vote:
+        text, winner = _about_vote(roster, inquiry.near, inquiry.vote), inquiry.vote.winner
+    elif inquiry.decision:
+        text, winner = _about_decision(roster, inquiry.decision), roster.predicted[bag]
+    else:
+        return f"Rebuilding the fold that classified bag {roster.ids[bag]}…", "info"
+    if roster.codes[bag] < 0:
+        return f"{text}.", "info"
+    if roster.codes[bag] == winner:
+        return f"{text}; that matches its label.", "success"
+    return f"{text}; but its label is {roster.label(bag)}.", "error"
+
+
+def _about_vote(roster: Roster, near: Neighbourhood, vote: Vote) -> str:
+    name, winner = roster.ids[near.bag], roster.classes[vote.winner]
+    start = f"Bag {name} is predicted {winner}"
+    if not near.is_the_runs(vote):
+        start = f"With R = {vote.references} and C = {vote.citers}, bag {name} would be {winner}"
+    most, total = int(vote.tally[vote.winner]), int(vote.tally.sum())
+    if total == 0:
+        return f"{start} because no bag votes, so the nearest decides"
+    if vote.tied:
+        rule = "the negative class" if len(near.fold.classes) == 2 else "the nearest voter’s class"
+        margin = f"on a tie at {counted(most, 'vote')} each, which goes to {rule}"
+    elif len(vote.tally) == 2:
+        margin = f"by {counted(most, 'vote')} to {count(total - most)}"
+    else:
+        margin = f"with {count(most)} of {counted(total, 'vote')}"
+    references, citers = int(vote.is_reference.sum()), int(vote.is_citer.sum())
+    voters = counted(references, "reference")
+    if references > vote.references:
+        voters += " (equally distant bags all count)"
+    voters += f" and {counted(citers, 'citer')}"
+    if both := int((vote.weights == 2).sum()):
+        voters += (
+            f", of which {both} {'is both and votes' if both == 1 else 'are both and vote'} twice"
+        )
+    return f"{start} {margin}, from {voters}"
+
+
+def _about_decision(roster: Roster, decision: Decision) -> str:
+    bag, terms = decision.bag, decision.instances
+    winner = roster.predicted[bag]
+    strongest = int(terms.argmax() if winner == decision.code else terms.argmin())
+    return (
+        f"Bag {roster.ids[bag]} is predicted {roster.classes[winner]}: its decision value for "
+        f"{roster.classes[decision.code]} is {term(decision.value)}, with "
+        f"{term(terms[strongest])} from instance {name_of(roster, bag, strongest)}"
+    )
+
+
+def name_of(roster: Roster, bag: int, position: int) -> str:
+    if roster.new is not None and bag >= roster.first_queried:
+        return instance_name(roster.new, bag - roster.first_queried, position)
+    return instance_name(roster.data, bag, position)
+
+
+def about_citing(
+    roster: Roster, near: Neighbourhood, citers: int, other: int, closer: Ints | None
+) -> str:
+    """`closer` names the bags that are closer to `other`, once they have been looked for."""
+    query, name = f"bag {roster.ids[near.bag]}", f"Bag {roster.ids[other]}"
+    rank = int(near.citer_ranks[np.flatnonzero(near.bags == other)[0]])
+    if citers == 0:
+        return f"{name} does not cite {query}, because C is 0."
+    number_closer = rank if closer is None else len(closer)
+    bags = "no bag is" if number_closer == 0 else counted(number_closer, "bag")
+    bags += "" if number_closer == 0 else " is" if number_closer == 1 else " are"
+    if rank < citers:
+        return f"{name} cites {query}: {bags} closer to it, and it cites its {citers} nearest."
+    names = ""
+    if closer is not None:
+        names = f" ({', '.join(roster.ids[closer[:3]])}{', …' if len(closer) > 3 else ''})"
+    elif rank == near.depth:
+        bags = f"at least {bags}"
+    return (
+        f"{name} does not cite {query}: {bags} closer to it{names}, "
+        f"and it cites only its {citers} nearest."
+    )

@@ -1,0 +1,116 @@
+"""Training bags that deserve a second look."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import QModelIndex
+from PySide6.QtWidgets import QHBoxLayout, QWidget
+
+from engine.arrays import Ints
+
+from ..views.bag_table import Column, SortableTable
+from ..views.parts import GAP, Card, column, label
+from ..views.wording import count
+from .errands import Kind
+from .inquiry import Inquiry
+from .voter_table import roster_columns
+
+if TYPE_CHECKING:
+    from engine.inspection.suspects import Suspects
+
+
+class SuspectsPage(QWidget):
+    def __init__(self, inquiry: Inquiry) -> None:
+        super().__init__()
+        self._inquiry = inquiry
+        self.suspects: Suspects | None = None
+        self.contradicted, self.hubs = SortableTable("Contradicted labels"), SortableTable("Hubs")
+        self._notes = label(role="small", wrap=True), label(role="small", wrap=True)
+        self.basis = label(role="small", wrap=True)
+        row = QHBoxLayout()
+        row.setSpacing(GAP)
+        for table, note in zip((self.contradicted, self.hubs), self._notes, strict=True):
+            card = Card(table.accessibleName())
+            card.setSizePolicy(card.sizePolicy().Policy.Ignored, card.sizePolicy().Policy.Ignored)
+            card.body.addWidget(note)
+            card.body.addWidget(table, 1)
+            row.addWidget(card, 1)
+            table.setSelectionMode(SortableTable.SelectionMode.SingleSelection)
+            table.clicked.connect(self._select)
+            table.activated.connect(self._select)
+        layout = column(self)
+        layout.addLayout(row, 1)
+        layout.addWidget(self.basis)
+        inquiry.began.connect(self._forget)
+
+    def refresh(self) -> None:
+        if self.suspects is None and Kind.WHOLE_RUN not in self._inquiry.errands.kinds:
+            self._inquiry.ask(
+                Kind.WHOLE_RUN, lambda each, monitor: each.suspects(monitor), self._show
+            )
+        roster = self._inquiry.roster
+        selected = self._inquiry.session.selection + (roster.first_queried if roster else 0)
+        for table in (self.contradicted, self.hubs):
+            table.clearSelection()
+            for row in np.flatnonzero(np.isin(table.rows.bags[table.rows.order], selected))[:1]:
+                table.selectRow(int(row))
+
+    def _forget(self) -> None:
+        self.suspects = None
+        self.basis.clear()
+        for table, note in zip((self.contradicted, self.hubs), self._notes, strict=True):
+            table.rows.fill(np.empty(0, np.int64), ())
+            note.setText("Counting the votes…")
+
+    def _show(self, found: Suspects) -> None:
+        roster, self.suspects = self._inquiry.roster, found
+        assert roster is not None
+
+        def counts(title: str, values: Ints, summary: str) -> Column:
+            return Column(title, values, lambda row: count(values[row]), summary)
+
+        doubted, hubs = found.contradicted, found.hubs
+        favoured = found.favoured[doubted]
+        self.contradicted.fill(
+            found.bags[doubted],
+            [
+                *roster_columns(roster, found.bags[doubted]),
+                Column("Voters say", favoured, lambda row: roster.classes[favoured[row]]),
+                Column(
+                    "Votes",
+                    (found.against - found.agreeing)[doubted],
+                    lambda row: f"{found.against[doubted[row]]} to {found.agreeing[doubted[row]]}",
+                    "For that class, and for the bag’s own label",
+                ),
+            ],
+        )
+        self.hubs.fill(
+            found.bags[hubs],
+            [
+                *roster_columns(roster, found.bags[hubs]),
+                counts("Citers", found.cited[hubs], "Bags that count it among their C nearest"),
+                counts("Other label", found.cited_by_others[hubs], "Citers with another label"),
+            ],
+        )
+        self._notes[0].setText(
+            f"Outvoted by another class: {count(len(doubted))} of {count(len(found.bags))} "
+            "training bags, the widest margin first."
+        )
+        self._notes[1].setText(
+            f"Cited far more than the average of {found.cited.mean():.1f}: {count(len(hubs))}. "
+            "A hub is near many bags, so a wrong label on it spreads."
+        )
+        self.basis.setText(
+            f"From Citation KNN’s vote of all other training bags on each, with R = "
+            f"{found.references}, C = {found.citers} and the "
+            f"{'maximal' if found.maximal else 'minimal'} Hausdorff distance. A hint, not a proof."
+        )
+        self.refresh()
+
+    def _select(self, index: QModelIndex) -> None:
+        """While a second file is listed, the training bags are not."""
+        table, roster = self.sender(), self._inquiry.roster
+        if isinstance(table, SortableTable) and roster and roster.new is None:
+            self._inquiry.session.select([table.bag_at(index)])

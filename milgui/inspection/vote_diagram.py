@@ -1,0 +1,81 @@
+"""A bag among its voters, after the FALCON paper's Figure 2."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from PySide6.QtCore import QPointF, QRectF, Signal
+from PySide6.QtGui import QMouseEvent, QPainter
+
+from .marks import LEFT, RIGHT, Canvas, draw_arrow, draw_mark, draw_ring, write
+
+_RADIUS = 10
+_NAME_WIDTH = 64
+
+
+class Voter(NamedTuple):
+    bag: int
+    name: str
+    code: int
+    is_reference: bool
+    is_citer: bool
+
+
+class VoteDiagram(Canvas):
+    """Voters go round clockwise from the top, the nearest first."""
+
+    picked = Signal(object)  # a voter's bag
+
+    def __init__(self) -> None:
+        super().__init__("The bag and its voters")
+        self.voters: Sequence[Voter] = ()
+        self.winner = -1
+        self.chosen: int | None = None
+
+    def places(self) -> list[QPointF]:
+        """Of as many voters as there is room for."""
+        line = self.fontMetrics().height()
+        across = self.width() / 2 - _RADIUS - _NAME_WIDTH * 0.7
+        down = self.height() / 2 - _RADIUS - line
+        shown = min(len(self.voters), max(4, int(min(across, down) / 4.6)))
+        angles = (2 * math.pi * (place + 0.5) / shown for place in range(shown))
+        middle = QRectF(self.rect()).center()
+        return [middle + QPointF(across * math.sin(at), -down * math.cos(at)) for at in angles]
+
+    def draw(self, painter: QPainter) -> None:
+        middle, places = QRectF(self.rect()).center(), self.places()
+        line = painter.fontMetrics().height()
+        for voter, at in zip(self.voters, places, strict=False):
+            if voter.is_reference:
+                draw_arrow(painter, middle, at, _RADIUS + 5, dashed=False)
+            if voter.is_citer:
+                draw_arrow(painter, at, middle, _RADIUS + 5, dashed=True)
+            draw_mark(painter, at, _RADIUS, voter.code)
+            if voter.bag == self.chosen:
+                draw_ring(painter, at, _RADIUS + 3, "text")
+            if voter.is_reference and voter.is_citer:
+                write(painter, QRectF(at.x() - 15, at.y() - 10, 30, 20), "×2", "card")
+            self._name(painter, voter.name, at, middle, line)
+        draw_mark(painter, middle, _RADIUS + 1, self.winner, hollow=True)
+        write(painter, QRectF(middle.x() - 10, middle.y() - 10, 20, 20), "?")
+        if hidden := len(self.voters) - len(places):
+            corner = QRectF(0, self.height() - line, self.width(), line)
+            write(painter, corner, f"+{hidden:,} more", "muted", RIGHT)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        for voter, at in zip(self.voters, self.places(), strict=False):
+            if (event.position() - at).manhattanLength() <= 1.6 * _RADIUS:
+                self.picked.emit(voter.bag)
+                return
+
+    def _name(self, painter: QPainter, name: str, at: QPointF, middle: QPointF, line: int) -> None:
+        """On the side away from the arrows."""
+        gap, top = _RADIUS + 6, at.y() - line / 2
+        if abs(at.x() - middle.x()) < self.width() / 9:
+            top += math.copysign(gap + line / 2 - 3, at.y() - middle.y())
+            write(painter, QRectF(at.x() - 22, top, 44, line), name)
+        elif at.x() > middle.x():
+            room = self.width() - at.x() - gap
+            write(painter, QRectF(at.x() + gap, top, room, line), name, align=LEFT)
+        else:
+            write(painter, QRectF(0, top, at.x() - gap, line), name, align=RIGHT)

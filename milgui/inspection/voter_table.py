@@ -1,0 +1,105 @@
+"""Every training bag of the fold, the voters first."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import QModelIndex
+
+from engine.arrays import Bools, Ints
+from engine.inspection.roster import Roster
+
+from ..views.bag_table import Column, SortableTable
+from .inquiry import Inquiry
+from .marks import number
+
+if TYPE_CHECKING:
+    from engine.inspection.votes import Neighbourhood, Vote
+
+_RANKS = (
+    "✓ votes; = is tied with another bag. Tied bags share the better rank, so all or none vote."
+)
+
+
+def roster_columns(roster: Roster, bags: Ints) -> list[Column]:
+    """Name and label."""
+    return [
+        Column("Bag", bags, lambda row: str(roster.ids[bags[row]]), wordy=True),
+        Column("Label", roster.codes[bags], lambda row: roster.label(bags[row])),
+    ]
+
+
+class VoterTable(SortableTable):
+    """Its current row is the bag that the explained one is compared with."""
+
+    def __init__(self, inquiry: Inquiry, titles: tuple[str, ...] | None = None) -> None:
+        super().__init__("Training bags")
+        self._inquiry, self._titles = inquiry, titles
+        self._vote: Vote | None = None
+        self.setSelectionMode(SortableTable.SelectionMode.SingleSelection)
+        self.selectionModel().currentRowChanged.connect(self._choose)
+        self.rows.modelReset.connect(self._follow)
+
+    def refresh(self) -> None:
+        roster, near, vote = self._inquiry.roster, self._inquiry.near, self._inquiry.vote
+        if roster and near and vote and vote is not self._vote:
+            self._vote = vote
+            order = np.argsort(vote.weights == 0, kind="stable")
+            columns = _columns(roster, near, vote, order)
+            kept = [each for each in columns if self._titles is None or each.title in self._titles]
+            self.fill(near.bags[order], kept)
+        self._follow()
+
+    def _follow(self) -> None:
+        for row in np.flatnonzero(self.rows.bags[self.rows.order] == self._inquiry.other).tolist():
+            if row != self.currentIndex().row():
+                self.setCurrentIndex(self.rows.index(row, 0))
+
+    def _choose(self, index: QModelIndex) -> None:
+        if index.isValid():
+            self._inquiry.compare_with(self.bag_at(index))
+
+
+def _columns(roster: Roster, near: Neighbourhood, vote: Vote, order: Ints) -> list[Column]:
+    distances, weights = near.distances[order], vote.weights[order]
+
+    def ranks(title: str, values: Ints, votes: Bools, tied: Bools, summary: str) -> Column:
+        def text(row: int) -> str:
+            at = order[row]
+            if values[at] == near.depth:
+                return f">{near.depth}"
+            return f"{'=' * int(tied[at])}{values[at] + 1}{' ✓' * int(votes[at])}"
+
+        return Column(title, values[order], text, summary)
+
+    shared = np.bincount(near.reference_ranks)[near.reference_ranks] > 1
+    return [
+        *roster_columns(roster, near.bags[order]),
+        Column(
+            "Distance",
+            distances,
+            lambda row: number(distances[row]) if np.isfinite(distances[row]) else "–",
+            "The Hausdorff distance. For a far bag it is measured when you click the bag.",
+        ),
+        ranks(
+            "Ref.",
+            near.reference_ranks,
+            vote.is_reference,
+            shared,
+            f"This bag’s rank among the explained bag’s neighbours. Up to R it is a reference. {_RANKS}",
+        ),
+        ranks(
+            "Citer",
+            near.citer_ranks,
+            vote.is_citer,
+            np.zeros(len(order), bool),
+            "The explained bag’s rank among this bag’s neighbours. Up to C this bag is a citer ✓.",
+        ),
+        Column(
+            "Votes",
+            weights,
+            lambda row: str(weights[row] or ""),
+            "A bag that is both a reference and a citer votes twice.",
+        ),
+    ]
