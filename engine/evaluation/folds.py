@@ -21,7 +21,7 @@ def group_numbers(data: BagSet, bags: Ints) -> Ints | None:
     )
     numbers = len(names) + np.cumsum(~known) - 1
     numbers[known] = inverse
-    return numbers.astype(np.int64)
+    return np.asarray(numbers, np.int64)
 
 
 def stratified_splits(

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..evaluation.job import Job
+from ..kernels.declaration import N_HASHES
 from ..methods import METHODS
 
 Axes: TypeAlias = dict[str, tuple[Any, ...]]
@@ -20,11 +21,13 @@ OPTIMISTIC = (
 )
 _COSTS = (0.1, 1.0, 10.0, 100.0)
 _NESTED_HASHES: tuple[Candidate, ...] = (
-    {"family": "mixed", "n_bits": None, "width": 2.0},
-    {"family": "stripes", "n_bits": 4, "width": 4.0},
-    {"family": "thresholds", "n_bits": 6, "width": 2.0},
+    {"family": "mixed", "n_bits": 3, "width": 1.0, "scaling": "minmax"},
+    {"family": "mixed", "n_bits": 3, "width": 2.0, "scaling": "minmax"},
+    {"family": "stripes", "n_bits": 4, "width": 2.0, "scaling": "minmax"},
+    {"family": "mixed", "n_bits": 4, "width": 2.0, "scaling": "zscore"},  # outliers ruin min-max
 )
-_NESTED_MACHINES: Axes = {"gamma": (10.0,), "cost": (1.0, 10.0)}
+_NESTED_COSTS = (3.0, 10.0, 100.0)
+_MORE_HASHES = 4  # hashes of so few bits have few bins, so more of them fit in the same room
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,8 +83,11 @@ def cells(axes: Mapping[str, Sequence[Any]]) -> list[Candidate]:
 
 def nested_candidates(job: Job) -> list[Candidate]:
     """FAMER's are fewer than its grid's: among many, a small training fold picks by luck."""
-    if job.method == "famer":
-        return [
-            hashes | machine for hashes in _NESTED_HASHES for machine in cells(_NESTED_MACHINES)
-        ]
-    return cells(default_axes(job))
+    if job.method != "famer":
+        return cells(default_axes(job))
+    n_hashes = int(min(_MORE_HASHES * job.settings["n_hashes"], N_HASHES.maximum))
+    return [
+        {**hashes, "n_hashes": n_hashes, "cost": cost}
+        for hashes in _NESTED_HASHES
+        for cost in _NESTED_COSTS
+    ]

@@ -10,6 +10,9 @@ from engine.evaluation.job import Job
 from engine.evaluation.protocols import Protocol
 from engine.methods import DEFAULT_METHOD, METHODS
 from engine.parameters import SEED, Parameter
+from engine.tuning.grid import nested_candidates
+
+from .terminal import say
 
 
 def _declarations() -> dict[str, dict[Parameter, list[str]]]:
@@ -86,6 +89,12 @@ def job_from(arguments: Namespace, data: BagSet, protocol: Protocol) -> Job:
             raise SettingsError(f"{flag} is for {', '.join(users)}, not for {method}.")
         settings[name] = value
     seed = SEED.default if arguments.seed is None else arguments.seed
-    return Job(
+    job = Job(
         data, method, settings, protocol, arguments.positive, seed, arguments.jobs, arguments.tune
     )
+    if job.tune:
+        tuned = nested_candidates(job)[0].keys() - {"n_hashes"}  # which scales the tuned number
+        for each in METHODS[method].parameters:
+            if each.name in tuned and job.settings[each.name] != each.default:
+                say(f"Warning: --tune chooses its own value for {each.flags[0]}.")
+    return job

@@ -1,0 +1,202 @@
+import json
+import subprocess
+import sys
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from engine.kernels.live import fold_scores
+from engine.storage.archive import VERSIONS, kind_of
+from engine.storage.origin import Origin
+from engine.storage.project import Dataset, MissingData, Project, SavedRun, save_project
+from milgui import (
+    DataError,
+    HoldOut,
+    Job,
+    KFold,
+    NewBags,
+    load,
+    load_model,
+    load_project,
+    race,
+    run,
+    save,
+    save_model,
+    search,
+    train,
+)
+from tests.engine.made_up import assert_same_answers, made_up
+
+KEPT = Path(__file__).with_name("versions")
+METHODS = [
+    *((name, {}) for name in ("falcon", "weka", "nsk", "stk", "migraph")),
+    ("falcon+", {"scaling": "zscore", "distance": "max"}),
+    ("famer", {"n_hashes": 32}),
+    ("famer", {"n_hashes": 8, "family": "thresholds", "normalize": False}),
+    ("nsk", {"kernel": "linear"}),
+]
+
+
+@pytest.mark.parametrize(("method", "settings"), METHODS)
+@pytest.mark.parametrize("kind", [{}, {"sparse": True}, {"gaps": True, "classes": (1, 2, 3)}])
+def test_a_loaded_model_answers_like_a_run(method, settings, kind, tmp_path, monkeypatch):
+    new = made_up(9, seed=1, **kind)
+    job = Job(made_up(**kind), method, settings, NewBags(new), seed=2)
+    expected = run(job)
+    save_model(train(job), tmp_path / "model")
+    if method == "famer":
+        monkeypatch.setattr(np.random, "default_rng", None)  # its stream may change one day
+    result = load_model(tmp_path / "model").classify(new)
+    assert_same_answers(result, expected)
+    assert (result.scores.accuracy, result.work.progress) == (expected.scores.accuracy, 1)
+
+
+def test_a_model_predicts_identically_in_a_new_process(tmp_path):
+    new, expected = made_up(9, seed=1), []
+    save(new, tmp_path / "new.npz")
+    for number, (method, settings) in enumerate(METHODS):
+        model = train(Job(made_up(), method, settings, tune=method == "famer"))
+        save_model(model, tmp_path / str(number))
+        expected.append(model.classify(new).answers.scores.tolist())
+    script = (
+        "import milgui; new = milgui.load('new.npz'); "
+        "print([milgui.load_model(str(n)).classify(new).answers.scores.tolist() "
+        f"for n in range({len(METHODS)})])"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path)
+    assert json.loads(printed) == expected
+
+
+def a_project():
+    data = made_up(groups=np.arange(36) // 2, labels=["a", "b"] * 17 + [None] * 2)
+    raced = race(Job(data, protocol=HoldOut(3)))
+    results = [
+        run(Job(data, "famer", {"n_hashes": 8}, KFold(3, 2, grouped=True))),
+        run(Job(data, protocol=NewBags(made_up(6, ("a", "b"), sparse=True)), tune=True)),
+    ]
+    runs = (*map(SavedRun, (1, 2), results), SavedRun(3, raced.results[2], raced))
+    grid = search(Job(data), {"citers": [1, 2]})
+    return Project((Dataset(data, None, "about", "by"),), runs, {"tab": [1, "é"]}, grids=(grid,))
+
+
+def test_a_project_comes_back_whole(tmp_path):
+    project = a_project()
+    save_project(project, tmp_path / "p")
+    loaded = load_project(tmp_path / "p")
+    assert (loaded.settings, loaded.datasets[0].credit) == (project.settings, "by")
+    for name in ("matrix", "offsets", "ids", "labels", "groups"):
+        ours, theirs = (getattr(each.datasets[0].bags, name) for each in (loaded, project))
+        assert np.array_equal(ours, theirs)
+    for ours, theirs in zip(*([r.result for r in p.runs] for p in (loaded, project)), strict=True):
+        assert ours.job.data is loaded.datasets[0].bags
+        assert_same_answers(ours, theirs)
+        assert_same_answers(run(ours.job), theirs)
+        assert np.array_equal(ours.work.trace, theirs.work.trace)
+        assert repr(ours.scores) == repr(theirs.scores)
+        assert ours.posted.keys() == theirs.posted.keys()
+        for name in ("seconds", "chosen", "warnings"):
+            assert getattr(ours, name) == getattr(theirs, name)
+    live = [fold_scores(p.runs[0].result.posted, p.datasets[0].bags) for p in (loaded, project)]
+    assert np.array_equal(*live)
+    assert loaded.runs[2].race.results[2] is loaded.runs[2].result
+    assert loaded.grids[0].axes == {"citers": (1, 2)}
+    assert np.array_equal(loaded.grids[0].accuracy, project.grids[0].accuracy)
+    assert b"engine" not in zipfile.ZipFile(tmp_path / "p").read("milgui-project.json")
+
+
+def test_a_reference_follows_its_folder_and_notices_changes(tmp_path):
+    (first := tmp_path / "first").mkdir()
+    save(made_up(feature_names=list("vwxyz")), first / "bags.csv")
+    origin = Origin(first / "bags.csv", options={"ignore": ["z"]})
+    data = load(origin.path, **origin.options)
+    project = Project((Dataset(data, origin),), (SavedRun(1, run(Job(data))),))
+    save_project(project, first / "p", embed=False)
+    second = first.rename(tmp_path / "second")
+    assert load_project(second / "p").datasets[0].bags.n_features == 4
+
+    elsewhere = (second / "bags.csv").rename(tmp_path / "other.csv")
+    with pytest.raises(MissingData, match="no longer there") as missing:
+        load_project(second / "p")
+    assert not load_project(second / "p", moved={missing.value.path: elsewhere}).embedded
+
+    changed = made_up(feature_names=list("vwxyz"))
+    save(replace(changed, labels=changed.labels[::-1]), second / "bags.csv")
+    with pytest.raises(MissingData, match="does not hold the bags"):
+        load_project(second / "p")
+
+
+def test_every_format_version_still_opens():
+    """These files were written by the first release of each version. Never rewrite them."""
+    expected = json.loads((KEPT / "expected.json").read_text())
+    for version in range(1, VERSIONS["project"] + 1):
+        runs = load_project(KEPT / f"{version}.milgui").runs
+        assert [each.result.scores.accuracy for each in runs] == expected[f"{version}.milgui"]
+    for version in range(1, VERSIONS["model"] + 1):
+        for method in ("falcon+", "famer", "nsk", "stk"):
+            name = f"{version}-{method}.milmodel"
+            scores = load_model(KEPT / name).classify(made_up(6, seed=1)).answers.scores
+            assert scores[:, 1] == pytest.approx(expected[name], abs=1e-4)
+
+
+def test_newer_and_other_files_are_refused(tmp_path):
+    with zipfile.ZipFile(tmp_path / "new", "w") as archive:
+        archive.writestr("milgui-model.json", json.dumps({"version": VERSIONS["model"] + 1}))
+    (tmp_path / "text").write_text("a,b")
+    for path, message in [
+        (tmp_path / "new", "newer milgui"),
+        (tmp_path / "text", "not a milgui model"),
+        (tmp_path / "absent", "cannot be read"),
+        (KEPT / "1.milgui", "project, not a model"),
+    ]:
+        with pytest.raises(DataError, match=message):
+            load_model(path)
+    assert kind_of(tmp_path) is None
+
+
+def test_damage_is_refused_or_harmless(tmp_path):
+    whole, new = (KEPT / "1-famer.milmodel").read_bytes(), made_up(4)
+    expected, refusals = load_model(KEPT / "1-famer.milmodel").classify(new), 0
+    for place in np.random.RandomState(0).randint(len(whole), size=60):
+        flipped = whole[:place] + bytes([whole[place] ^ 4]) + whole[place + 1 :]
+        for content in (flipped, whole[:place]):
+            (tmp_path / "m").write_bytes(content)
+            try:
+                assert_same_answers(load_model(tmp_path / "m").classify(new), expected)
+            except DataError:
+                refusals += 1
+    assert refusals > 100
+
+
+SAVING = """
+import os, sys, signal, numpy as np
+from milgui import BagSet, DataError, Monitor
+from engine.storage.project import *
+data = BagSet.from_arrays(np.random.rand(9000, 9), [0, 5, 9000], [0, 1])
+class Fatal(Monitor):
+    def report(self, stage, fraction=None):
+        if fraction and sys.argv[2] == "killed":
+            os.kill(os.getpid(), signal.SIGKILL)
+if sys.argv[2] == "full":
+    import resource
+    resource.setrlimit(resource.RLIMIT_FSIZE, (50000, 50000))
+try:
+    save_project(Project((Dataset(data),)), sys.argv[1], monitor=Fatal())
+except DataError as error:
+    print(error)
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
+@pytest.mark.parametrize("mishap", ["killed", "full"])
+def test_a_failed_save_leaves_the_previous_file_whole(mishap, tmp_path):
+    (path := tmp_path / "p.milgui").write_bytes(before := (KEPT / "1.milgui").read_bytes())
+    done = subprocess.run([sys.executable, "-c", SAVING, path, mishap], capture_output=True)
+    assert path.read_bytes() == before
+    if mishap == "killed":
+        assert done.returncode == -9
+    else:
+        assert b"cannot be written" in done.stdout
+        assert list(tmp_path.iterdir()) == [path]

@@ -1,0 +1,159 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from engine.storage.origin import Origin
+from milgui import (
+    HoldOut,
+    Job,
+    KFold,
+    LeaveOneOut,
+    NewBags,
+    WekaCitationKNN,
+    load,
+    load_model,
+    load_project,
+    load_sample,
+    run,
+    save,
+)
+from milgui.cli import main
+from milgui.cli.recipes import as_command, as_python
+from tests.engine.made_up import assert_same_answers, made_up
+
+
+@pytest.fixture
+def milgui(capsys):
+    def call(*words):
+        capsys.readouterr()
+        assert main([*map(str, words), "--json"]) == 0
+        return json.loads(capsys.readouterr().out)
+
+    return call
+
+
+@pytest.fixture
+def table(tmp_path):
+    """Its name and one of its columns are full of shell syntax."""
+    path, data = tmp_path / "it's $(a) `b`; c.csv", made_up(classes=("-x", "y z"))
+    lines = ["bag\tpatient\t-$HOME\t1\ta\tb\tc\tlabel"] + [
+        "\t".join(map(str, [f"b{number}", f"p{number // 3}", *row, data.labels[number]]))
+        for number, bag in enumerate(data)
+        for row in bag
+    ]
+    path.write_text("\n".join(lines))
+    return path
+
+
+def shares(report):
+    return [list(row["probabilities"].values()) for row in report["predictions"]]
+
+
+def assert_repeats(milgui, expected, origin, new=None):
+    scope = {}
+    exec(as_python(expected.job, origin, new), scope)
+    assert_same_answers(scope["result"], expected)
+    if not shutil.which("sh"):
+        pytest.skip("there is no POSIX shell")
+    command = as_command(expected.job, origin, new, shell="posix")
+    splitting = f"milgui() {{ printf '%s\\0' \"$@\"; }}; {command}"
+    report = milgui(*subprocess.check_output(["sh", "-c", splitting], text=True).split("\0")[:-1])
+    assert shares(report) == expected.answers.probabilities.tolist()
+    assert report["accuracy"] == expected.scores.accuracy
+    assert report["settings"] == expected.job.settings
+
+
+@pytest.mark.parametrize(
+    ("method", "settings", "protocol", "tune"),
+    [
+        ("falcon", {"distance": "max", "citers": 0}, HoldOut(4), False),
+        ("falcon+", {"scaling": "minmax"}, LeaveOneOut(grouped=True), True),
+        ("famer", {"n_hashes": 16, "balanced": False, "cost": 1 / 3}, KFold(3, 2), False),
+        ("nsk", {"gamma": 1e-7}, KFold(4, grouped=True), False),
+        ("weka", {"rank": 2}, KFold(2), False),
+    ],
+)
+def test_copies_reproduce_their_run(milgui, table, method, settings, protocol, tune):
+    options = {"group": "patient", "ignore": ["-$HOME", 5], "delimiter": "\t", "header": True}
+    job = Job(load(table, **options), method, settings, protocol, "-x", 7, 1, tune)
+    assert_repeats(milgui, run(job), Origin(table, options=options))
+
+
+def test_copies_reproduce_a_run_on_a_sample(milgui):
+    assert_repeats(milgui, run(Job(load_sample("musk1"))), Origin(sample="musk1"))
+
+
+@pytest.mark.parametrize("theirs", [{}, {"delimiter": ","}])
+def test_copies_read_each_file_with_its_own_options(milgui, table, theirs):
+    (second := table.with_name("new.csv")).write_text(table.read_text().replace("\t", ","))
+    ours = {"delimiter": "\t", "ignore": ["patient"]}
+    data = load(table, **ours)
+    result = run(Job(data, "stk", protocol=NewBags(load(second, like=data, **theirs))))
+    assert_repeats(milgui, result, Origin(table, options=ours), Origin(second, options=theirs))
+
+
+def test_powershell_gets_its_own_quotes(tmp_path):
+    command = as_command(Job(made_up()), Origin(tmp_path / "it's’ $x"), shell="powershell")
+    assert "it''s’’ $x' --cv 10" in command
+
+
+def test_a_saved_model_classifies_like_its_training_file(milgui, table, tmp_path, capsys):
+    path, flags = tmp_path / "m.milmodel", ["--method", "famer", "--tune", "--ignore", "patient"]
+    assert milgui("train", table, "-o", path, *flags)["bags"] == 36
+    direct = milgui("classify", table, table, *flags)
+    assert shares(milgui("classify", path, table)) == shares(direct)
+    model = load_model(path)
+    result = model.classify(load(table, like=model.job.data, **model.options))
+    assert_repeats(milgui, result, Origin(path), Origin(table, options=model.options))
+    for words, message in [
+        (["classify", path, table, "-R", "0"], "-R cannot be given"),
+        (["classify", path, "--hold-out", "0"], "held out"),
+        (["evaluate", path], "is a milgui model"),
+        (["train", table, "-o", table], "overwritten"),
+        (["evaluate", table, "--save-scores", table], "overwritten"),
+        (["evaluate", table, "--save-scores", tmp_path / "s.txt"], "must end in"),
+    ]:
+        assert main(list(map(str, words))) == 2
+        assert message in capsys.readouterr().err
+
+
+def test_results_are_saved_and_groups_are_heeded(milgui, table, tmp_path):
+    names = ["predictions.xlsx", "scores.csv", "folds.csv", "matrix.npz", "report.html"]
+    flags = [
+        f"--save-{name.split('.')[0]}={tmp_path / name}" for name in (*names, "project.milgui")
+    ]
+    report = milgui("evaluate", table, "--cv", "3", "--group", "patient", "--tune", *flags)
+    assert all((tmp_path / name).stat().st_size for name in names)
+    result = load_project(tmp_path / "project.milgui").runs[0].result
+    assert result.job.protocol == KFold(3, grouped=True)
+    assert report["tuned"] == list(result.chosen)
+    assert report["f1"]["y z"] == result.scores.f1[1]
+    assert report["spread"]["accuracy"] == result.scores.spread.accuracy
+
+
+def test_weka_flags(milgui, tmp_path, capsys):
+    save(data := made_up(), path := tmp_path / "bags.npz")
+    report = milgui("evaluate", path, "--cv", "loo", "--weka", "-R", 2, "-H", 3)
+    assert np.array_equal(
+        shares(report), WekaCitationKNN(2, 1, 3).leave_one_out(data).probabilities
+    )
+    for flags, message in [
+        (["--weka", "--distance", "min"], "excludes --distance"),
+        (["--weka", "--scaling", "none"], "excludes --scaling"),
+        (["--weka", "--method", "famer"], "not for famer"),
+        (["-H", "2"], "-H needs --weka"),
+    ]:
+        assert main(["evaluate", str(path), *flags]) == 2
+        assert message in capsys.readouterr().err
+
+
+def test_the_light_modules_import_nothing_heavy():
+    script = (
+        "import sys, milgui.cli, engine.evaluation.comparison, engine.evaluation.curves; "
+        "print(*{'numba', 'sklearn', 'scipy', 'pandas'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script]).strip() == b""
