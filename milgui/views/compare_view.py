@@ -147,7 +147,6 @@ class CompareView(Page):
 
     def _compare(self) -> None:
         self.comparison = None
-        self.elsewhere.clear()
         self._show_bags(None)
         if not self._listed:
             return
@@ -179,13 +178,14 @@ class CompareView(Page):
         self.bags_card.title.setText(f"Bags on which they disagree{tally}")
         listable = False
         if bags is None or len(bags) == 0:
-            words = "Compare two runs" if bags is None else "The runs agree on every bag"
-            self.elsewhere.say(f"{words}{' to see them here' * (bags is None)}.")
+            agree = "The runs agree on every bag."
+            self.elsewhere.say("Compare two runs to see them here." if bags is None else agree)
         elif not any(run.result.queried is self._session.listed for run in runs):
             # The shared selection refers to the bags on show, which are others.
             restore = (f"Restore run {runs[1].number}", lambda: self._request(runs[1]))
             self.elsewhere.say("These runs are on other bags than those on show.", offer=restore)
         else:
+            self.elsewhere.clear()
             listable, data = True, runs[0].result.queried
             columns = [name_column(data, bags), label_column(data, bags)]
             self.bags.fill(bags, columns + [_predicted(run, bags) for run in runs])

@@ -38,7 +38,7 @@ def _pictures(view: QWidget, rows: int) -> list[Figure]:
     view.show()
     for _ in range(2):  # a layout that settles can unsettle the ones inside it
         QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
-    figures = [Figure(plot.title.text(), as_png(plot, _SCALE)) for plot in plots_on_show(view)]
+    figures = [Figure(plot.title, as_png(plot, _SCALE)) for plot in plots_on_show(view)]
     view.hide()
     view.deleteLater()
     return figures

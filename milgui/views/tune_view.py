@@ -52,13 +52,11 @@ class GridMaps(QWidget):
         if overview:
             flat = np.nan_to_num(grid.accuracy, nan=-1).reshape(*shape[:2], -1)
             best = np.take_along_axis(places.reshape(flat.shape), flat.argmax(2)[..., None], 2)
-            if chosen is None:  # the grid breaks ties in its own way
-                best[self._at[:2]] = places[self._at]
-            self._draw("Best of each, optimistic", best[..., 0], 0, chosen and chosen[:2])
+            self._draw("The best of each: optimistic", best[..., 0], 0, chosen and chosen[:2])
         for lead in [(0,), (1,)] if paired else [self._at[:-2]] * (len(shape) > 1):
             names = [self._words(axis, at) for axis, at in enumerate(lead)]
             if overview:
-                names = [names[0], f"{self._label(1)}: {names[1]}"]
+                names = [names[0].partition(" (")[0], self._words(1, lead[1], named=True)]
             cell = chosen[-2:] if chosen and chosen[:-2] == lead else None
             self._draw(", ".join(names) or "Accuracy", places[lead], len(shape) - 2, cell)
         self.maps[1].setVisible(len(self._places) == 2)
@@ -78,13 +76,15 @@ class GridMaps(QWidget):
         )
         top = np.ravel_multi_index(grid.best, grid.accuracy.shape)
         best = next(((int(r), int(c)) for r, c in np.argwhere(places == top)), None)
-        # One useless corner would otherwise leave all the other cells the same shade.
-        span = float(np.nanquantile(grid.accuracy, 0.05)), float(np.nanmax(grid.accuracy))
+        scores = grid.accuracy.ravel()[places]
+        shaded = scores if grid.accuracy.ndim > 3 else grid.accuracy  # a pair shares its shades
+        # The worst cells would otherwise leave all the good ones the same shade.
+        span = float(np.nanquantile(shaded, 0.2)), float(np.nanmax(shaded))
         heat_map.title.setText(title)
         heat_map.canvas.setAccessibleName(title)
         heat_map.set_labels(self._label(axis + 1), self._label(axis) if axis >= 0 else "")
         heat_map.set_legend([("■", "blue", "Accuracy (%)"), ("□", "orange", "Best, optimistic")])
-        heat_map.draw(rows, columns, grid.accuracy.ravel()[places], span, best)
+        heat_map.draw(rows, columns, scores, span, best)
         heat_map.mark(chosen)
 
     def _add_choosers(self, axes: range) -> None:
@@ -106,10 +106,10 @@ class GridMaps(QWidget):
         name = list(self._grid.axes)[axis]
         return next(p.label for p in METHODS[self._grid.job.method].parameters if p.name == name)
 
-    def _words(self, axis: int, at: int) -> str:
+    def _words(self, axis: int, at: int, *, named: bool = False) -> str:
         assert self._grid is not None
         name, values = list(self._grid.axes.items())[axis]
-        return setting_words(self._grid.job.method, name, values[at])
+        return setting_words(self._grid.job.method, name, values[at], named=named)
 
     def _pick(self, number: int, row: int, column: int) -> None:
         assert self._grid is not None

@@ -65,7 +65,7 @@ def job_title(job: Job) -> str:
 
 
 def setting_words(method: str, name: str, value: object, *, named: bool = False) -> str:
-    """If `named`, a number follows its setting's symbol, or its label if it has none."""
+    """If `named`, it is as brief as on the command line, and a number follows its flag."""
     parameter = next(each for each in METHODS[method].parameters if each.name == name)
     if value is None:
         words = "automatic"
@@ -75,10 +75,9 @@ def setting_words(method: str, name: str, value: object, *, named: bool = False)
         words = f"{value:.3g}"
     else:
         words = dict(parameter.choices).get(str(value), str(value))
-    if not named or parameter.choices:
+    if not named:
         return words
-    symbol = parameter.label.partition("(")[2].rstrip(")")
-    return f"{symbol or parameter.label.lower()} {words}"
+    return str(value) if parameter.choices else f"{(*parameter.flags, name)[0].lstrip('-')} {words}"
 
 
 def job_settings(job: Job) -> str:

@@ -22,8 +22,7 @@ from engine.storage.origin import Origin
 from ..cli.recipes import as_command, as_python
 from ..views.compare_view import CompareView
 from ..views.parts import Notice
-from ..views.plot_images import as_png, as_svg, plots_on_show
-from ..views.plots import Plot
+from ..views.plot_images import Picture, as_png, as_svg, plots_on_show
 from ..views.report_figures import report_figures
 from ..views.session import Run, Session
 from ..views.wording import menu_text
@@ -79,7 +78,7 @@ class Exporting(QObject):
         if not isinstance(event, QContextMenuEvent):
             return False
         for plot in plots_on_show(self._window):
-            if plot.rect().contains(plot.mapFromGlobal(event.globalPos())):
+            if plot.source.rect().contains(plot.source.mapFromGlobal(event.globalPos())):
                 menu = QMenu(self._window)
                 menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
                 menu.addAction("Save as PNG or SVG…", partial(self._plot, plot))
@@ -116,7 +115,7 @@ class Exporting(QObject):
     def _list_plots(self) -> None:
         self.plot_menu.clear()
         for plot in plots_on_show(self._window):
-            self.plot_menu.addAction(f"{menu_text(plot.title.text())}…", partial(self._plot, plot))
+            self.plot_menu.addAction(f"{menu_text(plot.title)}…", partial(self._plot, plot))
         if self.plot_menu.isEmpty():
             self.plot_menu.addAction("This tab shows no plot").setEnabled(False)
 
@@ -143,12 +142,12 @@ class Exporting(QObject):
         assert grid is not None
         self._ask("tuning grid", TABLES, lambda path, _: export_grid(grid, path))
 
-    def _plot(self, plot: Plot) -> None:
+    def _plot(self, plot: Picture) -> None:
         def save(path: Path) -> None:
             content = as_svg(plot) if path.suffix.lower() == ".svg" else as_png(plot)
             self._writing.write(path, lambda _: _write_bytes(path, content))
 
-        self._choose(plot.title.text(), PICTURES, save)
+        self._choose(plot.title, PICTURES, save)
 
     def _report(self) -> None:
         run, grid = self._run, self._session.grid

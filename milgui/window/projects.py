@@ -7,6 +7,7 @@ from typing import Any
 
 from engine.bags import BagSet
 from engine.evaluation.protocols import NewBags
+from engine.storage.model import MODEL_SUFFIX
 from engine.storage.project import Dataset, Project, SavedRun
 
 from ..views.session import Run, Session, Source
@@ -47,6 +48,8 @@ def install(project: Project, session: Session, form: JobForm) -> None:
     sources: dict[BagSet, Source] = {}
     for each in project.datasets:
         path = each.origin.path if each.origin else None
+        if path and path.suffix == MODEL_SUFFIX:  # no data file, so it has no import options
+            path = None
         sources[each.bags] = Source(each.bags, path, each.description, each.credit)
         if each.origin:
             session.origins[each.bags] = each.origin

@@ -79,6 +79,7 @@ def another_user(no_leaks, qtbot, settings):
 def molecules(user, tmp_path):
     """The chemist's file, opened, with three folds chosen."""
     path = write_molecules(tmp_path / "my $molecules & more.csv")
-    user.drop(path)
+    user.window.opening.open_path(path, group="scaffold")
+    user.wait()
     user.configure("falcon+", KFold, folds=3)
     return path

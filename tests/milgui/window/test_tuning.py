@@ -1,0 +1,103 @@
+import threading
+
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+
+from engine.evaluation.protocols import HoldOut, KFold
+from engine.tuning import grid as grids
+from engine.tuning import search as searching
+
+
+def search(user, window):
+    user.show_tab(window.tune_view)
+    user.click(window.tune_view.first_search_button)
+    user.wait()
+    assert window.session.grid, window.notice.text + window.form.problem.text
+    return window.session.grid
+
+
+def test_a_clicked_cell_is_adopted_and_its_run_is_called_optimistic(user, window, molecules, qtbot):
+    user.configure(protocol=HoldOut)
+    grid, view = search(user, window), window.tune_view
+    assert isinstance(grid.job.protocol, KFold)
+    maps = view.grid_maps.maps
+    assert [each.title.text() for each in maps] == ["Minimal Hausdorff", "Maximal Hausdorff"]
+    assert np.array_equal([each.cells.scores for each in maps], grid.accuracy)
+    assert "optimistic" in view.best.title.text()
+    assert view.best.figure.text() == f"{grid.accuracy.max():.1%}"
+    user.click_heat_map(maps[1], 3, 6)
+    qtbot.keyClick(maps[1], Qt.Key.Key_Right)
+    result = user.run()
+    assert [result.job.settings[name] for name in grid.axes] == ["max", 3, 7]
+    assert result.scores.accuracy == pytest.approx(grid.accuracy[1, 3, 7])
+    assert "optimistic" in window.results_view.accuracy.title.text()
+    assert "optimistic" in window.history.list.item(0).text()
+    assert "optimistic" in window.status.message.text()
+    user.configure(references=15)
+    user.run()
+    assert window.results_view.accuracy.title.text() == "Accuracy"
+
+
+def test_the_best_cell_is_optimistic_even_if_typed_in_under_another_variant(
+    user, window, molecules
+):
+    grid = search(user, window)
+    user.configure("heap", **grid.settings_at(grid.best))
+    user.run()
+    assert window.session.run.optimistic
+
+
+def test_nested_cross_validation_is_shown_beside_the_grid_and_can_be_restored(
+    user, window, molecules
+):
+    search(user, window)
+    result = user.run(window.tune_view.nested_button)
+    assert len(result.chosen) == 3
+    assert not window.session.run.optimistic
+    assert window.tune_view.nested.figure.text() == f"{result.scores.accuracy:.1%}"
+    user.click_cell(window.history.list, 0)
+    assert window.form.job().tune
+    view = window.results_view
+    assert "References (R): tuned" in view.settings.text()
+    user.show_page(view.choices.parent())
+    assert sum(int(view.choices.texts(row)[0]) for row in range(view.choices.rowCount())) == 3
+
+
+def test_famers_search_reaches_every_axis(user, window, molecules):
+    user.configure("famer")
+    grid, view = search(user, window), window.tune_view.grid_maps
+    assert np.array_equal(view.maps[0].cells.scores, grid.accuracy.max(axis=(2, 3, 4)))
+    user.click_heat_map(view.maps[0], 2, 1)
+    view.choosers[2].setCurrentIndex(1)
+    user.click_heat_map(view.maps[1], 1, 0)
+    index = (2, 1, 1, 1, 0)
+    assert np.array_equal(view.maps[1].cells.scores, grid.accuracy[index[:3]])
+    result = user.run()
+    assert result.job.settings == grid.job_at(index).settings
+    assert result.scores.accuracy == pytest.approx(grid.accuracy[index])
+
+
+@pytest.mark.parametrize(
+    "axes", [{"citers": (1, 2, 3)}, {"references": (1, 2), "citers": (1, 2, 3)}]
+)
+def test_a_grid_of_one_or_two_axes_is_one_map(user, window, molecules, axes):
+    accuracy = np.random.default_rng(0).random([len(values) for values in axes.values()])
+    window.session.add_grid(grids.Grid(window.form.job(), axes, accuracy, 1.0))
+    user.show_tab(window.tune_view)
+    first, second = window.tune_view.grid_maps.maps
+    assert not second.isVisible()
+    user.click_heat_map(first, 0, 2)
+    assert window.form.job().settings["citers"] == 3
+
+
+def test_a_search_can_be_stopped(user, window, molecules, monkeypatch):
+    release = threading.Event()
+    monkeypatch.setattr(searching, "search", lambda job, monitor: release.wait(60))
+    user.show_tab(window.tune_view)
+    user.click(window.tune_view.first_search_button)
+    assert window.run_button.text() == "Stop"
+    user.click(window.run_button)
+    release.set()
+    assert not window.busy
+    assert window.session.grid is None
