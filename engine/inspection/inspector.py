@@ -64,7 +64,7 @@ class Inspector:
         rivals = fold.training[
             (row[fold.training] < row[fold.place(bag)]) & (fold.training != place)
         ]
-        return fold.numbers[rivals[np.argsort(row[rivals], kind="stable")]]
+        return np.asarray(fold.numbers[rivals[np.argsort(row[rivals], kind="stable")]])
 
     def citer_test(
         self, bag: int, other: int, citers: int, filtered: bool, monitor: Monitor
@@ -145,7 +145,8 @@ class Inspector:
             return nearness_margins(
                 training, fold.codes, fold.classes, scaled[places], wanted, crew
             )
-        famer, scores = self._fitted(fold, monitor).famer, {}
+        famer = self._fitted(fold, monitor).famer
+        scores: dict[int, Floats] = {}
         for label in np.unique(labels).tolist():
             monitor.check()
             batch = places[labels == label]

@@ -92,7 +92,7 @@ class DecisionPage(QWidget):
                     "Adds",
                     terms,
                     lambda row: term(terms[row]),
-                    f"These and the intercept, {term(decision.intercept)}, make the decision value.",
+                    f"With the intercept, {term(decision.intercept)}, they make the decision value",
                 ),
             ],
         )

@@ -52,7 +52,7 @@ class Errands(QObject):
         self.runner = _PromptRunner(self)
         self._waiting: dict[Kind, _Errand] = {}
         self._running: _Errand | None = None
-        self._allowed = False
+        self._watched = self._paused = False
 
     @property
     def kinds(self) -> set[Kind]:
@@ -68,14 +68,14 @@ class Errands(QObject):
             self._waiting.pop(kind, None)
         self._carry_on()
 
-    def allow(self, allowed: bool) -> None:
-        self._allowed = allowed
+    def allow(self, *, watched: bool, paused: bool) -> None:
+        self._watched, self._paused = watched, paused
         self._carry_on()
 
     def _carry_on(self) -> None:
         kind = min(self._waiting, default=None)
         # Leaving the tab must not lose a file that the user has asked for.
-        if kind is None or not (self._allowed or kind == Kind.EXPORT):
+        if kind is None or self._paused or not (self._watched or kind == Kind.EXPORT):
             self.runner.stop()
             return
         if self._waiting[kind] is not self._running or not self.runner.busy:

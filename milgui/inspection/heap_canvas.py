@@ -65,7 +65,7 @@ class HeapCanvas(Canvas):
         while slots > 1 and slots.bit_length() * (height + 4) > area.height():
             slots = 2 ** (slots.bit_length() - 1) - 1
         levels = slots.bit_length()
-        pitch = min((area.height() - height - 2) / max(levels - 1, 1), height * 1.9)
+        pitch = min((area.height() - height - 2) / max(levels - 1, 1), height * 2.6)
         boxes = []
         for slot in range(slots):
             level = int(math.log2(slot + 1))

@@ -67,16 +67,19 @@ class Inquiry(QObject):
         self.errands.failed.connect(self._fail)
         session.selection_changed.connect(self._follow)
 
+    def end(self) -> None:
+        """Lets go of the run, and of all that was built for it."""
+        self.errands.drop(*(kind for kind in Kind if kind != Kind.EXPORT))
+        self.result = self.roster = self._deferred = self.trial = self._wanted = None
+        self._forget()
+
     def begin(self) -> None:
         """Turns to the session's data and run."""
         source, run = self.session.source, self.session.run
-        self.errands.drop(*(kind for kind in Kind if kind != Kind.EXPORT))
         self.result = result = run.result if run else None
         self.roster = Roster.of(source.bags, result) if source else None
         self._deferred = _Deferred(result) if result else None
-        self.trial = self._wanted = self.bag = self.near = self.vote = self.decision = None
         self.began.emit()
-        self._clear()
         self._follow()
         if result and is_explained(result.job):
             self.ask(Kind.AHEAD, lambda each, monitor: each.work_ahead(monitor), lambda _: None)
@@ -130,7 +133,7 @@ class Inquiry(QObject):
     def _explain(self, bag: int | None) -> None:
         self._wanted = bag
         if bag is None or self.result is None or not is_explained(self.result.job):
-            self.errands.drop(Kind.EXPLANATION, Kind.DETAIL)
+            self.errands.drop(Kind.EXPLANATION)
             self._clear()
             return
         if is_voted(self.result.job):
@@ -139,9 +142,12 @@ class Inquiry(QObject):
             self.ask(Kind.EXPLANATION, partial(_decision, bag), self._show_decision)
         self.errands.drop(Kind.DETAIL)
         self._impatience.start()
+        if self.bag is None:  # nothing is on show that could stay
+            self._clear()
 
     def _forget(self) -> None:
         self._impatience.stop()
+        self.errands.drop(Kind.DETAIL)
         self.bag, self.problem = self._wanted, ""
         self.near = self.vote = self.decision = self.other = None
 

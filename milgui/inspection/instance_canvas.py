@@ -25,6 +25,7 @@ class InstanceCanvas(Canvas):
         self.keys: KeyInstances | None = None
         self.chosen: int | None = None
         self.mode = "curve"
+        self.roles = ("red", "grey")  # the colours of scores above and below zero
         self._shape = (0, 0)
         self._hits: tuple[Ints, Floats] | None = None  # the entries drawn, and where
 
@@ -62,8 +63,10 @@ class InstanceCanvas(Canvas):
 
     def _pictures(self, painter: QPainter, keys: KeyInstances) -> tuple[Ints, Floats]:
         line, columns = painter.fontMetrics().height(), max(1, self.width() // _CELL)
+        while columns > 2 and len(keys.rows) <= self._room(columns - 1, line):
+            columns -= 1  # few pictures are drawn larger
         cell = self.width() / columns
-        room = columns * max(1, int(self.height() // (cell + line - 6)))
+        room = self._room(columns, line)
         first = (self.chosen or 0) // room * room
         entries = np.arange(first, min(first + room, len(keys.rows)))
         values = keys.data.matrix[keys.rows[entries]]
@@ -80,12 +83,15 @@ class InstanceCanvas(Canvas):
             pixels = inks[levels[place]].astype(np.uint32)
             painter.drawImage(box, QImage(pixels.data, width, height, QImage.Format.Format_RGB32))
             score = keys.scores[entry]
-            ink = blend(colour("border"), colour(_role(score)), abs(score) / largest)
+            ink = blend(colour("border"), colour(self._role(score)), abs(score) / largest)
             painter.setPen(QPen(colour("text") if entry == self.chosen else ink, 3))
             painter.drawRoundedRect(box.adjusted(-2, -2, 2, 2), 3, 3)
             write(painter, QRectF(column * cell, box.bottom() + 4, cell, line), term(score))
             places.append((box.center().x(), box.center().y()))
         return entries, np.array(places)
+
+    def _room(self, columns: int, line: int) -> int:
+        return columns * max(1, int(self.height() // (self.width() / columns + line - 6)))
 
     def _points(self, painter: QPainter, keys: KeyInstances) -> tuple[Ints, Floats]:
         assert keys.data.coordinates is not None
@@ -109,7 +115,9 @@ class InstanceCanvas(Canvas):
         painter.setPen(Qt.PenStyle.NoPen)
         for entry in entries[::-1].tolist():
             score = keys.scores[entry]
-            painter.setBrush(blend(colour("border"), colour(_role(score)), abs(score) / largest))
+            painter.setBrush(
+                blend(colour("border"), colour(self._role(score)), abs(score) / largest)
+            )
             painter.drawEllipse(QPointF(*places[entry]), radius, radius)
         if self.chosen is not None and np.isfinite(places[self.chosen]).all():
             draw_ring(painter, QPointF(*places[self.chosen]), radius + 3, "text")
@@ -128,7 +136,7 @@ class InstanceCanvas(Canvas):
         width = area.width() / len(entries) * (0.8 if len(entries) < 60 else 1.3)
         for entry in entries.tolist():
             bar = QRectF(x[entry] - width / 2, zero, width, places[entry, 1] - zero)
-            painter.fillRect(bar.normalized(), colour(_role(scores[entry])))
+            painter.fillRect(bar.normalized(), colour(self._role(scores[entry])))
         painter.fillRect(QRectF(frame.left(), zero - 0.5, frame.width(), 1), colour("outline"))
         top = QRectF(area.left(), frame.top() + 3, area.width(), line)
         write(painter, top, f"Highest {term(scores[0])}", "muted", LEFT)
@@ -147,6 +155,5 @@ class InstanceCanvas(Canvas):
         painter.drawRect(area)
         return area
 
-
-def _role(score: float) -> str:
-    return "red" if score > 0 else "grey"
+    def _role(self, score: float) -> str:
+        return self.roles[int(score <= 0)]

@@ -18,7 +18,7 @@ from ..views.wording import counted
 from .errands import Kind
 from .inquiry import Inquiry
 from .instance_canvas import InstanceCanvas
-from .marks import Legend, small_button, term
+from .marks import Legend, hue, small_button, term
 
 _TITLES = {"pictures": "As pictures", "coordinates": "At their coordinates", "curve": "Scores"}
 _VOTED = (
@@ -54,10 +54,14 @@ class KeysPage(QWidget):
         if result is None or roster is None:
             return
         wants_all = self.all_bags.isChecked()
-        label_ = "the predicted class"
+        scored_for, self.canvas.roles = "the predicted class", ("red", "grey")
         if len(roster.classes) == 2:
-            label_ = f"class {roster.classes[result.classes.positive]}"
-        self.meaning.setText((_VOTED if is_voted(result.job) else _SUMMED).format(label_))
+            positive = result.classes.positive
+            scored_for = f"class {roster.classes[positive]}"
+            self.canvas.roles = hue(positive), hue(1 - positive)
+        above, below = self.canvas.roles
+        self.legend.set([("■", above, f"For {scored_for}"), ("■", below, "Against")])
+        self.meaning.setText((_VOTED if is_voted(result.job) else _SUMMED).format(scored_for))
         about = "all" if wants_all else bag
         if about != self._about or self.canvas.keys is None:
             self._about = about
@@ -114,9 +118,6 @@ class KeysPage(QWidget):
         self.canvas.show_keys(keys)
         self.export_button.setEnabled(keys is not None)
         self.drawing.title.setText(_TITLES[self.canvas.mode])
-        self.legend.set(
-            [("■", "red", "For the class"), ("■", "grey", "Against it")] if keys else []
-        )
         if keys is None:
             self.ranking.title.setText("Select a bag" if self._about is None else "Scoring…")
             self.table.rows.fill(np.empty(0, np.int64), ())

@@ -15,7 +15,7 @@ from engine.inspection.roster import Roster
 
 from ..views.theme import colour
 from ..views.wording import counted, tooltip
-from .marks import Canvas, draw_arrow, draw_mark, draw_ring, hue, write, write_upwards
+from .marks import Canvas, dark_ink, draw_arrow, draw_mark, draw_ring, hue, write, write_upwards
 
 if TYPE_CHECKING:
     from engine.inspection.projection import Projection
@@ -217,7 +217,7 @@ class MapCanvas(Canvas):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             draw_mark(painter, middle, radius, code, hollow)
             if wrong:
-                painter.setPen(QPen(colour("text"), radius / 3.2))
+                painter.setPen(QPen(colour(dark_ink() if not hollow else "text"), radius / 3.2))
                 for arm in (QPointF(1, 1) * radius * 0.7, QPointF(1, -1) * radius * 0.7):
                     painter.drawLine(middle - arm, middle + arm)
         return sprite

@@ -61,6 +61,7 @@ class MapPage(Card):
             self._name_marks(roster)
 
     def _name_marks(self, roster: Roster) -> None:
+        shows_own = self.canvas.shows_instances and len(self.canvas.selected)
         named = roster.classes[:_MOST_CLASSES_NAMED]
         entries = [(glyph(code), hue(code), name) for code, name in enumerate(named)]
         for applies, *entry in (
@@ -68,6 +69,7 @@ class MapPage(Card):
             ((roster.codes < 0).any(), "○", "muted", "No label"),
             (roster.new is not None, "●", "disabled", "Faint: training bags"),
             (roster.wrong.any(), "✕", "text", "Predicted wrongly"),
+            (shows_own, "▪", "text", "Selected bags’ instances"),
             (self.canvas.arrows, "→", "text", "To a reference"),
             (self.canvas.arrows, "⇠", "muted", "From a citer"),
         ):
@@ -78,6 +80,8 @@ class MapPage(Card):
     def _show_instances(self, shown: bool) -> None:
         self.canvas.shows_instances = shown
         self.canvas.fit()
+        if roster := self.canvas.roster:
+            self._name_marks(roster)
 
     def _select(self, bags: Ints, adding: bool) -> None:
         if roster := self.canvas.roster:

@@ -27,6 +27,11 @@ def hue(code: int) -> str:
     return _HUES[code % len(_HUES)] if code >= 0 else "disabled"
 
 
+def dark_ink() -> str:
+    """The role that shows best on the lighter hues, in either theme."""
+    return min(("text", "card"), key=lambda role: colour(role).lightness())
+
+
 def glyph(code: int) -> str:
     return _SHAPES[max(code, 0) // len(_HUES) % len(_SHAPES)][0]
 
@@ -162,7 +167,7 @@ class Legend(QLabel, Themed):
         self.setText(
             " &nbsp; ".join(
                 f'<span style="color: {colour(role).name()}">{mark}</span>&nbsp;'
-                + html.escape(text if len(text) < 41 else text[:39] + "…").replace(" ", "&nbsp;")
+                + html.escape(text if len(text) < 61 else text[:59] + "…").replace(" ", "&nbsp;")
                 for mark, role, text in self._entries
             )
         )

@@ -137,8 +137,7 @@ class PairCard(Card):
             [
                 ("■", "blue", f"Near, {number(pair.picture.min())}"),
                 ("□", "muted", f"Far, {number(pair.picture.max())}"),
-                ("○", "red", f"Set by instances {first}"),
-                ("", "muted", f"and {second}"),
+                ("○", "red", f"The deciding pair: {first} and {second}"),
             ]
         )
         largest = np.argsort(-pair.terms, kind="stable")[:_MOST_FEATURES]

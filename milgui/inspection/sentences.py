@@ -54,9 +54,10 @@ def headline(inquiry: Inquiry) -> tuple[str, str]:
 
 def _about_vote(roster: Roster, near: Neighbourhood, vote: Vote) -> str:
     name, winner = roster.ids[near.bag], roster.classes[vote.winner]
-    start = f"Bag {name} is predicted {winner}"
+    start = f"Bag {name} is predicted as {winner}"
     if not near.is_the_runs(vote):
-        start = f"With R = {vote.references} and C = {vote.citers}, bag {name} would be {winner}"
+        start = f"With R = {vote.references} and C = {vote.citers}, "
+        start += f"bag {name} would be predicted as {winner}"
     most, total = int(vote.tally[vote.winner]), int(vote.tally.sum())
     if total == 0:
         return f"{start} because no bag votes, so the nearest decides"
@@ -76,7 +77,7 @@ def _about_vote(roster: Roster, near: Neighbourhood, vote: Vote) -> str:
         voters += (
             f", of which {both} {'is both and votes' if both == 1 else 'are both and vote'} twice"
         )
-    return f"{start} {margin}, from {voters}"
+    return f"{start}, {margin}, from {voters}"
 
 
 def _about_decision(roster: Roster, decision: Decision) -> str:
@@ -84,9 +85,9 @@ def _about_decision(roster: Roster, decision: Decision) -> str:
     winner = roster.predicted[bag]
     strongest = int(terms.argmax() if winner == decision.code else terms.argmin())
     return (
-        f"Bag {roster.ids[bag]} is predicted {roster.classes[winner]}: its decision value for "
+        f"Bag {roster.ids[bag]} is predicted as {roster.classes[winner]}: its decision value for "
         f"{roster.classes[decision.code]} is {term(decision.value)}, with "
-        f"{term(terms[strongest])} from instance {name_of(roster, bag, strongest)}"
+        f"{term(terms[strongest])} from the instance “{name_of(roster, bag, strongest)}”"
     )
 
 

@@ -47,7 +47,7 @@ class StepsPage(QWidget):
         self.story.setMinimumHeight(4 * self.fontMetrics().lineSpacing() + 2)
         self.cost, self.progress = Line(role="small"), label(role="small")
         self.play_button, self.step_button = QPushButton("Play"), QPushButton("Step")
-        self.slider = QSlider(Qt.Orientation.Horizontal, maximum=0)
+        self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setAccessibleName("Step of the citer test")
         self.timer = QTimer(self, interval=_STEP_MS)
         self._lay_out()

@@ -12,7 +12,7 @@ from engine.arrays import Ints
 
 from ..views.bag_table import Column, SortableTable
 from ..views.parts import GAP, Card, column, label
-from ..views.wording import count
+from ..views.wording import count, counted
 from .errands import Kind
 from .inquiry import Inquiry
 from .voter_table import roster_columns
@@ -99,13 +99,13 @@ class SuspectsPage(QWidget):
             "training bags, the widest margin first."
         )
         self._notes[1].setText(
-            f"Cited far more than the average of {found.cited.mean():.1f}: {count(len(hubs))}. "
-            "A hub is near many bags, so a wrong label on it spreads."
+            f"{counted(len(hubs), 'bag')} with far more citers than the average of "
+            f"{found.cited.mean():.1f}. A hub’s label sways many votes."
         )
         self.basis.setText(
-            f"From Citation KNN’s vote of all other training bags on each, with R = "
+            f"Each bag is voted on by the other training bags: R = "
             f"{found.references}, C = {found.citers} and the "
-            f"{'maximal' if found.maximal else 'minimal'} Hausdorff distance. A hint, not a proof."
+            f"{'maximal' if found.maximal else 'minimal'} Hausdorff distance."
         )
         self.refresh()
 

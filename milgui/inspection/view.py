@@ -55,8 +55,8 @@ class InspectView(QWidget):
         self.decision, self.steps = DecisionPage(inquiry), StepsPage(inquiry)
         self.keys, self.suspects = KeysPage(inquiry), SuspectsPage(inquiry)
         self.buttons = {name: QPushButton(name) for name in (MAP, WHY, STEPS, KEYS, SUSPECTS)}
-        self.previous_button = small_button("‹", "Explain the previous selected bag")
-        self.next_button = small_button("›", "Explain the next selected bag")
+        self.previous_button = small_button("←", "Explain the previous selected bag")
+        self.next_button = small_button("→", "Explain the next selected bag")
         self.place, self.status = label(role="small"), Line(role="small")
         self._waiting, self._pages = label(role="muted", wrap=True), QStackedWidget()
         self._switch = QButtonGroup(self)
@@ -66,29 +66,30 @@ class InspectView(QWidget):
         self.previous_button.clicked.connect(partial(inquiry.turn, -1))
         self.next_button.clicked.connect(partial(inquiry.turn, 1))
         self._progress.timeout.connect(self._show_progress)
+        self.runner.changed.connect(self._show_progress)
         inquiry.changed.connect(self._refresh)
         inquiry.noticed.connect(self.notice.say)
         session.run_changed.connect(self._show_run)
 
     @property
-    def page(self) -> QWidget:
+    def page(self) -> QWidget | None:
         return self._pages.currentWidget()
 
     def set_paused(self, paused: bool) -> None:
         """For as long as something that is timed runs."""
         self._paused = paused
-        self.errands.allow(self.isVisible() and not paused)
+        self.errands.allow(watched=self.isVisible(), paused=paused)
 
     def showEvent(self, event: QShowEvent) -> None:
         if self._stale:
             self._begin()
         self._refresh()
         self._progress.start()
-        self.errands.allow(not self._paused)
+        self.errands.allow(watched=True, paused=self._paused)
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._progress.stop()
-        self.errands.allow(False)
+        self.errands.allow(watched=False, paused=self._paused)
 
     def _lay_out(self) -> None:
         header = QHBoxLayout()
@@ -121,6 +122,7 @@ class InspectView(QWidget):
 
     def _show_run(self) -> None:
         self._stale = True
+        self.inquiry.end()
         if self.isVisible():
             self._begin()
 
@@ -152,7 +154,8 @@ class InspectView(QWidget):
     def _refresh(self) -> None:
         if self._stale or not self.isVisible():
             return
-        inquiry, name = self.inquiry, self._switch.checkedButton().text()
+        inquiry = self.inquiry
+        name = next(name for name, button in self.buttons.items() if button.isChecked())
         self.sentence.say(*headline(inquiry))
         self._show_place()
         if name == MAP:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from PySide6.QtCore import QPointF, QRectF, Signal
 from PySide6.QtGui import QMouseEvent, QPainter
 
-from .marks import LEFT, RIGHT, Canvas, draw_arrow, draw_mark, draw_ring, write
+from .marks import LEFT, RIGHT, Canvas, dark_ink, draw_arrow, draw_mark, draw_ring, hue, write
 
-_RADIUS = 10
+_RADIUS = 11
 _NAME_WIDTH = 64
 
 
@@ -37,7 +37,7 @@ class VoteDiagram(Canvas):
         line = self.fontMetrics().height()
         across = self.width() / 2 - _RADIUS - _NAME_WIDTH * 0.7
         down = self.height() / 2 - _RADIUS - line
-        shown = min(len(self.voters), max(4, int(min(across, down) / 4.6)))
+        shown = min(len(self.voters), max(4, int(min(across, down) / 5)))
         angles = (2 * math.pi * (place + 0.5) / shown for place in range(shown))
         middle = QRectF(self.rect()).center()
         return [middle + QPointF(across * math.sin(at), -down * math.cos(at)) for at in angles]
@@ -54,7 +54,8 @@ class VoteDiagram(Canvas):
             if voter.bag == self.chosen:
                 draw_ring(painter, at, _RADIUS + 3, "text")
             if voter.is_reference and voter.is_citer:
-                write(painter, QRectF(at.x() - 15, at.y() - 10, 30, 20), "×2", "card")
+                ink = dark_ink() if hue(voter.code) == "orange" else "card"
+                write(painter, QRectF(at.x() - 15, at.y() - 10, 30, 20), "×2", ink)
             self._name(painter, voter.name, at, middle, line)
         draw_mark(painter, middle, _RADIUS + 1, self.winner, hollow=True)
         write(painter, QRectF(middle.x() - 10, middle.y() - 10, 20, 20), "?")

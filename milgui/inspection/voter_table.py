@@ -17,10 +17,6 @@ from .marks import number
 if TYPE_CHECKING:
     from engine.inspection.votes import Neighbourhood, Vote
 
-_RANKS = (
-    "✓ votes; = is tied with another bag. Tied bags share the better rank, so all or none vote."
-)
-
 
 def roster_columns(roster: Roster, bags: Ints) -> list[Column]:
     """Name and label."""
@@ -87,7 +83,8 @@ def _columns(roster: Roster, near: Neighbourhood, vote: Vote, order: Ints) -> li
             near.reference_ranks,
             vote.is_reference,
             shared,
-            f"This bag’s rank among the explained bag’s neighbours. Up to R it is a reference. {_RANKS}",
+            "This bag’s rank among the explained bag’s neighbours. Up to R it is a reference ✓. "
+            "Tied bags, marked =, share the better rank, so all or none of them vote.",
         ),
         ranks(
             "Citer",

@@ -183,7 +183,9 @@ class SortableTable(QTableView):
         """Spare room is shared out. If room is short, the wordy columns give way."""
         spare = self.viewport().width() - sum(self._widths)
         for place, width in enumerate(self._widths):
-            if spare >= 0:
+            if spare >= 0 and self.rows.columns[-1].wordy:  # such as a description
+                self.setColumnWidth(place, width + spare * (place == len(self._widths) - 1))
+            elif spare >= 0:
                 self.setColumnWidth(place, width + spare // len(self._widths))
             elif self.rows.columns[place].wordy:
                 self.setColumnWidth(place, max(width + spare, min(width, 84)))
