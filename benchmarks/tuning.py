@@ -1,6 +1,6 @@
 """Nested-tuned FAMER and Citation KNN on the slides' five sets, beside their defaults.
 
-python -m benchmarks.tuning [--repeats 5] [--jobs -1]
+python -m benchmarks.tuning [--repeats 5] [--jobs -1] [--others]
 """
 
 import argparse
@@ -17,6 +17,7 @@ from .harness import Targets, benchmark_set, print_table
 from .kernel_accuracy import FIVE, SLIDES
 
 TARGET = 83.5
+OTHERS = ("protein", "breast_cancer", "mutagenesis1", "birds")  # had no part in choosing the grid
 TUNED_FAMER = "FAMER, nested tuning"
 ENTRIES: dict[str, tuple[str, dict[str, Any], bool]] = {
     TUNED_FAMER: ("famer", {}, True),
@@ -27,11 +28,26 @@ ENTRIES: dict[str, tuple[str, dict[str, Any], bool]] = {
 }
 
 
+def on_other_sets(protocol: KFold, n_jobs: int) -> None:
+    def cells(tune: bool) -> Iterator[str]:
+        for data in map(benchmark_set, OTHERS):
+            scores = run(Job(data, "famer", {}, protocol, n_jobs=n_jobs, tune=tune)).scores
+            assert scores is not None
+            yield f"{100 * scores.accuracy:.1f} / {100 * scores.balanced_accuracy:.1f}"
+
+    rows = ([label, *cells(label != "Default")] for label in ("Default", "Nested tuning"))
+    print_table(f"{protocol} accuracy / balanced accuracy, %", ["FAMER", *OTHERS], rows)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--jobs", type=int, default=-1)
+    parser.add_argument("--others", action="store_true", help="only FAMER, on other sets")
     options = parser.parse_args()
+    if options.others:
+        on_other_sets(KFold(10, options.repeats), options.jobs)
+        return 0
     sets, protocol = [benchmark_set(name) for name in FIVE], KFold(10, options.repeats)
     means: dict[str, float] = {}
 

@@ -12,9 +12,12 @@ from ..bags import BagSet
 from ..evaluation.job import Job
 from ..evaluation.protocols import LeaveOneOut, NewBags
 from ..evaluation.result import Result
+from ..formats.options import Role
 from ..labels import encode
 from ..methods import METHODS
 from ..monitor import Monitor
+from ..splits import pairs_between_bags
+from ..tuning.grid import is_citation_knn
 from .archive import Writer, reading
 from .bag_codec import get_bags, put_bags
 from .origin import plain_options
@@ -25,7 +28,7 @@ if TYPE_CHECKING:
 
 MODEL_SUFFIX = ".milmodel"
 # The load options that say what columns mean. The others are about one file's spelling.
-_LAYOUT = ("bag", "label", "instance", "instance_label", "group", "coordinates", "keep", "ignore")
+_LAYOUT = (*Role, "instance_positive", "missing")
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,12 +45,14 @@ class Model:
 
         monitor, job = monitor or Monitor(), replace(self.job, protocol=NewBags(new))
         plan = job.protocol.plan(job.data, job.positive_label, job.seed)
-        pairs = plan.splits.pairs_once(plan.pool.sizes)
+        # What was done in training is neither work of this run nor work avoided by it.
+        pairs = job.data.n_instances * new.n_instances
+        if is_citation_knn(job) and job.method != "falcon+":  # these precompute nothing
+            pairs = plan.splits.pairs_once(plan.pool.sizes)
         monitor.expect(pairs)
         monitor.report(f"{METHODS[job.method].label}, {job.protocol}")
         with Stopwatch(monitor) as stopwatch:
             answers = self.estimator.classify(new, monitor=monitor)
-            # The training bags' own pairs were dealt with in training.
             settle_from_python(monitor.meter(), pairs - monitor.snapshot()[Counter.SETTLED])
         return result_of(job, plan, [answers], stopwatch)
 
@@ -59,7 +64,6 @@ def train(
 
     `options` are those with which the bags were loaded.
     """
-    from ..splits import pairs_between_bags
     from ..tuning.nested import choose
 
     monitor, label = monitor or Monitor(traced=False), METHODS[job.method].label

@@ -14,7 +14,7 @@ from ..evaluation.result import Race, Result
 from ..formats import load
 from ..monitor import Monitor
 from ..tuning.grid import Grid
-from .archive import Json, Reader, Refusal, Writer, reading
+from .archive import Json, Reader, Refusal, Writer, kind_of, reading
 from .bag_codec import fingerprint, get_bags, put_bags
 from .origin import Origin, plain_options
 from .result_codec import get_grid, get_result, put_grid, put_result
@@ -94,7 +94,7 @@ def save_project(
             entry["origin"] = _put_origin(origin, Path(path))
             if (like := origin.options.get("like")) is not None:
                 entry["origin"]["like"] = number_of(like)
-        if embed or origin is None or origin.path is None or not Path(origin.path).exists():
+        if embed or origin is None or not _can_be_reread(origin, Path(path)):
             entry["bags"] = put_bags(dataset.bags, writer)
         else:
             entry |= {"fingerprint": fingerprint(dataset.bags), "name": dataset.bags.name}
@@ -139,6 +139,12 @@ def load_project(
         )
         grids = tuple(get_grid(stored, data, reader) for stored in document["grids"])
         return Project(datasets, runs, document["settings"], document["embedded"], grids)
+
+
+def _can_be_reread(origin: Origin, project: Path) -> bool:
+    if origin.path is None or not Path(origin.path).exists() or kind_of(origin.path):
+        return False
+    return Path(origin.path).resolve() != project.resolve()
 
 
 def _put_origin(origin: Origin, project: Path) -> Json:

@@ -1,5 +1,6 @@
 """Every R and C of Citation KNN from one search."""
 
+from ..answers import Answers
 from ..citation.estimator import CitationKNN
 from ..scaling import Scaler
 from .trials import Outcomes, Trials
@@ -18,11 +19,10 @@ def citation_trials(trials: Trials) -> Outcomes:
         depths = [(each["references"], each["citers"]) for each in map(trials.settings, numbers)]
         largest = max(1, *map(max, depths))
         knn = CitationKNN(**settings, positive_label=positive, n_jobs=trials.job.n_jobs)
-        sweeps = []
+        found: list[list[Answers]] = [[] for _ in numbers]
         for repeat, folds in enumerate(trials.splits.folds):
             trials.advance((done + repeat / repeats) / len(searches))
-            sweeps.append(
-                knn.sweep(bags, labels, largest=largest, folds=folds, monitor=trials.monitor)
-            )
-        for number, depth in zip(numbers, depths, strict=True):
-            yield number, [sweep.answers(*depth) for sweep in sweeps]
+            sweep = knn.sweep(bags, labels, largest=largest, folds=folds, monitor=trials.monitor)
+            for answers, depth in zip(found, depths, strict=True):
+                answers.append(sweep.answers(*depth))
+        yield from zip(numbers, found, strict=True)

@@ -39,7 +39,7 @@ def with_progress(work: Callable[[Monitor], T]) -> T:
         try:
             while not wait([outcome], timeout=0.25 if live else 2).done:
                 done = monitor.fraction or monitor.snapshot().progress
-                line = plain(f"{monitor.stage}: {done:.0%}")
+                line = plain(f"{monitor.stage or 'Starting'}: {done:.0%}")
                 if monitor.compiling:
                     line = "Compiling, which is needed only once"
                 if live:

@@ -128,6 +128,15 @@ def test_a_reference_follows_its_folder_and_notices_changes(tmp_path):
         load_project(second / "p")
 
 
+def test_bags_from_a_model_are_always_embedded(tmp_path):
+    model = load_model(path := KEPT / "1-nsk.milmodel")
+    result = model.classify(new := made_up(4))
+    assert result.work.all_pairs == model.job.data.n_instances * new.n_instances
+    project = Project((Dataset(model.job.data, Origin(path)),), (SavedRun(1, result),))
+    save_project(project, tmp_path / "p", embed=False)
+    assert_same_answers(load_project(tmp_path / "p").runs[0].result, result)
+
+
 def test_every_format_version_still_opens():
     """These files were written by the first release of each version. Never rewrite them."""
     expected = json.loads((KEPT / "expected.json").read_text())
