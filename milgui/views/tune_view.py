@@ -83,7 +83,12 @@ class GridMaps(QWidget):
         heat_map.title.setText(title)
         heat_map.canvas.setAccessibleName(title)
         heat_map.set_labels(self._label(axis + 1), self._label(axis) if axis >= 0 else "")
-        heat_map.set_legend([("■", "blue", "Accuracy (%)"), ("□", "orange", "Best, optimistic")])
+        legend = [("■", "blue", "Accuracy (%)"), ("□", "orange", "Best, optimistic")]
+        # A saved picture has no choosers, so it must say what they were set to.
+        fixed = [
+            self._words(each, self._at[each], named=True) for each in self.choosers if each < axis
+        ]
+        heat_map.set_legend(legend + [("", "muted", words) for words in fixed])
         heat_map.draw(rows, columns, scores, span, best)
         heat_map.mark(chosen)
 

@@ -1,6 +1,5 @@
 """Lays the views out, and connects them to the controllers."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QSettings, QSize, QTimer
@@ -8,8 +7,7 @@ from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QDialog, QMainWindow, QStackedWidget, QTabWidget, QWidget
 
 from engine.errors import MilError
-from engine.evaluation.job import Job
-from engine.evaluation.protocols import HoldOut, KFold, NewBags, Protocol
+from engine.evaluation.protocols import HoldOut
 from engine.methods import METHODS
 
 from ..inspection.view import InspectView
@@ -36,6 +34,7 @@ from .models import Models
 from .opening import Opening
 from .recovery import recovery_folder
 from .running import Running
+from .starting import Starting
 from .status_bar import StatusBar
 from .tuning import Tuning
 from .warm_up import warm_up
@@ -109,6 +108,7 @@ class MainWindow(QMainWindow, Themed):
         self.writing = Writing(self, notice, self._say)
         self.running = Running(self, session, [self.warming, self.inspect_view.runner])
         self.tuning = Tuning(self, session, [self.warming, self.inspect_view.runner])
+        self.starting = Starting(self, session, self.form, self.running, self.tuning)
         parts = (session, self.form, notice, self.opening, self.writing)
         self.keeping = Keeping(self, *parts, recovery_folder(self.settings))
         self.models = Models(self, *parts, self.running)
@@ -148,8 +148,8 @@ class MainWindow(QMainWindow, Themed):
         self.welcome.sample_chosen.connect(self.opening.open_sample)
         self.welcome.open_requested.connect(self.opening.choose_file)
         self.form.protocol.choose_button.clicked.connect(self.models.choose_new_bags)
-        self.commands.run.triggered.connect(lambda: self._start(race=False))
-        self.commands.race.triggered.connect(lambda: self._start(race=True))
+        self.commands.run.triggered.connect(lambda: self.starting.run())
+        self.commands.race.triggered.connect(lambda: self.starting.run(race=True))
         self.commands.stop.triggered.connect(self._stop)
         self.run_button.clicked.connect(self._run_or_stop)
         self.race_button.clicked.connect(self.commands.race.trigger)
@@ -167,12 +167,14 @@ class MainWindow(QMainWindow, Themed):
             runner.changed.connect(self._show_state)
 
     def _connect_experiments(self) -> None:
-        self.commands.search.triggered.connect(self._search)
-        self.commands.nested.triggered.connect(self._nest)
+        self.commands.search.triggered.connect(self.starting.search)
+        self.commands.nested.triggered.connect(self.starting.nest)
         self.commands.weka.triggered.connect(lambda: self.form.set_method("weka"))
         self.tune_view.search_requested.connect(self.commands.search.trigger)
         self.tune_view.nested_requested.connect(self.commands.nested.trigger)
-        self.tune_view.adopted.connect(self._adopt)
+        self.tune_view.adopted.connect(self.starting.adopt)
+        self.tune_view.adopted.connect(lambda: self._say("Adopted. Press Run to use the settings."))
+        self.starting.about_to_start.connect(self._show_start)
         self.tuning.failed.connect(self._show_failure)
         self.session.grids_changed.connect(lambda: self._say("Click a cell to adopt its settings."))
         self.compare_view.restore_requested.connect(self._restore)
@@ -184,48 +186,20 @@ class MainWindow(QMainWindow, Themed):
     def _say(self, text: str) -> None:
         self.status.say(text)
 
-    def _job(self, protocol: Protocol | None = None) -> Job | None:
-        try:
-            job = self.form.job(protocol)
-        except MilError as error:
-            self.form.show_problem(error)
-            return None
+    def _show_start(self, purpose: str) -> None:
+        """Goes to the tab that will show it, unless the current one will."""
         self.notice.clear()
-        return job
-
-    def _start(self, *, race: bool) -> None:
-        if (job := self._job()) is None:
-            return
-        if race:
-            self.tabs.setCurrentWidget(self.race_view)
-        elif self.tabs.currentWidget() not in (self.results_view, self.compare_view):
-            self.tabs.setCurrentWidget(self.live_view)
-        self.running.start(job, race=race, optimistic=self.tuning.is_optimistic(job))
-
-    def _job_to_tune(self, *, searching: bool) -> Job | None:
-        """One bag cannot rank settings, and a second file must not be used to."""
-        protocols = self.form.protocol
-        if protocols.kind is HoldOut:
-            protocols.set_kind(KFold)
-        return self._job(protocols.k_fold() if searching and protocols.kind is NewBags else None)
-
-    def _search(self) -> None:
-        if job := self._job_to_tune(searching=True):
-            self.tabs.setCurrentWidget(self.tune_view)
-            self.tuning.search(job)
-
-    def _nest(self) -> None:
-        if job := self._job_to_tune(searching=False):
-            if not (self.tabs.currentWidget() is self.tune_view and self.session.grid):
-                self.tabs.setCurrentWidget(self.results_view)
-            self.running.start(replace(job, tune=True))
-
-    def _adopt(self, job: Job) -> None:
-        self.tuning.note_adopted(job)
-        if self.form.protocol.kind is NewBags and self.session.new_bags is not None:
-            job = replace(job, protocol=NewBags(self.session.new_bags))
-        self.form.set_job(job)
-        self.status.say("The cell's settings are now on the left. Press Run to use them.")
+        tabs: dict[str, list[QWidget]] = {
+            "run": [self.live_view, self.results_view, self.compare_view],
+            "race": [self.race_view],
+            "search": [self.tune_view],
+            "nested": [self.live_view, self.results_view, self.compare_view],
+        }
+        fitting = tabs[purpose]
+        if purpose == "nested" and self.session.grid:
+            fitting.append(self.tune_view)
+        if self.tabs.currentWidget() not in fitting:
+            self.tabs.setCurrentWidget(fitting[0])
 
     def _open_archive(self, path: Path, kind: str) -> None:
         (self.keeping if kind == "project" else self.models).open(path)

@@ -10,7 +10,7 @@ from engine.evaluation.job import Job
 from engine.evaluation.protocols import NewBags
 from engine.methods import METHODS
 from engine.monitor import Monitor
-from engine.tuning.grid import Grid
+from engine.tuning.grid import Grid, default_axes
 
 from ..views.session import Session
 from .background import Runner
@@ -45,12 +45,25 @@ class Tuning(QObject):
         """
         if job.tune or isinstance(job.protocol, NewBags):
             return False
-        picked = [
+        return any(_same_model(job, each) for each in self._picked())
+
+    def nested(self, job: Job) -> Job:
+        """Nested tuning leaves some of a grid's settings alone, so picked ones must not stay."""
+        picked = [e for e in self._picked() if e.data is job.data and e.method == job.method]
+        leaked = {
+            name
+            for name in default_axes(job)
+            if any(each.settings[name] == job.settings[name] for each in picked)
+        }
+        settings = {name: value for name, value in job.settings.items() if name not in leaked}
+        return replace(job, settings=settings, tune=True)
+
+    def _picked(self) -> list[Job]:
+        return [
             *self._adopted,
             *(grid.job_at(grid.best) for grid in self._session.grids),
             *(run.result.job for run in self._session.history if run.optimistic),
         ]
-        return any(_same_model(job, each) for each in picked)
 
 
 def _same_model(job: Job, other: Job) -> bool:

@@ -19,8 +19,16 @@ def discard_deleted_widgets():
         gc.collect()
 
 
+@pytest.fixture(scope="session")
+def scratch_qt_settings(tmp_path_factory):
+    """Qt's file dialog would otherwise note its folders among the user's own settings."""
+    folder = str(tmp_path_factory.mktemp("qt"))
+    for kind in (QSettings.Format.NativeFormat, QSettings.Format.IniFormat):
+        QSettings.setPath(kind, QSettings.Scope.UserScope, folder)
+
+
 @pytest.fixture
-def no_leaks(qapp):
+def no_leaks(scratch_qt_settings, qapp):
     """Fails a test that leaves a thread or a widget behind."""
     threads, widgets = set(threading.enumerate()), set(qapp.allWidgets())
     with application():

@@ -1,10 +1,12 @@
 import threading
+from functools import partial
 
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
 from engine.evaluation.protocols import HoldOut, KFold
+from engine.methods import METHODS
 from engine.tuning import grid as grids
 from engine.tuning import search as searching
 
@@ -64,8 +66,32 @@ def test_nested_cross_validation_is_shown_beside_the_grid_and_can_be_restored(
     assert sum(int(view.choices.texts(row)[0]) for row in range(view.choices.rowCount())) == 3
 
 
-def test_famers_search_reaches_every_axis(user, window, molecules):
+@pytest.fixture
+def small_famer_grid(user, molecules, monkeypatch):
+    axes = {
+        "family": ("mixed", "stripes", "thresholds"),
+        "n_bits": (2, 4),
+        "n_hashes": (16, 32),
+        "gamma": (0.01, 3.0),
+        "cost": (1.0, 10.0),
+    }
+    monkeypatch.setattr(searching, "search", partial(searching.search, axes=axes))
     user.configure("famer")
+
+
+def test_an_adopted_cell_cannot_help_a_nested_run(user, window, small_famer_grid):
+    search(user, window)
+    user.click_heat_map(window.tune_view.grid_maps.maps[0], 1, 1)
+    user.configure(smoothing=2)
+    job, defaults = window.tuning.nested(window.form.job()), METHODS["famer"].complete({})
+    assert window.form.job().settings["gamma"] != defaults["gamma"]
+    assert job.settings == defaults | {"smoothing": 2}
+    user.click(window.tune_view.nested_button)
+    assert window.running.entrants[0].settings == job.settings
+    user.click(window.run_button)
+
+
+def test_famers_search_reaches_every_axis(user, window, small_famer_grid):
     grid, view = search(user, window), window.tune_view.grid_maps
     assert np.array_equal(view.maps[0].cells.scores, grid.accuracy.max(axis=(2, 3, 4)))
     user.click_heat_map(view.maps[0], 2, 1)
