@@ -16,7 +16,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QWidget
 
 from engine.evaluation.job import Job
-from engine.evaluation.protocols import KFold, LeaveOneOut
+from engine.evaluation.protocols import KFold, LeaveOneOut, Protocol
 from engine.evaluation.running import run
 from milgui.inspection.errands import Kind
 from milgui.inspection.view import MAP, WHY
@@ -30,7 +30,7 @@ from .harness import Targets, benchmark_set, print_table
 QUICK = "--quick" in sys.argv
 CLICKS, PAN_SECONDS = (5, 0.3) if QUICK else (30, 2.0)
 LEFT = Qt.MouseButton.LeftButton
-JOBS = {
+JOBS: dict[str, tuple[str, dict[str, str], Protocol]] = {
     "FALCON+ min, leave-one-out": ("falcon+", {"distance": "min"}, LeaveOneOut()),
     "FALCON+ max, 10-fold": ("falcon+", {"distance": "max"}, KFold()),
     "FAMER, 10-fold": ("famer", {}, KFold()),

@@ -102,14 +102,27 @@ def _auc(data: BagSet, rows: Ints, scores: Floats, wanted: Array, classes: Class
     values = {label for label in set(data.instance_labels.tolist()) - {None} if label == label}
     targets = wanted.tolist()
     if len(classes) == len(values) == 2 and not any(_same(targets[0], each) for each in values):
-        # Instances may be labelled 0 and 1 where bags are labelled in words.
-        theirs = encode(list(values))[0]
-        usual = encode(classes.values)[0].positive == classes.positive
-        targets = [theirs.values[theirs.positive if usual else 1 - theirs.positive]] * len(own)
+        targets = [_positive_among(values, data, targets[0])] * len(own)
     truth = np.array([_same(*pair) for pair in zip(own, targets, strict=True)])[known]
     if truth.all() or not truth.any():
         return None
     return float(roc_auc_score(truth, scores[known]))
+
+
+def _positive_among(values: set[Any], data: BagSet, positive: object) -> Any:
+    """For instances that are labelled in other terms than their bags, such as 0 and 1.
+
+    It is the label that is commoner in positive bags than in others, or else the evident one.
+    """
+    theirs = encode(list(values))[0]
+    code = theirs.positive
+    if data.labels is not None:
+        marked = data.instance_labels == theirs.values[code]
+        inside = np.repeat([_same(label, positive) for label in data.labels.tolist()], data.sizes)
+        outside = np.repeat(data.labelled, data.sizes) & ~inside
+        if inside.any() and outside.any() and marked[inside].mean() < marked[outside].mean():
+            code = 1 - code
+    return theirs.values[code]
 
 
 def _same(one: object, other: object) -> bool:

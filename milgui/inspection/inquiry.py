@@ -20,10 +20,12 @@ from .errands import Errands, Kind
 if TYPE_CHECKING:
     from engine.inspection.decisions import Decision
     from engine.inspection.inspector import Inspector
+    from engine.inspection.pairs import Pair
     from engine.inspection.votes import Neighbourhood, Vote
 
 T = TypeVar("T")
 _PATIENCE_MS = 150  # for so long the last bag stays on show, which saves a flicker
+_QUICK_PRODUCTS = 20_000_000  # instance pairs x features
 
 
 class _Deferred:
@@ -56,6 +58,7 @@ class Inquiry(QObject):
         self.other: int | None = None  # the training bag that it is compared with
         self.near: Neighbourhood | None = None
         self.vote: Vote | None = None
+        self.nearest_pair: Pair | None = None  # if it was quick enough to come along
         self.decision: Decision | None = None
         self.trial: tuple[int, int] | None = None  # R and C, if not the run's
         self.problem = ""
@@ -149,14 +152,15 @@ class Inquiry(QObject):
         self._impatience.stop()
         self.errands.drop(Kind.DETAIL)
         self.bag, self.problem = self._wanted, ""
-        self.near = self.vote = self.decision = self.other = None
+        self.near = self.vote = self.decision = self.other = self.nearest_pair = None
 
     def _clear(self) -> None:
         self._forget()
         self.changed.emit()
 
-    def _show_votes(self, near: Neighbourhood) -> None:
+    def _show_votes(self, found: tuple[Neighbourhood, Pair | None]) -> None:
         self._forget()
+        near, self.nearest_pair = found
         self.near = near
         self.other = int(near.bags[0]) if self._wanted_other is None else self._wanted_other
         self._count_votes()
@@ -180,10 +184,14 @@ class Inquiry(QObject):
             self.noticed.emit(message, "error")
 
 
-def _neighbourhood(bag: int, inspector: Inspector, monitor: Monitor) -> Neighbourhood:
+def _neighbourhood(
+    bag: int, inspector: Inspector, monitor: Monitor
+) -> tuple[Neighbourhood, Pair | None]:
     near = inspector.neighbourhood(bag, monitor)
     near.vote_of_run()  # so that the window's thread never has to compile the count
-    return near
+    nearest, roster = int(near.bags[0]), inspector.roster
+    products = int(roster.sizes[bag]) * int(roster.sizes[nearest]) * roster.data.n_features
+    return near, inspector.pair(bag, nearest, monitor) if products < _QUICK_PRODUCTS else None
 
 
 def _decision(bag: int, inspector: Inspector, monitor: Monitor) -> Decision:

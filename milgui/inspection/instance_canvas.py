@@ -11,7 +11,7 @@ from engine.inspection.key_instances import KeyInstances, picture_shape
 
 from ..views.theme import colour
 from ..views.wording import count
-from .marks import LEFT, RIGHT, Canvas, blend, draw_ring, number, term, write, write_upwards
+from .marks import LEFT, RIGHT, Canvas, blend, draw_ring, number, shades, term, write, write_upwards
 
 _MOST_POINTS = 5_000
 _CELL = 74  # pixels for a picture and its margin
@@ -72,7 +72,7 @@ class InstanceCanvas(Canvas):
         values = keys.data.matrix[keys.rows[entries]]
         values = np.nan_to_num(values.toarray() if keys.data.is_sparse else values)
         levels = ((values - values.min()) / (np.ptp(values) or 1) * 31).astype(int)
-        inks = np.array([blend(colour("card"), colour("text"), at / 31).rgb() for at in range(32)])
+        inks = shades("card", "text", 32)
         (height, width), places = self._shape, []
         side, largest = (cell - 14) / max(height, width), np.abs(keys.scores).max() or 1
         for place, entry in enumerate(entries.tolist()):
@@ -80,7 +80,7 @@ class InstanceCanvas(Canvas):
             box = QRectF(
                 column * cell + 7, row * (cell + line - 6) + 4, width * side, height * side
             )
-            pixels = inks[levels[place]].astype(np.uint32)
+            pixels = inks[levels[place]]
             painter.drawImage(box, QImage(pixels.data, width, height, QImage.Format.Format_RGB32))
             score = keys.scores[entry]
             ink = blend(colour("border"), colour(self._role(score)), abs(score) / largest)

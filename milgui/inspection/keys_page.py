@@ -120,7 +120,7 @@ class KeysPage(QWidget):
         self.drawing.title.setText(_TITLES[self.canvas.mode])
         if keys is None:
             self.ranking.title.setText("Select a bag" if self._about is None else "Scoring…")
-            self.table.rows.fill(np.empty(0, np.int64), ())
+            self.table.fill(np.empty(0, np.int64), ())
             return
         data, one = keys.data, not self.all_bags.isChecked()
         self.ranking.title.setText(f"Bag {data.ids[keys.bags[0]]}" if one else "Ranking")

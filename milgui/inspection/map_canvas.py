@@ -15,15 +15,27 @@ from engine.inspection.roster import Roster
 
 from ..views.theme import colour
 from ..views.wording import counted, tooltip
-from .marks import Canvas, dark_ink, draw_arrow, draw_mark, draw_ring, hue, write, write_upwards
+from .marks import (
+    SPRITE_SIZE,
+    Canvas,
+    draw_arrow,
+    draw_mark,
+    draw_ring,
+    hue,
+    sprite,
+    write,
+    write_upwards,
+)
 
 if TYPE_CHECKING:
     from engine.inspection.projection import Projection
 
+_RADIUS = 4.5  # of a bag’s mark, unless there is a crowd
 _REACH = 9  # pixels, within which the pointer is on a bag
 _MOST_MARKS = 6_000  # in sight; more are drawn as dots
 _MOST_DOTS = 150_000  # more instances are thinned evenly
 _MOST_ARROWS = 200
+_MOST_RINGS = 300
 
 
 class MapCanvas(Canvas):
@@ -42,6 +54,8 @@ class MapCanvas(Canvas):
         self._pressed: QPointF | None = None
         self._pointer = QPointF()
         self._dragging = self._banding = False
+        self._kept: tuple[object, QPixmap] | None = None
+        self._sprites: dict[object, QPixmap] = {}
 
     @property
     def area(self) -> QRectF:
@@ -84,12 +98,12 @@ class MapCanvas(Canvas):
             painter, QRectF(area.bottomLeft(), QPointF(area.right(), self.height())), first, "muted"
         )
         write_upwards(painter, QRectF(0, 0, area.left(), area.height()), second)
-        painter.setPen(colour("border"))
-        painter.drawRect(area)
         painter.setClipRect(area)
-        if self.shows_instances:
-            self._draw_instances(painter, projection, roster)
-        self._draw_bags(painter, self.pixels(projection.bags), roster)
+        radius = _RADIUS if _within(self.pixels(projection.bags), area).sum() < 600 else 3.2
+        painter.drawPixmap(0, 0, self._background(projection, roster, radius))
+        painter.setPen(colour("border"))
+        painter.drawRect(area.adjusted(0.5, 0.5, -0.5, -0.5))
+        self._draw_selection(painter, projection, roster, radius)
         if self._banding and self._pressed is not None:
             painter.setPen(QPen(colour("accent"), 1))
             painter.setBrush(colour("accent", 40))
@@ -156,15 +170,24 @@ class MapCanvas(Canvas):
         QToolTip.showText(event.globalPosition().toPoint(), text, self)
         self.update()
 
-    def _draw_instances(self, painter: QPainter, projection: Projection, roster: Roster) -> None:
-        step = -(-len(projection.instances) // _MOST_DOTS)
-        codes = np.repeat(roster.codes, roster.sizes)[::step]
-        self._draw_dots(painter, self.pixels(projection.instances[::step]), codes, 130, 2)
-        if len(self.selected):
-            chosen = np.isin(np.arange(len(roster.ids)), self.selected)
-            rows = np.flatnonzero(np.repeat(chosen, roster.sizes))
-            rows = rows[:: -(-len(rows) // (_MOST_DOTS // 10))]
-            self._draw_dots(painter, self.pixels(projection.instances[rows]), None, 255, 3)
+    def _background(self, projection: Projection, roster: Roster, radius: float) -> QPixmap:
+        """All that does not depend on the selection, kept until the view changes."""
+        ratio, card = self.devicePixelRatioF(), colour("card")
+        view = (*self._centre, *self._span, self.size(), ratio, card, self.shows_instances)
+        if self._kept is None or self._kept[0] != (projection, roster, view):
+            layer = QPixmap(self.size() * ratio)
+            layer.setDevicePixelRatio(ratio)
+            layer.fill(card)
+            with QPainter(layer) as painter:
+                if self.shows_instances:
+                    step = -(-len(projection.instances) // _MOST_DOTS)
+                    codes = np.repeat(roster.codes, roster.sizes)[::step]
+                    self._draw_dots(
+                        painter, self.pixels(projection.instances[::step]), codes, 130, 2
+                    )
+                self._draw_bags(painter, self.pixels(projection.bags), roster, radius)
+            self._kept = (projection, roster, view), layer
+        return self._kept[1]
 
     def _draw_dots(
         self, painter: QPainter, points: Floats, codes: Ints | None, alpha: int, size: int
@@ -180,47 +203,56 @@ class MapCanvas(Canvas):
             image[places + (down * width + across)] = inks
         painter.drawImage(-1, -1, QImage(image.data, width, height, QImage.Format.Format_ARGB32))
 
-    def _draw_bags(self, painter: QPainter, points: Floats, roster: Roster) -> None:
-        seen = _within(points, self.area)
-        radius = 4.5 if seen.sum() < 600 else 3.2
-        hollow = roster.codes < 0
+    def _draw_bags(self, painter: QPainter, points: Floats, roster: Roster, radius: float) -> None:
+        seen, hollow = _within(points, self.area), roster.codes < 0
         codes = np.where(hollow, roster.predicted, roster.codes)
-        chosen = self.selected[seen[self.selected]]
         if seen.sum() > _MOST_MARKS:
             self._draw_dots(painter, points, codes, 255, 3)
-            self._draw_dots(painter, points[chosen], None, 255, 3)
-            chosen = chosen[:_MOST_ARROWS]
-        else:
-            faint = np.arange(len(points)) < roster.first_queried
-            looks = np.column_stack([~faint, roster.wrong, hollow, codes])[seen]
-            kinds, kind_of = np.unique(looks, axis=0, return_inverse=True)
-            for kind, (strong, wrong, empty, code) in enumerate(kinds.tolist()):
-                painter.setOpacity(1 if strong else 0.35)
-                sprite = self._sprite(radius, code, bool(empty), bool(wrong))
-                for x, y in np.rint(points[seen][kind_of == kind] - 10).astype(int).tolist():
-                    painter.drawPixmap(x, y, sprite)
-            painter.setOpacity(1)
+            return
+        strong = np.arange(len(points)) >= roster.first_queried
+        # Faint bags first, and wrong ones on top.
+        shape = (2, 2, 2, len(roster.classes) + 1)
+        looks = np.ravel_multi_index((strong, roster.wrong, hollow, codes + 1), shape)[seen]
+        corners = np.rint(points[seen] - SPRITE_SIZE / 2).astype(int)
+        ratio, theme = self.devicePixelRatioF(), colour("card").name()
+        for look in np.unique(looks).tolist():
+            is_strong, wrong, empty, code = map(int, np.unravel_index(look, shape))
+            if (key := (radius, look, ratio, theme, shape)) not in self._sprites:
+                self._sprites[key] = sprite(radius, code - 1, bool(empty), bool(wrong), ratio)
+            painter.setOpacity(1 if is_strong else 0.35)
+            picture = self._sprites[key]
+            for x, y in corners[looks == look].tolist():
+                painter.drawPixmap(x, y, picture)
+
+    def _draw_selection(
+        self, painter: QPainter, projection: Projection, roster: Roster, radius: float
+    ) -> None:
+        points = self.pixels(projection.bags)
+        if self.shows_instances and len(self.selected):
+            owners = np.isin(np.arange(len(points)), self.selected)
+            rows = np.flatnonzero(np.repeat(owners, roster.sizes))
+            rows = rows[:: -(-len(rows) // (_MOST_DOTS // 10))]
+            self._draw_dots(painter, self.pixels(projection.instances[rows]), None, 255, 4)
+        involved = np.union1d(self.selected, [end for arrow in self.arrows for end in arrow[:2]])
+        if radius < _RADIUS and 0 < len(involved) <= _MOST_RINGS:  # or they are lost in the crowd
+            painter.fillRect(self.area, colour("card", 160))
+            for bag in involved.astype(int).tolist():
+                at, hollow = QPointF(*points[bag]), bool(roster.codes[bag] < 0)
+                code = int((roster.predicted if hollow else roster.codes)[bag])
+                draw_mark(painter, at, _RADIUS, code, hollow)
         for start, end, dashed in self.arrows[:_MOST_ARROWS]:
             ends = np.clip(points[[start, end]], -1e5, 1e5).tolist()
             draw_arrow(painter, QPointF(*ends[0]), QPointF(*ends[1]), radius + 4, dashed=dashed)
-        for x, y in points[chosen].tolist():
-            draw_ring(painter, QPointF(x, y), radius + 4.5, "text", 2 if len(chosen) < 30 else 1)
+        chosen = points[self.selected][_within(points[self.selected], self.area)]
+        if len(chosen) > _MOST_RINGS:
+            self._draw_dots(painter, chosen, None, 255, 3)
+        else:
+            for x, y in chosen.tolist():
+                draw_ring(
+                    painter, QPointF(x, y), radius + 4.5, "text", 2 if len(chosen) < 30 else 1
+                )
         if self.hovered is not None:
             draw_ring(painter, QPointF(*points[self.hovered]), radius + 4.5, "accent")
-
-    def _sprite(self, radius: float, code: int, hollow: bool, wrong: bool) -> QPixmap:
-        ratio = self.devicePixelRatioF()
-        sprite, middle = QPixmap(round(20 * ratio), round(20 * ratio)), QPointF(10, 10)
-        sprite.setDevicePixelRatio(ratio)
-        sprite.fill(Qt.GlobalColor.transparent)
-        with QPainter(sprite) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            draw_mark(painter, middle, radius, code, hollow)
-            if wrong:
-                painter.setPen(QPen(colour(dark_ink() if not hollow else "text"), radius / 3.2))
-                for arm in (QPointF(1, 1) * radius * 0.7, QPointF(1, -1) * radius * 0.7):
-                    painter.drawLine(middle - arm, middle + arm)
-        return sprite
 
 
 def _within(points: Floats, area: QRectF) -> Bools:

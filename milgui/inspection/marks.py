@@ -4,15 +4,19 @@ import html
 import math
 from collections.abc import Sequence
 
+import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPolygonF
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPixmap, QPolygonF
 from PySide6.QtWidgets import QLabel, QSizePolicy, QToolButton, QWidget
+
+from engine.arrays import Array
 
 from ..views.theme import Themed, colour
 
 CENTRED = Qt.AlignmentFlag.AlignCenter
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+SPRITE_SIZE = 14
 _HUES = ("blue", "orange", "green", "purple", "grey")
 # Five hues are all that can be told apart, so further classes differ in shape.
 _SHAPES = (
@@ -68,6 +72,22 @@ def draw_mark(
         painter.drawEllipse(at, radius, radius)
 
 
+def sprite(radius: float, code: int, hollow: bool, crossed: bool, ratio: float) -> QPixmap:
+    """A mark that is quick to draw many times."""
+    picture = QPixmap(round(SPRITE_SIZE * ratio), round(SPRITE_SIZE * ratio))
+    picture.setDevicePixelRatio(ratio)
+    picture.fill(Qt.GlobalColor.transparent)
+    middle = QPointF(SPRITE_SIZE, SPRITE_SIZE) / 2
+    with QPainter(picture) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        draw_mark(painter, middle, radius, code, hollow)
+        if crossed:
+            painter.setPen(QPen(colour(dark_ink()), radius / 3.2))
+            for arm in (QPointF(1, 1) * radius * 0.6, QPointF(1, -1) * radius * 0.6):
+                painter.drawLine(middle - arm, middle + arm)
+    return picture
+
+
 def draw_ring(painter: QPainter, at: QPointF, radius: float, role: str, width: float = 2) -> None:
     painter.setPen(QPen(colour(role), width))
     painter.setBrush(Qt.BrushStyle.NoBrush)
@@ -113,6 +133,13 @@ def write_upwards(painter: QPainter, area: QRectF, text: str) -> None:
     painter.rotate(-90)
     write(painter, QRectF(0, 0, area.height(), area.width()), text, "muted")
     painter.restore()
+
+
+def shades(start: str, end: str, steps: int) -> Array:
+    """Pixel values from one colour role to another."""
+    ends = [(each.red(), each.green(), each.blue()) for each in (colour(start), colour(end))]
+    red, green, blue = np.linspace(ends[0], ends[1], steps).astype(np.uint32).T
+    return np.asarray(0xFF000000 | red << 16 | green << 8 | blue, np.uint32)
 
 
 def blend(start: QColor, end: QColor, share: float) -> QColor:

@@ -15,12 +15,11 @@ from engine.inspection.key_instances import feature_name
 
 from ..views.parts import Card, label
 from ..views.plots import Bar
-from ..views.theme import colour
 from ..views.wording import count, percent
 from .bars import Bars
 from .errands import Kind
 from .inquiry import Inquiry
-from .marks import Canvas, Legend, blend, draw_ring, number, write, write_upwards
+from .marks import Canvas, Legend, draw_ring, number, shades, write, write_upwards
 from .sentences import about_citing, name_of
 
 if TYPE_CHECKING:
@@ -46,8 +45,7 @@ class PairPicture(Canvas):
         if pair is None:
             return
         low, spread = pair.picture.min(), np.ptp(pair.picture) or 1
-        shades = [blend(colour("blue"), colour("card"), level / 70).rgb() for level in range(64)]
-        cells = np.array(shades, np.uint32)[((pair.picture - low) / spread * 63).astype(int)]
+        cells = shades("blue", "card", 71)[((pair.picture - low) / spread * 63).astype(int)]
         rows, columns = cells.shape
         painter.drawImage(area, QImage(cells.data, columns, rows, QImage.Format.Format_RGB32))
         row, column = np.floor_divide(pair.marked, pair.steps) + 0.5
@@ -99,13 +97,15 @@ class PairCard(Card):
         if self._about != (near, other):
             self._about, self._closer, self.picture.pair = (near, other), None, None
             self.picture.names = roster.ids[near.bag], roster.ids[other]
-            self.title.setText("Bag {} and bag {}".format(*self.picture.names))
+            self.title.setText("Bags {} and {}".format(*self.picture.names))
             self.legend.set([("", "muted", "Measuring…")])
             self.picture.update()
             self.features.show_bars(())
         self.citing.setText(about_citing(roster, near, vote.citers, other, self._closer))
         bag, cites = near.bag, vote.is_citer[near.bags == other].any()
-        if self.picture.pair is None:
+        if self.picture.pair is None and inquiry.nearest_pair and other == near.bags[0]:
+            self._show_pair(bag, other, inquiry.nearest_pair)
+        elif self.picture.pair is None:
             shown = partial(self._show_pair, bag, other)
             inquiry.ask(Kind.DETAIL, lambda each, monitor: each.pair(bag, other, monitor), shown)
         elif self._closer is None and not cites:
@@ -127,10 +127,11 @@ class PairCard(Card):
         assert near is not None
         self.picture.pair = pair
         self.picture.update()
-        kind = "maximal" if near.fold.maximal else "minimal"
+        kind = "Maximal" if near.fold.maximal else "Minimal"
         scaled = "" if near.fold.settings["scaling"] == "none" else ", after scaling"
         self.title.setText(
-            f"{self.title.text()}: {kind} Hausdorff distance {number(pair.distance)}{scaled}"
+            f"{kind} Hausdorff distance {number(pair.distance)}{scaled}: "
+            f"bags {roster.ids[bag]} and {roster.ids[other]}"
         )
         first, second = name_of(roster, bag, pair.marked[0]), name_of(roster, other, pair.marked[1])
         self.legend.set(

@@ -87,13 +87,13 @@ class StepsPage(QWidget):
         self._set_playing(False)
 
     def _lay_out(self) -> None:
-        candidates, controls = Card("Candidate"), QHBoxLayout()
+        candidates, controls = Card("Citer?"), QHBoxLayout()
         candidates.header.addWidget(self.depths)
         candidates.body.addWidget(self.table, 1)
         for part in (self.play_button, self.step_button, self.slider, self.progress):
             controls.addWidget(part, int(part is self.slider))
-        for part in (self.variant, self.canvas, self.story, self.cost):
-            self.card.body.addWidget(part, int(part is self.canvas))
+        for content in (self.variant, self.canvas, self.story, self.cost):
+            self.card.body.addWidget(content, int(content is self.canvas))
         self.card.body.addLayout(controls)
         layout = QHBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)

@@ -61,7 +61,7 @@ class SuspectsPage(QWidget):
         self.suspects = None
         self.basis.clear()
         for table, note in zip((self.contradicted, self.hubs), self._notes, strict=True):
-            table.rows.fill(np.empty(0, np.int64), ())
+            table.fill(np.empty(0, np.int64), ())
             note.setText("Counting the votes…")
 
     def _show(self, found: Suspects) -> None:

@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF, Signal
 from PySide6.QtGui import QMouseEvent, QPainter
+from PySide6.QtWidgets import QToolTip
 
+from ..views.wording import tooltip
 from .marks import LEFT, RIGHT, Canvas, dark_ink, draw_arrow, draw_mark, draw_ring, hue, write
 
 _RADIUS = 11
@@ -29,6 +31,7 @@ class VoteDiagram(Canvas):
     def __init__(self) -> None:
         super().__init__("The bag and its voters")
         self.voters: Sequence[Voter] = ()
+        self.setMouseTracking(True)
         self.winner = -1
         self.chosen: int | None = None
 
@@ -64,10 +67,19 @@ class VoteDiagram(Canvas):
             write(painter, corner, f"+{hidden:,} more", "muted", RIGHT)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
+        if voter := self._voter_at(event.position()):
+            self.picked.emit(voter.bag)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        voter = self._voter_at(event.position())
+        text = tooltip(f"Bag {voter.name}") if voter else ""
+        QToolTip.showText(event.globalPosition().toPoint(), text, self)
+
+    def _voter_at(self, point: QPointF) -> Voter | None:
         for voter, at in zip(self.voters, self.places(), strict=False):
-            if (event.position() - at).manhattanLength() <= 1.6 * _RADIUS:
-                self.picked.emit(voter.bag)
-                return
+            if (point - at).manhattanLength() <= 1.6 * _RADIUS:
+                return voter
+        return None
 
     def _name(self, painter: QPainter, name: str, at: QPointF, middle: QPointF, line: int) -> None:
         """On the side away from the arrows."""

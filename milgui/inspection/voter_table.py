@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import QModelIndex
+from PySide6.QtGui import QResizeEvent
 
 from engine.arrays import Bools, Ints
 from engine.inspection.roster import Roster
@@ -20,9 +21,10 @@ if TYPE_CHECKING:
 
 def roster_columns(roster: Roster, bags: Ints) -> list[Column]:
     """Name and label."""
+    long = max(map(len, roster.classes)) > 10
     return [
         Column("Bag", bags, lambda row: str(roster.ids[bags[row]]), wordy=True),
-        Column("Label", roster.codes[bags], lambda row: roster.label(bags[row])),
+        Column("Label", roster.codes[bags], lambda row: roster.label(bags[row]), wordy=long),
     ]
 
 
@@ -46,6 +48,10 @@ class VoterTable(SortableTable):
             kept = [each for each in columns if self._titles is None or each.title in self._titles]
             self.fill(near.bags[order], kept)
         self._follow()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.scrollTo(self.currentIndex())
 
     def _follow(self) -> None:
         for row in np.flatnonzero(self.rows.bags[self.rows.order] == self._inquiry.other).tolist():

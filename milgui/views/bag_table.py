@@ -25,6 +25,8 @@ from .wording import tooltip
 
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_CENTRED = Qt.AlignmentFlag.AlignCenter
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,8 +133,7 @@ _ROLES = frozenset(
 
 
 def _alignment(column: Column) -> Qt.AlignmentFlag:
-    across = Qt.AlignmentFlag.AlignLeft if column.wordy else Qt.AlignmentFlag.AlignHCenter
-    return across | Qt.AlignmentFlag.AlignVCenter
+    return _LEFT if column.wordy else _CENTRED
 
 
 class SortableTable(QTableView):

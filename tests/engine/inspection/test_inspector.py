@@ -22,6 +22,7 @@ from engine.inspection.projection import project
 from engine.kernels.famer import FAMER
 from engine.labels import encode
 from engine.monitor import Monitor
+from engine.storage.project import Dataset, Project, SavedRun, load_project, save_project
 
 VARIANTS = ["original", "heap", "falcon", "falcon+"]
 KINDS = ["ties", "three classes", "unlabelled", "missing", "sparse"]
@@ -75,6 +76,22 @@ def test_tuned_and_grouped_runs_are_explained_by_each_folds_own_settings():
     assert len({tuple(each.items()) for each in result.chosen}) > 1
     assert_voters_add_up(result)
     assert_voters_add_up(run(Job(data, "falcon+", protocol=LeaveOneOut(grouped=True))))
+
+
+@pytest.mark.parametrize("name", ["musk1", "web2", "mutagenesis1"])
+@pytest.mark.parametrize("distance", ["min", "max"])
+def test_the_voters_add_up_on_real_data_with_ties_and_near_ties(benchmark_set, name, distance):
+    data = benchmark_set(name)[::2]
+    assert_voters_add_up(run(Job(data, "falcon+", {"distance": distance}, LeaveOneOut())))
+
+
+def test_a_saved_run_is_explained_like_a_fresh_one(tmp_path):
+    data, new, path = toy("unlabelled"), toy(n=8, seed=1), tmp_path / "saved.milgui"
+    runs = [SavedRun(1, run(Job(data, protocol=each))) for each in (KFold(3), NewBags(new))]
+    save_project(Project((Dataset(data), Dataset(new)), tuple(runs)), path)
+    first, second = load_project(path).runs
+    assert_voters_add_up(first.result)
+    assert_voters_add_up(second.result)
 
 
 def test_a_class_that_is_wholly_held_out_does_not_count_in_its_fold():
@@ -200,7 +217,7 @@ def test_key_instances_are_scored_without_their_own_fold(kind, method, estimator
             assert by_row[data.offsets[bag] : data.offsets[bag + 1]] == pytest.approx(scores)
 
 
-@pytest.mark.parametrize("names", [[0, 1], ["benign", "tumour"]])
+@pytest.mark.parametrize("names", [[0, 1], ["benign", "tumour"], ["normal", "cancer"]])
 def test_key_instances_have_an_auc_and_a_table(names):
     data = BagSet.from_arrays(
         np.zeros((4, 1)),
@@ -212,7 +229,8 @@ def test_key_instances_have_an_auc_and_a_table(names):
         coordinates=[[0, 1], [2, 3], [4, 5], [6, 7]],
     )
     scores = [np.array([0.0]), np.array([0.9, 0.5, 0.1])]
-    keys = KeyInstances.ranked(data, np.arange(2), scores, np.ones(2, int), encode(names)[0])
+    classes = encode(names, names[1])[0]
+    keys = KeyInstances.ranked(data, np.arange(2), scores, np.full(2, classes.positive), classes)
     assert keys.auc == roc_auc_score([0, 1, 0, 1], [0, 0.9, 0.5, 0.1]) == 0.75
     assert list(keys.table())[:2] == [
         ["rank", "bag", "instance", "position", "score", "score_for", "instance_label", "x", "y"],

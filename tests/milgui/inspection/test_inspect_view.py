@@ -165,7 +165,7 @@ def test_a_voter_shows_its_pair_and_another_bag_why_it_does_not_cite(viewer):
     viewer.user.click(page.diagram, page.diagram.places()[1].toPoint())
     viewer.wait()
     assert page.table.currentIndex().row() == 1
-    assert page.pair.title.text().endswith(cells(page.table, "Distance")[1])
+    assert f"distance {cells(page.table, 'Distance')[1]}:" in page.pair.title.text()
     assert sum(bar.value for bar in page.pair.features.bars) == pytest.approx(1)
     viewer.user.click_cell(page.table, 8)
     viewer.wait()
@@ -208,7 +208,7 @@ def test_ties_and_double_votes_are_said(viewer, references, citers, words):
 def test_with_one_bag_held_out_any_other_is_compared_with_it(viewer):
     viewer.show(toy(), protocol=HoldOut(2), page=WHY)
     viewer.click_in_list(9)
-    assert viewer.view.votes.pair.title.text().startswith("Bag b2 and bag b9: ")
+    assert viewer.view.votes.pair.title.text().endswith(": bags b2 and b9")
 
 
 @pytest.mark.parametrize("method", ["heap", "falcon+"])
@@ -295,6 +295,21 @@ def test_a_suspect_label_is_listed_and_selects_its_bag(viewer):
     assert (cells(table, "Bag"), cells(table, "Voters say")) == (["2"], ["0"])
     viewer.user.click_cell(table, 0)
     viewer.assert_selected_everywhere([2])
+
+
+@pytest.mark.parametrize("page", [MAP, WHY, STEPS, KEYS, SUSPECTS])
+def test_every_page_follows_to_other_runs_and_data(viewer, page):
+    for data, method in ((toy(40), "heap"), (toy(12), "famer"), (toy(12), "falcon+")):
+        viewer.show(data, method, protocol=KFold(3))
+        viewer.click_in_list(len(data) - 1)
+        if viewer.view.buttons[page].isEnabled():
+            viewer.turn_to(page)
+        viewer.assert_selected_everywhere([len(data) - 1])
+        assert viewer.view.notice.text == ""
+    viewer.session.open(Source(toy(5)))
+    viewer.turn_to(MAP)
+    assert viewer.view.sentence.text.startswith("Press Run")
+    assert len(viewer.map.projection.bags) == 5
 
 
 @pytest.mark.parametrize("method", ["stk", "weka"])
