@@ -8,6 +8,7 @@ import pytest
 from PySide6.QtGui import QImage
 
 from engine.evaluation import running
+from engine.storage.project import load_project
 from milgui.launch import launch
 from milgui.self_test import self_test
 from tests.milgui.window.user import PATIENCE_MS
@@ -92,3 +93,38 @@ def test_warming_up_is_announced_and_gives_way_to_a_run(user, window, qtbot):
     window.warm_up()
     assert user.run() is not None
     assert not window.warming.busy
+
+
+# Opens a project as `milgui FILE` does, changes it, closes, and answers the question with Save.
+LAUNCH_AND_SAVE = """
+import sys
+from PySide6.QtCore import QSettings, QTimer
+from PySide6.QtWidgets import QMessageBox
+from milgui import launch
+from milgui.window import main_window
+
+def change_and_close(window):
+    window.session.remove(window.session.run)
+    window.close()
+    window.findChild(QMessageBox).defaultButton().click()
+
+def show(window):
+    main_window.QMainWindow.show(window)
+    window.keeping.opened.connect(lambda: QTimer.singleShot(0, lambda: change_and_close(window)))
+
+main_window.warm_up, main_window.MainWindow.show = lambda monitor: None, show
+sys.exit(launch.launch(sys.argv[2], settings=QSettings(sys.argv[1], QSettings.Format.IniFormat)))
+"""
+
+
+def test_a_project_opens_as_an_argument_and_the_program_ends_after_saving_it(
+    user, window, molecules, tmp_path
+):
+    path = tmp_path / "work.milgui"
+    user.run()
+    user.run()
+    window.keeping.save_to(path)
+    user.wait()
+    done = python("-c", LAUNCH_AND_SAVE, tmp_path / "other.ini", path, QT_QPA_PLATFORM="offscreen")
+    assert done.returncode == 0, done.stderr
+    assert [run.number for run in load_project(path).runs] == [1]
