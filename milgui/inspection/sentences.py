@@ -38,7 +38,7 @@ def headline(inquiry: Inquiry) -> tuple[str, str]:
     if bag is None:
         if len(inquiry.session.selection):
             return "This run classified none of the selected bags.", "info"
-        return "Click a bag, in the map or in any table, to see why it got its label.", "info"
+        return "Click a bag, in the map or in the list, to see why it got its label.", "info"
     if inquiry.near and inquiry.vote:
         text, winner = _about_vote(roster, inquiry.near, inquiry.vote), inquiry.vote.winner
     elif inquiry.decision:
