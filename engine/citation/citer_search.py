@@ -14,6 +14,7 @@ from ..arrays import Floats, Ints
 from ..compiled.decorators import by_first_argument, inlined, kernel, routine
 from ..compiled.heaps import push, replace_top, sort_by_key
 from ..compiled.metering import next_task, settle, share, stopped
+from ..compiled.references import by_reference
 from ..counters import STOP_DEPTH_LIMITS, Counter
 from ..monitor import Meter
 from ..threads import on_threads
@@ -41,6 +42,7 @@ _DEPTH_LIMITS = np.array(STOP_DEPTH_LIMITS)
 _FIRST_BIN = int(Counter.STOP_DEPTHS)
 
 
+@by_reference
 class Search(NamedTuple):
     """One thread's state."""
 

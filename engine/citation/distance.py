@@ -12,19 +12,23 @@ from ..arrays import Array, Floats, Ints, Matrix, frozen
 from ..bags import BagSet
 from ..compiled import simd
 from ..compiled.decorators import by_first_argument, inlined, routine
+from ..compiled.references import by_reference
 from ..matrices import is_sparse
 
 
+@by_reference
 class Dense(NamedTuple):
     values: Array
 
 
+@by_reference
 class Sparse(NamedTuple):
     starts: Ints
     features: Ints
     values: Floats
 
 
+@by_reference
 class Bags(NamedTuple):
     """A `BagSet` as kernels take it."""
 

@@ -118,7 +118,8 @@ class CitationKNN(BagClassifier):
 
         def solved(problem: Problem) -> tuple[Problem, Tally]:
             problem = replace(problem, references=depths, citers=depths)
-            return problem, index.solve(problem)
+            # Only the tally is needed afterwards, not each fold's scaled copy of the bags.
+            return replace(problem, bags=bags), index.solve(problem)
 
         if self._folds_share_distances(bags):
             monitor.expect(splits.pairs_once(bags.sizes))

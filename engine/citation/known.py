@@ -10,10 +10,12 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..compiled.atomics import atomic_load
 from ..compiled.decorators import inlined
+from ..compiled.references import by_reference
 
 _MOST_CLOSEST = 64
 
 
+@by_reference
 class Known(NamedTuple):
     """Bounds on squared distances; equal bounds are an exact distance.
 

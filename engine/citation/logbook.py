@@ -8,11 +8,13 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..compiled.decorators import routine
+from ..compiled.references import by_reference
 from ..counters import N_COUNTERS
 
 NOBODY = -1
 
 
+@by_reference
 class Logbook(NamedTuple):
     """A row per bag that the test looked at, the query first."""
 

@@ -10,10 +10,12 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..compiled.decorators import inlined, routine
 from ..compiled.heaps import sort_by_key
+from ..compiled.references import by_reference
 
 _DEPTH, _FOUND = 0, 1
 
 
+@by_reference
 class Neighbours(NamedTuple):
     """One thread's scratch space. Its size is linear in the bags, however many tie."""
 

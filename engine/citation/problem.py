@@ -13,18 +13,20 @@ import numpy as np
 from ..answers import Answers
 from ..arrays import Ints
 from ..bags import BagSet
+from ..compiled.references import by_reference
 from ..errors import SettingsError
 from ..labels import Classes
 from ..monitor import Monitor
 from ..splits import Splits
 from ..threads import thread_count
 from .declaration import LANDMARK_DENSITY
-from .tally import Tally, decide, tie_winner
+from .tally import Tally, count_correct, decide, tie_winner
 
 # Beyond this, a table of all pairs of bags takes over 7 GB.
 MOST_TABLED_BAGS = 30_000
 
 
+@by_reference
 class Ballot(NamedTuple):
     """Who may vote on whom, as kernels take it."""
 
@@ -107,6 +109,10 @@ class Problem:
             decide(tally, repeat * len(winners), winners, references, citers, self.classes)
             for repeat, winners in enumerate(self._tie_winners)
         ]
+
+    def count_correct(self, tally: Tally, truth: Ints, largest: int) -> Ints:
+        """In the first repeat, for every R and C up to `largest`."""
+        return count_correct(tally, self._tie_winners[0], truth, largest)
 
     @cached_property
     def _tie_winners(self) -> Ints:

@@ -45,6 +45,9 @@ class Sweep:
     @cached_property
     def accuracy(self) -> Floats:
         """Indexed by R, then C."""
-        depths = range(self.largest + 1)
-        codes = np.array([[self.answers(r, c).codes for c in depths] for r in depths])
-        return np.asarray((codes == self.truth).mean(axis=2))
+        correct = np.zeros((self.largest + 1,) * 2)
+        for bags, problem, tally in self.parts:
+            labels, known = self.classes[self.truth[bags]], problem.classes.values
+            codes = np.where(np.isin(labels, known), np.searchsorted(known, labels), -1)
+            correct += problem.count_correct(tally, codes, self.largest)
+        return correct / len(self.truth)

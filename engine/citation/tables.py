@@ -39,7 +39,7 @@ def distances_from(
 
 @kernel
 def _between_instances(bags: Bags, a: int, b: int, table: Floats) -> None:
-    instances, offsets = bags
+    instances, offsets = bags.instances, bags.offsets
     for i in range(table.shape[0]):
         for j in range(table.shape[1]):
             table[i, j] = squared_distance(instances, offsets[a] + i, instances, offsets[b] + j)

@@ -11,12 +11,14 @@ import numpy as np
 from ..answers import Answers
 from ..arrays import Floats, Ints
 from ..compiled.decorators import inlined, kernel
+from ..compiled.references import by_reference
 from ..labels import Classes
 
 REFERENCE, CITER = 0, 1
 NEAREST_VOTER = -1  # in place of the class that wins a tie
 
 
+@by_reference
 class Tally(NamedTuple):
     """Voters per query, role, band of ranks and class.
 
@@ -79,36 +81,73 @@ def _decide(
     shares: Floats,
     codes: Ints,
 ) -> None:
-    n_classes = votes.shape[1]
     for query in range(len(codes)):
-        row, total = first_row + query, 0
-        for code in range(n_classes):
-            count = 0
-            for band in range(len(tally.limits)):
-                count += tally.counts[row, REFERENCE, band, code] * (
-                    tally.limits[band] <= references
-                )
-                count += tally.counts[row, CITER, band, code] * (tally.limits[band] <= citers)
-            votes[query, code] = count
-            total += count
-        nobody_votes, winner, most = total == 0, 0, -1
-        for code in range(n_classes):
-            support = votes[query, code]
-            if nobody_votes:
-                support = tally.counts[row, REFERENCE, 0, code]
-                total += support
-            shares[query, code] = support
-            if support > most:
-                winner, most = code, support
-            elif support == most and tie_winners[query] == code:
-                winner = code
-            elif support == most and tie_winners[query] == NEAREST_VOTER:
-                ours = _nearest_voter(tally, row, code, references, citers)
-                if ours < _nearest_voter(tally, row, winner, references, citers):
-                    winner = code
-        codes[query] = winner
-        for code in range(n_classes):
-            shares[query, code] /= total
+        row, support, total = first_row + query, votes[query], 0
+        for code in range(len(support)):
+            support[code] = _voters(tally, row, REFERENCE, references, code)
+            support[code] += _voters(tally, row, CITER, citers, code)
+            total += support[code]
+        if total == 0:
+            support = tally.counts[row, REFERENCE, 0]
+            for count in support:
+                total += count
+        codes[query] = _winner(tally, row, support, tie_winners[query], references, citers)
+        for code in range(len(support)):
+            shares[query, code] = support[code] / total
+
+
+def count_correct(tally: Tally, tie_winners: Ints, truth: Ints, largest: int) -> Ints:
+    """How many of the first queries get their true class, for every R and C up to `largest`."""
+    correct = np.zeros((largest + 1, largest + 1), np.int64)
+    scratch = np.empty((3, largest + 1, tally.counts.shape[-1]), np.int64)
+    _count_correct(tally, tie_winners, truth, scratch, scratch[2, 0], correct)
+    return correct
+
+
+@kernel
+def _count_correct(
+    tally: Tally, tie_winners: Ints, truth: Ints, voters: Ints, votes: Ints, correct: Ints
+) -> None:
+    for row in range(len(truth)):
+        for role in (REFERENCE, CITER):
+            for depth in range(len(correct)):
+                for code in range(len(votes)):
+                    voters[role, depth, code] = _voters(tally, row, role, depth, code)
+        for references in range(len(correct)):
+            for citers in range(len(correct)):
+                total = 0
+                for code in range(len(votes)):
+                    votes[code] = voters[REFERENCE, references, code] + voters[CITER, citers, code]
+                    total += votes[code]
+                support = votes if total else tally.counts[row, REFERENCE, 0]
+                winner = _winner(tally, row, support, tie_winners[row], references, citers)
+                correct[references, citers] += winner == truth[row]
+
+
+@inlined
+def _voters(tally: Tally, row: int, role: int, depth: int, code: int) -> int:
+    count = 0
+    for band in range(len(tally.limits)):
+        count += tally.counts[row, role, band, code] * (tally.limits[band] <= depth)
+    return count
+
+
+@inlined
+def _winner(
+    tally: Tally, row: int, support: Ints, wins_ties: int, references: int, citers: int
+) -> int:
+    winner = 0
+    for code in range(1, len(support)):
+        if support[code] != support[winner]:
+            winner = code if support[code] > support[winner] else winner
+        elif wins_ties != NEAREST_VOTER:
+            winner = code if code == wins_ties else winner
+        elif support[code] > 0:
+            ours = _nearest_voter(tally, row, code, references, citers)
+            winner = (
+                code if ours < _nearest_voter(tally, row, winner, references, citers) else winner
+            )
+    return winner
 
 
 @inlined

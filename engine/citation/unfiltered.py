@@ -12,6 +12,7 @@ from ..arrays import Floats, Ints
 from ..compiled.atomics import atomic_swap
 from ..compiled.decorators import inlined
 from ..compiled.metering import stopped
+from ..compiled.references import by_reference
 from ..monitor import Meter
 from .distance import Bags, packed
 from .hausdorff import hausdorff
@@ -19,6 +20,7 @@ from .known import Known, Question, pair_number, recall
 from .problem import Problem
 
 
+@by_reference
 class Unfiltered(NamedTuple):
     bags: Bags
     maximal: bool

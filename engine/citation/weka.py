@@ -24,9 +24,12 @@ from ..labels import Classes
 from ..monitor import Meter, Monitor
 from ..parameters import Parameter
 from ..scaling import Scaler, extremes
+from ..splits import pairs_between_bags
 from ..threads import on_threads, thread_count
 from .declaration import WEKA
 from .distance import Bags, packed, squared_distance
+from .plus.index import Index
+from .plus.route import Crew
 from .problem import require_room_for_table
 
 
@@ -92,11 +95,15 @@ class WekaCitationKNN(BagClassifier):
         return self._answer(self._learn(training, codes, classes, monitor), held_out, monitor)
 
     def _learn(self, bags: BagSet, codes: Ints, classes: Classes, monitor: Monitor) -> _Model:
-        require_room_for_table(len(bags))
         low, high = extremes(bags.matrix)
-        table = self._directed(_scaled(bags, low, high), len(bags), monitor)
-        place = min(max(self.citers, 1), len(bags)) - 1
-        radii = np.partition(table, place, axis=1)[:, place]
+        scaled, citers = _scaled(bags, low, high), min(max(self.citers, 1), len(bags))
+        if self.rank <= 1:  # the minimal Hausdorff distance, whose radii FALCON+ finds
+            crew, pairs = Crew(thread_count(self.n_jobs), monitor), pairs_between_bags(bags.sizes)
+            radii = Index.build(scaled, codes, classes, False, 1, citers, pairs, crew).radii
+        else:
+            require_room_for_table(len(bags))
+            table = self._directed(scaled, len(bags), monitor)
+            radii = np.partition(table, citers - 1, axis=1)[:, citers - 1]
         return _Model(bags, np.eye(len(classes), dtype=np.int64)[codes], classes, low, high, radii)
 
     def _answer(self, model: _Model, queries: BagSet, monitor: Monitor) -> Answers:
@@ -143,7 +150,7 @@ def _scaled(bags: BagSet, low: Floats, high: Floats) -> BagSet:
 def _fill(
     bags: Bags, rank: int, table: Floats, scratch: Floats, items: Ints, taken: Ints, meter: Meter
 ) -> None:
-    instances, offsets = bags
+    instances, offsets = bags.instances, bags.offsets
     while True:
         b = next_task(taken, table.shape[1], meter)
         if b < 0:

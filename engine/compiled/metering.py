@@ -9,6 +9,9 @@ from ..counters import N_COUNTERS, Counter
 from ..monitor import NEXT_MARK, ROW_WRITTEN, ROWS_TAKEN, STOP_FLAG, TRACE_STEP, Meter
 from .atomics import atomic_add, atomic_load, atomic_swap
 from .decorators import inlined, kernel, routine
+from .references import by_reference
+
+by_reference(Meter)
 
 
 @inlined

@@ -10,6 +10,7 @@ import numpy as np
 from ...arrays import Floats, Ints, offsets_of
 from ...compiled.decorators import kernel, routine
 from ...compiled.metering import next_task, stopped
+from ...compiled.references import by_reference
 from ...counters import Counter
 from ...monitor import Meter
 from ...threads import on_threads
@@ -17,6 +18,7 @@ from ..distance import Bags, squared_distance
 from ..problem import Problem
 
 
+@by_reference
 class Landmarks(NamedTuple):
     """Instances in a new order of *places*: bag by bag, and within a bag group by group.
 
@@ -33,6 +35,7 @@ class Landmarks(NamedTuple):
     bag_radii: Floats  # from the anchor to the farthest instance
 
 
+@by_reference
 class _Seeding(NamedTuple):
     """Per instance. A bag's k-th group has the number of the bag's k-th instance."""
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...arrays import Floats, Ints
 from ...compiled.decorators import inlined
+from ...compiled.references import by_reference
 from ...counters import Counter
 from ...monitor import Meter
 from ..distance import Bags, squared_distance
@@ -16,6 +17,7 @@ from .landmarks import Landmarks
 _MOST_SLOTS = 2**21
 
 
+@by_reference
 class Filtered(NamedTuple):
     """One thread's means to measure with FALCON's filters."""
 

@@ -11,6 +11,7 @@ from ...bags import BagSet
 from ...compiled import simd
 from ...compiled.decorators import inlined, kernel
 from ...compiled.metering import next_task
+from ...compiled.references import by_reference
 from ...compiled.simd import LANES, WIDE_LANES
 from ...monitor import Meter
 from ..distance import Bags, packed
@@ -20,6 +21,7 @@ _LARGEST_SQUARE = 2.0**100  # of a scaled length; beyond it, float32 products co
 _ROWS_PER_TASK = 256
 
 
+@by_reference
 class DenseSide(NamedTuple):
     bags: Bags
     singles: Singles  # centred and scaled; each row is padded with zeros to whole vectors
@@ -28,6 +30,7 @@ class DenseSide(NamedTuple):
     unit: float  # turns scaled squares into true ones
 
 
+@by_reference
 class SparseSide(NamedTuple):
     bags: Bags
     shrunk: Floats

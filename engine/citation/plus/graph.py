@@ -10,6 +10,7 @@ from ...arrays import Floats, Ints
 from ...bags import BagSet
 from ...compiled.decorators import by_first_argument, inlined, kernel
 from ...compiled.metering import next_task, settle, share, stopped
+from ...compiled.references import by_reference
 from ...counters import Counter
 from ...monitor import Meter
 from ...threads import on_threads
@@ -38,6 +39,7 @@ _NEW = -2  # no bag's number, nor a mixed cell's
 CROSS_VOTE, FIND_RADII, VOTE_ON_NEW = range(3)
 
 
+@by_reference
 class Errand(NamedTuple):
     purpose: int
     depth: int

@@ -15,6 +15,7 @@ from ...bags import BagSet
 from ...compiled import simd
 from ...compiled.decorators import inlined, kernel
 from ...compiled.metering import next_task
+from ...compiled.references import by_reference
 from ...compiled.simd import LANES
 from ...monitor import Meter
 from ..distance import Bags, packed
@@ -26,6 +27,7 @@ PROBES = 16  # per bag
 SHARED_PROBES = 4  # those that are also stored across bags
 
 
+@by_reference
 class Outlines(NamedTuple):
     points: Points
     blocks: Singles  # blocks x width x 16; a bag's last block is padded with its last instance
@@ -36,6 +38,7 @@ class Outlines(NamedTuple):
     shared_probes: Singles  # groups x SHARED_PROBES x box width x 16
 
 
+@by_reference
 class Side(NamedTuple):
     """The training bags or the queries."""
 

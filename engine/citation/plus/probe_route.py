@@ -15,12 +15,13 @@ from ...compiled import simd
 from ...compiled.decorators import inlined, routine
 from ...compiled.heaps import push, replace_top
 from ...compiled.metering import stopped
+from ...compiled.references import by_reference
 from ...compiled.simd import LANES
 from ...counters import Counter
 from ...monitor import Meter
 from ..neighbours import Neighbours, offer, radius
 from .blocks import to_boxes, to_points
-from .exact_maximum import directed_maximum
+from .exact_maximum import Directed, directed_maximum
 from .outlines import PROBES, SHARED_PROBES, Outlines, Side, outline, side_of
 from .projection import Projection, Tolerance, narrowed, tolerance_for, widened
 from .route import Batch, Crew
@@ -29,6 +30,7 @@ _SMALL_BAG = 8  # up to this size, a bag's instances are cheap enough to stand i
 _PATIENCE = np.float32(1.1)  # how far past the next lowest bound one is tightened before switching
 
 
+@by_reference
 class ProbeSearcher(NamedTuple):
     training: Side
     queries: Side
@@ -225,13 +227,10 @@ def _check(
     near: Neighbours,
     meter: Meter,
 ) -> None:
-    ours, theirs, scratch = searcher.queries, searcher.training, searcher.bounds
-    largest = narrowed(tolerance, bound)
-    largest = directed_maximum(
-        ours, bag, theirs, other, largest, ceiling, tolerance, scratch, meter
-    )
+    ours, theirs, largest = searcher.queries, searcher.training, narrowed(tolerance, bound)
+    means = (ceiling, searcher.projection, tolerance, searcher.bounds, meter)
+    largest = directed_maximum(Directed(ours, bag, theirs, other), largest, *means)
     if largest <= ceiling:
-        largest = directed_maximum(
-            theirs, other, ours, bag, largest, ceiling, tolerance, scratch, meter
-        )
+        largest = directed_maximum(Directed(theirs, other, ours, bag), largest, *means)
+    if largest <= ceiling:
         offer(near, other, largest)

@@ -15,6 +15,7 @@ from ...bags import BagSet
 from ...compiled import simd
 from ...compiled.decorators import kernel, routine
 from ...compiled.metering import settle_from_python
+from ...compiled.references import by_reference
 from ...compiled.simd import LANES
 from ...counters import Counter
 from ...monitor import Meter
@@ -31,6 +32,7 @@ _TILE_ROWS, _TILE_COLUMNS = 256, 1024
 _TILE_PRODUCTS = 2**31  # multiplications, so that Stop never waits long for BLAS
 
 
+@by_reference
 class ProductSearcher(NamedTuple):
     verifier: Verifier
     table: Floats  # lower bounds: the batch's bags x training bags
@@ -133,6 +135,7 @@ def _runs(offsets: Ints, first: int, last: int, instances: int) -> list[tuple[in
     return list(pairwise(sorted({*cuts.tolist(), last})))
 
 
+@by_reference
 class _Tile(NamedTuple):
     row_offsets: Ints  # from the table's first bag on
     column_offsets: Ints

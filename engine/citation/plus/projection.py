@@ -5,6 +5,8 @@ In exact arithmetic that map never lengthens a distance, whatever orthonormal di
 As computed, a point is off by at most `error` times its length. If two instances a and b are
 within r, then |b| <= |a| + r, so their points are within r (1 + error) + 2 error |a|. That needs
 only a's length, so one far outlier loosens no other bag's bounds.
+
+Adding the two remainders instead of subtracting them gives an upper bound, with the same errors.
 """
 
 from __future__ import annotations
@@ -19,6 +21,7 @@ from ...bags import BagSet
 from ...compiled import simd
 from ...compiled.decorators import inlined, kernel
 from ...compiled.metering import next_task
+from ...compiled.references import by_reference
 from ...compiled.simd import LANES, WIDE_LANES
 from ...counters import Counter
 from ...monitor import Meter
@@ -29,20 +32,23 @@ _DOUBLE_STEP, _SINGLE_STEP = 2.0**-53, 2.0**-24
 _SUMMING_ERROR = 2.0**-16  # covers 32 float32 squares summed, and the exact distance's own rounding
 _LARGEST = 2.0**50  # clamping to this prevents overflow, and only ever shortens a distance
 _LARGEST_SINGLE = float(np.finfo(np.float32).max)
+_NEGLIGIBLE = 1e-9  # a remainder with less of the variance adds more error than it tells
 _ROWS = 4  # instances projected at once, for eight independent sums
 _TASK_SIZE = 2**16  # numbers
 
 
+@by_reference
 class Projection(NamedTuple):
     centre: Floats
     directions: Floats  # halves x features x 16, scaled; unused columns are zero
     scale: float
     width: int  # coordinates in use
-    complete: bool  # the directions span everything, so there is no remainder
+    has_remainder: bool  # as the last coordinate
     error: float
     explained: float  # the share of the sample's variance along the directions
 
 
+@by_reference
 class Points(NamedTuple):
     """Projected bags."""
 
@@ -57,31 +63,32 @@ class Tolerance(NamedTuple):
     slack: float
 
 
-def fit_projection(sample: Floats) -> Projection:
+def fit_projection(sample: Floats, *, upper_bounds: bool) -> Projection:
     n_features = sample.shape[1]
     centre = sample.mean(axis=0)
-    scale = unit_scale(sample - centre)
-    centred = (sample - centre) * scale
+    centred = sample - centre
+    scale = unit_scale(centred)
+    centred *= scale
     complete = n_features <= LANES
     columns = LANES if n_features <= 4 * LANES else 2 * LANES
     basis = _principal_directions(centred, n_features if complete else columns - 1)
-    count = basis.shape[1]
+    count, total, along = basis.shape[1], np.vdot(centred, centred), centred @ basis
+    explained = float(np.vdot(along, along) / total) if total > 0 else 1.0
+    has_remainder = not complete and (upper_bounds or explained < 1 - _NEGLIGIBLE)
     skew = np.linalg.norm(basis.T @ basis - np.eye(count))
     rounding = skew + 2 * count * (n_features + 4) * _DOUBLE_STEP
     # The remainder is the root of a difference of squares, which magnifies their error.
-    error = 2 * _SINGLE_STEP + rounding + (0 if complete else 2 * math.sqrt(rounding))
-    total = np.vdot(centred, centred)
-    along = centred @ basis
+    error = 2 * _SINGLE_STEP + rounding + (2 * math.sqrt(rounding) if has_remainder else 0)
     directions = np.zeros((n_features, columns))
     directions[:, :count] = basis * scale
     return Projection(
         centre,
         np.ascontiguousarray(directions.reshape(n_features, -1, LANES).swapaxes(0, 1)),
         scale,
-        count + (not complete),
-        complete,
+        count + has_remainder,
+        has_remainder,
         float(error),
-        float(np.vdot(along, along) / total) if total > 0 else 1.0,
+        explained,
     )
 
 
@@ -135,7 +142,7 @@ def _project(
                 )
             _project_rows(projection, centred, rows, coordinates, lengths)
         meter.counts[Counter.PROJECTIONS] += (end - task * step) * (
-            projection.width - (not projection.complete)
+            projection.width - projection.has_remainder
         )
 
 
@@ -181,7 +188,7 @@ def _project_rows(
         if place > 0 and row == rows[place - 1]:
             break
         length = lengths[row] = math.sqrt(lengths[row]) * projection.scale
-        if not projection.complete:
+        if projection.has_remainder:
             remainder = length * length - kept[place]
             # NaN after an overflow gives 0; the bag's slack is then beyond every coordinate.
             remainder = math.sqrt(remainder) if remainder > 0 else 0.0
@@ -238,6 +245,18 @@ def narrowed(tolerance: Tolerance, bound: np.float32) -> float:
     """The inverse: an exact squared distance that a pair with such points is not below."""
     root = max(math.sqrt(np.float64(bound)) - tolerance.slack, 0.0) / tolerance.stretch
     return root * root
+
+
+@inlined
+def surely_within(projection: Projection, lengths: float, distance: float) -> np.float32:
+    """A pair whose upper bound is at most the result is within this exact squared distance.
+
+    `lengths` is the sum of the two bags' lengths. The result is negative if nothing is sure.
+    """
+    slack = tolerance_for(projection, lengths).slack
+    root = math.sqrt(distance) * projection.scale * (1 - _SUMMING_ERROR) - slack
+    unclamped = lengths < _LARGEST / 2
+    return np.float32(min(root * root, _LARGEST_SINGLE) if root > 0 and unclamped else -1.0)
 
 
 @kernel

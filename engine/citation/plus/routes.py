@@ -34,7 +34,7 @@ def build_route(bags: BagSet, maximal: bool, depth: int, crew: Crew) -> Route:
     if bags.n_features > _FEW_FEATURES and (sample[::4] != 0).mean() < _SPARSE_ENOUGH:
         return SparseRoute.build(bags, maximal, crew)
     with serial_blas():
-        projection = fit_projection(sample)
+        projection = fit_projection(sample, upper_bounds=maximal)
     if projection.explained >= _SURELY_NOT_DESCRIBED:
         route = (ProbeRoute if maximal else TreeRoute).build(bags, projection, crew)
         if projection.explained >= _SURELY_DESCRIBED or _bounds_pay(route, bags, depth, crew):

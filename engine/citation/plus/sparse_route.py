@@ -15,6 +15,7 @@ from ...bags import BagSet
 from ...compiled import simd
 from ...compiled.decorators import inlined, kernel, routine
 from ...compiled.metering import stopped
+from ...compiled.references import by_reference
 from ...compiled.simd import WIDE_LANES
 from ...counters import Counter
 from ...monitor import Meter
@@ -28,6 +29,7 @@ from .verify import Verifier, verify_neighbours
 _CHUNK = 2**20  # numbers of a dense matrix that are scanned at a time
 
 
+@by_reference
 class SparseSearcher(NamedTuple):
     verifier: Verifier
     postings: Sparse  # a row per feature, listing the training instances that have it

@@ -12,6 +12,7 @@ from ...arrays import Ints, Singles, offsets_of
 from ...compiled import simd
 from ...compiled.decorators import inlined, kernel, routine
 from ...compiled.metering import next_task, stopped
+from ...compiled.references import by_reference
 from ...compiled.simd import LANES
 from ...monitor import Meter
 from .route import Crew
@@ -19,6 +20,7 @@ from .route import Crew
 MIXED = -1  # the owner of a cell with instances of several bags
 
 
+@by_reference
 class Tree(NamedTuple):
     """Cells are numbered level by level, from the leaves up, each level padded to whole nodes.
 

@@ -14,6 +14,7 @@ from ...bags import BagSet
 from ...compiled import simd
 from ...compiled.decorators import inlined, routine
 from ...compiled.metering import stopped
+from ...compiled.references import by_reference
 from ...compiled.simd import LANES
 from ...counters import Counter
 from ...monitor import Meter
@@ -27,6 +28,7 @@ from .tree import MIXED, Tree, build_tree
 _NO_REACH = np.empty(0, np.float32)
 
 
+@by_reference
 class TreeSearcher(NamedTuple):
     training: Bags
     queries: Bags

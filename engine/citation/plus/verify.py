@@ -16,6 +16,7 @@ from ...arrays import Array, Floats, Ints
 from ...compiled.decorators import by_first_argument, inlined, routine
 from ...compiled.heaps import push, replace_top, sort_by_key
 from ...compiled.metering import stopped
+from ...compiled.references import by_reference
 from ...counters import Counter
 from ...monitor import Meter
 from ..distance import squared_distance
@@ -25,6 +26,7 @@ from .approximations import DenseSide, Side, SparseSide, bound_dense_row, bound_
 _bound_row = by_first_argument({DenseSide: bound_dense_row, SparseSide: bound_sparse_row})
 
 
+@by_reference
 class Verifier(NamedTuple):
     """One thread's state."""
 

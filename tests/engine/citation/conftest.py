@@ -10,11 +10,15 @@ from engine.citation.plus.tree_route import TreeRoute
 
 
 def _projected(bags, maximal, depth, crew):
-    return (ProbeRoute if maximal else TreeRoute).build(bags, fit_projection(sample_of(bags)), crew)
+    return (ProbeRoute if maximal else TreeRoute).build(
+        bags, fit_projection(sample_of(bags), upper_bounds=maximal), crew
+    )
 
 
 def _products(bags, maximal, depth, crew):
-    return ProductRoute.build(bags, maximal, fit_projection(sample_of(bags)), crew)
+    return ProductRoute.build(
+        bags, maximal, fit_projection(sample_of(bags), upper_bounds=maximal), crew
+    )
 
 
 def _sparse(bags, maximal, depth, crew):

@@ -20,9 +20,7 @@ def naive_distribution(bags, labels, query, references, citers, rank):
         for bag in bags
     ]
     votes = (to_bags <= np.sort(to_bags)[references - 1]).astype(int) + (to_bags <= radii)
-    scores = np.array(
-        [1 / len(bags) + votes[labels == each].sum() for each in sorted(set(labels))]
-    )
+    scores = np.array([1 / len(bags) + votes[labels == each].sum() for each in sorted(set(labels))])
     return scores / scores.sum()
 
 
@@ -45,9 +43,11 @@ def test_an_all_zero_feature_changes_nothing():
     )
 
 
-def test_it_computes_exactly_all_pairs():
-    work = run(Job(load_sample("musk1"), "weka", protocol=KFold(3))).work
-    assert (work.distance_calculations, work.progress) == (work.all_pairs, 1)
+@pytest.mark.parametrize(("rank", "avoids_some"), [(1, True), (2, False)])
+def test_it_settles_exactly_all_pairs(rank, avoids_some):
+    work = run(Job(load_sample("musk1"), "weka", {"rank": rank}, KFold(3))).work
+    assert work.progress == 1
+    assert np.sign(work.avoided) == avoids_some
 
 
 def test_it_reproduces_wekas_own_output(real_data, benchmark_set):
