@@ -7,6 +7,7 @@ import numba
 from numba import extending
 
 from .cache import KernelCache
+from .linking import LinkOnly
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -16,7 +17,7 @@ _OPTIONS: dict[str, Any] = {
     "fastmath": False,
     "no_cfunc_wrapper": True,
 }
-_INTERNAL = {**_OPTIONS, "no_cpython_wrapper": True}
+_INTERNAL = {**_OPTIONS, "no_cpython_wrapper": True, "pipeline_class": LinkOnly}
 
 
 def kernel(function: F) -> F:
@@ -28,7 +29,7 @@ def kernel(function: F) -> F:
 
 def routine(function: F) -> F:
     """A function for kernels to call. Python cannot call it."""
-    return cast(F, numba.njit(**_INTERNAL)(function))
+    return cast(F, numba.njit(forceinline=False, **_INTERNAL)(function))
 
 
 def inlined(function: F) -> F:

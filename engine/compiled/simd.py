@@ -5,15 +5,18 @@ IEEE operation per lane; only `multiply_add` may round differently between proce
 count flat through a C-ordered array, and nothing checks them.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
+from ..arrays import Array
 from .atomics import element_pointer
 from .decorators import intrinsic
 
@@ -22,6 +25,17 @@ WIDE_LANES = 8  # of float64
 
 Vector: TypeAlias = Any
 _INT32 = ir.IntType(32)
+
+
+def aligned(shape: tuple[int, ...], dtype: Any = np.float32, fill: float | None = None) -> Array:
+    """An array that starts on a cache line. NumPy's own do not, which splits every vector load."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    raw = np.empty(size + 64, np.uint8)
+    start = -raw.__array_interface__["data"][0] % 64
+    array: Array = np.ndarray(shape, dtype, raw, start)
+    if fill is not None:
+        array.fill(fill)
+    return array
 
 
 class VectorType(types.Type):  # type: ignore[misc]
@@ -130,6 +144,21 @@ def load_wide_head(_: Any, array: Any, index: Any, count: Any) -> Any:
         return _converted(builder, loaded, context.get_value_type(vector))
 
     return vector(array, index, types.int64), generate
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start fetching an element's cache line. The index may lie outside the array."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer = element_pointer(context, builder, signature, arguments)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT32, _INT32, _INT32])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        read, keep, data = _INT32(0), _INT32(2), _INT32(1)
+        builder.call(function, [builder.bitcast(pointer, cgutils.voidptr_t), read, keep, data])
+        return context.get_dummy_value()
+
+    return types.none(array, index), generate
 
 
 @intrinsic

@@ -14,7 +14,7 @@ from ...monitor import Meter
 from ..distance import Bags, squared_distance
 from .landmarks import Landmarks
 
-_MOST_SLOTS = 2**21
+_MOST_SLOTS = 2**16
 
 
 @by_reference
@@ -24,7 +24,7 @@ class Filtered(NamedTuple):
     bags: Bags
     maximal: bool
     landmarks: Landmarks
-    # A direct-mapped cache. All pairs between two bags of up to 1,448 instances fit at once.
+    # A direct-mapped cache. All pairs between two bags of up to 256 instances fit at once.
     keys: Ints
     distances: Floats
     stride: int

@@ -42,7 +42,7 @@ Side: TypeAlias = DenseSide | SparseSide
 
 def dense_side(bags: BagSet, centre: Floats, scale: float, crew: Crew) -> DenseSide:
     n, n_features = bags.matrix.shape
-    singles, squares = np.empty((n, -(-n_features // LANES) * LANES), np.float32), np.empty(n)
+    singles, squares = simd.aligned((n, -(-n_features // LANES) * LANES)), np.empty(n)
     crew.at_most(1 + n // _ROWS_PER_TASK).run(
         _convert, frozen(bags.matrix), centre, scale, singles, squares
     )

@@ -18,7 +18,7 @@ from ...counters import Counter
 from ...monitor import Meter
 from ..distance import squared_distance
 from .blocks import to_points
-from .outlines import SHARED_PROBES, Side
+from .outlines import SHARED_PROBES, Side, place_in_blocks
 from .projection import Projection, Tolerance, surely_within, widened
 
 
@@ -54,18 +54,29 @@ def directed_maximum(
     lengths = source.outlines.points.lengths[a] + target.outlines.points.lengths[b]
     enough = _Enough(largest, surely_within(projection, lengths, largest))
     match = target.bags.offsets[b]
+    n_blocks = (end - first + LANES - 1) >> 4
     # Some probes come first, since one of them likely sets the maximum.
-    for place in range(-SHARED_PROBES if end - first > LANES else 0, end - first):
-        row = first + place if place >= 0 else source.outlines.probes[a, place + SHARED_PROBES]
-        if _still_matches(pair, row, match, enough, projection, meter):
-            continue
-        match = _scan(pair, row, match, enough, projection, bounds, meter)
-        if match < 0:
-            nearest, match = _nearest(pair, row, enough.distance, ceiling, tolerance, bounds, meter)
-            if nearest > ceiling:
-                return math.inf
-            if nearest > enough.distance:
-                enough = _Enough(nearest, surely_within(projection, lengths, nearest))
+    for step in range(-SHARED_PROBES if n_blocks > 1 else 0, n_blocks):
+        if step < 0:
+            place = source.outlines.probes[a, step + SHARED_PROBES] - first
+            block, lanes = place >> 4, 1 << (place & 15)
+        else:
+            block, lanes = step, (1 << min(LANES, end - first - step * LANES)) - 1
+        while lanes:
+            # One instance's match usually serves many of the others too.
+            lanes = _unmatched(pair, block, lanes, match, enough, projection, meter)
+            if not lanes:
+                break
+            row, lanes = first + block * LANES + simd.lowest_bit(lanes), lanes & (lanes - 1)
+            match = _scan(pair, row, match, enough, projection, bounds, meter)
+            if match < 0:
+                nearest, match = _nearest(
+                    pair, row, enough.distance, ceiling, tolerance, bounds, meter
+                )
+                if nearest > ceiling or stopped(meter):
+                    return math.inf
+                if nearest > enough.distance:
+                    enough = _Enough(nearest, surely_within(projection, lengths, nearest))
         if stopped(meter):
             return math.inf
     return enough.distance
@@ -79,26 +90,43 @@ def _exact(pair: Directed, row: int, other: int, meter: Meter) -> float:
 
 
 @inlined
-def _lift(projection: Projection, point: Singles) -> np.float32:
-    """Times another point's remainder, this turns the lower bound into the upper."""
-    return np.float32(np.float32(4 * projection.has_remainder) * point[projection.width - 1])
+def _bounds(
+    projection: Projection, point: Singles, blocks: Singles, block: int, meter: Meter
+) -> tuple[simd.Vector, simd.Vector]:
+    """Lower and upper, from a point to a block's."""
+    width = blocks.shape[1]
+    lower = to_points(point, blocks, block * width * LANES, width)
+    meter.counts[Counter.PAIR_BOUNDS] += LANES
+    # (r + s)^2 = (r - s)^2 + 4 r s, for the two remainders.
+    lift = simd.splat(np.float32(4 * projection.has_remainder) * point[np.uint64(width - 1)])
+    return lower, simd.multiply_add(
+        lift, simd.load(blocks, ((block + 1) * width - 1) * LANES), lower
+    )
 
 
 @inlined
-def _still_matches(
-    pair: Directed, row: int, match: int, enough: _Enough, projection: Projection, meter: Meter
-) -> bool:
-    """Whether the previous instance's match is near enough to this one too."""
-    ours, theirs = pair.source.outlines.points.coordinates, pair.target.outlines.points.coordinates
-    stride, total = ours.shape[1], simd.splat(np.float32(0))
-    for k in range(0, stride, LANES):
-        gap = simd.load(ours, row * stride + k) - simd.load(theirs, match * stride + k)
-        total = simd.multiply_add(gap, gap, total)
-    meter.counts[Counter.PAIR_BOUNDS] += 1
-    lower = simd.lane_sum(total)
-    if lower + _lift(projection, ours[row]) * theirs[match, projection.width - 1] <= enough.surely:
-        return True
-    return bool(lower <= enough.surely and _exact(pair, row, match, meter) <= enough.distance)
+def _unmatched(
+    pair: Directed,
+    block: int,
+    lanes: int,
+    match: int,
+    enough: _Enough,
+    projection: Projection,
+    meter: Meter,
+) -> int:
+    """Those lanes of a block of the source's to which the row `match` is not near enough."""
+    home, lane = place_in_blocks(pair.target, pair.b, match)
+    ours, point = pair.source.outlines, pair.target.outlines.blocks[home, :, lane]
+    lower, upper = _bounds(projection, point, ours.blocks, ours.block_starts[pair.a] + block, meter)
+    lanes &= ~simd.at_most(upper, simd.splat(enough.surely))
+    doubtful = lanes & simd.at_most(lower, simd.splat(enough.surely))
+    while doubtful:
+        lane, doubtful = simd.lowest_bit(doubtful), doubtful & (doubtful - 1)
+        row = pair.source.bags.offsets[pair.a] + block * LANES + lane
+        if _exact(pair, row, match, meter) > enough.distance:
+            break  # the others' doubts are left for a better match
+        lanes ^= 1 << lane
+    return lanes
 
 
 @inlined
@@ -112,17 +140,15 @@ def _scan(
     meter: Meter,
 ) -> int:
     """A row that is near enough, or -1 after putting every lower bound in `bounds`."""
-    source, _, target, b = pair
-    point, blocks = source.outlines.points.coordinates[row], target.outlines.blocks
-    first, start, width = target.bags.offsets[b], target.outlines.block_starts[b], blocks.shape[1]
+    source, target, b = pair.source, pair.target, pair.b
+    home, lane = place_in_blocks(source, pair.a, row)
+    point, blocks = source.outlines.blocks[home, :, lane], target.outlines.blocks
+    first, start = target.bags.offsets[b], target.outlines.block_starts[b]
     count, block = target.outlines.block_starts[b + 1] - start, (match - first) >> 4
-    lift, surely = simd.splat(_lift(projection, point)), simd.splat(enough.surely)
+    surely = simd.splat(enough.surely)
     for _ in range(count):
-        at = (start + block) * width * LANES
-        lower = to_points(point, blocks, at, width)
-        meter.counts[Counter.PAIR_BOUNDS] += LANES
+        lower, upper = _bounds(projection, point, blocks, start + block, meter)
         if simd.at_most(lower, surely):
-            upper = simd.multiply_add(lift, simd.load(blocks, at + (width - 1) * LANES), lower)
             # The nearest is the likeliest to do, and to serve the next instance too.
             lane = simd.lowest_bit(simd.at_most(upper, simd.splat(simd.lane_min(upper))))
             other = int(first + block * LANES + lane)

@@ -21,7 +21,7 @@ from ...monitor import Meter
 from ..distance import Bags, packed
 from .blocks import to_points
 from .projection import Points, Projection, project
-from .route import Crew
+from .route import WORTH_A_THREAD, Crew
 
 PROBES = 16  # per bag
 SHARED_PROBES = 4  # those that are also stored across bags
@@ -35,7 +35,7 @@ class Outlines(NamedTuple):
     probes: Ints  # bags x PROBES: rows, as many as the bag has instances
     # These have a lane per bag, and use the leading coordinates only.
     boxes: Singles  # groups x box width x (low, high) x 16
-    shared_probes: Singles  # groups x SHARED_PROBES x box width x 16
+    shared_probes: Singles  # groups x box width x SHARED_PROBES x 16
 
 
 @by_reference
@@ -51,19 +51,28 @@ def outline(bags: BagSet, projection: Projection, crew: Crew) -> Outlines:
     box_width = min(projection.width, LANES)
     outlines = Outlines(
         project(projection, bags, crew),
-        np.empty((starts[-1], projection.width, LANES), np.float32),
+        simd.aligned((starts[-1], projection.width, LANES)),
         starts,
         np.empty((len(bags), PROBES), np.int64),
-        np.full((groups, box_width, 2, LANES), np.inf, np.float32),
-        np.full((groups, SHARED_PROBES, box_width, LANES), np.inf, np.float32),
+        simd.aligned((groups, box_width, 2, LANES), fill=np.inf),
+        simd.aligned((groups, box_width, SHARED_PROBES, LANES), fill=np.inf),
     )
     gaps = np.empty(starts[-1] * LANES, np.float32)
-    crew.at_most(groups).run(_outline_groups, outlines, bags.offsets.copy(), gaps)
+    crew.at_most(min(groups, 1 + bags.n_instances // WORTH_A_THREAD)).run(
+        _outline_groups, outlines, bags.offsets.copy(), gaps
+    )
     return outlines
 
 
 def side_of(bags: BagSet, outlines: Outlines) -> Side:
     return Side(packed(bags), outlines)
+
+
+@inlined
+def place_in_blocks(side: Side, bag: int, row: int) -> tuple[int, int]:
+    """An instance's block and lane. Its point is likelier to be cached there than in `points`."""
+    place = row - side.bags.offsets[bag]
+    return side.outlines.block_starts[bag] + (place >> 4), place & 15
 
 
 @kernel
@@ -119,4 +128,4 @@ def _choose_probes(outlines: Outlines, bag: int, first: int, end: int, gaps: Sin
     for probe in range(SHARED_PROBES):
         point = coordinates[outlines.probes[bag, min(probe, end - first - 1)]]
         for k in range(outlines.boxes.shape[1]):
-            outlines.shared_probes[bag >> 4, probe, k, bag & 15] = point[k]
+            outlines.shared_probes[bag >> 4, k, probe, bag & 15] = point[k]

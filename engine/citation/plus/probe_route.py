@@ -20,13 +20,14 @@ from ...compiled.simd import LANES
 from ...counters import Counter
 from ...monitor import Meter
 from ..neighbours import Neighbours, offer, radius
-from .blocks import to_boxes, to_points
+from .blocks import to_points
 from .exact_maximum import Directed, directed_maximum
-from .outlines import PROBES, SHARED_PROBES, Outlines, Side, outline, side_of
+from .first_bounds import bound_every_bag
+from .outlines import PROBES, Outlines, Side, outline, side_of
 from .projection import Projection, Tolerance, narrowed, tolerance_for, widened
 from .route import Batch, Crew
 
-_SMALL_BAG = 8  # up to this size, a bag's instances are cheap enough to stand in for its box
+_ADMISSION = np.float32(1.5)  # how far past the lowest waiting bound bags are queued at once
 _PATIENCE = np.float32(1.1)  # how far past the next lowest bound one is tightened before switching
 
 
@@ -85,7 +86,7 @@ def search_by_probes(
 ) -> int:
     keys, bags, waiting = searcher.queue_keys, searcher.queue_bags, searcher.waiting
     tolerance = tolerance_for(searcher.projection, searcher.queries.outlines.points.lengths[bag])
-    _bound_every_bag(searcher, bag, meter)
+    bound_every_bag(searcher.queries, bag, searcher.training.outlines, waiting, meter)
     if own >= 0:
         waiting[own] = math.inf
     size, checked, limit = 0, 0, widened(tolerance, math.inf)
@@ -96,7 +97,7 @@ def search_by_probes(
             break
         if next_waiting < queued:
             # Bags join the queue in bulk and only when their turn nears; most never do.
-            size, next_waiting = _admit(searcher, size, min(limit, next_waiting * np.float32(2)))
+            size, next_waiting = _admit(searcher, size, min(limit, next_waiting * _ADMISSION))
             continue
         other, rival = bags[0], next_waiting
         for child in range(1, min(size, 3)):
@@ -122,42 +123,6 @@ def search_by_probes(
                 _check(searcher, bag, other, bound, reach[other], tolerance, near, meter)
                 checked += 1
     return checked
-
-
-@inlined
-def _bound_every_bag(searcher: ProbeSearcher, bag: int, meter: Meter) -> None:
-    """From each side's probes to the other side, for 16 training bags at a time."""
-    ours, theirs = searcher.queries.outlines, searcher.training.outlines
-    first, end = searcher.queries.bags.offsets[bag], searcher.queries.bags.offsets[bag + 1]
-    width, coordinates = theirs.boxes.shape[1], ours.points.coordinates
-    box = ours.boxes[bag >> 4, :, :, bag & 15]
-    for group in range(len(theirs.boxes)):
-        at, bound = group * width * 2 * LANES, simd.splat(np.float32(0))
-        for probe in range(min(SHARED_PROBES, end - first)):
-            point = coordinates[ours.probes[bag, probe]]
-            bound = simd.maximum(bound, to_boxes(point, theirs.boxes, at, width))
-        for probe in range(SHARED_PROBES):
-            at = (group * SHARED_PROBES + probe) * width * LANES
-            if end - first <= _SMALL_BAG:
-                nearest = simd.splat(np.float32(math.inf))
-                for row in range(first, end):
-                    distances = to_points(coordinates[row], theirs.shared_probes, at, width)
-                    nearest = simd.minimum(nearest, distances)
-            else:
-                nearest = simd.splat(np.float32(0))
-                for k in range(width):
-                    value = simd.load(theirs.shared_probes, at + k * LANES)
-                    raised = simd.maximum(value, simd.splat(box[k, 0]))
-                    gap = value - simd.minimum(raised, simd.splat(box[k, 1]))
-                    nearest = simd.multiply_add(gap, gap, nearest)
-            bound = simd.maximum(bound, nearest)
-        simd.store(searcher.waiting, group * LANES, bound)
-    small = end - first <= _SMALL_BAG
-    lanes = len(searcher.waiting)
-    meter.counts[Counter.PAIR_BOUNDS] += lanes * SHARED_PROBES * (end - first) * small
-    meter.counts[Counter.BOX_BOUNDS] += lanes * (
-        min(SHARED_PROBES, end - first) + SHARED_PROBES * (not small)
-    )
 
 
 @inlined

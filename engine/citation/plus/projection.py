@@ -26,13 +26,14 @@ from ...compiled.simd import LANES, WIDE_LANES
 from ...counters import Counter
 from ...monitor import Meter
 from ...threads import on_threads
+from .directions import principal_directions
 from .route import UNDERFLOW, Crew, unit_scale
 
 _DOUBLE_STEP, _SINGLE_STEP = 2.0**-53, 2.0**-24
 _SUMMING_ERROR = 2.0**-16  # covers 32 float32 squares summed, and the exact distance's own rounding
 _LARGEST = 2.0**50  # clamping to this prevents overflow, and only ever shortens a distance
 _LARGEST_SINGLE = float(np.finfo(np.float32).max)
-_NEGLIGIBLE = 1e-9  # a remainder with less of the variance adds more error than it tells
+_NEGLIGIBLE = 1e-9  # a remainder with a smaller share adds more error than it tells
 _ROWS = 4  # instances projected at once, for eight independent sums
 _TASK_SIZE = 2**16  # numbers
 
@@ -45,7 +46,7 @@ class Projection(NamedTuple):
     width: int  # coordinates in use
     has_remainder: bool  # as the last coordinate
     error: float
-    explained: float  # the share of the sample's variance along the directions
+    explained: float  # the share of a typical instance's squared length along the directions
 
 
 @by_reference
@@ -71,44 +72,31 @@ def fit_projection(sample: Floats, *, upper_bounds: bool) -> Projection:
     centred *= scale
     complete = n_features <= LANES
     columns = LANES if n_features <= 4 * LANES else 2 * LANES
-    basis = _principal_directions(centred, n_features if complete else columns - 1)
-    count, total, along = basis.shape[1], np.vdot(centred, centred), centred @ basis
-    explained = float(np.vdot(along, along) / total) if total > 0 else 1.0
+    # Directions flatter the instances that they come from, so a quarter is kept to judge them.
+    fitted, judged = centred[np.arange(len(centred)) % 4 != 1], centred[1::4]
+    basis = principal_directions(fitted, n_features if complete else columns - 1)
+    count, totals, kept = len(basis), (judged**2).sum(axis=1), ((judged @ basis.T) ** 2).sum(axis=1)
+    shares = np.sort(np.divide(kept, totals, out=np.ones_like(kept), where=totals > 0))
+    explained = float(shares[len(shares) // 2]) if len(shares) else 1.0
     has_remainder = not complete and (upper_bounds or explained < 1 - _NEGLIGIBLE)
-    skew = np.linalg.norm(basis.T @ basis - np.eye(count))
+    skew = np.linalg.norm(basis @ basis.T - np.diag(basis.any(axis=1)))
     rounding = skew + 2 * count * (n_features + 4) * _DOUBLE_STEP
     # The remainder is the root of a difference of squares, which magnifies their error.
     error = 2 * _SINGLE_STEP + rounding + (2 * math.sqrt(rounding) if has_remainder else 0)
-    directions = np.zeros((n_features, columns))
-    directions[:, :count] = basis * scale
-    return Projection(
-        centre,
-        np.ascontiguousarray(directions.reshape(n_features, -1, LANES).swapaxes(0, 1)),
-        scale,
-        count + has_remainder,
-        has_remainder,
-        float(error),
-        explained,
-    )
-
-
-def _principal_directions(centred: Floats, count: int) -> Floats:
-    """Orthonormal, and near enough to the leading ones, which only speed depends on."""
-    if centred.shape[1] <= LANES:
-        return np.asarray(np.linalg.eigh(centred.T @ centred)[1][:, ::-1])
-    weights = centred @ centred[:: max(1, len(centred) // count)][:count].T
-    for _ in range(2):
-        weights = centred @ (centred.T @ np.linalg.qr(weights)[0])
-    return np.asarray(np.linalg.qr(centred.T @ np.linalg.qr(weights)[0])[0])
+    directions = simd.aligned((columns // LANES, n_features, LANES), np.float64, 0)
+    for half, first in zip(directions, range(0, count, LANES), strict=False):
+        half[:, : count - first] = basis[first : first + LANES].T * scale
+    width = count + has_remainder
+    return Projection(centre, directions, scale, width, has_remainder, float(error), explained)
 
 
 def project(projection: Projection, bags: BagSet, crew: Crew) -> Points:
     n, n_features = bags.matrix.shape
-    coordinates = np.empty((n, len(projection.directions) * LANES), np.float32)
+    coordinates = simd.aligned((n, len(projection.directions) * LANES))
     lengths, taken = np.empty(n), np.zeros(1, np.int64)
 
     def work(lane: int) -> None:
-        scratch = np.empty((_ROWS, -(-n_features // WIDE_LANES) * WIDE_LANES))
+        scratch = simd.aligned((_ROWS, n_features // WIDE_LANES * WIDE_LANES + WIDE_LANES), float)
         meter = crew.monitor.meter(lane)
         _project(projection, frozen(bags.matrix), scratch, coordinates, lengths, taken, meter)
 
@@ -140,7 +128,7 @@ def _project(
                 lengths[rows[place]] = _centre(
                     values, rows[place], projection.centre, centred, place
                 )
-            _project_rows(projection, centred, rows, coordinates, lengths)
+            _project_rows(projection, values, centred, rows, coordinates, lengths)
         meter.counts[Counter.PROJECTIONS] += (end - task * step) * (
             projection.width - projection.has_remainder
         )
@@ -150,17 +138,21 @@ def _project(
 def _centre(values: Array, row: int, centre: Floats, centred: Floats, place: int) -> float:
     """Returns the squared length."""
     n_features, squares = len(centre), simd.splat(0.0)
-    for k in range(0, n_features, WIDE_LANES):
-        own = simd.load_wide_head(values, row * n_features + k, n_features - k)
-        part = own - simd.load_wide_head(centre, k, n_features - k)
+    whole, rest = n_features & -WIDE_LANES, n_features & (WIDE_LANES - 1)
+    for k in range(0, whole, WIDE_LANES):
+        part = simd.load_wide(values, row * n_features + k) - simd.load(centre, k)
         simd.store(centred, place * centred.shape[1] + k, part)
         squares = simd.multiply_add(part, part, squares)
-    return np.float64(simd.lane_sum(squares))
+    own = simd.load_wide_head(values, row * n_features + whole, rest)
+    part = own - simd.load_wide_head(centre, whole, rest)
+    simd.store(centred, place * centred.shape[1] + whole, part)
+    return np.float64(simd.lane_sum(simd.multiply_add(part, part, squares)))
 
 
 @inlined
 def _project_rows(
     projection: Projection,
+    values: Array,
     centred: Floats,
     rows: tuple[int, int, int, int],
     coordinates: Singles,
@@ -172,6 +164,7 @@ def _project_rows(
     for half in range(len(directions)):
         low0 = low1 = low2 = low3 = high0 = high1 = high2 = high3 = zero
         for k in range(n_features):
+            simd.prefetch(values, (rows[0] + _ROWS) * n_features + k * _ROWS)  # the next rows
             low = simd.load(directions, (half * n_features + k) * LANES)
             high = simd.load(directions, (half * n_features + k) * LANES + WIDE_LANES)
             low0, high0 = _accumulate(centred, 0, k, low, high, low0, high0)

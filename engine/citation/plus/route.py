@@ -14,6 +14,7 @@ from ...monitor import Monitor
 from ...threads import on_threads
 
 SAMPLE_SIZE = 128  # instances, from which the centre, the scale and the directions are taken
+WORTH_A_THREAD = 8192  # instances to lay out; fewer are done before another thread has woken
 # Below this, squares underflow, so a computed distance can be zero when the true one is not.
 UNDERFLOW = 1e-150
 

@@ -21,7 +21,7 @@ from .tree_route import TreeRoute
 _SPARSE_ENOUGH = 0.03  # the share of non-zeros below which dense storage is searched as sparse
 _DENSE_ENOUGH = 0.25  # and above which sparse storage is searched as dense
 _FEW_FEATURES = 64
-_SURELY_DESCRIBED = 0.9  # shares of the variance that the directions explain
+_SURELY_DESCRIBED = 0.85  # shares of the variance that the directions explain
 _SURELY_NOT_DESCRIBED = 0.5
 
 

@@ -60,7 +60,7 @@ class SparseRoute:
 
         def searcher() -> SparseSearcher:
             verifier = Verifier.create(self.side, asking, self.maximal, self.bags.n_features)
-            rows = np.zeros((2, self.bags.n_instances + WIDE_LANES))
+            rows = simd.aligned((2, (self.bags.n_instances | 7) + 1), np.float64, 0)
             return SparseSearcher(
                 verifier, self.postings, rows[0], rows[1], np.empty(len(self.bags))
             )
@@ -96,10 +96,13 @@ def _find_nonzeros(values: Array, counts: Ints, features: Ints, numbers: Floats)
     for row in range(len(values)):
         before = found
         for k in range(0, n_features, 4 * WIDE_LANES):
-            lanes = 0
+            lanes, at = 0, row * n_features + k
             for part in range(0, 4 * WIDE_LANES, WIDE_LANES):
-                at = k + part
-                some = simd.load_wide_head(values, row * n_features + at, n_features - at)
+                simd.prefetch(values, at + part + 512)
+                if k + 4 * WIDE_LANES <= n_features:
+                    some = simd.load_wide(values, at + part)
+                else:
+                    some = simd.load_wide_head(values, at + part, n_features - k - part)
                 lanes |= (0xFF ^ (simd.at_most(some, zero) & simd.at_most(zero, some))) << part
             while lanes:
                 feature, lanes = k + simd.lowest_bit(lanes), lanes & (lanes - 1)

@@ -15,7 +15,7 @@ from ...compiled.metering import next_task, stopped
 from ...compiled.references import by_reference
 from ...compiled.simd import LANES
 from ...monitor import Meter
-from .route import Crew
+from .route import WORTH_A_THREAD, Crew
 
 MIXED = -1  # the owner of a cell with instances of several bags
 
@@ -42,14 +42,15 @@ def build_tree(coordinates: Singles, width: int, sizes: Ints, crew: Crew) -> Tre
         nodes.append(-(-nodes[-1] // LANES))
     n_leaves = -(-n // LANES)
     tree = Tree(
-        np.empty((n_leaves, width, LANES), np.float32),
+        simd.aligned((n_leaves, width, LANES)),
         np.arange(n_leaves * LANES),
         np.full(n_leaves * LANES, MIXED, np.int32),
-        np.full((sum(nodes), min(width, LANES), 2, LANES), np.inf, np.float32),
+        simd.aligned((sum(nodes), min(width, LANES), 2, LANES), fill=np.inf),
         np.full(sum(nodes) * LANES, MIXED, np.int32),
         offsets_of(nodes[:-1]) * LANES,
     )
     bag_of = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
+    crew = crew.at_most(1 + n // WORTH_A_THREAD)
     # The first splits are made here, which leaves the threads several pieces each.
     piece = LANES << max(0, (n_leaves // (2 * crew.threads)).bit_length() - 1)
     meter = crew.monitor.meter()

@@ -39,7 +39,7 @@ class TreeSearcher(NamedTuple):
     cell_reach: Singles
     place_reach: Singles
     stack: Ints  # level * 2^40 + number within the level
-    bounds: Singles
+    bounds: Singles  # to the points of one node's leaves
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +83,7 @@ class TreeRoute:
             0,
             len(points.lengths),
             pairs,
-            lambda: TreeSearcher(*shared, np.empty(depth, np.int64), np.empty(LANES, np.float32)),
+            lambda: TreeSearcher(*shared, np.empty(depth, np.int64), simd.aligned((LANES, LANES))),
         )
 
 
@@ -94,14 +94,14 @@ def search_tree(
     tree, stack = searcher.tree, searcher.stack
     tolerance = tolerance_for(searcher.projection, searcher.points.lengths[bag])
     limit, owner = widened(tolerance, math.inf), simd.splat(np.int32(own))
-    width, box_width = tree.points.shape[1], tree.boxes.shape[1]
+    box_width = tree.boxes.shape[1]
     first, size = (
         searcher.queries.offsets[bag],
         searcher.queries.offsets[bag + 1] - searcher.queries.offsets[bag],
     )
     place, step = 0, _scattering_step(size)
     for _ in range(size):
-        row, place = first + place, (place + step) % size
+        row, place = first + place, place + step - size * (place + step >= size)
         point = searcher.points.coordinates[row]
         stack[0], height, nodes, leaves = (len(tree.level_starts) - 1) << 40, 1, 0, 0
         while height > 0:
@@ -121,17 +121,12 @@ def search_tree(
                         stack[height] = (level - 1) << 40 | number * LANES + simd.lowest_bit(lanes)
                         height, lanes = height + 1, lanes & (lanes - 1)
                 continue
+            open_cells, bounded = _bound_leaves(searcher, point, cell, open_cells, limit, owner)
+            leaves, nearest = leaves + bounded, nearest & open_cells
             while open_cells:
                 lane = simd.lowest_bit(nearest if nearest else open_cells)
-                open_cells, nearest, leaf = open_cells ^ (1 << lane), 0, cell + lane
-                distances = to_points(point, tree.points, leaf * width * LANES, width)
-                leaves += 1
-                close = _within(distances, limit, searcher.place_reach, leaf * LANES)
-                close &= simd.unequal(simd.load(tree.bags, leaf * LANES), owner)
-                if close:
-                    simd.store(searcher.bounds, 0, distances)
-                    limit = _measure(searcher, row, leaf, close, tolerance, limit, near, meter)
-                    open_cells &= _within(bounds, limit, searcher.cell_reach, cell)
+                open_cells, nearest = open_cells ^ (1 << lane), 0
+                limit = _measure(searcher, row, cell + lane, owner, tolerance, limit, near, meter)
             if stopped(meter):
                 return 0
         meter.counts[Counter.BOX_BOUNDS] += nodes * LANES
@@ -157,20 +152,62 @@ def _within(bounds: simd.Vector, limit: np.float32, reach: Singles, at: int) -> 
 
 
 @inlined
+def _close_lanes(
+    searcher: TreeSearcher, leaf: int, bounds: simd.Vector, limit: np.float32, owner: simd.Vector
+) -> int:
+    others = simd.unequal(simd.load(searcher.tree.bags, leaf * LANES), owner)
+    return int(others & _within(bounds, limit, searcher.place_reach, leaf * LANES))
+
+
+@inlined
+def _bound_leaves(
+    searcher: TreeSearcher,
+    point: Singles,
+    first_leaf: int,
+    lanes: int,
+    limit: np.float32,
+    owner: simd.Vector,
+) -> tuple[int, int]:
+    """Bounds some of a node's leaves. Returns those with a close point, and how many it tried.
+
+    No branch depends on a bound, so the processor works on several leaves at once.
+    """
+    points, bounds, width, tried = (
+        searcher.tree.points,
+        searcher.bounds,
+        searcher.tree.points.shape[1],
+        0,
+    )
+    for start in range(0, width, LANES):  # most leaves are ruled out by the first 16 coordinates
+        left, lanes, part, count = lanes, 0, point[start:], min(LANES, width - start)
+        while left:
+            lane, left = simd.lowest_bit(left), left & (left - 1)
+            total = to_points(part, points, ((first_leaf + lane) * width + start) * LANES, count)
+            if start > 0:
+                total += simd.load(bounds, lane * LANES)
+            simd.store(bounds, lane * LANES, total)
+            lanes |= (_close_lanes(searcher, first_leaf + lane, total, limit, owner) != 0) << lane
+            tried += start == 0
+    return lanes, tried
+
+
+@inlined
 def _measure(
     searcher: TreeSearcher,
     row: int,
     leaf: int,
-    lanes: int,
+    owner: simd.Vector,
     tolerance: Tolerance,
     limit: np.float32,
     near: Neighbours,
     meter: Meter,
 ) -> np.float32:
     """Exact distances to those of a leaf's instances that can still matter. Returns the limit."""
+    bounds = searcher.bounds[leaf & 15]
+    lanes = _close_lanes(searcher, leaf, simd.load(bounds, 0), limit, owner)
     while lanes:
         lane, lanes = simd.lowest_bit(lanes), lanes & (lanes - 1)
-        place, bound = leaf * LANES + lane, searcher.bounds[lane]
+        place, bound = leaf * LANES + lane, bounds[lane]
         other = searcher.tree.bags[place]
         if bound > limit and not (
             len(searcher.place_reach) and bound <= searcher.place_reach[place]
