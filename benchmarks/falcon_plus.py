@@ -152,9 +152,7 @@ def main() -> int:
     )
     if len(main_ratios) == 2:
         lead = min(np.divide(main_ratios[0] + hard_ratios[0], main_ratios[1] + hard_ratios[1]))
-        targets.check(
-            f"our baseline is never slower than the other ({lead:.2f})", lead >= 1
-        )
+        targets.check(f"our baseline is never slower than the other ({lead:.2f})", lead >= 1)
     targets.check(
         f"one new bag takes less than one product ({new_bag:.1f} times faster)", new_bag > 1
     )
@@ -165,7 +163,7 @@ def main() -> int:
             *(partial(_leave_one_out, largest, distance, jobs) for jobs in (1, 2))
         )
         targets.check(
-            f"two threads are at least 1.6 times one on {largest.name}, {distance} ({one / two:.2f})",
+            f"two threads: at least 1.6 times one on {largest.name}, {distance} ({one / two:.2f})",
             one / two >= 1.6,
         )
     return targets.exit_code

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csc_array, csr_array, vstack
 
 from ..arrays import Floats, Ints
 from ..kernels.famer import FAMER
@@ -68,7 +68,7 @@ class FittedFold:
         ).fit(fold.pool[fold.training], classes.values[fold.codes], monitor=monitor)
         self._model = model = self.famer._model
         self._support = np.flatnonzero(model.machine.coefficients.any(axis=0))
-        self._shares: csr_array | None = None  # the support bags' histograms over their sizes
+        self._shares: csc_array | None = None  # the support bags' histograms over their sizes
         self._lengths = np.empty(0)
 
     @property
@@ -91,7 +91,7 @@ class FittedFold:
             parts.append(shares)
             own.append(shares.power(2) @ model.weights / model.hashes.n_hashes)
         self._lengths = model.machine.lengths(famer_kernel(np.concatenate(own), model.gamma))
-        self._shares = vstack(parts, format="csr")
+        self._shares = vstack(parts, format="csr").tocsc()  # a bag needs only its own bins
 
     def explain(self, bag: int, code: int, label: object, monitor: Monitor) -> Decision:
         self.hash_support(monitor)
@@ -103,15 +103,18 @@ class FittedFold:
         counts = self._histograms(np.array([place]), monitor)[0]
         shares = counts / fold.pool.sizes[place]
         weighted = shares * model.weights / model.hashes.n_hashes
-        length = machine.lengths(famer_kernel(np.array([weighted @ shares]), model.gamma))[0]
+        # Not a BLAS product, whose threads would spin on and slow the painting.
+        own = (weighted * shares).sum(keepdims=True)
+        length = machine.lengths(famer_kernel(own, model.gamma))[0]
         assert self._shares is not None
-        collisions = (self._shares @ weighted.astype(np.float32)).astype(np.float64)
+        used = np.flatnonzero(counts)
+        collisions = self._shares[:, used] @ weighted[used]
         kernel = famer_kernel(collisions, model.gamma) / length
         coefficients = sign * machine.coefficients[row, self._support]
         similarities = kernel / self._lengths
         order = np.argsort(-similarities, kind="stable")
         order = order[coefficients[order] != 0]
-        terms, used = sign * shares * model.bin_values[row] / length, np.flatnonzero(counts)
+        terms = sign * shares * model.bin_values[row] / length
         largest = used[np.argsort(-np.abs(terms[used]), kind="stable")[:MOST_BINS]]
         return Decision(
             bag,

@@ -1,20 +1,37 @@
 """Ranks a query's possible voters from an index that is built once per fold."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints
 from ..bags import BagSet
 from ..citation.plus.index import Index
 from ..citation.plus.route import Crew
 from ..citation.tally import CITER, REFERENCE
-from ..citation.voters import Voters
 from ..labels import Classes
 
 _CELLS_AT_ONCE = 200_000  # queries x bags in one tally
 
 
+@dataclass(frozen=True, eq=False)
+class Voters:
+    """Per bag. A rank counts the bags that are strictly closer; `depth` stands for "no fewer"."""
+
+    depth: int
+    reference_ranks: Ints  # of the bag, seen from the query
+    citer_ranks: Ints  # of the query, seen from the bag
+    distances: Floats  # squared; infinite unless one of the ranks is below `depth`
+
+    def references(self, count: int) -> Bools:
+        return self.reference_ranks < count
+
+    def citers(self, count: int) -> Bools:
+        return self.citer_ranks < count
+
+
 class NeighbourIndex:
-    """Gives what `find_voters` gives, without searching around every bag for each query.
+    """Lists a query's voters, which a run only adds up, for every R and C up to a depth.
 
     The query may be a member or not, so that one index serves the whole of a leave-one-out.
     """

@@ -8,9 +8,9 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints
 from ..citation.tally import CITER, REFERENCE, Tally, decide, tie_winner
-from ..citation.voters import Voters
 from ..labels import Classes
 from .folds import Fold
+from .neighbours import Voters
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,8 +9,8 @@ from .wording import compact, count, duration, percent
 
 DONE = "Done"
 _CONVENTIONS = (
-    "This preset follows Weka's CitationKNN, whose scaling depends on each query, so no distance "
-    "is skipped. Its answers can differ from those of the other Citation KNN variants."
+    "This preset follows Weka's CitationKNN. Its scaling depends on the query, so each query is "
+    "measured against every training instance. Its answers can differ from the other variants'."
 )
 
 

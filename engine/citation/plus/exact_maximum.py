@@ -126,7 +126,7 @@ def _unmatched(
         if _exact(pair, row, match, meter) > enough.distance:
             break  # the others' doubts are left for a better match
         lanes ^= 1 << lane
-    return lanes
+    return int(lanes)
 
 
 @inlined

@@ -29,7 +29,7 @@ from .verify import Verifier, verify_neighbours
 
 _TABLE_SIZE = 4096**2  # pairs of bags bounded at a time
 _TILE_ROWS, _TILE_COLUMNS = 256, 1024
-_TILE_PRODUCTS = 2**31  # multiplications, so that Stop never waits long for BLAS
+_TILE_PRODUCTS = 2**29  # multiplications, so that Stop never waits long for BLAS
 
 
 @by_reference

@@ -1,11 +1,10 @@
-"""The voters, distances, steps and instance scores that the views show."""
+"""The distances, steps and instance scores that the views show."""
 
 import numpy as np
 import pytest
 
 from engine.citation.steps import record_citer_test
 from engine.citation.tables import distances_from, instance_distances
-from engine.citation.voters import find_voters
 from milgui import BagSet, CitationKNN, Counter, SettingsError, load_sample
 from tests.engine.citation import twin
 from tests.engine.citation.awkward import awkward_case
@@ -22,19 +21,11 @@ cases = pytest.mark.parametrize(
 
 
 @cases
-def test_voters_have_the_ranks_and_distances_of_the_definition(kind, seed, distance):
+def test_distances_for_looking_at_are_the_definitions(kind, seed, distance):
     bags, _, _, _ = awkward_case(kind, seed)
     data, table = BagSet.from_bags(bags), twin.hausdorff_table(bags, distance)
     assert np.array_equal(distances_from(data, 1, distance == "max"), table[1])
     assert np.array_equal(instance_distances(data, 1, 2), twin.squared_distances(bags[1], bags[2]))
-    voters = find_voters(data, 1, distance == "max", 10)
-    np.fill_diagonal(table, np.inf)
-    others = np.arange(len(bags)) != 1
-    from_query, from_bags = (table[1] < table[1, :, None]).sum(1), (table < table[:, [1]]).sum(1)
-    assert np.array_equal(voters.reference_ranks, np.where(others, np.minimum(from_query, 10), 10))
-    assert np.array_equal(voters.citer_ranks, np.where(others, np.minimum(from_bags, 10), 10))
-    voting = voters.references(10) | voters.citers(10)
-    assert np.array_equal(voters.distances, np.where(voting, table[1], np.inf))
 
 
 @cases
@@ -42,7 +33,7 @@ def test_voters_have_the_ranks_and_distances_of_the_definition(kind, seed, dista
 def test_recorded_steps_are_true_and_end_in_the_verdict(kind, seed, distance, filtered):
     bags, _, _, _ = awkward_case(kind, seed)
     data, table = BagSet.from_bags(bags), np.sqrt(twin.hausdorff_table(bags, distance))
-    citers = find_voters(data, 0, distance == "max", 2).citers(2)
+    citers = twin.ranks(twin.hausdorff_table(bags, distance), 0)[1] < 2
     for candidate in range(1, len(bags)):
         test = record_citer_test(data, 0, candidate, distance == "max", 2, filtered=filtered)
         assert test.cites == citers[candidate] == (0 in dict(test.steps[-1].heap))
@@ -56,7 +47,7 @@ def test_recorded_steps_are_true_and_end_in_the_verdict(kind, seed, distance, fi
 
 def test_a_real_citer_test_names_its_filters():
     data = load_sample("musk1")
-    citer = int(np.flatnonzero(find_voters(data, 0, False, 4).citers(4))[0])
+    citer = int(twin.ranks(twin.hausdorff_table(list(data), "min"), 0)[1].argmin())
     steps = record_citer_test(data, 0, citer, False, 4, filtered=True).steps
     assert len(steps) == 91
     assert {Counter.CONDITION_1, Counter.CONDITION_5} <= {step.decided_by for step in steps}

@@ -20,6 +20,16 @@ def hausdorff_table(bags, distance):
     return np.maximum(directed, directed.T)
 
 
+def ranks(table, query):
+    """Per bag, how many are strictly closer: to the query than it, and to it than the query."""
+    apart = table + np.diag(np.full(len(table), np.inf))
+    both = np.array(
+        [(apart[query] < apart[query, :, None]).sum(1), (apart < apart[:, [query]]).sum(1)]
+    )
+    both[:, query] = 10**6  # the query is no voter
+    return both
+
+
 def classify(table, labels, training, query, references, citers):
     """The label, the votes by label and the probabilities by label. The last label is positive."""
     classes = sorted({labels[bag] for bag in training})

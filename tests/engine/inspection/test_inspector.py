@@ -9,7 +9,6 @@ from sklearn.metrics import roc_auc_score
 from engine.bags import BagSet
 from engine.citation.estimator import CitationKNN
 from engine.citation.tables import distances_from
-from engine.citation.voters import find_voters
 from engine.errors import SettingsError
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import HoldOut, KFold, LeaveOneOut, NewBags
@@ -23,6 +22,7 @@ from engine.kernels.famer import FAMER
 from engine.labels import encode
 from engine.monitor import Monitor
 from engine.storage.project import Dataset, Project, SavedRun, load_project, save_project
+from tests.engine.citation import twin
 
 VARIANTS = ["original", "heap", "falcon", "falcon+"]
 KINDS = ["ties", "three classes", "unlabelled", "missing", "sparse"]
@@ -100,15 +100,16 @@ def test_a_class_that_is_wholly_held_out_does_not_count_in_its_fold():
 
 
 @pytest.mark.parametrize("distance", ["min", "max"])
-def test_ranks_are_those_of_a_search_around_every_bag(distance):
+def test_ranks_are_those_of_the_definition(distance):
     data = toy(n=60)
+    table = twin.hausdorff_table(list(data), distance)
     inspector = Inspector(run(Job(data, "falcon+", {"distance": distance}, LeaveOneOut())))
     for bag in range(0, 60, 7):
         near = inspector.neighbourhood(bag, Monitor())
-        expected = find_voters(data, bag, distance == "max", near.depth)
-        assert np.array_equal(near.reference_ranks, expected.reference_ranks[near.bags])
-        assert np.array_equal(near.citer_ranks, expected.citer_ranks[near.bags])
-        assert np.array_equal(near.squared, expected.distances[near.bags])
+        ranks = np.minimum(twin.ranks(table, bag), near.depth)
+        listed = np.where(ranks.min(axis=0) < near.depth, table[bag], np.inf)
+        assert np.array_equal([near.reference_ranks, near.citer_ranks], ranks[:, near.bags])
+        assert np.array_equal(near.squared, listed[near.bags])
         for other, rank in zip(near.bags.tolist(), near.citer_ranks, strict=True):
             assert min(len(inspector.closer_than(bag, other, Monitor())), near.depth) == rank
 
