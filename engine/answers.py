@@ -33,11 +33,17 @@ class Answers:
             wide[:, columns] = values
             return wide
 
+        scores = widened(self.scores, 0)
+        if self.votes is None:
+            # A fold lacks a class because it holds out all of that class's bags. Any finite
+            # decision value could rank them above other folds' bags, and so give their label away.
+            alone = len(self.classes) == 1 < len(classes)
+            scores = widened(np.full_like(self.scores, np.inf) if alone else self.scores, -np.inf)
         return Answers(
             classes,
             columns[self.codes],
             widened(self.probabilities, 0),
-            widened(self.scores, min(0.0, float(self.scores.min()))),
+            scores,
             None if self.votes is None else widened(self.votes, 0),
         )
 

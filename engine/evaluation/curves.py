@@ -45,4 +45,6 @@ def _rankings(result: Result) -> Iterator[tuple[str, Bools, Floats]]:
     if len(present) > 1:
         for code in [classes.positive] if len(classes) == 2 else present:
             members = result.truth[known] == code
-            yield str(classes.values[code]), members, result.answers.scores[known, code]
+            # Ranks, since scikit-learn refuses the infinite scores of a class that a fold lacked.
+            ranks = np.unique(result.answers.scores[known, code], return_inverse=True)[1]
+            yield str(classes.values[code]), members, ranks.astype(np.float64)

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
-from ..bags import BagSet
+from ..bags import BagSet, as_bags
+from ..errors import SettingsError
 from ..methods import DEFAULT_METHOD, METHODS, method_named
 from ..parameters import SEED, check_jobs
 from .protocols import KFold, Protocol
@@ -43,6 +44,13 @@ class Job:
     def __post_init__(self) -> None:
         settings = Settings(method_named(self.method).complete(self.settings))
         object.__setattr__(self, "settings", settings)
+        object.__setattr__(self, "data", as_bags(self.data))
+        if not isinstance(self.protocol, Protocol):
+            raise SettingsError(
+                "The protocol must be KFold(), LeaveOneOut(), HoldOut(index) or NewBags(bags), "
+                f"not {self.protocol!r}.",
+                "protocol",
+            )
         SEED.check(self.seed)
         check_jobs(self.n_jobs)
         self.protocol.check(self.data, self.positive_label)

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ..arrays import Ints
-from ..bags import BagSet
+from ..bags import BagSet, as_bags
 from ..errors import SettingsError
 from ..features import matched_features
 from ..labels import Classes, encode
@@ -148,6 +148,9 @@ class NewBags:
     """Classify a second set, labelled or not, from the whole of the job's data."""
 
     new: BagSet
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "new", as_bags(self.new))
 
     def __str__(self) -> str:
         return f"classifying {self.new.name or 'new bags'}"

@@ -44,7 +44,7 @@ def result_of(
 ) -> Result:
     monitor = stopwatch.monitor
     truth, strangers = truth_of(plan)
-    warnings = plan.warnings + _one_class(repeats)
+    warnings = plan.warnings + _one_class(repeats, truth)
     if strangers:
         warnings += (
             f"No training bag has the label {strangers[0]!r}. Bags with such labels "
@@ -68,12 +68,15 @@ def result_of(
     )
 
 
-def _one_class(repeats: Sequence[Answers]) -> tuple[str, ...]:
+def _one_class(repeats: Sequence[Answers], truth: Ints) -> tuple[str, ...]:
     for answers in repeats:
         if len(answers.codes) > 1 and len(np.unique(answers.codes)) == 1:
+            warning = f"Every bag was predicted as {answers.predictions.tolist()[0]!r}"
+            if len(np.unique(truth[truth != UNKNOWN])) < 2:  # which may well be right
+                return (f"{warning}.",)
             return (
-                f"Every bag was predicted as {answers.predictions.tolist()[0]!r}, so the method "
-                "does not tell the classes apart. Try other settings or scaling.",
+                f"{warning}, so the method does not tell the classes apart. "
+                "Try other settings or scaling.",
             )
     return ()
 
@@ -84,16 +87,21 @@ def truth_of(plan: Plan) -> tuple[Ints, list[Any]]:
         return np.full(len(plan.bags), UNKNOWN), []
     labels = plan.queried.labels[plan.bags].tolist()
     code_of = {value: code for code, value in enumerate(plan.classes.values.tolist())}
-    # One file can read "1" as a number where the other, which also has words, reads it as text.
-    code_of = {str(value): code for value, code in code_of.items()} | code_of
+    code_of = {_spelling(value): code for value, code in code_of.items()} | code_of
     codes = [
-        UNKNOWN if label is None else code_of.get(label, code_of.get(str(label), UNKNOWN))
+        UNKNOWN if label is None else code_of.get(label, code_of.get(_spelling(label), UNKNOWN))
         for label in labels
     ]
     pairs = zip(labels, codes, strict=True)
     return np.array(codes), [
         label for label, code in pairs if label is not None and code == UNKNOWN
     ]
+
+
+def _spelling(label: Any) -> str:
+    """One file's 1 is another's "1", if that also has words; a spreadsheet turns True to TRUE."""
+    text = str(label)
+    return text.lower() if text.lower() in ("true", "false") else text
 
 
 def race(job: Job, monitor_for: Callable[[Job], Monitor] = lambda _: Monitor()) -> Race:

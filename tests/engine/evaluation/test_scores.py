@@ -117,3 +117,43 @@ def test_only_runs_on_the_same_bags_are_compared():
     assert compare(*two_runs(HoldOut())).test is None
     with pytest.raises(SettingsError, match="different bags"):
         compare(run(Job(made_up())), run(Job(made_up(30))))
+
+
+@pytest.mark.parametrize("method", ["stk", "falcon+"])
+@pytest.mark.parametrize("positive", ["no", "yes"])
+def test_a_class_that_a_fold_lacks_earns_no_auc(method, positive):
+    data = made_up(9, labels=["no"] * 8 + ["yes"], classes=("no",))
+    result = run(Job(data, method, protocol=LeaveOneOut(), positive_label=positive))
+    scores = result.answers.scores
+    assert scores[8, 1] == scores[:, 1].min()
+    assert scores[8, 0] == scores[:, 0].max()
+    assert result.scores.auc <= 0.5
+    assert roc_curves(result)[0].area == pytest.approx(result.scores.auc)
+
+
+def test_a_third_class_that_a_fold_lacks_ranks_last():
+    data = made_up(13, labels=["no", "yes"] * 6 + ["rare"])
+    result = run(Job(data, "stk", protocol=LeaveOneOut()))
+    assert {curve.label: curve.area for curve in roc_curves(result)}["rare"] == 0
+    assert len(precision_recall_curves(result)) == 3
+
+
+def test_jobs_take_lists_of_bags_and_refuse_other_protocols():
+    data = made_up()
+    listed, whole = (run(Job(data, "stk", protocol=NewBags(new))) for new in (list(data), data))
+    assert np.array_equal(listed.answers.scores, whole.answers.scores)
+    for protocol in ("loo", LeaveOneOut):
+        with pytest.raises(SettingsError, match="The protocol must be"):
+            Job(data, protocol=protocol)
+
+
+def test_truth_values_match_however_they_are_capitalised():
+    new = NewBags(made_up(classes=("FALSE", "TRUE")))
+    result = run(Job(made_up(classes=("False", "True")), "stk", protocol=new))
+    assert result.truth.tolist() == [0, 1] * 18
+
+
+def test_new_bags_of_one_class_are_no_fault_of_the_method():
+    data = made_up()
+    result = run(Job(data, "stk", protocol=NewBags(data[1::2])))
+    assert result.warnings == ("Every bag was predicted as 'yes'.",)
