@@ -89,11 +89,16 @@ class BagSet:
 
     @classmethod
     def from_bags(cls, bags: Any, labels: Any = None, **details: Any) -> BagSet:
-        """Stack a sequence of 2-D arrays. `details` are those of `from_arrays`."""
+        """Stack a sequence of 2-D arrays. `details` are those of `from_arrays`.
+
+        If all are DataFrames with named columns, those are the features, matched by name.
+        """
         if is_sparse(bags) or isinstance(bags, str) or not np.iterable(bags):
             raise DataError(
                 f"Expected a BagSet or a list of 2-D arrays, not {type(bags).__name__}."
             )
+        bags, names = _aligned(list(bags))
+        details.setdefault("feature_names", names)
         parts = [as_matrix(bag, f"Bag {index}") for index, bag in enumerate(bags)]
         if not parts:
             raise DataError("There are no bags.")
@@ -191,7 +196,24 @@ class BagSet:
 
 
 def as_bags(X: Any) -> BagSet:
-    return X if isinstance(X, BagSet) else BagSet.from_bags(X)
+    bags = X if isinstance(X, BagSet) else BagSet.from_bags(X)
+    if len(bags) == 0:
+        raise DataError("There are no bags.")
+    return bags
+
+
+def _aligned(bags: list[Any]) -> tuple[list[Any], list[str] | None]:
+    """DataFrames with their columns in the first one's order, and those columns' names."""
+    headers = [list(getattr(bag, "columns", [None])) for bag in bags]
+    if not bags or not all(isinstance(name, str) for header in headers for name in header):
+        return bags, None
+    names = headers[0]
+    for index, header in enumerate(headers):
+        if header != names:
+            if sorted(header) != sorted(set(names)):
+                raise DataError(f"The columns of bag {index} are not named like those of bag 0.")
+            bags[index] = bags[index][names]
+    return bags, names
 
 
 def _checked_offsets(offsets: Any, n_instances: int) -> Ints:

@@ -15,7 +15,7 @@ def as_labels(values: Any) -> Array | None:
     """A 1-D array in which None marks an unlabelled bag; None if no bag has a label."""
     if values is None:
         return None
-    labels = np.asarray(values)
+    labels = _as_array(values)
     if labels.ndim == 2 and labels.shape[1] == 1:
         labels = labels[:, 0]
     if labels.ndim != 1:
@@ -24,13 +24,36 @@ def as_labels(values: Any) -> Array | None:
         )
     if labels.dtype.kind not in "fO" or (labels.dtype != object and not np.isnan(labels).any()):
         return labels
-    items = [None if item is None or item != item else item for item in labels.tolist()]
+    items = [None if _is_missing(item) else item for item in labels.tolist()]
     known = [item for item in items if item is not None]
     if len({isinstance(item, str) for item in known}) > 1:
         raise DataError("The labels mix text and numbers, so they have no order.")
     if not known:
         return None
+    try:
+        sorted(set(known))
+    except TypeError as error:
+        raise DataError(f"The labels cannot be sorted into classes: {error}.") from error
     return np.array(items, dtype=None if len(known) == len(items) else object)
+
+
+def _as_array(values: Any) -> Array:
+    if np.ma.is_masked(values):
+        values = values.tolist()
+    try:
+        labels = np.asarray(values)
+    except ValueError as error:
+        raise DataError("There must be one label per bag, but some bags have several.") from error
+    # Among text, NumPy would spell a NaN or a number out, and so make a class of it.
+    spelled = labels.dtype.kind in "US" and not isinstance(values, np.ndarray)
+    return np.array(values, dtype=object) if spelled else labels
+
+
+def _is_missing(label: Any) -> bool:
+    try:
+        return label is None or bool(label != label)
+    except TypeError:  # pandas' NA is neither equal nor unequal to itself
+        return True
 
 
 @dataclass(frozen=True, eq=False)

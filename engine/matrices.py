@@ -20,6 +20,8 @@ def is_sparse(matrix: Any) -> bool:
 def as_matrix(values: Any, what: str = "The data") -> Matrix:
     """A read-only C-ordered float32 or float64 array, or a canonical float64 CSR array."""
     try:
+        if np.ma.is_masked(values):
+            values = np.where(values.mask, np.nan, values.data)
         matrix = values if is_sparse(values) else np.asarray(values)
         if matrix.dtype.kind not in "biufO":
             raise TypeError(f"its type is {matrix.dtype}")

@@ -9,7 +9,7 @@ are then handled once for all formats. Importing this package loads neither pand
 import os
 from typing import Any
 
-from ..bags import BagSet
+from ..bags import BagSet, as_bags
 from ..monitor import Monitor
 from .options import Options
 from .problems import Question
@@ -40,4 +40,4 @@ def save(data: BagSet, path: str | os.PathLike[str], *, monitor: Monitor | None 
     """
     from .writing import write
 
-    write(data, path, monitor or Monitor(traced=False))
+    write(as_bags(data), path, monitor or Monitor(traced=False))

@@ -1,10 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.sparse import coo_array, csr_array
 
 from engine.features import matched_features
 from engine.scaling import Scaler
-from milgui import BagSet, DataError
+from milgui import STK, BagSet, DataError
 
 VALUES = np.arange(12.0).reshape(6, 2)
 
@@ -96,3 +97,42 @@ def test_missing_values_are_filled_from_the_training_bags(storage):
     data = BagSet.from_arrays(storage(values), [0, 2, 3], allow_missing=True)
     filled = Scaler.fit(data[:1], "none").apply(data)
     assert np.concatenate(list(filled)).tolist() == [[0, 2], [4, 2], [2, 100]]
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["x", np.nan, "y"],
+        pd.Series(["x", None, "y"], dtype="string"),
+        np.ma.masked_equal(["x", "?", "y"], "?"),
+    ],
+)
+def test_every_kind_of_gap_marks_an_unlabelled_bag(labels):
+    assert BagSet.from_arrays(VALUES, [0, 1, 4, 6], labels).labels.tolist() == ["x", None, "y"]
+
+
+@pytest.mark.parametrize("labels", [[1, "1", "y"], [(1, 2), (1,), (2,)], [object()] * 2 + [int]])
+def test_labels_without_an_order_are_refused(labels):
+    with pytest.raises(DataError, match="label"):
+        BagSet.from_arrays(VALUES, [0, 1, 4, 6], labels)
+
+
+def test_masked_values_are_missing():
+    with pytest.raises(DataError, match="missing in bag '0', instance 2, feature 2"):
+        BagSet.from_bags([np.ma.masked_equal(VALUES, 3)])
+
+
+def test_data_frames_are_matched_by_column_name():
+    frame = pd.DataFrame(VALUES, columns=["a", "b"])
+    data = BagSet.from_bags([frame, frame[["b", "a"]]])
+    assert data.feature_names == ("a", "b")
+    assert np.array_equal(data[1], VALUES)
+    model = STK().fit([frame, frame * [1, -1]], [0, 1])
+    assert model.decision_function([frame[["b", "a"]]]) == model.decision_function([VALUES])
+    with pytest.raises(DataError, match="columns of bag 1"):
+        BagSet.from_bags([frame, frame.rename(columns={"b": "c"})])
+
+
+def test_an_empty_subset_is_refused():
+    with pytest.raises(DataError, match="no bags"):
+        STK().fit(BagSet.from_arrays(VALUES, [0, 1, 6], [0, 1])[:0])
