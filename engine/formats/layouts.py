@@ -193,7 +193,30 @@ class Layouts:
                 "Pass --bag COLUMN, and --label COLUMN or --label none.",
                 "bag",
             )
+        if Role.LABEL not in first and Role.LABEL not in self.known and not self.table.is_sparse:
+            self._refuse_labels_as_feature(first, like)
         return first
+
+    def _refuse_labels_as_feature(self, roles: dict[Role, int], like: BagSet) -> None:
+        """A labelled file that lacks one feature is as wide as an unlabelled one."""
+        bag, labels = self.columns[roles[Role.BAG]], set(map(str, like.class_counts()))
+        features = [j for j in self.order if j not in roles.values()]
+        for feature in (0, len(features) - 1):
+            column, trained = self.columns[features[feature]], like.matrix[:, [feature]]
+            trained = trained.toarray() if like.is_sparse else trained
+            if (
+                column.numbers is not None
+                and column.is_discrete
+                and set(column.texts().tolist()) <= labels
+                and grouping.is_constant_within(bag, column)
+                and not np.isin(column.numbers, trained).all()
+            ):
+                raise Question(
+                    f"The training bags have {like.n_features} features. So do these only if "
+                    f"{self.table.title(features[feature])} is one, but it looks like the labels. "
+                    "If it is a feature, pass --label none (with classify, --new-label none).",
+                    "label",
+                )
 
     def _agree(self, first: dict[Role, int], second: dict[Role, int]) -> bool:
         """Whether two readings differ only in the order of equal columns."""

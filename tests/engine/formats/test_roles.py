@@ -212,3 +212,15 @@ def test_an_empty_column_is_skipped_with_a_notice(tmp_path):
     data = load(written(tmp_path, lines([*row[:3], "", *row[3:]] for row in rows("LB*"))))
     assert_is_toy(data)
     assert told(data, "column 4, which is empty")
+
+
+def test_labels_never_stand_in_for_a_feature_that_new_bags_lack(tmp_path):
+    def table(name, features):
+        rows = [f"b{n // 2},{n // 2 % 2}" + f",{n}.5" * features for n in range(12)]
+        (tmp_path / name).write_text("\n".join(rows))
+        return tmp_path / name
+
+    training = load(table("train.csv", 3))
+    with pytest.raises(Question, match="column 2 is one, but it looks like the labels"):
+        load(table("new.csv", 2), like=training)
+    assert load(tmp_path / "new.csv", like=training, label="none")[1][0].tolist() == [1, 2.5, 2.5]
