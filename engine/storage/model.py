@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ..atomic import PathLike
-from ..bags import BagSet
+from ..bags import BagSet, as_bags
 from ..evaluation.job import Job
 from ..evaluation.protocols import LeaveOneOut, NewBags
 from ..evaluation.result import Result
@@ -16,6 +16,7 @@ from ..formats.options import Role
 from ..labels import encode
 from ..methods import METHODS
 from ..monitor import Monitor
+from ..parameters import check_jobs
 from ..splits import pairs_between_bags
 from ..tuning.grid import is_citation_knn
 from .archive import Writer, reading
@@ -43,6 +44,7 @@ class Model:
         from ..counters import Counter
         from ..evaluation.running import result_of
 
+        new = as_bags(new)
         monitor, job = monitor or Monitor(), replace(self.job, protocol=NewBags(new))
         plan = job.protocol.plan(job.data, job.positive_label, job.seed)
         # What was done in training is neither work of this run nor work avoided by it.
@@ -96,6 +98,7 @@ def save_model(model: Model, path: PathLike, *, monitor: Monitor | None = None) 
 def load_model(path: PathLike, *, monitor: Monitor | None = None, n_jobs: int = -1) -> Model:
     from .learned import restore
 
+    check_jobs(n_jobs)  # inside `reading`, its error would be blamed on the file
     with reading(path, "model", monitor or Monitor(traced=False)) as reader:
         document = reader.document
         job = job_of(document, get_bags(document["bags"], reader), LeaveOneOut())

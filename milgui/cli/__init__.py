@@ -23,8 +23,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser, commands = _parser()
     try:
         if not words or (len(words) == 1 and words[0] not in commands and words[0][:1] != "-"):
-            return _open_window(words[0] if words else None, commands)
-        arguments = parser.parse_args(words)
+            return _open_window(words[0] if words else None, list(commands))
+        arguments, left_over = parser.parse_known_args(words)
+        if left_over and words[0] in commands:  # as in `classify TRAIN --json NEW`
+            arguments = commands[words[0]].parse_intermixed_args(words[1:])
+        elif left_over:
+            parser.error(f"unrecognized arguments: {' '.join(left_over)}")
         code = int(arguments.handler(arguments))
         sys.stdout.flush()
         return code
@@ -42,7 +46,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
 
 
-def _parser() -> tuple[ArgumentParser, list[str]]:
+def _parser() -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
     parser = ArgumentParser(
         prog="milgui",
         usage="milgui [FILE]\n       milgui COMMAND ...",
@@ -56,7 +60,7 @@ def _parser() -> tuple[ArgumentParser, list[str]]:
     check = commands.add_parser("self-test", help="drive the window through a checked sample run")
     check.add_argument("--screenshot", type=Path, metavar="PNG", help="save the window's picture")
     check.set_defaults(handler=_self_test)
-    return parser, list(commands.choices)
+    return parser, dict(commands.choices)
 
 
 def _open_window(path: str | None, commands: list[str]) -> int:

@@ -1,12 +1,13 @@
 """`milgui convert IN OUT`."""
 
-import sys
 from argparse import Namespace
 from typing import Any
 
 from engine.formats import save
 
 from .load_options import add_load_options, load_from
+from .outputs import check_target
+from .terminal import plain, say
 
 
 def add_command(subparsers: Any) -> None:
@@ -18,12 +19,13 @@ def add_command(subparsers: Any) -> None:
 
 
 def _convert(arguments: Namespace) -> int:
+    check_target(arguments.target, [arguments.source, arguments.load_labels])
     data = load_from(arguments, arguments.source)
     for notice in data.warnings:
-        print(f"Note: {notice}", file=sys.stderr)
+        say(f"Note: {notice}")
     save(data, arguments.target)
     print(
         f"Wrote {len(data):,} bags, {data.n_instances:,} instances and "
-        f"{data.n_features:,} features to {arguments.target}"
+        f"{data.n_features:,} features to {plain(arguments.target)}"
     )
     return 0

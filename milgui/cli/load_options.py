@@ -101,6 +101,8 @@ def _is_sample(path: str) -> bool:
 
 
 def _origin(path: str, options: dict[str, Any]) -> Origin:
+    if not path:  # as from an unset shell variable; it would name the current folder
+        raise DataError("The file's name is empty.")
     if not _is_sample(path):
         return Origin(Path(path), options=options)
     if options:

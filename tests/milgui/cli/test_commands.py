@@ -139,3 +139,24 @@ def test_the_library_and_the_command_line_load_no_qt():
 def test_a_users_own_engine_module_is_named(tmp_path):
     (tmp_path / "engine.py").touch()
     assert f"{tmp_path / 'engine.py'} hides" in python("import milgui", cwd=tmp_path).stderr
+
+
+def test_options_may_stand_between_the_files(report):
+    between = report("classify musk.npz -R 3 new.npz")
+    assert between["predictions"] == report("classify musk.npz new.npz -R 3")["predictions"]
+    with pytest.raises(SystemExit, match="2"):
+        main(["classify", "musk.npz", "--json", "new.npz", "third.npz"])
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["convert", "musk.npz", "./musk.npz"], "./musk.npz is named twice"),
+        (["info", ""], "The file's name is empty"),
+        (["classify", "model", "new.npz", "--jobs", "0"], "The number of threads"),
+    ],
+)
+def test_slips_are_named(files, capsys, words, message):
+    assert main(["train", "musk.npz", "--method", "heap", "-o", "model"]) == 0
+    assert main(words) == 2
+    assert f"milgui: {message}" in capsys.readouterr().err
