@@ -235,6 +235,10 @@ class _Guesser:
             self._give(Role.BAG, self._free()[0])  # all else is spoken for
             return
         reading = Layouts(self.table, order, known).best()
+        if like is not None and self._training_names() and reading.label is not None:
+            classes = {str(label).lower() for label in self.columns[reading.label].classes[1]}
+            if classes.isdisjoint(str(label).lower() for label in like.class_counts()):
+                reading = reading._replace(label=None)  # some other fact about the bags
         guessed = []
         for role, found in ((Role.BAG, reading.bag), (Role.LABEL, reading.label)):
             if role not in known and found is not None:

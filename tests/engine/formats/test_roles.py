@@ -224,3 +224,13 @@ def test_labels_never_stand_in_for_a_feature_that_new_bags_lack(tmp_path):
     with pytest.raises(Question, match="column 2 is one, but it looks like the labels"):
         load(table("new.csv", 2), like=training)
     assert load(tmp_path / "new.csv", like=training, label="none")[1][0].tolist() == [1, 2.5, 2.5]
+
+
+def test_a_spare_column_labels_new_bags_only_with_the_training_classes(tmp_path):
+    def table(column, values):
+        body = "".join(f"b{n // 3},{values[n // 3 % 2]},{n}.5,{n}.25\n" for n in range(24))
+        return written(tmp_path, f"bag,{column},a,b\n{body}")
+
+    like = load(table("label", ["ill", "well"]))
+    assert load(table("site", ["north", "south"]), like=like).labels is None
+    assert load(table("state", ["ill", "well"]), like=like).labels.tolist() == ["ill", "well"] * 4
