@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from engine.bags import BagSet
 from engine.errors import MilError
-from engine.formats.options import SHARED_ROLES, SINGLE_ROLES, Options, Role
+from engine.formats.options import SHARED_ROLES, SINGLE_ROLES, ColumnKey, Options, Role
 from engine.monitor import Monitor
 
 if TYPE_CHECKING:
@@ -72,3 +72,21 @@ def role_options(roles: list[Role], edited: dict[int, Role]) -> dict[str, Any]:
         if roles[position] in SINGLE_ROLES and roles[position] not in (role, Role.BAG):
             options.setdefault(roles[position].value, "none")
     return options
+
+
+def by_name(tried: Attempt) -> dict[str, Any]:
+    """Its options, with names for column numbers: a second file may lack or move a column."""
+    options = dict(tried.options)
+    for role in (*SINGLE_ROLES, *SHARED_ROLES):
+        if isinstance(keys := options.get(role), list):
+            options[role.value] = [column_key(tried, key) for key in keys]
+        elif role in options:
+            options[role.value] = column_key(tried, options[role])
+    return options
+
+
+def column_key(tried: Attempt, key: ColumnKey) -> ColumnKey:
+    """The name of a numbered column, if it is the only one of that name."""
+    names = [column.name for column in tried.draft.table.columns] if tried.draft else []
+    name = names[key - 1] if isinstance(key, int) and 1 <= key <= len(names) else ""
+    return name if name and names.count(name) == 1 else key

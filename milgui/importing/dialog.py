@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QDialog, QHBoxLayout, QProgressBar, QWidget
 from engine.formats.options import SHARED_ROLES, SINGLE_ROLES, Role
 
 from ..views.parts import GAP, Line, Notice, Tile, button, column, tile_row
-from ..views.wording import count
+from ..views.wording import bag_sizes, count
 from ..window.background import Runner, explain
 from .advice import with_remedy, without_flags
-from .attempt import Attempt, attempt, role_options
+from .attempt import Attempt, attempt, by_name, column_key, role_options
 from .preview import Preview
 from .reading_form import ReadingForm
 
@@ -97,7 +97,8 @@ class ImportDialog(QDialog):
         self._edited |= dict.fromkeys(positions, role)
         kept = self._roles.get(Role.FEATURE, [])
         for position, shown in enumerate(self.attempt.roles):
-            if shown == Role.FEATURE and isinstance(kept, list) and position + 1 in kept:
+            keys = {position + 1, column_key(self.attempt, position + 1)}
+            if shown == Role.FEATURE and isinstance(kept, list) and keys.intersection(kept):
                 self._edited.setdefault(position, shown)
         unused = {name: key for name, key in self._roles.items() if key == "none"}
         self._roles = unused | role_options(self.attempt.roles, self._edited)
@@ -132,9 +133,7 @@ class ImportDialog(QDialog):
             return
         classes = data.class_counts()
         self.tiles["Bags"].set(count(len(data)), f"{count(int(data.labelled.sum()))} labelled")
-        self.tiles["Instances"].set(
-            count(data.n_instances), f"{data.sizes.min():,} to {data.sizes.max():,} in a bag"
-        )
+        self.tiles["Instances"].set(count(data.n_instances), bag_sizes(data.sizes))
         self.tiles["Features"].set(count(data.n_features), "sparse" if data.is_sparse else "dense")
         shares = [f"{name}: {count(bags)}" for name, bags in list(classes.items())[:20]]
         self.tiles["Classes"].set(count(len(classes)), ",  ".join(shares))
@@ -155,5 +154,5 @@ class ImportDialog(QDialog):
 
     def _open(self) -> None:
         assert self.attempt is not None
-        self.imported.emit(self.attempt.bags, self.attempt.options)
+        self.imported.emit(self.attempt.bags, by_name(self.attempt))
         self.accept()

@@ -2,6 +2,7 @@
 
 import html
 
+from engine.arrays import Ints
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import HoldOut
 from engine.evaluation.result import Spread
@@ -17,6 +18,11 @@ def count(value: int) -> str:
 
 def counted(value: int, noun: str) -> str:
     return f"{count(value)} {noun}{'' if value == 1 else 's'}"
+
+
+def bag_sizes(sizes: Ints) -> str:
+    least, most = count(sizes.min()), count(sizes.max())
+    return f"{most} in every bag" if least == most else f"{least} to {most} in a bag"
 
 
 def compact(value: float) -> str:

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 import engine.formats
 from engine.bags import BagSet
+from engine.formats.options import Role
 from engine.formats.problems import LabelsOnly, Question
 from engine.monitor import Monitor
 from engine.storage.archive import kind_of
@@ -31,6 +32,8 @@ from .background import Runner, explain
 RECENT_FILES = 8
 # A damaged file is no longer known by its content, and its own reader says best what is wrong.
 _SUFFIXES = {PROJECT_SUFFIX: "project", MODEL_SUFFIX: "model"}
+# What the user said of the first file's columns also holds for the second file's.
+_MEANINGS = (*Role, "instance_positive")
 Then = Callable[[], object]
 Done = Callable[[Source], None]
 
@@ -99,7 +102,10 @@ class Opening(QObject):
     def open_new_bags(self, path: str | Path, then: Then | None = None, **options: Any) -> None:
         assert self._session.source is not None
         like = self._session.source.bags
-        self._read(Path(path), {"like": like, **options}, partial(self._opened_new_bags, then))
+        first = self._session.origins.get(like, Origin()).options
+        meanings = {name: value for name, value in first.items() if name in _MEANINGS}
+        options = {**meanings, **options, "like": like}
+        self._read(Path(path), options, partial(self._opened_new_bags, then))
 
     def import_path(self, path: str | Path, **options: Any) -> None:
         self._consult(Path(path), options, self._opened)

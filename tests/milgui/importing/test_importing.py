@@ -173,3 +173,38 @@ def test_save_data_as(user, window, tmp_path, typed, name):
 def test_messages_lose_only_their_command_line_advice():
     assert without_flags("Left '--a' out. To keep it, pass --keep 2.") == "Left '--a' out."
     assert without_flags("Took column 1; --bag chooses another.") == "Took column 1."
+
+
+@pytest.mark.parametrize("columns", [(0, 2, 3, 4), (2, 4, 3, 0), (1, 0, 2, 3, 4)])
+def test_a_second_files_columns_mean_what_the_user_said_of_the_first(
+    user, window, tmp_path, columns
+):
+    rows = [["compound", "outcome", "batch", "a", "b"]]
+    rows += [[f"m{i // 2}", "xy"[i // 2 % 2], f"s{i // 6}", i / 7, -i / 3] for i in range(24)]
+    first, second = tmp_path / "first.csv", tmp_path / "second.csv"
+    for path, order in ((first, range(5)), (second, columns)):
+        path.write_text("\n".join(";".join(str(row[j]) for j in order) for row in rows))
+    window.opening.import_path(first)
+    importer = Importer(user)
+    importer.set_role(1, Role.LABEL)
+    importer.set_role(2, Role.GROUP)
+    data = importer.open()
+    window.opening.open_new_bags(second)
+    user.wait()
+    new = window.session.new_bags
+    assert new.ids.tolist() == data.ids.tolist()
+    assert new.groups.tolist() == data.groups.tolist()
+    assert new.class_counts() == ({"x": 6, "y": 6} if 1 in columns else {})
+    user.configure("falcon+", NewBags, references=1, citers=0)
+    assert user.run().answers.predictions.tolist() == data.labels.tolist()  # each finds itself
+
+
+def test_roles_of_the_first_file_do_not_upset_a_second_of_another_format(
+    user, window, molecules, tmp_path
+):
+    data = window.session.source.bags
+    window.opening.save_as(tmp_path / "new.npz")
+    user.wait()
+    window.opening.open_new_bags(tmp_path / "new.npz")
+    user.wait()
+    assert window.session.new_bags.labels.tolist() == data.labels.tolist()
