@@ -98,8 +98,9 @@ class SuspectsPage(QWidget):
             f"Outvoted by another class: {count(len(doubted))} of {count(len(found.bags))} "
             "training bags, the widest margin first."
         )
+        found_hubs = f"{counted(len(hubs), 'bag')} with" if len(hubs) else "No bag has"
         self._notes[1].setText(
-            f"{counted(len(hubs), 'bag')} with far more citers than the average of "
+            f"{found_hubs} far more citers than the average of "
             f"{found.cited.mean():.1f}. A hub’s label sways many votes."
         )
         self.basis.setText(

@@ -76,6 +76,5 @@ def _predicted_column(result: Result) -> Column:
             return ""
         return f"{result.classes.values[codes[row]]}{' ✗' if wrong[row] else ''}"
 
-    return Column(
-        "Predicted", codes, text, "✗ marks a prediction that differs from the label", wrong
-    )
+    meaning = "✗ marks a prediction that differs from the label"
+    return Column("Predicted", codes, text, meaning, wrong, names_a_class=True)

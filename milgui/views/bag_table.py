@@ -20,6 +20,7 @@ from engine.arrays import Array, Bools, Ints
 from engine.bags import BagSet
 
 from .session import Session
+from .text_table import narrowed
 from .theme import colour
 from .wording import tooltip
 
@@ -37,6 +38,7 @@ class Column:
     help: str = ""
     flagged: Bools | None = None  # rows to draw in the colour of errors
     wordy: bool = False  # set flush left, and shortened when room is short
+    names_a_class: bool = False  # shortened likewise
 
 
 def name_column(data: BagSet, bags: Ints) -> Column:
@@ -52,7 +54,9 @@ def label_column(data: BagSet, bags: Ints) -> Column:
     known, keys = data.labelled[bags], np.full(len(bags), -1)
     labels = keys if data.labels is None else data.labels[bags]
     keys[known] = np.unique(labels[known], return_inverse=True)[1]
-    return Column("Label", keys, lambda row: str(labels[row]) if known[row] else "–")
+    return Column(
+        "Label", keys, lambda row: str(labels[row]) if known[row] else "–", names_a_class=True
+    )
 
 
 class BagModel(QAbstractTableModel):
@@ -163,6 +167,10 @@ class SortableTable(QTableView):
     def fill(self, bags: Ints, columns: Sequence[Column]) -> None:
         if [each.title for each in columns] != [each.title for each in self.rows.columns]:
             self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        # Names often differ at their end, where errors are marked too; prose does not.
+        prose = any(each.wordy and not each.names_a_class for each in columns[1:])
+        elide = Qt.TextElideMode
+        self.setTextElideMode(elide.ElideRight if prose else elide.ElideMiddle)
         self._widths = []
         self.rows.fill(bags, columns)
         sample = {*range(0, len(bags), max(1, len(bags) // 100)), *range(min(len(bags), 20))}
@@ -181,17 +189,16 @@ class SortableTable(QTableView):
         self._fit_columns()
 
     def _fit_columns(self) -> None:
-        """Spare room is shared out. If room is short, the wordy columns give way."""
-        spare = self.viewport().width() - sum(self._widths)
-        for place, width in enumerate(self._widths):
-            if spare >= 0 and self.rows.columns[-1].wordy:  # such as a description
-                self.setColumnWidth(place, width + spare * (place == len(self._widths) - 1))
-            elif spare >= 0:
-                self.setColumnWidth(place, width + spare // len(self._widths))
-            elif self.rows.columns[place].wordy:
-                self.setColumnWidth(place, max(width + spare, min(width, 84)))
+        """Spare room is shared out. If room is short, the widest words give way first."""
+        room, columns = self.viewport().width(), self.rows.columns
+        words = [at for at, each in enumerate(columns) if each.wordy or each.names_a_class]
+        widths = narrowed(self._widths, words, room)
+        spare = max(0, room - sum(widths))
+        for place, width in enumerate(widths):
+            if columns[-1].wordy:  # such as a description
+                self.setColumnWidth(place, width + spare * (place == len(widths) - 1))
             else:
-                self.setColumnWidth(place, width)
+                self.setColumnWidth(place, width + spare // len(widths))
 
 
 class BagTable(SortableTable):

@@ -255,4 +255,5 @@ def _predicted(run: Run, bags: Ints) -> Column:
         "What the run predicted in its first repeat. ✗ marks a difference from the label.",
         wrong,
         wordy=True,
+        names_a_class=True,
     )

@@ -11,6 +11,13 @@ from .theme import Themed, colour
 from .wording import count, counted, tooltip
 
 MOST_CLASSES = 100
+_SHORT_NAME = 3
+
+
+def _header(text: str, in_full: str) -> QTableWidgetItem:
+    item = QTableWidgetItem(text)
+    item.setToolTip(tooltip(in_full))
+    return item
 
 
 class ConfusionView(Card, Themed):
@@ -26,7 +33,7 @@ class ConfusionView(Card, Themed):
         self.table.setTabKeyNavigation(False)
         self.table.setWordWrap(False)
         self.table.setShowGrid(False)
-        self.table.verticalHeader().setMaximumWidth(120)
+        self.table.verticalHeader().setMaximumWidth(90)
         for header in (self.table.horizontalHeader(), self.table.verticalHeader()):
             header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
             header.setMinimumSectionSize(self.fontMetrics().height())
@@ -76,10 +83,13 @@ class ConfusionView(Card, Themed):
         few = len(names) <= 5
         self.table.setRowCount(len(names))
         self.table.setColumnCount(len(names))
-        self.table.setHorizontalHeaderLabels(
-            [f"Predicted\n{n}" if len(names) == 2 else n for n in names]
-        )
-        self.table.setVerticalHeaderLabels([f"True {name}" if few else name for name in names])
+        # A prefix would crowd a longer name out of its header, and the caption says the same.
+        short = max(map(len, names)) <= _SHORT_NAME
+        for code, name in enumerate(names):
+            above = f"Predicted\n{name}" if short and len(names) == 2 else name
+            beside = f"True {name}" if short and few else name
+            self.table.setHorizontalHeaderItem(code, _header(above, f"Predicted {name}"))
+            self.table.setVerticalHeaderItem(code, _header(beside, f"True {name}"))
         self.table.setMaximumHeight(50 + 80 * len(names))
         self.table.setProperty("role", "large" if few else "dense")
         self.table.setStyleSheet("/* applies the role anew */")

@@ -15,7 +15,7 @@ from .feature_table import FeatureTable
 from .parts import Card, Line, Notice, Page, Tile, button, column, label, tile_row
 from .plots import Bar, BarPlot, ColumnPlot
 from .session import Session
-from .wording import count, percent
+from .wording import bag_sizes, count, percent
 
 MOST_CLASSES = 24
 
@@ -99,9 +99,7 @@ class DataView(Page):
             count(len(data)),
             f"{count(unlabelled)} without a label" if unlabelled else "all labelled",
         )
-        self.tiles["Instances"].set(
-            count(data.n_instances), f"{data.sizes.min():,} to {data.sizes.max():,} in a bag"
-        )
+        self.tiles["Instances"].set(count(data.n_instances), bag_sizes(data.sizes))
         self.tiles["Features"].set(count(data.n_features), "sparse" if data.is_sparse else "dense")
         self._show_classes(data)
         rows = min(len(data.class_counts()), MOST_CLASSES)

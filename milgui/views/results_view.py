@@ -47,7 +47,9 @@ class ResultsView(Page):
         self.only_errors.toggled.connect(self._filter)
         bags = Card("Classified bags")
         bags.header.addWidget(self.only_errors)
+        self.score_note = Line(role="small")
         bags.body.addWidget(self.table)
+        bags.body.addWidget(self.score_note)
         self._splitter = QSplitter(childrenCollapsible=False, handleWidth=GAP)
         self._splitter.addWidget(bags)
         self._splitter.addWidget(self.confusion)
@@ -91,6 +93,7 @@ class ResultsView(Page):
         self.confusion.show_result(result)
         self._splitter.setSizes([640, 360] if len(result.classes) <= 5 else [400, 600])
         self.table.fill(result.bags, _columns(result))
+        self.score_note.setText(f"Score is for {_scored_class(result)}.")
         self.only_errors.setVisible(result.scores is not None)
         self._filter()
 
@@ -172,6 +175,11 @@ def _about_one_bag(result: Result) -> str:
     return f"{text} One bag says little about accuracy: leave-one-out scores them all."
 
 
+def _scored_class(result: Result) -> str:
+    binary = len(result.classes) == 2
+    return f"the positive class, “{_positive(result)}”" if binary else "the predicted class"
+
+
 def _columns(result: Result) -> list[Column]:
     answers, wrong, names = result.answers, _wrong(result), result.classes.values
     columns = [
@@ -183,6 +191,7 @@ def _columns(result: Result) -> list[Column]:
             lambda row: f"{names[answers.codes[row]]}{' ✗' if wrong[row] else ''}",
             "✗ marks a prediction that differs from the label",
             wrong,
+            names_a_class=True,
         ),
     ]
     if answers.votes is not None:
@@ -190,7 +199,7 @@ def _columns(result: Result) -> list[Column]:
     binary = len(names) == 2
     shown = result.classes.positive if binary else answers.codes
     scores = answers.probabilities[np.arange(len(result.bags)), shown]
-    about = f"the positive class, {_positive(result)}" if binary else "the predicted class"
+    about = _scored_class(result)
     meaning = "The uncalibrated probability of" if answers.votes is None else "The vote share of"
     return [
         *columns,

@@ -9,7 +9,16 @@ from PySide6.QtWidgets import QTableWidget, QTableWidgetItem
 from .wording import tooltip
 
 _PADDING = 14
-_NARROWEST_WORDS = 70
+_NARROWEST_WORDS = 64
+
+
+def narrowed(widths: list[int], wordy: Sequence[int], room: int) -> list[int]:
+    """Cuts the widest of the `wordy` columns until all fit, or words would get too short."""
+    for cap in range(room, _NARROWEST_WORDS, -1):
+        if sum(widths) <= room:
+            break
+        widths = [min(w, cap) if at in wordy else w for at, w in enumerate(widths)]
+    return widths
 
 
 class TextTable(QTableWidget):
@@ -69,10 +78,7 @@ class TextTable(QTableWidget):
 
     def _fit_columns(self) -> None:
         """Spare room is shared out. If room is short, the widest words give way first."""
-        widths, room = [*self._widths], self.viewport().width()
-        for cap in range(room, _NARROWEST_WORDS, -4):
-            if sum(widths) <= room:
-                break
-            widths = [min(w, cap) if at in self._wordy else w for at, w in enumerate(widths)]
+        room = self.viewport().width()
+        widths = narrowed(self._widths, self._wordy, room)
         for place, width in enumerate(widths):
             self.setColumnWidth(place, width + max(0, room - sum(widths)) // len(widths))

@@ -34,8 +34,7 @@ class WekaPanel(LivePanel):
     def draw(self, frame: Frame) -> None:
         work, whole = frame.work, frame.whole or frame.work
         self.distances.draw(
-            {DONE: (progress_axis(work), work.distance_trace)},
-            max(work.all_pairs, whole.distance_calculations),
+            {DONE: (progress_axis(work), work.distance_trace)}, whole.distance_calculations
         )
         self.done.set(count(work.distance_calculations), "between two instances")
         if frame.result:

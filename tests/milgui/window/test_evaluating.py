@@ -65,5 +65,6 @@ def test_the_weka_preset_has_its_own_panel_and_no_race(user, window, molecules):
     assert isinstance(panel, WekaPanel)
     assert panel.options.figure.text() == "-R 3 -C 1 -H 2"
     assert panel.distances.curves["Done"].yData[-1] == result.work.distance_calculations > 0
+    assert panel.distances.item.viewRange()[1][1] < 2.1 * result.work.distance_calculations
     user.configure("falcon")
     assert window.race_button.isEnabled()

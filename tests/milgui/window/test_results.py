@@ -135,3 +135,27 @@ def test_numbers_do_not_round_into_something_else():
     assert wording.compact(2_330_996_059) == "2.33 B"
     assert wording.duration(0.99999) == "1 s"
     assert wording.duration(119.9) == "2 min 0 s"
+
+
+@pytest.fixture
+def wordy_result(user, window):
+    ids = [f"a long name for slide {number}" for number in range(12)]
+    window.session.open(small_bags(["mutagenic", "non-mutagenic"] * 6, ids=ids))
+    user.configure("falcon+", LeaveOneOut)
+    user.run()
+    user.show_tab(window.results_view)
+
+
+def test_long_names_leave_the_predictions_in_sight(window, wordy_result):
+    table = window.bag_list.table
+    assert table.horizontalHeader().length() <= table.viewport().width()
+    assert table.textElideMode() == Qt.TextElideMode.ElideMiddle
+
+
+def test_results_say_which_class_is_which(window, wordy_result):
+    view = window.results_view
+    headers = [view.confusion.table.horizontalHeaderItem(code) for code in (0, 1)]
+    assert [each.text() for each in headers] == ["mutagenic", "non-mutagenic"]
+    assert "Predicted non-mutagenic" in headers[1].toolTip()
+    assert view.score_note.text() == "Score is for the positive class, “non-mutagenic”."
+    assert window.data_view.tiles["Instances"].remark.text() == "3 in every bag"
