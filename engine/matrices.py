@@ -44,6 +44,13 @@ def as_matrix(values: Any, what: str = "The data") -> Matrix:
     return matrix
 
 
+def stored_like(matrix: Matrix, other: Matrix) -> Matrix:
+    """Sparse if the other is, else dense."""
+    if not is_sparse(other):
+        return as_matrix(matrix.toarray()) if is_sparse(matrix) else matrix
+    return as_matrix(type(other)(matrix))
+
+
 def stack_rows(parts: Sequence[Matrix]) -> Matrix:
     """One matrix of all the rows, sparse if any part is."""
     if not any(map(is_sparse, parts)):

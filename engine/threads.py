@@ -25,6 +25,12 @@ def thread_count(n_jobs: int | None) -> int:
     return min(MAX_THREADS, n_jobs if n_jobs > 0 else max(1, _cores() + 1 + n_jobs))
 
 
+def look_at_machine() -> None:
+    """Finding the cores and the BLAS libraries takes longer than a small run, but is done once."""
+    _cores()
+    _blas_controller()
+
+
 def on_threads(work: Callable[[int], T], threads: int, monitor: Monitor) -> list[T]:
     """Call `work(lane)` on each of so many threads, the caller's among them."""
     monitor.check()

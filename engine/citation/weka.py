@@ -7,7 +7,7 @@ query's widening of the scaling persists, so that its answers depend on the orde
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ from ..compiled.metering import next_task, settle, stopped
 from ..counters import Counter
 from ..estimator import BagClassifier
 from ..labels import Classes
+from ..matrices import stored_like
 from ..monitor import Meter, Monitor
 from ..parameters import Parameter
 from ..scaling import Scaler, extremes
@@ -111,6 +112,8 @@ class WekaCitationKNN(BagClassifier):
         citers, place = references.copy(), min(self.references, len(model.bags)) - 1
         for number in range(len(queries)):
             query = queries[number : number + 1]
+            # Only dense data is shifted, and the radii must be compared at the same rounding.
+            query = replace(query, matrix=stored_like(query.matrix, model.bags.matrix))
             low, high = extremes(query.matrix)
             both = query.followed_by(model.bags)
             scaled = _scaled(both, np.minimum(low, model.low), np.maximum(high, model.high))

@@ -7,6 +7,7 @@ from typing import Any, Self
 from numba.core import event
 
 from ..monitor import Monitor
+from ..threads import look_at_machine
 
 
 class Stopwatch:
@@ -19,6 +20,7 @@ class Stopwatch:
         self._depth = 0
 
     def __enter__(self) -> Self:
+        look_at_machine()
         _running.stopwatch = self
         self._start = perf_counter()
         return self

@@ -10,7 +10,6 @@ from ..arrays import Ints
 from ..compiled.stopwatch import Stopwatch
 from ..methods import METHODS
 from ..monitor import Monitor
-from ..tuning.nested import tuned_answers
 from .job import Job
 from .metrics import folds_of, score
 from .protocols import UNKNOWN, Plan
@@ -25,10 +24,13 @@ def run(job: Job, monitor: Monitor | None = None) -> Result:
     estimator = job.estimator()
     chosen: tuple[dict[str, Any], ...] = ()
     monitor.report(f"{method.label}, {job.protocol}")
-    with Stopwatch(monitor) as stopwatch:
-        if job.tune:
+    if job.tune:
+        from ..tuning.nested import tuned_answers  # loads every method
+
+        with Stopwatch(monitor) as stopwatch:
             repeats, chosen = tuned_answers(job, plan, monitor)
-        else:
+    else:
+        with Stopwatch(monitor) as stopwatch:
             repeats = estimator.cross_classify(
                 plan.pool, plan.codes, plan.classes, plan.splits, monitor
             )

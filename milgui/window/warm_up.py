@@ -11,7 +11,12 @@ from ..samples import load_sample
 from .background import importing
 from .job_form import FIRST_METHOD
 
-_LIBRARIES = ("engine.evaluation.running", "sklearn.model_selection", "scipy.linalg")
+_LIBRARIES = (
+    "engine.evaluation.running",
+    "engine.tuning.nested",
+    "sklearn.model_selection",
+    "scipy.linalg",
+)
 
 
 def warm_up(monitor: Monitor) -> None:

@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 
 from milgui import Job, KFold, WekaCitationKNN, load_sample, run
 from tests.engine.citation.awkward import awkward_case
@@ -32,6 +33,12 @@ def test_it_equals_a_naive_twin_whatever_the_other_queries(settings):
     expected = [naive_distribution(bags[:18], labels, query, *settings) for query in bags[18:]]
     shares = WekaCitationKNN(*settings).fit(bags[:18], labels).predict_proba(bags[18:])
     assert shares == pytest.approx(np.array(expected), abs=1e-12)
+
+
+def test_a_querys_storage_changes_nothing():
+    bags, labels, _, _ = awkward_case("clusters", 0)
+    knn = WekaCitationKNN(2, 2).fit(bags, labels)
+    assert np.array_equal(knn.votes([csr_array(bag) for bag in bags]), knn.votes(bags))
 
 
 def test_an_all_zero_feature_changes_nothing():
