@@ -1,4 +1,4 @@
-"""A new process, from start to answers on Musk2: with an empty compile cache, then a full one."""
+"""A new process, from start to exit on Musk2: with an empty compile cache, then a full one."""
 
 import os
 import subprocess
@@ -10,16 +10,14 @@ from typing import Any
 
 from .harness import Targets, print_table
 
-DEFAULT_RUNS = {
-    "Python and command line: falcon+, 10-fold": "m.Job(m.load_sample('musk2'))",
-    "Window: falcon, one bag held out": "m.Job(m.load_sample('musk2'), 'falcon', {}, m.HoldOut())",
-}
+# The command line's default job, then the one that the window starts with.
+DEFAULT_RUNS = ("evaluate sample:musk2", "classify sample:musk2 --hold-out 0 --method falcon")
 
 
 def _seconds(job: str, cache: str) -> float:
-    start = perf_counter()
-    command = [sys.executable, "-c", f"import milgui as m; m.run({job})"]
-    subprocess.run(command, env={**os.environ, "MILGUI_CACHE_DIR": cache}, check=True)
+    start, environment = perf_counter(), {**os.environ, "MILGUI_CACHE_DIR": cache}
+    command = [sys.executable, "-m", "milgui", *job.split()]
+    subprocess.run(command, env=environment, check=True, capture_output=True)
     return perf_counter() - start
 
 
@@ -27,15 +25,13 @@ def main() -> int:
     first, cached = [], []
 
     def rows() -> Iterator[list[Any]]:
-        for title, job in DEFAULT_RUNS.items():
+        for job in DEFAULT_RUNS:
             with TemporaryDirectory() as cache:
                 first.append(_seconds(job, cache))
-                cached.append(sorted(_seconds(job, cache) for _ in range(5))[2])
-            yield [title, f"{first[-1]:.1f}", f"{cached[-1]:.2f}"]
+                cached.append(sorted(_seconds(job, cache) for _ in range(9))[4])
+            yield [f"`milgui {job}`", f"{first[-1]:.1f}", f"{cached[-1]:.2f}"]
 
-    print_table(
-        "Seconds from start to answers", ["Run", "First ever", "Cached, median of 5"], rows()
-    )
+    print_table("Seconds from start to exit", ["Run", "First ever", "Cached, median of 9"], rows())
     targets = Targets()
     targets.check("the first run takes under 30 s", max(first) < 30)
     targets.check("later ones take under 2 s", max(cached) < 2)

@@ -70,7 +70,9 @@ class KernelCache(caching.FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            return super().load_overload(signature, context)
+            # numba's public method first loads all that its compiler knows, which takes 0.2 s
+            # and which finished code without reference counting does not need.
+            return self._load_overload(signature, context)
         except Exception:  # unpickling damaged bytes can raise anything
             with suppress(OSError):
                 self.flush()

@@ -1,5 +1,7 @@
 """The command line. Results go to standard output, all else to standard error."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -21,6 +23,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a narrow encoding must not lose a run
     parser, commands = _parser()
+    if argv is None:  # this is the whole program
+        _spare_the_collector(
+            for_window=not words or words[0] not in commands.keys() - {"self-test"}
+        )
     try:
         if not words or (len(words) == 1 and words[0] not in commands and words[0][:1] != "-"):
             return _open_window(words[0] if words else None, list(commands))
@@ -44,6 +50,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # as after `| head`; the flush at exit must not fail again
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
+
+
+def _spare_the_collector(*, for_window: bool) -> None:
+    """Walking the libraries' objects, as they load and at exit, is a third of a short command."""
+    atexit.register(gc.freeze)
+    if not for_window:  # which collects on a timer of its own
+        gc.set_threshold(500_000)
 
 
 def _parser() -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
