@@ -47,9 +47,6 @@ class Project:
     embedded: bool = True  # how a loaded project was saved
     grids: tuple[Grid, ...] = ()
 
-    def dataset_of(self, bags: BagSet) -> Dataset:
-        return next((each for each in self.datasets if each.bags is bags), Dataset(bags))
-
 
 class MissingData(Refusal):
     """A file that a project refers to is gone, or no longer holds the same bags."""
