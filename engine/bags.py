@@ -14,6 +14,8 @@ from .errors import DataError
 from .labels import as_labels
 from .matrices import as_matrix, check_values, is_sparse, stack_rows
 
+PIECE_BYTES = 2**26
+
 _PER_BAG = ("labels", "ids", "groups")
 _PER_INSTANCE = ("instance_ids", "instance_labels", "coordinates")
 
@@ -149,6 +151,30 @@ class BagSet:
         if self.labels is not None and self.labels.dtype == object:
             kept["labels"] = as_labels(kept["labels"])
         return replace(self, matrix=as_matrix(self.matrix[rows]), offsets=frozen(offsets), **kept)
+
+    def pieces(self, most_bytes: int = PIECE_BYTES) -> Iterator[tuple[int, BagSet]]:
+        """Runs of whole bags in memory, each with the index of its first bag.
+
+        As float64, a run takes at most `most_bytes`, unless it is a single bag.
+        """
+        most_rows = most_bytes // (8 * self.n_features)
+        if self.is_sparse or self.n_instances <= most_rows:
+            yield 0, self.in_memory()
+            return
+        start = 0
+        while start < len(self):
+            fitting = np.searchsorted(self.offsets, self.offsets[start] + most_rows, "right") - 1
+            stop = max(start + 1, int(fitting))
+            yield start, self[start:stop].in_memory()
+            start = stop
+
+    def in_memory(self) -> BagSet:
+        """These bags with `matrix` as one array."""
+        return self
+
+    def rows(self, instances: Ints) -> Matrix:
+        """Some instances, in memory."""
+        return self.matrix[instances]
 
     def followed_by(self, other: BagSet) -> BagSet:
         """The instances and names of both sets' bags, without labels."""

@@ -40,6 +40,7 @@ class Job:
     seed: int = 0
     n_jobs: int = -1
     tune: bool = False  # choose the main settings anew inside each training fold
+    scheduler: str | None = None  # a Dask scheduler's address; files never store it
 
     def __post_init__(self) -> None:
         settings = Settings(method_named(self.method).complete(self.settings))
