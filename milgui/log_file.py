@@ -1,0 +1,78 @@
+"""The log of unexpected errors and crashes. Writing to it never fails, and it stays small."""
+
+import faulthandler
+import os
+import platform
+import traceback
+from contextlib import suppress
+from datetime import datetime
+from functools import cache
+from pathlib import Path
+
+from platformdirs import user_log_path
+
+from engine.user_folders import writable_folder
+
+from . import __version__
+
+MOST_BYTES = 1_000_000
+_MOST_CHARACTERS_PER_ERROR = 40_000
+_NAME = "milgui.log"
+
+
+@cache
+def log_path() -> Path:
+    """The file exists, unless there is nowhere at all to write."""
+    folder = writable_folder(_usual_folder, "log")
+    if folder is None:
+        return Path(os.devnull)
+    with suppress(OSError):
+        (folder / _NAME).open("ab").close()
+    return folder / _NAME
+
+
+def record(error: BaseException) -> str:
+    """Logs the error, and returns the details that a bug report needs."""
+    trace = "".join(traceback.format_exception(error))
+    if len(trace) > _MOST_CHARACTERS_PER_ERROR:
+        half = _MOST_CHARACTERS_PER_ERROR // 2
+        trace = f"{trace[:half]}\n[...]\n{trace[-half:]}"
+    details = f"{_heading()}\n{trace}"
+    _append(details)
+    return details
+
+
+def where_logged() -> str:
+    """A sentence for the user."""
+    path = log_path()
+    return f"The details are in {path}" if path.is_file() else "No log could be written."
+
+
+def log_crashes() -> None:
+    """From now on, a crash in compiled code leaves every thread's stack in the log."""
+    _append("")  # trims the file, which a crash cannot do
+    with suppress(OSError):
+        faulthandler.enable(os.open(log_path(), os.O_WRONLY | os.O_APPEND))
+
+
+def _usual_folder() -> Path:
+    chosen = os.environ.get("MILGUI_LOG_DIR")
+    return Path(chosen).absolute() if chosen else user_log_path("milgui", False)
+
+
+def _heading() -> str:
+    return (
+        f"{datetime.now():%Y-%m-%d %H:%M:%S}  milgui {__version__}, "
+        f"Python {platform.python_version()}, {platform.platform()}"
+    )
+
+
+def _append(entry: str) -> None:
+    """Trims in place: other windows, and the crash handler, may hold the file open."""
+    data = f"{entry}\n".encode(errors="backslashreplace") if entry else b""
+    with suppress(OSError), log_path().open("a+b") as file:
+        if file.seek(0, os.SEEK_END) + len(data) > MOST_BYTES:
+            file.seek(-(MOST_BYTES // 2), os.SEEK_END)
+            data = file.read().partition(b"\n")[2] + data
+            file.truncate(0)
+        file.write(data)
