@@ -5,14 +5,23 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
 from .arrays import Array, Bools, Ints, Matrix, frozen, offsets_of
 from .errors import DataError
 from .labels import as_labels
-from .matrices import as_matrix, check_values, is_sparse, stack_rows
+from .matrices import (
+    as_matrix,
+    both_matrices,
+    check_values,
+    is_sparse,
+    loaded,
+    some_rows,
+    stack_rows,
+)
+from .streams import Stream, is_on_disk
 
 PIECE_BYTES = 2**26
 
@@ -21,13 +30,8 @@ _PER_INSTANCE = ("instance_ids", "instance_labels", "coordinates")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class BagSet:
-    """An immutable set of bags. Build one with `from_arrays`, `from_bags` or `load`.
-
-    `data[i]` is bag i as a dense 2-D array. A slice, a mask or an integer array gives a `BagSet`.
-    """
-
-    matrix: Matrix  # instances x features: float32, float64, or sparse CSR
+class _Fields:
+    store: Matrix  # instances x features: float32, float64, sparse CSR, or a `Stream`
     offsets: Ints  # bag i is matrix[offsets[i]:offsets[i + 1]]
     ids: Array  # the bags' names, as text
     labels: Array | None = None  # an unlabelled bag among labelled ones holds None
@@ -39,6 +43,28 @@ class BagSet:
     has_missing: bool = False  # NaNs, which each run fills from its training instances
     name: str = ""
     warnings: tuple[str, ...] = ()  # what the reader decided or left out
+    if TYPE_CHECKING:
+        matrix: Matrix = None
+
+
+class BagSet(_Fields):
+    """An immutable set of bags. Build one with `from_arrays`, `from_bags` or `load`.
+
+    `data[i]` is bag i as a dense 2-D array. A slice, a mask or an integer array gives a `BagSet`.
+
+    A streamed set reads its values from files, or from another set, when they are needed. Go
+    through it with `pieces` or `rows`, since `matrix` gathers all the values and keeps them.
+    """
+
+    if not TYPE_CHECKING:
+        # `matrix` is no field, or `replace` would gather it; but `replace` may still set it.
+        def __init__(self, *fields: Any, matrix: Matrix = None, **named: Any) -> None:
+            super().__init__(*fields, **(named if matrix is None else named | {"store": matrix}))
+
+        @property
+        def matrix(self) -> Matrix:
+            """All instances as one array: float32, float64, or sparse CSR."""
+            return self.store.gathered() if self.is_streamed else self.store
 
     @classmethod
     def from_arrays(
@@ -56,12 +82,14 @@ class BagSet:
         allow_missing: bool = False,
         name: str = "",
         warnings: Sequence[str] = (),
+        has_missing: bool | None = None,
     ) -> BagSet:
         """Check and wrap instances `X`, of which bag i is `X[offsets[i]:offsets[i + 1]]`.
 
-        A C-ordered float array is not copied, so do not change it afterwards.
+        A C-ordered float array is not copied, so do not change it afterwards. A reader that has
+        checked the values itself says whether it `has_missing` ones, which saves a pass.
         """
-        matrix = as_matrix(X)
+        matrix = X if isinstance(X, Stream) else as_matrix(X)
         bounds = _checked_offsets(offsets, matrix.shape[0])
         n_bags, (n_instances, n_features) = len(bounds) - 1, matrix.shape
         names = _column(np.arange(n_bags) if ids is None else ids, n_bags, "ids", "bags")
@@ -84,7 +112,7 @@ class BagSet:
             _column(instance_labels, n_instances, "instance labels", "instances"),
             _column(coordinates, n_instances, "coordinates", "instances"),
             features,
-            check_values(matrix, place, allow_missing),
+            check_values(matrix, place, allow_missing) if has_missing is None else has_missing,
             name,
             tuple(warnings),
         )
@@ -132,13 +160,13 @@ class BagSet:
             key = key[0]  # how scikit-learn takes rows
         if isinstance(key, int | np.integer):
             index = range(len(self))[key]
-            rows = self.matrix[self.offsets[index] : self.offsets[index + 1]]
+            rows = self.store[self.offsets[index] : self.offsets[index + 1]]
             return np.asarray(rows.toarray() if self.is_sparse else rows)
         if not isinstance(key, slice) and len(key) == 0:
             key = slice(0)
         return self._subset(np.arange(len(self))[key])
 
-    def _subset(self, bags: Ints) -> BagSet:
+    def _subset(self, bags: Ints, store: Matrix = None) -> BagSet:
         sizes = self.sizes[bags]
         offsets = offsets_of(sizes)
         rows = np.repeat(self.offsets[bags] - offsets[:-1], sizes) + np.arange(offsets[-1])
@@ -150,14 +178,15 @@ class BagSet:
         }
         if self.labels is not None and self.labels.dtype == object:
             kept["labels"] = as_labels(kept["labels"])
-        return replace(self, matrix=as_matrix(self.matrix[rows]), offsets=frozen(offsets), **kept)
+        store = some_rows(self.store, rows) if store is None else store
+        return replace(self, store=store, offsets=frozen(offsets), **kept)
 
-    def pieces(self, most_bytes: int = PIECE_BYTES) -> Iterator[tuple[int, BagSet]]:
+    def pieces(self, most_bytes: int | None = None) -> Iterator[tuple[int, BagSet]]:
         """Runs of whole bags in memory, each with the index of its first bag.
 
-        As float64, a run takes at most `most_bytes`, unless it is a single bag.
+        As float64, a run takes at most `most_bytes` (or `PIECE_BYTES`), unless it is a single bag.
         """
-        most_rows = most_bytes // (8 * self.n_features)
+        most_rows = (PIECE_BYTES if most_bytes is None else most_bytes) // (8 * self.n_features)
         if self.is_sparse or self.n_instances <= most_rows:
             yield 0, self.in_memory()
             return
@@ -165,21 +194,22 @@ class BagSet:
         while start < len(self):
             fitting = np.searchsorted(self.offsets, self.offsets[start] + most_rows, "right") - 1
             stop = max(start + 1, int(fitting))
-            yield start, self[start:stop].in_memory()
+            rows = slice(self.offsets[start], self.offsets[stop])
+            yield start, self._subset(np.arange(start, stop), self.store[rows])
             start = stop
 
     def in_memory(self) -> BagSet:
-        """These bags with `matrix` as one array."""
-        return self
+        """These bags with `matrix` as one array, which depends on no file."""
+        return replace(self, store=loaded(self.store)) if self.is_streamed else self
 
     def rows(self, instances: Ints) -> Matrix:
         """Some instances, in memory."""
-        return self.matrix[instances]
+        return self.store[instances]
 
     def followed_by(self, other: BagSet) -> BagSet:
         """The instances and names of both sets' bags, without labels."""
         return BagSet(
-            stack_rows([self.matrix, other.matrix]),
+            both_matrices(self.store, other.store),
             frozen(offsets_of(np.concatenate([self.sizes, other.sizes]))),
             np.concatenate([self.ids, other.ids]),
             has_missing=self.has_missing or other.has_missing,
@@ -192,15 +222,40 @@ class BagSet:
 
     @property
     def n_instances(self) -> int:
-        return int(self.matrix.shape[0])
+        return int(self.store.shape[0])
 
     @property
     def n_features(self) -> int:
-        return int(self.matrix.shape[1])
+        return int(self.store.shape[1])
 
     @property
     def is_sparse(self) -> bool:
-        return is_sparse(self.matrix)
+        return is_sparse(self.store)
+
+    @property
+    def is_streamed(self) -> bool:
+        """Whether the values are read on demand, be it from files or from a large set in memory."""
+        return isinstance(self.store, Stream)
+
+    @property
+    def is_on_disk(self) -> bool:
+        """Whether they are read from files, which a pickled copy refers to as well."""
+        return is_on_disk(self.store)
+
+    @property
+    def dtype_of_values(self) -> np.dtype[Any]:
+        dtype: np.dtype[Any] = self.store.dtype
+        return dtype
+
+    @property
+    def n_values(self) -> int:
+        """How many are stored, which for sparse data leaves out the zeros."""
+        return int(self.store.nnz) if self.is_sparse else self.n_instances * self.n_features
+
+    @property
+    def bytes_to_gather(self) -> int:
+        """The memory that asking for `matrix` would take, beyond what is held already."""
+        return int(self.store.nbytes) if self.is_streamed and self.store.whole is None else 0
 
     @cached_property
     def sizes(self) -> Ints:

@@ -2,9 +2,11 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from .bags import BagSet
 from .errors import DataError
-from .matrices import as_matrix
+from .matrices import some_columns
 
 
 def matched_features(new: BagSet, names: tuple[str, ...] | None, n_features: int) -> BagSet:
@@ -19,8 +21,8 @@ def matched_features(new: BagSet, names: tuple[str, ...] | None, n_features: int
             )
         if len(position) < new.n_features or len(set(names)) < len(names):
             raise DataError("Some features share a name, so the two sets cannot be matched.")
-        columns = [position[name] for name in names]
-        return replace(new, matrix=as_matrix(new.matrix[:, columns]), feature_names=names)
+        columns = np.array([position[name] for name in names])
+        return replace(new, store=some_columns(new.store, columns), feature_names=names)
     if new.n_features != n_features:
         raise DataError(
             f"The new bags have {new.n_features} features, but the training bags have {n_features}."

@@ -1,12 +1,14 @@
-"""Dense and sparse instance matrices behind the same few functions."""
+"""Dense, sparse and streamed instance matrices behind the same few functions."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from .arrays import Matrix, frozen
+from .arrays import Ints, Matrix, frozen
 from .errors import DataError
+from .streams import Converted, Joined, Stream, Taken, blocks, is_better_streamed
 
 # Squared distances between larger values could overflow, and infinities all tie.
 LARGEST_VALUE = 1e140
@@ -60,8 +62,43 @@ def stack_rows(parts: Sequence[Matrix]) -> Matrix:
     return as_matrix(vstack([csr_array(part) for part in parts], format="csr"))
 
 
+def some_rows(matrix: Matrix, rows: Ints) -> Matrix:
+    """A copy, or a stream if the copy would be large or come from disk."""
+    if is_better_streamed([matrix], len(rows) * matrix.shape[1] * matrix.dtype.itemsize):
+        return Taken(matrix, rows)
+    return as_matrix(matrix[rows])
+
+
+def some_columns(matrix: Matrix, columns: Ints) -> Matrix:
+    """Likewise."""
+    if is_better_streamed([matrix], matrix.shape[0] * len(columns) * matrix.dtype.itemsize):
+        taking = partial(np.take, indices=columns, axis=1)
+        return Converted(matrix, taking, len(columns), matrix.dtype)
+    return as_matrix(loaded(matrix)[:, columns])
+
+
+def both_matrices(first: Matrix, second: Matrix) -> Matrix:
+    """Likewise, of the rows of one and then those of the other."""
+    parts = [first, second]
+    if is_better_streamed(parts, sum(getattr(part, "nbytes", 0) for part in parts)):
+        return Joined(parts)
+    return stack_rows([loaded(part) for part in parts])
+
+
+def loaded(matrix: Matrix) -> Matrix:
+    """In memory. A stream does not keep this copy."""
+    return matrix[:] if isinstance(matrix, Stream) else matrix
+
+
 def check_values(matrix: Matrix, place: Callable[[int, int], str], allow_missing: bool) -> bool:
     """Refuse values that have no distance, naming the first. Returns whether any is missing."""
+    parts = [(0, matrix)] if is_sparse(matrix) else blocks(matrix)
+    return sum(_check_block(block, start, place, allow_missing) for start, block in parts) > 0
+
+
+def _check_block(
+    matrix: Matrix, start: int, place: Callable[[int, int], str], allow_missing: bool
+) -> bool:
     values = matrix.data if is_sparse(matrix) else matrix.reshape(-1)
     if len(values) == 0 or (
         float(values.min()) >= -LARGEST_VALUE and float(values.max()) <= LARGEST_VALUE
@@ -77,7 +114,7 @@ def check_values(matrix: Matrix, place: Callable[[int, int], str], allow_missing
         row, column = np.searchsorted(matrix.indptr, first, "right") - 1, matrix.indices[first]
     else:
         row, column = divmod(first, matrix.shape[1])
-    where = place(int(row), int(column))
+    where = place(start + int(row), int(column))
     if np.isnan(values[first]):
         raise DataError(f"A value is missing in {where}.")
     raise DataError(f"The value {values[first]:g} in {where} is beyond ±{LARGEST_VALUE:g}.")
