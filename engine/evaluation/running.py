@@ -10,6 +10,7 @@ from ..arrays import Ints
 from ..compiled.stopwatch import Stopwatch
 from ..methods import METHODS
 from ..monitor import Monitor
+from ..notes import notes_of
 from .job import Job
 from .metrics import folds_of, score
 from .protocols import UNKNOWN, Plan
@@ -46,7 +47,7 @@ def result_of(
 ) -> Result:
     monitor = stopwatch.monitor
     truth, strangers = truth_of(plan)
-    warnings = plan.warnings + _one_class(repeats, truth)
+    warnings = plan.warnings + notes_of(monitor) + _one_class(repeats, truth)
     if strangers:
         warnings += (
             f"No training bag has the label {strangers[0]!r}. Bags with such labels "

@@ -4,10 +4,11 @@ from typing import Self
 
 from ..counters import N_COUNTERS, Counter
 from ..monitor import NEXT_MARK, Monitor
+from ..notes import notes_of, post_notes
 
 
 class Errand(Monitor):
-    """Stops with its parent. On leaving, its counts go to the parent, but not as progress."""
+    """Stops with its parent. On leaving, it hands over its notes and counts, but no progress."""
 
     def __init__(self, parent: Monitor) -> None:
         super().__init__(traced=False)
@@ -24,3 +25,4 @@ class Errand(Monitor):
         counts = self._lanes[:, :N_COUNTERS].sum(axis=0)
         counts[Counter.SETTLED] = 0
         self._parent._lanes[0, :N_COUNTERS] += counts
+        post_notes(notes_of(self), self._parent)

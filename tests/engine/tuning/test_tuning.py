@@ -3,6 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from engine.kernels.rivals import STK
+from engine.notes import post_notes
 from engine.tuning import nested
 from milgui import (
     Cancelled,
@@ -121,3 +123,16 @@ def test_tuning_is_counted_as_work_and_can_be_stopped():
         run(job, Impatient())
     with pytest.raises(Cancelled):
         search(job, monitor=Impatient())
+
+
+def test_notes_from_folds_and_inner_folds_become_warnings_once(monkeypatch):
+    classify_fold = STK._classify_fold
+
+    def noted(self, training, *rest):
+        post_notes(["Outer." if len(training) == 18 else "Inner."], rest[-1])
+        return classify_fold(self, training, *rest)
+
+    monkeypatch.setattr(STK, "_classify_fold", noted)
+    job = Job(made_up(), "stk", protocol=KFold(2))
+    assert run(job).warnings == ("Outer.",)
+    assert run(replace(job, tune=True)).warnings == ("Inner.", "Outer.")
