@@ -1,4 +1,4 @@
-"""`milgui self-test`: drives the real window through a sample, and checks what it shows."""
+"""`milgui self-test`: drives the real window through its main uses, and checks what it shows."""
 
 import os
 import sys
@@ -9,16 +9,21 @@ from time import monotonic
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QEventLoop, QSettings, QTimer
+from numba.core.event import install_timer
+from PySide6.QtCore import QByteArray, QEventLoop, QSettings, QTimer
+from PySide6.QtGui import QImage
+from PySide6.QtSvg import QSvgRenderer
 
 from engine.arrays import Ints
 from engine.bags import BagSet
 from engine.errors import MilError
-from engine.evaluation.protocols import LeaveOneOut
+from engine.evaluation.protocols import KFold, LeaveOneOut
 from engine.evaluation.result import Result
 
 from .launch import application, has_display, leave_if_stuck
+from .self_test_files import WRITERS, easy_bags
 from .views.citation_live import DONE, CitationPanel
+from .views.plot_images import as_png, as_svg, plots_on_show
 from .views.wording import count, job_title, percent
 from .window.main_window import MainWindow
 
@@ -41,7 +46,13 @@ def self_test(screenshot: Path | None = None) -> int:
         window.resize(1280, 800)
         window.show()
         try:
-            _drive(window, screenshot)
+            compiling: list[float] = []
+            with install_timer("numba:compile", compiling.append):  # not for cached code
+                _check_citation_knn(window, screenshot)
+                _check_pictures(window)
+                _check_formats(window, Path(folder))
+                _check_famer(window)
+            print(f"Compiling took {compiling[0]:.1f} s." if compiling else "Nothing was compiled.")
             print(f"Self-test passed, on Qt's {app.platformName()} platform.")
             code = 0
         except _Failure as failure:
@@ -54,7 +65,7 @@ def self_test(screenshot: Path | None = None) -> int:
     return code
 
 
-def _drive(window: MainWindow, screenshot: Path | None) -> None:
+def _check_citation_knn(window: MainWindow, screenshot: Path | None) -> None:
     window.welcome.sample_buttons[SAMPLE].click()
     wait_until_idle(window)
     if window.session.source is None:
@@ -66,6 +77,49 @@ def _drive(window: MainWindow, screenshot: Path | None) -> None:
     window.form.protocol.buttons[LeaveOneOut].click()
     window.form.suggestion.offer_button.click()
     _check(window, _run(window), votes)
+
+
+def _check_pictures(window: MainWindow) -> None:
+    if window.windowIcon().pixmap(32).isNull():
+        raise _Failure("the icons cannot be drawn.")
+    plots = plots_on_show(window)
+    if not plots:
+        raise _Failure("the run shows no plot.")
+    image, drawing = QImage.fromData(as_png(plots[0])), as_svg(plots[0])
+    if image.isNull() or image.allGray():
+        raise _Failure("the plot's PNG picture is blank.")
+    if not QSvgRenderer(QByteArray(drawing)).isValid() or b"<path" not in drawing:
+        raise _Failure("the plot's SVG drawing is blank.")
+    print(f"Exported the plot '{plots[0].title}' as PNG and SVG.")
+
+
+def _check_formats(window: MainWindow, folder: Path) -> None:
+    written = easy_bags()
+    for kind, write in WRITERS.items():
+        path = write(written, folder)
+        window.opening.open_path(path)
+        wait_until_idle(window)
+        source = window.session.source
+        if source is None or source.path != path.absolute():
+            raise _Failure(f"{kind} did not open. {window.notice.text}")
+        if _contents(source.bags) != _contents(written):
+            raise _Failure(f"{kind} gave other bags than were written.")
+    print(f"Opened {', '.join(WRITERS)}: each gave the bags that were written.")
+
+
+def _contents(data: BagSet) -> tuple[list[Any], list[Any]]:
+    return [bag.tolist() for bag in data], [] if data.labels is None else data.labels.tolist()
+
+
+def _check_famer(window: MainWindow) -> None:
+    """On the easy bags, which are still open."""
+    window.form.set_method("famer")
+    window.form.protocol.buttons[KFold].click()
+    result = _run(window)
+    title, (_, labels) = job_title(result.job), _contents(easy_bags())
+    if result.job.method != "famer" or result.answers.predictions.tolist() != labels:
+        raise _Failure(f"{title}: bags of two classes that lie far apart were mixed up.")
+    print(f"{title}: all {len(labels)} bags of two classes that lie far apart got their label.")
 
 
 def wait_until_idle(window: MainWindow) -> None:
