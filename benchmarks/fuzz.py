@@ -149,6 +149,7 @@ def _work(campaign: Campaign, seconds: float) -> None:
 
     flags = {
         "max_len": _LONGEST_INPUT,
+        "len_control": 20,  # runs are slow, so let inputs grow soon
         "timeout": _NATIVE_HANG_SECONDS,
         "report_slow_units": _NATIVE_HANG_SECONDS,
         "rss_limit_mb": 0,
