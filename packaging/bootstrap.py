@@ -2,6 +2,7 @@
 
 python3 packaging/bootstrap.py run [ARGUMENTS]    the window, or any milgui command
 python3 packaging/bootstrap.py test [ARGUMENTS]   the tests; the arguments go to pytest
+python3 packaging/bootstrap.py build              the standalone app and its archive, in `dist`
 """
 
 from __future__ import annotations
@@ -18,6 +19,7 @@ ROOT = Path(__file__).resolve().parents[1]
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 CONSTRAINTS = ROOT / "packaging" / "constraints.txt"
+EXTRAS = {"run": set(), "test": {"dev"}, "build": {"build"}}
 
 # The libraries that Qt's wheels leave to the system, with their Debian packages.
 ALWAYS_NEEDED = {
@@ -43,22 +45,32 @@ NEEDED_FOR_X11 = {
 
 
 def main(words: list[str]) -> int:
-    if not words or words[0] not in ("run", "test"):
+    if not words or words[0] not in EXTRAS:
         print(__doc__, file=sys.stderr)
         return 0 if words[:1] in (["-h"], ["--help"]) else 2
     if sys.version_info[:2] < (3, 11):  # noqa: UP036  # older ones can start this script
         sys.exit(f"milgui needs Python 3.11 or later, but this is {sys.version.split()[0]}.")
-    testing, arguments = words[0] == "test", words[1:]
+    task, arguments = words[0], words[1:]
     if sys.platform == "linux":
-        # Commands other than self-test use no Qt, and have more than one word.
-        opens_window = len(arguments) < 2 and not any(word[:1] == "-" for word in arguments)
-        if testing or opens_window or arguments[0] == "self-test":
-            provide_system_packages(for_x11=not testing and bool(os.environ.get("DISPLAY")))
-    provide_environment(with_tools=testing)
-    if testing:
+        provide_system_packages(missing_for(task, arguments))
+    provide_environment(EXTRAS[task])
+    if task == "test":
         return subprocess.call([PYTHON, "-m", "pytest", *arguments], cwd=ROOT)
+    if task == "build":
+        return subprocess.call([PYTHON, ROOT / "packaging" / "build_app.py", *arguments], cwd=ROOT)
     # -P keeps the working directory's files from hiding our packages.
     return subprocess.call([PYTHON, "-P", "-m", "milgui", *arguments])
+
+
+def missing_for(task: str, arguments: list[str]) -> list[str]:
+    if task == "build":
+        # The app gets only the libraries that are installed here. objdump finds them.
+        return missing_packages(for_x11=True) + ([] if shutil.which("objdump") else ["binutils"])
+    # Commands other than self-test use no Qt, and have more than one word.
+    opens_window = len(arguments) < 2 and not any(word[:1] == "-" for word in arguments)
+    if task == "test" or opens_window or arguments[0] == "self-test":
+        return missing_packages(for_x11=task == "run" and bool(os.environ.get("DISPLAY")))
+    return []
 
 
 def missing_packages(for_x11: bool) -> list[str]:
@@ -77,13 +89,12 @@ def can_load(library: str) -> bool:
     return True
 
 
-def provide_system_packages(for_x11: bool) -> None:
-    missing = missing_packages(for_x11)
+def provide_system_packages(missing: list[str]) -> None:
     if not missing:
         return
     if not shutil.which("apt-get") or os.geteuid() != 0:
         sys.exit(
-            "Qt needs system libraries that are missing. On Debian or Ubuntu, run:\n\n"
+            "milgui needs system packages that are missing. On Debian or Ubuntu, run:\n\n"
             f"    sudo apt-get update && sudo apt-get install -y {' '.join(missing)}\n\n"
             "On another distribution, install its packages for the same libraries."
         )
@@ -91,7 +102,7 @@ def provide_system_packages(for_x11: bool) -> None:
     # One unreachable source fails the update, yet the packages may still be there.
     subprocess.call(["apt-get", "update", "-qq"], stdout=sys.stderr)
     step(
-        "Installing Qt's system libraries",
+        "Installing system packages",
         "apt-get",
         "install",
         "-y",
@@ -101,24 +112,26 @@ def provide_system_packages(for_x11: bool) -> None:
     )
 
 
-def provide_environment(with_tools: bool) -> None:
+def provide_environment(extras: set[str]) -> None:
     """Installs again only when the requirements have changed, or the project has moved."""
     recipe = (ROOT / "pyproject.toml").read_bytes() + CONSTRAINTS.read_bytes() + bytes(ROOT)
     digest = hashlib.sha256(recipe).hexdigest()
     stamp = ENVIRONMENT / "milgui-installed"
     installed = stamp.read_text().split() if stamp.is_file() and PYTHON.exists() else []
-    if digest in installed and ("tools" in installed or not with_tools):
-        return
+    if digest in installed:
+        if extras <= set(installed):
+            return
+        extras = extras | (set(installed) & set().union(*EXTRAS.values()))
     # Also adds pip to an environment that uv made.
     if not installed:
         step("Making the environment", sys.executable, "-m", "venv", str(ENVIRONMENT))
-    target = f"{ROOT}[dev]" if with_tools else str(ROOT)
+    target = f"{ROOT}[{','.join(sorted(extras))}]" if extras else str(ROOT)
     step(
         "Installing milgui and its libraries",
         *(str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"),
         *("--constraint", str(CONSTRAINTS), "--editable", target),
     )
-    stamp.write_text(f"{digest} tools" if with_tools else digest)
+    stamp.write_text(" ".join([digest, *sorted(extras)]))
 
 
 def step(description: str, *command: str) -> None:

@@ -50,3 +50,18 @@ def test_a_command_needs_no_qt_and_installs_only_once(bootstrap):
         "milgui",
         "milgui",
     ]
+
+
+def test_building_needs_x11_libraries_even_without_a_display(bootstrap, monkeypatch):
+    monkeypatch.setattr(bootstrap.os, "geteuid", lambda: 1000)
+    bootstrap.can_load = lambda library: library != "libxcb-cursor.so.0"
+    with pytest.raises(SystemExit, match="install -y libxcb-cursor0"):
+        bootstrap.main(["build"])
+
+
+def test_each_extra_is_installed_once(bootstrap):
+    bootstrap.can_load = lambda library: True
+    for task in ("test", "build", "test", "build", "run"):
+        assert bootstrap.main([task]) == 0
+    installs = [each.rpartition("[")[2] for each in bootstrap.commands if " pip install " in each]
+    assert installs == ["dev]", "build,dev]"]

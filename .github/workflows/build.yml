@@ -1,0 +1,64 @@
+name: Test and build
+
+on:
+  push:
+    branches: [main]
+    tags: ["v*"]
+  pull_request:
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  test:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      # As root, the script installs the system packages that it needs.
+      - run: sudo env "PATH=$PATH" .ci/run
+
+  build:
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          # The app needs a glibc as new as the one that it was built with, so take an old one.
+          - os: ubuntu-22.04
+            build: sudo env "PATH=$PATH" python
+            check: xvfb-run -a .venv/bin/python
+          - os: windows-2022
+            build: python
+            check: .venv/Scripts/python
+          - os: macos-15
+            build: python
+            check: .venv/bin/python
+    name: build (${{ matrix.os }})
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - name: Install the X server for the check
+        if: runner.os == 'Linux'
+        run: sudo apt-get update && sudo apt-get install -y xvfb xauth desktop-file-utils
+      - name: Build
+        run: ${{ matrix.build }} packaging/bootstrap.py build
+      - name: Check the archive
+        run: ${{ matrix.check }} packaging/check_build.py
+      - uses: actions/upload-artifact@v4
+        with:
+          name: milgui-${{ matrix.os }}
+          path: dist/milgui-*
+          compression-level: 0
+          if-no-files-found: error
