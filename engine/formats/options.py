@@ -59,6 +59,7 @@ class Options:
     variable: str | None = None
     transposed: bool | None = None
     labels: str | os.PathLike[str] | None = None
+    stream: bool | None = None
     like: BagSet | None = None  # the training bags, when this is a file of new bags
 
     @classmethod

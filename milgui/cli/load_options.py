@@ -40,6 +40,7 @@ _FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
     "variable": ("the MATLAB or HDF5 variable that holds the features", {"metavar": "NAME"}),
     "transposed": ("whether instances are stored as columns", _EITHER),
     "labels": ("a table of bag names and labels", {"metavar": "FILE"}),
+    "stream": ("whether .npy, .npz and .h5 data stays on disk (default: if large)", _EITHER),
 }
 
 
