@@ -63,7 +63,7 @@ class _Survey:
     """One pass over the data, a few bags at a time, so that no large copy is made."""
 
     def __init__(self, data: BagSet) -> None:
-        self.data, self.matrix, self.features = data, data.matrix, np.arange(0)
+        self.data, self.matrix, self.features = data, data.store, np.arange(0)
         if data.is_sparse:
             self.features, columns = np.unique(data.matrix.indices, return_inverse=True)
             self.matrix = type(data.matrix)(

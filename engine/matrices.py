@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import Ints, Matrix, frozen
+from .arrays import Array, Ints, Matrix, frozen
 from .errors import DataError
 from .streams import Converted, Joined, Stream, Taken, blocks, is_better_streamed
 
@@ -90,6 +90,13 @@ def loaded(matrix: Matrix) -> Matrix:
     return matrix[:] if isinstance(matrix, Stream) else matrix
 
 
+def is_clean(values: Array) -> bool:
+    """Whether none is missing or huge."""
+    return not values.size or (
+        float(values.min()) >= -LARGEST_VALUE and float(values.max()) <= LARGEST_VALUE
+    )
+
+
 def check_values(matrix: Matrix, place: Callable[[int, int], str], allow_missing: bool) -> bool:
     """Refuse values that have no distance, naming the first. Returns whether any is missing."""
     parts = [(0, matrix)] if is_sparse(matrix) else blocks(matrix)
@@ -100,9 +107,7 @@ def _check_block(
     matrix: Matrix, start: int, place: Callable[[int, int], str], allow_missing: bool
 ) -> bool:
     values = matrix.data if is_sparse(matrix) else matrix.reshape(-1)
-    if len(values) == 0 or (
-        float(values.min()) >= -LARGEST_VALUE and float(values.max()) <= LARGEST_VALUE
-    ):
+    if is_clean(values):
         return False
     bad = np.abs(values) > np.float64(LARGEST_VALUE)
     if not allow_missing:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from .arrays import Array, Ints, Matrix, frozen, offsets_of
+from .limits import check_memory
 
 # A copy of up to this size is simply made, which is quicker for whoever reads it often.
 COPIED_BYTES = 2**26
@@ -60,6 +61,7 @@ class Stream(ABC):
     def gathered(self) -> Array:
         """All rows, which are kept from now on."""
         if self.whole is None:
+            check_memory(self.nbytes, "Holding all the instances at once")
             self.whole = self[:]
         return self.whole
 
@@ -86,7 +88,7 @@ class Joined(Stream):
 
     def __init__(self, parts: Sequence[Matrix]) -> None:
         self._parts, self._starts = parts, offsets_of([part.shape[0] for part in parts])
-        dtype = np.result_type(*{part.dtype for part in parts})
+        dtype = np.float32 if all(part.dtype == np.float32 for part in parts) else np.float64
         shape = int(self._starts[-1]), parts[0].shape[1]
         super().__init__(shape, dtype, any(map(is_on_disk, parts)))
 

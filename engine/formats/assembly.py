@@ -6,27 +6,32 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arrays import Array, Bools, Ints, offsets_of
+from ..arrays import Array, Ints, offsets_of
 from ..bags import BagSet
-from ..errors import DataError
-from ..matrices import LARGEST_VALUE, is_sparse
+from ..limits import in_units
+from ..matrices import some_columns, some_rows
+from ..monitor import Monitor
+from ..streams import is_on_disk
 from . import grouping
 from .bag_labels import labels_of
 from .feature_matrix import Features, features_of, numbers_of
+from .gaps import without_gaps
 from .guess import Guess
-from .options import MISSING_CHOICES, Options, Role
-from .problems import LabelsOnly, Question, counted, listed, shown
+from .headers import real_names
+from .options import Options, Role
+from .problems import LabelsOnly, Question, counted, shown
+from .streaming import in_memory, scan_of
 from .table import Column, Table
 
 POINT_ZERO = re.compile(r"(-?\d+)[.,]0+")
 _ROUNDED_BY_EXCEL = re.compile(r"\d[.,]\d{1,5}E\+[1-9]\d")
 
 
-def assemble(table: Table, guess: Guess, options: Options, name: str) -> BagSet:
+def assemble(table: Table, guess: Guess, options: Options, name: str, monitor: Monitor) -> BagSet:
     if guess.question is not None:
         raise LabelsOnly if _only_labels(table, guess) else guess.question
     notices = [*table.notices, *guess.notices]
-    features = features_of(table, guess, options.like, notices)
+    features = _features(table, guess, options.like, notices, monitor)
     bag = _bag_names(table, guess, notices)
     kept = ~bag.gaps
     if not kept.all():
@@ -37,7 +42,7 @@ def assemble(table: Table, guess: Guess, options: Options, name: str) -> BagSet:
                 "missing",
             )
         notices.append(f"Dropped {counted(int(bag.gaps.sum()), 'row')} without a bag.")
-    features, kept = _without_gaps(table, features, kept, options, notices)
+    features, kept, has_missing = without_gaps(table, features, kept, options, notices, monitor)
     if not kept.any():
         raise Question("Every row has a missing value. Try another --missing.", "missing")
     bags = np.full(table.n_rows, -1, np.int64)
@@ -51,8 +56,19 @@ def assemble(table: Table, guess: Guess, options: Options, name: str) -> BagSet:
     labels, instance_labels = labels_of(table, guess, bags, options, notices)
     instance = guess.column_of(Role.INSTANCE)
     axes = [numbers_of(table, position) for position in guess.columns_of(Role.COORDINATE)]
+    matrix, on_disk = features.matrix, is_on_disk(features.matrix)
+    if not in_order:
+        matrix = some_rows(matrix, order) if on_disk else matrix[order]
+    if on_disk:
+        notices.append(
+            f"The features ({in_units(matrix.nbytes)}) stay on disk and are read as needed, so "
+            "leave their files as they are. A project refers to them and holds no copy. "
+            "To read them into memory, pass --no-stream."
+        )
+    elif options.stream:
+        notices.append("This data cannot be left on disk, so it was read into memory.")
     return BagSet.from_arrays(
-        features.matrix if in_order else features.matrix[rows],
+        matrix,
         offsets,
         labels,
         ids=np.array(bag.words)[bag.values[order[offsets[:-1]]]],
@@ -64,7 +80,23 @@ def assemble(table: Table, guess: Guess, options: Options, name: str) -> BagSet:
         allow_missing=True,
         name=name,
         warnings=list(dict.fromkeys(notices)),
+        has_missing=has_missing if on_disk else None,
     )
+
+
+def _features(
+    table: Table, guess: Guess, like: BagSet | None, notices: list[str], monitor: Monitor
+) -> Features:
+    scan, positions = scan_of(table), guess.columns_of(Role.FEATURE)
+    if scan is None or not positions:
+        return features_of(table, guess, like, notices)
+    matrix, trained = scan.matrix, (like.feature_names or ()) if like else ()
+    # Features that the files do not hold as they are, such as categories, have to be made.
+    if positions[-1] >= matrix.shape[1] or any("=" in name for name in trained):
+        return features_of(in_memory(table, scan, monitor), guess, like, notices)
+    if len(positions) < matrix.shape[1]:
+        matrix = some_columns(matrix, np.array(positions))
+    return Features(matrix, real_names([table.columns[j].name for j in positions]), positions)
 
 
 def _only_labels(table: Table, guess: Guess) -> bool:
@@ -116,67 +148,3 @@ def _groups(table: Table, guess: Guess, bags: Ints) -> Array | None:
             "group",
         )
     return np.asarray(np.array([*(column.words or []), ""])[highest])
-
-
-def _without_gaps(
-    table: Table, features: Features, kept: Bools, options: Options, notices: list[str]
-) -> tuple[Features, Bools]:
-    matrix = features.matrix
-    values = matrix.data if is_sparse(matrix) else matrix
-    with np.errstate(all="ignore"):  # one quick pass, which any gap or huge value fails
-        if float(np.einsum("...i,...i->...", values, values).sum()) <= LARGEST_VALUE:
-            return features, kept
-
-    def places(bad: Bools) -> tuple[Ints, Ints]:
-        if is_sparse(matrix):
-            rows = np.searchsorted(matrix.indptr, np.flatnonzero(bad), "right") - 1
-            columns = matrix.indices[bad]
-        else:
-            rows, columns = np.nonzero(bad)
-        return rows[kept[rows]], columns[kept[rows]]
-
-    def title(feature: int) -> str:
-        return (
-            table.title(features.origins[feature]) if features.origins else f"feature {feature + 1}"
-        )
-
-    rows, columns = places(np.abs(values) > np.float64(LARGEST_VALUE))
-    if len(rows):
-        raise DataError(
-            f"{table.place(int(rows[0]))}: The value in {title(columns[0])} is infinite or "
-            f"beyond ±{LARGEST_VALUE:g}."
-        )
-    rows, columns = places(np.isnan(values))
-    if not len(rows):
-        return features, kept
-    if options.missing == "refuse":
-        raise Question(
-            f"{table.place(int(rows[0]))}: A value is missing in {title(columns[0])} "
-            f"({len(rows):,} in all). Pass --missing drop-rows, --missing drop-features, or "
-            "--missing fill to fill them from the training data.",
-            "missing",
-            MISSING_CHOICES[1:],
-        )
-    if options.missing == "drop-rows":
-        kept = kept.copy()
-        kept[rows] = False
-        notices.append(f"Dropped {counted(len(set(rows.tolist())), 'row')} with missing values.")
-    elif options.missing == "fill" or options.like is not None:  # new bags keep every feature
-        notices.append(
-            f"Each run fills {counted(len(rows), 'missing value')} from its training data."
-        )
-    else:
-        features = _without_features(features, np.unique(columns), notices)
-    return features, kept
-
-
-def _without_features(features: Features, dropped: Ints, notices: list[str]) -> Features:
-    left = np.setdiff1d(np.arange(features.matrix.shape[1]), dropped)
-    if not len(left):
-        raise Question("Every feature has a missing value. Try another --missing.", "missing")
-    names = features.names
-    notices.append(
-        f"Dropped {counted(len(dropped), 'feature')} with missing values: "
-        f"{listed([names[j] if names else j + 1 for j in dropped])}."
-    )
-    return Features(features.matrix[:, left], [names[j] for j in left] if names else None, ())

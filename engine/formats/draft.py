@@ -10,7 +10,7 @@ from typing import Any
 from ..bags import BagSet
 from ..errors import DataError
 from ..monitor import Monitor
-from . import data_frame
+from . import data_frame, numpy_files
 from .assembly import assemble
 from .guess import LAYOUT_OF, Guess
 from .label_table import with_labels
@@ -40,6 +40,9 @@ class Draft:
                 source.path.stat()
                 name = source.path.resolve().name if source.is_folder else stem_of(source.path)
             with blamed_on(title):
+                if source.members and not numpy_files.recognises(source):
+                    # An archive is unpacked into a folder that is gone afterwards.
+                    source.options = replace(options, stream=False)
                 table = read_table(source)
         else:
             raise DataError(f"Expected a path or a DataFrame, not {type(origin).__name__}.")
@@ -55,7 +58,7 @@ class Draft:
     def bags(self, guess: Guess, options: Options, monitor: Monitor) -> BagSet:
         monitor.report("Forming the bags")
         with blamed_on(self.title):
-            data = assemble(self.table, guess, options, self.name)
+            data = assemble(self.table, guess, options, self.name, monitor)
         if not self.table.structured:
             LAYOUT_OF[data] = guess.layout
         return data

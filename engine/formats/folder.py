@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, Matrix
 from ..errors import DataError
+from ..streams import Stream
 from . import delimited, hdf5, numpy_files
 from .feature_matrix import features_of, numbers_of
 from .headers import suggests
@@ -18,6 +19,7 @@ from .options import Options, Role
 from .problems import Question, blamed_on, counted, listed, shown
 from .roles import guess_roles
 from .source import Source, is_hidden, stem_of, suffix_of
+from .streaming import table_around
 from .table import Column, Table, bag_column, spread
 from .variables import is_numeric, stacked
 
@@ -30,7 +32,7 @@ _FEW = 6
 
 
 class _Bag(NamedTuple):
-    features: Array
+    features: Matrix  # in memory, or still in its file
     names: list[str] | None = None
     coordinates: Array | None = None
     instance_ids: Array | None = None
@@ -145,12 +147,14 @@ def _stands_out(path: Path, others: list[Path]) -> bool:
 
 def _read_bag(file: Source) -> _Bag:
     if hdf5.recognises(file) or file.members:
-        reader = numpy_files.read_npz if file.members else hdf5.read_variables
+        reader = numpy_files.read_npz if file.members else hdf5.locate_matrices
         features, coordinates = hdf5.one_bag(reader(file), file)
         return _Bag(features, coordinates=coordinates)
     if not numpy_files.recognises(file):
         return _text_bag(file)
-    array = numpy_files.read_npy(file)
+    array = numpy_files.locate_npy(file)
+    if isinstance(array, Stream):
+        return _Bag(array)
     array = array[0] if array.ndim == 3 and len(array) == 1 else np.atleast_2d(array)
     if array.ndim != 2 or not is_numeric(array):
         raise DataError("It is not a 2-D array of numbers (instances × features).")
@@ -228,7 +232,7 @@ def _joined(bags: list[_Bag], paths: list[Path], source: Source) -> tuple[Table,
         parts = [getattr(bag, field) for bag in bags]
         if all(part is not None for part in parts):
             columns.append(Column.of(np.concatenate(parts), name=role.value, role=role))
-    table = Table.around(matrix, columns)
+    table = table_around(matrix, columns, source)
     for column, name in zip(table.columns, names or [], strict=False):
         column.name = name
     owner, starts = np.repeat(np.arange(len(sizes)), sizes), np.cumsum([0, *sizes])

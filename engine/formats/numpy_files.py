@@ -2,23 +2,43 @@
 
 import io
 import math
+import struct
 import zipfile
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
+from .. import limits
+from ..arrays import Array, Matrix
 from ..errors import DataError
 from .hdf5 import coordinate_columns
+from .on_disk import RawMatrix, starts_with
 from .options import Role
 from .problems import damaged
 from .source import Source, stem_of
+from .streaming import stays_on_disk, table_around
 from .table import Column, Table, bag_column, spread
-from .variables import Variables, table_from, vector
+from .variables import Variables, is_transposed, table_from, vector
 
 SIGNATURE = b"\x93NUMPY"
 SPARSE_PARTS = ("X_data", "X_indices", "X_indptr", "X_shape")
 _BLOCK_BYTES = 1 << 24
+_MEMBER_HEADER = struct.Struct("<26xHH")  # of a zip file: the lengths of a name and its extras
+_ADVICE = (
+    "Data of any size can stay on disk as a folder with an .npy or .h5 file per bag, or as "
+    "features.npy beside bag_ids.npy and labels.npy."
+)
+
+
+class _Header(NamedTuple):
+    shape: tuple[int, ...]
+    fortran: bool
+    dtype: np.dtype[Any]
+    length: int  # its own, in bytes
+
+    @property
+    def nbytes(self) -> int:
+        return math.prod(self.shape) * self.dtype.itemsize
 
 
 def recognises(source: Source) -> bool:
@@ -29,51 +49,146 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source) -> Table:
     if not source.members:
+        if (table := _streamed_cube(source)) is not None:
+            return table
         array = read_npy(source)
         like = source.options.like
         if like is not None and array.shape[1:] == (like.n_features,):
             return Table.around(array, [bag_column([stem_of(source.path)], [len(array)])])
         return table_from({"X": array}, source)
-    variables = read_npz(source)
-    return _own_layout(variables) if "offsets" in variables else table_from(variables, source)
+    if "offsets.npy" not in source.members:
+        return table_from(read_npz(source), source)
+    features = _streamed_member("X.npy", source)
+    if features is None:
+        return _own_layout(read_npz(source), source)
+    return _own_layout({**read_npz(source, but="X.npy"), "X": features}, source)
 
 
 def read_npy(source: Source) -> Array:
     with source.open() as file, damaged("NumPy file"):
-        return _array(file, source)
+        return _array(file, _length(file), source)
 
 
-def read_npz(source: Source) -> Variables:
+def locate_npy(source: Source) -> Matrix:
+    """A matrix of numbers stays in the file for now. Anything else is read."""
+    header = _own_header(source)
+    if header is not None and header.shape[:-2] in ((), (1,)):
+        matrix = _located(header._replace(shape=header.shape[-2:]), 0, source)
+        if matrix is not None:
+            return matrix
+    return read_npy(source)
+
+
+def read_npz(source: Source, *, but: str = "") -> Variables:
     variables = {}
     with source.open() as file, damaged("NumPy file"), zipfile.ZipFile(file) as archive:
-        for name in source.members:
-            with archive.open(name) as member:
-                variables[name.removesuffix(".npy")] = _array(member, source)
+        wanted = [archive.getinfo(name) for name in source.members if name != but]
+        limits.check_unpacked(sum(info.file_size for info in wanted), _length(file))
+        for info in wanted:
+            with archive.open(info) as member:
+                array = _array(member, info.file_size, source)
+                _verify(member, info, source)
+            variables[info.filename.removesuffix(".npy")] = array
     return variables
 
 
-def _array(file: IO[bytes], source: Source) -> Array:
-    """Like `np.load`, but memory grows with what the file holds, not with what it declares."""
+def _length(file: IO[bytes]) -> int:
+    length = file.seek(0, io.SEEK_END)
+    file.seek(0)
+    return length
+
+
+def _header(file: IO[bytes], length: int) -> _Header:
+    """Of an array that must fit in `length` bytes."""
     formats: Any = np.lib.format
     first = formats.read_magic(file) == (1, 0)
     read_header = formats.read_array_header_1_0 if first else formats.read_array_header_2_0
     shape, fortran, dtype = read_header(file)
+    header = _Header(shape, fortran, dtype, file.tell())
     if dtype.hasobject:
         raise DataError(
             "It holds pickled Python objects, which could run code and are never loaded. "
             "Save plain arrays instead: np.savez(path, X=X, offsets=offsets, y=y)."
         )
-    size, content = math.prod(shape) * dtype.itemsize, io.BytesIO()
-    while block := file.read(_BLOCK_BYTES):
-        content.write(block)
-        source.monitor.report(
-            f"Reading {source.path.name}", min(content.tell() / max(size, 1), 1.0)
-        )
-    array = np.frombuffer(content.getbuffer()[:size], dtype)
-    return array.reshape(shape, order="F" if fortran else "C")
+    if min(shape, default=0) < 0 or header.length + header.nbytes > length:
+        raise ValueError(f"it declares the shape {shape}, but holds {limits.in_units(length)}")
+    limits.check_rows(max(shape, default=0))
+    return header
 
 
-def _own_layout(variables: Variables) -> Table:
+def _array(file: IO[bytes], length: int, source: Source) -> Array:
+    """Like `np.load`, but with limits, progress and Stop."""
+    header = _header(file, length)
+    limits.check_memory(header.nbytes, "Reading it", _ADVICE)
+    content = np.empty(header.nbytes, np.uint8)
+    for start in range(0, header.nbytes, _BLOCK_BYTES):
+        source.monitor.report(f"Reading {source.path.name}", start / header.nbytes)
+        block = content[start : start + _BLOCK_BYTES]
+        if len(found := file.read(len(block))) < len(block):
+            raise EOFError("values are missing at its end")
+        block[:] = np.frombuffer(found, np.uint8)
+    array = np.frombuffer(content.data, header.dtype)
+    return array.reshape(header.shape, order="F" if header.fortran else "C")
+
+
+def _verify(member: IO[bytes], info: zipfile.ZipInfo, source: Source) -> None:
+    """Reaching a member's end is what checks its checksum."""
+    while member.read(_BLOCK_BYTES):
+        source.monitor.report(f"Checking {source.path.name}", member.tell() / info.file_size)
+
+
+def _own_header(source: Source) -> _Header | None:
+    if not starts_with(source.path, SIGNATURE):
+        return None
+    with source.open() as file, damaged("NumPy file"):
+        return _header(file, _length(file))
+
+
+def _located(header: _Header, start: int, source: Source) -> RawMatrix | None:
+    """The matrix whose header lies at `start` in the file, if it is one."""
+    if len(header.shape) != 2 or 0 in header.shape or header.dtype.kind not in "biuf":
+        return None
+    height, width = header.shape
+    shape = (width, height) if header.fortran else (height, width)
+    matrix = RawMatrix(source.path, shape, header.dtype, start + header.length)
+    return matrix.T if header.fortran else matrix
+
+
+def _streamed_member(name: str, source: Source) -> RawMatrix | None:
+    """A matrix in an .npz file, if it can and should stay there."""
+    if name not in source.members or not starts_with(source.path, b"PK"):
+        return None
+    with source.open() as file, damaged("NumPy file"), zipfile.ZipFile(file) as archive:
+        info = archive.getinfo(name)
+        if info.compress_type != zipfile.ZIP_STORED:
+            return None
+        file.seek(info.header_offset)
+        lengths = _MEMBER_HEADER.unpack(file.read(_MEMBER_HEADER.size))
+        start = file.tell() + sum(lengths)
+        room = min(info.file_size, info.compress_size, _length(file) - start)
+        with archive.open(info) as member:
+            matrix = _located(_header(member, room), start, source)
+            if matrix is None or not stays_on_disk(matrix, source):
+                return None
+            _verify(member, info, source)
+    return matrix
+
+
+def _streamed_cube(source: Source) -> Table | None:
+    """Bags x instances x features, if that can and should stay in the file."""
+    header = _own_header(source)
+    if header is None or len(header.shape) != 3 or header.fortran:
+        return None
+    count, size, width = header.shape
+    matrix = _located(header._replace(shape=(count * size, width)), 0, source)
+    if matrix is None or not stays_on_disk(matrix, source):
+        return None
+    if is_transposed([(size, width)], source):
+        return None
+    return table_around(matrix, [bag_column(range(1, count + 1), size)], source)
+
+
+def _own_layout(variables: Variables, source: Source) -> Table:
     features = _features(variables)
     offsets = np.ravel(variables["offsets"])
     if features.ndim != 2:
@@ -113,7 +228,7 @@ def _own_layout(variables: Variables) -> Table:
             columns[-1].role = role
     if "coordinates" in variables:
         columns += coordinate_columns(np.atleast_2d(variables["coordinates"].T).T)
-    table = Table.around(features, columns, declared=True)
+    table = table_around(features, columns, source, declared=True)
     if "feature_names" in variables:
         names = stored("feature_names", features.shape[1], "features").texts().tolist()
         table.block_names = names

@@ -15,6 +15,7 @@ from .options import Options, Role
 from .problems import blamed_on
 from .roles import guess_roles
 from .source import Source, is_hidden, stem_of, suffix_of
+from .streaming import table_around
 from .table import Column, Table
 from .variables import oriented, per_instance, vector
 
@@ -96,7 +97,7 @@ def read(source: Source) -> Table:
             f"{matrix.shape[0]:,} rows and {matrix.shape[1]:,} columns."
         )
     features = oriented(matrix, len(bag.values), source)
-    table = Table.around(features, [bag, *_labels(files.get("labels"), bag, source)])
+    table = table_around(features, [bag, *_labels(files.get("labels"), bag, source)], source)
     if features is matrix:
         for column, name in zip(table.columns, names, strict=False):
             column.name = name
@@ -140,7 +141,7 @@ def _vector(path: Path, source: Source, lengths: tuple[int, ...] = ()) -> Column
 
 def _matrix(source: Source) -> tuple[Matrix, list[str | None]]:
     if numpy_files.recognises(source):
-        array = numpy_files.read_npy(source)
+        array = numpy_files.locate_npy(source)
         if array.ndim != 2:
             raise DataError(f"The features must be 2-D, but are {array.ndim}-D.")
         return array, []

@@ -6,6 +6,7 @@ import io
 import json
 import os
 import uuid
+import zipfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Any
@@ -15,6 +16,7 @@ import numpy as np
 from ..arrays import Array
 from ..bags import BagSet
 from ..errors import DataError
+from ..matrices import loaded, some_columns
 from ..monitor import Monitor
 from .arff import EXTRAS_MARK
 from .arff_syntax import quoted
@@ -26,6 +28,7 @@ from .options import Role
 from .problems import shown
 from .source import suffix_of
 from .spelling import as_literal, word_in
+from .streaming import reported_blocks
 
 
 def write(data: BagSet, path: str | os.PathLike[str], monitor: Monitor) -> None:
@@ -142,7 +145,7 @@ def _could_pass_for_no_feature(data: BagSet, feature: int, name: str) -> bool:
         return True
     if feature not in (1, data.n_features - 1):
         return False
-    values = data.matrix[:, [feature]]
+    values = loaded(some_columns(data.store, np.array([feature])))
     values = values.toarray() if data.is_sparse else values
     return len(np.unique(values[~np.isnan(values)])) == 2
 
@@ -184,8 +187,6 @@ def _write_npz(data: BagSet, file: IO[bytes], monitor: Monitor) -> None:
     if data.is_sparse:
         parts = (data.matrix.data, data.matrix.indices, data.matrix.indptr, data.matrix.shape)
         arrays |= dict(zip(SPARSE_PARTS, parts, strict=True))
-    else:
-        arrays["X"] = data.matrix
     for name in (
         "labels",
         "groups",
@@ -202,7 +203,19 @@ def _write_npz(data: BagSet, file: IO[bytes], monitor: Monitor) -> None:
             arrays[f"{key}_known"] = np.array([item is not None for item in array.tolist()])
             array = np.array([known[0] if item is None else item for item in array.tolist()])
         arrays[key] = array.astype(str) if array.dtype == object else array
-    np.savez_compressed(file, **arrays)
+    # What was too large for memory is not compressed, so that it can stay on disk again.
+    packing = zipfile.ZIP_STORED if data.is_on_disk else zipfile.ZIP_DEFLATED
+    with zipfile.ZipFile(file, "w", packing) as archive:
+        for name, values in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, np.asarray(values), allow_pickle=False)
+        if not data.is_sparse:
+            with archive.open("X.npy", "w", force_zip64=True) as member:
+                descr, shape = data.dtype_of_values.str, data.store.shape
+                header = {"descr": descr, "fortran_order": False, "shape": shape}
+                np.lib.format.write_array_header_1_0(member, header)
+                for _, block in reported_blocks(data.store, "Writing", monitor):
+                    member.write(block.tobytes())
     monitor.check()
 
 

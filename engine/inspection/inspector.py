@@ -194,4 +194,4 @@ class Inspector:
 
 def _bytes_of_index(bags: BagSet) -> int:
     """Roughly: a scaled copy, a copy of the training bags, and their projections."""
-    return int(16 * bags.matrix.size + 200 * bags.n_instances + 2**20)
+    return int(16 * bags.n_values + 200 * bags.n_instances + 2**20)

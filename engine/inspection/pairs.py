@@ -32,7 +32,7 @@ class Pair:
 
 def compare_bags(bags: BagSet, a: int, b: int, maximal: bool, monitor: Monitor) -> Pair:
     """Block by block, so that memory grows with the bags' sizes and not with their product."""
-    both = bags[[a, b]]
+    both = bags[[a, b]].in_memory()
     height, width = both.sizes.tolist()
     down, across = (-(-size // MOST_CELLS_ACROSS) for size in (height, width))
     tops = range(0, height, down * max(1, _BLOCK // down))

@@ -1,5 +1,6 @@
 """Bags and their instances in one plane. No label is used."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,11 +9,10 @@ from sklearn.decomposition import PCA
 
 from ..arrays import Floats, Matrix
 from ..bags import BagSet
-from ..matrices import is_sparse
+from ..matrices import is_sparse, stack_rows
 from ..monitor import Monitor
 from ..scaling import Scaler, extremes
 
-_ROWS_AT_ONCE = 20_000
 _FEW = 50  # bags or features, up to which a full decomposition is cheap
 
 
@@ -26,22 +26,31 @@ class Projection:
 def project(data: BagSet, monitor: Monitor) -> Projection:
     """Onto the two principal components of the bags' means, with every feature's range made 1."""
     monitor.report("Drawing the map")
-    matrix, n = Scaler.fit(data, "none").apply(data).matrix, data.n_instances
-    low, high = extremes(matrix)
+    filled = Scaler.fit(data, "none").apply(data)
+    low, high = np.full(data.n_features, np.inf), np.full(data.n_features, -np.inf)
+    means = []
+    for piece in _pieces(filled, 0, monitor):
+        lowest, highest = extremes(piece.matrix)
+        low, high = np.minimum(low, lowest), np.maximum(high, highest)
+        means.append(_averaging(piece) @ piece.matrix)
     scale = np.divide(1, high - low, out=np.zeros(len(low)), where=high - low > 1e-150)
-    shares = np.repeat(1 / data.sizes, data.sizes)
-    averaging = csr_array((shares, np.arange(n), data.offsets), shape=(len(data), n))
-    monitor.check()
-    directions, explained = _principal(averaging @ matrix * scale)
+    directions, explained = _principal(stack_rows(means) * scale)
     directions *= scale[:, None]
-    instances = np.empty((n, 2))
-    for start in range(0, n, _ROWS_AT_ONCE):
-        monitor.check()
-        instances[start : start + _ROWS_AT_ONCE] = (
-            matrix[start : start + _ROWS_AT_ONCE] @ directions
-        )
+    instances = np.concatenate([piece.matrix @ directions for piece in _pieces(filled, 1, monitor)])
     instances -= instances.mean(axis=0)
-    return Projection(averaging @ instances, instances, explained)
+    return Projection(_averaging(data) @ instances, instances, explained)
+
+
+def _pieces(data: BagSet, passes_done: int, monitor: Monitor) -> Iterator[BagSet]:
+    for first, piece in data.pieces():
+        monitor.report("Drawing the map", (passes_done + first / len(data)) / 2)
+        yield piece
+
+
+def _averaging(data: BagSet) -> Matrix:
+    """Bags x instances."""
+    shares, n = np.repeat(1 / data.sizes, data.sizes), data.n_instances
+    return csr_array((shares, np.arange(n), data.offsets), shape=(len(data), n))
 
 
 def _principal(means: Matrix) -> tuple[Floats, Floats]:

@@ -2,18 +2,25 @@
 
 import hashlib
 import json
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from ..bags import BagSet
+from ..limits import check_memory
+from ..monitor import Monitor
+from ..streams import blocks
 from .archive import Json, Reader, Writer
 
 _COLUMNS = ("labels", "ids", "groups", "instance_ids", "instance_labels", "coordinates")
 _SPARSE_PARTS = ("data", "indices", "indptr")
+# Hashing gigabytes takes a while, and a recovery copy is kept after every run.
+_FINGERPRINTS: WeakKeyDictionary[BagSet, str] = WeakKeyDictionary()
 
 
 def put_bags(bags: BagSet, writer: Writer) -> Json:
-    matrix = bags.matrix
+    check_memory(bags.bytes_to_gather, "Saving a copy of the data")
+    matrix = bags.in_memory().matrix
     if bags.is_sparse:
         stored = {part: writer.put(getattr(matrix, part)) for part in _SPARSE_PARTS}
         features = {"sparse": stored, "shape": matrix.shape}
@@ -50,17 +57,24 @@ def get_bags(stored: Json, reader: Reader) -> BagSet:
     )
 
 
-def fingerprint(bags: BagSet) -> str:
+def fingerprint(bags: BagSet, monitor: Monitor | None = None) -> str:
     """Of all that a result depends on, however the file is spelled or the values are stored."""
+    if bags not in _FINGERPRINTS:
+        _FINGERPRINTS[bags] = _digest(bags, monitor or Monitor(traced=False))
+    return _FINGERPRINTS[bags]
+
+
+def _digest(bags: BagSet, monitor: Monitor) -> str:
     columns = (bags.offsets, bags.labels, bags.ids, bags.groups)
     listed = [None if column is None else column.tolist() for column in columns]
     digest = hashlib.sha256(json.dumps([bags.n_features, *listed], default=str).encode())
     if bags.is_sparse:
         digest.update(bags.matrix.indptr.astype("<i8").tobytes())
         digest.update(bags.matrix.indices.astype("<i8").tobytes())
-    values = bags.matrix.data if bags.is_sparse else bags.matrix.reshape(-1)
-    for start in range(0, len(values), 2**20):
-        block = values[start : start + 2**20].astype("<f8")
+    values = bags.matrix.data[:, None] if bags.is_sparse else bags.store
+    for start, rows in blocks(values):
+        monitor.report("Checking the data", start / values.shape[0])
+        block = rows.astype("<f8")
         block[np.isnan(block)] = np.inf  # NaN has many bit patterns, and no value is infinite
-        digest.update(block.tobytes())
+        digest.update(block.data)
     return digest.hexdigest()

@@ -59,7 +59,11 @@ class MissingData(Refusal):
 def save_project(
     project: Project, path: PathLike, *, embed: bool = True, monitor: Monitor | None = None
 ) -> None:
-    """Without `embed`, bags that came from a file are stored as its path and their fingerprint."""
+    """Without `embed`, bags that came from a file are stored as its path and their fingerprint.
+
+    So are bags that stay on disk, since a copy of them could not be opened in the same way.
+    """
+    monitor = monitor or Monitor(traced=False)
     writer, datasets = Writer(), list(project.datasets)
     results: list[Result] = []
 
@@ -91,10 +95,11 @@ def save_project(
             entry["origin"] = _put_origin(origin, Path(path))
             if (like := origin.options.get("like")) is not None:
                 entry["origin"]["like"] = number_of(like)
-        if embed or origin is None or not _can_be_reread(origin, Path(path)):
+        copied = embed and not dataset.bags.is_on_disk
+        if copied or origin is None or not _can_be_reread(origin, Path(path)):
             entry["bags"] = put_bags(dataset.bags, writer)
         else:
-            entry |= {"fingerprint": fingerprint(dataset.bags), "name": dataset.bags.name}
+            entry |= {"fingerprint": fingerprint(dataset.bags, monitor), "name": dataset.bags.name}
         stored.append(entry)
     document = {
         "embedded": embed,
@@ -104,7 +109,7 @@ def save_project(
         "runs": runs,
         "grids": grids,
     }
-    writer.write(path, "project", document, monitor or Monitor(traced=False))
+    writer.write(path, "project", document, monitor)
 
 
 def load_project(
@@ -187,20 +192,21 @@ def _get_dataset(
         bags = get_bags(entry["bags"], reader)
     else:
         assert origin is not None
-        bags = replace(_reread(origin, entry["fingerprint"], reader.monitor), name=entry["name"])
+        bags = _reread(origin, entry["name"], entry["fingerprint"], reader.monitor)
     return Dataset(bags, origin, entry["description"], entry["credit"])
 
 
-def _reread(origin: Origin, expected: str, monitor: Monitor) -> BagSet:
+def _reread(origin: Origin, name: str, expected: str, monitor: Monitor) -> BagSet:
     assert origin.path is not None
     for needed in (origin.path, origin.options.get("labels")):
         if needed is not None and not needed.exists():
             raise MissingData(f"The project's data file {needed} is no longer there.", needed)
     try:
-        bags = load(origin.path, monitor=monitor, **origin.options)
+        bags = replace(load(origin.path, monitor=monitor, **origin.options), name=name)
+        found = fingerprint(bags, monitor)
     except MilError as error:
         raise MissingData(f"The project's data cannot be read. {error}", origin.path) from error
-    if fingerprint(bags) != expected:
+    if found != expected:
         raise MissingData(
             f"{origin.path} does not hold the bags that the project was saved with, so its runs "
             "would not fit.",
