@@ -25,7 +25,6 @@ import psutil
 import engine
 from engine.errors import MilError
 
-
 TARGETS = ("tables", "arff", "sparse", "arrays", "packed", "stored")
 HANG_SECONDS = 5  # of CPU time, on an input of a few kilobytes
 BLOW_UP_BYTES = 1 << 29

@@ -3,27 +3,25 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from .answers import Answers, in_bag_order
+from .answers import Answers
 from .arrays import Array, Floats, Ints
 from .bags import BagSet, as_bags
 from .errors import DataError
 from .features import matched_features
+from .finished import Finished, post_folds
 from .labels import Classes, encode
 from .monitor import Monitor
 from .parameters import SEED, Parameter, check_jobs
 from .scaling import Scaler
 from .splits import Splits
-
-
-def post_folds(folds: list[list[tuple[Ints, Answers]]], monitor: Monitor) -> None:
-    """Show live views each repeat's finished folds."""
-    monitor.post("folds", [(number, *fold) for number, each in enumerate(folds) for fold in each])
+from .tasks import Advance, run_tasks
 
 
 class BagClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
@@ -71,15 +69,23 @@ class BagClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         self, bags: BagSet, codes: Ints, classes: Classes, splits: Splits, monitor: Monitor
     ) -> list[Answers]:
         """The answers about `splits.queries`, per repeat. No fold sees its held-out labels."""
-        monitor.expect(splits.pairs_per_fold(bags.sizes))
-        folds: list[list[tuple[Ints, Answers]]] = [[] for _ in range(splits.repeats)]
-        for repeat, training, held_out in splits.each_fold():
-            answers = self.answer_fold(
-                bags[training], codes[training], classes, bags[held_out], repeat, monitor
-            )
-            folds[repeat].append((held_out, answers))
-            post_folds(folds, monitor)
-        return [in_bag_order(repeat) for repeat in folds]
+        return self._fold_by_fold(bags, codes, classes, splits, monitor, None)
+
+    def cross_classify_on(
+        self,
+        scheduler: str,
+        bags: BagSet,
+        codes: Ints,
+        classes: Classes,
+        splits: Splits,
+        monitor: Monitor,
+    ) -> list[Answers]:
+        """The same on a cluster. Folds that share one computation stay one task."""
+        if not self._folds_share_distances(bags):
+            return self._fold_by_fold(bags, codes, classes, splits, monitor, scheduler)
+        work = partial(self._whole_task, bags, codes, classes, splits)
+        [repeats] = run_tasks(work, [None], monitor, scheduler)
+        return repeats
 
     def answer_fold(
         self,
@@ -125,6 +131,51 @@ class BagClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         monitor: Monitor,
     ) -> Answers:
         """Learn and classify, leaving `self` as it is and settling exactly the fold's pairs."""
+
+    def _folds_share_distances(self, bags: BagSet) -> bool:
+        """Whether `cross_classify` can answer all folds from one computation."""
+        return False
+
+    def _fold_by_fold(
+        self,
+        bags: BagSet,
+        codes: Ints,
+        classes: Classes,
+        splits: Splits,
+        monitor: Monitor,
+        scheduler: str | None,
+    ) -> list[Answers]:
+        monitor.expect(splits.pairs_per_fold(bags.sizes))
+        work = partial(self._fold_task, bags, codes, classes, splits)
+        return post_folds(run_tasks(work, splits.fold_names(), monitor, scheduler), monitor)
+
+    def _fold_task(
+        self,
+        bags: BagSet,
+        codes: Ints,
+        classes: Classes,
+        splits: Splits,
+        name: tuple[int, int],
+        monitor: Monitor,
+        advance: Advance,
+    ) -> Finished:
+        repeat, (training, held_out) = name[0], splits.sides(*name)
+        answers = self.answer_fold(
+            bags[training], codes[training], classes, bags[held_out], repeat, monitor
+        )
+        return repeat, held_out, answers
+
+    def _whole_task(
+        self,
+        bags: BagSet,
+        codes: Ints,
+        classes: Classes,
+        splits: Splits,
+        name: None,
+        monitor: Monitor,
+        advance: Advance,
+    ) -> list[Answers]:
+        return self.cross_classify(bags, codes, classes, splits, monitor)
 
     def _scaler_for(self, bags: BagSet, *, will_fill: bool = False) -> Scaler:
         return Scaler.fit(bags, self.scaling, will_fill=will_fill)

@@ -51,11 +51,23 @@ class Splits:
     def is_cross_validation(self) -> bool:
         return len(self.queries) == len(self.folds[0])
 
+    def fold_names(self) -> list[tuple[int, int]]:
+        """(repeat, fold) of each fold that holds queries."""
+        return [
+            (repeat, fold)
+            for repeat, folds in enumerate(self.folds)
+            for fold in np.unique(folds[self.queries]).tolist()
+        ]
+
+    def sides(self, repeat: int, fold: int) -> tuple[Ints, Ints]:
+        """A fold's training bags and its held-out bags."""
+        held_out = self.folds[repeat] == fold
+        return np.flatnonzero(~held_out), np.flatnonzero(held_out)
+
     def each_fold(self) -> Iterator[tuple[int, Ints, Ints]]:
         """Yields (repeat, training bags, held-out bags)."""
-        for repeat, folds in enumerate(self.folds):
-            for fold in np.unique(folds[self.queries]):
-                yield repeat, np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+        for repeat, fold in self.fold_names():
+            yield repeat, *self.sides(repeat, fold)
 
     def pairs_once(self, sizes: Ints) -> int:
         """The pairs of instances that some fold needs, each counted once."""
@@ -65,7 +77,18 @@ class Splits:
 
     def pairs_per_fold(self, sizes: Ints) -> int:
         """The same where folds can share nothing."""
-        return sum(fold_pairs(sizes, held_out) for _, _, held_out in self.each_fold())
+        whole, asked, total = pairs_between_bags(sizes), sizes[self.queries], 0
+        for folds in self.folds:
+            instances = np.bincount(folds[self.queries], asked).astype(np.int64)
+            within_folds = (int(instances @ instances) - int(asked @ asked)) // 2
+            total += int(np.count_nonzero(instances)) * whole - within_folds
+        return total
+
+
+def by_fold(folds: Ints) -> list[Ints]:
+    """The places that hold each number, in ascending order of both."""
+    order = np.argsort(folds, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(folds[order])) + 1)
 
 
 def pairs_between_bags(sizes: Ints) -> int:

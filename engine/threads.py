@@ -9,6 +9,7 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
 
@@ -17,12 +18,24 @@ from .monitor import MAX_THREADS, Monitor
 
 T = TypeVar("T")
 
+_most_threads = ContextVar("most_threads", default=MAX_THREADS)
+
 
 def thread_count(n_jobs: int | None) -> int:
     """Threads for an `n_jobs` in scikit-learn's sense: -1 is every core, None is one."""
     if n_jobs is None:
         return 1
-    return min(MAX_THREADS, n_jobs if n_jobs > 0 else max(1, _cores() + 1 + n_jobs))
+    return min(_most_threads.get(), n_jobs if n_jobs > 0 else max(1, _cores() + 1 + n_jobs))
+
+
+@contextmanager
+def threads_limited_to(threads: int) -> Iterator[None]:
+    """For a task that shares the machine with others. It holds only in the calling thread."""
+    token = _most_threads.set(min(threads, MAX_THREADS))
+    try:
+        yield
+    finally:
+        _most_threads.reset(token)
 
 
 def look_at_machine() -> None:

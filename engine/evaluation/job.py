@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from ..bags import BagSet, as_bags
+from ..cluster.address import check_address
 from ..errors import SettingsError
 from ..methods import DEFAULT_METHOD, METHODS, method_named
 from ..parameters import SEED, check_jobs
-from .protocols import KFold, Protocol
+from .protocols import KFold, LeaveOneOut, Protocol
 
 if TYPE_CHECKING:
     from ..estimator import BagClassifier
@@ -54,6 +56,8 @@ class Job:
             )
         SEED.check(self.seed)
         check_jobs(self.n_jobs)
+        if self.scheduler is not None:
+            check_address(self.scheduler)
         self.protocol.check(self.data, self.positive_label)
 
     def estimator(self, **changes: Any) -> BagClassifier:
@@ -65,6 +69,12 @@ class Job:
             random_state=self.seed,
         )
 
+    def for_task(self, bags: BagSet, repeat: int = 0) -> Job:
+        """Its method and settings, unchecked, holding no data but the bags of a task."""
+        job = copy(self)
+        vars(job).update(data=bags, protocol=LeaveOneOut(), seed=self.seed + repeat, scheduler=None)
+        return job
+
     def with_method(self, name: str) -> Job:
         """The same job under another method, keeping the settings that both have."""
         # By declaration, not by name: two methods' gammas can be different things.
@@ -74,6 +84,6 @@ class Job:
         return replace(self, method=name, settings=settings)
 
     def entrants(self) -> list[Job]:
-        """This job under every method of its family, for a race."""
-        family = METHODS[self.method].family
-        return [self.with_method(name) for name, each in METHODS.items() if each.family == family]
+        """This job under every method of its family, for a race, which is timed here."""
+        family, here = METHODS[self.method].family, replace(self, scheduler=None)
+        return [here.with_method(name) for name, each in METHODS.items() if each.family == family]

@@ -8,7 +8,7 @@ import numpy as np
 from ..answers import Answers
 from ..arrays import Bools, Floats, Ints
 from ..labels import Classes
-from ..splits import Splits
+from ..splits import Splits, by_fold
 from .job import Job
 from .protocols import KFold
 from .result import Scores, Spread
@@ -37,7 +37,7 @@ def score(
     if not known.any():
         return None
 
-    def of(answers: Answers, rows: Bools) -> Measures:
+    def of(answers: Answers, rows: Bools | Ints) -> Measures:
         return measure(truth[rows], answers.codes[rows], answers.scores[rows], classes)
 
     each = [of(answers, known) for answers in repeats]
@@ -45,7 +45,7 @@ def score(
     if len(each) > 1:
         spread = _spread("repeats", each)
     elif folds is not None:
-        spread = _spread("folds", [of(repeats[0], folds == fold) for fold in np.unique(folds)])
+        spread = _spread("folds", [of(repeats[0], rows) for rows in by_fold(folds)])
     _, balanced, auc, *per_class = (np.array(values) for values in zip(*each, strict=True))
     precision, recall, f1 = (np.nan_to_num(values).mean(axis=0) for values in per_class)
     return Scores(

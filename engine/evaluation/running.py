@@ -1,12 +1,14 @@
 """Runs a job. Importing this loads numba and scikit-learn, which takes about a second."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ..answers import Answers
 from ..arrays import Ints
+from ..cluster.address import require_dask
 from ..compiled.stopwatch import Stopwatch
 from ..methods import METHODS
 from ..monitor import Monitor
@@ -24,6 +26,7 @@ def run(job: Job, monitor: Monitor | None = None) -> Result:
     plan = job.protocol.plan(job.data, job.positive_label, job.seed)
     estimator = job.estimator()
     chosen: tuple[dict[str, Any], ...] = ()
+    require_dask(job.scheduler)
     monitor.report(f"{method.label}, {job.protocol}")
     if job.tune:
         from ..tuning.nested import tuned_answers  # loads every method
@@ -31,10 +34,11 @@ def run(job: Job, monitor: Monitor | None = None) -> Result:
         with Stopwatch(monitor) as stopwatch:
             repeats, chosen = tuned_answers(job, plan, monitor)
     else:
+        cross_classify = estimator.cross_classify
+        if job.scheduler is not None:
+            cross_classify = partial(estimator.cross_classify_on, job.scheduler)
         with Stopwatch(monitor) as stopwatch:
-            repeats = estimator.cross_classify(
-                plan.pool, plan.codes, plan.classes, plan.splits, monitor
-            )
+            repeats = cross_classify(plan.pool, plan.codes, plan.classes, plan.splits, monitor)
     return result_of(job, plan, repeats, stopwatch, chosen)
 
 

@@ -5,12 +5,14 @@ from ..citation.estimator import CitationKNN
 from ..scaling import Scaler
 from .trials import Outcomes, Trials
 
+DEPTHS = ("references", "citers")
+
 
 def citation_trials(trials: Trials) -> Outcomes:
     """The trials must be a cross-validation."""
     classes, repeats = trials.classes, trials.splits.repeats
     labels, positive = classes.values[trials.codes], classes.values[classes.positive]
-    searches = trials.alike(range(len(trials.candidates)), ("references", "citers"))
+    searches = trials.alike(range(len(trials.candidates)), DEPTHS)
     for done, numbers in enumerate(searches):
         settings, bags = trials.settings(numbers[0]), trials.bags
         if trials.nested:

@@ -3,20 +3,17 @@
 from typing import Self
 
 from ..counters import N_COUNTERS, Counter
-from ..monitor import NEXT_MARK, Monitor
+from ..ledger import Offshoot
+from ..monitor import Monitor
 from ..notes import notes_of, post_notes
 
 
-class Errand(Monitor):
+class Errand(Offshoot):
     """Stops with its parent. On leaving, it hands over its notes and counts, but no progress."""
 
     def __init__(self, parent: Monitor) -> None:
-        super().__init__(traced=False)
-        self._parent, self._shared = parent, parent._shared
-        self._lanes[:, NEXT_MARK] = 2**62  # so that it takes none of the parent's trace rows
-
-    def expect(self, all_pairs: int) -> None:
-        """The parent's size stands."""
+        super().__init__(parent)
+        self._parent = parent
 
     def __enter__(self) -> Self:
         return self

@@ -1,23 +1,24 @@
 """Nested tuning: each training fold chooses its settings by a cross-validation of its own."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from ..answers import Answers, in_bag_order
-from ..arrays import Ints
+from ..answers import Answers
+from ..arrays import Array, Ints
 from ..bags import BagSet
-from ..estimator import post_folds
 from ..evaluation.folds import group_numbers, stratified_splits
 from ..evaluation.job import Job
 from ..evaluation.metrics import measure
 from ..evaluation.protocols import NewBags, Plan
+from ..finished import Finished, post_folds
 from ..labels import Classes
 from ..methods import METHODS
 from ..monitor import Monitor
 from ..splits import Splits
+from ..tasks import Advance, run_tasks
 from .errand import Errand
 from .grid import Candidate, is_citation_knn, nested_candidates
 from .routes import outcomes
@@ -31,28 +32,44 @@ def tuned_answers(
 ) -> tuple[list[Answers], tuple[Candidate, ...]]:
     """The answers per repeat, and what each fold chose."""
     pool, splits, label = plan.pool, plan.splits, METHODS[job.method].label
-    named = pool
-    if isinstance(job.protocol, NewBags):  # whose pool has no groups
-        named = job.data[job.data.labelled]
+    groups = pool.groups
+    if isinstance(job.protocol, NewBags) and job.data.groups is not None:  # its pool has none
+        groups = job.data.groups[job.data.labelled]
     monitor.expect(splits.pairs_per_fold(pool.sizes))
-    count = sum(1 for _ in splits.each_fold())
-    folds: list[list[tuple[Ints, Answers]]] = [[] for _ in range(splits.repeats)]
+    names = splits.fold_names()
+    count = len(names)
     chosen: list[Candidate] = []
 
-    def advance(step: int, done: float) -> None:
-        monitor.report(f"Tuning {label}, fold {step + 1} of {count}", (step + done) / count)
+    def progress(done: float) -> None:
+        monitor.report(f"Tuning {label}, fold {min(int(done) + 1, count)} of {count}", done / count)
 
-    for step, (repeat, training, held_out) in enumerate(splits.each_fold()):
-        seen, codes = pool[training], plan.codes[training]
-        grouped = replace(seen, groups=None if named.groups is None else named.groups[training])
-        progress = partial(advance, step)
-        chosen.append(choose(job, grouped, codes, plan.classes, repeat, monitor, progress))
-        answers = job.estimator(**chosen[-1]).answer_fold(
-            seen, codes, plan.classes, pool[held_out], repeat, monitor
-        )
-        folds[repeat].append((held_out, answers))
-        post_folds(folds, monitor)
-    return [in_bag_order(repeat) for repeat in folds], tuple(chosen)
+    def finished() -> Iterator[Finished]:
+        work = partial(_outer_fold, job.for_task(pool), groups, plan.codes, plan.classes, splits)
+        for candidate, fold in run_tasks(work, names, monitor, job.scheduler, progress):
+            chosen.append(candidate)
+            yield fold
+
+    return post_folds(finished(), monitor), tuple(chosen)
+
+
+def _outer_fold(
+    job: Job,
+    groups: Array | None,
+    codes: Ints,
+    classes: Classes,
+    splits: Splits,
+    name: tuple[int, int],
+    monitor: Monitor,
+    advance: Advance,
+) -> tuple[Candidate, Finished]:
+    repeat, (training, held_out) = name[0], splits.sides(*name)
+    seen, known = job.data[training], codes[training]
+    grouped = replace(seen, groups=None if groups is None else groups[training])
+    candidate = choose(job, grouped, known, classes, repeat, monitor, advance)
+    answers = job.estimator(**candidate).answer_fold(
+        seen, known, classes, job.data[held_out], repeat, monitor
+    )
+    return candidate, (repeat, held_out, answers)
 
 
 def choose(
@@ -62,7 +79,7 @@ def choose(
     classes: Classes,
     repeat: int,
     monitor: Monitor,
-    advance: Callable[[float], None],
+    advance: Advance,
 ) -> Candidate:
     """The best candidate for these training bags, or no change if they are too few to tell."""
     present = classes.among(codes)

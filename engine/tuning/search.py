@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ..cluster.address import require_dask
 from ..compiled.stopwatch import Stopwatch
 from ..errors import SettingsError
 from ..evaluation.job import Job
@@ -29,6 +30,7 @@ def search(
     truth, _ = truth_of(plan)
     if isinstance(job.protocol, HoldOut) or not (truth >= 0).any():
         raise SettingsError("A search needs many labelled bags to score. Use cross-validation.")
+    require_dask(job.scheduler)
     candidates = cells(checked)
     scores = np.empty(len(candidates))
     with Stopwatch(watched) as stopwatch, Errand(watched) as errand:

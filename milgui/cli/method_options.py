@@ -45,6 +45,11 @@ def add_method_options(parser: ArgumentParser) -> None:
     group.add_argument("--positive", metavar="LABEL", help="the positive class")
     group.add_argument("--seed", type=int, metavar="N", help=SEED.help)
     group.add_argument("--jobs", type=int, default=-1, metavar="N", help="threads (default: all)")
+    group.add_argument(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="run folds and tuning on this Dask cluster, such as tcp://host:8786; it gets the data",
+    )
 
 
 def _help(meanings: dict[Parameter, list[str]]) -> str:
@@ -90,7 +95,15 @@ def job_from(arguments: Namespace, data: BagSet, protocol: Protocol) -> Job:
         settings[name] = value
     seed = SEED.default if arguments.seed is None else arguments.seed
     job = Job(
-        data, method, settings, protocol, arguments.positive, seed, arguments.jobs, arguments.tune
+        data,
+        method,
+        settings,
+        protocol,
+        arguments.positive,
+        seed,
+        arguments.jobs,
+        arguments.tune,
+        arguments.scheduler,
     )
     if job.tune:
         tuned = nested_candidates(job)[0].keys() - {"n_hashes"}  # which scales the tuned number

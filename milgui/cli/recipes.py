@@ -70,7 +70,8 @@ def as_python(job: Job, origin: Origin, new: Origin | None = None) -> str:
             f"    protocol=milgui.{type(protocol).__name__}({details}),",
             *(
                 f"    {_keywords({name: getattr(job, name)})},"
-                for name in ("positive_label", "seed", "n_jobs", "tune")
+                for name in ("positive_label", "seed", "n_jobs", "tune", "scheduler")
+                if name != "scheduler" or job.scheduler is not None
             ),
             ")",
             "result = milgui.run(job)",
@@ -127,7 +128,7 @@ def _method_flags(job: Job) -> list[str]:
     words += _option("--seed", job.seed) + _option(
         "--jobs", None if job.n_jobs == -1 else job.n_jobs
     )
-    return words + ["--tune"] * job.tune
+    return words + ["--tune"] * job.tune + _option("--scheduler", job.scheduler)
 
 
 def _load_flags(options: Mapping[str, Any], prefix: str = "") -> list[str]:

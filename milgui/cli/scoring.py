@@ -100,6 +100,8 @@ def _classify_by_model(arguments: Namespace) -> int:
         raise SettingsError("A model has seen all its bags, so none can be held out of it.")
     if flags := method_flags_given(arguments):
         raise SettingsError(f"A model's settings are fixed, so {flags[0]} cannot be given.")
+    if arguments.scheduler is not None:
+        raise SettingsError("A model classifies on this computer, so --scheduler cannot be given.")
     model = with_progress(
         lambda monitor: load_model(arguments.file, monitor=monitor, n_jobs=arguments.jobs)
     )
@@ -109,6 +111,8 @@ def _classify_by_model(arguments: Namespace) -> int:
 
 
 def _train(arguments: Namespace) -> int:
+    if arguments.scheduler is not None and not arguments.tune:
+        raise SettingsError("train needs --tune for --scheduler: a cluster does only its tuning.")
     check_target(arguments.output, [arguments.file, arguments.load_labels])
     origin = origin_from(arguments, arguments.file)
     job = job_from(arguments, _read(origin), LeaveOneOut())
