@@ -22,7 +22,6 @@ from .address import ClusterError
 from .parcel import Delivery
 
 PATIENCE = 60  # seconds without a poll, after which the client is taken to be gone
-_SAME_PATHS = "Every worker needs the data's files under the same paths."
 
 
 class Terms(NamedTuple):
@@ -192,8 +191,8 @@ def _explained(error: BaseException) -> Exception:
         return ClusterError("The job was dropped, since this computer was out of touch too long.")
     if isinstance(error, MemoryError):
         return ClusterError("There is not enough memory for this job.")
-    if isinstance(error, OSError):
-        return DataError(f"A file cannot be used: {error}. {_SAME_PATHS}")
+    if isinstance(error, DataError) and isinstance(error.__cause__, OSError):
+        return DataError(f"{error} Every worker needs the data's files under the same paths.")
     if isinstance(error, MilError):
         try:
             pickle.loads(pickle.dumps(error))

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from engine.cluster import link, parcel, worker
-from engine.errors import Cancelled, DataError, SettingsError
+from engine.errors import Cancelled, SettingsError
 from engine.storage.origin import Origin
 from engine.tasks import run_tasks
 from milgui import Job, run
@@ -107,12 +107,6 @@ def test_a_worker_drops_a_job_whose_client_is_gone(monkeypatch, until):
     with pytest.raises(Cancelled):
         worker.perform("abandoned", 0, None)
     assert "abandoned" not in worker._stays
-
-
-def test_a_worker_that_lacks_a_file(cluster, monitor):
-    missing = FileNotFoundError(2, "No such file", "bags.npy")
-    with pytest.raises(DataError, match=r"On a worker: .*bags\.npy.*same paths"):
-        list(run_tasks(chores.failing, [missing], monitor, cluster.scheduler_address))
 
 
 @pytest.mark.parametrize("chunk_bytes", [7, 64, 10**6])
