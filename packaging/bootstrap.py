@@ -3,6 +3,7 @@
 python3 packaging/bootstrap.py run [ARGUMENTS]    the window, or any milgui command
 python3 packaging/bootstrap.py test [ARGUMENTS]   the tests; the arguments go to pytest
 python3 packaging/bootstrap.py build              the standalone app and its archive, in `dist`
+python3 packaging/bootstrap.py setup              only installs what testing and building need
 """
 
 from __future__ import annotations
@@ -19,7 +20,7 @@ ROOT = Path(__file__).resolve().parents[1]
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 CONSTRAINTS = ROOT / "packaging" / "constraints.txt"
-EXTRAS = {"run": set(), "test": {"dev"}, "build": {"build"}}
+EXTRAS = {"run": set(), "test": {"dev"}, "build": {"build"}, "setup": {"build", "dev"}}
 
 # The libraries that Qt's wheels leave to the system, with their Debian packages.
 ALWAYS_NEEDED = {
@@ -54,6 +55,8 @@ def main(words: list[str]) -> int:
     if sys.platform == "linux":
         provide_system_packages(missing_for(task, arguments))
     provide_environment(EXTRAS[task])
+    if task == "setup":
+        return 0
     if task == "test":
         return subprocess.call([PYTHON, "-m", "pytest", *arguments], cwd=ROOT)
     if task == "build":
@@ -63,7 +66,7 @@ def main(words: list[str]) -> int:
 
 
 def missing_for(task: str, arguments: list[str]) -> list[str]:
-    if task == "build":
+    if "build" in EXTRAS[task]:
         # The app gets only the libraries that are installed here. objdump finds them.
         return missing_packages(for_x11=True) + ([] if shutil.which("objdump") else ["binutils"])
     # Commands other than self-test use no Qt, and have more than one word.
@@ -121,7 +124,7 @@ def provide_environment(extras: set[str]) -> None:
     if digest in installed:
         if extras <= set(installed):
             return
-        extras = extras | (set(installed) & set().union(*EXTRAS.values()))
+        extras = extras | (set(installed) & EXTRAS["setup"])
     # Also adds pip to an environment that uv made.
     if not installed:
         step("Making the environment", sys.executable, "-m", "venv", str(ENVIRONMENT))

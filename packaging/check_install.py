@@ -51,7 +51,7 @@ def checked_wheel(scratch: Path) -> Path:
 def check_installed(kind: str, requirement: str | Path, scratch: Path) -> None:
     milgui = install(scratch / kind, requirement) / "milgui"
     variables = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-    variables["MILGUI_CACHE_DIR"] = str(scratch / kind / "cache")
+    variables["MILGUI_CACHE_DIR"] = str(scratch / "cache")
     report = output_of(milgui, "self-test", cwd=scratch, env=variables)
     expect("Self-test passed" in report, f"from {kind}, the self-test passes", report)
     report = output_of(milgui, "evaluate", "sample:musk1", "--json", cwd=scratch, env=variables)
