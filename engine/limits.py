@@ -3,8 +3,9 @@
 Check a size as soon as a file declares it, before anything of that size is made.
 """
 
+import math
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from .errors import DataError
@@ -13,23 +14,29 @@ MAX_ROWS = 1_000_000_000
 MAX_FEATURES = 10_000_000
 MAX_LINE_BYTES = 10**9  # relational ARFF holds a whole bag in one line
 MAX_UNPACKED_BYTES = 200 * 10**9
+MAX_NESTED_ARCHIVES = 4
 MAX_PACKING_RATIO = 1_000
 ANY_RATIO_BYTES = 10**9  # up to here, a file may be packed however tightly
 
 # Asking the system takes longer than making anything this small.
 _UNCHECKED_BYTES = 1 << 24
+_MOST_HOLLOW = 1 << 20
 _OWN_GROUPS = Path("/proc/self/cgroup")
 _GROUPS = Path("/sys/fs/cgroup")
 
 
+class OverLimit(DataError):
+    """Data that may well be sound, but is too large."""
+
+
 def check_rows(count: int) -> None:
     if count > MAX_ROWS:
-        raise DataError(f"There are {count:,} rows. The limit is {MAX_ROWS:,}.")
+        raise OverLimit(f"There are {count:,} rows. The limit is {MAX_ROWS:,}.")
 
 
-def check_features(count: int) -> None:
+def check_features(count: int, called: str = "features") -> None:
     if count > MAX_FEATURES:
-        raise DataError(f"There are {count:,} features. The limit is {MAX_FEATURES:,}.")
+        raise OverLimit(f"There are {count:,} {called}. The limit is {MAX_FEATURES:,}.")
 
 
 def check_shape(rows: int, features: int) -> None:
@@ -37,12 +44,22 @@ def check_shape(rows: int, features: int) -> None:
     check_features(features)
 
 
+def is_hollow(shape: Sequence[int], n_bytes: int) -> bool:
+    """Like 0 × 2,000,000,000, which takes no bytes to store and a long time to loop over."""
+    return math.prod(filter(None, shape)) > max(n_bytes, _MOST_HOLLOW)
+
+
+def check_line(size: int) -> None:
+    if size > MAX_LINE_BYTES:
+        raise OverLimit(f"A line is longer than {in_units(MAX_LINE_BYTES)}, the limit.")
+
+
 def check_unpacked(size: int, packed: int) -> None:
     """`size` is what `packed` bytes declare to hold, or have given so far."""
     if size > MAX_UNPACKED_BYTES:
-        raise DataError(f"It unpacks to more than {in_units(MAX_UNPACKED_BYTES)}, the limit.")
+        raise OverLimit(f"It unpacks to more than {in_units(MAX_UNPACKED_BYTES)}, the limit.")
     if size > max(ANY_RATIO_BYTES, MAX_PACKING_RATIO * packed):
-        raise DataError(
+        raise OverLimit(
             f"Its {in_units(packed)} unpack to {in_units(size)} or more. Beyond "
             f"{in_units(ANY_RATIO_BYTES)}, the limit is {MAX_PACKING_RATIO:,} times the packed "
             "size. If you trust the file, unpack it first."
@@ -52,7 +69,7 @@ def check_unpacked(size: int, packed: int) -> None:
 def check_memory(size: int, doing: str, advice: str = "") -> None:
     """Refuse to take `size` more bytes than are free. `doing` is such as `Reading it`."""
     if size > _UNCHECKED_BYTES and size > (free := available_memory()):
-        raise DataError(
+        raise OverLimit(
             f"{doing} needs about {in_units(size)} of memory, and {in_units(free)} are free. "
             f"{advice}".rstrip()
         )

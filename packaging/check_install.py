@@ -38,7 +38,9 @@ def checked_wheel(scratch: Path) -> Path:
 
     with tarfile.open(sdist) as sources:
         held = {name.partition("/")[2] for name in sources.getnames()} - {"PKG-INFO"}
-    expect(held == tracked, f"the sdist holds the {len(tracked)} tracked files", f"{held ^ tracked}")
+    expect(
+        held == tracked, f"the sdist holds the {len(tracked)} tracked files", f"{held ^ tracked}"
+    )
 
     wanted = {name for name in tracked if name.startswith(("engine/", "milgui/"))}
     wanted |= {f"milgui/{name}" for name in tracked if name.startswith("resources/")}

@@ -29,8 +29,8 @@ def _workbook(sheets: list[bytes]) -> bytes:
         f'<Relationship Id="r{n}" Type="{_RELATED}/worksheet" Target="{n}.xml"/>' for n in numbers
     )
     frame = {
-        "[Content_Types].xml": f'<Types><Override PartName="/xl/workbook.xml" ContentType="{kind}"/>'
-        "</Types>",
+        "[Content_Types].xml": '<Types><Override PartName="/xl/workbook.xml" '
+        f'ContentType="{kind}"/></Types>',
         "xl/workbook.xml": f'<workbook {_MAIN} xmlns:r="{_RELATED}"><sheets>{listed}</sheets>'
         "</workbook>",
         "xl/_rels/workbook.xml.rels": f"<Relationships>{links}</Relationships>",

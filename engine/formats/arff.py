@@ -6,15 +6,18 @@ inside them go through pandas in one pass.
 
 import json
 import re
+from array import array
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
 
 from ..arrays import offsets_of
 from ..errors import DataError
+from ..limits import check_rows
 from .arff_syntax import (
     Attribute,
     Header,
@@ -25,8 +28,8 @@ from .arff_syntax import (
 )
 from .headers import real_names
 from .options import Role
-from .parsing import Body, Irregular, count_byte, cut, parse, piece_size
-from .problems import shown
+from .parsing import Body, Irregular, Pieces, count_byte, parse
+from .problems import check_room, shown
 from .source import Source
 from .sparse_text import sparse_rows
 from .table import Column, Table, bag_column, spread
@@ -36,29 +39,10 @@ EXTRAS_MARK = "% milgui "
 _START = re.compile(rb"(?:\s|%[^\n]*+)*+@(?:relation|attribute)\b", re.I)
 _Lines = Callable[[], Iterable[tuple[int, bytes]]]
 _MISSING = ("", "?")
-
-
-class _Pieces:
-    """Joins rows into pieces for the parser as they come, so that they are held only once."""
-
-    def __init__(self, width: int, rows: Iterable[bytes] = ()) -> None:
-        self._size, self._waiting_bytes = piece_size(width), 0
-        self._pieces: list[bytes] = []
-        self._waiting: list[bytes] = []
-        for row in rows:
-            self.add(row)
-
-    def add(self, rows: bytes) -> None:
-        self._waiting.append(rows)
-        self._waiting_bytes += len(rows)
-        if self._waiting_bytes >= self._size:
-            self.all()
-
-    def all(self) -> list[bytes]:
-        if self._waiting:
-            self._pieces.append(b"\n".join(self._waiting))
-            self._waiting, self._waiting_bytes = [], 0
-        return self._pieces
+_DENSE_CELL_BYTES = 10  # as text and as a number
+_STAYS_SPARSE = (
+    "Sparse rows stay sparse only inside a relational attribute of numbers, or as index:value text."
+)
 
 
 def recognises(source: Source) -> bool:
@@ -80,13 +64,21 @@ def _data_lines(source: Source, header: Header) -> Iterator[tuple[int, bytes]]:
     return ((number, line) for number, line in lines if not line.startswith(b"%"))
 
 
+def _rows_in(pieces: list[bytes]) -> Iterator[bytes]:
+    return (row.strip() for piece in pieces for row in piece.split(b"\n"))
+
+
 def _flat(source: Source, header: Header) -> Table:
-    numbers, lines = zip(*_data_lines(source, header), strict=True)
+    numbers, gathered = array("q"), Pieces(len(header.attributes))
+    for number, line in _data_lines(source, header):
+        numbers.append(number)
+        gathered.add(line)
+        if len(numbers) % 4096 == 0:
+            source.monitor.report(f"Reading line {number:,}")
+    pieces = gathered.all()
+    source.forget()
     columns = _columns(
-        header.attributes,
-        _Pieces(len(header.attributes), lines).all(),
-        lambda: zip(numbers, lines, strict=True),
-        source,
+        header.attributes, pieces, lambda: zip(numbers, _rows_in(pieces), strict=True), source
     )
     table = Table(columns, lambda row: f"line {numbers[row]}")
     for column in columns:
@@ -104,7 +96,7 @@ def _relational(source: Source, header: Header, position: int) -> Table:
     if not inner:
         raise DataError("The relational attribute declares no features.")
     numbers, room, outer, extras, extra = [], [], [], [], b"{}"
-    gathered, sparse = _Pieces(len(inner)), all(found.kind == "numeric" for found in inner)
+    gathered, sparse = Pieces(len(inner)), all(found.kind == "numeric" for found in inner)
     for number, line in lines_from(source.text, header.data_start, header.data_line):
         if line.startswith(b"%"):
             if line.startswith(EXTRAS_MARK.encode() + b"{"):
@@ -115,7 +107,6 @@ def _relational(source: Source, header: Header, position: int) -> Table:
         if not bag:
             raise DataError(f"line {number}: The bag has no instances.")
         numbers.append(number)
-
         gathered.add(bag)
         room.append(count_byte(bag, b"\n") + 1)
         sparse &= bag.startswith(b"{")
@@ -124,11 +115,12 @@ def _relational(source: Source, header: Header, position: int) -> Table:
         extra = b"{}"
         source.monitor.report(f"Reading bag {len(room):,}")
     pieces = gathered.all()
+    source.forget()
+    check_rows(sum(room))
 
     def lines() -> Iterator[tuple[int, bytes]]:
-        rows = (line.strip() for piece in pieces for line in piece.split(b"\n"))
-        owners = np.repeat(numbers, room).tolist()
-        return ((number, row) for number, row in zip(owners, rows, strict=True) if row)
+        owners = chain.from_iterable(map(repeat, numbers, room))
+        return ((n, row) for n, row in zip(owners, _rows_in(pieces), strict=True) if row)
 
     if sparse:
         table = _sparse_table(inner, lines)
@@ -179,8 +171,10 @@ def _columns(
         if columns[-1].gaps.any():  # perhaps a short row, which pandas pads
             raise Irregular
     except Irregular:
-        tidy = b"\n".join(_tidy_rows(attributes, lines, source))
-        body = Body(cut(tidy, width), width, ",", ".", _MISSING, _tidy_word)
+        n_sparse = sum(piece.count(b"\n{") for piece in pieces)
+        check_room(n_sparse * width * _DENSE_CELL_BYTES, _STAYS_SPARSE)
+        tidy = Pieces(width, _tidy_rows(attributes, lines, source)).all()
+        body = Body(tidy, width, ",", ".", _MISSING, _tidy_word, tidy=True)
         try:
             columns = parse(body, wordy, source.monitor)
         except Irregular as error:
@@ -201,24 +195,27 @@ def _tidy_word(cell: str) -> str:
 
 def _tidy_rows(attributes: list[Attribute], lines: _Lines, source: Source) -> Iterator[bytes]:
     """Plain comma-separated rows. Text travels as hex digits, which need no quoting."""
-    zeros = [(found.categories or ["0"])[0].encode() for found in attributes]
     numeric = [attribute.kind == "numeric" for attribute in attributes]
     plain = re.compile(rb"[\w.+-]+").fullmatch
+
+    def cell(value: bytes | None, bare: bool) -> bytes:
+        if value is None:
+            return b"?"
+        return value if bare and plain(value) else b"#" + value.hex().encode()
+
+    zeros = [
+        cell((found.categories or ["0"])[0].encode(), bare)
+        for found, bare in zip(attributes, numeric, strict=True)
+    ]
     for number, line in lines():
         source.monitor.report(f"Checking line {number:,}")
         if line.startswith(b"{"):
-            entries = sparse_entries(line, len(attributes), number)
-            values = [entries.get(j, zero) for j, zero in enumerate(zeros)]
+            cells = zeros.copy()
+            for j, value in sparse_entries(line, len(attributes), number).items():
+                cells[j] = cell(value, numeric[j])
         else:
-            values = split_row(line, len(attributes), number)
-        yield b",".join(
-            b"?"
-            if value is None
-            else value
-            if bare and plain(value)
-            else b"#" + value.hex().encode()
-            for value, bare in zip(values, numeric, strict=True)
-        )
+            cells = list(map(cell, split_row(line, len(attributes), number), numeric))
+        yield b",".join(cells)
 
 
 def _declared(column: Column, attribute: Attribute, lines: _Lines) -> Column:

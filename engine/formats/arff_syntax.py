@@ -7,14 +7,16 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from .. import limits
 from ..errors import DataError
-from .problems import shown
+from .problems import check_columns, shown
 
 _ESCAPES = {b"n": b"\n", b"r": b"\r", b"t": b"\t", b"0": b"\0"}
 _BARE = re.compile(rb"[^,\t%]*")
 _BARE_TO_BLANK = re.compile(rb"[^,\t %]*")
 _BLANKS = re.compile(rb"[ \t]*")
 _NAME = re.compile(rb"[^\s{]+")
+_COUNTED_SURPLUS = 1000  # values in a row; an endless one is not read to its end
 _NUMERIC = (b"numeric", b"real", b"integer")
 
 
@@ -36,9 +38,8 @@ class Header:
 
 
 def unescaped(value: bytes) -> bytes:
-    first, *rest = value.split(b"\\")
-    if all(part.startswith(b"n") for part in rest):  # the usual case: only line breaks
-        return b"\n".join([first, *(part[1:] for part in rest)])
+    if b"\\" not in (plain := value.replace(b"\\n", b"\n")):  # the usual case: only line breaks
+        return plain
     return re.sub(rb"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), value)
 
 
@@ -67,11 +68,15 @@ def _skip(pattern: re.Pattern[bytes], line: bytes, position: int) -> int:
     return match.end() if match else position
 
 
-def split_values(line: bytes, number: int, *, at_blanks: bool = False) -> list[bytes | None]:
+def split_values(
+    line: bytes, number: int, most: int, *, at_blanks: bool = False
+) -> list[bytes | None]:
     """The values of a row, unquoted; None where one is missing."""
     values: list[bytes | None] = []
     position = _skip(_BLANKS, line, 0)
     while position < len(line) and line[position] != ord("%"):
+        if len(values) == most:
+            raise DataError(f"line {number}: There are more than {most:,} values, far too many.")
         if line[position] in b"'\"":
             end = _closing_quote(line, position, number)
             values.append(unescaped(line[position + 1 : end]))
@@ -90,7 +95,7 @@ def split_row(line: bytes, width: int, number: int) -> list[bytes | None]:
     """Exactly `width` values. A weight such as {6} after them is dropped."""
     found = []
     for at_blanks in (False, True):
-        values = split_values(line, number, at_blanks=at_blanks)
+        values = split_values(line, number, width + _COUNTED_SURPLUS, at_blanks=at_blanks)
         if len(values) > width and re.fullmatch(rb"\{[^{}]*\}", values[-1] or b""):
             values.pop()
         if len(values) == width:
@@ -104,7 +109,7 @@ def split_row(line: bytes, width: int, number: int) -> list[bytes | None]:
 def sparse_entries(line: bytes, width: int, number: int) -> dict[int, bytes | None]:
     """The values of a row like {0 1.5, 7 red}, by attribute."""
     inside = re.sub(rb",\s*\{[^{}]*\}$", b"", line)
-    values = split_values(inside[1:-1], number, at_blanks=True)
+    values = split_values(inside[1:-1], number, 2 * width + _COUNTED_SURPLUS, at_blanks=True)
     indices = [int(i) if i and i.isdigit() and len(i) < 10 else width for i in values[::2]]
     if not inside.endswith(b"}") or len(values) % 2 or max(indices, default=0) >= width:
         raise DataError(f"line {number}: A sparse row must list `index value` pairs in braces.")
@@ -129,6 +134,8 @@ def read_header(text: bytes) -> Header:
         keyword = first.lower()
         if keyword == b"@attribute":
             level.append(_attribute(rest, number))
+            if len(level) % 4096 == 0:
+                check_columns(len(level))
             if level[-1].kind == "relational":
                 if level is not header.attributes:
                     raise DataError(f"line {number}: Bags inside bags cannot be read.")
@@ -141,6 +148,7 @@ def read_header(text: bytes) -> Header:
         elif keyword == b"@data":
             if level is not header.attributes or not level:
                 raise DataError(f"line {number}: An @attribute or @end must come before @data.")
+            check_columns(len(level) + sum(len(found.inner) for found in level))
             header.data_line = number + 1
             return header
         elif keyword and keyword != b"@relation" and not keyword.startswith(b"%"):
@@ -151,7 +159,8 @@ def read_header(text: bytes) -> Header:
 
 
 def _words(text: bytes, number: int) -> list[str]:
-    return [value.decode() for value in split_values(text, number) if value is not None]
+    values = split_values(text, number, limits.MAX_FEATURES)
+    return [value.decode() for value in values if value is not None]
 
 
 def _attribute(text: bytes, number: int) -> Attribute:

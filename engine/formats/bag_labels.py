@@ -32,6 +32,8 @@ def labels_of(
             "instances is."
         )
         own = _row_labels(table, position) if own is None else own
+    elif options.instance_positive is not None and options.like is None:
+        notices.append("--instance-positive was not used: no bag's instances differ in label.")
     if classes and (n_unlabelled := np.count_nonzero(highest < 0)):
         notices.append(f"There is no label for {counted(int(n_unlabelled), 'bag')}.")
     return [classes[code] if code >= 0 else None for code in highest], own

@@ -2,11 +2,12 @@
 
 import codecs
 import re
+import unicodedata
 
 import numpy as np
 
 from ..errors import DataError
-from .problems import Question
+from .problems import Question, check_room
 
 # UTF-32 comes first: its little-endian mark starts like UTF-16's.
 _MARKS = (
@@ -16,27 +17,48 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
     (codecs.BOM_UTF8, "utf-8"),
 )
-_CONTROL = re.compile(rb"[\x02-\x08\x0e-\x19]")
+NOT_TEXT = "This is neither text nor a binary format that milgui knows."
+_SAMPLE_BYTES = 4096
+_BLOCK_BYTES = 1 << 22
+# Delimiters, line and page ends, colour codes, DOS's end of file, and padding.
+_USUAL_CONTROLS = "\0\x01\t\n\v\f\r\x1a\x1b\x1f"
+_ZERO_BESIDE_NO_TEXT = re.compile(r"\x00[^\x00\s,;|\w.]")
+_ZERO_IN_A_VALUE = re.compile(rb"\x00[\w.]")
 
-_PADDING = re.compile(rb"\x00+(?![\x00\w.])")
+
+def check_text(head: bytes, encoding: str | None) -> None:
+    """Refuse a binary file by its first bytes."""
+    head = head[:_SAMPLE_BYTES]
+    try:
+        sample = head.decode(encoding or _evident_encoding(head) or "ascii", "ignore")
+    except (LookupError, ValueError):
+        return  # `as_utf8` asks for another encoding
+    odd = sum(
+        sample.count(character)
+        for character in set(sample).difference(_USUAL_CONTROLS)
+        # A wrong single-byte encoding gives the controls beyond ASCII, too.
+        if unicodedata.category(character) == ("Cc" if character.isascii() else "Cn")
+    )
+    odd += len(_ZERO_BESIDE_NO_TEXT.findall(sample))
+    if odd > min(4, len(sample) // 50):
+        raise DataError(NOT_TEXT)
 
 
 def as_utf8(content: bytes, encoding: str | None, notices: list[str]) -> bytes:
-    encoding = encoding or _evident_encoding(content[:4096])
-    if encoding:
-        content = _decoded(content, encoding).encode(errors="replace")
-    elif len(_CONTROL.findall(content[:4096])) > 4:
-        raise DataError("This is neither text nor a binary format that milgui knows.")
-    elif not content.isascii():
-        content = _from_unknown(content, notices)
+    encoding = encoding or _evident_encoding(content[:_SAMPLE_BYTES])
+    if encoding not in (None, "utf-8") or not _is_utf8(content):
+        check_room(3 * len(content))
+        text = _decoded(content, encoding) if encoding else _from_unknown(content, notices)
+        content = text.encode(errors="replace")
     content = content.removeprefix(codecs.BOM_UTF8).removesuffix(b"\x1a")
     if b"\r" in content:
+        check_room(len(content))
         content = _plain_line_ends(content)
     if b"\0" in content:
-        content = _PADDING.sub(b"", re.sub(rb"\x00+", b"\0", content))
-        if b"\0" in content:
-            line = content.count(b"\n", 0, content.index(b"\0")) + 1
+        if zero := _ZERO_IN_A_VALUE.search(content):
+            line = content.count(b"\n", 0, zero.start()) + 1
             raise DataError(f"line {line}: There is a zero byte, which text never holds.")
+        content = content.replace(b"\0", b"")  # padding
     return content
 
 
@@ -70,17 +92,25 @@ def _decoded(content: bytes, encoding: str) -> str:
         raise Question(f"--encoding {encoding} is no known text encoding.", "encoding") from error
 
 
-def _from_unknown(content: bytes, notices: list[str]) -> bytes:
+def _is_utf8(content: bytes) -> bool:
+    if content.isascii():
+        return True
+    decoder = codecs.getincrementaldecoder("utf-8")()
     try:
-        content.decode()
+        for start in range(0, len(content), _BLOCK_BYTES):
+            decoder.decode(content[start : start + _BLOCK_BYTES])
+        decoder.decode(b"", final=True)
     except UnicodeDecodeError:
-        notices.append(
-            "The text is not UTF-8 and was read as Western European (cp1252). "
-            "If names look wrong, pass --encoding, such as cp1251, cp932 or gbk."
-        )
-    else:
-        return content
+        return False
+    return True
+
+
+def _from_unknown(content: bytes, notices: list[str]) -> str:
+    notices.append(
+        "The text is not UTF-8 and was read as Western European (cp1252). "
+        "If names look wrong, pass --encoding, such as cp1251, cp932 or gbk."
+    )
     try:
-        return content.decode("cp1252").encode()
+        return content.decode("cp1252")
     except UnicodeDecodeError:  # one of five unassigned bytes; distinct names must stay distinct
-        return content.decode("latin-1").encode()
+        return content.decode("latin-1")

@@ -7,13 +7,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import islice
+from types import SimpleNamespace
 
 from ..errors import DataError
 from .framing import COMMENT_MARKS, Frame, Row, data_rows, find_frame, is_total
 from .headers import suggested
 from .options import Role
-from .parsing import BLANKS, Body, Irregular, cut, parse
-from .problems import decimal_question
+from .parsing import BLANKS, Body, Irregular, Pieces, count_fields, cut, parse
+from .problems import check_columns, decimal_question
 from .source import Source
 from .spelling import evident_decimals, is_ambiguous, is_literal, is_number, is_word, word_in
 from .table import Column, Table
@@ -21,6 +22,7 @@ from .table import Column, Table
 _DELIMITERS = (",", "\t", ";", "|", BLANKS, ":", "^", "~", "\x1f", "\x01")
 _SAMPLE_ROWS = 100
 _SAMPLE_CELLS = 3000
+_LONG_LINE_BYTES = 1 << 16
 _EXCEL_HINT = re.compile(rb'"?sep=([^\r\n"])"?[^\w\n]*\n', re.I)
 
 
@@ -30,6 +32,7 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source) -> Table:
     text, options = source.text, source.options
+    source.heeded |= {"header", "delimiter", "decimal", "skip_rows"}
     hint = _EXCEL_HINT.match(text)
     skip = max(options.skip_rows or 0, bool(hint))
     delimiter = options.delimiter or (hint[1].decode("latin-1") if hint else _sniff(text, skip))
@@ -57,15 +60,14 @@ def tidied_table(
     source: Source, rows: Callable[[], Iterator[Row]], frame: Frame, decimal: str | None, unit: str
 ) -> Table:
     """The careful way: check every row, and hand pandas only the rows of data."""
-    tidy = io.StringIO()
-    writer = csv.writer(tidy, delimiter=";", lineterminator="\n")
+    tidy = Pieces(frame.width)
+    sink = SimpleNamespace(write=lambda line: tidy.add(line[:-1].encode(errors="replace")))
+    writer = csv.writer(sink, delimiter=";", lineterminator="\n")
     for count, row in enumerate(data_rows(rows(), frame, source.notices, unit)):
         writer.writerow(row.cells)
         if count % 512 == 0:
             source.monitor.report(f"Checking {unit} {row.line:,}")
-    body = Body(
-        cut(tidy.getvalue().encode(errors="replace"), frame.width), frame.width, ";", decimal
-    )
+    body = Body(tidy.all(), frame.width, ";", decimal, tidy=True)
     try:
         return _table(parse(body, _wordy(frame), source.monitor), frame, rows, unit)
     except Irregular as error:
@@ -77,8 +79,9 @@ def _parse_as_it_is(
 ) -> list[Column]:
     text = source.text
     end = len(text)
-    while text[end - 1] in b" \t\r\n":
-        end -= 1
+    while not (tail := text[(start := max(end - _LONG_LINE_BYTES, 0)) : end].rstrip()):
+        end = start
+    end = start + len(tail)
     last_line = text[text.rfind(b"\n", 0, end) + 1 : end]
     if any(map(is_total, _rows(last_line, delimiter, 0, strict=False))):
         raise Irregular
@@ -131,7 +134,7 @@ def _wordy(frame: Frame) -> set[int]:
 
 def _rows(text: bytes, delimiter: str, skip: int, *, strict: bool = True) -> Iterator[Row]:
     """The rows that hold anything, with the line on which each starts."""
-    lines: Iterator[str] = (line.decode() for line in islice(io.BytesIO(text), skip, None))
+    lines = _lines(text, delimiter, skip)
     if delimiter == BLANKS:
         lines = (line.replace("\t", " ").strip(" \r\n") + "\n" for line in lines)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
@@ -146,6 +149,13 @@ def _rows(text: bytes, delimiter: str, skip: int, *, strict: bool = True) -> Ite
             raise DataError(
                 f"line {line}: A value is far too long; a quote may be left open."
             ) from error
+
+
+def _lines(text: bytes, delimiter: str, skip: int) -> Iterator[str]:
+    for line in islice(io.BytesIO(text), skip, None):
+        if len(line) > _LONG_LINE_BYTES:
+            check_columns(count_fields(line, delimiter))
+        yield line.decode()
 
 
 def _sniff(text: bytes, skip: int) -> str:

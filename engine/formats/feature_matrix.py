@@ -12,7 +12,7 @@ from .guess import Guess
 from .headers import PLACEHOLDER, real_names
 from .options import Role
 from .parsing import fill_columns
-from .problems import LabelsOnly, Question, decimal_question, listed, shown
+from .problems import LabelsOnly, Question, check_room, decimal_question, listed, shown
 from .spelling import is_ambiguous
 from .table import Column, Table
 
@@ -38,6 +38,7 @@ def features_of(table: Table, guess: Guess, like: BagSet | None, notices: list[s
     stored = _stored_together([table.columns[position] for position in positions])
     # Numbers here may stand for categories of the training bags.
     if stored is not None and not any("=" in name for name in trained):
+        check_room(0 if stored.flags.c_contiguous else stored.nbytes)  # the bags will copy it
         return Features(stored, real_names([table.columns[j].name for j in positions]), positions)
     encoded = [
         (name, values, position)
@@ -63,6 +64,7 @@ def _stored_together(columns: Sequence[Column]) -> Array | None:
 
 def side_by_side(arrays: Sequence[Array]) -> Array:
     single = all(array.dtype == np.float32 for array in arrays)
+    check_room(len(arrays[0]) * len(arrays) * (4 if single else 8))
     matrix = np.empty((len(arrays[0]), len(arrays)), np.float32 if single else np.float64)
     fill_columns(matrix, arrays)
     return matrix
@@ -129,6 +131,7 @@ def _encoded(
             f"a feature each. Leave it out with --ignore {table.key(position)}.",
             "ignore",
         )
+    check_room(8 * len(categories) * table.n_rows)
     yield from ((prefix + category, _indicator(column, category)) for category in categories)
 
 

@@ -108,11 +108,12 @@ def data_rows(rows: Iterable[Row], frame: Frame, notices: list[str], unit: str) 
             continue  # files that were joined end to end
         if len(row.cells) < frame.width or row.extent > frame.width:
             found = row.extent if row.extent > frame.width else len(row.cells)
+            options = "--delimiter or --skip-rows" if unit == "line" else "--skip-rows"
             raise Question(
                 f"{unit} {row.line}: There are {counted(found, 'value')} where the table has "
-                f"{counted(frame.width, 'column')}. Mend that {unit}, or pass --delimiter or "
-                "--skip-rows if the table was misjudged.",
-                "delimiter",
+                f"{counted(frame.width, 'column')}. Mend that {unit}, or pass {options} if the "
+                "table was misjudged.",
+                "delimiter" if unit == "line" else "skip_rows",
             )
         if held:
             totals_seen += held.cells[0].strip(" :").casefold() in TOTALS

@@ -28,6 +28,7 @@ def read_label_table(path: Path, names: Sequence[str], source: Source) -> Table:
         file = Source(path, options, source.monitor)
         return workbook.read(file) if workbook.recognises(file) else delimited.read(file)
 
+    source.heeded.add("encoding")
     with blamed_on(path.name):
         table = read(None)
         if any(column.name for column in table.columns):

@@ -12,7 +12,7 @@ from .options import Role
 from .problems import Question, damaged, listed
 from .source import Source, suffix_of
 from .table import Column, Table
-from .variables import Variables, is_numeric, table_from, vector
+from .variables import Variables, check_declared, is_numeric, table_from, vector
 
 
 def recognises(source: Source) -> bool:
@@ -37,6 +37,8 @@ def read(source: Source) -> Table:
             sets,
         )
     if sets:
+        if sets == [source.options.variable]:
+            source.heeded.add("variable")
         return _prtools(variables, sets[0])
     plain = {k: v for k, v in variables.items() if not isinstance(v, hdf5.MatlabClassObject)}
     if len(plain) < len(variables) and not any(np.size(value) > 1 for value in plain.values()):
@@ -53,8 +55,8 @@ def _read_variables(source: Source) -> Variables:
 
     source.monitor.report(f"Reading {source.path.name}")
     with source.open() as file, damaged("MATLAB file"):
-        if 0 not in source.head[:4]:  # as SciPy tells version 5 from version 4
-            check_structure(source.content, source.monitor)
+        check_structure(source)
+        source.forget()
         stored = loadmat(file, spmatrix=False)
         return _flattened({k: v for k, v in stored.items() if not k.startswith("__")})
 
@@ -80,13 +82,14 @@ def _flattened(stored: dict[str, Any]) -> Variables:
 
 def _checked(value: Any) -> Any:
     if is_sparse(value):
+        check_declared(value)
         value = value.tocsc()
         value.check_format(full_check=True)  # SciPy trusts the file's indices
         if (np.diff(value.indptr) < 0).any():  # which that check skips if there are no values
             raise ValueError("a sparse matrix's columns overlap")
     elif isinstance(value, np.ndarray) and value.dtype == object:
-        for index in np.ndindex(value.shape):
-            value[index] = _checked(value[index])
+        for index, cell in np.ndenumerate(value):
+            value[index] = _checked(cell)
     elif isinstance(value, np.ndarray) and value.dtype.kind == "U":
         return np.strings.rstrip(value)  # the rows of a character matrix are padded
     return value

@@ -1,14 +1,18 @@
-"""Walks a version 5 MATLAB file's tags before SciPy does.
+"""Walks the tags of a MATLAB file of version 4 or 5 before SciPy does.
 
 SciPy trusts them: an unknown data type crashes the process, and a declared size is allocated.
 The walk takes the elements in the order in which SciPy reads them.
 """
 
+import io
 import math
 import struct
 import zlib
 
-from ..monitor import Monitor
+from ..limits import is_hollow
+from .packing import BLOCK_BYTES
+from .problems import check_room
+from .source import Source
 
 _HEADER_BYTES = 128
 _MATRIX, _COMPRESSED = 14, 15
@@ -16,26 +20,71 @@ _DATA_TYPES = frozenset({1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18})
 _CELL, _STRUCT, _OBJECT, _CHAR, _SPARSE, _FUNCTION, _OPAQUE = 1, 2, 3, 4, 5, 16, 17
 _COMPLEX_FLAG = 1 << 11
 _DEEPEST = 50
+_MOST_DIMENSIONS = 32  # that SciPy reads
+_ARRAY_BYTES = 200  # of a NumPy array without its values
+_VALUE_BYTES_4 = (8, 4, 4, 2, 2, 1)
+_SPARSE_4 = 2
+_TOO_FEW = "an array declares more values than the file holds"
 
 
-def check_structure(content: bytes, monitor: Monitor) -> None:
+def check_structure(source: Source) -> None:
     """Raises whatever describes the first fault."""
+    content = source.content
+    if 0 in content[:4]:  # as SciPy tells version 4 from version 5
+        _check_version_4(content)
+        return
     order = "<" if content[126:128] == b"IM" else ">"
-    view, position = memoryview(content), _HEADER_BYTES
+    view, position, needed = memoryview(content), _HEADER_BYTES, 0
     while position < len(content):
-        monitor.report("Checking the variables", position / len(content))
+        source.monitor.report("Checking the variables", position / len(content))
         kind, size = struct.unpack_from(f"{order}II", view, position)
-        if kind == _COMPRESSED:
-            inner = zlib.decompressobj().decompress(view[position + 8 : position + 8 + size])
-            _Walk(memoryview(inner), order).matrix(0)
-        else:
-            _Walk(view[position:], order).matrix(0)
+        packed = view[position + 8 : position + 8 + size]
+        needed += _Walk(
+            _unpacked(packed, source) if kind == _COMPRESSED else view[position:], order
+        ).all()
+        check_room(needed)
         position += 8 + size
+
+
+def _unpacked(packed: memoryview, source: Source) -> memoryview:
+    unpacker, inner = zlib.decompressobj(), io.BytesIO()
+    step = BLOCK_BYTES // 1000  # as far as deflate can shrink a block
+    for start in range(0, len(packed), step):
+        source.monitor.check()
+        before = inner.tell()
+        source.packing.add(inner.write(unpacker.decompress(packed[start : start + step])))
+        if unpacker.eof:
+            break
+        if inner.tell() // BLOCK_BYTES > before // BLOCK_BYTES:
+            check_room(inner.tell() // 2)  # the end is unknown, so leave room to go on
+    return inner.getbuffer()
+
+
+def _check_version_4(content: bytes) -> None:
+    order = "<" if 0 <= struct.unpack_from("<i", content)[0] <= 5000 else ">"
+    position = 0
+    while position < len(content):
+        kind, rows, columns, imaginary, name = struct.unpack_from(f"{order}5i", content, position)
+        parts = 2 if imaginary == 1 and kind % 10 != _SPARSE_4 else 1
+        position += 20 + name + parts * rows * columns * _VALUE_BYTES_4[kind // 10 % 10]
+        if min(name, rows, columns) < 0 or position > len(content):
+            raise ValueError(_TOO_FEW)
+        _check_shape((rows, columns), len(content))
+
+
+def _check_shape(shape: tuple[int, ...], n_bytes: int) -> None:
+    if math.prod(shape) > n_bytes or is_hollow(shape, n_bytes):
+        raise ValueError(_TOO_FEW)
 
 
 class _Walk:
     def __init__(self, view: memoryview, order: str) -> None:
-        self.view, self.order, self.position = view, order, 0
+        self.view, self.order, self.position, self.n_arrays = view, order, 0, 0
+
+    def all(self) -> int:
+        """Walk one variable, and tell how much memory it will take."""
+        self._matrix(0)
+        return self.position + self.n_arrays * _ARRAY_BYTES
 
     def _words(self) -> tuple[int, ...]:
         self.position += 8
@@ -54,9 +103,11 @@ class _Walk:
 
     def _integers(self) -> tuple[int, ...]:
         element = self._element()
+        if len(element) > 4 * _MOST_DIMENSIONS:
+            raise ValueError("an array has too many dimensions")
         return struct.unpack(f"{self.order}{len(element) // 4}i", element)
 
-    def matrix(self, depth: int) -> None:
+    def _matrix(self, depth: int) -> None:
         kind, size = self._words()
         if kind != _MATRIX or depth > _DEEPEST:
             raise ValueError("an array is missing or nested too deeply")
@@ -64,8 +115,13 @@ class _Walk:
             return
         self._words()
         flags = self._words()[0]
-        for _ in range(self._contents(flags & 0xFF, bool(flags & _COMPLEX_FLAG))):
-            self.matrix(depth + 1)
+        inside = self._contents(flags & 0xFF, bool(flags & _COMPLEX_FLAG))
+        self.n_arrays += inside
+        if inside > len(self.view) // 8:
+            raise ValueError(_TOO_FEW)
+        check_room(inside * _ARRAY_BYTES)
+        for _ in range(inside):
+            self._matrix(depth + 1)
 
     def _contents(self, kind: int, is_complex: bool) -> int:
         """Skip an array's own elements, and tell how many arrays follow inside it."""
@@ -74,9 +130,11 @@ class _Walk:
                 self._element()
             return 1
         shape = self._integers()
+        if len(shape) < 2 or min(shape) < 0:
+            raise ValueError("an array has no shape")
+        if kind != _SPARSE:
+            _check_shape(shape, len(self.view))
         count = math.prod(shape)
-        if len(shape) < 2 or min(shape) < 0 or (kind != _SPARSE and count > len(self.view)):
-            raise ValueError("an array declares more values than the file holds")
         self._element()  # its name
         if kind in (_CELL, _FUNCTION):
             return count if kind == _CELL else 1

@@ -6,7 +6,8 @@ columns are the features, that matrix becomes the `BagSet`'s without another cop
 
 import io
 import os
-from collections.abc import Callable, Collection, Iterator, Sequence
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -16,7 +17,9 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Array, offsets_of
+from ..limits import check_rows
 from ..monitor import Monitor
+from .problems import check_columns, check_room
 from .spelling import MISSING_WORDS, is_literal, word_in
 from .table import Column
 
@@ -25,6 +28,9 @@ PIECE_BYTES = 1 << 22
 _ROWS_WORTH_A_PIECE = 1024  # each piece costs some microseconds per column
 _MOST_THREADS = 8
 _TILE_CELLS = 1 << 17
+_WORD_BYTES = 48  # a cell's references and codes while its column is built
+_HARMLESS_SURPLUS = 1000  # of fields in a row
+_FIRST_ROW = re.compile(rb"\s*+[^\n]*+")
 
 
 class Irregular(Exception):
@@ -41,6 +47,7 @@ class Body:
     decimal: str | None = None
     missing: Collection[str] = MISSING_WORDS
     word: Callable[[str], str | None] = word_in
+    tidy: bool = False  # every row is known to have that many fields
 
 
 class _Parsed(NamedTuple):
@@ -51,6 +58,30 @@ class _Parsed(NamedTuple):
 
 def piece_size(width: int) -> int:
     return max(PIECE_BYTES, 4 * width * _ROWS_WORTH_A_PIECE)
+
+
+class Pieces:
+    """Joins rows into pieces for the parser as they come, so that they are held only once."""
+
+    def __init__(self, width: int, rows: Iterable[bytes] = ()) -> None:
+        self._size, self._waiting_bytes = piece_size(width), 0
+        self._pieces: list[bytes] = []
+        self._waiting: list[bytes] = []
+        for row in rows:
+            self.add(row)
+
+    def add(self, rows: bytes) -> None:
+        self._waiting.append(rows)
+        self._waiting_bytes += len(rows) + 1
+        if self._waiting_bytes >= self._size:
+            check_room(_MOST_THREADS * self._waiting_bytes)  # these, and a margin
+            self.all()
+
+    def all(self) -> list[bytes]:
+        if self._waiting:
+            self._pieces.append(b"\n".join(self._waiting))
+            self._waiting, self._waiting_bytes = [], 0
+        return self._pieces
 
 
 def cut(text: bytes, width: int, start: int = 0) -> list[bytes | memoryview]:
@@ -72,7 +103,20 @@ def cut(text: bytes, width: int, start: int = 0) -> list[bytes | memoryview]:
 
 def count_byte(text: bytes | memoryview, byte: bytes) -> int:
     """Several times faster than `bytes.count`."""
-    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord(byte)))
+    codes = np.frombuffer(text, np.uint8)
+    steps = range(0, len(codes), PIECE_BYTES)
+    return sum(int(np.count_nonzero(codes[at : at + PIECE_BYTES] == ord(byte))) for at in steps)
+
+
+def count_fields(text: bytes, delimiter: str) -> int:
+    """Without making them. Delimiters inside quotes count too."""
+    if delimiter != BLANKS:
+        return count_byte(text, delimiter.encode()) + 1
+    codes, count = np.frombuffer(text, np.uint8), 1
+    for at in range(0, len(codes), PIECE_BYTES):
+        blank = codes[at : at + PIECE_BYTES + 1] <= ord(" ")
+        count += int(np.count_nonzero(blank[:-1] > blank[1:]))
+    return count
 
 
 def parse(body: Body, as_words: Collection[int], monitor: Monitor) -> list[Column]:
@@ -81,21 +125,26 @@ def parse(body: Body, as_words: Collection[int], monitor: Monitor) -> list[Colum
     if (sum(room) - len(room)) * (body.width - 1) > 2 * sum(map(len, body.pieces)):
         raise Irregular  # too few bytes for that many full rows
     starts = offsets_of([n - (p[-1:] == b"\n") for n, p in zip(room, body.pieces, strict=True)])
+    check_rows(int(starts[-1]))
+    check_columns(body.width)
     wordy = sorted(as_words)
     numeric = [position for position in range(body.width) if position not in as_words]
+    check_room(int(starts[-1]) * (8 * len(numeric) + _WORD_BYTES * len(wordy)))
     block = np.empty((starts[-1], len(numeric)))
     parsed = _in_threads(
         lambda k: _parse_piece(body, k, wordy, block[starts[k] : starts[k + 1]]), body, monitor
     )
     if late := set().union(*(piece.not_numbers for piece in parsed)):
+        block, parsed = np.empty(0), []  # frees them
         return parse(body, {*as_words, *late}, monitor)
-    n_rows = sum(piece.n_rows for piece in parsed)
+    n_rows = 0
+    for start, piece in zip(starts, parsed, strict=False):
+        if n_rows < start:  # blank lines left a gap
+            block[n_rows : n_rows + piece.n_rows] = block[start : start + piece.n_rows]
+        n_rows += piece.n_rows
     if not n_rows:
         raise Irregular
-    if n_rows < len(block):  # blank lines
-        block = np.concatenate(
-            [block[s : s + p.n_rows] for s, p in zip(starts, parsed, strict=False)]
-        )
+    block = block[:n_rows]
     columns = {
         position: Column(
             block[:, k], home=(block, k), as_written=partial(_respelled, body, position)
@@ -103,15 +152,22 @@ def parse(body: Body, as_words: Collection[int], monitor: Monitor) -> list[Colum
         for k, position in enumerate(numeric)
     }
     for k, position in enumerate(wordy):
-        codes, cells = pd.factorize(np.concatenate([piece.cells[k] for piece in parsed]))
-        cleaned = Column.of([*map(body.word, cells), None])
-        columns[position] = Column(cleaned.values[codes], cleaned.words, decimal=body.decimal)
-        columns[position].exact = any(map(is_literal, cells))
+        columns[position] = _of_words(body, [piece.cells[k] for piece in parsed])
     return [columns[position] for position in range(body.width)]
 
 
+def _of_words(body: Body, parts: list[Array]) -> Column:
+    codes, cells = pd.factorize(np.concatenate(parts))
+    cleaned = Column.of([*map(body.word, cells), None])
+    exact = any(map(is_literal, cells))
+    return Column(cleaned.values[codes], cleaned.words, exact=exact, decimal=body.decimal)
+
+
 def _respelled(body: Body, position: int) -> Column:
-    return parse(body, {position}, Monitor(traced=False))[position]
+    parsed = _in_threads(
+        lambda k: _parse_piece(body, k, [position], None), body, Monitor(traced=False)
+    )
+    return _of_words(body, [piece.cells[0] for piece in parsed])
 
 
 def _in_threads(work: Callable[[int], _Parsed], body: Body, monitor: Monitor) -> list[_Parsed]:
@@ -149,8 +205,12 @@ def _frame(body: Body, piece: bytes, types: dict[int, type], *, infer: bool) -> 
         raise Irregular from error
 
 
-def _parse_piece(body: Body, index: int, wordy: list[int], numbers: Array) -> _Parsed:
+def _parse_piece(body: Body, index: int, wordy: list[int], numbers: Array | None) -> _Parsed:
     piece = bytes(body.pieces[index])
+    if not body.tidy and _has_endless_row(piece, body):
+        raise Irregular
+    if len(piece) > 4 * PIECE_BYTES:  # pandas holds its values at least twice
+        check_room(24 * count_fields(piece, body.delimiter))
     words: dict[int, type] = dict.fromkeys(wordy, object)
     floats: dict[int, type] = dict.fromkeys(range(body.width + 1) if wordy else (), float)
     try:
@@ -160,14 +220,25 @@ def _parse_piece(body: Body, index: int, wordy: list[int], numbers: Array) -> _P
     # pandas takes the surplus of a long first row for an index.
     if not frame.index.equals(pd.RangeIndex(len(frame))) or frame[body.width].notna().any():
         raise Irregular
-    if len(frame) > len(numbers):
+    if numbers is not None and len(frame) > len(numbers):
         raise Irregular
     arrays = [values.to_numpy() for _, values in frame.items()]
     rest = {j: arrays[j] for j in range(body.width) if j not in words}
     not_numbers = {j for j, array in rest.items() if array.dtype.kind not in "iuf" and len(array)}
-    if rest and len(frame) and not not_numbers:
+    if numbers is not None and rest and len(frame) and not not_numbers:
         fill_columns(numbers[: len(frame)], list(rest.values()))
     return _Parsed(len(frame), [arrays[j] for j in wordy], not_numbers)
+
+
+def _has_endless_row(piece: bytes, body: Body) -> bool:
+    """pandas makes a column of each field of the first row, and stores all of any other."""
+    first = _FIRST_ROW.match(piece)
+    if first and count_fields(first[0], body.delimiter) > body.width + _HARMLESS_SURPLUS:
+        return True
+    if len(piece) <= 2 * piece_size(body.width):
+        return False
+    most = (count_byte(piece, b"\n") + 1) * (body.width + 1)
+    return count_fields(piece, body.delimiter) > most + _HARMLESS_SURPLUS
 
 
 def fill_columns(matrix: Array, arrays: Sequence[Array]) -> None:

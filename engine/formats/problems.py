@@ -4,6 +4,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from ..errors import DataError, MilError
+from ..limits import OverLimit, check_features, check_memory
+
+_COLUMN_BYTES = 4000  # in our own objects and pandas', whatever the number of rows
+_TOO_LARGE = (
+    "Close other programs, or read a part of the data. "
+    "Bags that are saved one per .npy or .h5 file need not fit in memory."
+)
 
 
 class Question(DataError):
@@ -40,7 +47,17 @@ def blamed_on(name: str) -> Iterator[None]:
     except OSError as error:
         raise DataError(f"{name}: {error.strerror or error}.") from error
     except MemoryError as error:
-        raise DataError(f"{name}: There is not enough memory to read it.") from error
+        raise OverLimit(f"{name}: There is not enough memory to read it. {_TOO_LARGE}") from error
+
+
+def check_room(size: int, advice: str = _TOO_LARGE) -> None:
+    """Before a reader takes `size` more bytes. The system may end a process that just tries."""
+    check_memory(size, "Reading it", advice)
+
+
+def check_columns(count: int) -> None:
+    check_features(count, "columns")
+    check_room(count * _COLUMN_BYTES)
 
 
 @contextmanager
@@ -48,7 +65,7 @@ def damaged(kind: str) -> Iterator[None]:
     """Around a library's parser, which may raise anything at all on a broken file."""
     try:
         yield
-    except MilError:
+    except (MilError, MemoryError):
         raise
     except Exception as error:
         cause = str(error)[:200].rstrip(".") or type(error).__name__

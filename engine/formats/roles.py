@@ -1,17 +1,18 @@
 """Gives each column its role: by option, by the file's word, by name, and last by content."""
 
 from . import grouping
+from .assignment import Assignment
 from .column_keys import chosen_roles
 from .guess import Guess
 from .headers import squeezed, suggested, suggests
 from .layouts import Layouts
+from .leftovers import settle_leftovers
 from .options import SINGLE_ROLES, Options, Role, flag
 from .problems import Question, listed
 from .table import Column, Table
 
 # With fewer other columns than this, x and y are more likely the features of a toy problem.
 _COLUMNS_BESIDE_COORDINATES = 10
-_REMARKS = ("note", "remark", "comment", "description")
 
 
 def guess_roles(table: Table, options: Options) -> Guess:
@@ -37,14 +38,7 @@ def _is_row_index(column: Column) -> bool:
     )
 
 
-class _Guesser:
-    def __init__(self, table: Table, options: Options) -> None:
-        self.table, self.columns, self.options = table, table.columns, options
-        self.roles: dict[int, Role] = {}
-        self.single: dict[Role, int | None] = {}  # None: the user says there is none
-        self.notices: list[str] = []
-        self.kept: frozenset[int] = frozenset()
-
+class _Guesser(Assignment):
     def run(self) -> Guess:
         question = None
         try:
@@ -56,7 +50,7 @@ class _Guesser:
             self._among_bag_columns()
             if not self.table.structured:
                 self._by_content()
-            self._leftovers()
+            settle_leftovers(self)
         except Question as error:
             question = error
         roles = [
@@ -65,25 +59,6 @@ class _Guesser:
         ]
         derive = self.single.get(Role.LABEL, 0) is not None
         return Guess(roles, self.notices, question, self.kept, derive)
-
-    def _give(self, role: Role, position: int) -> None:
-        self.roles[position] = role
-        if role in SINGLE_ROLES:
-            self.single[role] = position
-
-    def _leave_out(self, role: Role, position: int, why: str) -> None:
-        self._give(role, position)
-        self.notices.append(
-            f"Left {self.table.title(position)} out of the features: {why}. "
-            f"To keep it, pass --keep {self.table.key(position)}."
-        )
-
-    def _free(self) -> list[int]:
-        return [j for j in range(len(self.columns)) if j not in self.roles]
-
-    def _column(self, role: Role) -> Column | None:
-        position = self.single.get(role)
-        return None if position is None else self.columns[position]
 
     def _by_option(self) -> None:
         for role, position in chosen_roles(self.table, self.options):
@@ -96,42 +71,34 @@ class _Guesser:
                     role,
                 )
             else:
-                self._give(role, position)
+                self.give(role, position)
         self.kept = frozenset(j for j, role in self.roles.items() if role == Role.FEATURE)
 
     def _by_file(self) -> None:
-        for position in self._free():
+        for position in self.free():
             column = self.columns[position]
             if column.role is not None:
-                self._give(Role.IGNORE if column.role in self.single else column.role, position)
+                self.give(Role.IGNORE if column.role in self.single else column.role, position)
             elif self.table.structured or column.per_bag:
                 continue
             elif not column.name and column.gaps[0] and column.gaps.all():
-                self._give(Role.IGNORE, position)
+                self.give(Role.IGNORE, position)
                 self.notices.append(f"Skipped {self.table.title(position)}, which is empty.")
             elif position == 0 and _is_row_index(column):
-                self._leave_out(Role.IGNORE, position, "it numbers the rows")
-
-    def _training_names(self) -> set[str]:
-        """The training bags' features, if these columns can be matched to them by name."""
-        like = self.options.like
-        if like is None or not like.feature_names:
-            return set()
-        names = {*like.feature_names, *(name.partition("=")[0] for name in like.feature_names)}
-        return names if any(column.name in names for column in self.columns) else set()
+                self.leave_out(Role.IGNORE, position, "it numbers the rows")
 
     def _by_training_names(self) -> None:
-        names = self._training_names()
-        for position in self._free():
+        names = self.training_names()
+        for position in self.free():
             if self.columns[position].name in names and not self.columns[position].per_bag:
-                self._give(Role.FEATURE, position)
+                self.give(Role.FEATURE, position)
                 self.kept |= {position}
 
     def _named(self, role: Role) -> list[int]:
         """The free columns with the surest name for a role."""
         ranks = {
             j: found[1]
-            for j in self._free()
+            for j in self.free()
             if (found := suggested(self.columns[j].name))
             and found[0] == role
             and self._confirms(role, found[1], self.columns[j])
@@ -139,7 +106,7 @@ class _Guesser:
         return [j for j, rank in ranks.items() if rank == min(ranks.values())]
 
     def _confirms(self, role: Role, rank: int, column: Column) -> bool:
-        bag = self._column(Role.BAG)
+        bag = self.column(Role.BAG)
         if role == Role.GROUP:
             is_name = column.is_discrete or not column.declared
             return is_name and bag is not None and grouping.is_constant_within(bag, column)
@@ -160,7 +127,7 @@ class _Guesser:
         return rank == 0 or role == Role.LABEL or column.is_discrete
 
     def _axes(self) -> list[int]:
-        axes = [j for j in self._free() if squeezed(self.columns[j].name) in ("x", "y")]
+        axes = [j for j in self.free() if squeezed(self.columns[j].name) in ("x", "y")]
         return axes if len(axes) == 2 else []
 
     def _by_name(self) -> None:
@@ -175,31 +142,31 @@ class _Guesser:
                     keys,
                 )
             if found and suggested(self.columns[found[0]].name) == (Role.INSTANCE, 1):
-                self._leave_out(role, found[0], "it names the instances")
+                self.leave_out(role, found[0], "it names the instances")
             elif found:
-                self._give(role, found[0])
+                self.give(role, found[0])
         if Role.COORDINATE in self.roles.values():
             return
-        axes = self._axes() if len(self._free()) >= _COLUMNS_BESIDE_COORDINATES else []
+        axes = self._axes() if len(self.free()) >= _COLUMNS_BESIDE_COORDINATES else []
         found = self._named(Role.COORDINATE) or [j for j in axes if self.columns[j].is_whole]
         found = [j for j in found if not self.columns[j].declared]
-        some_left = len(found) < len(self._free()) or Role.FEATURE in self.roles.values()
+        some_left = len(found) < len(self.free()) or Role.FEATURE in self.roles.values()
         for position in found if some_left and (len(found) > 1 or not axes) else []:
-            self._leave_out(Role.COORDINATE, position, "it is a coordinate")
+            self.leave_out(Role.COORDINATE, position, "it is a coordinate")
 
     def _group_by_name(self) -> None:
         if Role.GROUP not in self.single:
             for position in self._named(Role.GROUP)[:1]:
                 if self.columns[position].per_bag or not self.table.structured:
-                    self._give(Role.GROUP, position)
+                    self.give(Role.GROUP, position)
 
     def _among_bag_columns(self) -> None:
         """Choose the label where the file sets apart the columns that describe whole bags."""
-        if len([j for j in self._free() if self.columns[j].per_bag]) > (
+        if len([j for j in self.free() if self.columns[j].per_bag]) > (
             Role.LABEL not in self.single
         ):
             self._group_by_name()
-        found = [j for j in self._free() if self.columns[j].per_bag]
+        found = [j for j in self.free() if self.columns[j].per_bag]
         if found and Role.LABEL not in self.single:
             named = [j for j in self._named(Role.LABEL) if j in found]
             if len(found) > 1 and len(named) != 1:
@@ -210,7 +177,7 @@ class _Guesser:
                     "label",
                     keys,
                 )
-            self._give(Role.LABEL, (named or found)[0])
+            self.give(Role.LABEL, (named or found)[0])
         for position in found:
             self.roles.setdefault(position, Role.IGNORE)
 
@@ -218,105 +185,32 @@ class _Guesser:
         self._group_by_name()
         known = dict(self.single)
         known.pop(Role.GROUP, None)
-        order = sorted({*self._free(), *(j for j in known.values() if j is not None)})
+        order = sorted({*self.free(), *(j for j in known.values() if j is not None)})
         like = self.options.like
-        if like is not None and not self._training_names():
+        if like is not None and not self.training_names():
             rest = [j for j, role in self.roles.items() if role == Role.FEATURE]
             if roles := Layouts(self.table, sorted(order + rest), known).matching(like):
                 for role, position in roles.items():
-                    self._give(role, position)
-                self.roles |= dict.fromkeys(self._free(), Role.FEATURE)
+                    self.give(role, position)
+                self.roles |= dict.fromkeys(self.free(), Role.FEATURE)
                 return
         if Role.INSTANCE_LABEL in known and Role.BAG in known:
             known.setdefault(Role.LABEL, None)
         if Role.BAG in known and Role.LABEL in known:
             return
-        if self._training_names() and Role.BAG not in known and len(self._free()) == 1:
-            self._give(Role.BAG, self._free()[0])  # all else is spoken for
+        if self.training_names() and Role.BAG not in known and len(self.free()) == 1:
+            self.give(Role.BAG, self.free()[0])  # all else is spoken for
             return
         reading = Layouts(self.table, order, known).best()
-        if like is not None and self._training_names() and reading.label is not None:
+        if like is not None and self.training_names() and reading.label is not None:
             classes = {str(label).lower() for label in self.columns[reading.label].classes[1]}
             if classes.isdisjoint(str(label).lower() for label in like.class_counts()):
                 reading = reading._replace(label=None)  # some other fact about the bags
         guessed = []
         for role, found in ((Role.BAG, reading.bag), (Role.LABEL, reading.label)):
             if role not in known and found is not None:
-                self._give(role, found)
+                self.give(role, found)
                 guessed.append(f"{self.table.title(found)} as the {role}")
         if guessed:
             self.notices.append(f"Took {' and '.join(guessed)}; --bag and --label choose others.")
         self._group_by_name()
-
-    def _leftovers(self) -> None:
-        bag, label = self._column(Role.BAG), self._column(Role.LABEL)
-        if bag is None:
-            raise Question("Name the column that groups the rows with --bag COLUMN.", "bag")
-        if self._training_names():
-            self.roles |= dict.fromkeys(self._free(), Role.IGNORE)
-        if not self.table.structured:
-            self._instance_columns(bag, label)
-            self._idle_columns()
-        features = [
-            j for j in range(len(self.columns)) if self.roles.get(j) in (None, Role.FEATURE)
-        ]
-        if len(features) < 2 or (last := features[-1]) in self.roles:
-            return
-        column, like = self.columns[last], self.options.like
-        is_last = self.table.structured or last == len(self.columns) - 1
-        if column.declared or not is_last or Role.INSTANCE_LABEL in self.single:
-            return
-        if like is not None:
-            hidden = len(features) == like.n_features + 1 and column.n_distinct <= 2
-        else:
-            hidden = label is not None and grouping.hides_labels(bag, label, column)
-        if hidden:
-            why = "its maximum is the label in every bag, so it holds instance labels"
-            self._leave_out(Role.INSTANCE_LABEL, last, why)
-
-    def _instance_columns(self, bag: Column, label: Column | None) -> None:
-        free, at = self._free(), self.single[Role.BAG] or 0
-        if Role.INSTANCE in self.single or (len(free) < 2 and not self.table.is_sparse):
-            return
-
-        def names_instances(position: int) -> bool:
-            if position not in free:
-                return False
-            column = self.columns[position]
-            if column.declared and not column.is_text and not column.nominal:
-                return False
-            several = bag.n_distinct < self.table.n_rows or column.is_text
-            return several and grouping.names_instances(bag, column)
-
-        why = "it never repeats within a bag, so it names the instances"
-        texts = [j for j in free if self.columns[j].is_text and not self.columns[j].declared]
-        for position in [*([0] if at == 1 else []), at + 1, *texts]:
-            if names_instances(position):
-                self._leave_out(Role.INSTANCE, position, why)
-                return
-        # bag, label, instance, instance label
-        if label and self.single[Role.LABEL] == at + 1 and at + 3 in free and len(free) > 2:
-            marks = self.columns[at + 3]
-            if names_instances(at + 2) and grouping.hides_labels(bag, label, marks):
-                self._leave_out(Role.INSTANCE, at + 2, why)
-                self._leave_out(Role.INSTANCE_LABEL, at + 3, "it holds instance labels")
-
-    def _idle_columns(self) -> None:
-        for position in self._free():
-            column = self.columns[position]
-            if self.table.is_sparse:
-                self._give(Role.IGNORE, position)
-                self.notices.append(f"Did not use {self.table.title(position)}.")
-            elif column.declared:
-                continue
-            elif squeezed(column.name).removesuffix("s") in _REMARKS and (
-                column.is_text or column.gaps.all()
-            ):
-                self._leave_out(Role.IGNORE, position, "it holds remarks")
-            elif column.is_text and column.n_distinct == 1:
-                self._leave_out(Role.IGNORE, position, "it holds the same text throughout")
-            elif suggests(column.name, Role.LABEL) and suggested(column.name) != (Role.LABEL, 2):
-                if self._column(Role.LABEL) and Role.INSTANCE_LABEL not in self.single:
-                    self._leave_out(Role.INSTANCE_LABEL, position, "it is named like a label")
-                else:
-                    self._leave_out(Role.IGNORE, position, "it is named like a label")

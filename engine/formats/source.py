@@ -7,20 +7,22 @@ import gzip
 import io
 import lzma
 import zipfile
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
+from .. import limits
 from ..errors import DataError
 from ..monitor import Monitor
-from .decoding import as_utf8
+from .decoding import as_utf8, check_text
 from .options import Options
-from .problems import damaged
+from .packing import BLOCK_BYTES, Packing
+from .problems import check_room, damaged
 
 HEAD_BYTES = 1 << 16
-_BLOCK_BYTES = 1 << 27  # a file of one block is never copied
-_UNPACKED_BLOCK_BYTES = 1 << 24
 _COMPRESSIONS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh": bz2, b"\xfd7zXZ": lzma}
 _PACKED_SUFFIXES = (".gz", ".bz2", ".xz", ".zip")
 
@@ -31,10 +33,16 @@ class Source:
     options: Options
     monitor: Monitor
     notices: list[str] = field(default_factory=list)
+    heeded: set[str] = field(default_factory=set)  # the options that applied to some file
+    archives: tuple[Source, ...] = ()  # that it was unpacked from, the outermost first
 
     def beside(self, path: Path, options: Options | None = None) -> Source:
         """Another file that belongs to the same data."""
-        return Source(path, options or self.options, self.monitor, self.notices)
+        return replace(self, path=path, options=options or self.options)
+
+    @cached_property
+    def packing(self) -> Packing:
+        return self.archives[0].packing if self.archives else Packing(self.path.stat().st_size)
 
     @cached_property
     def is_folder(self) -> bool:
@@ -51,30 +59,51 @@ class Source:
         """The first bytes, by which binary formats are recognised."""
         if self.is_folder:
             return b""
-        with self.open() as file:
-            return file.read(HEAD_BYTES)
+        with self._streams() as (_, stream):
+            return stream.read(HEAD_BYTES)
 
     @cached_property
     def content(self) -> bytes:
-        blocks = []
-        with self.path.open("rb") as file, damaged("compressed file"):
-            size = max(self.path.stat().st_size, 1)
-            stream = self._compression.open(file) if self._compression else file
-            step = _UNPACKED_BLOCK_BYTES if self._compression else min(size, _BLOCK_BYTES)
-            while block := stream.read(step):
-                blocks.append(block)
-                self.monitor.report(f"Opening {self.path.name}", min(file.tell() / size, 1.0))
-        return b"".join(blocks)
+        return self._read(in_lines=False)
 
     @cached_property
     def text(self) -> bytes:
         """The content as UTF-8, with lines ending in LF or CRLF; empty for a folder."""
         if self.is_folder:
             return b""
-        text = as_utf8(self.content, self.options.encoding, self.notices)
+        self.heeded.add("encoding")
+        check_text(self.head, self.options.encoding)
+        text = as_utf8(self._read(in_lines=True), self.options.encoding, self.notices)
         if not text or text.isspace():
             raise DataError("The file is empty.")
         return text
+
+    def forget(self) -> None:
+        """Free the memory of what has been read."""
+        for name in ("content", "text"):
+            vars(self).pop(name, None)
+
+    @contextmanager
+    def _streams(self) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+        """The file, and what it unpacks to."""
+        with self.path.open("rb") as file, damaged("compressed file"):
+            yield file, self._compression.open(file) if self._compression else file
+
+    def _read(self, *, in_lines: bool) -> bytes:
+        size, content, line = max(self.path.stat().st_size, 1), io.BytesIO(), 0
+        check_room(size)
+        with self._streams() as (file, stream):
+            # No line that lies inside one block is too long.
+            while block := stream.read(min(BLOCK_BYTES, limits.MAX_LINE_BYTES)):
+                if self._compression:
+                    self.packing.add(len(block))
+                if in_lines:
+                    line = _last_line_after(line, block)
+                content.write(block)
+                if content.tell() > size:  # the end is unknown, so leave room to go on
+                    check_room(content.tell() // 2)
+                self.monitor.report(f"Opening {self.path.name}", min(file.tell() / size, 1.0))
+        return content.getvalue()
 
     def open(self) -> IO[bytes]:
         return io.BytesIO(self.content) if self._compression else self.path.open("rb")
@@ -85,11 +114,20 @@ class Source:
         if not self.head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
             return []
         with self.open() as file, damaged("archive"), zipfile.ZipFile(file) as archive:
+            self.packing.add_members(archive, self.monitor)
             names = [name for name in archive.namelist() if not name.endswith("/")]
         names = [name for name in names if not any(map(is_hidden, PurePosixPath(name).parts))]
         if not names:
             raise DataError("The archive is empty.")
         return names
+
+
+def _last_line_after(length: int, block: bytes) -> int:
+    """The length of the open line, which was `length` before this block."""
+    end = b"\n" if b"\n" in block else b"\r"
+    first = block.find(end)
+    limits.check_line(length + (len(block) if first < 0 else first))
+    return length + len(block) if first < 0 else len(block) - block.rfind(end) - 1
 
 
 def is_hidden(name: str) -> bool:

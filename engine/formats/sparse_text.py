@@ -2,15 +2,18 @@
 
 import io
 import re
+from array import array
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
+from .. import limits
 from ..arrays import Matrix, offsets_of
 from ..errors import DataError
 from .options import Role
-from .problems import counted, shown
+from .parsing import count_byte
+from .problems import check_columns, check_room, counted, shown
 from .source import HEAD_BYTES, Source
 from .spelling import word_in
 from .table import Column, Table
@@ -20,7 +23,9 @@ FROM_ZERO = "The feature indices count from 0."
 _PAIR = re.compile(rb"\d+:[^:]+")
 _ENDS_IN_PAIR = re.compile(rb"[\s,]\d+:[-+.\d][-+.\deE]*[\s,]*$")
 _TIME = re.compile(rb"\d\d?:\d\d")
-_LARGEST_INDEX = 2**31 - 2
+_PAIR_BYTES = 16
+_ROW_BYTES = 250
+_LONG_LINE_BYTES = 1 << 20
 
 
 def recognises(source: Source) -> bool:
@@ -35,12 +40,18 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Table:
+    n_rows = count_byte(source.text, b"\n")
+    limits.check_rows(n_rows)
+    check_room(count_byte(source.text, b":") * _PAIR_BYTES + n_rows * _ROW_BYTES)
     numbers: list[int] = []
     leads: list[list[bytes]] = []
 
     def rows() -> Iterator[tuple[int, list[bytes], list[bytes]]]:
         for number, line in _lines(source.text):
             source.monitor.report(f"Reading line {number:,}")
+            if len(line) > _LONG_LINE_BYTES:  # its tokens take many times its size
+                limits.check_features(count_byte(line, b":"), f"pairs in line {number}")
+                check_room(30 * len(line))
             tokens = _tokens(line)
             first = next(
                 (j for j, token in enumerate(tokens) if j and _is_pair(token)), len(tokens)
@@ -55,15 +66,18 @@ def read(source: Source) -> Table:
                     f"line {number}: There are {counted(len(lead), 'value')} before the features, "
                     f"where line {numbers[0]} has {len(leads[0])}."
                 )
+            check_columns(len(lead))
             numbers.append(number)
             leads.append(lead)
             yield number, parts[::2], parts[1::2]
 
-    block = _with_width(sparse_rows(rows(), None), source)
+    block = sparse_rows(rows(), None)
+    opening = _tokens(next(_lines(source.text))[1])
+    source.forget()
+    block = _with_width(block, source)
     columns = [
         Column.of([word_in(x.decode()) for x in cells]) for cells in zip(*leads, strict=True)
     ]
-    opening = _tokens(next(_lines(source.text))[1])
     roles: tuple[Role, ...] = ()
     if len(columns) == 3 and opening[0].count(b":") == 2:
         roles = (Role.INSTANCE, Role.BAG, Role.LABEL)
@@ -78,22 +92,28 @@ def sparse_rows(rows: Iterable[tuple[int, list[Any], list[Any]]], width: int | N
     """A CSR matrix from each line's number, indices and values."""
     from scipy.sparse import csr_array
 
-    all_indices, all_values = [], []
+    all_indices, all_values, sizes = array("q"), array("d"), array("q")
     for number, indices, values in rows:
         try:
             positions = list(map(int, indices))
-            all_values.append(np.array([np.nan if x == b"?" else float(x) for x in values]))
+            all_values.extend([np.nan if x == b"?" else float(x) for x in values])
         except ValueError as error:
             raise DataError(f"line {number}: An index or its value is not a number.") from error
-        if positions and not 0 <= min(positions) <= max(positions) <= _LARGEST_INDEX:
-            raise DataError(f"line {number}: An index is outside 0 to {_LARGEST_INDEX:,}.")
+        if min(positions, default=0) < 0:
+            raise DataError(f"line {number}: An index is negative.")
+        if max(positions, default=0) > limits.MAX_FEATURES:
+            raise limits.OverLimit(
+                f"line {number}: The index {shown(max(positions))} is beyond the limit of "
+                f"{limits.MAX_FEATURES:,} features. Number the features in use from 1."
+            )
         if len(set(positions)) < len(positions):
             raise DataError(f"line {number}: An index occurs twice.")
-        all_indices.append(np.array(positions, dtype=np.int64))
-    columns = np.concatenate(all_indices)
+        all_indices.extend(positions)
+        sizes.append(len(positions))
+    columns = np.frombuffer(all_indices, np.int64)
     return csr_array(
-        (np.concatenate(all_values), columns, offsets_of([len(part) for part in all_indices])),
-        shape=(len(all_indices), width or int(columns.max(initial=0)) + 1),
+        (np.frombuffer(all_values), columns, offsets_of(np.frombuffer(sizes, np.int64))),
+        shape=(len(sizes), width or int(columns.max(initial=0)) + 1),
     )
 
 
@@ -105,6 +125,8 @@ def _with_width(block: Matrix, source: Source) -> Matrix:
         source.notices.append(FROM_ZERO)
     first = int(not from_zero)
     width = block.shape[1] - first if like is None else like.n_features
+    limits.check_features(width)
+    check_room(block.nnz * _PAIR_BYTES)
     block.resize((block.shape[0], max(block.shape[1], first + width)))
     kept = block[:, first : first + width]
     if kept.nnz < block.nnz:

@@ -13,8 +13,9 @@ import pandas as pd
 
 from ..arrays import Array, Bools, Ints, Matrix
 from ..errors import DataError
+from ..limits import check_shape
 from .options import Role
-from .problems import shown
+from .problems import check_columns, check_room, shown
 from .spelling import evident_decimals, is_ambiguous, number_in
 
 _INTEGER = re.compile(r"[+-]?\d{1,18}", re.A)
@@ -123,7 +124,10 @@ class Column:
     def texts(self) -> Array:
         """Each row's text, empty for a gap."""
         spelled = self.spelled()
-        return np.asarray(np.array([*(spelled.words or []), ""])[spelled.values])
+        words = [*(spelled.words or []), ""]
+        # NumPy gives every row the room of the longest word.
+        check_room(4 * max(map(len, words)) * (len(words) + len(spelled.values)))
+        return np.asarray(np.array(words)[spelled.values])
 
     @cached_property
     def classes(self) -> tuple[Ints, list[Any]]:
@@ -161,17 +165,19 @@ class Table:
         """A matrix of features, followed by columns that say what its rows are."""
         if block.ndim != 2 or block.dtype.kind not in "biuf" or 0 in block.shape:
             raise DataError("The features are not a 2-D array of real numbers with values in it.")
-        if block.dtype.kind == "f" and block.dtype.itemsize <= 4:
-            block = block.astype(np.float32, copy=False)
-        else:
-            block = block.astype(np.float64, copy=False)
+        check_shape(*block.shape)
+        single = block.dtype.kind == "f" and block.dtype.itemsize <= 4
+        kind = np.dtype(np.float32 if single else np.float64)
+        if dense := isinstance(block, np.ndarray):
+            check_columns(block.shape[1])
+            check_room(block.size * kind.itemsize * (block.dtype != kind))
+        block = block.astype(kind, copy=False)
         for column in columns:
             if column.values.shape != block.shape[:1]:
                 raise DataError(
                     f"{shown(column.name)} has {column.values.size:,} values "
                     f"for {block.shape[0]:,} instances."
                 )
-        dense = isinstance(block, np.ndarray)
         features = [
             Column(values, declared=declared, home=(block, position))
             for position, values in enumerate(block.T if dense else [])

@@ -1,25 +1,32 @@
 """Finds bags among named arrays, as MATLAB, NumPy and HDF5 files hold them."""
 
+import math
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from .. import limits
 from ..arrays import Array, Matrix
 from ..errors import DataError
 from ..matrices import is_sparse, stack_rows
+from ..streams import is_on_disk
 from .headers import squeezed, suggests
 from .options import Role
-from .problems import Question, listed, shown
+from .problems import Question, check_room, listed, shown
 from .source import Source
 from .table import Column, Table, bag_column, spread
 
 # Arrays of numbers or text, sparse matrices, and object arrays of those (cell arrays).
 Variables: TypeAlias = dict[str, Any]
 _FEATURE_NAMES = ("features", "feats", "x", "data", "bags", "instances", "embeddings")
+_ROW_BYTES = 100  # of an instance's bag, label and so on, while the bags are formed
 
 
 def table_from(variables: Variables, source: Source) -> Table:
+    source.heeded |= {"variable", "transposed"}
+    for value in variables.values():
+        check_declared(value)
     cells = [name for name, value in variables.items() if _bags_in(value) is not None]
     matrices = [name for name, value in variables.items() if _is_matrix(value)]
     wanted = source.options.variable
@@ -58,6 +65,20 @@ def table_from(variables: Variables, source: Source) -> Table:
     return table
 
 
+def check_declared(value: Any) -> None:
+    """An empty or sparse array can declare any shape, at no cost to the file."""
+    if isinstance(value, np.ndarray) and value.dtype == object:
+        for cell in value.flat:
+            check_declared(cell)
+    if is_sparse(value):
+        hollow = max(value.shape) > max(value.nnz, limits.MAX_FEATURES)
+    else:
+        hollow = isinstance(value, np.ndarray) and limits.is_hollow(value.shape, value.nbytes)
+    if hollow:
+        shape = " × ".join(f"{length:,}" for length in value.shape)
+        raise limits.OverLimit(f"An array declares {shape} values, but holds next to none.")
+
+
 def is_numeric(value: Any) -> bool:
     return (isinstance(value, np.ndarray) or is_sparse(value)) and value.dtype.kind in "biuf"
 
@@ -71,7 +92,7 @@ def _is_matrix(value: Any) -> bool:
 
 
 def _length(value: Any) -> int:
-    return int(np.prod(value.shape))
+    return int(math.prod(value.shape))
 
 
 def _is_vector(value: Any) -> bool:
@@ -83,6 +104,7 @@ def _is_vector(value: Any) -> bool:
 
 
 def vector(value: Any, **details: Any) -> Column:
+    check_room(_length(value) * _ROW_BYTES)
     flat = np.ravel(value.toarray() if is_sparse(value) else value)
     if flat.dtype == object:
         return Column.of([np.asarray(item).item() for item in flat], **details)
@@ -94,6 +116,7 @@ def _bags_in(value: Any) -> Array | None:
     if not isinstance(value, np.ndarray) or not value.size:
         return None
     if value.ndim == 3 and is_numeric(value):
+        check_room(len(value) * 2 * _ROW_BYTES)
         cells = np.empty((len(value), 1), object)
         for index, bag in enumerate(value):
             cells[index, 0] = bag
@@ -117,6 +140,7 @@ def _bags_in(value: Any) -> Array | None:
 def is_transposed(shapes: list[tuple[int, ...]], source: Source) -> bool:
     """Whether bags of these shapes hold an instance in each column."""
     options = source.options
+    source.heeded.add("transposed")
     if options.transposed is not None:
         return options.transposed
     heights, widths = ({shape[axis] for shape in shapes} for axis in (0, 1))
@@ -146,8 +170,12 @@ def stacked(
                 f"{name_of(index)} has {bag.shape[1]:,} features, "
                 f"but {name_of(0)} has {bags[0].shape[1]:,}."
             )
-    matrix = stack_rows(bags) if any(map(is_sparse, bags)) else np.concatenate(bags)
-    return matrix, [bag.shape[0] for bag in bags]
+    sizes = [bag.shape[0] for bag in bags]
+    limits.check_shape(sum(sizes), bags[0].shape[1])
+    # The size of a sparse matrix is the number of its stored values.
+    held = sum(bag.size * bag.dtype.itemsize for bag in bags if not is_on_disk(bag))
+    check_room(held + sum(sizes) * _ROW_BYTES)
+    return stack_rows(bags) if any(map(is_sparse, bags)) else np.concatenate(bags), sizes
 
 
 def _from_cells(value: Array, vectors: Variables, source: Source) -> Table:
@@ -184,6 +212,7 @@ def _title(name: str, others: dict[str, Any]) -> str:
 def oriented(matrix: Matrix, n_instances: int, source: Source) -> Matrix:
     """With an instance in each row."""
     transposed = source.options.transposed
+    source.heeded.add("transposed")
     if transposed is None and matrix.shape[0] == matrix.shape[1] == n_instances > 1:
         raise Question(
             "The features are square, so instances could be rows or columns. "

@@ -1,20 +1,29 @@
 """Excel workbooks."""
 
+import posixpath
 import re
 import zipfile
 from collections.abc import Iterator
 from typing import Any
+from xml.etree import ElementTree
 
 from ..errors import DataError
+from ..limits import OverLimit
 from .delimited import sample_of, tidied_table
 from .framing import Row, find_frame
-from .problems import Question, damaged, decimal_question, listed, shown
+from .packing import BLOCK_BYTES
+from .problems import Question, check_room, damaged, decimal_question, listed, shown
 from .source import Source
 from .spelling import evident_decimals, is_ambiguous, is_number, number_in
 from .table import Table
 
 _MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
-_ZERO_PADDED = re.compile(r"0{2,}")
+_ZERO_PADDED = re.compile(r"0{2,255}")
+_LAST_ROW = 1 << 20  # in any workbook
+_ELEMENT_BYTES = 100  # a cell has two
+# Cells between the filled ones cost the file nothing. So many are no table with a few gaps.
+_MOST_EMPTY_CELLS = 2_000_000
+_EMPTY_PER_FILLED = 100
 
 
 class _Stored(str):
@@ -28,13 +37,13 @@ def recognises(source: Source) -> bool:
 def read(source: Source) -> Table:
     from openpyxl import load_workbook
 
-    with source.open() as file, damaged("workbook"):
+    source.heeded |= {"header", "decimal", "skip_rows", "sheet"}
+    with source.open() as file, damaged("workbook"), zipfile.ZipFile(file) as archive:
+        merged = _scanned(archive, source)
         book = load_workbook(file, read_only=True, data_only=True, keep_links=False)
         sheet = _chosen_sheet(book.worksheets, source)
         rows = list(_rows(sheet, source))
-        with zipfile.ZipFile(file) as archive:
-            # openpyxl reports merged cells only if it may first build every cell they declare.
-            _fill_merged(rows, _MERGED.findall(archive.read(sheet._worksheet_path)))
+        _fill_merged(rows, merged[_member_of(sheet.title, archive)])
     rows = [row for row in rows if row.filled]
     width = max((len(row.cells) for row in rows), default=0)
     for row in rows:
@@ -45,6 +54,37 @@ def read(source: Source) -> Table:
     if len(book.worksheets) > 1:
         table.choices["sheet"] = tuple(sheet.title for sheet in book.worksheets)
     return table
+
+
+def _scanned(archive: zipfile.ZipFile, source: Source) -> dict[str, list[bytes]]:
+    """Each member's merged ranges, once it is known that its elements fit in memory.
+
+    openpyxl reports merged cells only if it may first build every cell that they declare.
+    """
+    merged: dict[str, list[bytes]] = {}
+    for name in archive.namelist():
+        merged[name], size, tail = [], 0, b""
+        with archive.open(name) as member:
+            while block := member.read(BLOCK_BYTES):
+                source.monitor.report("Checking the sheets")
+                size += len(block) + _ELEMENT_BYTES * (block.count(b"<") - block.count(b"</"))
+                check_room(size, "Save the sheet as CSV, which takes far less.")
+                text = tail + block
+                merged[name] += [m[1] for m in _MERGED.finditer(text) if m.end() > len(tail)]
+                tail = text[-100:]
+    return merged
+
+
+def _member_of(title: str, archive: zipfile.ZipFile) -> str:
+    """The name under which a sheet is stored."""
+    book, links = (
+        ElementTree.fromstring(archive.read(name))
+        for name in ("xl/workbook.xml", "xl/_rels/workbook.xml.rels")
+    )
+    sheet = next(each for each in book.iterfind(".//{*}sheet") if each.get("name") == title)
+    key = next(value for name, value in sheet.items() if name.endswith("}id"))
+    target = next(link.attrib["Target"] for link in links if link.get("Id") == key)
+    return posixpath.normpath(posixpath.join("/xl", target)).lstrip("/")
 
 
 def _chosen_sheet(sheets: list[Any], source: Source) -> Any:
@@ -76,12 +116,25 @@ def _merit(rows: list[Row]) -> int:
 
 def _rows(sheet: Any, source: Source) -> Iterator[Row]:
     sheet.reset_dimensions()  # the declared size is often wrong
+    n_rows, n_filled, widest = 0, 0, Row(0, [])
     for line, cells in enumerate(sheet.iter_rows(), 1):
         if line % 128 == 0:
             source.monitor.report(f"Reading row {line:,}")
-        if cells and line > (source.options.skip_rows or 0):
-            row = Row(line, [_text(cell) for cell in cells])
-            yield Row(line, row.cells[: row.extent])
+        if line > _LAST_ROW:
+            raise OverLimit(f"It declares a row beyond {_LAST_ROW:,}, the limit of any workbook.")
+        if not cells or line <= (source.options.skip_rows or 0):
+            continue
+        row = Row(line, [_text(cell) for cell in cells])
+        row = Row(line, row.cells[: row.extent])
+        n_rows, n_filled = n_rows + bool(row.cells), n_filled + len(row.filled)
+        widest = row if len(row.cells) > len(widest.cells) else widest
+        if n_rows * len(widest.cells) > max(_MOST_EMPTY_CELLS, _EMPTY_PER_FILLED * n_filled):
+            raise OverLimit(
+                f"row {widest.line}: There is a value in column {len(widest.cells):,}, far from "
+                "all others. Delete it, or copy the table to a sheet of its own."
+            )
+        yield row
+    check_room(3 * 8 * n_rows * len(widest.cells))  # once the rows are padded and parsed
 
 
 def _text(cell: Any) -> str:

@@ -1,17 +1,20 @@
 """The container that projects and models share."""
 
 import json
+import math
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import IO, Any, TypeAlias
 
 import numpy as np
 
 from ..arrays import Array, frozen
 from ..atomic import PathLike, replacing
 from ..errors import DataError, MilError
+from ..formats.packing import Packing
+from ..limits import OverLimit, check_memory, is_hollow
 from ..monitor import Monitor
 
 Json: TypeAlias = dict[str, Any]
@@ -19,6 +22,9 @@ Json: TypeAlias = dict[str, Any]
 VERSIONS = {"project": 1, "model": 1}
 _DOCUMENTS = {kind: f"milgui-{kind}.json" for kind in VERSIONS}
 _NAME_OFFSET = 30  # where a zip file holds the name of its first member
+_DEEPEST = 32  # of lists and objects in the document
+_BYTES_PER_CHARACTER = 30  # that parsed JSON can take
+_TOO_LARGE = "Close other programs, or open it on a machine with more memory."
 
 
 class Writer:
@@ -64,10 +70,42 @@ class Reader:
             return frozen(np.array(stored, object))
         self.monitor.check()
         with self._archive.open(stored) as member:
+            _check_header(member, self._archive.getinfo(stored))
+            member.seek(0)
             array = np.lib.format.read_array(member, allow_pickle=False)
             if member.read(1):  # reaching the end is also what verifies the checksum
                 raise ValueError(f"{stored} is too long")
         return array
+
+
+def _check_header(member: IO[bytes], entry: zipfile.ZipInfo) -> None:
+    """NumPy allocates what the header declares."""
+    formats: Any = np.lib.format
+    first = formats.read_magic(member) == (1, 0)
+    read_header = formats.read_array_header_1_0 if first else formats.read_array_header_2_0
+    shape, _, dtype = read_header(member)
+    size = math.prod(shape) * dtype.itemsize
+    if size > entry.file_size or is_hollow(shape, size):
+        raise DataError(f"{entry.filename} declares more values than it holds.")
+    check_memory(size, "Opening it", _TOO_LARGE)
+
+
+def _document(archive: zipfile.ZipFile, kind: str) -> Any:
+    entry = archive.getinfo(_DOCUMENTS[kind])
+    check_memory(entry.file_size * _BYTES_PER_CHARACTER, "Opening it", _TOO_LARGE)
+    too_deep = DataError(f"Its contents are nested more than {_DEEPEST} deep.")
+    try:
+        with archive.open(entry) as member:
+            document = json.loads(member.read(entry.file_size + 1))
+    except RecursionError:
+        raise too_deep from None
+    level = [document]
+    for _ in range(_DEEPEST + 1):
+        nodes = (node for node in level if isinstance(node, dict | list))
+        level = [v for node in nodes for v in (node.values() if isinstance(node, dict) else node)]
+    if level:
+        raise too_deep
+    return document
 
 
 def kind_of(path: PathLike) -> str | None:
@@ -106,15 +144,20 @@ def reading(path: PathLike, kind: str, monitor: Monitor) -> Iterator[Reader]:
         monitor.report(f"Opening {Path(path).name}")
         try:
             with zipfile.ZipFile(file) as archive:
-                document = json.loads(archive.read(_DOCUMENTS[kind]))
+                Packing(Path(path).stat().st_size).add_members(archive, monitor)
+                document = _document(archive, kind)
                 if document["version"] > VERSIONS[kind]:
                     raise Refusal(
                         f"{path} was saved by a newer milgui, in {kind} format "
                         f"{document['version']}. This one reads up to {VERSIONS[kind]}: update it."
                     )
                 yield Reader(archive, document, monitor)
-        except (Refusal, MemoryError):
+        except Refusal:
             raise
+        except OverLimit as error:
+            raise Refusal(f"{path}: {error}") from error
+        except MemoryError as error:
+            raise Refusal(f"{path}: There is not enough memory for it. {_TOO_LARGE}") from error
         except Exception as error:  # damaged bytes can raise anything
             cause = str(error) if isinstance(error, MilError) else repr(error)
             raise DataError(f"{path} is damaged and cannot be opened: {cause}") from error
