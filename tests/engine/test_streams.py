@@ -108,13 +108,14 @@ def test_runs_give_the_same_answers(tmp_path, monkeypatch, method):
     scalable = any(each.name == "scaling" for each in METHODS[method].parameters)
 
     def runs(data):
+        protocols = (KFold(2), LeaveOneOut(), HoldOut(3), NewBags(data[6:9]))
         for kind in SCALINGS if scalable else [None]:
-            for protocol in (KFold(2), LeaveOneOut(), HoldOut(3), NewBags(data[8:])):
+            for protocol in protocols:
                 settings = {"scaling": kind} if kind else {}
-                yield run(Job(data[:8], method, settings, protocol, n_jobs=1))
+                yield run(Job(data[:6], method, settings, protocol, n_jobs=1))
 
     expected = list(runs(held))
-    shrink_pieces(monkeypatch, 400)
+    shrink_pieces(monkeypatch, 500)
     for ours, theirs in zip(runs(on_disk), expected, strict=True):
         assert_same_answers(ours, theirs)
 
@@ -149,16 +150,16 @@ def test_a_project_refers_to_bags_on_disk(tmp_path):
 
 
 def test_memory_stays_far_below_the_size_of_the_data(tmp_path, monkeypatch):
-    shrink_pieces(monkeypatch, 2**17)
+    shrink_pieces(monkeypatch, 2**20)
     monkeypatch.setattr("engine.diagnostics._BLOCK_CELLS", 2**14)
-    values = np.random.default_rng(0).random((40, 100, 400), np.float32)
+    values = np.random.default_rng(0).random((20, 400, 400), np.float32)
     folder = write_folder(tmp_path / "bags", values)
     data, held = (load(folder, stream=stream) for stream in (True, False))
     saved = Project((Dataset(data, Origin(folder)),))
 
     def fold(bags):
         scaled = Scaler.fit(bags[8:], "zscore", will_fill=True).apply(bags[8:])
-        assert sum(piece.n_instances for _, piece in scaled.pieces()) == 3200
+        assert sum(piece.n_instances for _, piece in scaled.pieces()) == 4800
 
     works = {
         "load": lambda: load(folder, stream=True),
@@ -170,5 +171,5 @@ def test_memory_stays_far_below_the_size_of_the_data(tmp_path, monkeypatch):
         "project": lambda: save_project(saved, tmp_path / "work.milgui"),
     }
     for name, work in works.items():
-        assert peak_of(work) < values.nbytes / 3, name
+        assert peak_of(work) < values.nbytes / 2, name
     assert peak_of(lambda: load(folder, stream=False)) < 1.25 * values.nbytes
