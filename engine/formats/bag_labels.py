@@ -9,7 +9,7 @@ from . import grouping
 from .guess import Guess
 from .options import Options, Role
 from .problems import Question, counted, shown
-from .table import Table
+from .table import Table, picked
 
 
 def labels_of(
@@ -36,14 +36,16 @@ def labels_of(
         notices.append("--instance-positive was not used: no bag's instances differ in label.")
     if classes and (n_unlabelled := np.count_nonzero(highest < 0)):
         notices.append(f"There is no label for {counted(int(n_unlabelled), 'bag')}.")
-    return [classes[code] if code >= 0 else None for code in highest], own
+    return _with_gaps(classes, highest).tolist(), own
 
 
 def _row_labels(table: Table, position: int) -> Array | None:
     codes, classes = table.columns[position].classes
-    if not classes:
-        return None
-    return np.asarray(np.array([*classes, None] if (codes < 0).any() else classes)[codes])
+    return _with_gaps(classes, codes) if classes else None
+
+
+def _with_gaps(classes: list[Any], codes: Ints) -> Array:
+    return picked([*classes, None] if (codes < 0).any() else classes, codes)
 
 
 def _positive(table: Table, guess: Guess, position: int, bags: Ints, options: Options) -> int:

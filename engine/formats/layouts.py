@@ -41,7 +41,8 @@ class Layouts:
     def __post_init__(self) -> None:
         self.columns = self.table.columns
         self.named = any(self.columns[j].name for j in self.order)
-        self.free = [j for j in self.order if j not in self.known.values()]
+        # In order, and quick to search: a table may have a million columns.
+        self.free = dict.fromkeys(j for j in self.order if j not in self.known.values())
         series = Counter(series_of(self.columns[j].name) for j in self.order)
         self.numbered = {
             j for j in self.free if (s := series_of(self.columns[j].name)) and series[s] > 1
@@ -99,7 +100,7 @@ class Layouts:
         if given is not None:
             return [given] * at_front
         front = self.order[: 3 if self.named else 2]
-        front += [j for j in self.order if self.named and self._is_text(j) and j not in front]
+        front += [j for j in self.order[len(front) :] if self.named and self._is_text(j)]
         places = front if at_front else [j for j in self.order[-2:] if j not in front]
         return [j for j in places if j in self.free and j not in self.numbered]
 

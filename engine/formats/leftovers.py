@@ -36,7 +36,7 @@ def settle_leftovers(given: Assignment) -> None:
 
 
 def _instance_columns(given: Assignment, bag: Column, label: Column | None) -> None:
-    free, at = given.free(), given.single[Role.BAG] or 0
+    free, at = dict.fromkeys(given.free()), given.single[Role.BAG] or 0
     if Role.INSTANCE in given.single or (len(free) < 2 and not given.table.is_sparse):
         return
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from .. import limits
 from ..monitor import Monitor
 
-BLOCK_BYTES = 1 << 24
+BLOCK_BYTES = 1 << 22
 
 
 @dataclass

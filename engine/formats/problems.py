@@ -50,9 +50,9 @@ def blamed_on(name: str) -> Iterator[None]:
         raise OverLimit(f"{name}: There is not enough memory to read it. {_TOO_LARGE}") from error
 
 
-def check_room(size: int, advice: str = _TOO_LARGE) -> None:
+def check_room(size: int, advice: str | None = None) -> None:
     """Before a reader takes `size` more bytes. The system may end a process that just tries."""
-    check_memory(size, "Reading it", advice)
+    check_memory(size, "Reading it", advice or _TOO_LARGE)
 
 
 def check_columns(count: int) -> None:

@@ -89,10 +89,10 @@ class _Guesser(Assignment):
 
     def _by_training_names(self) -> None:
         names = self.training_names()
-        for position in self.free():
-            if self.columns[position].name in names and not self.columns[position].per_bag:
-                self.give(Role.FEATURE, position)
-                self.kept |= {position}
+        free = [j for j in self.free() if not self.columns[j].per_bag]
+        known = {j: Role.FEATURE for j in free if self.columns[j].name in names}
+        self.roles |= known
+        self.kept = self.kept.union(known)
 
     def _named(self, role: Role) -> list[int]:
         """The free columns with the surest name for a role."""
@@ -103,7 +103,8 @@ class _Guesser(Assignment):
             and found[0] == role
             and self._confirms(role, found[1], self.columns[j])
         }
-        return [j for j, rank in ranks.items() if rank == min(ranks.values())]
+        surest = min(ranks.values(), default=0)
+        return [j for j, rank in ranks.items() if rank == surest]
 
     def _confirms(self, role: Role, rank: int, column: Column) -> bool:
         bag = self.column(Role.BAG)

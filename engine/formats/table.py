@@ -124,10 +124,7 @@ class Column:
     def texts(self) -> Array:
         """Each row's text, empty for a gap."""
         spelled = self.spelled()
-        words = [*(spelled.words or []), ""]
-        # NumPy gives every row the room of the longest word.
-        check_room(4 * max(map(len, words)) * (len(words) + len(spelled.values)))
-        return np.asarray(np.array(words)[spelled.values])
+        return picked([*(spelled.words or []), ""], spelled.values)
 
     @cached_property
     def classes(self) -> tuple[Ints, list[Any]]:
@@ -206,6 +203,14 @@ class Table:
         number = str(position + 1)
         taken = any(column.name == number for column in self.columns)
         return f"+{number}" if taken else number
+
+
+def picked(values: Sequence[Any], codes: Ints) -> Array:
+    """The value that each code stands for. NumPy gives every text the room of the longest."""
+    longest = max((len(value) for value in values if isinstance(value, str)), default=0)
+    advice = f"One name or label has {longest:,} characters; a quote may be left open."
+    check_room(4 * longest * (len(values) + len(codes)), advice if longest > 1000 else None)
+    return np.asarray(np.array(values)[codes])
 
 
 def bag_column(ids: Sequence[Any], sizes: Any) -> Column:

@@ -240,10 +240,18 @@ WIDE = "".join(f"@attribute f{j} numeric\n" for j in range(2000))
         (lambda: gzip.compress(TABLE * 10_000, 1) * 14, "one per .npy"),
         (lambda: TABLE + b"1,1,1,1,1\n" * 300_000, "one per .npy"),
         (lambda: b"1," * 50_000, "one per .npy"),
+        (
+            lambda: (
+                TABLE
+                + b"".join(b"b%d,0,1,1,1\n" % n for n in range(99))
+                + b"a,%s,1,1,1" % (b"x" * 10**5)
+            ),
+            "a quote may be left open",
+        ),
         (lambda: b"1 qid:1 1:1\n" * 100_000, "one per .npy"),
         (lambda: ARFF.format(WIDE, "{}\n" * 2000), "Sparse rows stay sparse only"),
     ],
-    ids=["file", "unpacked", "values", "columns", "pairs", "sparse ARFF"],
+    ids=["file", "unpacked", "values", "columns", "label", "pairs", "sparse ARFF"],
 )
 def test_what_does_not_fit_is_refused_with_advice(tmp_path, little_memory, content, advice):
     message = rf"needs about [\d.]+ .B of memory, and 20 MB are free\..*{advice}"
