@@ -10,9 +10,10 @@ from typing import Any
 from ..bags import BagSet
 from ..errors import DataError
 from ..monitor import Monitor
-from . import data_frame, numpy_files
+from . import data_frame
 from .assembly import assemble
 from .guess import LAYOUT_OF, Guess
+from .heeding import unheeded
 from .label_table import with_labels
 from .options import Options, Role
 from .problems import blamed_on
@@ -40,16 +41,13 @@ class Draft:
                 source.path.stat()
                 name = source.path.resolve().name if source.is_folder else stem_of(source.path)
             with blamed_on(title):
-                if source.members and not numpy_files.recognises(source):
-                    # An archive is unpacked into a folder that is gone afterwards.
-                    source.options = replace(options, stream=False)
                 table = read_table(source)
         else:
             raise DataError(f"Expected a path or a DataFrame, not {type(origin).__name__}.")
         if options.labels and not table.has_label_table:
             with blamed_on(title):
                 table = _labelled(table, Path(options.labels), source)
-        table.notices += source.notices
+        table.notices += source.notices + unheeded(source)
         return cls(table, title, name)
 
     def guess(self, options: Options) -> Guess:

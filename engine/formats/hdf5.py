@@ -59,6 +59,7 @@ def one_bag(variables: Variables, source: Source) -> tuple[Matrix, Array | None]
     found = [name for name in others if squeezed(name) in _FEATURES] or others
     if source.options.variable in arrays:
         found = [source.options.variable]
+        source.heeded.add("variable")
     if not found:
         raise DataError(
             f"It has no matrix of features, only {listed(list(variables)) or 'nothing'}."
@@ -177,7 +178,8 @@ class _Walker:
         room = _BEST_COMPRESSION * min(dataset.id.get_storage_size(), self.size)
         if dataset.nbytes > room + (1 << 20):
             raise DataError(f"{name} declares far more values than the file holds.")
-        limits.check_rows(max(dataset.shape or (), default=0))
+        if limits.is_hollow(dataset.shape or (), dataset.nbytes):
+            raise DataError(f"{name} declares a vast shape, but holds no values.")
         if dataset.chunks:  # each is unpacked whole, however little of it is in use
             limits.check_unpacked(math.prod(dataset.chunks) * dataset.dtype.itemsize, self.size)
 

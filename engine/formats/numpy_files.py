@@ -14,7 +14,7 @@ from ..errors import DataError
 from .hdf5 import coordinate_columns
 from .on_disk import RawMatrix, starts_with
 from .options import Role
-from .problems import damaged
+from .problems import check_room, damaged
 from .source import Source, stem_of
 from .streaming import stays_on_disk, table_around
 from .table import Column, Table, bag_column, spread
@@ -82,9 +82,7 @@ def locate_npy(source: Source) -> Matrix:
 def read_npz(source: Source, *, but: str = "") -> Variables:
     variables = {}
     with source.open() as file, damaged("NumPy file"), zipfile.ZipFile(file) as archive:
-        wanted = [archive.getinfo(name) for name in source.members if name != but]
-        limits.check_unpacked(sum(info.file_size for info in wanted), _length(file))
-        for info in wanted:
+        for info in (archive.getinfo(name) for name in source.members if name != but):
             with archive.open(info) as member:
                 array = _array(member, info.file_size, source)
                 _verify(member, info, source)
@@ -110,16 +108,16 @@ def _header(file: IO[bytes], length: int) -> _Header:
             "It holds pickled Python objects, which could run code and are never loaded. "
             "Save plain arrays instead: np.savez(path, X=X, offsets=offsets, y=y)."
         )
-    if min(shape, default=0) < 0 or header.length + header.nbytes > length:
+    impossible = min(shape, default=0) < 0 or limits.is_hollow(shape, header.nbytes)
+    if impossible or header.length + header.nbytes > length:
         raise ValueError(f"it declares the shape {shape}, but holds {limits.in_units(length)}")
-    limits.check_rows(max(shape, default=0))
     return header
 
 
 def _array(file: IO[bytes], length: int, source: Source) -> Array:
     """Like `np.load`, but with limits, progress and Stop."""
     header = _header(file, length)
-    limits.check_memory(header.nbytes, "Reading it", _ADVICE)
+    check_room(header.nbytes, _ADVICE)
     content = np.empty(header.nbytes, np.uint8)
     for start in range(0, header.nbytes, _BLOCK_BYTES):
         source.monitor.report(f"Reading {source.path.name}", start / header.nbytes)

@@ -16,6 +16,7 @@ from ..arrays import Array, Matrix
 from ..matrices import is_clean, some_columns
 from ..monitor import Monitor
 from ..streams import BLOCK_BYTES, Stream, blocks
+from .problems import check_columns
 from .source import Source
 from .table import Column, Table
 
@@ -24,6 +25,8 @@ SHARE_OF_FREE_MEMORY = 0.25
 
 
 def stays_on_disk(matrix: Stream, source: Source) -> bool:
+    if source.archives:  # unpacked into a folder that is gone afterwards
+        return False
     if source.options.stream is not None:
         return source.options.stream
     return matrix.nbytes > ALWAYS_STREAMED_BYTES or (
@@ -41,6 +44,7 @@ def table_around(
     limits.check_shape(*matrix.shape)
     if not stays_on_disk(matrix, source):
         return Table.around(read_whole(matrix, source.monitor), columns, declared=declared)
+    check_columns(matrix.shape[1])
     # A stand-in that takes no memory lets the usual checks run.
     table = Table.around(np.broadcast_to(np.float32(0), (matrix.shape[0], 1)), columns)
     scan = Scan(matrix, source.monitor)

@@ -93,6 +93,13 @@ def test_single_files(tmp_path):
     assert np.array_equal(loaded_both_ways(tmp_path / "slide.h5")[1][0], X)
 
 
+def test_options_that_did_not_apply_are_told(tmp_path):
+    write_h5(tmp_path / "slide", X)
+    assert load(tmp_path / "slide.h5", variable="features").warnings == ()
+    notes = load(tmp_path / "slide.h5", variable="other", delimiter=";").warnings
+    assert [note.partition(" was not used")[0] for note in notes] == ["--delimiter", "--variable"]
+
+
 def test_the_checksum_of_a_streamed_archive_is_checked(tmp_path):
     path = tmp_path / "bags.npz"
     np.savez(path, X=np.tile(X, (9, 1)), offsets=[0, 30, 9 * len(X)], y=[0, 1])
@@ -247,7 +254,7 @@ def test_a_numpy_header_that_declares_too_much(tmp_path, shape, stream):
         archive.write(path, "X.npy")
         archive.write(path, "offsets.npy")
     for source in (path, path.parent, tmp_path / "bags.npz"):
-        with pytest.raises(DataError, match=r"declares the shape|The limit is"):
+        with pytest.raises(DataError, match="declares the shape"):
             load(source, stream=stream)
 
 
