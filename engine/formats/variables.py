@@ -1,6 +1,7 @@
 """Finds bags among named arrays, as MATLAB, NumPy and HDF5 files hold them."""
 
 import math
+import sys
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -108,7 +109,10 @@ def vector(value: Any, **details: Any) -> Column:
     flat = np.ravel(value.toarray() if is_sparse(value) else value)
     if flat.dtype == object:
         return Column.of([np.asarray(item).item() for item in flat], **details)
-    return Column.of(flat.astype(flat.dtype.newbyteorder("=")), **details)
+    flat = flat.astype(flat.dtype.newbyteorder("="))
+    if flat.dtype.kind == "U" and flat.view(np.uint32).max(initial=0) > sys.maxunicode:
+        raise DataError("An array of text is damaged: it holds codes that are no characters.")
+    return Column.of(flat, **details)
 
 
 def _bags_in(value: Any) -> Array | None:

@@ -5,7 +5,7 @@ import pytest
 
 from engine.errors import DataError
 from engine.formats import Question, load
-from tests.engine.formats.toy import assert_is_toy, text, written
+from tests.engine.formats.toy import X, assert_is_toy, text, written
 
 RANDOM = np.random.default_rng(0)
 JUNK = {
@@ -53,3 +53,9 @@ def test_other_kinds_of_file_are_named(tmp_path, content, message):
 def test_odd_text_is_still_text(tmp_path, delimiter, end, encoding):
     table = text("BL*", "bag,label,甲,乙,丙", delimiter).replace("\n", end)
     assert_is_toy(load(written(tmp_path, table.encode(encoding))))
+
+
+def test_an_array_of_text_with_impossible_characters(tmp_path):
+    np.savez(tmp_path / "a.npz", X=X, bag_ids=np.full(len(X), 2**31, np.uint32).view("U1"))
+    with pytest.raises(DataError, match="no characters"):
+        load(tmp_path / "a.npz")
