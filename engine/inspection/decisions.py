@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csc_array, csr_array, vstack
 
 from ..arrays import Floats, Ints
+from ..kernels.coded_bags import CodedBags
 from ..kernels.famer import FAMER
 from ..kernels.famer_model import famer_kernel
 from ..kernels.hashes import STRIPES, THRESHOLDS, Hashes
@@ -19,7 +19,6 @@ from ..threads import thread_count
 from .folds import Fold
 
 MOST_BINS = 50
-_BAGS_AT_ONCE = 64
 
 
 class Condition(NamedTuple):
@@ -66,32 +65,25 @@ class FittedFold:
             n_jobs=fold.n_jobs,
             random_state=fold.seed,
         ).fit(fold.pool[fold.training], classes.values[fold.codes], monitor=monitor)
-        self._model = model = self.famer._model
+        self._model = model = self.famer.model_
         self._support = np.flatnonzero(model.machine.coefficients.any(axis=0))
-        self._shares: csc_array | None = None  # the support bags' histograms over their sizes
-        self._lengths = np.empty(0)
+        support = self.famer.prepared(fold.pool[fold.training[self._support]])
+        self._coded = CodedBags(support, model.hashes)
+        self._lengths: Floats | None = None  # of the support bags
 
     @property
     def nbytes(self) -> int:
-        """With the support bags' histograms, which may be yet to come."""
-        hashes, sizes = self._model.hashes, self._fold.pool.sizes[self._fold.training]
-        entries = np.minimum(sizes[self._support] * hashes.n_hashes, hashes.n_bins).sum()
-        return int(8 * (entries + self._fold.pool.matrix.size) + self._model.bin_values.nbytes)
+        """With the support bags' codes, which may be yet to come, and any copies of the bags."""
+        pool = self._fold.pool
+        copies = 0 if self._coded.bags.is_streamed else 16 * pool.n_values
+        return self._coded.nbytes + copies + self._model.bin_values.nbytes
 
     def hash_support(self, monitor: Monitor) -> None:
-        if self._shares is not None:
-            return
-        model, places = self._model, self._fold.training[self._support]
-        parts, own = [], []
-        for start in range(0, len(places), _BAGS_AT_ONCE):
-            batch = places[start : start + _BAGS_AT_ONCE]
-            sizes = self._fold.pool.sizes[batch].astype(np.float32)
-            shares = csr_array(self._histograms(batch, monitor)).astype(np.float32)
-            shares.data /= np.repeat(sizes, np.diff(shares.indptr))
-            parts.append(shares)
-            own.append(shares.power(2) @ model.weights / model.hashes.n_hashes)
-        self._lengths = model.machine.lengths(famer_kernel(np.concatenate(own), model.gamma))
-        self._shares = vstack(parts, format="csr").tocsc()  # a bag needs only its own bins
+        if self._lengths is None:
+            model, coded = self._model, self._coded
+            own = coded.squares(coded.as_table(model.weights), self._workers(monitor))
+            collisions = own / coded.bags.sizes**2 / model.hashes.n_hashes
+            self._lengths = model.machine.lengths(famer_kernel(collisions, model.gamma))
 
     def explain(self, bag: int, code: int, label: object, monitor: Monitor) -> Decision:
         self.hash_support(monitor)
@@ -100,15 +92,16 @@ class FittedFold:
         split = self.famer.contributions(fold.pool[[place]], label)
         # Two classes share the second's row.
         row, sign = (0, 2 * wanted - 1) if len(fold.classes) == 2 else (wanted, 1)
-        counts = self._histograms(np.array([place]), monitor)[0]
+        workers, prepared = self._workers(monitor), self.famer.prepared(fold.pool[[place]])
+        counts = histograms(prepared, model.hashes, np.zeros(1, np.int64), workers)[0]
         shares = counts / fold.pool.sizes[place]
         weighted = shares * model.weights / model.hashes.n_hashes
         # Not a BLAS product, whose threads would spin on and slow the painting.
         own = (weighted * shares).sum(keepdims=True)
         length = machine.lengths(famer_kernel(own, model.gamma))[0]
-        assert self._shares is not None
-        used = np.flatnonzero(counts)
-        collisions = self._shares[:, used] @ weighted[used]
+        assert self._lengths is not None
+        used, coded = np.flatnonzero(counts), self._coded
+        collisions = coded.products(coded.as_table(weighted), workers) / coded.bags.sizes
         kernel = famer_kernel(collisions, model.gamma) / length
         coefficients = sign * machine.coefficients[row, self._support]
         similarities = kernel / self._lengths
@@ -132,10 +125,8 @@ class FittedFold:
             ),
         )
 
-    def _histograms(self, places: Ints, monitor: Monitor) -> Ints:
-        workers = Workers(thread_count(self._fold.n_jobs), monitor)
-        bags = self.famer._prepared(self._fold.pool[places])
-        return histograms(bags, self._model.hashes, np.zeros(len(bags), np.int64), workers)
+    def _workers(self, monitor: Monitor) -> Workers:
+        return Workers(thread_count(self._fold.n_jobs), monitor)
 
 
 def _described(hashes: Hashes, bin_: int) -> tuple[str, int, str, tuple[Condition, ...]]:

@@ -136,9 +136,23 @@ WEIGHT_FLOOR = Parameter(
     minimum=0,
     maximum=100,
 )
+MOST_KERNEL_BAGS = 4000
+MOST_KERNEL_HISTOGRAM_BYTES = 2**30
+SOLVER = Parameter(
+    "solver",
+    "Solver",
+    "Both fit the same SVM. Kernel compares every two training bags; linear needs no such matrix, "
+    f"and so suits many bags. Automatic is linear beyond {MOST_KERNEL_BAGS:,} training bags, or "
+    f"{MOST_KERNEL_HISTOGRAM_BYTES // 2**30} GiB of histograms.",
+    str,
+    "auto",
+    flags=("--solver",),
+    choices=(("auto", "Automatic"), ("kernel", "Kernel"), ("linear", "Linear")),
+)
 FAMER_PARAMETERS = (
     *(FAMER_GAMMA, N_HASHES, N_BITS, HASH_FAMILY, WIDTH, WEIGHTED, SMOOTHING, WEIGHT_FLOOR),
     *SVM_PARAMETERS,
+    SOLVER,
 )
 
 RBF_GAMMA = Parameter(

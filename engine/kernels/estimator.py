@@ -14,12 +14,13 @@ from ..arrays import Floats, Ints
 from ..bags import BagSet
 from ..estimator import BagClassifier
 from ..labels import Classes
+from ..limits import check_memory
 from ..monitor import Monitor
 from ..scaling import Scaler
 from ..threads import thread_count
 from .live import KERNEL, KernelPicture, shown_bags
 from .svm import Machine, SvmSettings, answers_from, normalized
-from .workers import Workers
+from .workers import Workers, at_hand
 
 
 class Model(Protocol):
@@ -59,11 +60,24 @@ class KernelClassifier(BagClassifier, Generic[M]):
         scores = self.classify(X).scores
         return scores[:, 1] if len(self.classes_) == 2 else scores
 
+    @abstractmethod
+    def memory_needed(self, bags: BagSet, n_training: int) -> int:
+        """An estimate, erring high, of the peak bytes beyond the data as it is stored now.
+
+        It is for one fold that trains on `n_training` of these bags and classifies the rest.
+        """
+
     def _kernel_matrix(self, bags: BagSet, monitor: Monitor) -> Floats:
         """Between labelled bags, as `fit` would compute it."""
+        check_memory(
+            self.memory_needed(bags, len(bags)),
+            f"A kernel matrix of {len(bags):,} bags",
+            "Export it for fewer bags.",
+        )
         kernels: list[Floats] = []
-        learning = self._meet(bags, None)
-        self._learn(Training(*learning, self._seed(), self._workers(monitor), kernels=kernels))
+        bags, codes, classes = self._meet(bags, None)
+        workers, seed = self._workers(monitor), self._seed()
+        self._learn(Training(at_hand(bags), codes, classes, seed, workers, kernels=kernels))
         return normalized(kernels[0]) if self.normalize else kernels[0]
 
     def _adopt(self, training: BagSet, rebuild: Callable[[BagSet], M]) -> Self:
@@ -79,18 +93,23 @@ class KernelClassifier(BagClassifier, Generic[M]):
             training.kernels.append(kernel)
         if training.watched:
             shown = shown_bags(training.codes)
-            matrix = kernel[np.ix_(shown, shown)]
-            picture = KernelPicture(
-                normalized(matrix) if self.normalize else matrix,
-                training.bags.ids[shown],
-                training.classes.values[training.codes[shown]],
-                len(kernel),
-            )
-            training.workers.monitor.post(KERNEL, picture)
-        settings = SvmSettings(self.cost, self.balanced, self.normalize)
+            self._show(kernel[np.ix_(shown, shown)], shown, training)
         return Machine.fit(
-            kernel, training.codes, len(training.classes), settings, training.workers
+            kernel, training.codes, len(training.classes), self._svm_settings(), training.workers
         )
+
+    def _show(self, kernel: Floats, shown: Ints, training: Training) -> None:
+        """Posts the kernel between some of the training bags."""
+        picture = KernelPicture(
+            normalized(kernel) if self.normalize else kernel,
+            training.bags.ids[shown],
+            training.classes.values[training.codes[shown]],
+            len(training.bags),
+        )
+        training.workers.monitor.post(KERNEL, picture)
+
+    def _svm_settings(self) -> SvmSettings:
+        return SvmSettings(self.cost, self.balanced, self.normalize)
 
     def _workers(self, monitor: Monitor) -> Workers:
         return Workers(thread_count(self.n_jobs), monitor)
@@ -99,7 +118,7 @@ class KernelClassifier(BagClassifier, Generic[M]):
         return Scaler.fit(bags, "none", will_fill=will_fill)  # the models scale as they read
 
     def _fit(self, bags: BagSet, codes: Ints, classes: Classes, monitor: Monitor) -> None:
-        training = Training(bags, codes, classes, self._seed(), self._workers(monitor))
+        training = Training(at_hand(bags), codes, classes, self._seed(), self._workers(monitor))
         self._model = self._learn(training)
 
     def _classify(self, bags: BagSet, monitor: Monitor) -> Answers:
@@ -115,5 +134,6 @@ class KernelClassifier(BagClassifier, Generic[M]):
         monitor: Monitor,
     ) -> Answers:
         workers, seed = self._workers(monitor), self._seed() + repeat
+        training = at_hand(training)
         model = self._learn(Training(training, codes, classes, seed, workers, watched=True))
         return answers_from(model.decide(held_out, workers), classes)

@@ -2,19 +2,29 @@
 
 from __future__ import annotations
 
-from typing import Any
+import warnings
+from typing import Any, Self
 
 import numpy as np
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted
 
 from ..arrays import Floats
+from ..bags import BagSet
 from ..errors import SettingsError
+from ..limits import check_memory
 from ..monitor import Monitor
+from ..notes import post_notes
 from ..parameters import Parameter
+from ..threads import thread_count
 from . import declaration as declared
+from . import linear, memory
 from .estimator import KernelClassifier, Training
 from .famer_model import Contributions, Embedding, FamerModel, WeightSettings, famer_kernel
 from .hashes import HashSettings
-from .live import BIN_WEIGHTS, WeightDistribution
+from .hashing import count_type
+from .live import BIN_WEIGHTS, LINEAR_NOTE, UNFINISHED_NOTE, WeightDistribution
 from .svm import answers_from
 
 
@@ -39,6 +49,7 @@ class FAMER(KernelClassifier[FamerModel]):
         balanced: bool = declared.BALANCED.default,
         normalize: bool = declared.NORMALIZE.default,
         scaling: str = declared.SCALING.default,
+        solver: str = declared.SOLVER.default,
         positive_label: Any = None,
         n_jobs: int | None = -1,
         random_state: Any = 0,
@@ -55,9 +66,45 @@ class FAMER(KernelClassifier[FamerModel]):
         self.balanced = balanced
         self.normalize = normalize
         self.scaling = scaling
+        self.solver = solver
         self.positive_label = positive_label
         self.n_jobs = n_jobs
         self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None, *, monitor: Monitor | None = None) -> Self:
+        super().fit(X, y, monitor=monitor)
+        if monitor is None and not self._model.converged:  # a monitor gets it as a note
+            warnings.warn(UNFINISHED_NOTE, ConvergenceWarning, stacklevel=2)
+        return self
+
+    @property
+    def model_(self) -> FamerModel:
+        """What was learned: hashes, bin weights and the SVM. It reads bags that are `prepared`."""
+        check_is_fitted(self)
+        return self._model
+
+    @property
+    def solver_(self) -> str:
+        """The one that was used: kernel or linear."""
+        return self.model_.solver
+
+    def prepared(self, X: Any) -> BagSet:
+        """New bags with the training bags' features, and missing values filled from them."""
+        return self._prepared(X)
+
+    def solver_for(self, bags: BagSet, n_training: int) -> str:
+        """For a fit on so many of these bags. It depends on sizes only, so is the same anywhere."""
+        if self.solver != "auto":
+            return self.solver
+        histogram_bytes = n_training * self._hashing().n_bins * count_type(bags).itemsize
+        fits = histogram_bytes <= declared.MOST_KERNEL_HISTOGRAM_BYTES
+        return "kernel" if fits and n_training <= declared.MOST_KERNEL_BAGS else "linear"
+
+    def memory_needed(self, bags: BagSet, n_training: int) -> int:
+        hashing = self._hashing()
+        hashing.check()
+        fold = memory.Fold(bags, n_training, thread_count(self.n_jobs))
+        return memory.of_famer(fold, hashing, self.solver_for(bags, n_training) == "linear")
 
     def instance_scores(self, X: Any, label: Any = None) -> list[Floats]:
         """An array per bag: each instance's term in the bag's decision value for `label`.
@@ -96,11 +143,23 @@ class FAMER(KernelClassifier[FamerModel]):
     def _parameters(self) -> tuple[Parameter, ...]:
         return declared.FAMER_PARAMETERS
 
+    def _hashing(self) -> HashSettings:
+        return HashSettings(self.family, self.n_hashes, self.n_bits, self.width, self.scaling)
+
+    def _kernel_matrix(self, bags: BagSet, monitor: Monitor) -> Floats:
+        return KernelClassifier._kernel_matrix(
+            clone(self).set_params(solver="kernel"), bags, monitor
+        )
+
     def _learn(self, training: Training) -> FamerModel:
-        workers, gamma = training.workers, float(self.gamma)
-        hashing = HashSettings(self.family, self.n_hashes, self.n_bits, self.width, self.scaling)
-        embedding = Embedding.of(training.bags, hashing, training.seed, workers)
         weighting = WeightSettings(self.weighted, self.smoothing, self.weight_floor)
+        if self.solver_for(training.bags, len(training.bags)) == "linear":
+            return self._learn_linear(training, weighting)
+        bags, workers, gamma = training.bags, training.workers, float(self.gamma)
+        if len(bags) > declared.MOST_KERNEL_BAGS:
+            doing = f"The kernel solver on {len(bags):,} bags"
+            check_memory(self.memory_needed(bags, len(bags)), doing, "Use the linear solver.")
+        embedding = Embedding.of(bags, self._hashing(), training.seed, workers)
         weights, occupied, collisions = embedding.weigh(
             training.codes, len(training.classes), weighting, workers
         )
@@ -108,3 +167,16 @@ class FAMER(KernelClassifier[FamerModel]):
             workers.monitor.post(BIN_WEIGHTS, WeightDistribution.of(weights[occupied]))
         machine = self._machine(famer_kernel(collisions, gamma), training)
         return FamerModel.of(embedding, weights, gamma, machine, workers)
+
+    def _learn_linear(self, training: Training, weighting: WeightSettings) -> FamerModel:
+        monitor, gamma = training.workers.monitor, float(self.gamma)
+        post_notes([LINEAR_NOTE], monitor)
+        weighed = linear.WeighedBags.of(training, self._hashing(), weighting)
+        if training.watched:
+            monitor.post(BIN_WEIGHTS, WeightDistribution.of(weighed.weights[weighed.occupied]))
+            shown, collisions = weighed.sample(training)
+            self._show(famer_kernel(collisions, gamma), shown, training)
+        model = weighed.solve(training, gamma, self._svm_settings())
+        if not model.converged:
+            post_notes([UNFINISHED_NOTE], monitor)
+        return model

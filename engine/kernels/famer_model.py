@@ -14,18 +14,23 @@ from .estimator import pairs_with_earlier
 from .hashes import Hashes, HashSettings, draw_hashes
 from .hashing import count_type, histograms, instance_sums
 from .histograms import bin_sums, collision_matrix, entropy_weights, histogram_products
-from .moments import Moments
 from .svm import Machine
 from .workers import Workers
 
 _MOST_BYTES = 2**32  # of training histograms
-_QUERY_BINS = 2**24  # queries are hashed in batches of about so many counts
+QUERY_BINS = 2**24  # queries are hashed in batches of about so many counts
 
 
 class WeightSettings(NamedTuple):
     weighted: bool
     smoothing: float
     floor: float
+
+    def weights(self, class_counts: Floats) -> Floats:
+        """Per bin, from classes x bins of training instances."""
+        if self.weighted:
+            return entropy_weights(class_counts, self.smoothing, self.floor)
+        return np.ones(class_counts.shape[1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,12 +43,13 @@ class Embedding:
 
     @classmethod
     def of(cls, bags: BagSet, settings: HashSettings, seed: int, workers: Workers) -> Embedding:
-        hashes = draw_hashes(bags.matrix, Moments.of(bags.matrix, workers), settings, seed)
+        hashes = draw_hashes(bags, settings, seed, workers)
         needed = len(bags) * hashes.n_bins * count_type(bags).itemsize
         if needed > _MOST_BYTES:
             raise SettingsError(
                 f"{len(bags):,} bags of {hashes.n_bins:,} bins need {needed / 2**30:.1f} GiB, "
-                f"and the limit is {_MOST_BYTES // 2**30} GiB. Use fewer bits or fewer hashes.",
+                f"and the limit is {_MOST_BYTES // 2**30} GiB. Use fewer bits or fewer hashes, "
+                "or the linear solver.",
                 "n_bits" if settings.n_bits else "n_hashes",
             )
         return cls(hashes, histograms(bags, hashes, pairs_with_earlier(bags), workers), bags.sizes)
@@ -51,13 +57,8 @@ class Embedding:
     def weigh(
         self, codes: Ints, n_classes: int, settings: WeightSettings, workers: Workers
     ) -> Weighing:
-        members = (codes == np.arange(n_classes)[:, None]).astype(np.float64)
-        class_counts = bin_sums(self.counts, members, workers)
-        occupied = class_counts.any(axis=0)
-        if settings.weighted:
-            weights = entropy_weights(class_counts, settings.smoothing, settings.floor)
-        else:
-            weights = np.ones(self.hashes.n_bins)
+        class_counts = bin_sums(self.counts, class_members(codes, n_classes), workers)
+        weights, occupied = settings.weights(class_counts), class_counts.any(axis=0)
         collisions = collision_matrix(
             self.counts, self.sizes, weights * occupied, self.hashes.n_hashes, workers
         )
@@ -68,6 +69,15 @@ class Weighing(NamedTuple):
     weights: Floats  # per bin
     occupied: Ints  # the bins that hold a training instance
     collisions: Floats  # training bags x training bags
+
+
+def bags_at_once(n_bins: int, threads: int) -> int:
+    return max(threads, QUERY_BINS // n_bins)
+
+
+def class_members(codes: Ints, n_classes: int) -> Floats:
+    """Classes x bags, of 0 and 1."""
+    return np.asarray(codes == np.arange(n_classes)[:, None], np.float64)
 
 
 def famer_kernel(collisions: Floats, gamma: float) -> Floats:
@@ -91,6 +101,8 @@ class FamerModel:
     machine: Machine
     bin_values: Floats  # the machine's rows x bins: what an instance in a bin adds to a decision
     n_instances: int  # in the training bags
+    solver: str = "kernel"
+    converged: bool = True
 
     @classmethod
     def of(
@@ -105,7 +117,7 @@ class FamerModel:
         return self.parts(bags, workers).decisions
 
     def parts(self, bags: BagSet, workers: Workers) -> Parts:
-        step = max(workers.threads, _QUERY_BINS // self.hashes.n_bins)
+        step = bags_at_once(self.hashes.n_bins, workers.threads)
         owns, sums = [], []
         for start in range(0, len(bags), step):
             batch = bags if len(bags) <= step else bags[start : start + step]

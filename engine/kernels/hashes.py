@@ -9,12 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Floats, Ints, Matrix, Singles
+from ..arrays import Array, Floats, Ints, Singles
+from ..bags import PIECE_BYTES, BagSet
+from ..errors import SettingsError
 from .lanes import LANES
 from .moments import Moments
 from .strips import Frame
+from .workers import Workers, fits_one_piece
 
 POOL = 256
+MOST_BINS = 2**24  # over all hashes; a fit holds about ten numbers for each
 STRIPES, THRESHOLDS, HYPERPLANES = range(3)
 _KINDS = {
     "mixed": (STRIPES, THRESHOLDS),
@@ -43,7 +47,7 @@ class Hashes(NamedTuple):
 
     @property
     def n_bins(self) -> int:
-        return int((self.groups[:, 1] << self.groups[:, 2]).sum())
+        return _bins_of(self.groups)
 
 
 class HashSettings(NamedTuple):
@@ -53,9 +57,27 @@ class HashSettings(NamedTuple):
     width: float
     scaling: str
 
+    @property
+    def n_bins(self) -> int:
+        return _bins_of(_groups(self))
 
-def draw_hashes(matrix: Matrix, moments: Moments, settings: HashSettings, seed: int) -> Hashes:
-    random = np.random.default_rng(seed)
+    @property
+    def most_bits(self) -> int:
+        return int(_groups(self)[:, 2].max())
+
+    def check(self) -> None:
+        if self.n_bins > MOST_BINS:
+            raise SettingsError(
+                f"{self.n_hashes:,} hashes of {self.most_bits} bits have {self.n_bins:,} bins, and "
+                f"the limit is {MOST_BINS:,}. Use fewer bits or fewer hashes: so many bits allow "
+                f"{MOST_BINS >> self.most_bits:,} hashes.",
+                "n_bits",
+            )
+
+
+def draw_hashes(bags: BagSet, settings: HashSettings, seed: int, workers: Workers) -> Hashes:
+    settings.check()
+    random, moments = np.random.default_rng(seed), Moments.of(bags, workers)
     frame = _standardising(moments)
     groups = _groups(settings)
     projected = bool((groups[:, 0] != THRESHOLDS).any())
@@ -64,7 +86,7 @@ def draw_hashes(matrix: Matrix, moments: Moments, settings: HashSettings, seed: 
     )
     directions *= _stretch(moments, frame, settings).astype(np.float32)[:, None]
     bits = [
-        _thresholds(matrix, frame, hashes * n_bits, random)
+        _thresholds(bags, frame, hashes * n_bits, random, workers)
         if kind == THRESHOLDS
         else _blends(hashes * n_bits, random)
         for kind, hashes, n_bits, _, _ in groups.tolist()
@@ -85,6 +107,10 @@ def _groups(settings: HashSettings) -> Ints:
         first_bit += hashes * n_bits
         first_bin += hashes << n_bits
     return np.array(groups, np.int64)
+
+
+def _bins_of(groups: Ints) -> int:
+    return int((groups[:, 1] << groups[:, 2]).sum())
 
 
 def _standardising(moments: Moments) -> Frame:
@@ -109,9 +135,24 @@ def _blends(count: int, random: np.random.Generator) -> tuple[Array, ...]:
 
 
 def _thresholds(
-    matrix: Matrix, frame: Frame, count: int, random: np.random.Generator
+    bags: BagSet, frame: Frame, count: int, random: np.random.Generator, workers: Workers
 ) -> tuple[Array, ...]:
     rows = random.integers(0, len(frame.features), count)
-    values = matrix[random.integers(0, matrix.shape[0], count), frame.features[rows]]
+    values = _values(
+        bags, random.integers(0, bags.n_instances, count), frame.features[rows], workers
+    )
     # The same arithmetic as in `load_strip`, so that a value never exceeds itself.
     return rows, rows, np.zeros(count), (values - frame.centre[rows]) * frame.scale[rows]
+
+
+def _values(bags: BagSet, instances: Ints, features: Ints, workers: Workers) -> Array:
+    """One feature of each of some instances."""
+    if fits_one_piece(bags):
+        return np.asarray(bags.in_memory().matrix[instances, features])
+    values, order = np.empty(len(instances)), np.argsort(instances)
+    step = max(1, PIECE_BYTES // (8 * bags.n_features))
+    for start in range(0, len(order), step):
+        workers.monitor.check()
+        taken = order[start : start + step]
+        values[taken] = bags.rows(instances[taken])[np.arange(len(taken)), features[taken]]
+    return values

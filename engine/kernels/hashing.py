@@ -1,7 +1,8 @@
 """Hashes instances, 32 at a time, straight into their bags' histograms.
 
 One word holds one bit of 32 instances. The instances in a bin are then an AND of words, and its
-count is their number of ones, so no instance's code is ever stored or even formed.
+count is their number of ones, so a histogram needs no instance's code. Only the linear solver
+asks for the codes themselves.
 """
 
 from typing import NamedTuple
@@ -11,16 +12,17 @@ import numpy as np
 from ..arrays import Array, Floats, Ints, Matrix, Singles
 from ..bags import BagSet
 from ..compiled.decorators import by_first_argument, kernel, routine
-from ..compiled.metering import settle, stopped
+from ..compiled.metering import next_task, settle, stopped
 from ..counters import Counter
 from ..matrices import is_sparse
 from ..monitor import Meter
 from .hashes import STRIPES, THRESHOLDS, Hashes
 from .lanes import LANES, TILE_ROWS, above, count_ones, odd, positive, products
-from .strips import load_strip, narrowed, new_strips
-from .workers import Workers, next_task
+from .strips import load_strip, narrowed, new_strips, strips_for
+from .workers import Workers
 
 _HASHES_AT_ONCE = 256  # keeps the tables of `_count` in the fastest cache
+_STRIPS_PER_THREAD = 4
 
 
 class _Dense(NamedTuple):
@@ -52,11 +54,18 @@ class _Scratch(NamedTuple):
 def histograms(bags: BagSet, hashes: Hashes, pairs: Ints, workers: Workers) -> Array:
     """The slides' T: bags x bins, of counts."""
     counts = np.empty((len(bags), hashes.n_bins), count_type(bags))
-    source, tasks = _source(bags.matrix, hashes), _tasks(bags, pairs)
-    workers.share(
-        lambda queue, meter: _embed(source, tasks, hashes, _scratch(hashes), counts, queue, meter),
-        at_most=len(bags),
-    )
+
+    def embed(first: int, piece: BagSet, workers: Workers) -> None:
+        rows = slice(first, first + len(piece))
+        source, tasks = _source(piece.matrix, hashes), _tasks(piece, pairs[rows])
+        workers.share(
+            lambda queue, meter: _embed(
+                source, tasks, hashes, _scratch(hashes), counts[rows], queue, meter
+            ),
+            at_most=len(piece),
+        )
+
+    workers.each_piece(bags, embed)
     return counts
 
 
@@ -64,18 +73,43 @@ def count_type(bags: BagSet) -> np.dtype[np.unsignedinteger]:
     return np.dtype(np.uint16 if bags.sizes.max() < 2**16 else np.uint32)
 
 
+def hash_codes(bags: BagSet, hashes: Hashes, workers: Workers) -> Array:
+    """Instances x hashes: the bin that each hash puts each instance in, counted from 0."""
+    codes = np.empty((bags.n_instances, hashes.n_hashes), code_type(hashes.groups[:, 2].max()))
+
+    def encode(first: int, piece: BagSet, workers: Workers) -> None:
+        source = _source(piece.matrix, hashes)
+        rows = codes[bags.offsets[first] : bags.offsets[first + len(piece)]]
+        workers.share(
+            lambda queue, meter: _encode(source, hashes, _scratch(hashes), rows, queue, meter),
+            at_most=len(rows) // (_STRIPS_PER_THREAD * LANES),
+        )
+
+    workers.each_piece(bags, encode)
+    return codes
+
+
+def code_type(n_bits: int) -> np.dtype[np.unsignedinteger]:
+    return np.dtype(np.uint8 if n_bits <= 8 else np.uint16)
+
+
 def instance_sums(
     bags: BagSet, hashes: Hashes, values: Floats, rows: Ints, workers: Workers
 ) -> Floats:
     """For each instance, the sum of `values[rows[its bag]]` over the bins that it falls in."""
     sums = np.zeros(bags.n_instances)
-    source, tasks = _source(bags.matrix, hashes), _tasks(bags, np.zeros(len(bags), np.int64))
-    workers.share(
-        lambda queue, meter: _look_up(
-            source, tasks, hashes, _scratch(hashes), values, rows, sums, queue, meter
-        ),
-        at_most=len(bags),
-    )
+
+    def look_up(first: int, piece: BagSet, workers: Workers) -> None:
+        source, tasks = _source(piece.matrix, hashes), _tasks(piece, np.zeros(len(piece), np.int64))
+        its_rows, its_sums = rows[first:], sums[bags.offsets[first] :]
+        workers.share(
+            lambda queue, meter: _look_up(
+                source, tasks, hashes, _scratch(hashes), values, its_rows, its_sums, queue, meter
+            ),
+            at_most=len(piece),
+        )
+
+    workers.each_piece(bags, look_up)
     return sums
 
 
@@ -225,6 +259,42 @@ def _embed(
             for group in hashes.groups:
                 _count(group, count, scratch, histogram)
         settle(meter, tasks.pairs[bag])
+
+
+@routine
+def _spell(group: Ints, words: Array, lane: int, codes: Array) -> None:
+    n_hashes, mask = group[1], np.uint32(1 << lane)
+    for h in range(n_hashes):
+        codes[h] = 0
+    for bit in range(group[2]):
+        ones, value = words[group[3] + bit * n_hashes :], np.uint32(1 << bit)
+        for h in range(n_hashes):
+            codes[h] |= value if np.uint32(ones[h] & mask) else np.uint32(0)
+
+
+@kernel
+def _encode(
+    source: _Dense | _Sparse,
+    hashes: Hashes,
+    scratch: _Scratch,
+    codes: Array,
+    queue: Ints,
+    meter: Meter,
+) -> None:
+    """Its strips run across the bags, so that small bags leave no lane idle."""
+    while True:
+        strip = next_task(queue, strips_for(len(codes)), meter)
+        if strip < 0:
+            return
+        start = strip * LANES
+        count = min(LANES, len(codes) - start)
+        _read(source, start, count, hashes, scratch)
+        _set_bits(hashes, count, scratch, meter)
+        for lane in range(count):
+            first = 0
+            for group in hashes.groups:
+                _spell(group, scratch.words, lane, codes[start + lane][first:])
+                first += group[1]
 
 
 @routine

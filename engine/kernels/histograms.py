@@ -6,18 +6,18 @@ import numpy as np
 
 from ..arrays import Array, Floats, Ints, Singles
 from ..compiled.decorators import kernel, routine
-from ..compiled.metering import stopped
+from ..compiled.metering import next_task, stopped
 from ..monitor import Meter
 from .lanes import LANES, TILE_ROWS, products
 from .strips import new_strips
-from .workers import Workers, next_task
+from .workers import Workers
 
 _BINS_PER_SUM = 2048
 _BINS_PER_PRODUCT = 256
 # Partial products are rounded to whole numbers on this scale. Their float64 sums are then exact,
 # so it does not matter which thread took which bins.
 _WHOLE = 2.0**50
-_BYTES_FOR_SUMS = 2**29  # each thread has a bags x bags matrix, so many bags get fewer threads
+BYTES_FOR_SUMS = 2**29  # each thread has a bags x bags matrix, so many bags get fewer threads
 
 
 def bin_sums(counts: Array, factors: Floats, workers: Workers) -> Floats:
@@ -63,7 +63,7 @@ def collision_matrix(
         _multiply(counts, factors, panel, tile, sums, queue, meter)
         return sums[:n_bags, :n_bags]
 
-    affordable = _BYTES_FOR_SUMS // (8 * n_bags**2)
+    affordable = BYTES_FOR_SUMS // (8 * n_bags**2)
     sums, *others = workers.share(work, at_most=min(len(bins) // _BINS_PER_PRODUCT, affordable))
     for other in others:
         sums += other

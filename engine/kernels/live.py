@@ -17,6 +17,12 @@ KERNEL, BIN_WEIGHTS, FOLDS = "kernel", "bin_weights", "folds"
 MOST_BAGS_SHOWN = 400
 _WEIGHT_RANGES = 40
 
+LINEAR_NOTE = "FAMER used its linear solver, which fits the same SVM without a kernel matrix."
+UNFINISHED_NOTE = (
+    "FAMER’s linear solver ran out of steps before it converged, so the model is approximate. "
+    "A lower cost converges sooner."
+)
+
 
 @dataclass(frozen=True, eq=False)
 class KernelPicture:
@@ -42,9 +48,9 @@ class WeightDistribution:
         return cls(edges, bins)
 
 
-def shown_bags(codes: Ints) -> Ints:
+def shown_bags(codes: Ints, at_most: int = MOST_BAGS_SHOWN) -> Ints:
     order = np.argsort(codes, kind="stable")
-    shown = min(len(order), MOST_BAGS_SHOWN)
+    shown = min(len(order), MOST_BAGS_SHOWN, at_most)
     return order[np.arange(shown) * len(order) // shown]
 
 

@@ -6,14 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array, Floats, Ints, Matrix
+from ..arrays import Array, Floats, Ints, Matrix, frozen
+from ..bags import BagSet
 from ..compiled.decorators import kernel
-from ..matrices import is_sparse
+from ..compiled.metering import next_task
 from ..monitor import Meter
-from .workers import Workers, next_task
+from ..threads import on_threads
+from .workers import Workers, fits_one_piece
 
 _PARTS = 16  # fixed, so that the rounding does not depend on the number of threads
 _VALUES_PER_THREAD = 2**17  # waking a thread for fewer costs more than it saves
+_VALUES_AT_ONCE = 2**20
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,17 +27,23 @@ class Moments:
     high: Floats
 
     @classmethod
-    def of(cls, matrix: Matrix, workers: Workers) -> Moments:
-        if is_sparse(matrix):
-            return _of_sparse(matrix)
+    def of(cls, bags: BagSet, workers: Workers) -> Moments:
+        if bags.is_sparse:
+            return _of_sparse(bags.matrix)
         # Sums are taken about the first instance, or a large mean would cancel the deviation away.
-        pivot = matrix[0].astype(np.float64)
+        pivot = bags.rows(np.zeros(1, np.int64))[0].astype(np.float64)
         parts = np.zeros((_PARTS, 4, len(pivot)))
-        workers.share(
-            lambda queue, meter: _measure(matrix, pivot, parts, queue, meter),
-            at_most=matrix.size // _VALUES_PER_THREAD,
-        )
-        mean, square = parts[:, :2].sum(axis=0) / len(matrix)
+        parts[:, 2:] = pivot
+        bounds = bags.n_instances * np.arange(_PARTS + 1) // _PARTS
+        if fits_one_piece(bags):
+            matrix = bags.in_memory().matrix
+            workers.share(
+                lambda queue, meter: _measure(matrix, bounds, pivot, parts, queue, meter),
+                at_most=matrix.size // _VALUES_PER_THREAD,
+            )
+        else:
+            _measure_in_pieces(bags, bounds, pivot, parts, workers)
+        mean, square = parts[:, :2].sum(axis=0) / bags.n_instances
         deviation = np.sqrt(np.maximum(square - mean**2, 0))
         return cls(pivot + mean, deviation, parts[:, 2].min(axis=0), parts[:, 3].max(axis=0))
 
@@ -57,16 +66,34 @@ def _of_sparse(matrix: Matrix) -> Moments:
     return Moments(mean, np.sqrt((stored + zeros * mean**2) / n_rows), low, high)
 
 
+def _measure_in_pieces(
+    bags: BagSet, bounds: Ints, pivot: Floats, parts: Floats, workers: Workers
+) -> None:
+    """A part's rows are added in the same order as in one piece, so no bit differs."""
+    step, threads = max(1, _VALUES_AT_ONCE // bags.n_features), min(workers.threads, _PARTS)
+
+    def take_turns(lane: int) -> None:
+        meter = workers.monitor.meter(workers.first_lane + lane)
+        for part in range(lane, _PARTS, threads):
+            for start in range(bounds[part], bounds[part + 1], step):
+                workers.monitor.check()
+                rows = frozen(bags.rows(np.arange(start, min(start + step, bounds[part + 1]))))
+                whole, queue = np.array([0, len(rows)]), np.zeros(1, np.int64)
+                _measure(rows, whole, pivot, parts[part : part + 1], queue, meter)
+
+    on_threads(take_turns, threads, workers.monitor)
+
+
 @kernel
-def _measure(matrix: Array, pivot: Floats, parts: Floats, queue: Ints, meter: Meter) -> None:
+def _measure(
+    matrix: Array, bounds: Ints, pivot: Floats, parts: Floats, queue: Ints, meter: Meter
+) -> None:
     while True:
-        part = next_task(queue, _PARTS, meter)
+        part = next_task(queue, len(parts), meter)
         if part < 0:
             return
         sums, squares, low, high = parts[part, 0], parts[part, 1], parts[part, 2], parts[part, 3]
-        for feature in range(len(pivot)):
-            low[feature] = high[feature] = pivot[feature]
-        for row in range(len(matrix) * part // _PARTS, len(matrix) * (part + 1) // _PARTS):
+        for row in range(bounds[part], bounds[part + 1]):
             values = matrix[row]
             for feature in range(len(pivot)):
                 value = np.float64(values[feature])

@@ -5,8 +5,11 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
+from ..bags import BagSet
 from ..parameters import Parameter
+from ..threads import thread_count
 from . import declaration as declared
+from . import memory
 from .estimator import KernelClassifier, Training
 from .set_kernel import SetKernelModel
 from .summaries import SummaryModel
@@ -40,6 +43,10 @@ class NSK(KernelClassifier[SetKernelModel | SummaryModel]):
         self.positive_label = positive_label
         self.n_jobs = n_jobs
         self.random_state = random_state
+
+    def memory_needed(self, bags: BagSet, n_training: int) -> int:
+        fold = memory.Fold(bags, n_training, thread_count(self.n_jobs))
+        return memory.of_summaries(fold, 1) if self.kernel == "linear" else memory.of_pairs(fold)
 
     def _parameters(self) -> tuple[Parameter, ...]:
         return declared.NSK_PARAMETERS
@@ -84,6 +91,9 @@ class STK(KernelClassifier[SummaryModel]):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
+    def memory_needed(self, bags: BagSet, n_training: int) -> int:
+        return memory.of_summaries(memory.Fold(bags, n_training, thread_count(self.n_jobs)), 2)
+
     def _parameters(self) -> tuple[Parameter, ...]:
         return declared.STK_PARAMETERS
 
@@ -122,6 +132,9 @@ class MiGraph(KernelClassifier[SetKernelModel]):
         self.positive_label = positive_label
         self.n_jobs = n_jobs
         self.random_state = random_state
+
+    def memory_needed(self, bags: BagSet, n_training: int) -> int:
+        return memory.of_pairs(memory.Fold(bags, n_training, thread_count(self.n_jobs)))
 
     def _parameters(self) -> tuple[Parameter, ...]:
         return declared.MIGRAPH_PARAMETERS

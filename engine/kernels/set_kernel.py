@@ -13,7 +13,7 @@ from ..bags import BagSet
 from .moments import Moments
 from .pairwise import Comparison, DenseInstances
 from .sparse_pairwise import SparseInstances
-from .svm import Machine
+from .svm import Machine, batches
 from .workers import Workers
 
 
@@ -59,7 +59,7 @@ class SetKernelModel:
         scaling: str,
         by_graph: bool,
     ) -> SetKernelModel:
-        moments = Moments.of(bags.matrix, workers)
+        moments = Moments.of(bags, workers)
         scale = np.sqrt(float(gamma or 1 / bags.n_features)) / moments.divisor(scaling)
         reading = Reading(moments.mean, scale, bags.is_sparse, by_graph)
         training, each = reading.read(bags, workers), np.arange(len(bags))
@@ -67,6 +67,12 @@ class SetKernelModel:
         return cls(reading, training, train(lower + np.tril(lower, -1).T))
 
     def decide(self, bags: BagSet, workers: Workers) -> Floats:
+        parts = batches(len(bags), self.machine.coefficients.shape[1])
+        if len(parts) == 1:
+            return self._decide(bags, workers)
+        return np.concatenate([self._decide(bags[part], workers) for part in parts])
+
+    def _decide(self, bags: BagSet, workers: Workers) -> Floats:
         queries, each = self.reading.read(bags, workers), np.arange(len(bags))
         everyone = np.full(len(bags), self.machine.coefficients.shape[1])
         kernel = queries.against(self.training, Comparison(0 * each, everyone, False), workers)

@@ -18,7 +18,7 @@ from ..threads import on_threads
 from .pairwise import NEARER, Comparison
 from .workers import Workers
 
-_PAIRS_AT_ONCE = 2**20
+PAIRS_AT_ONCE = 2**20
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +88,7 @@ class SparseInstances:
         """Some of a bag's rows at a time, with the squared distances as `columns` x those rows."""
         whole = columns.stop - columns.start == len(other.norms)
         theirs = other.matrix if whole else other.matrix[columns]
-        step, end = max(1, _PAIRS_AT_ONCE // theirs.shape[0]), self.offsets[bag + 1]
+        step, end = max(1, PAIRS_AT_ONCE // theirs.shape[0]), self.offsets[bag + 1]
         for start in range(self.offsets[bag], end, step):
             workers.monitor.check()
             rows = slice(start, min(start + step, end))

@@ -1,16 +1,16 @@
 """Reads dense instances into strips (see `lanes`), scaling them on the way."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Array, Floats, Ints, Singles
 from ..compiled.decorators import inlined, routine
+from ..compiled.simd import aligned
 from .lanes import LANES
 
 _FARTHEST = 1e15  # a wild query must not overflow float32 into NaN
-_CACHE_LINE = 64
+_ROWS_AT_ONCE = 128  # of a strip, which stay in the fastest cache while their lanes are filled
 
 
 class Frame(NamedTuple):
@@ -22,11 +22,8 @@ class Frame(NamedTuple):
 
 
 def new_strips(*shape: int) -> Singles:
-    """Zeros of `shape` x LANES. A vector that straddles two cache lines would load twice."""
-    size = math.prod(shape) * LANES
-    room = np.zeros(size + _CACHE_LINE // 4, np.float32)
-    start = -room.ctypes.data % _CACHE_LINE // 4
-    return room[start : start + size].reshape(*shape, LANES)
+    """Zeros of `shape` x LANES."""
+    return aligned((*shape, LANES), fill=0)
 
 
 @inlined
@@ -43,8 +40,11 @@ def narrowed(value: float) -> np.float32:
 def load_strip(matrix: Array, start: int, count: int, frame: Frame, strip: Singles) -> None:
     """Fills the first `count` lanes. The others keep what they held."""
     features, centre, scale = frame
-    for lane in range(count):
-        values = matrix[start + lane]
-        for row in range(len(features)):
-            value = values[np.uint64(features[row])]
-            strip[row, lane] = narrowed((value - centre[row]) * scale[row])
+    for top in range(0, len(features), _ROWS_AT_ONCE):
+        some, rows = features[top : top + _ROWS_AT_ONCE], strip[top:]
+        centres, scales = centre[top:], scale[top:]
+        for lane in range(count):
+            values = matrix[start + lane]
+            for row in range(len(some)):
+                value = values[np.uint64(some[row])]
+                rows[row, lane] = narrowed((value - centres[row]) * scales[row])

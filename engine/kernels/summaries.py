@@ -11,14 +11,14 @@ import numpy as np
 from ..arrays import Array, Floats, Ints
 from ..bags import BagSet
 from ..compiled.decorators import kernel
-from ..compiled.metering import settle_from_python
+from ..compiled.metering import next_task, settle_from_python
 from ..matrices import LARGEST_VALUE
 from ..monitor import Meter
 from ..threads import serial_blas
 from .estimator import pairs_with_earlier
 from .moments import Moments
-from .svm import Machine
-from .workers import Workers, next_task
+from .svm import Machine, batches
+from .workers import Workers
 
 _VALUES_AT_ONCE = 2**20  # wide sparse data is summarised a few bags at a time
 
@@ -35,14 +35,20 @@ class Summary(NamedTuple):
     def vectors(self, bags: BagSet, workers: Workers) -> tuple[Floats, Floats]:
         """Each bag's vector over the used features, and its whole vector's product with itself."""
         step = max(1, _VALUES_AT_ONCE // bags.n_features)
-        vectors, squares = [], []
-        for start in range(0, len(bags), step):
-            statistics = _statistics(bags, bags.offsets[start : start + step + 1], workers)
-            scaled = (statistics[:, :2] if self.degree else statistics[:, 2:]) - self.shift
-            scaled = np.clip(scaled / self.divisor, -LARGEST_VALUE, LARGEST_VALUE)
-            squares.append(np.square(scaled).reshape(len(scaled), -1).sum(axis=1))
-            vectors.append(scaled.take(self.used, axis=2).reshape(len(scaled), -1))
-        return np.concatenate(vectors), np.concatenate(squares)
+        vectors = np.empty((len(bags), len(self.used) * (2 if self.degree else 1)))
+        squares = np.empty(len(bags))
+
+        def summarise(first: int, piece: BagSet, workers: Workers) -> None:
+            for start in range(0, len(piece), step):
+                statistics = _statistics(piece, piece.offsets[start : start + step + 1], workers)
+                scaled = (statistics[:, :2] if self.degree else statistics[:, 2:]) - self.shift
+                scaled = np.clip(scaled / self.divisor, -LARGEST_VALUE, LARGEST_VALUE)
+                rows = slice(first + start, first + start + len(scaled))
+                squares[rows] = np.square(scaled).reshape(len(scaled), -1).sum(axis=1)
+                vectors[rows] = scaled.take(self.used, axis=2).reshape(len(scaled), -1)
+
+        workers.each_piece(bags, summarise)
+        return vectors, squares
 
     def kernel(self, products: Floats, ours: Floats, theirs: Floats) -> Floats:
         if self.degree is None:
@@ -73,7 +79,7 @@ class SummaryModel:
         scaling: str,
         normalize: bool,
     ) -> SummaryModel:
-        moments = Moments.of(bags.matrix, workers)
+        moments = Moments.of(bags, workers)
         shift = moments.shift(scaling)
         used = np.flatnonzero((moments.low != shift) | (moments.high != shift))
         summary = Summary(degree, normalize, shift, moments.divisor(scaling), used)
@@ -85,14 +91,18 @@ class SummaryModel:
 
     def decide(self, bags: BagSet, workers: Workers) -> Floats:
         vectors, squares = self.summary.vectors(bags, workers)
-        products = np.empty((len(bags), len(self.vectors)))
-        with serial_blas():
-            for row, vector in zip(products, vectors, strict=True):
-                workers.monitor.check()
-                np.dot(self.vectors, vector, out=row)  # singly, so that no bag affects another
-        settle_from_python(workers.monitor.meter(), bags.n_instances * self.n_instances)
         own = np.ones(len(bags)) if self.summary.degree else squares
-        return self.machine.decide(self.summary.kernel(products, squares, self.squares), own)
+        decisions = []
+        for batch in batches(len(bags), len(self.vectors)):
+            products = np.empty((len(own[batch]), len(self.vectors)))
+            with serial_blas():
+                for row, vector in zip(products, vectors[batch], strict=True):
+                    workers.monitor.check()
+                    np.dot(self.vectors, vector, out=row)  # singly, so that no bag affects another
+            matrix = self.summary.kernel(products, squares[batch], self.squares)
+            decisions.append(self.machine.decide(matrix, own[batch]))
+        settle_from_python(workers.monitor.meter(), bags.n_instances * self.n_instances)
+        return np.concatenate(decisions)
 
 
 def _statistics(bags: BagSet, offsets: Ints, workers: Workers) -> Floats:

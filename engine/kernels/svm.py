@@ -19,12 +19,17 @@ from .workers import Workers
 _POLL_SECONDS = 0.02
 _MOST_STEPS = 10_000_000  # LIBSVM's own limit, so that even an abandoned fit comes to an end
 _LARGEST_ENTRY = 1e30  # LIBSVM keeps the kernel in float32
+KERNEL_VALUES_AT_ONCE = 2**23  # between new bags and the training bags
 
 
 class SvmSettings(NamedTuple):
     cost: float
     balanced: bool
     normalize: bool
+
+    def divisor(self, variance: float) -> float:
+        """Of a kernel with this variance. A tiny one is rounding noise: the bags are all alike."""
+        return variance if self.normalize and variance >= 1e-14 else 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,21 +55,18 @@ class Machine:
                 "the features.",
                 "normalize",
             )
-        lengths = _lengths(kernel.diagonal(), settings.normalize)
+        lengths = bag_lengths(kernel.diagonal(), settings.normalize)
         matrix = kernel / np.outer(lengths, lengths)
         # A constant changes no SVM, but would use up the digits of LIBSVM's float32.
         matrix -= matrix.mean()
-        variance = float(matrix.diagonal().mean())
-        if not settings.normalize or variance < 1e-14:  # rounding noise: the bags are all alike
-            variance = 1.0
+        variance = settings.divisor(float(matrix.diagonal().mean()))
         matrix /= variance
-        members = [codes == code for code in ([1] if n_classes == 2 else range(n_classes))]
-        duals, intercepts = _solve_all(matrix, members, settings, workers)
+        duals, intercepts = _solve_all(matrix, members_per_row(codes, n_classes), settings, workers)
         return cls(duals / (lengths * variance), intercepts, settings.normalize)
 
     def lengths(self, own: Floats) -> Floats:
         """What bags are divided by, given each one's kernel value with itself."""
-        return _lengths(own, self.normalize)
+        return bag_lengths(own, self.normalize)
 
     def decide(self, kernel: Floats, own: Floats) -> Floats:
         """Bags x rows, from the kernel of bags x training bags."""
@@ -73,8 +75,24 @@ class Machine:
         return np.asarray(sums / self.lengths(own)[:, None] + self.intercepts)
 
 
+def members_per_row(codes: Ints, n_classes: int) -> list[Bools]:
+    return [codes == code for code in ([1] if n_classes == 2 else range(n_classes))]
+
+
+def class_weights(members: Bools) -> Floats:
+    """Per bag, such that the members and the rest weigh the same in all."""
+    sides = members.astype(np.int64)
+    return np.asarray(len(sides) / (2 * np.bincount(sides)[sides]))
+
+
+def batches(n_bags: int, n_training: int) -> list[slice]:
+    """New bags are classified so many at a time that their kernel values stay few."""
+    step = max(1, KERNEL_VALUES_AT_ONCE // n_training)
+    return [slice(start, start + step) for start in range(0, n_bags, step)]
+
+
 def normalized(kernel: Floats) -> Floats:
-    lengths = _lengths(kernel.diagonal(), True)
+    lengths = bag_lengths(kernel.diagonal(), True)
     return np.asarray(kernel / np.outer(lengths, lengths))
 
 
@@ -92,7 +110,7 @@ def answers_from(decisions: Floats, classes: Classes) -> Answers:
     return Answers(classes.values, codes.astype(np.int64), probabilities, scores)
 
 
-def _lengths(own: Floats, normalize: bool) -> Floats:
+def bag_lengths(own: Floats, normalize: bool) -> Floats:
     return np.sqrt(np.where(own > 0, own, 1.0)) if normalize else np.ones(len(own))
 
 
@@ -130,7 +148,7 @@ def _solve_all(
 
 def _solve(matrix: Floats, members: Bools, settings: SvmSettings) -> tuple[Floats, float]:
     sides = members.astype(np.int64)
-    weights = len(sides) / (2 * np.bincount(sides)[sides]) if settings.balanced else None
+    weights = class_weights(members) if settings.balanced else None
     # A seed, or it would draw one from NumPy's global generator. The fit uses no randomness.
     svm = SVC(C=settings.cost, kernel="precomputed", max_iter=_MOST_STEPS, random_state=0)
     with config_context(assume_finite=True, skip_parameter_validation=True):

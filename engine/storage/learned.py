@@ -4,6 +4,7 @@ FAMER's hashes and every SVM's solution are stored, not redone, so that a model 
 NumPy's random stream nor the solver. Citation KNN is exact and learns only its training bags.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -39,6 +40,8 @@ def put_learned(estimator: BagClassifier, writer: Writer) -> Json | None:
         arrays |= hashes.frame._asdict() | {name: getattr(hashes, name) for name in _PER_BIT}
         arrays |= {"directions": hashes.directions, "groups": hashes.groups}
         arrays |= {"weights": model.weights, "bin_values": model.bin_values}
+        if model.solver == "linear":
+            arrays["linear_converged"] = np.array([model.converged])
     elif isinstance(model, SetKernelModel):
         arrays |= {"centre": model.reading.centre, "scale": model.reading.scale}
     else:
@@ -76,7 +79,11 @@ def _model(job: Job, arrays: dict[str, Array], bags: BagSet, workers: Workers) -
     if job.method == "famer":
         hashes = _hashes(arrays, take, width)
         weights, values = take("weights", hashes.n_bins), take("bin_values", rows, hashes.n_bins)
-        return FamerModel(hashes, weights, settings["gamma"], machine, values, bags.n_instances)
+        model = FamerModel(hashes, weights, settings["gamma"], machine, values, bags.n_instances)
+        if "linear_converged" not in arrays:
+            return model
+        converged = bool(take("linear_converged", 1, kind=np.bool_)[0])
+        return replace(model, solver="linear", converged=converged)
     if "used" not in arrays:
         centre, scale = take("centre", width), take("scale", width)
         reading = Reading(centre, scale, bags.is_sparse, job.method == "migraph")

@@ -8,21 +8,30 @@ import numpy as np
 
 from ..answers import Answers, in_bag_order
 from ..arrays import Floats, Ints
-from ..kernels.famer_model import Embedding, famer_kernel
+from ..kernels.famer import FAMER
+from ..kernels.famer_model import Embedding, WeightSettings, famer_kernel
 from ..kernels.hashes import HashSettings
 from ..kernels.hashing import histograms
-from ..kernels.histograms import bin_sums, collision_matrix, entropy_weights, histogram_products
+from ..kernels.histograms import bin_sums, collision_matrix, histogram_products
 from ..kernels.svm import Machine, SvmSettings, answers_from
 from ..kernels.workers import Workers
 from ..scaling import Scaler
 from ..threads import thread_count
-from .trials import Outcomes, Trials
+from .trials import Outcomes, Trials, one_by_one
 
 _OF_THE_MACHINE = ("gamma", *SvmSettings._fields)
 _OF_THE_WEIGHTS = ("weighted", "smoothing", "weight_floor")
 
 
 def famer_trials(trials: Trials) -> Outcomes:
+    """The linear solver has no kernel to share, and spends little of its time on hashing."""
+    famers = (FAMER(**trials.settings(number)) for number in range(len(trials.candidates)))
+    if any(famer.solver_for(trials.bags, len(trials.bags)) == "linear" for famer in famers):
+        return one_by_one(trials)
+    return _sharing_kernels(trials)
+
+
+def _sharing_kernels(trials: Trials) -> Outcomes:
     workers = Workers(thread_count(trials.job.n_jobs), trials.monitor)
     hashings = trials.alike(range(len(trials.candidates)), _OF_THE_MACHINE + _OF_THE_WEIGHTS)
     folds = list(trials.splits.each_fold())
@@ -97,9 +106,7 @@ def _collisions(
 ) -> tuple[Floats, Floats]:
     """Between all the bags, and of each held-out bag with itself, where unseen bins count too."""
     counts, sizes, n_hashes = embedding.counts, embedding.sizes, embedding.hashes.n_hashes
-    weights = np.ones(counts.shape[1])
-    if settings["weighted"]:
-        weights = entropy_weights(class_counts, settings["smoothing"], settings["weight_floor"])
+    weights = WeightSettings(*(settings[name] for name in _OF_THE_WEIGHTS)).weights(class_counts)
     between = collision_matrix(counts, sizes, weights * class_counts.any(axis=0), n_hashes, workers)
     own, _ = histogram_products(counts[held_out], weights, np.empty((0, len(weights))), workers)
     return between, own / sizes[held_out] ** 2 / n_hashes

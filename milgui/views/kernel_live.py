@@ -9,7 +9,8 @@ from engine.arrays import Array
 from engine.counters import Counter
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import KFold, LeaveOneOut
-from engine.kernels.live import BIN_WEIGHTS, FOLDS, KERNEL, FoldScores, fold_scores
+from engine.kernels.live import BIN_WEIGHTS, FOLDS, KERNEL, LINEAR_NOTE, FoldScores, fold_scores
+from engine.notes import NOTES
 
 from .kernel_live_plots import AccuracyPlot, KernelMap, WeightPlot
 from .live_panel import Frame, LivePanel, progress_axis
@@ -46,7 +47,8 @@ class KernelPanel(LivePanel):
         self.kernel.set_help(
             "How similar every two training bags are. Strong blocks on the diagonal mean that "
             "bags resemble their own class more than the others. Click a cell to select its "
-            "two bags."
+            "two bags. FAMER’s linear solver needs no such matrix, so there a sample of it is "
+            "computed just for this view."
         )
         self.weights.set_help(
             "A bin whose training instances come evenly from all classes weighs the floor. The "
@@ -89,8 +91,10 @@ class KernelPanel(LivePanel):
             {each.name: (x, work.trace[:, _COUNTER_OF[each]]) for each in self._lines},
             max(work.all_pairs, *(whole[_COUNTER_OF[each]] for each in self._lines)),
         )
-        waiting = "Shown once the first kernel matrix is ready."
-        self.kernel.draw(frame.posted.get(KERNEL), waiting)
+        notes = frame.result.warnings if frame.result else frame.posted.get(NOTES, ())
+        linear = LINEAR_NOTE in notes
+        waiting = _waiting_note(frame, linear)
+        self.kernel.draw(frame.posted.get(KERNEL), waiting, linear)
         self.weights.draw(frame.posted.get(BIN_WEIGHTS), waiting)
         self._draw_accuracy(frame)
         self._draw_tiles(frame)
@@ -121,9 +125,12 @@ class KernelPanel(LivePanel):
     def _draw_tiles(self, frame: Frame) -> None:
         work = frame.work
         needed, compared = work[Counter.SETTLED], work[Counter.UNAVOIDED]
-        avoided = needed - compared
         self.compared.set(count(compared), f"NSK: {count(needed)}")
-        self.avoided.set(percent(avoided / needed) if needed else "–", count(avoided))
+        if compared > needed:  # by tuning, or for a moment, between two counts
+            self.avoided.set("None", f"{count(compared - needed)} more compared")
+        else:
+            avoided = needed - compared
+            self.avoided.set(percent(avoided / needed) if needed else "–", count(avoided))
         if HASH_CODES in self._lines:
             projections = f"{compact(work[Counter.PROJECTIONS])} projections"
             self.other_work.set(count(work[Counter.HASHES]), projections, "Hash codes")
@@ -134,6 +141,14 @@ class KernelPanel(LivePanel):
             self.time.set(duration(frame.result.seconds), remark, "Time")
         else:
             self.time.set(percent(work.progress), f"of {compact(work.all_pairs)} pairs", "Progress")
+
+
+def _waiting_note(frame: Frame, linear: bool) -> str:
+    if frame.result:
+        return "Nothing was trained in this run."
+    if linear:
+        return "The linear solver is hashing the training bags."
+    return "Shown once the first kernel matrix is ready."
 
 
 def _single_fold_note(frame: Frame) -> str:

@@ -37,7 +37,7 @@ class KernelMap(Plot):
         self.item.getViewBox().sigResized.connect(self._name_classes)
         self.restyle()
 
-    def draw(self, picture: KernelPicture | None, waiting: str) -> None:
+    def draw(self, picture: KernelPicture | None, waiting: str, linear: bool = False) -> None:
         self.set_note("" if picture else waiting)
         if picture is self.picture:
             return
@@ -53,13 +53,13 @@ class KernelMap(Plot):
         along, across = np.repeat(starts[1:], 2), np.tile([0, size], len(starts) - 1)
         self._borders.setData(np.r_[along, across], np.r_[across, along], connect="pairs")
         self._colour_borders()
-        thinned = size < picture.n_training
-        shown = [("", "muted", f"{size} of {count(picture.n_training)} bags")] if thinned else []
+        remarks = [f"{size} of {count(picture.n_training)} bags"] * (size < picture.n_training)
+        remarks += ["linear solver"] * linear
         self.set_legend(
             [
                 ("□", "muted", f"≤ {compact(low)}"),
                 ("■", "blue", f"≥ {compact(high)}"),
-                *(shown or [("", "muted", "in the latest fold")]),
+                ("", "muted", ", ".join(remarks) or "in the latest fold"),
             ]
         )
         self.set_limits(0, size, 0, size)

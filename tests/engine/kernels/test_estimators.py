@@ -61,7 +61,7 @@ def test_hashing_queries_in_batches_changes_nothing(monkeypatch):
     bags, labels = random_bags(1)
     famer = FAMER().fit(bags, labels)
     at_once = famer.decision_function(bags)
-    monkeypatch.setattr(famer_model, "_QUERY_BINS", 5 * famer._model.hashes.n_bins)
+    monkeypatch.setattr(famer_model, "QUERY_BINS", 5 * famer._model.hashes.n_bins)
     assert np.array_equal(famer.decision_function(bags), at_once)
 
 
