@@ -47,7 +47,7 @@ def test_the_codes_are_the_twins(family, storage):
     "settings",
     [
         {},
-        {"cost": 0.1},
+        {"cost": 1},
         {"cost": 1e6},
         {"cost": 1e-3, "balanced": False},
         {"gamma": 1e-6},
@@ -61,6 +61,12 @@ def test_both_solvers_agree(settings, classes):
     data = mixed_sizes(classes=classes)
     expected = decisions(data, **settings, solver="kernel")
     np.testing.assert_allclose(decisions(data, **settings), expected, atol=0.01)
+
+
+def test_of_equally_good_intercepts_the_middle_one_is_taken():
+    residuals, limits = np.array([0.9, -0.5, 0.7, -0.8]), np.array([2, -1, 1, -2.0])
+    assert descent.best_intercept(residuals, limits) == pytest.approx(0.1)
+    assert descent.best_intercept(residuals, limits * [2, 1, 1, 1]) == 0.9
 
 
 def test_both_agree_on_bags_that_are_nearly_alike():

@@ -1,4 +1,5 @@
 import threading
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from engine.kernels import svm
 from engine.kernels.live import BIN_WEIGHTS, KERNEL
 from milgui import Job, run
 from milgui.views.kernel_live import COMPARED, HASH_CODES, NEEDED, WITHIN_BAGS
+from milgui.views.live_panel import Frame
 from tests.milgui.window.user import PATIENCE_MS
 
 
@@ -40,6 +42,25 @@ def test_famers_plots_and_tiles_show_the_engines_numbers(window, user):
     assert progress[-1] == 100
     so_far = panel.accuracy.curves[panel.accuracy.SO_FAR].getData()[1]
     assert so_far[-1] == pytest.approx(100 * result.scores.accuracy)
+
+
+def test_the_linear_solver_is_named_beside_its_sample_of_the_kernel(window, user):
+    user.open_sample("musk1")
+    user.configure("famer", HoldOut, n_hashes=64, solver="linear")
+    result, plot = user.run(), window.live_view.panel.kernel
+    assert np.array_equal(plot.image.image, result.posted[KERNEL].matrix)
+    assert "linear&nbsp;solver" in plot.legend.text()
+
+
+def test_more_pairs_than_nsks_are_not_shown_as_a_negative_saving(window, user):
+    user.open_sample("musk1")
+    user.configure("nsk", HoldOut)
+    result, panel = user.run(), window.live_view.panel
+    trace = result.work.trace.copy()
+    trace[-1, Counter.UNAVOIDED] += 1234  # as tuning adds them
+    panel.draw(Frame(result.job, replace(result.work, trace=trace), result.posted, result))
+    assert panel.avoided.figure.text() == "None"
+    assert panel.avoided.remark.text() == "1,234 more compared"
 
 
 def test_a_replay_shows_only_the_folds_that_had_finished(window, user):
