@@ -11,6 +11,7 @@ from .hashes import POOL, HashSettings
 from .hashing import count_type
 from .histograms import BYTES_FOR_SUMS
 from .lanes import LANES
+from .live import MOST_BAGS_SHOWN
 from .sparse_pairwise import PAIRS_AT_ONCE
 from .svm import KERNEL_VALUES_AT_ONCE
 from .workers import BYTES_IN_HAND, fits_one_piece
@@ -52,7 +53,8 @@ def of_famer(fold: Fold, hashing: HashSettings, linear: bool) -> int:
     if linear:
         records = record_bytes(bags, hashing.n_hashes, hashing.most_bits, n_bins)
         kept = min(int(records.mean() * n_training), KEPT_BYTES + PASSING_BYTES)
-        learning = kept + 8 * n_training * (24 + 6 * fold.n_rows)
+        picture = 8 * (min(n_training, MOST_BAGS_SHOWN) + LANES) ** 2 * (threads + 3)
+        learning = kept + picture + 8 * n_training * (24 + 6 * fold.n_rows)
     else:
         square = 8 * n_training**2
         sums = min(threads * square, max(BYTES_FOR_SUMS, square)) + 2 * square
