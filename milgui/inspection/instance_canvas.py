@@ -4,11 +4,12 @@ import math
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPen
+from PySide6.QtGui import QImage, QKeyEvent, QMouseEvent, QPainter, QPen
 
 from engine.arrays import Floats, Ints
 from engine.inspection.key_instances import KeyInstances, picture_shape
 
+from ..views.focus import ARROWS
 from ..views.theme import colour
 from ..views.wording import count
 from .marks import LEFT, RIGHT, Canvas, blend, draw_ring, number, shades, term, write, write_upwards
@@ -26,6 +27,7 @@ class InstanceCanvas(Canvas):
         self.chosen: int | None = None
         self.mode = "curve"
         self.roles = ("red", "grey")  # the colours of scores above and below zero
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self._shape = (0, 0)
         self._hits: tuple[Ints, Floats] | None = None  # the entries drawn, and where
 
@@ -61,6 +63,14 @@ class InstanceCanvas(Canvas):
             if gaps.min() < _CELL / 2:
                 self.picked.emit(int(entries[gaps.argmin()]))
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Goes through the ranking."""
+        if event.key() not in ARROWS or self.keys is None:
+            event.ignore()
+            return
+        entry = 0 if self.chosen is None else self.chosen + sum(ARROWS[event.key()])
+        self.picked.emit(min(max(entry, 0), len(self.keys.rows) - 1))
+
     def _pictures(self, painter: QPainter, keys: KeyInstances) -> tuple[Ints, Floats]:
         line, columns = painter.fontMetrics().height(), max(1, self.width() // _CELL)
         while columns > 2 and len(keys.rows) <= self._room(columns - 1, line):
@@ -69,7 +79,7 @@ class InstanceCanvas(Canvas):
         room = self._room(columns, line)
         first = (self.chosen or 0) // room * room
         entries = np.arange(first, min(first + room, len(keys.rows)))
-        values = keys.data.matrix[keys.rows[entries]]
+        values = keys.data.rows(keys.rows[entries])
         values = np.nan_to_num(values.toarray() if keys.data.is_sparse else values)
         levels = ((values - values.min()) / (np.ptp(values) or 1) * 31).astype(int)
         inks = shades("card", "text", 32)

@@ -13,12 +13,12 @@ from engine.inspection.roster import is_voted
 from engine.monitor import Monitor
 
 from ..views.bag_table import Column, SortableTable
-from ..views.parts import GAP, Card, column, label
+from ..views.parts import GAP, Card, column, label, small_button
 from ..views.wording import counted
 from .errands import Kind
 from .inquiry import Inquiry
 from .instance_canvas import InstanceCanvas
-from .marks import Legend, hue, small_button, term
+from .marks import Legend, hue, term
 
 _TITLES = {"pictures": "As pictures", "coordinates": "At their coordinates", "curve": "Scores"}
 _VOTED = (
@@ -46,6 +46,7 @@ class KeysPage(QWidget):
         self.export_button.clicked.connect(self._ask_where)
         self.table.selectionModel().currentRowChanged.connect(self._point_at)
         self.table.clicked.connect(self._select_bag)
+        self.table.chosen.connect(self._select_bag)
         self.canvas.picked.connect(self._go_to)
 
     def refresh(self) -> None:
@@ -120,6 +121,9 @@ class KeysPage(QWidget):
         self.drawing.title.setText(_TITLES[self.canvas.mode])
         if keys is None:
             self.ranking.title.setText("Select a bag" if self._about is None else "Scoring…")
+            self.table.when_empty = "Select a bag in the list, or tick All bags." * (
+                self._about is None
+            )
             self.table.fill(np.empty(0, np.int64), ())
             return
         data, one = keys.data, not self.all_bags.isChecked()
@@ -131,7 +135,8 @@ class KeysPage(QWidget):
         if not one:
             columns.insert(0, Column("Bag", keys.bags, lambda row: str(data.ids[keys.bags[row]])))
         if data.instance_labels is not None:
-            own = data.instance_labels[keys.rows].astype(str)
+            own = data.instance_labels[keys.rows]
+            own = own.astype(str) if own.dtype == object else own  # None does not sort
             columns.append(Column("Label", own, lambda row: str(own[row]), "The instance’s own"))
         self.table.fill(np.arange(len(keys.rows)), columns)
 

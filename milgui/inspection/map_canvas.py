@@ -1,4 +1,4 @@
-"""The map's drawing and its mouse. Painted directly, so that panning stays smooth."""
+"""The map's drawing. Painted directly, so that panning stays smooth."""
 
 from __future__ import annotations
 
@@ -6,15 +6,13 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPen, QPixmap, QWheelEvent
-from PySide6.QtWidgets import QToolTip
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QImage, QPainter, QPen, QPixmap
 
 from engine.arrays import Bools, Floats, Ints, offsets_of
 from engine.inspection.roster import Roster
 
 from ..views.theme import colour
-from ..views.wording import counted, tooltip
 from .marks import (
     SPRITE_SIZE,
     Canvas,
@@ -39,11 +37,8 @@ _MOST_RINGS = 300
 
 
 class MapCanvas(Canvas):
-    picked = Signal(object, bool)  # bags of the roster, and whether they join the selection
-
     def __init__(self) -> None:
         super().__init__("Map of the bags")
-        self.setMouseTracking(True)
         self.roster: Roster | None = None
         self.projection: Projection | None = None
         self.selected: Ints = np.empty(0, np.int64)
@@ -51,9 +46,7 @@ class MapCanvas(Canvas):
         self.shows_instances = False
         self.hovered: int | None = None
         self._centre, self._span = np.zeros(2), np.ones(2)
-        self._pressed: QPointF | None = None
-        self._pointer = QPointF()
-        self._dragging = self._banding = False
+        self.band: QRectF | None = None  # being dragged out
         self._kept: tuple[object, QPixmap] | None = None
         self._sprites: dict[object, QPixmap] = {}
 
@@ -80,9 +73,10 @@ class MapCanvas(Canvas):
             return None
         bag = self._nearest(self.projection.bags, at)
         if bag is None and self.shows_instances:
-            row = self._nearest(self.projection.instances, at)
+            step = _thinning(self.projection)
+            row = self._nearest(self.projection.instances[::step], at)
             if row is not None:
-                return int(np.searchsorted(offsets_of(self.roster.sizes), row, "right")) - 1
+                return int(np.searchsorted(offsets_of(self.roster.sizes), row * step, "right")) - 1
         return bag
 
     def draw(self, painter: QPainter) -> None:
@@ -99,55 +93,25 @@ class MapCanvas(Canvas):
         )
         write_upwards(painter, QRectF(0, 0, area.left(), area.height()), second)
         painter.setClipRect(area)
-        radius = _RADIUS if _within(self.pixels(projection.bags), area).sum() < 600 else 3.2
+        radius = _RADIUS if within(self.pixels(projection.bags), area).sum() < 600 else 3.2
         painter.drawPixmap(0, 0, self._background(projection, roster, radius))
         painter.setPen(colour("border"))
         painter.drawRect(area.adjusted(0.5, 0.5, -0.5, -0.5))
         self._draw_selection(painter, projection, roster, radius)
-        if self._banding and self._pressed is not None:
+        if self.band is not None:
             painter.setPen(QPen(colour("accent"), 1))
             painter.setBrush(colour("accent", 40))
-            painter.drawRect(QRectF(self._pressed, self._pointer).normalized())
+            painter.drawRect(self.band)
 
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._pressed = self._pointer = event.position()
-        self._dragging = False
-        self._banding = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
-
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        at = event.position()
-        if self._pressed is None:
-            self._hover(event)
-            return
-        self._dragging |= (at - self._pressed).manhattanLength() > 4
-        if self._dragging:
-            if not self._banding:
-                moved = at - self._pointer
-                self._centre = self._centre - (moved.x(), moved.y()) / self._scale()
-            self._pointer = at
-            self.update()
-
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        start, self._pressed = self._pressed, None
-        adding = bool(event.modifiers() & Qt.KeyboardModifier.ControlModifier)
-        if start is not None and self.projection:
-            if not self._dragging and event.button() == Qt.MouseButton.LeftButton:
-                bag = self.bag_at(event.position())
-                self.picked.emit(np.array([] if bag is None else [bag], np.int64), adding)
-            elif self._banding:
-                band = QRectF(start, event.position()).normalized()
-                inside = _within(self.pixels(self.projection.bags), band)
-                self.picked.emit(np.flatnonzero(inside), adding)
+    def pan(self, by: QPointF) -> None:
+        self._centre = self._centre - (by.x(), by.y()) / self._scale()
         self.update()
 
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        """Zooms about the pointer."""
-        factor = 0.8 ** (event.angleDelta().y() / 120)
+    def zoom(self, steps: float, about: QPointF) -> None:
+        factor = 0.8**steps
         if self._span.min() * factor > 1e-10 and self._span.max() * factor < 1e6:
-            offset = event.position() - self.area.center()
-            self._centre = self._centre + (offset.x(), offset.y()) / self._scale() * (1 - factor)
+            self.pan((about - self.area.center()) * (factor - 1))
             self._span = self._span * factor
-            self.update()
 
     def _scale(self) -> Floats:
         return np.asarray((self.area.width(), -self.area.height()) / self._span)
@@ -155,20 +119,6 @@ class MapCanvas(Canvas):
     def _nearest(self, points: Floats, at: QPointF) -> int | None:
         gaps = np.square(self.pixels(points) - (at.x(), at.y())).sum(axis=1)
         return int(gaps.argmin()) if gaps.min() <= _REACH**2 else None
-
-    def _hover(self, event: QMouseEvent) -> None:
-        bag, roster = self.bag_at(event.position()), self.roster
-        if bag == self.hovered or roster is None:
-            return
-        self.hovered, text = bag, ""
-        if bag is not None:
-            lines = [f"Bag {roster.ids[bag]}", counted(int(roster.sizes[bag]), "instance")]
-            lines.append(f"Label: {roster.label(bag)}")
-            if roster.predicted[bag] >= 0:
-                lines.append(f"Predicted: {roster.classes[roster.predicted[bag]]}")
-            text = tooltip("\n".join(lines))
-        QToolTip.showText(event.globalPosition().toPoint(), text, self)
-        self.update()
 
     def _background(self, projection: Projection, roster: Roster, radius: float) -> QPixmap:
         """All that does not depend on the selection, kept until the view changes."""
@@ -180,7 +130,7 @@ class MapCanvas(Canvas):
             layer.fill(card)
             with QPainter(layer) as painter:
                 if self.shows_instances:
-                    step = -(-len(projection.instances) // _MOST_DOTS)
+                    step = _thinning(projection)
                     codes = np.repeat(roster.codes, roster.sizes)[::step]
                     self._draw_dots(
                         painter, self.pixels(projection.instances[::step]), codes, 130, 2
@@ -194,7 +144,7 @@ class MapCanvas(Canvas):
     ) -> None:
         """Straight into an image: a call per dot would take a hundred times as long."""
         width, height = self.width() + size, self.height() + size
-        image, seen = np.zeros(height * width, np.uint32), _within(points, self.area)
+        image, seen = np.zeros(height * width, np.uint32), within(points, self.area)
         x, y = points[seen].astype(np.int64).T
         roles = ["text"] if codes is None else [hue(code) for code in (*range(codes.max() + 1), -1)]
         palette = np.array([colour(role, alpha).rgba() for role in roles], np.uint32)
@@ -204,7 +154,7 @@ class MapCanvas(Canvas):
         painter.drawImage(-1, -1, QImage(image.data, width, height, QImage.Format.Format_ARGB32))
 
     def _draw_bags(self, painter: QPainter, points: Floats, roster: Roster, radius: float) -> None:
-        seen, hollow = _within(points, self.area), roster.codes < 0
+        seen, hollow = within(points, self.area), roster.codes < 0
         codes = np.where(hollow, roster.predicted, roster.codes)
         if seen.sum() > _MOST_MARKS:
             self._draw_dots(painter, points, codes, 255, 3)
@@ -243,7 +193,7 @@ class MapCanvas(Canvas):
         for start, end, dashed in self.arrows[:_MOST_ARROWS]:
             ends = np.clip(points[[start, end]], -1e5, 1e5).tolist()
             draw_arrow(painter, QPointF(*ends[0]), QPointF(*ends[1]), radius + 4, dashed=dashed)
-        chosen = points[self.selected][_within(points[self.selected], self.area)]
+        chosen = points[self.selected][within(points[self.selected], self.area)]
         if len(chosen) > _MOST_RINGS:
             self._draw_dots(painter, chosen, None, 255, 3)
         else:
@@ -255,7 +205,11 @@ class MapCanvas(Canvas):
             draw_ring(painter, QPointF(*points[self.hovered]), radius + 4.5, "accent")
 
 
-def _within(points: Floats, area: QRectF) -> Bools:
+def _thinning(projection: Projection) -> int:
+    return -(-len(projection.instances) // _MOST_DOTS)
+
+
+def within(points: Floats, area: QRectF) -> Bools:
     x, y = points.T
     return np.asarray(
         (x >= area.left()) & (x <= area.right()) & (y >= area.top()) & (y <= area.bottom())

@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QCheckBox
 from engine.arrays import Ints
 from engine.inspection.roster import Roster
 
-from ..views.parts import Card, Line
+from ..views.parts import Card, Line, small_button
 from ..views.session import Session
-from .map_canvas import MapCanvas
-from .marks import Legend, glyph, hue, small_button
+from .marks import Legend, glyph, hue
+from .steered_map import SteeredMap
 
 if TYPE_CHECKING:
     from engine.inspection.projection import Projection
@@ -25,7 +25,7 @@ class MapPage(Card):
     def __init__(self, session: Session) -> None:
         super().__init__("Map of the bags")
         self._session = session
-        self.canvas, self.legend = MapCanvas(), Legend()
+        self.canvas, self.legend = SteeredMap(), Legend()
         self.instances = QCheckBox("Instances")
         self.instances.setToolTip("Show every instance, in the colour of its bag")
         self.fit_button = small_button("Fit", "Undo zooming and panning")
@@ -33,7 +33,9 @@ class MapPage(Card):
         self.header.addWidget(self.fit_button)
         self.body.addWidget(self.legend)
         self.body.addWidget(self.canvas, 1)
-        hint = "Click a bag. Drag to pan, scroll to zoom, Shift-drag to select many, Ctrl to add."
+        hint = (
+            "Click a bag or use the arrows. Drag to pan, scroll to zoom, Shift-drag to select many."
+        )
         self.body.addWidget(Line(hint, "small"))
         self.fit_button.clicked.connect(self.canvas.fit)
         self.instances.toggled.connect(self._show_instances)

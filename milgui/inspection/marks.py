@@ -7,10 +7,11 @@ from collections.abc import Sequence
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPixmap, QPolygonF
-from PySide6.QtWidgets import QLabel, QSizePolicy, QToolButton, QWidget
+from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
 from engine.arrays import Array
 
+from ..views.focus import draw_focus_ring, shows_focus
 from ..views.theme import Themed, colour
 
 CENTRED = Qt.AlignmentFlag.AlignCenter
@@ -49,15 +50,6 @@ def number(value: float) -> str:
 def term(value: float) -> str:
     """A score, or a part of one, with its sign."""
     return (f"{value:+.3f}" if abs(value) >= 0.01 else f"{value:+.2g}").replace("-", "−")
-
-
-def small_button(text: str, purpose: str) -> QToolButton:
-    button = QToolButton()
-    button.setText(text)
-    button.setToolTip(purpose)
-    button.setAccessibleName(purpose)
-    button.setProperty("role", "switch")
-    return button
 
 
 def draw_mark(
@@ -170,7 +162,11 @@ class Canvas(QWidget):
             font = painter.font()
             font.setPointSizeF(painter.fontInfo().pointSizeF() * 0.9)
             painter.setFont(font)
+            painter.save()
             self.draw(painter)
+            painter.restore()
+            if shows_focus(self):
+                draw_focus_ring(painter, QRectF(self.rect()))
 
     def draw(self, painter: QPainter) -> None:
         raise NotImplementedError

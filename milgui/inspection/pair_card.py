@@ -6,13 +6,14 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QImage, QMouseEvent, QPainter
-from PySide6.QtWidgets import QHBoxLayout, QToolTip
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QImage, QKeyEvent, QMouseEvent, QPainter
+from PySide6.QtWidgets import QHBoxLayout
 
 from engine.arrays import Ints
 from engine.inspection.key_instances import feature_name
 
+from ..views.focus import ARROWS, point_out
 from ..views.parts import Card, label
 from ..views.plots import Bar
 from ..views.wording import count, percent
@@ -34,6 +35,8 @@ class PairPicture(Canvas):
         self.setMouseTracking(True)
         self.pair: Pair | None = None
         self.names = ("", "")
+        self.cell: Ints | None = None  # where the arrow keys have led
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
 
     @property
     def area(self) -> QRectF:
@@ -48,8 +51,9 @@ class PairPicture(Canvas):
         cells = shades("blue", "card", 71)[((pair.picture - low) / spread * 63).astype(int)]
         rows, columns = cells.shape
         painter.drawImage(area, QImage(cells.data, columns, rows, QImage.Format.Format_RGB32))
-        row, column = np.floor_divide(pair.marked, pair.steps) + 0.5
-        at = area.topLeft() + QPointF(column * area.width() / columns, row * area.height() / rows)
+        if self.cell is not None and self.hasFocus():
+            draw_ring(painter, self._middle(pair, self.cell), 8, "text")
+        at = self._middle(pair, np.floor_divide(pair.marked, pair.steps))
         draw_ring(painter, at, 5, "card", 4.5)
         draw_ring(painter, at, 5, "red", 2.5)
         first, second = (
@@ -64,13 +68,30 @@ class PairPicture(Canvas):
         if pair and area.contains(event.position()):
             at, shape = event.position() - area.topLeft(), np.array(pair.picture.shape)
             shares = at.y() / area.height(), at.x() / area.width()
-            cell = np.minimum((shape * shares).astype(int), shape - 1)
-            firsts = cell * pair.steps + 1
-            lasts = np.minimum((cell + 1) * pair.steps, pair.sizes)
-            spans = (f"{a}" if a == b else f"{a}–{b}" for a, b in zip(firsts, lasts, strict=True))
-            least = "" if pair.steps == (1, 1) else "at nearest "
-            text = f"Instances {' and '.join(spans)}: {least}{number(pair.picture[tuple(cell)])}"
-        QToolTip.showText(event.globalPosition().toPoint(), text, self)
+            text = _about_cell(pair, np.minimum((shape * shares).astype(int), shape - 1))
+        point_out(self, event.position(), text)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        pair = self.pair
+        if event.key() not in ARROWS or pair is None:
+            event.ignore()
+            return
+        start = np.floor_divide(pair.marked, pair.steps) if self.cell is None else self.cell
+        self.cell = np.clip(start + ARROWS[event.key()][::-1], 0, np.array(pair.picture.shape) - 1)
+        point_out(self, self._middle(pair, self.cell), _about_cell(pair, self.cell))
+        self.update()
+
+    def _middle(self, pair: Pair, cell: Ints) -> QPointF:
+        (down, across), area = (cell + 0.5) / pair.picture.shape, self.area
+        return area.topLeft() + QPointF(across * area.width(), down * area.height())
+
+
+def _about_cell(pair: Pair, cell: Ints) -> str:
+    firsts = cell * pair.steps + 1
+    lasts = np.minimum((cell + 1) * pair.steps, pair.sizes)
+    spans = (f"{a}" if a == b else f"{a}–{b}" for a, b in zip(firsts, lasts, strict=True))
+    least = "" if pair.steps == (1, 1) else "at nearest "
+    return f"Instances {' and '.join(spans)}: {least}{number(pair.picture[tuple(cell)])}"
 
 
 class PairCard(Card):
@@ -125,7 +146,7 @@ class PairCard(Card):
         roster, near = self._inquiry.roster, self._inquiry.near
         assert roster is not None
         assert near is not None
-        self.picture.pair = pair
+        self.picture.pair, self.picture.cell = pair, None
         self.picture.update()
         kind = "Maximal" if near.fold.maximal else "Minimal"
         scaled = "" if near.fold.settings["scaling"] == "none" else ", after scaling"

@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent
-from PySide6.QtWidgets import QHBoxLayout, QPushButton, QSlider, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QWidget
 
 from engine.arrays import Ints
 from engine.counters import CONDITIONS, Counter
 from engine.methods import METHODS
 
 from ..views.parts import GAP, Card, Line, label
+from ..views.player_slider import PlayerSlider
 from ..views.wording import count, counted
 from .errands import Kind
 from .heap_canvas import HeapCanvas
@@ -47,13 +48,13 @@ class StepsPage(QWidget):
         self.story.setMinimumHeight(4 * self.fontMetrics().lineSpacing() + 2)
         self.cost, self.progress = Line(role="small"), label(role="small")
         self.play_button, self.step_button = QPushButton("Play"), QPushButton("Step")
-        self.slider = QSlider(Qt.Orientation.Horizontal)
-        self.slider.setAccessibleName("Step of the citer test")
+        self.slider = PlayerSlider("Step of the citer test", self.play_button)
         self.timer = QTimer(self, interval=_STEP_MS)
         self._lay_out()
         self.timer.timeout.connect(self._advance)
         self.play_button.clicked.connect(self._play_or_pause)
         self.step_button.clicked.connect(self._step)
+        self.slider.actionTriggered.connect(lambda: self._set_playing(False))
         self.slider.valueChanged.connect(self._show_step)
 
     def refresh(self) -> None:

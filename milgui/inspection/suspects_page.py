@@ -39,7 +39,7 @@ class SuspectsPage(QWidget):
             row.addWidget(card, 1)
             table.setSelectionMode(SortableTable.SelectionMode.SingleSelection)
             table.clicked.connect(self._select)
-            table.activated.connect(self._select)
+            table.chosen.connect(self._select)
         layout = column(self)
         layout.addLayout(row, 1)
         layout.addWidget(self.basis)

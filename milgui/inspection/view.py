@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QButtonGroup, QHBoxLayout, QPushButton, QStackedWi
 from engine.inspection.roster import Roster, is_explained, is_voted
 from engine.monitor import Monitor
 
-from ..views.parts import GAP, Line, Notice, column, label
+from ..views.parts import GAP, Line, Notice, column, label, small_button
 from ..views.session import Session
 from ..views.wording import count
 from .decision_page import DecisionPage
@@ -21,7 +21,6 @@ from .errands import Kind
 from .inquiry import Inquiry
 from .keys_page import KeysPage
 from .map_page import MapPage
-from .marks import small_button
 from .sentences import headline
 from .steps_page import StepsPage
 from .suspects_page import SuspectsPage
@@ -31,9 +30,11 @@ if TYPE_CHECKING:
     from engine.inspection.projection import Projection
 
 MAP, WHY, STEPS, KEYS, SUSPECTS = "Map", "Why", "Step through", "Key instances", "Suspect labels"
+_SELECT = "Select a bag in the list on the right, or on the map."
 _SWITCH = """QPushButton { padding: 3px 9px; }
 QPushButton:checked { background: palette(highlight); color: palette(highlighted-text);
-    border-color: palette(highlight); }"""
+    border-color: palette(highlight); }
+QPushButton:focus { border-color: palette(text); text-decoration: underline; }"""
 
 
 def _project(roster: Roster, monitor: Monitor) -> Projection:
@@ -162,7 +163,7 @@ class InspectView(QWidget):
             self._show_arrows()
             self._pages.setCurrentWidget(self.map)
         elif name in (WHY, STEPS) and not (inquiry.near or inquiry.decision):
-            self._waiting.setText("Select a bag in the list." if inquiry.bag is None else "")
+            self._waiting.setText(_SELECT if inquiry.bag is None else "")
             self._pages.setCurrentWidget(self._waiting)
         else:
             why = self.votes if inquiry.near else self.decision

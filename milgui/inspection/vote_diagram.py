@@ -4,11 +4,10 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from PySide6.QtCore import QPointF, QRectF, Signal
-from PySide6.QtGui import QMouseEvent, QPainter
-from PySide6.QtWidgets import QToolTip
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
 
-from ..views.wording import tooltip
+from ..views.focus import ARROWS, point_out
 from .marks import LEFT, RIGHT, Canvas, dark_ink, draw_arrow, draw_mark, draw_ring, hue, write
 
 _RADIUS = 11
@@ -32,6 +31,7 @@ class VoteDiagram(Canvas):
         super().__init__("The bag and its voters")
         self.voters: Sequence[Voter] = ()
         self.setMouseTracking(True)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.winner = -1
         self.chosen: int | None = None
 
@@ -72,8 +72,15 @@ class VoteDiagram(Canvas):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         voter = self._voter_at(event.position())
-        text = tooltip(f"Bag {voter.name}") if voter else ""
-        QToolTip.showText(event.globalPosition().toPoint(), text, self)
+        point_out(self, event.position(), f"Bag {voter.name}" if voter else "")
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() not in ARROWS or not self.voters:
+            event.ignore()
+            return
+        bags, by = [voter.bag for voter in self.voters], sum(ARROWS[event.key()])
+        place = bags.index(self.chosen) + by if self.chosen in bags else 0
+        self.picked.emit(bags[place % len(bags)])
 
     def _voter_at(self, point: QPointF) -> Voter | None:
         for voter, at in zip(self.voters, self.places(), strict=False):

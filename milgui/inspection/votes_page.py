@@ -4,10 +4,10 @@ import numpy as np
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QHBoxLayout, QSpinBox, QWidget
 
-from ..views.parts import GAP, Card, column, label
+from ..views.parts import GAP, Card, column, label, small_button
 from ..views.wording import counted
 from .inquiry import Inquiry
-from .marks import Legend, glyph, hue, small_button
+from .marks import Legend, glyph, hue
 from .pair_card import PairCard
 from .vote_diagram import VoteDiagram, Voter
 from .voter_table import VoterTable

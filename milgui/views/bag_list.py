@@ -1,7 +1,10 @@
 """The list of all bags beside the tabs, with what the run on show made of them."""
 
+from collections.abc import Callable
+
 import numpy as np
 from PySide6.QtCore import QModelIndex, Signal
+from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QLineEdit
 
 from engine.evaluation.result import Result
@@ -14,6 +17,7 @@ from .wording import count
 
 class BagList(Card):
     hold_out_requested = Signal(object)  # a position in the open data
+    wanted = Signal()  # the user is about to use it, so it must be in sight
 
     def __init__(self, session: Session) -> None:
         super().__init__("Bags")
@@ -25,12 +29,39 @@ class BagList(Card):
         self.search.textChanged.connect(self._filter)
         self.table = BagTable(session, "Bags")
         self.table.doubleClicked.connect(self._request_hold_out)
+        self.table.chosen.connect(self._request_hold_out)
+        self.table.when_empty = "No bag has that in its name."
+        self.search.returnPressed.connect(self._go_to_first)
         self.header.addWidget(self.tally)
         self.body.addWidget(self.search)
         self.body.addWidget(self.table, 1)
         session.source_changed.connect(self.search.clear)
         session.run_changed.connect(self._refresh)
         session.selection_changed.connect(self._count)
+        self.find_action = self._action("&Find a bag", QKeySequence.StandardKey.Find, self._find)
+        self.hold_out_action = self._action("&Hold out the selected bag", "Ctrl+B", self._hold_out)
+        self.clear_action = self._action("Select &none", "Ctrl+Shift+A", lambda: session.select([]))
+        self.commands = (self.find_action, self.hold_out_action, self.clear_action)
+
+    def _action(
+        self, text: str, keys: QKeySequence.StandardKey | str, effect: Callable[[], None]
+    ) -> QAction:
+        action = QAction(text, self, enabled=False)
+        action.setShortcut(keys)
+        action.triggered.connect(lambda: effect())
+        return action
+
+    def _find(self) -> None:
+        self.wanted.emit()
+        self.search.setFocus()
+        self.search.selectAll()
+
+    def _hold_out(self) -> None:
+        self.hold_out_requested.emit(int(self._session.selection[0]))
+
+    def _go_to_first(self) -> None:
+        self.table.setFocus()
+        self.table.selectRow(0)
 
     def _refresh(self) -> None:
         data, run = self._session.listed, self._session.run
@@ -56,6 +87,9 @@ class BagList(Card):
         text = count(total) if shown == total else f"{count(shown)} of {count(total)}"
         selected = len(self._session.selection)
         self.tally.setText(f"{text}, {count(selected)} selected" if selected else text)
+        self.find_action.setEnabled(total > 0)
+        self.hold_out_action.setEnabled(selected == 1 and self._lists_open_data())
+        self.clear_action.setEnabled(selected > 0)
 
     def _lists_open_data(self) -> bool:
         source = self._session.source

@@ -20,6 +20,7 @@ from engine.arrays import Array, Bools, Ints
 from engine.bags import BagSet
 
 from .session import Session
+from .table_view import TableView
 from .text_table import narrowed
 from .theme import colour
 from .wording import tooltip
@@ -140,19 +141,15 @@ def _alignment(column: Column) -> Qt.AlignmentFlag:
     return _LEFT if column.wordy else _CENTRED
 
 
-class SortableTable(QTableView):
+class SortableTable(TableView):
     """Each row stands for a number of the caller's choosing, its `bag`."""
 
     def __init__(self, name: str) -> None:
-        super().__init__()
+        super().__init__(name)
         self.rows = BagModel(self)
         self.setModel(self.rows)
-        self.setAccessibleName(name)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        self.setShowGrid(False)
-        self.setWordWrap(False)
         self.setAlternatingRowColors(True)
-        self.setTabKeyNavigation(False)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)

@@ -10,9 +10,10 @@ from engine.evaluation.job import Job
 from engine.evaluation.protocols import KFold, LeaveOneOut
 from engine.methods import METHODS
 
+from .bar_plots import BarPlot, ColumnPlot
 from .live_panel import Frame, LivePanel, progress_axis
 from .parts import GAP, Notice, Tile, column, tile_row
-from .plots import Bar, BarPlot, ColumnPlot, LinePlot, Series
+from .plots import Bar, LinePlot, Series
 from .wording import compact, count, duration, percent
 
 ORIGINAL, DONE = "Original", "Done"

@@ -1,12 +1,14 @@
 """The confusion matrix. A click on a cell selects its bags everywhere."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem
+from PySide6.QtCore import QModelIndex, Qt
+from PySide6.QtGui import QStandardItem, QStandardItemModel
+from PySide6.QtWidgets import QHeaderView
 
 from engine.evaluation.result import Result
 
 from .parts import Card, label
 from .session import Session
+from .table_view import TableView
 from .theme import Themed, colour
 from .wording import count, counted, tooltip
 
@@ -14,8 +16,8 @@ MOST_CLASSES = 100
 _SHORT_NAME = 3
 
 
-def _header(text: str, in_full: str) -> QTableWidgetItem:
-    item = QTableWidgetItem(text)
+def _header(text: str, in_full: str) -> QStandardItem:
+    item = QStandardItem(text)
     item.setToolTip(tooltip(in_full))
     return item
 
@@ -26,21 +28,19 @@ class ConfusionView(Card, Themed):
         self._session = session
         self._result: Result | None = None
         self.caption = label(role="small", wrap=True)
-        self.table = QTableWidget()
-        self.table.setAccessibleName("Confusion matrix")
-        self.table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
-        self.table.setSelectionMode(QTableWidget.SelectionMode.NoSelection)
-        self.table.setTabKeyNavigation(False)
-        self.table.setWordWrap(False)
-        self.table.setShowGrid(False)
+        self.table = TableView("Confusion matrix")
+        self.cells = QStandardItemModel(self)
+        self.table.setModel(self.cells)
+        self.table.setEditTriggers(TableView.EditTrigger.NoEditTriggers)
+        self.table.setSelectionMode(TableView.SelectionMode.NoSelection)
         self.table.verticalHeader().setMaximumWidth(90)
         for header in (self.table.horizontalHeader(), self.table.verticalHeader()):
             header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
             header.setMinimumSectionSize(self.fontMetrics().height())
             header.setTextElideMode(Qt.TextElideMode.ElideRight)
             header.setSectionsClickable(False)
-        self.table.cellClicked.connect(self._select)
-        self.table.cellActivated.connect(self._select)
+        self.table.clicked.connect(self._select)
+        self.table.chosen.connect(self._select)
         self.body.addWidget(self.caption)
         self.body.addWidget(self.table, 100)
         self.body.addStretch(1)
@@ -51,7 +51,7 @@ class ConfusionView(Card, Themed):
 
     def restyle(self) -> None:
         result = self._result
-        self.table.clear()
+        self.cells.clear()
         if result is None or result.scores is None:
             return
         names = [str(value) for value in result.classes.values]
@@ -67,7 +67,7 @@ class ConfusionView(Card, Themed):
         confusion = result.scores.confusion
         for true, row in enumerate(confusion):
             for predicted, bags in enumerate(row.tolist()):
-                item = QTableWidgetItem(count(bags) if bags or len(names) <= 5 else "")
+                item = QStandardItem(count(bags) if bags or len(names) <= 5 else "")
                 item.setTextAlignment(Qt.AlignmentFlag.AlignCenter)
                 shade = int(25 + 140 * bags / row.sum()) if bags else 8
                 item.setBackground(colour("blue" if true == predicted else "red", shade))
@@ -77,26 +77,27 @@ class ConfusionView(Card, Themed):
                         f"{names[predicted]}"
                     )
                 )
-                self.table.setItem(true, predicted, item)
+                self.cells.setItem(true, predicted, item)
 
     def _shape(self, names: list[str]) -> None:
         few = len(names) <= 5
-        self.table.setRowCount(len(names))
-        self.table.setColumnCount(len(names))
+        self.cells.setRowCount(len(names))
+        self.cells.setColumnCount(len(names))
         # A prefix would crowd a longer name out of its header, and the caption says the same.
         short = max(map(len, names)) <= _SHORT_NAME
         for code, name in enumerate(names):
             above = f"Predicted\n{name}" if short and len(names) == 2 else name
             beside = f"True {name}" if short and few else name
-            self.table.setHorizontalHeaderItem(code, _header(above, f"Predicted {name}"))
-            self.table.setVerticalHeaderItem(code, _header(beside, f"True {name}"))
+            self.cells.setHorizontalHeaderItem(code, _header(above, f"Predicted {name}"))
+            self.cells.setVerticalHeaderItem(code, _header(beside, f"True {name}"))
         self.table.setMaximumHeight(50 + 80 * len(names))
         self.table.setProperty("role", "large" if few else "dense")
         self.table.setStyleSheet("/* applies the role anew */")
         elide = Qt.TextElideMode.ElideRight if few else Qt.TextElideMode.ElideNone
         self.table.setTextElideMode(elide)
 
-    def _select(self, true: int, predicted: int) -> None:
+    def _select(self, cell: QModelIndex) -> None:
+        true, predicted = cell.row(), cell.column()
         if result := self._result:
             self._session.select(
                 result.bags[(result.truth == true) & (result.answers.codes == predicted)]

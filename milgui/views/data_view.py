@@ -11,9 +11,10 @@ from engine.diagnostics import Diagnosis, examine
 
 from ..importing.advice import without_flags
 from ..window.background import Runner, explain
+from .bar_plots import BarPlot, ColumnPlot
 from .feature_table import FeatureTable
 from .parts import Card, Line, Notice, Page, Tile, button, column, label, tile_row
-from .plots import Bar, BarPlot, ColumnPlot
+from .plots import Bar
 from .session import Session
 from .wording import bag_sizes, count, percent
 
@@ -57,6 +58,7 @@ class DataView(Page):
         scroller = QScrollArea(widgetResizable=True)  # many warnings must not grow the window
         scroller.setFrameShape(QFrame.Shape.NoFrame)
         scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        scroller.setAccessibleName("About the data")
         scroller.setWidget(content)
         self.body.addLayout(top)
         self.body.addWidget(scroller, 1)

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QHeaderView, QTableView
 
 from engine.diagnostics import FeatureStatistics
 
+from .table_view import TableView
 from .wording import count
 
 Index: TypeAlias = QModelIndex | QPersistentModelIndex
@@ -64,15 +65,11 @@ class FeatureModel(QAbstractTableModel):
         return side | Qt.AlignmentFlag.AlignVCenter
 
 
-class FeatureTable(QTableView):
+class FeatureTable(TableView):
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__("Feature statistics")
         self.features = FeatureModel(self)
         self.setModel(self.features)
-        self.setAccessibleName("Feature statistics")
-        self.setShowGrid(False)
-        self.setWordWrap(False)
-        self.setTabKeyNavigation(False)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)

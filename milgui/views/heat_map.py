@@ -10,16 +10,11 @@ from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPen
 
 from engine.arrays import Floats
 
+from .focus import ARROWS, CHOOSING_KEYS
 from .plots import Plot
 from .theme import colour
 
 Cell = tuple[int, int]  # row, column
-_STEPS = {
-    Qt.Key.Key_Up: (1, 0),
-    Qt.Key.Key_Down: (-1, 0),
-    Qt.Key.Key_Left: (0, -1),
-    Qt.Key.Key_Right: (0, 1),
-}
 
 
 class _Cells(pg.GraphicsObject):  # type: ignore[misc]
@@ -82,6 +77,7 @@ class HeatMap(Plot):
         self.item.layout.setContentsMargins(0, 2, 2, 2)
         self.canvas.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
         self.canvas.scene().sigMouseClicked.connect(self._click)
+        self.setAccessibleName("Heat map")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
 
     def draw(
@@ -109,20 +105,26 @@ class HeatMap(Plot):
         self.cells.update()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        step = _STEPS.get(Qt.Key(event.key()))
-        if step is None:
-            super().keyPressEvent(event)
-            return
         row, column = self.cells.chosen or self.cells.best or (0, 0)
-        self._pick(row + step[0], column + step[1])
+        if event.key() in CHOOSING_KEYS:
+            self._pick(row, column)
+        elif event.key() in ARROWS:
+            across, down = ARROWS[event.key()]
+            for far in range(1, max(self.cells.scores.shape)):  # past cells that have no score
+                if self._pick(row - far * down, column + far * across):
+                    break
+        else:
+            super().keyPressEvent(event)
 
     def _click(self, event: Any) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
             at = self.item.getViewBox().mapSceneToView(event.scenePos())
             self._pick(round(at.y()), round(at.x()))
 
-    def _pick(self, row: int, column: int) -> None:
+    def _pick(self, row: int, column: int) -> bool:
         scores = self.cells.scores
         inside = 0 <= row < scores.shape[0] and 0 <= column < scores.shape[1]
-        if inside and not np.isnan(scores[row, column]):
-            self.picked.emit(row, column)
+        if not inside or np.isnan(scores[row, column]):
+            return False
+        self.picked.emit(row, column)
+        return True

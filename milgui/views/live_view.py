@@ -4,7 +4,7 @@ from dataclasses import replace
 from time import monotonic
 
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer
-from PySide6.QtWidgets import QHBoxLayout, QPushButton, QSlider, QStackedWidget
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QStackedWidget
 
 from engine.evaluation.job import Job
 from engine.methods import METHODS
@@ -12,6 +12,7 @@ from engine.methods import METHODS
 from .live_panel import Frame, LivePanel
 from .live_panels import LIVE_PANELS
 from .parts import Line, Page, label, set_tone
+from .player_slider import PlayerSlider
 from .theme import Themed, icon
 from .wording import COMPILING, job_title, percent
 
@@ -32,12 +33,14 @@ class LiveView(Page, Themed):
         self._last: Frame | None = None  # the final frame, once there is one
         self._replay_began = 0.0
         self.heading, self.badge = Line(role="heading"), label(role="badge")
+        self.badge.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.badge.setText("COMPILING")  # the widest
+        self.badge.setMinimumWidth(self.badge.sizeHint().width())
         self.play_button = QPushButton()
         self.play_button.setMinimumWidth(90)
         self.play_button.setToolTip("Play the recorded counts back slowly. Nothing is run again.")
         self.play_button.clicked.connect(self._toggle_replay)
-        self.slider = QSlider(Qt.Orientation.Horizontal)
-        self.slider.setAccessibleName("Moment of the run")
+        self.slider = PlayerSlider("Moment of the run", self.play_button)
         self.slider.setToolTip("Drag to see the counts at any moment of the run.")
         self.slider.valueChanged.connect(self._show_moment)
         self.slider.actionTriggered.connect(self._pause)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtGui import QAction, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QFrame,
     QHBoxLayout,
@@ -39,6 +39,15 @@ def button(text: str, role: str = "secondary") -> QPushButton:
     return widget
 
 
+def action_button(action: QAction, role: str) -> QPushButton:
+    widget = button(action.iconText(), role)
+    widget.setToolTip(action.toolTip())
+    widget.setEnabled(action.isEnabled())
+    action.enabledChanged.connect(widget.setEnabled)
+    widget.clicked.connect(action.trigger)
+    return widget
+
+
 def switch(text: str, meaning: str = "") -> QToolButton:
     """A button that is small enough for a card's header."""
     widget = QToolButton()
@@ -47,6 +56,15 @@ def switch(text: str, meaning: str = "") -> QToolButton:
     widget.setToolTip(tooltip(meaning) if meaning else "")
     widget.setFixedHeight(widget.fontMetrics().height() + 6)
     return widget
+
+
+def small_button(text: str, purpose: str) -> QToolButton:
+    button = QToolButton()
+    button.setText(text)
+    button.setToolTip(purpose)
+    button.setAccessibleName(purpose)
+    button.setProperty("role", "switch")
+    return button
 
 
 def side_by_side(*parts: QWidget) -> QWidget:
@@ -204,12 +222,17 @@ class Page(QStackedWidget):
     def __init__(self, title: str, explanation: str) -> None:
         super().__init__()
         empty, content = QWidget(), QWidget()
-        self.empty_body = column(empty, margin=60)
-        self.empty_body.addStretch(2)
+        empty_body = column(empty, margin=60)
+        empty_body.addStretch(2)
         for words in (label(title, "heading"), label(explanation, "muted", wrap=True)):
             words.setAlignment(Qt.AlignmentFlag.AlignCenter)
-            self.empty_body.addWidget(words)
-        self.empty_body.addStretch(3)
+            empty_body.addWidget(words)
+        self._offers = QHBoxLayout()
+        self._offers.setContentsMargins(0, GAP, 0, 0)
+        self._offers.addStretch(1)
+        self._offers.addStretch(1)
+        empty_body.addLayout(self._offers)
+        empty_body.addStretch(3)
         self.body = column(content)
         self.body.setContentsMargins(0, GAP, 0, 0)
         self.addWidget(empty)
@@ -218,6 +241,10 @@ class Page(QStackedWidget):
     @property
     def filled(self) -> bool:
         return self.currentIndex() == 1
+
+    def offer(self, way_on: QPushButton) -> None:
+        """Puts a button below the explanation."""
+        self._offers.insertWidget(self._offers.count() - 1, way_on)
 
     def set_filled(self, filled: bool) -> None:
         self.setCurrentIndex(int(filled))

@@ -16,10 +16,11 @@ from engine.evaluation.job import Job
 from engine.evaluation.result import Race
 from engine.methods import METHODS
 
+from .bar_plots import BarPlot
 from .citation_live import HEAP_AVOIDS_NOTHING, heap_avoids_nothing
 from .live_panel import Frame, progress_axis
 from .parts import Card, Line, Notice, Page, label
-from .plots import Bar, BarPlot, LinePlot, Series
+from .plots import Bar, LinePlot, Series
 from .theme import SERIES
 from .wording import COMPILING, compact, count, counted, duration, job_kind, percent, times
 

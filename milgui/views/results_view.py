@@ -43,6 +43,7 @@ class ResultsView(Page):
         self.summary, self.warnings = Notice(), Notice()
         self.confusion = ConfusionView(session)
         self.table = BagTable(session, "Classified bags")
+        self.table.when_empty = "No bag was predicted wrongly."
         self.only_errors = QCheckBox("Only errors")
         self.only_errors.toggled.connect(self._filter)
         bags = Card("Classified bags")
@@ -58,6 +59,7 @@ class ResultsView(Page):
         self._choices_card = Card("What the folds chose, each from its training bags alone")
         self._choices_card.body.addWidget(self.choices)
         self.pages = QTabWidget()
+        self.pages.tabBar().setAccessibleName("Pages of the results")
         self.pages.setProperty("role", "pages")
         self.pages.addTab(self._splitter, "Bags")
         self.pages.addTab(self.classes, "Classes")

@@ -12,7 +12,7 @@ from engine.methods import METHODS
 from engine.tuning.grid import OPTIMISTIC, Grid
 
 from .heat_map import HeatMap
-from .parts import GAP, Line, Notice, Page, Tile, button, column, label, side_by_side, tile_row
+from .parts import Line, Notice, Page, Tile, button, column, label, side_by_side, tile_row
 from .session import Session
 from .wording import counted, duration, job_kind, percent, setting_words, tooltip
 
@@ -81,6 +81,7 @@ class GridMaps(QWidget):
         # The worst cells would otherwise leave all the good ones the same shade.
         span = float(np.nanquantile(shaded, 0.2)), float(np.nanmax(shaded))
         heat_map.title.setText(title)
+        heat_map.setAccessibleName(f"Heat map: {title}")
         heat_map.canvas.setAccessibleName(title)
         heat_map.set_labels(self._label(axis + 1), self._label(axis) if axis >= 0 else "")
         legend = [("■", "blue", "Accuracy (%)"), ("□", "orange", "Best, optimistic")]
@@ -150,13 +151,9 @@ class TuneView(Page):
         self.nested, self.caution = Tile("Nested cross-validation"), Notice()
         self.grid_maps = GridMaps()
         self.grid_maps.picked.connect(self._adopt)
-        first, top = QHBoxLayout(), QHBoxLayout()
-        first.setContentsMargins(0, GAP, 0, 0)
-        first.addStretch(1)
-        first.addWidget(self.first_search_button)
-        first.addWidget(self.first_nested_button)
-        first.addStretch(1)
-        self.empty_body.insertLayout(self.empty_body.count() - 1, first)
+        self.offer(self.first_search_button)
+        self.offer(self.first_nested_button)
+        top = QHBoxLayout()
         top.addWidget(self.heading, 1)
         top.addWidget(self.search_button)
         top.addWidget(self.nested_button)

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QWidget
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QToolButton, QWidget
 
 from ..samples import SAMPLES
 from .parts import Card, button, column, label
@@ -19,12 +19,15 @@ class WelcomeView(QWidget):
         self.sample_buttons: dict[str, QPushButton] = {}
         self.open_button = button("Open a file…")
         self.open_button.clicked.connect(self.open_requested)
+        self.help_button = QToolButton(autoRaise=True)
+        self.help_button.setText("New to this? What bags and instances are")
+        self.help_button.setProperty("role", "disclosure")
         content = QWidget()
         content.setMaximumWidth(860)
         layout = column(content, gap=12)
         layout.addStretch(2)
         logo = label()
-        logo.setPixmap(icon("milgui").pixmap(64))
+        logo.setPixmap(icon("milgui").pixmap(QSize(64, 64), 2))
         for widget in (
             logo,
             label("Multiple-instance learning", "hero"),
@@ -38,6 +41,7 @@ class WelcomeView(QWidget):
             samples.addWidget(self._sample_card(name), 1)
         layout.addLayout(samples)
         layout.addWidget(self._drop_target())
+        layout.addWidget(self.help_button, 0, Qt.AlignmentFlag.AlignCenter)
         layout.addStretch(3)
         centred = QHBoxLayout(self)
         centred.addStretch(1)
@@ -67,7 +71,10 @@ class WelcomeView(QWidget):
         layout = column(target, margin=22)
         for widget in (
             label("Or drop your own data anywhere in this window", "title"),
-            label("ARFF, CSV and NumPy files, among others", "muted"),
+            label(
+                "CSV, Excel, ARFF, MATLAB, NumPy or HDF5, or a folder with a file for each bag",
+                "muted",
+            ),
             self.open_button,
         ):
             layout.addWidget(widget, 0, Qt.AlignmentFlag.AlignCenter)

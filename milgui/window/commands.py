@@ -1,34 +1,32 @@
-"""The window's actions, menus and tool bar."""
+"""The actions that run things, the tool bar, and the menus other than View and Help."""
 
-from functools import partial
+from collections.abc import Sequence
 
-from PySide6.QtCore import QObject, QSettings, QSize, Qt
-from PySide6.QtGui import QAction, QActionGroup, QGuiApplication, QKeySequence
-from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox, QToolButton
+from PySide6.QtCore import QObject, QSize, Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMainWindow, QMenu, QToolButton
 
-from .. import __version__
-from ..views.theme import apply_theme, icon
+from ..views.theme import icon
 from .exporting import Exporting
 from .keeping import Keeping
 from .models import Models
 from .opening import Opening
-
-_THEMES = {"system": "Follow the &system", "light": "&Light", "dark": "&Dark"}
 
 
 class Commands(QObject):
     def __init__(
         self,
         window: QMainWindow,
-        settings: QSettings,
         opening: Opening,
         keeping: Keeping,
         models: Models,
         exporting: Exporting,
+        bag_actions: Sequence[QAction],
     ) -> None:
         super().__init__(window)
-        self._window, self._opening, self._settings = window, opening, settings
+        self._window, self._opening = window, opening
         self._keeping, self._models, self._exporting = keeping, models, exporting
+        self._bag_actions = bag_actions
         self.run = self._action("&Run", "Ctrl+R", "Run the job")
         self.race = self._action(
             "R&ace", "Ctrl+Shift+R", "Run the job under every method of its family"
@@ -37,9 +35,7 @@ class Commands(QObject):
         self.search = self._action("Search the se&ttings", "Ctrl+T", "Score a grid of settings")
         self.nested = self._action("&Nested cross-validation", "Ctrl+Shift+T", "Tune fairly")
         self.weka = QAction("Use the &Weka preset", self)
-        self.themes: dict[str, QAction] = {}
         self._add_menus()
-        QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
         self.toolbar = window.addToolBar("Tools")
         self.toolbar.setMovable(False)
         self.toolbar.toggleViewAction().setVisible(False)
@@ -52,6 +48,8 @@ class Commands(QObject):
         self.toolbar.addActions([self.run, self.race, self.stop])
         self.toolbar.addSeparator()
         self._add_menu_tool(exporting.tool_menu)
+        for tool in self.toolbar.findChildren(QToolButton):
+            tool.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # the keyboard has the menus
 
     def restyle(self) -> None:
         self._opening.open_action.setIcon(icon("open"))
@@ -83,32 +81,11 @@ class Commands(QObject):
             self.file_menu.addSeparator()
             self.file_menu.addActions(actions)
         self.file_menu.addSeparator()
-        self.file_menu.addAction("&Quit", QKeySequence("Ctrl+Q"), self._window.close)
+        leave = self.file_menu.addAction("&Quit", QKeySequence("Ctrl+Q"), self._window.close)
+        leave.setMenuRole(QAction.MenuRole.QuitRole)
+        bar.addMenu("&Bags").addActions(self._bag_actions)
         run = bar.addMenu("&Run")
         for actions in ([self.run, self.race, self.stop], [self.search, self.nested], [self.weka]):
             run.addSeparator()
             run.addActions(actions)
         bar.addMenu(self._exporting.menu)
-        view, group = bar.addMenu("&View"), QActionGroup(self)
-        for name, text in _THEMES.items():
-            action = self.themes[name] = view.addAction(text, partial(self._choose_theme, name))
-            action.setCheckable(True)
-            action.setChecked(name == self._settings.value("theme", "system"))
-            group.addAction(action)
-        bar.addMenu("&Help").addAction("&About milgui", self._about)
-
-    def _choose_theme(self, name: str) -> None:
-        self._settings.setValue("theme", name)
-        apply_theme(name)
-
-    def _apply_theme(self) -> None:
-        apply_theme(str(self._settings.value("theme", "system")))
-
-    def _about(self) -> None:
-        box = QMessageBox(self._window)
-        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        box.setWindowTitle("About milgui")
-        box.setIconPixmap(icon("milgui").pixmap(56))
-        box.setText(f"milgui {__version__}")
-        box.setInformativeText("A desktop app and library for multiple-instance learning.")
-        box.open()

@@ -4,49 +4,38 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame, QScrollArea, QToolButton, QWidget
 
 from engine.errors import MilError, SettingsError
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import KFold, LeaveOneOut, Protocol
 from engine.methods import METHODS
-from engine.monitor import MAX_THREADS
-from engine.parameters import SEED, Parameter
+from engine.parameters import SEED
 
+from ..help.titles import EVALUATION, SETTINGS
 from ..views.citation_live import HEAP_AVOIDS_NOTHING, heap_avoids_nothing
-from ..views.parts import Card, Line, Notice, column, label
+from ..views.parts import Card, Line, Notice, column, label, small_button
 from ..views.session import Session
 from ..views.wording import count, counted, tooltip
+from .job_options import GENERAL_OPTIONS, POSITIVE, SCHEDULER, TUNE
 from .parameter_form import ParameterForm
 from .protocol_form import ProtocolForm
 
 FIRST_METHOD = "falcon"  # on one held-out bag, it fills every live plot
 WHOLE_SET_METHOD = "falcon+"
 
-_THREADS = Parameter(
-    "n_jobs",
-    "Threads",
-    "Automatic uses every core. The answers stay the same.",
-    int,
-    None,
-    minimum=1,
-    maximum=MAX_THREADS,
-)
-_POSITIVE = Parameter(
-    "positive",
-    "Positive class",
-    "The class that is being looked for. With two classes, a tied vote goes to the other one.",
-    str,
-    None,
-)
-
 
 class JobForm(QScrollArea):
+    help_requested = Signal(str, str)  # a page of the help, and a place on it
+    scheduler_changed = Signal(str)
+    troubled = Signal()  # there is a problem on show
+
     def __init__(self, session: Session) -> None:
         super().__init__(widgetResizable=True)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._session = session
         self._classes: dict[str, object] = {}
         self.data_card, self.data_size = Card(), Line(role="small")
@@ -54,13 +43,11 @@ class JobForm(QScrollArea):
         self.method = _method_chooser()
         self.method_help = label(role="small", wrap=True)
         self.parameters, self.options = ParameterForm(), ParameterForm()
-        self.tune = QCheckBox("Tune inside each fold")
-        self.tune.setToolTip(
-            tooltip(
-                "Nested cross-validation: each fold's settings are chosen from its training bags "
-                "alone, in place of those above."
-            )
-        )
+        self.cluster = ParameterForm([SCHEDULER])  # apart, since projects must not store it
+        address = self.cluster.controls[SCHEDULER.name]
+        address.setProperty("placeholderText", "This computer")
+        self.tune = QCheckBox(TUNE.label)
+        self.tune.setToolTip(tooltip(TUNE.help))
         self.protocol = ProtocolForm(session)
         self.problem, self.caution, self.suggestion = Notice(), Notice(), Notice()
         self.more = QToolButton(autoRaise=True)
@@ -69,6 +56,14 @@ class JobForm(QScrollArea):
         self.more.toggled.connect(self._show_options)
         self._show_options(False)
         method, evaluation = Card("Method"), Card("Evaluation")
+        self.help_buttons = (
+            small_button("?", "Explain the methods and their settings"),
+            small_button("?", "Explain the evaluations"),
+        )
+        method.header.addWidget(self.help_buttons[0])
+        evaluation.header.addWidget(self.help_buttons[1])
+        self.help_buttons[0].clicked.connect(self._explain_method)
+        self.help_buttons[1].clicked.connect(lambda: self.help_requested.emit(EVALUATION, ""))
         for part in (self.method, self.method_help, self.parameters, self.tune):
             method.body.addWidget(part)
         for widget in (
@@ -78,6 +73,7 @@ class JobForm(QScrollArea):
             self.suggestion,
             self.more,
             self.options,
+            self.cluster,
         ):
             evaluation.body.addWidget(widget)
         content = QWidget()
@@ -99,8 +95,19 @@ class JobForm(QScrollArea):
         self.method.currentIndexChanged.connect(self._show_method)
         for form in (self.parameters, self.protocol, self.options):
             form.changed.connect(self._advise)
+        self.cluster.changed.connect(self._show_scheduler)
         session.source_changed.connect(self._show_source)
         self._show_method()
+
+    @property
+    def scheduler(self) -> str | None:
+        address: str | None = self.cluster.values()[SCHEDULER.name]
+        return address
+
+    def set_scheduler(self, address: str) -> None:
+        self.cluster.set_values({SCHEDULER.name: address})
+        self.more.setChecked(self.scheduler is not None)
+        self._show_scheduler()
 
     def job(self, protocol: Protocol | None = None) -> Job:
         """Raises the engine's error if the choices make no job."""
@@ -115,6 +122,7 @@ class JobForm(QScrollArea):
             options.get("random_state", SEED.default),
             options.get("n_jobs") or -1,
             self.tune.isChecked(),
+            self.scheduler,
         )
 
     def set_job(self, job: Job) -> None:
@@ -155,14 +163,22 @@ class JobForm(QScrollArea):
     def show_problem(self, error: MilError) -> None:
         """Beside the control that it names, or else below the choice of job."""
         name = error.setting if isinstance(error, SettingsError) else None
-        form = next((form for form in self._forms if name in form.controls), None)
+        form = next((form for form in (*self._forms, self.cluster) if name in form.controls), None)
         if name and form:
             form.show_problem(name, str(error))
-            if form is self.options:
+            if form in (self.options, self.cluster):
                 self.more.setChecked(True)
         else:
             self.problem.say(str(error), "error")
         self._reveal(form.problem if form else self.problem)
+        self.troubled.emit()
+
+    def _explain_method(self) -> None:
+        self.help_requested.emit(SETTINGS, METHODS[self.method.currentData()].family)
+
+    def _show_scheduler(self) -> None:
+        self.cluster.problem.clear()
+        self.scheduler_changed.emit(self.scheduler or "")
 
     def _reveal(self, part: QWidget) -> None:
         QTimer.singleShot(50, self, lambda: self.ensureWidgetVisible(part, 0, 8))  # once laid out
@@ -170,8 +186,9 @@ class JobForm(QScrollArea):
     def _show_options(self, shown: bool) -> None:
         self.more.setText("▾ Fewer options" if shown else "▸ More options")
         self.options.setVisible(shown)
+        self.cluster.setVisible(shown)
         if shown:
-            self._reveal(self.options)
+            self._reveal(self.cluster)
 
     def _show_source(self) -> None:
         assert self._session.source is not None
@@ -182,9 +199,8 @@ class JobForm(QScrollArea):
             f"{counted(data.n_features, 'feature')}"
         )
         self._classes = {str(value): value for value in data.class_counts()}
-        positive = replace(_POSITIVE, choices=tuple((name, name) for name in self._classes))
-        general = [replace(SEED, label="Seed"), _THREADS]
-        self.options.set_parameters([positive, *general] if len(self._classes) == 2 else general)
+        positive = replace(POSITIVE, choices=tuple((name, name) for name in self._classes))
+        self.options.set_parameters([positive] * (len(self._classes) == 2) + [*GENERAL_OPTIONS])
         self.options.set_values({"positive": None})
         self._advise()
 

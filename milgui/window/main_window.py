@@ -2,29 +2,29 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QSettings, QSize, QTimer
+from PySide6.QtCore import QSettings, QTimer
 from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import QDialog, QMainWindow, QStackedWidget, QTabWidget, QWidget
+from PySide6.QtWidgets import QDialog, QMainWindow, QStackedWidget, QWidget
 
 from engine.errors import MilError
 from engine.evaluation.protocols import HoldOut
 from engine.methods import METHODS
 
+from ..help.menu import HelpMenu
 from ..inspection.view import InspectView
 from ..views.bag_list import BagList
 from ..views.compare_view import CompareView
 from ..views.data_view import DataView
+from ..views.focus import order_tab_stops
 from ..views.history_view import HistoryView
-from ..views.live_panel import Frame
 from ..views.live_view import LiveView
-from ..views.parts import GAP, Notice, button, column
+from ..views.parts import GAP, Notice, action_button, button, column
 from ..views.race_view import RaceView
 from ..views.results_view import ResultsView
 from ..views.session import Run, Session
 from ..views.theme import Themed, apply_theme, icon
 from ..views.tune_view import TuneView
 from ..views.welcome_view import WelcomeView
-from ..views.wording import duration, job_title, percent
 from .background import Runner, explain
 from .commands import Commands
 from .exporting import Exporting
@@ -33,18 +33,22 @@ from .keeping import Keeping
 from .models import Models
 from .opening import Opening
 from .recovery import recovery_folder
+from .remembering import Remembering
+from .reporting import Reporting
 from .running import Running
 from .starting import Starting
 from .status_bar import StatusBar
+from .tabs import Tabs
 from .tuning import Tuning
+from .view_menu import ViewMenu, chosen_theme
 from .warm_up import warm_up
-from .workspace import workspace
+from .workspace import Workspace
 from .writing import Writing
 
 
 class MainWindow(QMainWindow, Themed):
     def __init__(self, settings: QSettings) -> None:
-        apply_theme(str(settings.value("theme", "system")))
+        apply_theme(chosen_theme(settings))
         super().__init__()
         self.setWindowTitle("milgui")
         self.setWindowIcon(icon("milgui"))
@@ -59,13 +63,18 @@ class MainWindow(QMainWindow, Themed):
         self.tune_view, self.compare_view = TuneView(session), CompareView(session)
         self.race_view = RaceView()
         self.bag_list, self.history = BagList(session), HistoryView(session)
-        self.tabs, self._pages = QTabWidget(), QStackedWidget()
+        of_a_run = (self.data_view, self.live_view, self.results_view, self.inspect_view)
+        self.tabs = Tabs(session, *of_a_run, self.tune_view, self.compare_view, self.race_view)
+        self._pages = QStackedWidget()
         self._add_controllers()
         self._lay_out()
+        self._add_menus()
         self._connect()
         self._connect_experiments()
         self.restyle()
-        self.resize(self.screen().availableSize().boundedTo(QSize(1440, 860)))
+        self._remembering = Remembering(
+            settings, session, self.form, self.workspace, self.view_menu
+        )
         self.status.say("Open a file, or try a sample.")
 
     @property
@@ -90,11 +99,16 @@ class MainWindow(QMainWindow, Themed):
             dialog.close()
         self.close()
 
+    def focusNextPrevChild(self, forwards: bool) -> bool:
+        order_tab_stops(self)
+        return super().focusNextPrevChild(forwards)
+
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self._leaving and (self.keeping.unsaved or self.writing.runner.busy):
             event.ignore()
             self.keeping.settle(lambda: QTimer.singleShot(0, self, self.close_without_asking))
             return
+        self._remembering.save()
         self.keeping.close(recoverable=self._recoverable)
         for runner in self.findChildren(Runner):
             runner.stop()
@@ -116,7 +130,7 @@ class MainWindow(QMainWindow, Themed):
             self, session, notice, self.opening, self.writing, self.compare_view, self._say
         )
         self.commands = Commands(
-            self, self.settings, self.opening, self.keeping, self.models, self.exporting
+            self, self.opening, self.keeping, self.models, self.exporting, self.bag_list.commands
         )
         for timed in (self.running, self.tuning):
             timed.runner.waits_for = [self.writing.runner, self.keeping.autosave.runner]
@@ -124,27 +138,35 @@ class MainWindow(QMainWindow, Themed):
             each.runner for each in (self.opening, self.writing, self.running, self.tuning)
         ]
         self.status = StatusBar([*self._runners, self.warming])
+        self._reporting = Reporting(
+            session, self.running, self.live_view, self.race_view, self.status
+        )
 
     def _lay_out(self) -> None:
-        for view, name in (
-            (self.data_view, "Data"),
-            (self.live_view, "Live"),
-            (self.results_view, "Results"),
-            (self.inspect_view, "Inspect"),
-            (self.tune_view, "Tune"),
-            (self.compare_view, "Compare"),
-            (self.race_view, "Race"),
-        ):
-            self.tabs.addTab(view, name)
+        for view in (self.live_view, self.results_view, self.compare_view):
+            view.offer(action_button(self.commands.run, "primary"))
+        self.race_view.offer(action_button(self.commands.race, "primary"))
         buttons = (self.run_button, self.race_button)
+        self.workspace = Workspace(self.form, buttons, self.tabs, self.bag_list, self.history)
         self._pages.addWidget(self.welcome)
-        self._pages.addWidget(workspace(self.form, buttons, self.tabs, self.bag_list, self.history))
+        self._pages.addWidget(self.workspace)
         centre = QWidget()
         column(centre, self.notice, margin=GAP).addWidget(self._pages, 1)
         self.setCentralWidget(centre)
         self.setStatusBar(self.status)
 
+    def _add_menus(self) -> None:
+        self.view_menu = ViewMenu(self, self.settings, self.workspace)
+        self.help_menu = HelpMenu(self, self.notice)
+        self.menuBar().addMenu(self.view_menu)
+        self.menuBar().addMenu(self.help_menu)
+        self.welcome.help_button.clicked.connect(self.help_menu.contents.trigger)
+        self.form.help_requested.connect(self.help_menu.show_page)
+
     def _connect(self) -> None:
+        self.form.scheduler_changed.connect(self.status.show_scheduler)
+        self.form.troubled.connect(lambda: self.view_menu.panels["job_panel"].setChecked(True))
+        self.bag_list.wanted.connect(lambda: self.view_menu.panels["bags_panel"].setChecked(True))
         self.welcome.sample_chosen.connect(self.opening.open_sample)
         self.welcome.open_requested.connect(self.opening.choose_file)
         self.form.protocol.choose_button.clicked.connect(self.models.choose_new_bags)
@@ -159,9 +181,6 @@ class MainWindow(QMainWindow, Themed):
         self.data_view.import_requested.connect(self.opening.import_again)
         self.history.chosen.connect(self._restore)
         self.session.source_changed.connect(self._show_source)
-        self.session.run_changed.connect(self._show_run)
-        self.running.progressed.connect(self._show_progress)
-        self.running.stopped.connect(self._show_stopped)
         self.running.failed.connect(self._show_failure)
         for runner in self._runners:
             runner.changed.connect(self._show_state)
@@ -174,7 +193,8 @@ class MainWindow(QMainWindow, Themed):
         self.tune_view.nested_requested.connect(self.commands.nested.trigger)
         self.tune_view.adopted.connect(self.starting.adopt)
         self.tune_view.adopted.connect(lambda: self._say("Adopted. Press Run to use the settings."))
-        self.starting.about_to_start.connect(self._show_start)
+        self.starting.about_to_start.connect(self.notice.clear)
+        self.starting.about_to_start.connect(self.tabs.show_start)
         self.tuning.failed.connect(self._show_failure)
         self.session.grids_changed.connect(lambda: self._say("Click a cell to adopt its settings."))
         self.compare_view.restore_requested.connect(self._restore)
@@ -185,21 +205,6 @@ class MainWindow(QMainWindow, Themed):
 
     def _say(self, text: str) -> None:
         self.status.say(text)
-
-    def _show_start(self, purpose: str) -> None:
-        """Goes to the tab that will show it, unless the current one will."""
-        self.notice.clear()
-        tabs: dict[str, list[QWidget]] = {
-            "run": [self.live_view, self.results_view, self.compare_view],
-            "race": [self.race_view],
-            "search": [self.tune_view],
-            "nested": [self.live_view, self.results_view, self.compare_view],
-        }
-        fitting = tabs[purpose]
-        if purpose == "nested" and self.session.grid:
-            fitting.append(self.tune_view)
-        if self.tabs.currentWidget() not in fitting:
-            self.tabs.setCurrentWidget(fitting[0])
 
     def _open_archive(self, path: Path, kind: str) -> None:
         (self.keeping if kind == "project" else self.models).open(path)
@@ -230,12 +235,10 @@ class MainWindow(QMainWindow, Themed):
         self.form.protocol.set_protocol(HoldOut(bag))
 
     def _restore(self, run: Run) -> None:
-        tab = self.tabs.currentWidget()
+        place = self.tabs.currentIndex()
         self.session.restore(run)
         self.form.set_job(run.result.job)
-        if tab in (self.data_view, self.tune_view) or (tab is self.race_view and run.race is None):
-            tab = self.results_view
-        self.tabs.setCurrentWidget(tab)
+        self.tabs.return_to(place)
 
     def _show_state(self) -> None:
         working, commands = self._working, self.commands
@@ -274,45 +277,16 @@ class MainWindow(QMainWindow, Themed):
         self.tuning.runner.stop()
         self._show_title()
         self.status.say(f"Opened {self.session.source.bags.name}. Press Run.")
-        self._pages.setCurrentIndex(1)
+        first = self._pages.currentWidget() is self.welcome
+        self._pages.setCurrentWidget(self.workspace)
+        self.view_menu.set_has_data(True)
         self.tabs.setCurrentWidget(self.data_view)
         self._show_state()
-
-    def _show_run(self) -> None:
-        run = self.session.run
-        if run and run.race:
-            self.race_view.show_race(run.race)
-        else:
-            self.race_view.clear()
-        if run is None:
-            self.live_view.clear()
-            return
-        result = run.result
-        self.live_view.show_ended(Frame(result.job, result.work, result.posted, result))
-        summary = f"Run {run.number}: {job_title(result.job)}, took {duration(result.seconds)}."
-        if len(result.bags) == 1:
-            summary += f" Predicted: {result.answers.predictions[0]}."
-        elif result.scores:
-            summary += (
-                f" Accuracy: {percent(result.scores.accuracy)}{', optimistic' * run.optimistic}."
-            )
-        self.status.say(summary)
-
-    def _show_progress(self) -> None:
-        running = self.running
-        self.live_view.show_running(running.frames[-1], compiling=running.compiling)
-        if running.racing:
-            self.race_view.show_running(running.entrants, running.frames, running.compiling)
-
-    def _show_stopped(self) -> None:
-        running = self.running
-        self.live_view.show_ended(running.frames[-1])
-        if running.racing:
-            self.race_view.show_stopped(running.entrants, running.frames)
-        self.status.say(f"Stopped at {percent(running.frames[-1].work.progress)} of the job.")
+        if first:
+            self.tabs.setFocus()
 
     def _show_failure(self, error: BaseException) -> None:
-        self._show_run()
+        self._reporting.show_run()
         self.status.say("The run failed.")
         if isinstance(error, MilError):
             self.form.show_problem(error)

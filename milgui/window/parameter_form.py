@@ -35,8 +35,7 @@ class ParameterForm(QWidget):
         self.set_parameters(parameters)
 
     def set_parameters(self, parameters: Sequence[Parameter]) -> None:
-        values = self.values()
-        self._edited |= {(each.name, each.default): values[each.name] for each in self._parameters}
+        self._note_edits()
         self.problem.clear()
         for control in self.controls.values():
             self._layout.removeRow(control)
@@ -45,19 +44,27 @@ class ParameterForm(QWidget):
             control = self.controls[each.name] = self._control(each)
             name = label(each.label)
             name.setMinimumWidth(self.fontMetrics().horizontalAdvance("Landmark density") + 2)
+            name.setBuddy(control)
             control.setAccessibleName(each.label)
+            control.setAccessibleDescription(each.help)
             control.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
             control.setAcceptDrops(False)
             control.installEventFilter(self)
             for widget in (name, control):
                 widget.setToolTip(tooltip(each.help))
             self._layout.addRow(name, control)
-        self.set_values(
-            {
-                each.name: self._edited.get((each.name, each.default), each.default)
-                for each in parameters
-            }
-        )
+        self.set_values(self._noted(parameters))
+
+    def edits(self, parameters: Sequence[Parameter]) -> dict[str, Any]:
+        """The values of these parameters, whether or not they are on show."""
+        self._note_edits()
+        return self._noted(parameters)
+
+    def preset(self, parameters: Sequence[Parameter], values: Mapping[str, Any]) -> None:
+        """Gives values to parameters, whether or not they are on show."""
+        self._note_edits()
+        self._edited |= {(each.name, each.default): values[each.name] for each in parameters}
+        self.set_values(self._noted(self._parameters))
 
     def values(self) -> dict[str, Any]:
         return {each.name: _read(each, self.controls[each.name]) for each in self._parameters}
@@ -82,13 +89,20 @@ class ParameterForm(QWidget):
             return not watched.hasFocus()
         return False
 
+    def _note_edits(self) -> None:
+        values = self.values()
+        self._edited |= {(each.name, each.default): values[each.name] for each in self._parameters}
+
+    def _noted(self, parameters: Sequence[Parameter]) -> dict[str, Any]:
+        return {e.name: self._edited.get((e.name, e.default), e.default) for e in parameters}
+
     def _control(self, parameter: Parameter) -> QWidget:
         optional = parameter.default is None
         if parameter.kind is bool and not optional:
             box = QCheckBox()
             box.toggled.connect(self.changed)
             return box
-        if parameter.kind in (str, bool):
+        if parameter.kind is bool or parameter.choices:
             choices = parameter.choices or ((True, "On"), (False, "Off"))
             combo = QComboBox(minimumContentsLength=6)
             combo.setSizeAdjustPolicy(
@@ -124,6 +138,8 @@ def _read(parameter: Parameter, control: QWidget) -> Any:
     text = control.text().strip()
     if not text and parameter.default is None:
         return None
+    if parameter.kind is str:
+        return text
     whole, comma, decimals = text.partition(",")
     if comma and len(decimals) == 3 and whole.strip("0"):
         return text  # 1,000 could be one or a thousand
@@ -141,4 +157,5 @@ def _write(control: QWidget, value: Any) -> None:
     elif isinstance(control, QSpinBox):
         control.setValue(control.minimum() if value is None else value)
     elif isinstance(control, QLineEdit):
-        control.setText("" if value is None else str(value).removesuffix(".0"))
+        text = "" if value is None else str(value)
+        control.setText(text.removesuffix(".0") if isinstance(value, float) else text)

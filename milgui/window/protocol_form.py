@@ -21,7 +21,7 @@ from ..views.session import Session
 from ..views.wording import counted, tooltip
 from .parameter_form import ParameterForm
 
-_KINDS = {
+KINDS = {
     HoldOut: ("One bag held out", "Classify one bag from the rest: the FALCON paper's experiment."),
     LeaveOneOut: ("Leave-one-out", "Score the whole set: classify each bag from all the others."),
     KFold: ("Stratified k-fold", "Score the whole set: classify each fold from the other folds."),
@@ -30,10 +30,11 @@ _KINDS = {
         "Learn from all these bags, and label those of another file.",
     ),
 }
-_INDEX = Parameter(
+INDEX = Parameter(
     "index",
     "Position, from 0",
-    "Which bag to hold out, in the file's order. A double click in the list also chooses it.",
+    "Which bag to hold out, in the file's order. "
+    "A double click or Enter in the list of bags also chooses it.",
     int,
     0,
     minimum=0,
@@ -46,7 +47,7 @@ class ProtocolForm(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self.hold_out, self.folds = ParameterForm([_INDEX]), ParameterForm([FOLDS, REPEATS])
+        self.hold_out, self.folds = ParameterForm([INDEX]), ParameterForm([FOLDS, REPEATS])
         self.groups = ParameterForm([GROUPED])
         self.held_out_bag, self.new_file = Line(role="small"), Line(role="small")
         self.choose_button = QPushButton("Choose the file…")
@@ -57,7 +58,7 @@ class ProtocolForm(QWidget):
             NewBags: [self.choose_button, self.new_file],
         }
         layout, group = column(self, gap=4), QButtonGroup(self)
-        for kind, (text, meaning) in _KINDS.items():
+        for kind, (text, meaning) in KINDS.items():
             radio = self.buttons[kind] = QRadioButton(text)
             radio.setToolTip(tooltip(meaning))
             group.addButton(radio)
@@ -104,6 +105,10 @@ class ProtocolForm(QWidget):
     def set_kind(self, kind: type) -> None:
         self.buttons[kind].setChecked(True)
         self._refresh()
+
+    def reset(self) -> None:
+        self.hold_out.set_values({INDEX.name: INDEX.default})
+        self._offer_groups()
 
     def _has_groups(self) -> bool:
         return self._session.source is not None and self._session.source.bags.groups is not None

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
 from engine.monitor import Monitor
@@ -29,6 +30,13 @@ class StatusBar(QStatusBar):
         self.addPermanentWidget(self.message, 1)
         self.addPermanentWidget(self.time_left)
         self.addPermanentWidget(self.progress)
+        self.cluster = Line(role="title")
+        self.cluster.setProperty("tone", "info")
+        self.cluster.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.cluster.setContentsMargins(8, 0, 8, 0)
+        self.cluster.setMaximumWidth(420)
+        self.addPermanentWidget(self.cluster)
+        self.cluster.hide()
         for runner in runners:
             runner.changed.connect(self._refresh)
             runner.ticked.connect(self._refresh)
@@ -38,6 +46,10 @@ class StatusBar(QStatusBar):
         """Shown whenever nothing is running."""
         self._resting = text
         self._refresh()
+
+    def show_scheduler(self, address: str) -> None:
+        self.cluster.setText(f"Dask cluster: {address}")
+        self.cluster.setVisible(bool(address))
 
     def _refresh(self) -> None:
         runner = next((each for each in self._runners if each.busy), None)

@@ -127,7 +127,7 @@ def test_a_plot_is_saved_from_the_menu_or_by_a_right_click(user, window, molecul
 def test_each_family_has_a_light_report_even_from_a_dark_window(
     user, window, molecules, tmp_path, method
 ):
-    window.commands.themes["dark"].trigger()
+    window.view_menu.themes["dark"].trigger()
     user.configure(method)
     user.run()
     page = user.export(window.exporting.report, tmp_path / "report.html").read_text("utf-8")

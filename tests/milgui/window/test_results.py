@@ -43,7 +43,7 @@ def test_scores_votes_and_confusion_are_the_engines(window, result):
     assert cells(view.table, "Bag") == result.ids.tolist()
     for code in (0, 1):
         assert cells(view.table, f"Votes {code}") == list(map(str, result.answers.votes[:, code]))
-    shown = [[int(view.confusion.table.item(a, b).text()) for b in (0, 1)] for a in (0, 1)]
+    shown = [[int(view.confusion.cells.item(a, b).text()) for b in (0, 1)] for a in (0, 1)]
     assert shown == result.scores.confusion.tolist()
 
 
@@ -122,7 +122,7 @@ def test_the_dark_theme_reaches_existing_plots_and_is_remembered(user, window, s
     user.open_sample("musk1")
     user.run()
     plot = window.live_view.panel.distances
-    window.commands.themes["dark"].trigger()
+    window.view_menu.themes["dark"].trigger()
     assert plot.canvas.grab().toImage().pixelColor(2, 2).lightness() < 60
     assert plot.curves["Done"].opts["pen"].color() == colour("blue")
     assert settings.value("theme") == "dark"
@@ -154,7 +154,7 @@ def test_long_names_leave_the_predictions_in_sight(window, wordy_result):
 
 def test_results_say_which_class_is_which(window, wordy_result):
     view = window.results_view
-    headers = [view.confusion.table.horizontalHeaderItem(code) for code in (0, 1)]
+    headers = [view.confusion.cells.horizontalHeaderItem(code) for code in (0, 1)]
     assert [each.text() for each in headers] == ["mutagenic", "non-mutagenic"]
     assert "Predicted non-mutagenic" in headers[1].toolTip()
     assert view.score_note.text() == "Score is for the positive class, “non-mutagenic”."

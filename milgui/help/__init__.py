@@ -1,0 +1,1 @@
+"""The Help menu, its pages and the About box."""

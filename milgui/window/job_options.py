@@ -1,0 +1,40 @@
+"""The settings of a job that belong to no method."""
+
+from dataclasses import replace
+
+from engine.monitor import MAX_THREADS
+from engine.parameters import SEED, Parameter
+
+_THREADS = Parameter(
+    "n_jobs",
+    "Threads",
+    "Automatic uses every core. The answers stay the same.",
+    int,
+    None,
+    minimum=1,
+    maximum=MAX_THREADS,
+)
+POSITIVE = Parameter(
+    "positive",
+    "Positive class",
+    "The class that is being looked for. With two classes, a tied vote goes to the other one.",
+    str,
+    None,
+)
+GENERAL_OPTIONS = (replace(SEED, label="Seed"), _THREADS)
+TUNE = Parameter(
+    "tune",
+    "Tune inside each fold",
+    "Nested cross-validation: each fold's settings are chosen from its training bags alone, in "
+    "place of those in the form.",
+    bool,
+    False,
+)
+SCHEDULER = Parameter(
+    "scheduler",
+    "Dask scheduler",
+    "The address of a Dask cluster, such as tcp://host:8786. The bags are sent there, and its "
+    "workers share the folds. Empty means this computer.",
+    str,
+    None,
+)
