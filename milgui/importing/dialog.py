@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QDialog, QHBoxLayout, QProgressBar, QWidget
 
 from engine.formats.options import SHARED_ROLES, SINGLE_ROLES, Role
 
-from ..views.focus import order_tab_stops
+from ..views.focus import move_focus
 from ..views.parts import GAP, Line, Notice, Tile, button, column, tile_row
 from ..views.wording import bag_sizes, count
 from ..window.background import Runner, explain
@@ -55,8 +55,7 @@ class ImportDialog(QDialog):
         self._try()
 
     def focusNextPrevChild(self, forwards: bool) -> bool:
-        order_tab_stops(self)
-        return super().focusNextPrevChild(forwards)
+        return move_focus(self, forwards) or super().focusNextPrevChild(forwards)
 
     def _lay_out(self) -> None:
         hint = "Click the role above a column to change it. Right-click changes a selection."

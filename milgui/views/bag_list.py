@@ -61,7 +61,7 @@ class BagList(Card):
 
     def _go_to_first(self) -> None:
         self.table.setFocus()
-        self.table.selectRow(0)
+        self._session.select(self.table.rows.bags[self.table.rows.order[:1]])
 
     def _refresh(self) -> None:
         data, run = self._session.listed, self._session.run

@@ -11,10 +11,17 @@ from PySide6.QtCore import (
     QItemSelectionModel,
     QModelIndex,
     QPersistentModelIndex,
+    QRect,
     Qt,
 )
-from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QHeaderView, QTableView
+from PySide6.QtGui import QGuiApplication, QResizeEvent
+from PySide6.QtWidgets import (
+    QHeaderView,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableView,
+)
 
 from engine.arrays import Array, Bools, Ints
 from engine.bags import BagSet
@@ -26,7 +33,10 @@ from .theme import colour
 from .wording import tooltip
 
 Index = QModelIndex | QPersistentModelIndex
+MOST_RUNS = 200  # of selected rows: Qt compares each with every other
 _ROOT = QModelIndex()
+_Flag = QItemSelectionModel.SelectionFlag
+_SELECTED = QStyle.StateFlag.State_Selected
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _CENTRED = Qt.AlignmentFlag.AlignCenter
 
@@ -155,6 +165,8 @@ class SortableTable(TableView):
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
         header = self.horizontalHeader()
         header.setHighlightSections(False)
+        # Or each paint asks of every row whether it is selected.
+        header.setSelectionModel(QItemSelectionModel(self.rows, header))
         header.setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         header.setSortIndicatorClearable(True)
@@ -181,6 +193,17 @@ class SortableTable(TableView):
     def bag_at(self, index: QModelIndex) -> int:
         return int(self.rows.bags[self.rows.order[index.row()]])
 
+    def least_width(self) -> int:
+        """At which it need not scroll sideways."""
+        frame = self.verticalScrollBar().sizeHint().width() + 2 * self.frameWidth()
+        return sum(self._narrowed(0)) + frame
+
+    def _narrowed(self, room: int) -> list[int]:
+        words = [
+            at for at, each in enumerate(self.rows.columns) if each.wordy or each.names_a_class
+        ]
+        return narrowed(self._widths, words, room)
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._fit_columns()
@@ -188,8 +211,7 @@ class SortableTable(TableView):
     def _fit_columns(self) -> None:
         """Spare room is shared out. If room is short, the widest words give way first."""
         room, columns = self.viewport().width(), self.rows.columns
-        words = [at for at, each in enumerate(columns) if each.wordy or each.names_a_class]
-        widths = narrowed(self._widths, words, room)
+        widths = self._narrowed(room)
         spare = max(0, room - sum(widths))
         for place, width in enumerate(widths):
             if columns[-1].wordy:  # such as a description
@@ -198,34 +220,68 @@ class SortableTable(TableView):
                 self.setColumnWidth(place, width + spare // len(widths))
 
 
+class _Scattered(QStyledItemDelegate):
+    """Draws rows as selected, in place of a selection that has too many runs for Qt."""
+
+    rows: Bools | None = None  # from the top
+
+    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
+        super().initStyleOption(option, index)
+        if self.rows is not None and self.rows[index.row()]:
+            option.state ^= _SELECTED  # a Ctrl-click on such a row takes it out
+            option.backgroundBrush = option.palette.base()
+
+
 class BagTable(SortableTable):
     def __init__(self, session: Session, name: str) -> None:
         super().__init__(name)
         self._session = session
         self._syncing = False
+        self._scattered = _Scattered(self)
+        self.setItemDelegate(self._scattered)
         self.selectionModel().selectionChanged.connect(self._publish)
         self.rows.modelReset.connect(self._follow)
         session.selection_changed.connect(self._follow)
 
+    def setSelection(self, area: QRect, command: _Flag) -> None:
+        """Only a Ctrl-click builds on a scattered selection."""
+        adding = QGuiApplication.keyboardModifiers() & Qt.KeyboardModifier.ControlModifier
+        if not adding and command != _Flag.NoUpdate and self._scattered.rows is not None:
+            self._scattered.rows = None
+            self.viewport().update()
+        super().setSelection(area, command)
+
+    def selectAll(self) -> None:
+        self._scattered.rows = None
+        super().selectAll()
+
     def _publish(self) -> None:
         if self._syncing:
             return
-        spans = self.selectionModel().selection()
-        rows = [row for span in spans.toList() for row in range(span.top(), span.bottom() + 1)]
+        chosen = np.zeros(len(self.rows.order), bool)
+        for span in self.selectionModel().selection().toList():
+            chosen[span.top() : span.bottom() + 1] = True
+        if self._scattered.rows is not None:
+            chosen ^= self._scattered.rows
         self._syncing = True
-        self._session.select(self.rows.bags[self.rows.order[rows]])
+        self._session.select(self.rows.bags[self.rows.order[chosen]])
         self._syncing = False
 
     def _follow(self) -> None:
         if self._syncing:
             return
         chosen = np.isin(self.rows.bags[self.rows.order], self._session.selection)
-        edges = np.flatnonzero(np.diff(chosen, prepend=False, append=False)).tolist()
-        selection, last = QItemSelection(), self.rows.columnCount() - 1
-        for start, stop in zip(edges[::2], edges[1::2], strict=True):
+        edges = np.flatnonzero(np.diff(chosen, prepend=False, append=False))
+        runs, last = edges.reshape(-1, 2), self.rows.columnCount() - 1
+        selection, few = QItemSelection(), len(runs) <= MOST_RUNS
+        self._scattered.rows = None if few else chosen
+        for start, stop in runs.tolist() if few else ():
             selection.select(self.rows.index(start, 0), self.rows.index(stop - 1, last))
         self._syncing = True
-        self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
+        self.selectionModel().select(selection, _Flag.ClearAndSelect)
         self._syncing = False
-        if edges:
-            self.scrollTo(self.rows.index(edges[0], 0))
+        self.viewport().update()
+        if len(runs):
+            first = self.rows.index(int(edges[0]), max(self.currentIndex().column(), 0))
+            self.selectionModel().setCurrentIndex(first, _Flag.NoUpdate)  # where arrows start
+            self.scrollTo(first)

@@ -1,11 +1,10 @@
 """Where the keyboard goes, and how that shows."""
 
 from functools import cmp_to_key
-from itertools import pairwise
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPen
-from PySide6.QtWidgets import QAbstractItemView, QToolTip, QWidget
+from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QToolTip, QWidget
 
 from .theme import colour
 from .wording import tooltip
@@ -23,8 +22,7 @@ def tab_stops(area: QWidget) -> list[QWidget]:
     """The controls that Tab can reach, in reading order."""
     if not (area.isVisible() and area.isEnabled()):
         return []
-    takes_focus = area.focusPolicy() & Qt.FocusPolicy.TabFocus and not area.focusProxy()
-    stops = [area] if takes_focus else []
+    stops = [area] if _is_stop(area) else []
     if not isinstance(area, QAbstractItemView):
         parts = [each for each in area.children() if isinstance(each, QWidget)]
         shown = [each for each in parts if each.isVisible() and not each.isWindow()]
@@ -33,10 +31,21 @@ def tab_stops(area: QWidget) -> list[QWidget]:
     return stops
 
 
-def order_tab_stops(window: QWidget) -> None:
-    """Qt's own order is that of making, and many controls are made late."""
-    for first, second in pairwise(tab_stops(window)):
-        QWidget.setTabOrder(first, second)
+def move_focus(window: QWidget, forwards: bool) -> bool:
+    """To the next stop, if the focus is on one. Qt's own order is that of making the controls."""
+    stops, focused = tab_stops(window), window.focusWidget()
+    if focused not in stops:
+        return False
+    window.setAttribute(Qt.WidgetAttribute.WA_KeyboardFocusChange)
+    reason = Qt.FocusReason.TabFocusReason if forwards else Qt.FocusReason.BacktabFocusReason
+    stops[(stops.index(focused) + (1 if forwards else -1)) % len(stops)].setFocus(reason)
+    return True
+
+
+def _is_stop(widget: QWidget) -> bool:
+    if isinstance(widget, QAbstractButton) and widget.group():
+        return widget.isChecked()  # the arrow keys reach the others
+    return bool(widget.focusPolicy() & Qt.FocusPolicy.TabFocus) and not widget.focusProxy()
 
 
 def _reading_order(first: QWidget, second: QWidget) -> int:

@@ -37,11 +37,6 @@ class RaceView(Page):
         self._entrants: Sequence[Job] = ()
         self._frames: Sequence[Frame] = ()
         self.heading, self.verdict = Line(role="heading"), Notice()
-        self.curves = LinePlot("Distance calculations", "Distances")
-        self.logarithmic = QCheckBox("Log scale")
-        self.logarithmic.toggled.connect(self._draw_curves)
-        self.curves.header.addWidget(self.logarithmic)
-        self.times = BarPlot("Time, without compiling", "Milliseconds")
         self.table = QTableWidget(0, len(COLUMNS))
         self.table.setAccessibleName("Standings")
         self.table.setHorizontalHeaderLabels(COLUMNS)
@@ -61,13 +56,10 @@ class RaceView(Page):
         standings.body.addWidget(self.table)
         self.footnote = label(role="small", wrap=True)
         standings.body.addWidget(self.footnote)
-        plots = QHBoxLayout()
-        for plot, share in ((self.curves, 3), (self.times, 2)):
-            plot.setSizePolicy(plot.sizePolicy().Policy.Ignored, plot.sizePolicy().Policy.Ignored)
-            plots.addWidget(plot, share)
+        self._plots = QHBoxLayout()
         self.body.addWidget(self.heading)
         self.body.addWidget(self.verdict)
-        self.body.addLayout(plots, 1)
+        self.body.addLayout(self._plots, 1)
         self.body.addWidget(standings)
 
     def show_running(
@@ -132,7 +124,20 @@ class RaceView(Page):
                 self.table.setItem(row, place, item)
         self.times.draw(bars)
 
+    def _add_plots(self) -> None:
+        """On first use, since plots would slow the start."""
+        self.curves = LinePlot("Distance calculations", "Distances")
+        self.logarithmic = QCheckBox("Log scale")
+        self.logarithmic.toggled.connect(self._draw_curves)
+        self.curves.header.addWidget(self.logarithmic)
+        self.times = BarPlot("Time, without compiling", "Milliseconds")
+        for plot, share in ((self.curves, 3), (self.times, 2)):
+            plot.setSizePolicy(plot.sizePolicy().Policy.Ignored, plot.sizePolicy().Policy.Ignored)
+            self._plots.addWidget(plot, share)
+
     def _begin(self, entrants: Sequence[Job]) -> None:
+        if not self._plots.count():
+            self._add_plots()
         self._entrants = entrants
         job = entrants[0]
         self.heading.setText(f"Race on {job.data.name or 'the data'}, {job_kind(job)}")

@@ -27,6 +27,7 @@ from .wording import (
 )
 
 MOST_VOTE_COLUMNS = 3
+_MOST_TABLE_WIDTH = 360  # that it may insist on; a wider table scrolls
 
 
 class ResultsView(Page):
@@ -95,6 +96,7 @@ class ResultsView(Page):
         self.confusion.show_result(result)
         self._splitter.setSizes([640, 360] if len(result.classes) <= 5 else [400, 600])
         self.table.fill(result.bags, _columns(result))
+        self.table.setMinimumWidth(min(self.table.least_width(), _MOST_TABLE_WIDTH))
         self.score_note.setText(f"Score is for {_scored_class(result)}.")
         self.only_errors.setVisible(result.scores is not None)
         self._filter()

@@ -7,6 +7,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtWidgets import QWidget
 
+from engine.arrays import Floats
 from engine.evaluation.curves import Curve, precision_recall_curves, roc_curves
 from engine.evaluation.result import Result
 
@@ -17,6 +18,7 @@ from .theme import colour
 from .wording import count, percent, spread_note
 
 _ROLES = ("blue", "orange", "green", "purple", "red")
+_RESOLUTION = 2000
 
 
 class ClassScores(Card):
@@ -74,7 +76,7 @@ class CurvePlot(Plot):
             self.item.removeItem(line)
         self.curves, self._lines = curves, []
         for curve in curves:
-            x, y = curve.x, curve.y
+            x, y = _thinned(curve.x, curve.y)
             if self._steps:  # each precision holds back to the recall before it
                 order = slice(None, None, -1 if x[0] > x[-1] else 1)
                 x, y = np.repeat(x[order], 2)[:-1], np.repeat(y[order], 2)[1:]
@@ -98,12 +100,13 @@ class CurvePlot(Plot):
         self._chance.setPen(pg.mkPen(colour("grey"), width=1.5 * scale, dash=[3, 3]))
         for place, line in enumerate(self._lines):
             shade = colour(_ROLES[place]) if few else colour("blue", 130)
+            line.setSegmentedLineMode("on" if few else "off")  # one wide path is slow to stroke
             line.setPen(pg.mkPen(shade, width=(2.4 if few else 1.2) * scale))
 
 
 class CurvesView(QWidget):
-    def __init__(self) -> None:
-        super().__init__()
+    def _add_plots(self) -> None:
+        """On first use, since plots would slow the start."""
         self.roc = CurvePlot(
             "ROC curve", "False positive rate", "True positive rate", "AUC", steps=False
         )
@@ -115,6 +118,8 @@ class CurvesView(QWidget):
         column(self, side_by_side(self.roc, self.precision_recall))
 
     def show_result(self, result: Result) -> None:
+        if self.layout() is None:
+            self._add_plots()
         known, first = result.truth[result.truth >= 0], ", first repeat" * (len(result.repeats) > 1)
         share = float(np.mean(known == result.classes.positive)) if len(known) else 0.0
         self.roc.title.setText(f"ROC curve{first}")
@@ -123,6 +128,14 @@ class CurvesView(QWidget):
         self.precision_recall.draw(
             precision_recall_curves(result), (share, share) if len(result.classes) == 2 else None
         )
+
+
+def _thinned(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """Leaves out the points that lie within a fraction of a pixel of the one before."""
+    cells = np.floor(np.column_stack([x, y]) * _RESOLUTION)
+    kept = np.r_[True, (cells[1:] != cells[:-1]).any(axis=1)]
+    kept[-1] = True
+    return x[kept], y[kept]
 
 
 def _short(name: str) -> str:

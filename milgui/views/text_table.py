@@ -14,7 +14,7 @@ _NARROWEST_WORDS = 64
 
 def narrowed(widths: list[int], wordy: Sequence[int], room: int) -> list[int]:
     """Cuts the widest of the `wordy` columns until all fit, or words would get too short."""
-    for cap in range(room, _NARROWEST_WORDS, -1):
+    for cap in range(max(widths, default=0), _NARROWEST_WORDS, -1):
         if sum(widths) <= room:
             break
         widths = [min(w, cap) if at in wordy else w for at, w in enumerate(widths)]

@@ -7,9 +7,10 @@ the Fusion style with explicit colours. Views ask for a colour by its role, neve
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 from PySide6.QtCore import QByteArray, Qt
-from PySide6.QtGui import QColor, QFontInfo, QIcon, QPainter, QPalette, QPixmap
+from PySide6.QtGui import QColor, QFontInfo, QIcon, QImage, QPainter, QPalette, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 
@@ -115,13 +116,17 @@ def apply_theme(name: str) -> None:
 
 def icon(name: str, role: str = "text") -> QIcon:
     """An icon from `resources/icons`, drawn in one of the theme's colours."""
-    source = resource("icons", f"{name}.svg").read_bytes()
     result = QIcon()
     for mode, tint in ((QIcon.Mode.Normal, role), (QIcon.Mode.Disabled, "disabled")):
-        pixmap = QPixmap(128, 128)
-        pixmap.fill(Qt.GlobalColor.transparent)
-        tinted = source.replace(b"currentColor", colour(tint).name().encode())
-        with QPainter(pixmap) as painter:
-            QSvgRenderer(QByteArray(tinted)).render(painter)
-        result.addPixmap(pixmap, mode)
+        result.addPixmap(QPixmap.fromImage(_drawn(name, colour(tint).name())), mode)
     return result
+
+
+@cache
+def _drawn(name: str, ink: str) -> QImage:
+    source = resource("icons", f"{name}.svg").read_bytes()
+    image = QImage(128, 128, QImage.Format.Format_ARGB32_Premultiplied)
+    image.fill(Qt.GlobalColor.transparent)
+    with QPainter(image) as painter:
+        QSvgRenderer(QByteArray(source.replace(b"currentColor", ink.encode()))).render(painter)
+    return image

@@ -1,6 +1,6 @@
 """The Tune tab: heat maps of a search over settings, and the nested score to report instead."""
 
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -149,8 +149,6 @@ class TuneView(Page):
         self.heading, self.summary = Line(role="heading"), label(role="small", wrap=True)
         self.best, self.cell = Tile("Best of the grid: optimistic"), Tile("Chosen cell: optimistic")
         self.nested, self.caution = Tile("Nested cross-validation"), Notice()
-        self.grid_maps = GridMaps()
-        self.grid_maps.picked.connect(self._adopt)
         self.offer(self.first_search_button)
         self.offer(self.first_nested_button)
         top = QHBoxLayout()
@@ -160,10 +158,17 @@ class TuneView(Page):
         self.body.addLayout(top)
         for part in (self.summary, tile_row([self.best, self.cell, self.nested]), self.caution):
             self.body.addWidget(part)
-        self.body.addWidget(self.grid_maps, 1)
         self.caution.say(OPTIMISTIC, "warning")
         for signal in (session.grids_changed, session.source_changed, session.history_changed):
             signal.connect(self._refresh)
+
+    @cached_property
+    def grid_maps(self) -> GridMaps:
+        """Made on first use, since plots would slow the start."""
+        maps = GridMaps()
+        maps.picked.connect(self._adopt)
+        self.body.addWidget(maps, 1)
+        return maps
 
     def set_ready(self, ready: bool) -> None:
         for each in (*self._search_buttons, *self._nested_buttons):

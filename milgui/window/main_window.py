@@ -15,7 +15,7 @@ from ..inspection.view import InspectView
 from ..views.bag_list import BagList
 from ..views.compare_view import CompareView
 from ..views.data_view import DataView
-from ..views.focus import order_tab_stops
+from ..views.focus import move_focus
 from ..views.history_view import HistoryView
 from ..views.live_view import LiveView
 from ..views.parts import GAP, Notice, action_button, button, column
@@ -63,9 +63,8 @@ class MainWindow(QMainWindow, Themed):
         self.tune_view, self.compare_view = TuneView(session), CompareView(session)
         self.race_view = RaceView()
         self.bag_list, self.history = BagList(session), HistoryView(session)
-        of_a_run = (self.data_view, self.live_view, self.results_view, self.inspect_view)
-        self.tabs = Tabs(session, *of_a_run, self.tune_view, self.compare_view, self.race_view)
-        self._pages = QStackedWidget()
+        self.tabs, self._pages = Tabs(session), QStackedWidget()
+        self.workspace = Workspace(self.tabs)
         self._add_controllers()
         self._lay_out()
         self._add_menus()
@@ -100,8 +99,7 @@ class MainWindow(QMainWindow, Themed):
         self.close()
 
     def focusNextPrevChild(self, forwards: bool) -> bool:
-        order_tab_stops(self)
-        return super().focusNextPrevChild(forwards)
+        return move_focus(self, forwards) or super().focusNextPrevChild(forwards)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self._leaving and (self.keeping.unsaved or self.writing.runner.busy):
@@ -146,13 +144,16 @@ class MainWindow(QMainWindow, Themed):
         for view in (self.live_view, self.results_view, self.compare_view):
             view.offer(action_button(self.commands.run, "primary"))
         self.race_view.offer(action_button(self.commands.race, "primary"))
-        buttons = (self.run_button, self.race_button)
-        self.workspace = Workspace(self.form, buttons, self.tabs, self.bag_list, self.history)
+        # From the outside in: each move to another parent restyles all that a widget holds.
+        self.setCentralWidget(centre := QWidget())
+        column(centre, self.notice, margin=GAP).addWidget(self._pages, 1)
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(self.workspace)
-        centre = QWidget()
-        column(centre, self.notice, margin=GAP).addWidget(self._pages, 1)
-        self.setCentralWidget(centre)
+        self.workspace.fill(
+            self.form, (self.run_button, self.race_button), self.bag_list, self.history
+        )
+        of_a_run = (self.data_view, self.live_view, self.results_view, self.inspect_view)
+        self.tabs.fill(*of_a_run, self.tune_view, self.compare_view, self.race_view)
         self.setStatusBar(self.status)
 
     def _add_menus(self) -> None:

@@ -14,10 +14,12 @@ _SHOWING = {
 
 
 class Tabs(QTabWidget):
-    def __init__(self, session: Session, *views: QWidget) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
         self.tabBar().setAccessibleName("Views")
+
+    def fill(self, *views: QWidget) -> None:
         for view, name in zip(views, _NAMES, strict=True):
             self.addTab(view, name)
 

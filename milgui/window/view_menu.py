@@ -85,6 +85,7 @@ class ViewMenu(QMenu):
         focused = self._window.focusWidget()
         areas = [each for each in self._workspace.areas if tab_stops(each)]
         at = next((at for at, each in enumerate(areas) if each.isAncestorOf(focused)), -by)
+        self._window.setAttribute(Qt.WidgetAttribute.WA_KeyboardFocusChange)
         tab_stops(areas[(at + by) % len(areas)])[0].setFocus(Qt.FocusReason.TabFocusReason)
 
     def _toggle_full_screen(self) -> None:
