@@ -64,12 +64,13 @@ class HelpWindow(_Dialog):
         self.topics, self.reader = QListWidget(), _Reader("Help text")
         self.topics.setProperty("role", "flat")
         self.topics.setAccessibleName("Topics")
-        self.topics.addItems(TITLES)
         self.topics.setFixedWidth(max(map(self.fontMetrics().horizontalAdvance, TITLES)) + 36)
         self.topics.currentTextChanged.connect(self._read)
         self.row.addWidget(self.topics)
         self.row.addWidget(self.reader, 1)
         self.setTabOrder(self.topics, self.reader)
+        self.topics.ensurePolished()  # or the rows get no padding
+        self.topics.addItems(TITLES)
 
     def show_page(self, title: str, anchor: str = "") -> None:
         self.topics.setCurrentRow(TITLES.index(title))
@@ -98,7 +99,7 @@ class LicencesWindow(_Dialog):
 
 class AboutBox(_Dialog):
     def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent, "About milgui", QSize(640, 440))
+        super().__init__(parent, "About milgui", QSize(640, 390))
         logo, self.reader = label(), _Reader("About milgui")
         logo.setPixmap(icon("milgui").pixmap(QSize(64, 64), self.devicePixelRatioF()))
         self.reader.read(f"<h2>milgui {__version__}</h2>{written('about')}")

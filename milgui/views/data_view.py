@@ -58,6 +58,7 @@ class DataView(Page):
         scroller = QScrollArea(widgetResizable=True)  # many warnings must not grow the window
         scroller.setFrameShape(QFrame.Shape.NoFrame)
         scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        scroller.setProperty("role", "page")
         scroller.setAccessibleName("About the data")
         scroller.setWidget(content)
         self.body.addLayout(top)

@@ -188,7 +188,7 @@ class Notice(QFrame, Themed):
         layout.addWidget(self.close_button, 0, Qt.AlignmentFlag.AlignTop)
         self.close_button.setVisible(closable)
         self.restyle()
-        self.hide()
+        self.clear()
 
     @property
     def text(self) -> str:

@@ -18,7 +18,7 @@ def test_selecting_among_many_bags_costs_no_call_per_row(user, window, qtbot, mo
 
     def painted():
         picture = table.viewport().grab().toImage()
-        shades = [picture.pixelColor(2, middle(row).y()) for row in range(6)]
+        shades = [picture.pixelColor(picture.width() - 8, middle(row).y()) for row in range(6)]
         return [row for row in range(6) if shades[row] == table.palette().highlight().color()]
 
     session.select(np.arange(0, n, 2))
