@@ -34,7 +34,7 @@ SCHEDULER = Parameter(
     "scheduler",
     "Dask scheduler",
     "The address of a Dask cluster, such as tcp://host:8786. The bags are sent there, and its "
-    "workers share the folds. Empty means this computer.",
+    "workers share the folds, except in a race. Empty means this computer.",
     str,
     None,
 )

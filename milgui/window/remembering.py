@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from PySide6.QtCore import QByteArray, QObject, QSettings, QSize
 from PySide6.QtWidgets import QSplitter
 
+from engine.cluster.address import check_address
 from engine.errors import MilError
 from engine.evaluation.protocols import FOLDS, REPEATS, HoldOut, KFold, LeaveOneOut
 from engine.methods import METHODS
@@ -115,7 +117,9 @@ class _Job(QObject):
         self._searched: set[str] = set()  # families of methods
         self._fitted = False
         self._fill(stored_json(settings, "job"))
-        form.set_scheduler(stored(settings, "scheduler", ""))
+        with suppress(MilError):
+            check_address(address := stored(settings, "scheduler", ""))
+            form.set_scheduler(address)
         session.source_changed.connect(self._fit_first_data)
         session.grids_changed.connect(self._note_searches)
         session.history_changed.connect(self._note_searches)

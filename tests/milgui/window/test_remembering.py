@@ -30,6 +30,9 @@ def test_choices_come_back_until_they_are_reset(another_user, qtbot):
     window.form.more.click()
     user.configure("heap", citers=7, random_state=5)
     user.configure("famer", KFold, folds=4, cost=2.5)
+    user.type(window.form.cluster.controls["scheduler"], "no such thing")
+    assert user.run() is None
+    assert "tcp://host:8786" in window.form.cluster.problem.text
     user.type(window.form.cluster.controls["scheduler"], " tcp://127.0.0.1:1 ")
     assert "127.0.0.1" not in json.dumps(window.form.choices())  # which projects store
     window.view_menu.themes["dark"].trigger()
@@ -79,7 +82,7 @@ def test_damaged_values_fall_back_one_by_one(another_user, settings):
     _, window = started(another_user)
     assert_as_at_a_first_start(window)
     assert window.form.protocol.k_fold() == KFold(10, 3)
-    for key in ("job", "layout", "geometry"):
+    for key in ("job", "layout", "geometry", "scheduler"):
         settings.setValue(key, "[" * 100_000)
     assert_as_at_a_first_start(started(another_user)[1])
 
