@@ -5,6 +5,7 @@ fold, so several folds at once would only multiply the memory.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any, TypeAlias, TypeVar
 
 from joblib import Parallel, delayed
@@ -66,12 +67,8 @@ def _side_by_side(
 ) -> Iterator[Value]:
     """Each task has a monitor of its own, since two threads must not count in one lane."""
     threads = max(1, thread_count(-1) // min(thread_count(parallel.n_jobs), len(items)))
-    ledger, errors = Ledger(monitor), []
-
-    def fail(error: BaseException) -> None:
-        # joblib would raise at once, and leave the other threads running.
-        errors.append(error)
-        monitor.cancel()
+    ledger = Ledger(monitor)
+    errors: list[BaseException] = []
 
     def perform(item: Item) -> Receipt | None:
         try:
@@ -80,16 +77,20 @@ def _side_by_side(
             with threads_limited_to(threads):
                 return Receipt(work(item, own, unheard), own.snapshot(), own.posted)
         except BaseException as error:
-            fail(error)
+            # joblib would raise at once, and leave the other threads running.
+            errors.append(error)
+            monitor.cancel()
             return None
 
-    for number, receipt in enumerate(parallel(map(delayed(perform), items))):
-        if not errors:
-            ledger.close(number, receipt.work)
-            yield ledger.accept(receipt)
-            try:
-                progress(ledger.done)
-            except Cancelled as error:
-                fail(error)
+    try:
+        for number, receipt in enumerate(parallel(map(delayed(perform), items))):
+            if not errors:
+                ledger.close(number, receipt.work)
+                yield ledger.accept(receipt)
+                with suppress(Cancelled):  # the tasks raise it, too
+                    progress(ledger.done)
+    except KeyboardInterrupt:
+        monitor.cancel()
+        raise
     if errors:
         raise errors[0]

@@ -1,6 +1,7 @@
 """Against a real cluster of two worker processes."""
 
 import json
+import multiprocessing
 import threading
 from dataclasses import fields, replace
 
@@ -14,12 +15,15 @@ from milgui import (
     BagSet,
     Cancelled,
     Counter,
+    DataError,
     Job,
     KFold,
     LeaveOneOut,
     NewBags,
     SettingsError,
+    load,
     run,
+    save,
     search,
     train,
 )
@@ -32,10 +36,18 @@ FEW_HASHES = {"n_hashes": 16}
 
 @pytest.fixture(scope="module")
 def client(start_cluster):
+    import dask
     from distributed import Client
+    from distributed.utils import get_mp_context
 
-    with start_cluster(n_workers=2) as cluster, Client(cluster, set_as_default=False) as client:
-        yield client
+    # Where workers can be forked from one process, the slow imports are paid for once.
+    forks = "forkserver" in multiprocessing.get_all_start_methods()
+    method = "forkserver" if forks else "spawn"
+    with dask.config.set({"distributed.worker.multiprocessing-method": method}):
+        if forks:
+            get_mp_context().set_forkserver_preload(["distributed", "engine.tuning.search"])
+        with start_cluster(n_workers=2) as cluster, Client(cluster, set_as_default=False) as client:
+            yield client
 
 
 @pytest.fixture
@@ -104,9 +116,10 @@ def test_training_tunes_on_the_cluster(client, address):
 
 def test_each_worker_gets_the_data_once_and_nothing_stays(client, address, until):
     before = set(threading.enumerate())
-    run(Job(counted("once"), "famer", FEW_HASHES, KFold(6, 2), tune=True, scheduler=address))
+    run(Job(counted("once"), "famer", FEW_HASHES, KFold(6, 2), scheduler=address))
     assert list(client.run(chores.arrivals_of, "once").values()) == [1, 1]
-    assert [t.name for t in set(threading.enumerate()) - before if "milgui-eng" not in t.name] == []
+    # Dask keeps one helper thread for the life of a process.
+    assert {thread.name for thread in set(threading.enumerate()) - before} <= {"Dask-Offload_0"}
     until(lambda: not any(client.run(chores.busy).values()))
 
 
@@ -149,6 +162,17 @@ def test_a_workers_error_keeps_its_kind(address, monitor):
     assert caught.value.setting == "cost"
     with pytest.raises(RuntimeError, match=r"(?s)in failing.*KeyError: 'slip'"):
         list(run_tasks(chores.failing, [KeyError("slip")], monitor, address))
+
+
+def test_data_on_disk_is_read_by_the_workers(address, tmp_path):
+    save(made_up(), path := tmp_path / "bags.npz")
+    with np.load(path) as packed:
+        np.savez(path, **dict(packed))  # only an uncompressed file stays on disk
+    job = Job(load(path, stream=True), "famer", FEW_HASHES, KFold(2), scheduler=address)
+    assert_same_answers(run(job), run(replace(job, scheduler=None)))
+    path.unlink()
+    with pytest.raises(DataError, match=r"On a worker: .*bags\.npz.*under the same paths"):
+        run(job)
 
 
 def test_workers_without_milgui(client, address):

@@ -2,6 +2,7 @@
 
 import socket
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,8 +10,9 @@ import pytest
 from engine.cluster import link, parcel, worker
 from engine.errors import Cancelled, SettingsError
 from engine.storage.origin import Origin
+from engine.storage.project import Dataset, Project, SavedRun, save_project
 from engine.tasks import run_tasks
-from milgui import Job, run
+from milgui import Job, KFold, load_model, load_project, run, save_model, train
 from milgui.cli import main
 from milgui.cli.recipes import as_command, as_python
 from tests.engine.cluster import chores
@@ -96,6 +98,7 @@ def test_a_lost_scheduler(cluster, monitor, begin, until):
     outcome = begin(list, tasks)
     until(lambda: 0.5 in heard and monitor.posted == {"picture": "seen"})
     cluster.sync(cluster.scheduler.close, timeout=0.1)
+    cluster.scheduler_comm.timeout = 0.1  # or closing would look for the scheduler for long
     with pytest.raises(SettingsError, match=r"connection to the scheduler .* was lost"):
         outcome.result(30)
     for job in list(worker._stays):
@@ -122,3 +125,19 @@ def test_a_parcel_arrives_whole_even_if_it_starts_over(chunk_bytes, monkeypatch)
     matrix = delivery.content()[2].matrix
     assert np.array_equal(matrix, data.matrix)
     assert (matrix.flags.aligned, matrix.flags.writeable) == (True, data.matrix.flags.writeable)
+
+
+def test_a_model_forgets_the_address_and_takes_none(reserved, tmp_path, capfd):
+    address, path = reserved[1], str(tmp_path / "m.milmodel")
+    save_model(train(Job(made_up(), "stk", scheduler=address)), path)
+    assert load_model(path).job.scheduler is None
+    for words in (["classify", path, "sample:musk1"], ["train", "sample:musk1", "-o", path]):
+        assert main([*words, "--scheduler", address]) == 2
+        assert "--scheduler" in capfd.readouterr().err
+
+
+def test_a_project_forgets_the_address(reserved, tmp_path):
+    result = run(job := Job(made_up(), "stk", protocol=KFold(2)))
+    result = replace(result, job=replace(job, scheduler=reserved[1]))
+    save_project(Project((Dataset(job.data, Origin()),), (SavedRun(1, result),)), tmp_path / "p")
+    assert load_project(tmp_path / "p").runs[0].result.job.scheduler is None
