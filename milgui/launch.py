@@ -4,15 +4,19 @@ import gc
 import os
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from pyqtgraph.util.garbage_collector import GarbageCollector
-from PySide6.QtCore import QSettings
-from PySide6.QtWidgets import QApplication
+from PySide6.QtCore import QSettings, Qt
+from PySide6.QtWidgets import QApplication, QMessageBox
 
+from .log_file import record, unexpected, where_logged
 from .window.background import wait_for_workers
+from .window.faults import Faults, explain
 from .window.main_window import MainWindow
+from .window.warm_up import Rehearsing
 
 # Qt gives the interpreter up at many calls. At Python's usual 5 ms, winning it back each time
 # from a thread that imports or compiles would freeze the window.
@@ -55,21 +59,59 @@ def launch(path: str | None = None, *, settings: QSettings | None = None) -> int
         )
         return 2
     with application() as app:
-        window = MainWindow(settings or QSettings("milgui", "milgui"))
-        window.show()
-        app.processEvents()
-        if path is not None:
-            window.opening.open_path(path)
-        window.warm_up()
-        window.keeping.offer_recovery()
-        interrupt = signal.signal(
-            signal.SIGINT, lambda *_: window.close_without_asking(recoverable=True)
-        )
-        code = app.exec()
-        signal.signal(signal.SIGINT, interrupt)
+        try:
+            window = make_window(settings or QSettings("milgui", "milgui"))
+        except Exception as error:
+            _say_without_a_window(error)
+            raise
+        with Faults(window, window.notice).watching():
+            window.show()
+            app.processEvents()
+            _begin(window, path)
+            interrupt = signal.signal(
+                signal.SIGINT, lambda *_: window.close_without_asking(recoverable=True)
+            )
+            code = app.exec()
+            signal.signal(signal.SIGINT, interrupt)
         window.settings.sync()
         leave_if_stuck(code)
     return code
+
+
+def make_window(settings: QSettings) -> MainWindow:
+    """Settings that no window can be made with are reset. The half-made one stays out of sight."""
+    try:
+        window = MainWindow(settings)
+    except Exception as error:
+        record(error)
+        if not settings.allKeys():
+            raise
+        settings.clear()
+        window = MainWindow(settings)
+        window.notice.say("The saved settings could not be used, and were reset.", "warning")
+    Rehearsing(window, window.session, window.form, window.warming)
+    return window
+
+
+def _begin(window: MainWindow, path: str | None) -> None:
+    """The window is of use even if one of these steps fails."""
+    steps: list[Callable[[], object]] = [window.warm_up, window.keeping.offer_recovery]
+    if path is not None:
+        steps.insert(0, partial(window.opening.open_path, path))
+    for step in steps:
+        try:
+            step()
+        except Exception as error:
+            window.notice.say(explain(error), "error")
+
+
+def _say_without_a_window(error: Exception) -> None:
+    """Somebody who started the program with a click has no terminal to read."""
+    if QApplication.platformName() != "offscreen" and not (sys.stderr and sys.stderr.isatty()):
+        box = QMessageBox(QMessageBox.Icon.Critical, "milgui could not start", "")
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.setText(f"{unexpected(error)}\n{where_logged()}")
+        box.exec()
 
 
 def leave_if_stuck(code: int) -> None:

@@ -15,8 +15,13 @@ from engine.user_folders import writable_folder
 
 from . import __version__
 
+OUT_OF_MEMORY = (
+    "There is not enough memory for this. Close other programs, or use fewer bags, features or "
+    "threads."
+)
 MOST_BYTES = 1_000_000
 _MOST_CHARACTERS_PER_ERROR = 40_000
+_MOST_CHARACTERS_IN_SIGHT = 300
 _NAME = "milgui.log"
 
 
@@ -40,6 +45,12 @@ def record(error: BaseException) -> str:
     details = f"{_heading()}\n{trace}"
     _append(details)
     return details
+
+
+def unexpected(error: BaseException) -> str:
+    """A short sentence for the user."""
+    cause = traceback.format_exception_only(error)[0].partition("\n")[0]
+    return f"Something unexpected went wrong ({cause[:_MOST_CHARACTERS_IN_SIGHT]})."
 
 
 def where_logged() -> str:

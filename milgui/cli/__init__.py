@@ -12,18 +12,21 @@ from pathlib import Path
 from engine.errors import Cancelled, DataError, MilError
 
 from .. import __version__
+from ..log_file import OUT_OF_MEMORY, log_crashes, record, unexpected, where_logged
 from . import convert, info, scoring
 from .terminal import say
 
-BAD_INPUT, INTERRUPTED = 2, 130
+FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
+    _stand_in_for_missing_streams()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a narrow encoding must not lose a run
     parser, commands = _parser()
     if argv is None:  # this is the whole program
+        log_crashes()
         _spare_the_collector(
             for_window=not words or words[0] not in commands.keys() - {"self-test"}
         )
@@ -42,14 +45,25 @@ def main(argv: Sequence[str] | None = None) -> int:
         say(f"milgui: {error}")
         return BAD_INPUT
     except MemoryError:
-        say("milgui: There is not enough memory for this job.")
-        return 1
+        say(f"milgui: {OUT_OF_MEMORY}")
+        return FAILED
     except (KeyboardInterrupt, Cancelled):
         say("milgui: Stopped.")
         return INTERRUPTED
     except BrokenPipeError:  # as after `| head`; the flush at exit must not fail again
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
+        return FAILED
+    except Exception as error:
+        record(error)
+        say(f"milgui: {unexpected(error)}\n{where_logged()}")
+        return FAILED
+
+
+def _stand_in_for_missing_streams() -> None:
+    """A program that is built without a console has none."""
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, Path(os.devnull).open("w", errors="backslashreplace"))  # noqa: SIM115
 
 
 def _spare_the_collector(*, for_window: bool) -> None:

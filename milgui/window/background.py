@@ -4,7 +4,6 @@ The worker never touches Qt. A timer on the window's thread looks at its monitor
 outcome, so no slot can run on the wrong thread and no late result can land.
 """
 
-import logging
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,15 +12,16 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from engine.errors import Cancelled, MilError
+from engine.errors import Cancelled
 from engine.monitor import Monitor
+
+from .faults import explain as explain
 
 T = TypeVar("T")
 TICK_MS = 30
 QUIET_CPU_SECONDS = 0.008  # per tick
 LONGEST_DELAY_SECONDS = 0.2
 
-_log = logging.getLogger(__name__)
 _importing = threading.Lock()
 
 
@@ -35,14 +35,11 @@ def importing() -> Iterator[None]:
         yield
 
 
-def explain(error: BaseException) -> str:
-    """What to tell the user about a failed task."""
-    if isinstance(error, MilError):
-        return str(error)
-    if isinstance(error, MemoryError):
-        return "There is not enough memory for this."
-    _log.error("Unexpected error", exc_info=error)
-    return f"Something unexpected went wrong ({type(error).__name__}: {error})."
+def leave_note(text: str) -> None:
+    """From within a task: a sentence to show for as long as it runs."""
+    task = threading.current_thread()
+    if isinstance(task, _Task):
+        task.note = text
 
 
 def workers() -> list["_Task"]:
@@ -63,6 +60,7 @@ class _Task(threading.Thread):
         super().__init__(name="milgui-background", daemon=True)
         self.monitor = Monitor()
         self.working = False
+        self.note = ""
         self.value: Any = None
         self.error: BaseException | None = None
         self._work, self._earlier = work, earlier
@@ -124,6 +122,10 @@ class Runner(QObject):
         return self._task.monitor if self._task else None
 
     @property
+    def note(self) -> str:
+        return self._task.note if self._task else ""
+
+    @property
     def seconds(self) -> float:
         """How long the task has been running."""
         return monotonic() - self._began
@@ -170,17 +172,22 @@ class Runner(QObject):
         task, done, failed = self._task, self._done, self._failed
         if task is None or done is None or failed is None:
             return
-        if task.ident is None:
+        if task.ident is None and task.error is None:
             if self._window_is_quiet():
                 self._began = monotonic()
-                task.start()
+                try:
+                    task.start()
+                except RuntimeError as error:  # the system has no thread to spare
+                    task.error = error
         elif task.is_alive():
             self.ticked.emit()
         else:
             self._task = None
             self._drop()
-            if task.error is None:
-                done(task.value)
-            elif not isinstance(task.error, Cancelled):
-                failed(task.error)
-            self.changed.emit()
+            try:
+                if task.error is None:
+                    done(task.value)
+                elif not isinstance(task.error, Cancelled):
+                    failed(task.error)
+            finally:  # or an error in a view would leave the window looking busy for good
+                self.changed.emit()

@@ -10,6 +10,8 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
+from engine.errors import MilError
+from engine.limits import in_units
 from engine.monitor import Monitor
 from engine.storage.project import PROJECT_SUFFIX, MissingData, Project, load_project, save_project
 
@@ -18,7 +20,7 @@ from ..views.session import Session
 from . import projects
 from .job_form import JobForm
 from .opening import Opening
-from .prompts import Role, ask, ask_to_read, ask_to_write, file_stem
+from .prompts import Answer, Role, ask, ask_to_read, ask_to_write, file_stem
 from .recovery import Autosave, RecoveryFile, claim_abandoned
 from .writing import Writing
 
@@ -51,6 +53,7 @@ class Keeping(QObject):
         self._opening, self._writing, self._recovery_folder = opening, writing, recovery_folder
         self.path: Path | None = None
         self._embed = True
+        self._embedded_bytes = 0  # of data that the project's file is known to hold
         self._edits = self._saved_edits = 0
         self._installing = False
         self._offered: RecoveryFile | None = None
@@ -78,7 +81,7 @@ class Keeping(QObject):
 
     def save(self, then: Then | None = None) -> None:
         if self.path:
-            self.save_to(self.path, embed=self._embed, then=then)
+            self._save_if_agreed(self.path, self._embed, then)
         else:
             self.save_as(then)
 
@@ -91,7 +94,7 @@ class Keeping(QObject):
             "Save the project",
             folder / name,
             {WITH_DATA: PROJECT_SUFFIX, WITHOUT_DATA: PROJECT_SUFFIX},
-            lambda path, kind: self.save_to(path, embed=kind == WITH_DATA, then=then),
+            lambda path, kind: self._save_if_agreed(path, kind == WITH_DATA, then),
         )
 
     def save_to(self, path: Path, *, embed: bool = True, then: Then | None = None) -> None:
@@ -99,6 +102,7 @@ class Keeping(QObject):
 
         def saved() -> None:
             self.path, self._embed, self._saved_edits = path, embed, edits
+            self._embedded_bytes = embed * projects.bytes_of(project.datasets)
             self._opening.remember(path)
             if not self.unsaved:
                 self.autosave.discard()
@@ -137,11 +141,6 @@ class Keeping(QObject):
             return False
         file, written = found
         self._offered = file
-
-        def discard() -> None:
-            file.discard()
-            self.offer_recovery()
-
         ask(
             self._window,
             "Recover unsaved work",
@@ -149,7 +148,7 @@ class Keeping(QObject):
             f"{datetime.fromtimestamp(written):%Y-%m-%d, %H:%M}. Recover it?",
             [
                 ("Recover", Role.AcceptRole, partial(self._recover, file)),
-                ("Discard", Role.DestructiveRole, discard),
+                ("Discard", Role.DestructiveRole, self._discard_offer),
                 ("Later", Role.RejectRole, self._release_offer),
             ],
         )
@@ -179,6 +178,23 @@ class Keeping(QObject):
             self.autosave.discard()
         self.changed.emit()
 
+    def _save_if_agreed(self, path: Path, embed: bool, then: Then | None) -> None:
+        datasets = projects.snapshot(self._session, self._form).datasets
+        size = projects.bytes_of(datasets)
+        agreed = self._embedded_bytes if path == self.path else 0
+        save = partial(self.save_to, path, then=then)
+        if not embed or size - agreed <= projects.MOST_UNASKED_BYTES:
+            save(embed=embed)
+            return
+        answers: list[Answer] = [
+            ("Copy the data", Role.AcceptRole, partial(save, embed=True)),
+            ("Cancel", Role.RejectRole, None),
+        ]
+        if any(map(projects.has_file, datasets)):
+            answers.insert(0, ("Refer to the files", Role.AcceptRole, partial(save, embed=False)))
+        question = f"The data takes about {in_units(size)}. Copy it into {path.name}?"
+        ask(self._window, "Large data", question, answers)
+
     def _ask_to_save(self, then: Then) -> None:
         name = f" in {self.path.name}" if self.path else " as a project"
         ask(
@@ -207,6 +223,10 @@ class Keeping(QObject):
             if isinstance(error, MissingData):
                 offer = ("Find the file…", partial(find, error.path))
                 self._notice.say(self._notice.text, "error", offer)
+            elif self._offered and self._offered.path == path and isinstance(error, MilError):
+                cause = str(error).replace(str(path), "The copy").replace(path.name, "The copy")
+                discard = ("Discard the copy", self._discard_offer)
+                self._notice.say(f"The work could not be recovered. {cause}", "error", discard)
 
         def loaded(project: Project) -> None:
             if not project.datasets:
@@ -223,6 +243,7 @@ class Keeping(QObject):
         finally:
             self._installing = False
         self.path, self._embed, self._saved_edits = path, project.embedded, self._edits
+        self._embedded_bytes = project.embedded * projects.bytes_of(project.datasets)
         self.autosave.discard()
         self.changed.emit()
         self.opened.emit()
@@ -230,7 +251,7 @@ class Keeping(QObject):
     def _recover(self, file: RecoveryFile) -> None:
         def use(project: Project) -> None:
             self._install(project, projects.belongs_to(project))
-            self._offered, self._embed = None, True
+            self._offered, self._embed, self._embedded_bytes = None, True, 0
             self.autosave.adopt(file)
             self._edits += 1
             self.changed.emit()
@@ -240,6 +261,12 @@ class Keeping(QObject):
     def _recover_on_request(self) -> None:
         if not self.offer_recovery():
             self._notice.say("There is no unsaved work to recover.")
+
+    def _discard_offer(self) -> None:
+        self._notice.clear()
+        if self._offered:
+            self._offered.discard()
+        self.offer_recovery()
 
     def _release_offer(self) -> None:
         if self._offered:

@@ -1,6 +1,6 @@
 """Turns the session into the engine's `Project`, and back."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,8 @@ from engine.storage.project import Dataset, Project, SavedRun
 
 from ..views.session import Run, Session, Source
 from .job_form import JobForm
+
+MOST_UNASKED_BYTES = 500_000_000  # of data, to be copied into a project
 
 
 def snapshot(session: Session, form: JobForm, belongs_to: Path | None = None) -> Project:
@@ -67,6 +69,16 @@ def install(project: Project, session: Session, form: JobForm) -> None:
         if notes["new_bags"] is not None:
             session.set_new_bags(project.datasets[notes["new_bags"]].bags)
         form.set_choices(notes["form"])
+
+
+def bytes_of(datasets: Iterable[Dataset]) -> int:
+    return sum(each.bags.n_values * each.bags.dtype_of_values.itemsize for each in datasets)
+
+
+def has_file(dataset: Dataset) -> bool:
+    """Whether a project can refer to the data instead of holding it."""
+    path = dataset.origin.path if dataset.origin else None
+    return path is not None and path.suffix != MODEL_SUFFIX and path.exists()
 
 
 def belongs_to(project: Project) -> Path | None:

@@ -15,9 +15,11 @@ from PySide6.QtCore import QLockFile, QObject, QSettings, QStandardPaths, QTimer
 from engine.errors import DataError
 from engine.monitor import Monitor
 from engine.storage.project import PROJECT_SUFFIX, Project, save_project
+from engine.user_folders import writable_folder
 
 from ..views.parts import Notice
 from .background import Runner, explain
+from .projects import MOST_UNASKED_BYTES, bytes_of, has_file
 
 # Larger data is referred to by its file: copying it after every run would delay the next.
 MOST_EMBEDDED_VALUES = 3_000_000
@@ -28,7 +30,8 @@ def recovery_folder(settings: QSettings) -> Path:
     if settings.format() != QSettings.Format.NativeFormat:
         return Path(settings.fileName()).with_name("recovery")
     data = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.GenericDataLocation)
-    return Path(data, "milgui", "recovery")
+    usual = Path(data, "milgui", "recovery")
+    return writable_folder(lambda: usual, "recovery") or usual
 
 
 class RecoveryFile:
@@ -45,7 +48,11 @@ class RecoveryFile:
     def claim(self) -> bool:
         with suppress(OSError):  # then the lock fails too
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        return self._lock.isLocked() or self._lock.tryLock(0)
+        if self._lock.isLocked() or self._lock.tryLock(0):
+            return True
+        return (
+            self._lock_is_damaged() and self._lock.removeStaleLockFile() and self._lock.tryLock(0)
+        )
 
     def release(self) -> None:
         self._lock.unlock()
@@ -55,6 +62,13 @@ class RecoveryFile:
         with suppress(OSError):
             self.path.unlink()
         self.release()
+
+    def _lock_is_damaged(self) -> bool:
+        """As after a power cut. Qt never sees a lock as stale if it names no process."""
+        try:
+            return not Path(self._lock.fileName()).read_bytes()[:1].isdigit()
+        except OSError:
+            return False
 
 
 def claim_abandoned(folder: Path) -> tuple[RecoveryFile, float] | None:
@@ -66,7 +80,7 @@ def claim_abandoned(folder: Path) -> tuple[RecoveryFile, float] | None:
                 written[path] = path.stat().st_mtime
     for path in sorted(written, key=written.__getitem__, reverse=True):
         file = RecoveryFile(path)
-        if file.claim() and path.exists():
+        if file.claim() and path.is_file():
             return file, written[path]
         file.release()
     return None
@@ -129,7 +143,9 @@ class Autosave(QObject):
 
 
 def _write(project: Project, file: RecoveryFile, monitor: Monitor) -> None:
-    values = sum(each.bags.matrix.size for each in project.datasets)
+    values = sum(each.bags.n_values for each in project.datasets)
+    if bytes_of(each for each in project.datasets if not has_file(each)) > MOST_UNASKED_BYTES:
+        raise DataError("The data is large, and has no file of its own to refer to.")
     try:
         save_project(project, file.path, embed=values <= MOST_EMBEDDED_VALUES, monitor=monitor)
     finally:

@@ -55,9 +55,11 @@ class Writing(QObject):
 
     def _done(self, path: Path, then: Then | None, _: object) -> None:
         self._say(f"Saved {path}")
-        if then:
-            then()
-        self._start_next()
+        try:
+            if then:
+                then()
+        finally:
+            self._start_next()
 
     def _failed(self, path: Path, error: BaseException) -> None:
         self._notice.say(f"Could not save {path.name}. {explain(error)}", "error")

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QApplication
 
 from engine.evaluation.protocols import KFold
 from milgui.launch import application
+from milgui.log_file import log_path
 from milgui.window.background import wait_for_workers
 from milgui.window.main_window import MainWindow
 from tests.milgui.window.chemist import write_molecules
@@ -17,6 +18,13 @@ def discard_deleted_widgets():
     for _ in range(2):  # deleting one thing can schedule the deletion of another
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
         gc.collect()
+
+
+@pytest.fixture(autouse=True)
+def scratch_log(tmp_path_factory, monkeypatch):
+    """Each test has a log of its own, and leaves the user's alone."""
+    monkeypatch.setenv("MILGUI_LOG_DIR", str(tmp_path_factory.mktemp("log")))
+    log_path.cache_clear()
 
 
 @pytest.fixture(scope="session")

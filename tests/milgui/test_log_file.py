@@ -1,0 +1,73 @@
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from milgui import log_file
+from milgui.cli import info, main
+from milgui.log_file import log_path, record, where_logged
+from tests.milgui.window.chemist import write_molecules
+
+CRASH = """
+import faulthandler, sys
+from milgui import cli
+def crashing_step(arguments):
+    faulthandler._sigsegv()
+cli._self_test, sys.argv = crashing_step, ["milgui", "self-test"]
+sys.stdout = sys.stderr = None
+cli.main()
+"""
+
+
+def test_the_log_stays_small_and_keeps_the_latest():
+    for number in range(60):
+        record(ValueError("x" * 100_000 + f"\udcff number {number}"))
+        assert log_path().stat().st_size <= log_file.MOST_BYTES
+    text = log_path().read_text()
+    assert [f"number {number}\n" in text for number in (0, 55, 59)] == [False, True, True]
+
+
+def test_the_log_falls_back_and_then_does_without(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("MILGUI_LOG_DIR", str(tmp_path / "file" / "log"))
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    record(ValueError("kept"))
+    assert log_path().is_relative_to(tmp_path)
+    assert "kept" in log_path().read_text()
+    log_path.cache_clear()
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "file"))
+    assert "lost" in record(ValueError("lost"))
+    assert where_logged() == "No log could be written."
+
+
+def test_a_command_that_fails_unexpectedly_names_the_log(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(info, "print_json", lambda _: 1 / 0)
+    path = write_molecules(tmp_path / "a.csv")
+    assert main(["info", str(path), "--group", "scaffold", "--json"]) == 1
+    said = capsys.readouterr().err
+    assert "ZeroDivisionError" in said
+    assert str(log_path()) in said
+    assert "Traceback" not in said
+    assert "Traceback" in log_path().read_text()
+
+
+def test_commands_need_no_console(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", None)
+    monkeypatch.setattr(sys, "stderr", None)
+    source, target = write_molecules(tmp_path / "a.csv"), tmp_path / "b.npz"
+    assert main(["convert", str(source), str(target), "--group", "scaffold"]) == 0
+    assert target.exists()
+    assert main(["info", str(tmp_path / "absent.csv")]) == 2
+    sys.stdout.close()
+    sys.stderr.close()
+
+
+@pytest.mark.skipif(os.name != "posix", reason="the exit code differs")
+def test_a_hard_crash_leaves_its_stack_in_the_log():
+    done = subprocess.run([sys.executable, "-c", CRASH], cwd=Path(__file__).parents[2], timeout=300)
+    assert done.returncode == -signal.SIGSEGV
+    assert "crashing_step" in log_path().read_text()
