@@ -1,0 +1,168 @@
+"""Seeded random actions on the real window: no crash, stale view, leaked thread or growing memory.
+
+    python -m benchmarks.soak --actions 500 --seed 0
+
+The seed fixes the user's choices. What is still running at each of them depends on the machine.
+"""
+
+import gc
+import os
+import statistics
+import sys
+import threading
+from argparse import ArgumentParser
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from random import Random
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import psutil
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication
+
+from engine.methods import METHODS
+from milgui.launch import application, has_display
+from milgui.log_file import log_path
+from milgui.window.background import Runner, workers
+
+from .harness import print_table
+from .soak_actions import RestlessUser, SoakFailure, pause, wait_until
+from .soak_checks import stale_parts
+
+ACTIONS_PER_READING = 25
+WARM_UP_ACTIONS = 200  # until then, libraries and kernels are still being loaded
+MOST_GROWTH = {"megabytes": 30, "threads": 4, "widgets": 150}
+
+
+class Reading(NamedTuple):
+    """Taken when nothing runs."""
+
+    actions: int
+    megabytes: int  # resident
+    threads: int  # as the system counts them
+    widgets: int
+
+
+class Soak:
+    def __init__(self, folder: Path, seed: int, methods: Sequence[str] = tuple(METHODS)) -> None:
+        self._random = Random(seed)
+        self._threads = set(threading.enumerate())
+        self._logged = log_path().stat().st_size
+        self.user = RestlessUser(folder, self._random, methods)
+        self.done: list[str] = []
+        self.interruptions = self.runs = 0  # actions while a worker ran; runs that finished
+        self.readings: list[Reading] = []
+        self._watched: object = None
+        self._unwanted = False
+        self._watch_runs()
+
+    def run(self, actions: int) -> None:
+        """Raises `SoakFailure`."""
+        try:
+            for number in range(1, actions + 1):
+                self._step()
+                if number % ACTIONS_PER_READING == 0 or number == actions:
+                    self.take_reading()
+        except BaseException:
+            self.user.abandon()
+            raise
+        self.user.close()
+        wait_until(lambda: not workers())
+        self._check_log()
+        check_growth(self.readings)
+
+    def check(self) -> None:
+        self._check_log()
+        if self._unwanted:
+            self._fail("a run that was stopped has landed")
+        if stale := stale_parts(self.user.window):
+            self._fail(f"stale: {', '.join(stale)}")
+
+    def _step(self) -> None:
+        self.interruptions += bool(workers())
+        self.done.append(self.user.act())
+        self._watch_runs()
+        self.check()
+        if self._random.random() < 0.4:
+            wait_until(lambda: not self.user.window.busy)
+        else:
+            pause(self._random.randrange(100))
+        self.user.answer_dialogs()
+        self.check()
+
+    def _watch_runs(self) -> None:
+        window = self.user.window
+        if window is not self._watched:
+            self._watched = window
+            window.session.history_changed.connect(self._count_run)
+
+    def _count_run(self) -> None:
+        window = self.user.window
+        # The history also changes with the project.
+        if any(run.result.job in window.running.entrants for run in window.session.history[:1]):
+            self.runs += 1
+            self._unwanted |= not self.user.may_record
+
+    def take_reading(self) -> None:
+        runners = self.user.window.findChildren(Runner)
+        wait_until(lambda: not workers() and not any(each.busy for each in runners))
+        # The engine keeps its pool for the life of the process.
+        new = [each.name for each in set(threading.enumerate()) - self._threads]
+        if leaked := [name for name in new if not name.startswith("milgui-engine")]:
+            self._fail(f"leaked threads: {', '.join(leaked)}")
+        self.user.answer_dialogs()
+        self.check()
+        gc.collect()
+        process = psutil.Process()
+        megabytes, widgets = process.memory_info().rss // 10**6, len(QApplication.allWidgets())
+        self.readings.append(Reading(len(self.done), megabytes, process.num_threads(), widgets))
+
+    def _check_log(self) -> None:
+        if log_path().stat().st_size != self._logged:
+            entry = log_path().read_bytes()[self._logged :].decode(errors="replace")
+            self._fail(f"an unexpected error\n{entry}")
+
+    def _fail(self, finding: str) -> None:
+        raise SoakFailure(f"After action {len(self.done)} ({', '.join(self.done[-6:])}): {finding}")
+
+
+def check_growth(readings: Sequence[Reading]) -> None:
+    """Compares the first third of the readings after the warm-up with the last."""
+    warm = [each for each in readings if each.actions >= WARM_UP_ACTIONS]
+    if third := len(warm) // 3:
+        for name, most in MOST_GROWTH.items():
+            values = [getattr(each, name) for each in warm]
+            growth = statistics.median(values[-third:]) - statistics.median(values[:third])
+            if growth > most:
+                raise SoakFailure(f"Growth of {growth:g} {name} after the warm-up.")
+
+
+def main() -> int:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("--actions", type=int, default=500)
+    parser.add_argument("--seed", type=int, default=0)
+    arguments = parser.parse_args()
+    if not has_display():
+        os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    with TemporaryDirectory() as folder, application() as app:
+        os.environ["MILGUI_LOG_DIR"] = folder
+        app.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
+        app.setQuitOnLastWindowClosed(False)
+        soak, verdict = Soak(Path(folder), arguments.seed), ""
+        try:
+            soak.run(arguments.actions)
+        except SoakFailure as failure:
+            verdict = str(failure)
+    print_table(
+        f"Seed {arguments.seed}", ["Actions", "Resident MB", "Threads", "Widgets"], soak.readings
+    )
+    print(", ".join(f"{name} {times}" for name, times in Counter(soak.done).most_common()))
+    print(f"{soak.interruptions} actions came while a worker ran, and {soak.runs} runs finished.")
+    print(verdict or "Passed.")
+    return int(bool(verdict))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,114 @@
+"""Whether all that the window shows belongs to the open data and to the run on show."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from engine.bags import BagSet
+from milgui.views.bag_table import BagTable
+from milgui.views.session import Run
+from milgui.views.wording import count, job_title, percent
+from milgui.window.main_window import MainWindow
+
+Findings = Iterator[tuple[str, bool]]  # a part of the window, and whether it is up to date
+
+
+def stale_parts(window: MainWindow) -> list[str]:
+    source, run = window.session.source, window.session.run
+    if source is None:
+        return [] if window.welcome.isVisible() else ["the welcome page"]
+    views = (_data, _bags, _results, _live, _experiments, _inspection)
+    return [part for view in views for part, fresh in view(window, source.bags, run) if not fresh]
+
+
+def _data(window: MainWindow, data: BagSet, run: Run | None) -> Findings:
+    view = window.data_view
+    yield "the run on show", run is None or run.result.job.data is data
+    yield "the form's data", window.form.data_card.title.text() == data.name
+    yield "the Data tab's name", view.heading.text() == data.name
+    yield "the Data tab's size", view.tiles["Instances"].figure.text() == count(data.n_instances)
+    yield "the feature table", view.statistics.features.rowCount() in (0, data.n_features)
+
+
+def _bags(window: MainWindow, data: BagSet, run: Run | None) -> Findings:
+    table, session = window.bag_list.table, window.session
+    listed = run.result.queried if run else data
+    yield "the bag list's names", _column(table, 0) == listed.ids.tolist()
+    yield "the bag list's predictions", _predicted(table) == _predictions(run)
+    selected = sorted(table.bag_at(index) for index in table.selectionModel().selectedRows())
+    yield "the bag list's selection", selected == session.selection.tolist()
+    history = window.history.list
+    numbers = [int(history.item(row).text().partition(".")[0]) for row in range(history.count())]
+    yield "the history", numbers == [each.number for each in session.history]
+    marked = [numbers[history.row(item)] for item in history.selectedItems()]
+    yield "the history's mark", marked == ([run.number] if run else [])
+
+
+def _results(window: MainWindow, _: BagSet, run: Run | None) -> Findings:
+    view = window.results_view
+    yield "the Results tab", view.filled == (run is not None)
+    if run and view.filled:
+        result = run.result
+        title = f"Run {run.number}: {job_title(result.job)}"
+        yield "the results' heading", view.heading.text() == title
+        yield "the results' predictions", _predicted(view.table) == _predictions(run)
+        accuracy = percent(result.scores.accuracy) if result.scores else "–"
+        yield "the accuracy", view.accuracy.figure.text() == accuracy
+
+
+def _live(window: MainWindow, data: BagSet, run: Run | None) -> Findings:
+    view, running = window.live_view, window.running
+    state, job = view.badge.text() if view.filled else "", view._job
+    yield "the Live tab's data", not state or (job is not None and job.data is data)
+    yield "the Live tab's badge", (state in ("● LIVE", "COMPILING")) == running.runner.busy
+    if state == "FINISHED":
+        yield "the Live tab's run", run is not None and job is run.result.job
+    race = window.race_view
+    if race.filled:
+        shown = list(race._entrants)
+        recorded = [each.job for each in run.race.results] if run and run.race else None
+        yield "the race's data", all(each.data is data for each in shown)
+        # A stopped race stays on show, and says so.
+        ended = not running.runner.busy and "stopped" not in race.verdict.text
+        yield "the race", not ended or shown == recorded
+    else:
+        yield "the Race tab", run is None or run.race is None
+
+
+def _experiments(window: MainWindow, data: BagSet, _: Run | None) -> Findings:
+    grid, tune, compare = window.session.grid, window.tune_view, window.compare_view
+    yield "the Tune tab", tune.filled == (grid is not None)
+    if grid and tune.filled:
+        best = percent(float(np.nanmax(grid.accuracy)))
+        yield "the grid", data.name in tune.heading.text() and tune.best.figure.text() == best
+    if compare.isVisible() and compare.filled:
+        yield "the Compare tab", compare._listed == window.session.history
+
+
+def _inspection(window: MainWindow, data: BagSet, run: Run | None) -> Findings:
+    view = window.inspect_view
+    if view.isVisible():
+        inquiry, canvas = view.inquiry, view.map.canvas
+        yield "the inspected run", inquiry.result is (run.result if run else None)
+        yield "the map", canvas.roster is not None and canvas.roster.data is data
+        classified = run.result.bags.tolist() if run else []
+        yield "the explained bag", inquiry.bag is None or inquiry.bag in classified
+
+
+def _column(table: BagTable, place: int) -> list[str]:
+    return [table.rows.columns[place].text(row) for row in range(len(table.rows.bags))]
+
+
+def _predicted(table: BagTable) -> dict[int, str]:
+    titles = [column.title for column in table.rows.columns]
+    if "Predicted" not in titles:
+        return {}
+    cells = zip(table.rows.bags.tolist(), _column(table, titles.index("Predicted")), strict=True)
+    return {bag: text.removesuffix(" ✗") for bag, text in cells if text}
+
+
+def _predictions(run: Run | None) -> dict[int, str]:
+    if run is None:
+        return {}
+    labels = map(str, run.result.answers.predictions.tolist())
+    return dict(zip(run.result.bags.tolist(), labels, strict=True))

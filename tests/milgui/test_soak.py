@@ -1,0 +1,60 @@
+import threading
+
+import pytest
+
+from benchmarks.soak import Reading, Soak, check_growth
+from benchmarks.soak_actions import SoakFailure, wait_until
+from engine.evaluation.protocols import KFold
+
+pytestmark = pytest.mark.usefixtures("no_leaks")
+
+
+def test_a_short_soak(tmp_path):
+    soak = Soak(tmp_path, seed=1, methods=("original", "heap", "falcon", "falcon+", "famer"))
+    soak.run(40)
+    assert {"run", "open_data", "switch_tab", "select"} <= set(soak.done)
+    assert soak.runs
+
+
+def test_the_soak_finds_what_is_planted(tmp_path):
+    def run():
+        assert user.run()
+        wait_until(lambda: not window.busy)
+
+    soak = Soak(tmp_path, seed=0)
+    user, window = soak.user, soak.user.window
+    release = threading.Event()
+    leak = threading.Thread(target=release.wait, name="forgotten")
+    try:
+        user.act()
+        run()
+        soak.check()
+        leak.start()
+        with pytest.raises(SoakFailure, match="leaked threads: forgotten"):
+            soak.take_reading()
+        window.session.run_changed.disconnect(window.results_view._refresh)
+        window.form.protocol.set_kind(KFold)
+        run()
+        with pytest.raises(SoakFailure, match="stale: the results' heading, the results' pred"):
+            soak.check()
+        user.may_record = False
+        window.starting.run()
+        wait_until(lambda: not window.busy)
+        with pytest.raises(SoakFailure, match="was stopped has landed"):
+            soak.check()
+        window.running.failed.emit(KeyError("planted"))
+        with pytest.raises(SoakFailure, match="unexpected error"):
+            soak.check()
+    finally:
+        release.set()
+        user.abandon()
+    leak.join()
+
+
+def test_growth_counts_only_after_the_warm_up():
+    def readings(megabytes):
+        return [Reading(done, megabytes(done), 9, 900) for done in range(25, 501, 25)]
+
+    check_growth(readings(lambda done: 300 + min(done, 200)))
+    with pytest.raises(SoakFailure, match="megabytes"):
+        check_growth(readings(lambda done: 300 + done // 5))
