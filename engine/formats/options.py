@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from enum import StrEnum
 from typing import Any, TypeAlias
@@ -72,6 +72,8 @@ class Options:
         for role in SHARED_ROLES:
             if isinstance(values.get(role), str | int):
                 values[role] = (values[role],)
+            elif not isinstance(values.get(role, ()), Iterable):
+                raise SettingsError(f"{flag(role)} is a column or a list of columns.", role)
         if "delimiter" in values:
             values["delimiter"] = _DELIMITER_NAMES.get(values["delimiter"], values["delimiter"])
         options = cls(**values)

@@ -16,13 +16,13 @@ from ..errors import DataError, MilError
 from ..formats.packing import Packing
 from ..limits import OverLimit, check_memory, is_hollow
 from ..monitor import Monitor
+from .document import check_values, parsed
 
 Json: TypeAlias = dict[str, Any]
 
 VERSIONS = {"project": 1, "model": 1}
 _DOCUMENTS = {kind: f"milgui-{kind}.json" for kind in VERSIONS}
 _NAME_OFFSET = 30  # where a zip file holds the name of its first member
-_DEEPEST = 32  # of lists and objects in the document
 _BYTES_PER_CHARACTER = 30  # that parsed JSON can take
 _TOO_LARGE = "Close other programs, or open it on a machine with more memory."
 
@@ -90,24 +90,6 @@ def _check_header(member: IO[bytes], entry: zipfile.ZipInfo) -> None:
     check_memory(size, "Opening it", _TOO_LARGE)
 
 
-def _document(archive: zipfile.ZipFile, kind: str) -> Any:
-    entry = archive.getinfo(_DOCUMENTS[kind])
-    check_memory(entry.file_size * _BYTES_PER_CHARACTER, "Opening it", _TOO_LARGE)
-    too_deep = DataError(f"Its contents are nested more than {_DEEPEST} deep.")
-    try:
-        with archive.open(entry) as member:
-            document = json.loads(member.read(entry.file_size + 1))
-    except RecursionError:
-        raise too_deep from None
-    level = [document]
-    for _ in range(_DEEPEST + 1):
-        nodes = (node for node in level if isinstance(node, dict | list))
-        level = [v for node in nodes for v in (node.values() if isinstance(node, dict) else node)]
-    if level:
-        raise too_deep
-    return document
-
-
 def kind_of(path: PathLike) -> str | None:
     """`project`, `model` or None. By the first bytes, so that a cut-off file is recognised."""
     try:
@@ -145,12 +127,15 @@ def reading(path: PathLike, kind: str, monitor: Monitor) -> Iterator[Reader]:
         try:
             with zipfile.ZipFile(file) as archive:
                 Packing(Path(path).stat().st_size).add_members(archive, monitor)
-                document = _document(archive, kind)
+                entry = archive.getinfo(_DOCUMENTS[kind])
+                check_memory(entry.file_size * _BYTES_PER_CHARACTER, "Opening it", _TOO_LARGE)
+                document = parsed(archive, entry)
                 if document["version"] > VERSIONS[kind]:
                     raise Refusal(
                         f"{path} was saved by a newer milgui, in {kind} format "
                         f"{document['version']}. This one reads up to {VERSIONS[kind]}: update it."
                     )
+                check_values(document)
                 yield Reader(archive, document, monitor)
         except Refusal:
             raise

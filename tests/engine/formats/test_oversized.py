@@ -3,7 +3,6 @@
 import bz2
 import gzip
 import io
-import json
 import lzma
 import re
 import struct
@@ -285,7 +284,7 @@ def header(shape):
         ("arrays/0.npy", header((10**8, 5)), "declares more values than it holds"),
         ("arrays/0.npy", header((10**12, 0)), "declares more values than it holds"),
         ("milgui-model.json", "[" * 100_000, "nested more than"),
-        ("milgui-model.json", json.dumps({"a": json.loads("[" * 99 + "]" * 99)}), "nested more"),
+        ("milgui-model.json", '{"version": 1, "a": ' + "[" * 99 + "]" * 99 + "}", "nested more"),
         ("milgui-model.json", "[" + "{}," * 400_000, r"^(?!.*damaged).*needs about 36 MB"),
     ],
     ids=["values", "hollow", "endless nesting", "deep nesting", "document"],

@@ -1,0 +1,60 @@
+"""Parses the JSON document of a project or model, and checks what is later taken on trust."""
+
+import json
+import zipfile
+from typing import Any
+
+from ..errors import DataError
+from ..limits import check_shape
+from .origin import plain_options
+
+_DEEPEST = 32
+# By key, wherever it occurs. Values that are used while a file is opened need no entry.
+_KINDS: dict[str, Any] = {
+    **dict.fromkeys(("settings", "options"), dict),
+    **dict.fromkeys(("name", "description", "credit"), str),
+    **dict.fromkeys(("number", "all_pairs", "training_bags"), int),
+    **dict.fromkeys(("seconds", "compile_seconds"), int | float),
+    "embedded": bool,
+    "sample": str | None,
+}
+_LISTS = {"warnings": str, "chosen": dict}
+_FREE_FORM = ("settings", "options", "chosen", "learned")  # their keys are not ours
+
+
+def parsed(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> Any:
+    try:
+        with archive.open(entry) as member:
+            return json.loads(member.read(entry.file_size + 1))
+    except RecursionError:
+        raise _too_deep() from None
+
+
+def check_values(node: Any, depth: int = 0, *, free: bool = False) -> None:
+    if depth > _DEEPEST:
+        raise _too_deep()
+    if isinstance(node, list):
+        for value in node:
+            check_values(value, depth + 1, free=free)
+    elif isinstance(node, dict):
+        for key, value in node.items():
+            check_values(value, depth + 1, free=free or key in _FREE_FORM)
+            if not free:
+                _check_value(key, value)
+
+
+def _check_value(key: str, value: Any) -> None:
+    if key in _LISTS:
+        fits = isinstance(value, list) and all(isinstance(item, _LISTS[key]) for item in value)
+    else:
+        fits = isinstance(value, _KINDS.get(key, object))
+    if not fits:
+        raise DataError(f"The value of {key!r} is of the wrong kind.")
+    if key == "options":
+        plain_options(value)
+    elif key == "shape":  # of a sparse matrix, which costs the file nothing
+        check_shape(*value)
+
+
+def _too_deep() -> DataError:
+    return DataError(f"Its contents are nested more than {_DEEPEST} deep.")

@@ -1,0 +1,48 @@
+"""Sound archives whose document holds a wrong value, as `benchmarks.fuzz` makes them."""
+
+import json
+import zipfile
+from functools import reduce
+from operator import getitem
+
+import pytest
+from scipy.sparse import csr_array
+
+from engine.bags import BagSet
+from engine.errors import DataError
+from engine.storage.origin import Origin
+from engine.storage.project import Dataset, Project, load_project, save_project
+
+DOCUMENT = "milgui-project.json"
+
+
+def changed(folder, place, value):
+    bags = BagSet.from_arrays(csr_array([[1.0, 0], [0, 2]]), [0, 1, 2], [0, 1])
+    save_project(Project((Dataset(bags, Origin(folder / "a.csv")),)), folder / "sound")
+    with zipfile.ZipFile(folder / "sound") as old, zipfile.ZipFile(folder / "changed", "w") as new:
+        document = json.loads(old.read(DOCUMENT))
+        reduce(getitem, place[:-1], document)[place[-1]] = value
+        for name in old.namelist():
+            new.writestr(name, json.dumps(document) if name == DOCUMENT else old.read(name))
+    return folder / "changed"
+
+
+@pytest.mark.parametrize(
+    ("place", "value", "message"),
+    [
+        (["settings"], None, "'settings' is of the wrong kind"),
+        (["settings"], "text", "'settings' is of the wrong kind"),
+        (["datasets", 0, "credit"], 7, "'credit' is of the wrong kind"),
+        (["datasets", 0, "bags", "warnings"], [1], "'warnings' is of the wrong kind"),
+        (["datasets", 0, "origin", "options"], {"keep": 0.5}, "damaged.*--keep is a column"),
+        (["datasets", 0, "bags", "features", "shape"], [2, 2 * 10**9], "2,000,000,000 features"),
+    ],
+)
+def test_a_wrong_value_is_refused_on_opening(tmp_path, place, value, message):
+    with pytest.raises(DataError, match=message):
+        load_project(changed(tmp_path, place, value))
+
+
+def test_settings_may_use_any_key(tmp_path):
+    settings = {"name": 7, "window": {"shape": "round"}}
+    assert load_project(changed(tmp_path, ["settings"], settings)).settings == settings
