@@ -12,7 +12,7 @@ import sys
 import threading
 from argparse import ArgumentParser
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
@@ -53,25 +53,26 @@ class Soak:
         self.user = RestlessUser(folder, self._random, methods)
         self.done: list[str] = []
         self.interruptions = self.runs = 0  # actions while a worker ran; runs that finished
-        self.readings: list[Reading] = []
         self._watched: object = None
         self._unwanted = False
         self._watch_runs()
 
-    def run(self, actions: int) -> None:
+    def run(self, actions: int) -> Iterator[Reading]:
         """Raises `SoakFailure`."""
+        readings: list[Reading] = []
         try:
             for number in range(1, actions + 1):
                 self._step()
                 if number % ACTIONS_PER_READING == 0 or number == actions:
-                    self.take_reading()
+                    readings.append(self.take_reading())
+                    yield readings[-1]
         except BaseException:
             self.user.abandon()
             raise
         self.user.close()
         wait_until(lambda: not workers())
         self._check_log()
-        check_growth(self.readings)
+        check_growth(readings)
 
     def check(self) -> None:
         self._check_log()
@@ -105,7 +106,7 @@ class Soak:
             self.runs += 1
             self._unwanted |= not self.user.may_record
 
-    def take_reading(self) -> None:
+    def take_reading(self) -> Reading:
         runners = self.user.window.findChildren(Runner)
         wait_until(lambda: not workers() and not any(each.busy for each in runners))
         # The engine keeps its pool for the life of the process.
@@ -117,7 +118,7 @@ class Soak:
         gc.collect()
         process = psutil.Process()
         megabytes, widgets = process.memory_info().rss // 10**6, len(QApplication.allWidgets())
-        self.readings.append(Reading(len(self.done), megabytes, process.num_threads(), widgets))
+        return Reading(len(self.done), megabytes, process.num_threads(), widgets)
 
     def _check_log(self) -> None:
         if log_path().stat().st_size != self._logged:
@@ -152,12 +153,10 @@ def main() -> int:
         app.setQuitOnLastWindowClosed(False)
         soak, verdict = Soak(Path(folder), arguments.seed), ""
         try:
-            soak.run(arguments.actions)
+            header = ["Actions", "Resident MB", "Threads", "Widgets"]
+            print_table(f"Seed {arguments.seed}", header, soak.run(arguments.actions))
         except SoakFailure as failure:
             verdict = str(failure)
-    print_table(
-        f"Seed {arguments.seed}", ["Actions", "Resident MB", "Threads", "Widgets"], soak.readings
-    )
     print(", ".join(f"{name} {times}" for name, times in Counter(soak.done).most_common()))
     print(f"{soak.interruptions} actions came while a worker ran, and {soak.runs} runs finished.")
     print(verdict or "Passed.")

@@ -11,7 +11,7 @@ pytestmark = pytest.mark.usefixtures("no_leaks")
 
 def test_a_short_soak(tmp_path):
     soak = Soak(tmp_path, seed=1, methods=("original", "heap", "falcon", "falcon+", "famer"))
-    soak.run(40)
+    assert [reading.actions for reading in soak.run(40)] == [25, 40]
     assert {"run", "open_data", "switch_tab", "select"} <= set(soak.done)
     assert soak.runs
 
