@@ -10,6 +10,7 @@ import numpy as np
 from ...arrays import Singles
 from ...compiled import simd
 from ...compiled.decorators import inlined, routine
+from ...compiled.metering import stopped
 from ...compiled.simd import LANES
 from ...counters import Counter
 from ...monitor import Meter
@@ -20,17 +21,23 @@ _SMALL_BAG = 8  # up to this size, a bag's instances are cheap enough to stand i
 
 
 @routine
-def bound_every_bag(side: Side, bag: int, theirs: Outlines, bounds: Singles, meter: Meter) -> None:
+def bound_every_bag(
+    side: Side, bag: int, theirs: Outlines, thorough: bool, bounds: Singles, meter: Meter
+) -> None:
+    """A `thorough` bound measures the others' probes to the bag's instances, not to its box."""
     ours, first, end = side.outlines, side.bags.offsets[bag], side.bags.offsets[bag + 1]
+    thorough |= end - first <= _SMALL_BAG
     for group in range(len(theirs.boxes)):
-        if end - first <= _SMALL_BAG:
+        if thorough:
+            if stopped(meter):
+                return
             backward = _probes_to_points(theirs, group, ours.points.coordinates[first:end])
         else:
             backward = _probes_to_box(theirs, group, ours, bag)
         forward = _probes_to_boxes(ours, bag, theirs, group)
         simd.store(bounds, group * LANES, simd.maximum(forward, backward))
     probes = len(bounds) * SHARED_PROBES
-    if end - first <= _SMALL_BAG:
+    if thorough:
         meter.counts[Counter.PAIR_BOUNDS] += probes * (end - first)
         meter.counts[Counter.BOX_BOUNDS] += probes
     else:
@@ -69,7 +76,7 @@ def _probes_to_points(theirs: Outlines, group: int, points: Singles) -> simd.Vec
     for row in range(len(points)):
         a = b = c = d = simd.splat(np.float32(0))
         for k in range(theirs.boxes.shape[1]):
-            value = simd.splat(points[row, k])
+            value = simd.splat(points[np.uint64(row), np.uint64(k)])
             first, second, third, fourth = _probes(theirs, group, k)
             a, b = _add_square(first - value, a), _add_square(second - value, b)
             c, d = _add_square(third - value, c), _add_square(fourth - value, d)

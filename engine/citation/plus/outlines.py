@@ -1,7 +1,7 @@
 """Lays projected bags out for the maximal Hausdorff distance.
 
 That distance is set by an outlying instance. So a bag's *probes*, a few instances that are far
-apart, bound it well from below, and so does the bag's bounding box.
+from the data's centre and from each other, bound it well from below. So does its bounding box.
 """
 
 from __future__ import annotations
@@ -25,6 +25,9 @@ from .route import WORTH_A_THREAD, Crew
 
 PROBES = 16  # per bag
 SHARED_PROBES = 4  # those that are also stored across bags
+_MANY_BAGS = 1024  # from here on, the bounds across bags take most of the time
+_NEGLIGIBLE_VARIANCE = 0.005  # the share in the last coordinates that those bounds can do without
+_CENTRE = np.zeros(2 * LANES, np.float32)
 
 
 @by_reference
@@ -46,11 +49,15 @@ class Side(NamedTuple):
     outlines: Outlines
 
 
-def outline(bags: BagSet, projection: Projection, crew: Crew) -> Outlines:
+def outline(
+    bags: BagSet, projection: Projection, crew: Crew, like: Outlines | None = None
+) -> Outlines:
+    """Queries are laid out `like` the training bags."""
     starts, groups = offsets_of(-(-bags.sizes // LANES)), -(-len(bags) // LANES)
-    box_width = min(projection.width, LANES)
+    points = project(projection, bags, crew)
+    box_width = like.boxes.shape[1] if like else _telling_width(points, projection.width)
     outlines = Outlines(
-        project(projection, bags, crew),
+        points,
         simd.aligned((starts[-1], projection.width, LANES)),
         starts,
         np.empty((len(bags), PROBES), np.int64),
@@ -59,9 +66,19 @@ def outline(bags: BagSet, projection: Projection, crew: Crew) -> Outlines:
     )
     gaps = np.empty(starts[-1] * LANES, np.float32)
     crew.at_most(min(groups, 1 + bags.n_instances // WORTH_A_THREAD)).run(
-        _outline_groups, outlines, bags.offsets.copy(), gaps
+        _outline_groups, outlines, bags.offsets.copy(), gaps, _CENTRE
     )
     return outlines
+
+
+def _telling_width(points: Points, width: int) -> int:
+    """How many leading coordinates the bounds across bags use."""
+    width = min(width, LANES)
+    if len(points.lengths) < _MANY_BAGS:
+        return width
+    sample = points.coordinates[:: len(points.coordinates) // _MANY_BAGS, :width]
+    spread = np.cumsum(sample.var(axis=0, dtype=np.float64))
+    return 1 + int(np.searchsorted(spread, spread[-1] * (1 - _NEGLIGIBLE_VARIANCE)))
 
 
 def side_of(bags: BagSet, outlines: Outlines) -> Side:
@@ -77,7 +94,7 @@ def place_in_blocks(side: Side, bag: int, row: int) -> tuple[int, int]:
 
 @kernel
 def _outline_groups(
-    outlines: Outlines, offsets: Ints, gaps: Singles, taken: Ints, meter: Meter
+    outlines: Outlines, offsets: Ints, gaps: Singles, centre: Singles, taken: Ints, meter: Meter
 ) -> None:
     while True:
         group = next_task(taken, len(outlines.boxes), meter)
@@ -85,7 +102,7 @@ def _outline_groups(
             return
         for bag in range(group * LANES, min((group + 1) * LANES, len(offsets) - 1)):
             _fill_blocks(outlines, bag, offsets[bag], offsets[bag + 1])
-            _choose_probes(outlines, bag, offsets[bag], offsets[bag + 1], gaps)
+            _choose_probes(outlines, bag, offsets[bag], offsets[bag + 1], gaps, centre)
 
 
 @inlined
@@ -107,18 +124,19 @@ def _fill_blocks(outlines: Outlines, bag: int, first: int, end: int) -> None:
 
 
 @inlined
-def _choose_probes(outlines: Outlines, bag: int, first: int, end: int, gaps: Singles) -> None:
-    """Farthest first: each probe is the instance farthest from those before it."""
+def _choose_probes(
+    outlines: Outlines, bag: int, first: int, end: int, gaps: Singles, centre: Singles
+) -> None:
+    """Each probe is the instance farthest from the centre and from the probes before it."""
     coordinates, width = outlines.points.coordinates, outlines.blocks.shape[1]
     row = first
-    # The first round only finds where to start: at the far end from the first instance.
     for probe in range(-1, min(PROBES, end - first)):
         if probe >= 0:
             outlines.probes[bag, probe] = row
-        point, widest = coordinates[row], np.float32(-1)
+        point, widest = coordinates[row] if probe >= 0 else centre, np.float32(-1)
         for block in range(outlines.block_starts[bag], outlines.block_starts[bag + 1]):
             gap = to_points(point, outlines.blocks, block * width * LANES, width)
-            if probe > 0:
+            if probe >= 0:
                 gap = simd.minimum(gap, simd.load(gaps, block * LANES))
             simd.store(gaps, block * LANES, gap)
             if simd.at_most(gap, simd.splat(widest)) != 0xFFFF:

@@ -29,6 +29,10 @@ from .route import Batch, Crew
 
 _ADMISSION = np.float32(1.5)  # how far past the lowest waiting bound bags are queued at once
 _PATIENCE = np.float32(1.1)  # how far past the next lowest bound one is tightened before switching
+# Tightening one bag's bound fetches its instances from memory. If boxes leave more than this share
+# of many bags to tighten, thorough first bounds, which fetch only probes, are the cheaper way.
+_BOXES_FAIL, _ENOUGH_BAGS = 0.3, 512
+_SEEN, _TIGHTENED = 0, 1
 
 
 @by_reference
@@ -41,6 +45,7 @@ class ProbeSearcher(NamedTuple):
     queue_bags: Ints
     probed: Ints  # per bag, the probes tried
     bounds: Singles
+    record: Ints  # of this thread's searches that began with boxes: the bags seen and tightened
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +66,7 @@ class ProbeRoute:
         if queries is None:
             queries = self.bags
         else:
-            asking = side_of(queries, outline(queries, self.projection, crew))
+            asking = side_of(queries, outline(queries, self.projection, crew, self.outlines))
         lanes = len(self.outlines.boxes) * LANES
         largest = max(self.bags.sizes.max(), queries.sizes.max())
 
@@ -75,6 +80,7 @@ class ProbeRoute:
                 np.empty(lanes, np.int64),
                 np.empty(lanes, np.int64),
                 np.empty(largest + LANES, np.float32),
+                np.zeros(2, np.int64),
             )
 
         yield Batch(0, len(queries), pairs, searcher)
@@ -86,7 +92,11 @@ def search_by_probes(
 ) -> int:
     keys, bags, waiting = searcher.queue_keys, searcher.queue_bags, searcher.waiting
     tolerance = tolerance_for(searcher.projection, searcher.queries.outlines.points.lengths[bag])
-    bound_every_bag(searcher.queries, bag, searcher.training.outlines, waiting, meter)
+    record = searcher.record
+    thorough = len(waiting) >= _ENOUGH_BAGS and record[_SEEN] >= 8 * len(waiting)
+    thorough &= record[_TIGHTENED] > _BOXES_FAIL * record[_SEEN]
+    record[_SEEN] += len(waiting) * (not thorough)
+    bound_every_bag(searcher.queries, bag, searcher.training.outlines, thorough, waiting, meter)
     if own >= 0:
         waiting[own] = math.inf
     size, checked, limit = 0, 0, widened(tolerance, math.inf)
@@ -102,6 +112,7 @@ def search_by_probes(
         other, rival = bags[0], next_waiting
         for child in range(1, min(size, 3)):
             rival = min(rival, -keys[child])
+        record[_TIGHTENED] += searcher.probed[other] == 0 and not thorough
         bound = _tighten(searcher, bag, other, queued, min(limit, rival * _PATIENCE), meter)
         if bound > min(limit, rival * _PATIENCE):
             replace_top(keys, bags, size, -bound, other)
