@@ -18,7 +18,7 @@ from ..monitor import Monitor
 from ..parameters import Parameter
 from ..splits import Splits, pairs_between_bags
 from ..threads import thread_count
-from . import original
+from . import memory, original
 from .citer_search import search_citers
 from .declaration import COMMON_PARAMETERS, LANDMARK_DENSITY, VARIANT
 from .key_instances import nearness_margins
@@ -148,6 +148,19 @@ class CitationKNN(BagClassifier):
             return super().cross_classify(bags, codes, classes, splits, monitor)
         monitor.expect(splits.pairs_once(bags.sizes))
         return self._solve(bags, codes, classes, splits, monitor)
+
+    def memory_needed(self, bags: BagSet, n_training: int) -> int:
+        is_plus, shared = self.variant == "falcon+", self.folds_share_distances(bags)
+        values = memory.of_copy(bags, scaled=not shared)
+        # Unless all folds use the bags as they are, each fold has its own copies.
+        copies = bags.bytes_to_gather if shared else values * (1 if is_plus else 2)
+        copies += memory.of_copy(bags, scaled=False) if not shared and not bags.is_streamed else 0
+        threads = thread_count(self.n_jobs)
+        return copies + (memory.of_index(bags, threads) if is_plus else memory.of_table(bags))
+
+    @property
+    def lighter_method(self) -> str:
+        return "FAMER" if self.variant == "falcon+" else "FALCON+, which gives the same answers"
 
     def _parameters(self) -> tuple[Parameter, ...]:
         return (*COMMON_PARAMETERS, VARIANT, LANDMARK_DENSITY)

@@ -27,6 +27,7 @@ from ..parameters import Parameter
 from ..scaling import Scaler, extremes
 from ..splits import pairs_between_bags
 from ..threads import on_threads, thread_count
+from . import memory
 from .declaration import WEKA
 from .distance import Bags, packed, squared_distance
 from .plus.index import Index
@@ -74,6 +75,12 @@ class WekaCitationKNN(BagClassifier):
         votes = self.classify(X).votes
         assert votes is not None
         return votes
+
+    def memory_needed(self, bags: BagSet, n_training: int) -> int:
+        copies = 2 * memory.of_copy(bags, scaled=False) + 2 * memory.of_copy(bags, scaled=True)
+        if self.rank > 1:
+            return copies + 2 * memory.of_table(bags)
+        return copies + memory.of_index(bags, thread_count(self.n_jobs))
 
     def _parameters(self) -> tuple[Parameter, ...]:
         return WEKA.parameters

@@ -27,7 +27,7 @@ from .projection import Projection
 from .route import Batch, Crew
 from .verify import Verifier, verify_neighbours
 
-_TABLE_SIZE = 4096**2  # pairs of bags bounded at a time
+TABLE_SIZE = 4096**2  # pairs of bags bounded at a time
 _TILE_ROWS, _TILE_COLUMNS = 256, 1024
 _TILE_PRODUCTS = 2**29  # multiplications, so that Stop never waits long for BLAS
 
@@ -59,7 +59,7 @@ class ProductRoute:
         asking = training = self.side._replace(bags=packed(self.bags))
         if queries is not None:
             asking = dense_side(queries, self.projection.centre, self.projection.scale, crew)
-        n, step = len(asking.errors), max(1, _TABLE_SIZE // len(self.bags))
+        n, step = len(asking.errors), max(1, TABLE_SIZE // len(self.bags))
         for first in range(0, n, step):
             last = min(n, first + step)
             table = np.zeros((last - first, len(self.bags)))

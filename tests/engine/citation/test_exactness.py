@@ -7,7 +7,10 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
+from benchmarks.generated import Recipe
 from engine.citation.plus import product_route
+from engine.counters import Counter
+from engine.monitor import Monitor
 from milgui import BagSet, CitationKNN, Job, KFold, LeaveOneOut, run
 from tests.engine.citation import twin
 from tests.engine.citation.awkward import KINDS, awkward_case
@@ -63,6 +66,17 @@ def test_sparse_storage_gives_the_dense_answers(variant, distance):
         assert np.array_equal(knn.fit(sparse, labels).votes(bags[:3]), expected)
 
 
+def test_many_bags_that_boxes_cannot_tell_apart_get_the_same_votes():
+    data, monitor = Recipe(1100, 10, 20).in_memory(), Monitor()
+    expected = CitationKNN(distance="max", variant="original").leave_one_out(data)
+    knn = CitationKNN(distance="max")
+    assert np.array_equal(knn.leave_one_out(data, monitor=monitor).votes, expected.votes)
+    # Boxes in both directions would make eight bounds a pair; thorough searches make four.
+    assert monitor.snapshot()[Counter.BOX_BOUNDS] < 5 * len(data) ** 2
+    expected = CitationKNN(distance="max", variant="original").fit(data[:1030]).votes(data[1030:])
+    assert np.array_equal(knn.fit(data[:1030]).votes(data[1030:]), expected)
+
+
 def test_float32_data_is_measured_in_float64():
     bags, labels, _, _ = awkward_case("clusters", 1)
     bags, everyone = [bag.astype(np.float32) for bag in bags], np.arange(len(bags))
@@ -74,7 +88,7 @@ def test_float32_data_is_measured_in_float64():
 
 @both_distances
 def test_large_bags_and_a_deep_tree_change_nothing(every_way, distance, monkeypatch):
-    monkeypatch.setattr(product_route, "_TABLE_SIZE", 500)  # several batches
+    monkeypatch.setattr(product_route, "TABLE_SIZE", 500)  # several batches
     random = np.random.default_rng(3)
     sizes = [1300, 700, *random.integers(1, 150, 40)]
     bags = [np.round(random.normal(random.normal(size=20), 1, (size, 20))) for size in sizes]
