@@ -150,17 +150,13 @@ class CitationKNN(BagClassifier):
         return self._solve(bags, codes, classes, splits, monitor)
 
     def memory_needed(self, bags: BagSet, n_training: int) -> int:
-        is_plus, shared = self.variant == "falcon+", self.folds_share_distances(bags)
+        is_plus, shared = self.variant == "falcon+", self._folds_share_distances(bags)
         values = memory.of_copy(bags, scaled=not shared)
         # Unless all folds use the bags as they are, each fold has its own copies.
         copies = bags.bytes_to_gather if shared else values * (1 if is_plus else 2)
         copies += memory.of_copy(bags, scaled=False) if not shared and not bags.is_streamed else 0
         threads = thread_count(self.n_jobs)
         return copies + (memory.of_index(bags, threads) if is_plus else memory.of_table(bags))
-
-    @property
-    def lighter_method(self) -> str:
-        return "FAMER" if self.variant == "falcon+" else "FALCON+, which gives the same answers"
 
     def _parameters(self) -> tuple[Parameter, ...]:
         return (*COMMON_PARAMETERS, VARIANT, LANDMARK_DENSITY)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..limits import check_memory
+from ..methods import METHODS
 from .job import Job
 from .protocols import Plan
 
@@ -14,7 +15,17 @@ def require_room(job: Job, plan: Plan) -> int:
     n_training = len(plan.pool) - int(sizes[sizes > 0].min())
     answers = 48 * splits.repeats * len(splits.queries) * len(plan.classes)
     needed = estimator.memory_needed(plan.pool, n_training) + answers
-    ways = [f"use {estimator.lighter_method}"] if estimator.lighter_method else []
-    ways.append("use fewer bags, instances or features")
+    ways = [*lighter_methods(job), "use fewer bags, instances or features"]
     check_memory(needed, "This run", f"Close other programs, {', or '.join(ways)}.")
     return needed
+
+
+def lighter_methods(job: Job) -> list[str]:
+    """Advice on a method that takes less time and memory, if there is one."""
+    if METHODS[job.method].exact and job.method != "falcon+":
+        return ["use FALCON+, which gives the same answers"]
+    if job.method != "famer":
+        return ["use FAMER, which reads the data in pieces"]
+    if job.settings.get("solver") == "kernel":
+        return ["use the linear solver"]
+    return ["use fewer hashes or bits"]

@@ -7,7 +7,7 @@ and on the machine, so it is extrapolated from pilot runs on samples of the bags
 from dataclasses import dataclass
 
 from ..evaluation.job import Job
-from ..evaluation.room import require_room
+from ..evaluation.room import lighter_methods, require_room
 from ..limits import in_units
 from ..monitor import Monitor
 from .pilots import could_be_long, extrapolated_seconds, passes_over
@@ -57,13 +57,12 @@ def forecast(job: Job, monitor: Monitor | None = None) -> Forecast:
 
 
 def _advice(job: Job, passes: int) -> str:
-    faster = job.estimator().lighter_method
-    ways = [f"use {faster}"] if faster else []
+    ways = lighter_methods(job)
     if job.tune:
         ways.append("tune on a sample of the bags")
     if passes > 10:
         ways.append(f"use fewer folds than {passes:,}, since each is worked out anew")
-    return f"To shorten it, {', or '.join(ways or ['use fewer bags or instances'])}."
+    return f"To shorten it, {', or '.join(ways)}."
 
 
 def _roughly(seconds: float) -> str:

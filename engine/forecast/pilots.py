@@ -11,6 +11,7 @@ from ..bags import BagSet
 from ..evaluation.job import Job
 from ..evaluation.protocols import UNKNOWN, LeaveOneOut, NewBags, Plan
 from ..evaluation.running import run
+from ..kernels.famer import FAMER
 from ..ledger import Offshoot
 from ..monitor import Monitor
 from ..splits import pairs_between_bags
@@ -39,14 +40,16 @@ def extrapolated_seconds(job: Job, plan: Plan, monitor: Monitor) -> float:
     """Of one pass. Time is taken to grow as a power, from 1 to 2, of the instances."""
     pool, folds = plan.pool, plan.splits.folds[0]
     n_held_out = int((folds == folds[plan.splits.queries[0]]).sum())
-    at_scale = job.estimator().settings_at_scale(pool, len(pool) - n_held_out)
+    settings, estimator = dict(job.settings), job.estimator()
+    if isinstance(estimator, FAMER):  # a sample would choose its own solver
+        settings["solver"] = estimator.solver_for(pool, len(pool) - n_held_out)
     timings: list[tuple[int, float]] = []
     for sample in _samples(plan, job.seed):
         monitor.report("Estimating the time on a sample of the bags")
         pilot = replace(
             job,
             data=sample,
-            settings={**job.settings, **at_scale},
+            settings=settings,
             protocol=LeaveOneOut(),
             positive_label=None,
         )
@@ -69,7 +72,7 @@ def extrapolate(timings: list[tuple[int, float]], size: int) -> float:
 
 
 def _shares_folds(job: Job, plan: Plan) -> bool:
-    is_shared = job.estimator().folds_share_distances(plan.pool)
+    is_shared = job.estimator()._folds_share_distances(plan.pool)
     return is_shared and plan.splits.is_cross_validation and not job.tune
 
 
