@@ -44,7 +44,9 @@ def brute_votes(data: BagSet, queries: Ints, distance: str, references: int, cit
     """
     cube = data.matrix.reshape(len(data), -1, data.n_features)
     labels, witnesses = np.asarray(data.labels), _witnesses(data, distance, citers)
-    reach = np.array([_apart(bag, cube[near], distance).max() for bag, near in zip(cube, witnesses, strict=True)])
+    reach = np.array(
+        [_apart(bag, cube[near], distance).max() for bag, near in zip(cube, witnesses, strict=True)]
+    )
 
     def row(bag: int) -> Floats:
         parts = [_apart(cube[bag], cube[at : at + 50], distance) for at in range(0, len(cube), 50)]

@@ -1,6 +1,6 @@
 """Time and peak memory on large generated data. Each run has a process of its own.
 
-    python -m benchmarks.large_data [million] [many] [slides] [growth] [text]
+python -m benchmarks.large_data [million] [many] [slides] [growth] [text]
 """
 
 import sys
@@ -14,9 +14,9 @@ import numpy as np
 from milgui import Job, KFold, LeaveOneOut, load
 
 from .apart import Measured, apart, measured_run
+from .by_sample import baseline_seconds, brute_votes
 from .generated import Recipe
 from .harness import DISTANCES, Targets, data_folder, outside_baseline, print_table
-from .by_sample import baseline_seconds, brute_votes
 
 GB = 10**9
 MILLION = Recipe(10_000, 100, 64)
@@ -61,7 +61,12 @@ def slides(targets: Targets) -> None:
 def growth(targets: Targets) -> None:
     recipes = [Recipe(scale * 1_000, 100, 64) for scale in (1, 3, 10)]
     rows = (
-        (method, str(recipe), f"{recipe.n_bytes / GB:.2f}", *_cells(apart(_by_default, recipe, method)))
+        (
+            method,
+            str(recipe),
+            f"{recipe.n_bytes / GB:.2f}",
+            *_cells(apart(_by_default, recipe, method)),
+        )
         for method in BOTH
         for recipe in recipes
     )
@@ -91,7 +96,13 @@ def _from_file(path: Path, method: str, folds: int) -> Measured:
 
 def _cells(run: Measured) -> tuple[str, ...]:
     estimate = "–" if run.estimated_seconds is None else f"{run.estimated_seconds:.0f}"
-    return f"{run.seconds:.1f}", estimate, f"{run.peak / GB:.2f}", f"{run.estimated_bytes / GB:.2f}", f"{run.accuracy:.1%}"
+    return (
+        f"{run.seconds:.1f}",
+        estimate,
+        f"{run.peak / GB:.2f}",
+        f"{run.estimated_bytes / GB:.2f}",
+        f"{run.accuracy:.1%}",
+    )
 
 
 def _show(title: str, runs: dict[str, Measured], allowed: int, targets: Targets) -> None:
