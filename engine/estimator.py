@@ -81,7 +81,7 @@ class BagClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         monitor: Monitor,
     ) -> list[Answers]:
         """The same on a cluster. Folds that share one computation stay one task."""
-        if not self._folds_share_distances(bags):
+        if not self.folds_share_distances(bags):
             return self._fold_by_fold(bags, codes, classes, splits, monitor, scheduler)
         work = partial(self._whole_task, bags, codes, classes, splits)
         [repeats] = run_tasks(work, [None], monitor, scheduler)
@@ -110,6 +110,17 @@ class BagClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         )
         return answers.over(classes.values)
 
+    def folds_share_distances(self, bags: BagSet) -> bool:
+        """Whether `cross_classify` can answer all folds from one computation."""
+        return False
+
+    @abstractmethod
+    def memory_needed(self, bags: BagSet, n_training: int) -> int:
+        """An estimate, erring high, of the peak bytes beyond the data as it is stored now.
+
+        It is for one fold that trains on `n_training` of these bags and classifies the rest.
+        """
+
     @abstractmethod
     def _parameters(self) -> tuple[Parameter, ...]:
         """The declared settings, which are checked before any work."""
@@ -131,10 +142,6 @@ class BagClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         monitor: Monitor,
     ) -> Answers:
         """Learn and classify, leaving `self` as it is and settling exactly the fold's pairs."""
-
-    def _folds_share_distances(self, bags: BagSet) -> bool:
-        """Whether `cross_classify` can answer all folds from one computation."""
-        return False
 
     def _fold_by_fold(
         self,

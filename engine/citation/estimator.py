@@ -121,7 +121,7 @@ class CitationKNN(BagClassifier):
             # Only the tally is needed afterwards, not each fold's scaled copy of the bags.
             return replace(problem, bags=bags), index.solve(problem)
 
-        if self._folds_share_distances(bags):
+        if self.folds_share_distances(bags):
             monitor.expect(splits.pairs_once(bags.sizes))
             parts = [
                 (splits.queries, *solved(self._problem(bags, codes, classes, splits, monitor)))
@@ -144,13 +144,13 @@ class CitationKNN(BagClassifier):
     ) -> list[Answers]:
         # Among the training bags, many new ones would crowd them out of each other's searches.
         wants_index = self.variant == "falcon+" and 1 < len(splits.queries) < len(bags)
-        if wants_index or not self._folds_share_distances(bags):
+        if wants_index or not self.folds_share_distances(bags):
             return super().cross_classify(bags, codes, classes, splits, monitor)
         monitor.expect(splits.pairs_once(bags.sizes))
         return self._solve(bags, codes, classes, splits, monitor)
 
     def memory_needed(self, bags: BagSet, n_training: int) -> int:
-        is_plus, shared = self.variant == "falcon+", self._folds_share_distances(bags)
+        is_plus, shared = self.variant == "falcon+", self.folds_share_distances(bags)
         values = memory.of_copy(bags, scaled=not shared)
         # Unless all folds use the bags as they are, each fold has its own copies.
         copies = bags.bytes_to_gather if shared else values * (1 if is_plus else 2)
@@ -187,7 +187,7 @@ class CitationKNN(BagClassifier):
         unseen = np.full(len(held_out), -1)
         return self._solve(pool, np.concatenate([codes, unseen]), classes, splits, monitor)[0]
 
-    def _folds_share_distances(self, bags: BagSet) -> bool:
+    def folds_share_distances(self, bags: BagSet) -> bool:
         """They do if nothing about the features is learned from a fold."""
         return self.scaling == "none" and not bags.has_missing
 

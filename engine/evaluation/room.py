@@ -10,6 +10,8 @@ from .protocols import Plan
 
 def require_room(job: Job, plan: Plan) -> int:
     """Returns the estimated bytes, beyond the data as it is held now."""
+    if job.scheduler is not None:  # the work is done in other machines' memory
+        return 0
     estimator, splits = job.estimator(), plan.splits
     sizes = np.bincount(splits.folds[0, splits.queries])
     n_training = len(plan.pool) - int(sizes[sizes > 0].min())

@@ -17,6 +17,7 @@ from .job import Job
 from .metrics import folds_of, score
 from .protocols import UNKNOWN, Plan
 from .result import Race, Result
+from .room import require_room
 
 
 def run(job: Job, monitor: Monitor | None = None) -> Result:
@@ -27,6 +28,7 @@ def run(job: Job, monitor: Monitor | None = None) -> Result:
     estimator = job.estimator()
     chosen: tuple[dict[str, Any], ...] = ()
     require_dask(job.scheduler)
+    require_room(job, plan)
     monitor.report(f"{method.label}, {job.protocol}")
     if job.tune:
         from ..tuning.nested import tuned_answers  # loads every method

@@ -72,7 +72,7 @@ def extrapolate(timings: list[tuple[int, float]], size: int) -> float:
 
 
 def _shares_folds(job: Job, plan: Plan) -> bool:
-    is_shared = job.estimator()._folds_share_distances(plan.pool)
+    is_shared = job.estimator().folds_share_distances(plan.pool)
     return is_shared and plan.splits.is_cross_validation and not job.tune
 
 

@@ -11,6 +11,7 @@ from ..errors import SettingsError
 from ..evaluation.job import Job
 from ..evaluation.metrics import accuracy
 from ..evaluation.protocols import HoldOut
+from ..evaluation.room import require_room
 from ..evaluation.running import truth_of
 from ..methods import METHODS
 from ..monitor import Monitor
@@ -31,6 +32,7 @@ def search(
     if isinstance(job.protocol, HoldOut) or not (truth >= 0).any():
         raise SettingsError("A search needs many labelled bags to score. Use cross-validation.")
     require_dask(job.scheduler)
+    require_room(job, plan)
     candidates = cells(checked)
     scores = np.empty(len(candidates))
     with Stopwatch(watched) as stopwatch, Errand(watched) as errand:

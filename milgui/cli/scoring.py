@@ -1,12 +1,14 @@
 """`milgui evaluate`, `milgui classify` and `milgui train`."""
 
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from engine.bags import BagSet
 from engine.errors import SettingsError
+from engine.evaluation.job import Job
 from engine.evaluation.protocols import FOLDS, HoldOut, KFold, LeaveOneOut, NewBags, Protocol
 from engine.evaluation.result import Result
 from engine.exports.report import settings_text
@@ -116,6 +118,7 @@ def _train(arguments: Namespace) -> int:
     check_target(arguments.output, [arguments.file, arguments.load_labels])
     origin = origin_from(arguments, arguments.file)
     job = job_from(arguments, _read(origin), LeaveOneOut())
+    _look_ahead(replace(job, protocol=NewBags(job.data[:1])))  # which is one fit
     model = with_progress(lambda monitor: train(job, monitor, options=origin.options))
     save_model(model, arguments.output)
     settings, count = dict(model.job.settings), len(model.job.data)
@@ -143,7 +146,19 @@ def _run(arguments: Namespace, data: BagSet, protocol: Protocol) -> Result:
     job = job_from(arguments, data, protocol)
     from engine.evaluation.running import run
 
+    _look_ahead(job)
     return with_progress(partial(run, job))
+
+
+def _look_ahead(job: Job) -> None:
+    """A script cannot be asked, so a long job goes on after its warning."""
+    from engine.forecast import forecast
+
+    expected = with_progress(partial(forecast, job))
+    if expected.summary:
+        say(expected.summary)
+    if expected.warning:
+        say(f"Warning: {expected.warning} Ctrl-C stops it.")
 
 
 def _show(arguments: Namespace, result: Result, origin: Origin, new: Origin | None = None) -> int:

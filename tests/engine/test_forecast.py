@@ -10,6 +10,7 @@ from engine.errors import Cancelled, DataError, SettingsError
 from engine.forecast import Forecast, forecast, pilots
 from engine.monitor import Monitor
 from milgui import HoldOut, Job, KFold, LeaveOneOut, NewBags, run
+from milgui.cli import main
 
 DATA = Recipe(400, 24, 40).in_memory()
 
@@ -45,7 +46,7 @@ def test_the_memory_estimate_covers_the_real_peak(method, settings):
 def test_what_cannot_fit_is_refused_with_advice_before_any_work(monkeypatch):
     monkeypatch.setattr(limits, "available_memory", lambda: 10**8)
     job, monitor = Job(Recipe(4000, 1, 8).in_memory(), "heap", protocol=LeaveOneOut()), Monitor()
-    for attempt in (forecast,):
+    for attempt in (forecast, run):
         with pytest.raises(DataError, match=r"needs about \d+ MB .* 100 MB are free.* FALCON\+"):
             attempt(job, monitor)
     assert monitor.snapshot().distance_calculations == 0
@@ -110,3 +111,12 @@ def test_real_pilots_cope_with_a_rare_class_and_count_nothing(monkeypatch, metho
 )
 def test_estimates_claim_one_digit(seconds, words):
     assert Forecast(2 * 10**9, seconds).summary == f"Estimated: {words}, and up to 2 GB of memory."
+
+
+def test_commands_warn_before_hours_of_work(monkeypatch, capsys):
+    monkeypatch.setattr("engine.forecast.could_be_long", lambda *_: True)
+    monkeypatch.setattr("engine.forecast.extrapolated_seconds", lambda *_: 7200.0)
+    assert main(["evaluate", "sample:musk1", "--json"]) == 0
+    printed = capsys.readouterr()
+    assert "Warning: This may take roughly 2 hours" in printed.err
+    assert printed.out.startswith("{")
