@@ -55,11 +55,12 @@ class ViewMenu(QMenu):
             text, keys = f"&{place + 1}  {tabs.tabText(place)}", QKeySequence(f"Ctrl+{place + 1}")
             self.addAction(text, keys, partial(self._show_tab, place))
         self.addSeparator()
-        for text, standard, by in (
-            ("&Next tab", _Key.NextChild, 1),
-            ("&Previous tab", _Key.PreviousChild, -1),
+        for text, first, standard, by in (
+            ("&Next tab", "Ctrl+PgDown", _Key.NextChild, 1),
+            ("&Previous tab", "Ctrl+PgUp", _Key.PreviousChild, -1),
         ):
-            self.addAction(text, partial(self._turn_tab, by)).setShortcuts(standard)
+            action = self.addAction(text, partial(self._turn_tab, by))
+            action.setShortcuts([QKeySequence(first), *QKeySequence.keyBindings(standard)])
         self.addAction("Next &area", QKeySequence("F6"), partial(self._turn_area, 1))
         self.addAction("Previous ar&ea", QKeySequence("Shift+F6"), partial(self._turn_area, -1))
 

@@ -115,13 +115,21 @@ def test_keys_do_what_the_mouse_does_for_citation_knn(user, window, qtbot):
             on.setFocus()
         for key in keys:
             qtbot.keyClick(window.focusWidget(), key, holding)
+        if viewer.view.isVisible():
             viewer.wait()
 
     press(Key.Key_3, on=window.run_button, holding=CTRL)
     assert window.tabs.currentWidget() is window.results_view
     press(Key.Key_Tab, holding=CTRL)
     assert window.tabs.currentWidget() is window.inspect_view
+    press(Key.Key_PageUp, holding=CTRL)
+    assert window.tabs.currentWidget() is window.results_view
     press(Key.Key_F6)
+    assert window.focusWidget() is window.bag_list.search
+    press(Key.Key_F9)
+    assert not window.bag_list.isVisible()
+    press(Key.Key_F, holding=CTRL)
+    assert window.bag_list.isVisible()
     assert window.focusWidget() is window.bag_list.search
 
     qtbot.keyClicks(window.bag_list.search, "b17")
