@@ -72,7 +72,9 @@ def install(project: Project, session: Session, form: JobForm) -> None:
 
 
 def bytes_of(datasets: Iterable[Dataset]) -> int:
-    return sum(each.bags.n_values * each.bags.dtype_of_values.itemsize for each in datasets)
+    """That a project with its data would copy. It always refers to data that stays on disk."""
+    copied = [each.bags for each in datasets if not (each.bags.is_on_disk and has_file(each))]
+    return sum(bags.n_values * bags.dtype_of_values.itemsize for bags in copied)
 
 
 def has_file(dataset: Dataset) -> bool:
