@@ -50,7 +50,7 @@ def main() -> None:
         wait_until_idle(window)
         for name, scene in (("window.png", live), ("inspection.png", inspection)):
             scene(window)
-            window.focusWidget().clearFocus()
+            window.setFocus()  # so that no control is marked
             for _ in range(2):  # a layout that settles can unsettle the ones inside it
                 app.processEvents()
             window.grab().save(str(Path(__file__).with_name(name)))

@@ -100,7 +100,6 @@ class CurvePlot(Plot):
         self._chance.setPen(pg.mkPen(colour("grey"), width=1.5 * scale, dash=[3, 3]))
         for place, line in enumerate(self._lines):
             shade = colour(_ROLES[place]) if few else colour("blue", 130)
-            line.setSegmentedLineMode("on" if few else "off")  # one wide path is slow to stroke
             line.setPen(pg.mkPen(shade, width=(2.4 if few else 1.2) * scale))
 
 
