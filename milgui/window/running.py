@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
 
 from engine.evaluation.job import Job
 from engine.evaluation.result import Race, Result
@@ -16,6 +17,7 @@ from ..views.live_panel import Frame
 from ..views.session import Session, Source
 from ..views.wording import job_title
 from .background import Runner
+from .outlook import LongJob, Outlook, ask_to_go_on
 
 # Drawing takes the interpreter from the worker, which would show in the time of a short run.
 UNDISTURBED_SECONDS = 0.08
@@ -40,9 +42,9 @@ class Running(QObject):
     stopped = Signal()
     failed = Signal(object)  # the error
 
-    def __init__(self, parent: QObject, session: Session, after: Sequence[Runner]) -> None:
-        super().__init__(parent)
-        self._session = session
+    def __init__(self, window: QWidget, session: Session, after: Sequence[Runner]) -> None:
+        super().__init__(window)
+        self._window, self._session = window, session
         self.runner = Runner(self, after=after)
         self.runner.ticked.connect(self._tick)
         self.racing = self.compiling = False
@@ -55,13 +57,14 @@ class Running(QObject):
         self._optimistic = False
 
     def start(
-        self, job: Job, *, race: bool = False, optimistic: bool = False, work: Work = _run
+        self, job: Job, *, race: bool = False, optimistic: bool = False, work: Work | None = None
     ) -> None:
-        self._work, self._optimistic = work, optimistic
+        """`work` takes the place of an ordinary run, and of its forecast."""
+        self._optimistic = optimistic
         self._source, self._chosen, self.racing = self._session.source, job.method, race
         self.entrants = job.entrants() if race else [job]
-        self.frames = []
-        self._start_next(may_repeat=race)
+        self._work = work or partial(Outlook(self.entrants).then, _run)
+        self._begin()
 
     def stop(self) -> None:
         if self.runner.busy:
@@ -69,12 +72,25 @@ class Running(QObject):
             self.runner.stop()
             self.stopped.emit()
 
+    def _begin(self) -> None:
+        if self._source is self._session.source:  # which a question gives time to change
+            self.frames = []
+            self._start_next(may_repeat=self.racing)
+
+    def _fail(self, error: BaseException) -> None:
+        if isinstance(error, LongJob):
+            self.compiling = False
+            self.stopped.emit()
+            ask_to_go_on(self._window, error, self._begin)
+        else:
+            self.failed.emit(error)
+
     def _start_next(self, *, may_repeat: bool) -> None:
         job, self.compiling = self.entrants[len(self.frames)], False
         self.frames.append(Frame(job, Monitor(traced=False).snapshot(), {}))
         self._next_look = UNDISTURBED_SECONDS
         finish = partial(self._finish, may_repeat)
-        self.runner.start(job_title(job), partial(self._work, job), finish, self.failed.emit)
+        self.runner.start(job_title(job), partial(self._work, job), finish, self._fail)
         self.progressed.emit()
 
     def _tick(self) -> None:

@@ -4,16 +4,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
 
 from engine.evaluation.job import Job
-from engine.evaluation.protocols import NewBags
+from engine.evaluation.protocols import HoldOut, NewBags
 from engine.methods import METHODS
 from engine.monitor import Monitor
 from engine.tuning.grid import Grid, default_axes
 
 from ..views.session import Session
 from .background import Runner
+from .outlook import LongJob, Outlook, ask_to_go_on
 
 
 def _search(job: Job, monitor: Monitor) -> Grid:
@@ -22,18 +25,36 @@ def _search(job: Job, monitor: Monitor) -> Grid:
     return search(job, monitor=monitor)
 
 
+def _as_costly_as_a_search(job: Job) -> Job:
+    """Tuning for one held-out bag is one search, on all the others."""
+    counts = job.data.class_counts()
+    commonest = job.data.labels == max(counts, key=counts.__getitem__)
+    return replace(job, tune=True, protocol=HoldOut(int(np.argmax(commonest))))
+
+
 class Tuning(QObject):
     failed = Signal(object)  # the error
 
-    def __init__(self, parent: QObject, session: Session, after: Sequence[Runner]) -> None:
-        super().__init__(parent)
-        self._session = session
+    def __init__(self, window: QWidget, session: Session, after: Sequence[Runner]) -> None:
+        super().__init__(window)
+        self._window, self._session = window, session
         self._adopted: list[Job] = []
         self.runner = Runner(self, after=after)
 
     def search(self, job: Job) -> None:
-        work = partial(_search, replace(job, tune=False))
-        self.runner.start("Searching the settings", work, self._session.add_grid, self.failed.emit)
+        job = replace(job, tune=False)
+        work = partial(Outlook([job], _as_costly_as_a_search).then, _search, job)
+
+        def start() -> None:
+            self.runner.start("Searching the settings", work, self._session.add_grid, failed)
+
+        def failed(error: BaseException) -> None:
+            if isinstance(error, LongJob):
+                ask_to_go_on(self._window, error, start)
+            else:
+                self.failed.emit(error)
+
+        start()
 
     def note_adopted(self, job: Job) -> None:
         self._adopted.append(job)

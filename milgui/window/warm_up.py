@@ -28,6 +28,7 @@ SETTLING_MS = 700
 _BAGS_PER_CLASS, _INSTANCES_PER_BAG, _MOST_VALUES = 20, 12, 4_000_000
 _LIBRARIES = (
     "engine.evaluation.running",
+    "engine.forecast",
     "engine.tuning.nested",
     "sklearn.model_selection",
     "scipy.linalg",

@@ -1,0 +1,78 @@
+import threading
+
+import pytest
+
+import engine.forecast
+from engine.errors import DataError
+from engine.evaluation import running
+from engine.forecast import Forecast
+from tests.milgui.window.user import PATIENCE_MS
+
+
+@pytest.fixture
+def foresee(monkeypatch):
+    """Sets what one method's forecast is. Returns the jobs that were asked about."""
+
+    def set_forecast(method, outcome):
+        def forecast(job, monitor):
+            assert threading.current_thread() is not threading.main_thread()
+            asked.append(job)
+            if job.method == method and isinstance(outcome, Exception):
+                raise outcome
+            return outcome if job.method == method else Forecast(0)
+
+        monkeypatch.setattr(engine.forecast, "forecast", forecast)
+        return asked
+
+    asked = []
+    return set_forecast
+
+
+def test_what_cannot_fit_is_refused_before_anything_runs(user, window, molecules, foresee):
+    result = user.run()
+    foresee("falcon+", DataError("It needs 9 TB."))
+    assert user.run() is None
+    assert window.form.problem.text == "It needs 9 TB."
+    window.form.problem.clear()
+    window.commands.search.trigger()
+    user.wait()
+    assert (window.form.problem.text, window.session.grids) == ("It needs 9 TB.", [])
+    assert user.run(window.race_button) is None
+    assert window.form.problem.text == "FALCON+: It needs 9 TB."
+    assert len(window.running.frames) == 1
+    assert window.session.run.result is result
+
+
+def test_hours_of_work_are_asked_about_once(user, window, molecules, foresee):
+    asked = foresee("falcon+", Forecast(10, 3 * 3600))
+    assert user.run() is None
+    assert "3 hours" in user.question.text()
+    user.answer("Cancel")
+    assert (window.session.history, window.run_button.text()) == ([], "Run")
+    asked.clear()
+    assert user.run(window.race_button) is None
+    assert user.question.text().startswith("FALCON+: ")
+    user.answer("Start anyway")
+    assert asked == [each.job for each in window.session.run.race.results]
+    window.commands.search.trigger()
+    user.wait()
+    assert asked[-1].tune
+    user.answer("Start anyway")
+    assert window.session.grid is not None
+
+
+def test_the_estimate_shows_while_the_job_runs(user, window, molecules, foresee, monkeypatch):
+    def held_up(job, monitor):
+        seen.wait(60)
+        return real(job, monitor)
+
+    seen, real, expected = threading.Event(), running.run, Forecast(10, 120)
+    monkeypatch.setattr(running, "run", held_up)
+    foresee("falcon+", expected)
+    user.click(window.run_button)
+    user.qtbot.waitUntil(
+        lambda: expected.summary in window.running.runner.note, timeout=PATIENCE_MS
+    )
+    seen.set()
+    user.wait()
+    assert "Estimated" not in window.status.message.text()
