@@ -7,7 +7,6 @@ The seed fixes the user's choices. What is still running at each of them depends
 
 import gc
 import os
-import statistics
 import sys
 import threading
 from argparse import ArgumentParser
@@ -130,14 +129,17 @@ class Soak:
 
 
 def check_growth(readings: Sequence[Reading]) -> None:
-    """Compares the first third of the readings after the warm-up with the last."""
+    """Compares the first third of the readings after the warm-up with the last.
+
+    By their peaks, since a window that was just opened has not made all its panels yet.
+    """
     warm = [each for each in readings if each.actions >= WARM_UP_ACTIONS]
     if third := len(warm) // 3:
         for name, most in MOST_GROWTH.items():
             values = [getattr(each, name) for each in warm]
-            growth = statistics.median(values[-third:]) - statistics.median(values[:third])
+            growth = max(values[-third:]) - max(values[:third])
             if growth > most:
-                raise SoakFailure(f"Growth of {growth:g} {name} after the warm-up.")
+                raise SoakFailure(f"Growth of {growth} {name} after the warm-up.")
 
 
 def main() -> int:
