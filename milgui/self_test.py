@@ -41,7 +41,8 @@ def self_test(screenshot: Path | None = None) -> int:
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
     elif sys.platform == "linux" and os.environ.get("DISPLAY"):
         os.environ.setdefault("QT_QPA_PLATFORM", "xcb;offscreen")  # the display may be gone
-    with TemporaryDirectory() as folder, application() as app:
+    # Windows cannot delete a file that a stuck worker still holds.
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder, application() as app:
         window = MainWindow(QSettings(f"{folder}/settings.ini", QSettings.Format.IniFormat))
         window.resize(1280, 800)
         window.show()
