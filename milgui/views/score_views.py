@@ -68,6 +68,7 @@ class CurvePlot(Plot):
         for side in ("left", "bottom"):
             self.item.getAxis(side).whole = False
         self.item.getAxis("left").setGrid(130)
+        self.item.getAxis("left").setWidth(self.fontMetrics().horizontalAdvance("0.25") + 24)
         self.set_limits(-0.01, 1.01, -0.01, 1.02)
 
     def draw(self, curves: Sequence[Curve], chance: tuple[float, float] | None) -> None:

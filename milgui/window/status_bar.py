@@ -60,7 +60,8 @@ class StatusBar(QStatusBar):
             self.time_left.clear()
             return
         stage = monitor.stage or runner.title
-        self.message.setText(f"{stage}. {COMPILING}…" if monitor.compiling else f"{stage}…")
+        doing = f"{stage}. {COMPILING}…" if monitor.compiling else f"{stage}…"
+        self.message.setText(f"{doing} {runner.note}".rstrip())
         done = monitor.snapshot().progress or monitor.fraction or 0.0
         self.progress.setRange(0, _STEPS if done else 0)  # an empty range shows as "busy"
         self.progress.setValue(int(done * _STEPS))
