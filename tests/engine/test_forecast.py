@@ -44,10 +44,10 @@ def test_the_memory_estimate_covers_the_real_peak(method, settings):
 
 
 def test_what_cannot_fit_is_refused_with_advice_before_any_work(monkeypatch):
-    monkeypatch.setattr(limits, "available_memory", lambda: 10**8)
+    monkeypatch.setattr(limits, "available_memory", lambda: 15 * 10**7)
     job, monitor = Job(Recipe(4000, 1, 8).in_memory(), "heap", protocol=LeaveOneOut()), Monitor()
     for attempt in (forecast, run):
-        with pytest.raises(DataError, match=r"needs about \d+ MB .* 100 MB are free.* FALCON\+"):
+        with pytest.raises(DataError, match=r"needs about \d+ MB .* 150 MB are free.* FALCON\+"):
             attempt(job, monitor)
     assert monitor.snapshot().distance_calculations == 0
     assert run(job.with_method("falcon+")).work.progress == 1
