@@ -172,4 +172,6 @@ def test_memory_stays_far_below_the_size_of_the_data(tmp_path, monkeypatch):
     }
     for name, work in works.items():
         assert peak_of(work) < values.nbytes / 2, name
-    assert peak_of(lambda: load(folder, stream=False)) < 1.25 * values.nbytes
+    assert data.bytes_to_gather == values.nbytes
+    # No second copy. The table of labels is read through a buffer of a few megabytes.
+    assert peak_of(lambda: load(folder, stream=False)) < 1.6 * values.nbytes
