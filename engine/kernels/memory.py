@@ -67,7 +67,8 @@ def of_summaries(fold: Fold, per_feature: int) -> int:
     bags = fold.bags
     vectors = 8 * per_feature * len(bags) * fold.features_in_use
     statistics = 80 * min(len(bags) * bags.n_features, max(2**20, bags.n_features))
-    return _reading(fold) + vectors + statistics + max(_svm(fold), 4 * _queries(fold))
+    learning = 8 * fold.n_training**2 + _svm(fold)
+    return _reading(fold) + vectors + statistics + max(learning, 4 * _queries(fold))
 
 
 def of_pairs(fold: Fold) -> int:
