@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, overload
+from typing import Any, overload
 
 import numpy as np
 
@@ -30,7 +30,15 @@ _PER_INSTANCE = ("instance_ids", "instance_labels", "coordinates")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class _Fields:
+class BagSet:
+    """An immutable set of bags. Build one with `from_arrays`, `from_bags` or `load`.
+
+    `data[i]` is bag i as a dense 2-D array. A slice, a mask or an integer array gives a `BagSet`.
+
+    A streamed set reads its values from files, or from another set, when they are needed. Go
+    through it with `pieces` or `rows`, since `matrix` gathers all the values and keeps them.
+    """
+
     store: Matrix  # instances x features: float32, float64, sparse CSR, or a `Stream`
     offsets: Ints  # bag i is matrix[offsets[i]:offsets[i + 1]]
     ids: Array  # the bags' names, as text
@@ -43,28 +51,11 @@ class _Fields:
     has_missing: bool = False  # NaNs, which each run fills from its training instances
     name: str = ""
     warnings: tuple[str, ...] = ()  # what the reader decided or left out
-    if TYPE_CHECKING:
-        matrix: Matrix = None
 
-
-class BagSet(_Fields):
-    """An immutable set of bags. Build one with `from_arrays`, `from_bags` or `load`.
-
-    `data[i]` is bag i as a dense 2-D array. A slice, a mask or an integer array gives a `BagSet`.
-
-    A streamed set reads its values from files, or from another set, when they are needed. Go
-    through it with `pieces` or `rows`, since `matrix` gathers all the values and keeps them.
-    """
-
-    if not TYPE_CHECKING:
-        # `matrix` is no field, or `replace` would gather it; but `replace` may still set it.
-        def __init__(self, *fields: Any, matrix: Matrix = None, **named: Any) -> None:
-            super().__init__(*fields, **(named if matrix is None else named | {"store": matrix}))
-
-        @property
-        def matrix(self) -> Matrix:
-            """All instances as one array: float32, float64, or sparse CSR."""
-            return self.store.gathered() if self.is_streamed else self.store
+    @property
+    def matrix(self) -> Matrix:
+        """All instances as one array: float32, float64, or sparse CSR."""
+        return self.store.gathered() if self.is_streamed else self.store
 
     @classmethod
     def from_arrays(

@@ -120,7 +120,7 @@ class WekaCitationKNN(BagClassifier):
         for number in range(len(queries)):
             query = queries[number : number + 1]
             # Only dense data is shifted, and the radii must be compared at the same rounding.
-            query = replace(query, matrix=stored_like(query.matrix, model.bags.matrix))
+            query = replace(query, store=stored_like(query.matrix, model.bags.matrix))
             low, high = extremes(query.matrix)
             both = query.followed_by(model.bags)
             scaled = _scaled(both, np.minimum(low, model.low), np.maximum(high, model.high))

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..arrays import Array, Floats, Ints
 from ..bags import BagSet
-from ..splits import fold_pairs
+from ..splits import pairs_between_bags
 
 # Names in `Monitor.posted` and `Result.posted`.
 KERNEL, BIN_WEIGHTS, FOLDS = "kernel", "bin_weights", "folds"
@@ -69,5 +69,7 @@ def fold_scores(posted: Mapping[str, Any], data: BagSet) -> FoldScores:
     folds = [(bags, answers) for _, bags, answers in posted.get(FOLDS, ())]
     right = np.array([np.sum(answers.predictions == labels[bags]) for bags, answers in folds])
     asked = np.array([len(bags) for bags, _ in folds])
-    settled = np.cumsum([fold_pairs(sizes, bags) for bags, _ in folds], dtype=np.int64)
+    every_pair = pairs_between_bags(sizes)
+    pairs = [every_pair - pairs_between_bags(sizes[bags]) for bags, _ in folds]
+    settled = np.cumsum(pairs, dtype=np.int64)
     return FoldScores(settled, right / asked, np.cumsum(right) / np.cumsum(asked))

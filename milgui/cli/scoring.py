@@ -9,6 +9,7 @@ from typing import Any
 from engine.bags import BagSet
 from engine.errors import SettingsError
 from engine.evaluation.job import Job
+from engine.notes import notes_of
 from engine.evaluation.protocols import FOLDS, HoldOut, KFold, LeaveOneOut, NewBags, Protocol
 from engine.evaluation.result import Result
 from engine.exports.report import settings_text
@@ -119,7 +120,11 @@ def _train(arguments: Namespace) -> int:
     origin = origin_from(arguments, arguments.file)
     job = job_from(arguments, _read(origin), LeaveOneOut())
     _look_ahead(replace(job, protocol=NewBags(job.data[:1])))  # which is one fit
-    model = with_progress(lambda monitor: train(job, monitor, options=origin.options))
+    model, notes = with_progress(
+        lambda monitor: (train(job, monitor, options=origin.options), notes_of(monitor))
+    )
+    for note in notes:
+        say(f"Warning: {note}")
     save_model(model, arguments.output)
     settings, count = dict(model.job.settings), len(model.job.data)
     if left_out := len(job.data) - count:

@@ -43,7 +43,7 @@ def build_route(bags: BagSet, maximal: bool, depth: int, crew: Crew) -> Route:
 
 
 def made_dense(bags: BagSet) -> BagSet:
-    return replace(bags, matrix=as_matrix(bags.matrix.toarray())) if bags.is_sparse else bags
+    return replace(bags, store=as_matrix(bags.matrix.toarray())) if bags.is_sparse else bags
 
 
 def _bounds_pay(route: Route, bags: BagSet, depth: int, crew: Crew) -> bool:

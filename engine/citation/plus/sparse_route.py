@@ -87,7 +87,7 @@ def _made_sparse(bags: BagSet, crew: Crew) -> BagSet:
 
     on_threads(work, min(crew.threads, 1 + len(values) // step), crew.monitor)
     features, numbers = map(np.concatenate, zip(*map(parts.get, sorted(parts)), strict=True))
-    return replace(bags, matrix=csr_array((numbers, features, offsets_of(counts)), values.shape))
+    return replace(bags, store=csr_array((numbers, features, offsets_of(counts)), values.shape))
 
 
 @kernel
