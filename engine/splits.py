@@ -93,8 +93,3 @@ def by_fold(folds: Ints) -> list[Ints]:
 
 def pairs_between_bags(sizes: Ints) -> int:
     return (int(sizes.sum()) ** 2 - int(sizes @ sizes)) // 2
-
-
-def fold_pairs(sizes: Ints, held_out: Ints) -> int:
-    """The training-training and query-training pairs of instances in one fold."""
-    return pairs_between_bags(sizes) - pairs_between_bags(sizes[held_out])

@@ -7,7 +7,7 @@ from joblib import parallel_config
 from engine.counters import N_COUNTERS, Counter, Work
 from engine.finished import post_folds
 from engine.ledger import Ledger
-from engine.splits import Splits, fold_pairs
+from engine.splits import Splits, pairs_between_bags
 from engine.tasks import run_tasks
 from milgui import DataError, Job, KFold, Monitor, run
 from tests.engine.made_up import assert_same_answers, made_up
@@ -99,7 +99,8 @@ def test_the_pairs_of_all_folds_are_those_of_each():
         Splits(random.randint(0, 7, (3, 30)) * 2, everyone),
         Splits.holding_out(everyone[4:9], 30),
     ):
-        each = [fold_pairs(sizes, held_out) for _, _, held_out in splits.each_fold()]
+        every = pairs_between_bags(sizes)
+        each = [every - pairs_between_bags(sizes[held]) for _, _, held in splits.each_fold()]
         assert splits.pairs_per_fold(sizes) == sum(each)
     n = 100_000
     assert Splits.leave_one_out(n).pairs_per_fold(np.full(n, 500)) == n * n * (n - 1) // 2 * 500**2
