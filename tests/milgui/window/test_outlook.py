@@ -71,7 +71,7 @@ def test_the_estimate_shows_while_the_job_runs(user, window, molecules, foresee,
     foresee("falcon+", expected)
     user.click(window.run_button)
     user.qtbot.waitUntil(
-        lambda: expected.summary in window.running.runner.note, timeout=PATIENCE_MS
+        lambda: expected.summary in window.status.message.text(), timeout=PATIENCE_MS
     )
     seen.set()
     user.wait()
