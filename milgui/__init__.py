@@ -44,6 +44,7 @@ _HOMES = {
     "export_folds": "engine.exports.results",
     "export_predictions": "engine.exports.results",
     "export_scores": "engine.exports.results",
+    "forecast": "engine.forecast",
     "load_model": "engine.storage.model",
     "load_project": "engine.storage.project",
     "save_model": "engine.storage.model",
@@ -76,6 +77,7 @@ if TYPE_CHECKING:
     from engine.exports.results import export_folds as export_folds
     from engine.exports.results import export_predictions as export_predictions
     from engine.exports.results import export_scores as export_scores
+    from engine.forecast import forecast as forecast
     from engine.formats import load as load
     from engine.formats import save as save
     from engine.kernels.famer import FAMER as FAMER
