@@ -21,7 +21,7 @@ from .headers import real_names
 from .options import Options, Role
 from .problems import LabelsOnly, Question, counted, shown
 from .streaming import in_memory, scan_of
-from .table import Column, Table
+from .table import Column, Table, picked
 
 POINT_ZERO = re.compile(r"(-?\d+)[.,]0+")
 _ROUNDED_BY_EXCEL = re.compile(r"\d[.,]\d{1,5}E\+[1-9]\d")
@@ -71,7 +71,7 @@ def assemble(table: Table, guess: Guess, options: Options, name: str, monitor: M
         matrix,
         offsets,
         labels,
-        ids=np.array(bag.words)[bag.values[order[offsets[:-1]]]],
+        ids=picked(bag.words or [], bag.values[order[offsets[:-1]]]),
         groups=_groups(table, guess, bags),
         instance_ids=None if instance is None else table.columns[instance].texts()[rows],
         instance_labels=None if instance_labels is None else instance_labels[rows],
@@ -147,4 +147,4 @@ def _groups(table: Table, guess: Guess, bags: Ints) -> Array | None:
             "Pass another --group.",
             "group",
         )
-    return np.asarray(np.array([*(column.words or []), ""])[highest])
+    return picked([*(column.words or []), ""], highest)

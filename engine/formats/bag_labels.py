@@ -21,6 +21,7 @@ def labels_of(
     if position is None and guess.derive_labels:
         position = marks
     if position is None:
+        notices += _undecided(options)
         return None, own
     codes, classes = table.columns[position].classes
     lowest, highest = grouping.extremes(bags, codes)
@@ -32,11 +33,17 @@ def labels_of(
             "instances is."
         )
         own = _row_labels(table, position) if own is None else own
-    elif options.instance_positive is not None and options.like is None:
-        notices.append("--instance-positive was not used: no bag's instances differ in label.")
+    else:
+        notices += _undecided(options)
     if classes and (n_unlabelled := np.count_nonzero(highest < 0)):
         notices.append(f"There is no label for {counted(int(n_unlabelled), 'bag')}.")
     return _with_gaps(classes, highest).tolist(), own
+
+
+def _undecided(options: Options) -> list[str]:
+    if options.instance_positive is None or options.like is not None:
+        return []
+    return ["--instance-positive was not used: no bag's instances differ in label."]
 
 
 def _row_labels(table: Table, position: int) -> Array | None:

@@ -51,7 +51,8 @@ class Draft:
         return cls(table, title, name)
 
     def guess(self, options: Options) -> Guess:
-        return guess_roles(self.table, options)
+        with blamed_on(self.title):
+            return guess_roles(self.table, options)
 
     def bags(self, guess: Guess, options: Options, monitor: Monitor) -> BagSet:
         monitor.report("Forming the bags")

@@ -15,6 +15,7 @@ _APPLIES_TO = {
     "sheet": "workbooks, and zip archives with a file of that name",
     "variable": "MATLAB, HDF5 and .npz files with a choice of arrays",
     "transposed": "arrays whose layout leaves that open",
+    "stream": "bags in .npy, .npz and .h5 files that are not packed",
 }
 
 
@@ -23,6 +24,8 @@ def unheeded(source: Source) -> list[str]:
     notices = []
     for option, what in _APPLIES_TO.items():
         value = getattr(source.options, option)
+        if (option, value) == ("stream", False):  # which every reader obeys
+            continue
         if value is not None and option not in source.heeded:
             given = flag(f"no_{option}" if value is False else option)
             notices.append(f"{given} was not used: it applies only to {what}.")

@@ -12,6 +12,7 @@ from .. import limits
 from ..arrays import Array, Matrix
 from ..errors import DataError
 from .hdf5 import coordinate_columns
+from .npy_header import read_header
 from .on_disk import RawMatrix, starts_with
 from .options import Role
 from .problems import check_room, damaged
@@ -98,9 +99,6 @@ def _length(file: IO[bytes]) -> int:
 
 def _header(file: IO[bytes], length: int) -> _Header:
     """Of an array that must fit in `length` bytes."""
-    formats: Any = np.lib.format
-    first = formats.read_magic(file) == (1, 0)
-    read_header = formats.read_array_header_1_0 if first else formats.read_array_header_2_0
     shape, fortran, dtype = read_header(file)
     header = _Header(shape, fortran, dtype, file.tell())
     if dtype.hasobject:

@@ -13,6 +13,7 @@ import numpy as np
 from ..arrays import Array, frozen
 from ..atomic import PathLike, replacing
 from ..errors import DataError, MilError
+from ..formats.npy_header import read_header
 from ..formats.packing import Packing
 from ..limits import OverLimit, check_memory, is_hollow
 from ..monitor import Monitor
@@ -80,9 +81,6 @@ class Reader:
 
 def _check_header(member: IO[bytes], entry: zipfile.ZipInfo) -> None:
     """NumPy allocates what the header declares."""
-    formats: Any = np.lib.format
-    first = formats.read_magic(member) == (1, 0)
-    read_header = formats.read_array_header_1_0 if first else formats.read_array_header_2_0
     shape, _, dtype = read_header(member)
     size = math.prod(shape) * dtype.itemsize
     if size > entry.file_size or is_hollow(shape, size):

@@ -127,6 +127,9 @@ def get_result(stored: Json, data: Sequence[BagSet], reader: Reader) -> Result:
     splits = Splits(get(stored["folds"]), get(stored["queries"]))
     if not queried.ids[bags].shape == truth.shape == splits.queries.shape:
         raise ValueError("a run does not fit its bags")
+    for codes, lowest in [(truth, -1), *((answers.codes, 0) for answers in repeats)]:
+        if not ((lowest <= codes) & (codes < len(classes.values))).all():
+            raise ValueError("a run names classes that it lacks")
     return Result(
         job,
         queried,

@@ -9,11 +9,11 @@ from typing import Any
 from engine.bags import BagSet
 from engine.errors import SettingsError
 from engine.evaluation.job import Job
-from engine.notes import notes_of
 from engine.evaluation.protocols import FOLDS, HoldOut, KFold, LeaveOneOut, NewBags, Protocol
 from engine.evaluation.result import Result
 from engine.exports.report import settings_text
 from engine.methods import METHODS
+from engine.notes import notes_of
 from engine.storage.archive import kind_of
 from engine.storage.model import MODEL_SUFFIX, load_model, save_model, train
 from engine.storage.origin import Origin

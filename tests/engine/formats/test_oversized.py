@@ -10,6 +10,7 @@ import tracemalloc
 import zipfile
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 from openpyxl import Workbook
@@ -21,6 +22,7 @@ from engine.errors import DataError
 from engine.formats import delimited, load, parsing
 from engine.monitor import Monitor
 from engine.storage.archive import reading
+from tests.engine.formats.test_arrays_and_folders import save_73
 from tests.engine.formats.toy import OWNER, assert_is_toy, rows, text, written
 
 ROOT = Path(__file__).parents[3]
@@ -297,3 +299,30 @@ def test_projects_and_models(tmp_path, little_memory, name, content, message):
 def test_a_model_that_declares_a_huge_member(tmp_path):
     path = written(tmp_path, declaring(zipped(members_of(MODEL)), 4 * 10**9))
     refused(path, "unpack to 4 GB", read_model)
+
+
+@pytest.mark.parametrize(
+    ("shape", "kind"),
+    [((10**6, 10**6), "double"), ((0, 10**9), "cell"), ((0, 10**9), "char"), (None, "sparse")],
+)
+def test_matlab_73_dimensions(tmp_path, shape, kind):
+    save_73(path := tmp_path / "a.mat", {"bag_ids": OWNER})
+    with h5py.File(path, "r+") as file:
+        if kind == "sparse":
+            file.create_group("X").attrs["MATLAB_sparse"] = 10**9
+            file["X/jc"] = [0, 0, 0]
+        else:
+            stored_as = {"double": "f8", "cell": h5py.ref_dtype, "char": "u2"}[kind]
+            file.create_dataset("X", shape, stored_as).attrs["MATLAB_class"] = np.bytes_(kind)
+    refused(path, "declares")
+
+
+def test_one_endless_bag_name(tmp_path, little_memory):
+    names = [b"x" * 10**5, *(b"b%d" % number for number in range(99))]
+    table = b"bag,label,a\n" + b"".join(name + b",0,1\n" for name in names)
+    refused(written(tmp_path, table), "One name or label has 100,000 characters")
+
+
+@pytest.mark.parametrize("content", [b"\x93NUMPY\x02\x00\xff\xff\xff\xff{", header((10**9, 0, 3))])
+def test_numpy_headers(tmp_path, content):
+    refused(written(tmp_path, content), "declares")

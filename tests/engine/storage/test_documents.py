@@ -4,7 +4,9 @@ import json
 import zipfile
 from functools import reduce
 from operator import getitem
+from pathlib import Path
 
+import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
@@ -14,6 +16,7 @@ from engine.storage.origin import Origin
 from engine.storage.project import Dataset, Project, load_project, save_project
 
 DOCUMENT = "milgui-project.json"
+KEPT = Path(__file__).with_name("versions") / "1.milgui"
 
 
 def changed(folder, place, value):
@@ -46,3 +49,18 @@ def test_a_wrong_value_is_refused_on_opening(tmp_path, place, value, message):
 def test_settings_may_use_any_key(tmp_path):
     settings = {"name": 7, "window": {"shape": "round"}}
     assert load_project(changed(tmp_path, ["settings"], settings)).settings == settings
+
+
+@pytest.mark.parametrize("factor", [10**9, -2])
+@pytest.mark.parametrize("place", [["truth"], ["answers", "codes"]])
+def test_a_run_with_classes_out_of_range(tmp_path, place, factor):
+    with zipfile.ZipFile(KEPT) as old, zipfile.ZipFile(tmp_path / "changed", "w") as new:
+        member = reduce(getitem, place, json.loads(old.read(DOCUMENT))["results"][0])
+        for name in old.namelist():
+            with new.open(name, "w") as file:
+                if name == member:
+                    np.save(file, np.full_like(np.load(old.open(name)), factor))
+                else:
+                    file.write(old.read(name))
+    with pytest.raises(DataError, match="names classes that it lacks"):
+        load_project(tmp_path / "changed")
