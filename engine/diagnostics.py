@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Array, Floats, Ints
+from .arrays import Array, Floats, Ints, offsets_of
 from .bags import BagSet
 from .monitor import Monitor
+from .splits import by_fold
 
 SCALE_RATIO = 1000.0
 # A perfect split by one feature is reported only if luck would give one less often than this.
@@ -49,7 +50,7 @@ def examine(data: BagSet, monitor: Monitor | None = None) -> Diagnosis:
     statistics = survey.statistics()
     warnings = [
         *_giveaways(data, survey),
-        *_duplicates(data, survey.digests),
+        *_duplicates(data, survey.identical_bags(monitor)),
         *_odd_labels(data),
         *_constants(data, statistics),
         *_scales(data, statistics),
@@ -75,7 +76,8 @@ class _Survey:
             self.features = np.arange(width)
         self.count, self.mean, self.squares = np.zeros((3, width))
         self.lowest, self.highest = np.full((2, width), np.nan)
-        self.digests: list[bytes] = []
+        self.checksums = np.zeros(len(data), np.uint64)
+        self.factors = np.random.default_rng(0).integers(2**64, size=width, dtype=np.uint64) | 1
         self.classes = list(data.class_counts())
         # [a bag's minimum or maximum, class, feature]: how far that ranges within the class.
         tracked = len(self.classes) if len(self.classes) * width <= 4 * _BLOCK_CELLS else 0
@@ -89,16 +91,22 @@ class _Survey:
             yield first, last
             first = last
 
-    def add(self, first: int, last: int) -> None:
-        offsets = self.data.offsets[first : last + 1]
-        block = self.matrix[offsets[0] : offsets[-1]]
+    def _instances(self, first: int, last: int) -> Floats:
+        block = self.matrix[self.data.offsets[first] : self.data.offsets[last]]
         block = block.toarray() if self.data.is_sparse else block
-        block = np.add(block, 0.0, dtype=np.float64)  # also turns -0 into 0
-        bags = np.split(block, offsets[1:-1] - offsets[0])
-        ends = np.array([[end.reduce(bag) for bag in bags] for end in (np.fmin, np.fmax)])
+        return np.asarray(np.add(block, 0.0, dtype=np.float64))  # also turns -0 into 0
+
+    def add(self, first: int, last: int) -> None:
+        block, sizes = self._instances(first, last), self.data.sizes[first:last]
+        starts = offsets_of(sizes)[:-1]
+        ends = np.empty((2, len(sizes), block.shape[1]))
+        for alike in by_fold(sizes):  # a loop over the sizes is far shorter than one over the bags
+            bags = block[starts[alike, None] + np.arange(sizes[alike[0]])]
+            ends[:, alike] = np.fmin.reduce(bags, 1), np.fmax.reduce(bags, 1)
         self.lowest = np.fmin(self.lowest, np.fmin.reduce(ends[0]))
         self.highest = np.fmax(self.highest, np.fmax.reduce(ends[1]))
-        self.digests += [hashlib.sha1(b"".join(sorted(map(bytes, bag)))).digest() for bag in bags]
+        per_instance = _stirred(_stirred(block.view(np.uint64)) @ self.factors)
+        self.checksums[first:last] = np.add.reduceat(per_instance, starts)
         if self.data.labels is not None:
             for code, label in enumerate(self.classes[: self.floor.shape[1]]):
                 if (members := ends[:, self.data.labels[first:last] == label]).size:
@@ -121,6 +129,16 @@ class _Survey:
         self.mean += step * share
         self.count += count
 
+    def identical_bags(self, monitor: Monitor) -> list[list[int]]:
+        """Sets of bags with the same instances in any order. Only equal checksums are looked at."""
+        _, kinds, counts = np.unique(self.checksums, return_inverse=True, return_counts=True)
+        twins = defaultdict(list)
+        for bag in np.flatnonzero(counts[kinds] > 1).tolist():
+            monitor.check()
+            rows = sorted(map(bytes, self._instances(bag, bag + 1)))
+            twins[hashlib.sha1(b"".join(rows)).digest()].append(bag)
+        return [bags for bags in twins.values() if len(bags) > 1]
+
     def statistics(self) -> FeatureStatistics:
         count = np.where(self.count > 0, self.count, np.nan)
         return FeatureStatistics(
@@ -131,6 +149,11 @@ class _Survey:
             np.where(self.lowest == self.highest, 0.0, np.sqrt(self.squares / count)),
             (self.data.n_instances - self.count).astype(np.int64),
         )
+
+
+def _stirred(words: Array) -> Array:
+    """Round numbers differ only in their high bits, which a product would push out."""
+    return np.asarray(words ^ (words >> 32))
 
 
 def _listed(items: Sequence[str], total: int) -> str:
@@ -162,12 +185,7 @@ def _giveaways(data: BagSet, survey: _Survey) -> Iterator[str]:
         )
 
 
-def _duplicates(data: BagSet, digests: list[bytes]) -> Iterator[str]:
-    twins = defaultdict(list)
-    for bag, digest in enumerate(digests):
-        twins[digest].append(bag)
-    sets = [bags for bags in twins.values() if len(bags) > 1]
-
+def _duplicates(data: BagSet, sets: list[list[int]]) -> Iterator[str]:
     def named(sets: list[list[int]]) -> str:
         pairs = [" = ".join(repr(str(data.ids[bag])) for bag in bags[:3]) for bags in sets[:3]]
         return _listed(pairs, len(sets))
