@@ -1,22 +1,99 @@
+"""Every example on every page is run, on small made-up files with the names that it uses.
+
+Three kinds are only parsed: those that need a cluster, those that install or build, and commands
+within a sentence or a table, which are outlines or benchmarks.
+"""
+
 import re
+import shlex
+from importlib import import_module
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
+
+from milgui import cli
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def read(path):
+    return path.read_text(encoding="utf-8")
+
+
+def on_each(pages):
+    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+
+
+@pytest.fixture
+def users_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    bags = np.repeat(np.arange(20), 3)
+    values = np.random.default_rng(0).normal(size=(len(bags), 3)) + bags[:, None] % 2
+    table = pd.DataFrame(values, columns=["x", "y", "z"]).assign(bag=bags, label=bags % 2)
+    table.to_csv("FILE", index=False)
+    table.assign(patient=[f"p{bag // 2}" for bag in bags]).to_csv("bags.csv", index=False)
+    table.drop(columns="label").to_csv("new.csv", index=False)
+    table.rename(columns={"bag": "molecule", "label": "activity"}).to_excel(
+        "table.xlsx", index=False
+    )
+    for folder in ("slides", "new_slides"):
+        Path(folder).mkdir()
+        for bag in range(4):
+            np.save(f"{folder}/s{bag}.npy", values[bags == bag])
+    Path("cohort.csv").write_text("slide,grade\ns0,low\ns1,high\ns2,low\ns3,high\n")
+
+
+def check_command(line):
+    match shlex.split(line, comments=True):
+        case ["milgui", *words] if "--scheduler" in words:
+            cli._parser()[0].parse_args(words)
+        case ["milgui", *words]:
+            assert cli.main(words) == 0, line
+        case ["dask", program, *words]:
+            pytest.importorskip("distributed")
+            import_module(f"distributed.cli.dask_{program}").main.make_context(program, words)
+        case ["pip", "install", package]:
+            extra = re.fullmatch(r"milgui\[(\w+)\]", package)[1]
+            assert f"\n{extra} = [" in read(ROOT / "pyproject.toml")
+        case ["python3", script, action]:
+            assert f'"{action}"' in read(ROOT / script), line
+        case _:
+            pytest.fail(f"There is no check for: {line}")
+
+
+@on_each(PAGES)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", read(page))
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-@pytest.mark.parametrize("name", ["command-line-and-python.md", "kernels.md"])
-def test_the_examples_run(name):
-    text = (ROOT / "docs" / name).read_text(encoding="utf-8")
-    examples = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
-    assert examples
-    for example in examples:
-        exec(example, {})
+@on_each([page for page in PAGES if "```" in read(page)])
+def test_the_examples_run(page, users_folder):
+    blocks = BLOCK.findall(read(page))
+    assert 2 * len(blocks) == read(page).count("```")
+    for language, text in blocks:
+        if language == "python":
+            exec(text, {})
+        else:
+            for line in text.splitlines():
+                check_command(line)
+
+
+def test_commands_within_the_text_exist_and_have_their_flags():
+    text = " ".join(BLOCK.sub("", read(page)) for page in PAGES)
+    commands = cli._parser()[1]
+    ours = re.findall(r"`milgui\s+([a-z-]+)([^`]*)`", text)
+    benchmarks = re.findall(r"python\s+-m\s+benchmarks\.([a-z_]+)([^`]*)`", text)
+    assert ours
+    assert benchmarks
+    described = [
+        *((commands[name].format_help(), rest) for name, rest in ours if name[0] != "-"),
+        *((read(ROOT / "benchmarks" / f"{name}.py"), rest) for name, rest in benchmarks),
+    ]
+    for description, rest in described:
+        for flag in re.findall(r"(?<![\w-])--?[a-zA-Z][\w-]*", rest):
+            assert re.search(rf"(?<![\w-]){flag}(?![\w-])", description), rest

@@ -158,10 +158,3 @@ def test_the_light_modules_import_nothing_heavy():
         "print(*{'numba', 'sklearn', 'scipy', 'pandas'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script]).strip() == b""
-
-
-def test_the_manuals_example_runs(tmp_path, monkeypatch):
-    page = (Path(__file__).parents[3] / "docs" / "experiments.md").read_text(encoding="utf-8")
-    monkeypatch.chdir(tmp_path)
-    exec(page.split("```python\n")[1].split("```")[0], {})
-    assert {path.name for path in tmp_path.iterdir()} == {"musk.html", "musk.milmodel"}
