@@ -12,6 +12,7 @@ from engine.evaluation.job import Job
 from engine.evaluation.protocols import FOLDS, HoldOut, KFold, LeaveOneOut, NewBags, Protocol
 from engine.evaluation.result import Result
 from engine.exports.report import settings_text
+from engine.limits import check_memory
 from engine.methods import METHODS
 from engine.notes import notes_of
 from engine.storage.archive import kind_of
@@ -119,6 +120,7 @@ def _train(arguments: Namespace) -> int:
     check_target(arguments.output, [arguments.file, arguments.load_labels])
     origin = origin_from(arguments, arguments.file)
     job = job_from(arguments, _read(origin), LeaveOneOut())
+    check_memory(job.data.bytes_to_gather, "A model holds its training bags, so saving it")
     _look_ahead(replace(job, protocol=NewBags(job.data[:1])))  # which is one fit
     model, notes = with_progress(
         lambda monitor: (train(job, monitor, options=origin.options), notes_of(monitor))
