@@ -2,7 +2,6 @@ import json
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -25,6 +24,7 @@ from milgui import (
 from milgui.cli import main
 from milgui.cli.recipes import as_command, as_python
 from tests.engine.made_up import assert_same_answers, made_up
+from tests.engine.streamed import write_folder
 
 
 @pytest.fixture
@@ -158,3 +158,11 @@ def test_the_light_modules_import_nothing_heavy():
         "print(*{'numba', 'sklearn', 'scipy', 'pandas'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script]).strip() == b""
+
+
+def test_a_model_that_could_not_be_saved_is_not_trained(tmp_path, monkeypatch, capsys):
+    folder = write_folder(tmp_path / "bags", np.random.default_rng(0).random((4, 1100, 500)))
+    monkeypatch.setattr("engine.limits.available_memory", lambda: 17 * 10**6)
+    monkeypatch.setattr("milgui.cli.scoring.train", None)
+    assert main(["train", str(folder), "--stream", "-o", str(tmp_path / "model")]) == 2
+    assert "A model holds its training bags" in capsys.readouterr().err
