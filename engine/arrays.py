@@ -10,7 +10,7 @@ Bools: TypeAlias = NDArray[np.bool_]
 Floats: TypeAlias = NDArray[np.float64]
 Singles: TypeAlias = NDArray[np.float32]
 Ints: TypeAlias = NDArray[np.int64]
-# A 2-D NumPy array or a SciPy CSR array. SciPy ships no types.
+# A 2-D NumPy array, a SciPy CSR array or a `Stream`. SciPy ships no types.
 Matrix: TypeAlias = Any
 
 

@@ -16,11 +16,13 @@ from .matrices import (
     as_matrix,
     both_matrices,
     check_values,
+    densified,
     is_sparse,
     loaded,
     some_rows,
     stack_rows,
 )
+from .monitor import Monitor
 from .streams import Stream, is_on_disk
 
 PIECE_BYTES = 2**26
@@ -192,6 +194,17 @@ class BagSet:
     def in_memory(self) -> BagSet:
         """These bags with `matrix` as one array, which depends on no file."""
         return replace(self, store=loaded(self.store)) if self.is_streamed else self
+
+    def gather(self, monitor: Monitor) -> None:
+        """Make `matrix` ready. Left to itself it cannot be stopped, and each thread would do it."""
+        if self.is_streamed:
+            self.store.gathered(monitor)
+
+    def dense(self) -> BagSet:
+        return replace(self, store=densified(self.store)) if self.is_sparse else self
+
+    def only_labelled(self) -> BagSet:
+        return self if self.labelled.all() else self[self.labelled]
 
     def rows(self, instances: Ints) -> Matrix:
         """Some instances, in memory."""

@@ -13,7 +13,7 @@ import numpy as np
 from .arrays import Array, Floats, Ints, offsets_of
 from .bags import BagSet
 from .monitor import Monitor
-from .splits import by_fold
+from .splits import places_by_number
 
 SCALE_RATIO = 1000.0
 # A perfect split by one feature is reported only if luck would give one less often than this.
@@ -100,7 +100,7 @@ class _Survey:
         block, sizes = self._instances(first, last), self.data.sizes[first:last]
         starts = offsets_of(sizes)[:-1]
         ends = np.empty((2, len(sizes), block.shape[1]))
-        for alike in by_fold(sizes):  # a loop over the sizes is far shorter than one over the bags
+        for alike in places_by_number(sizes):  # far fewer rounds than there are bags
             bags = block[starts[alike, None] + np.arange(sizes[alike[0]])]
             ends[:, alike] = np.fmin.reduce(bags, 1), np.fmax.reduce(bags, 1)
         self.lowest = np.fmin(self.lowest, np.fmin.reduce(ends[0]))

@@ -34,10 +34,11 @@ class BagClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any = None, *, monitor: Monitor | None = None) -> Self:
         """Learn from labelled bags. Without `y`, a `BagSet`'s own labels are used."""
-        self._fit(*self._meet(X, y), monitor or Monitor(traced=False))
+        monitor = monitor or Monitor(traced=False)
+        self._fit(*self._meet(X, y, monitor), monitor)
         return self
 
-    def _meet(self, X: Any, y: Any) -> tuple[BagSet, Ints, Classes]:
+    def _meet(self, X: Any, y: Any, monitor: Monitor | None) -> tuple[BagSet, Ints, Classes]:
         """Remember the training bags' classes, features and scaling, and scale them."""
         bags, classes, codes = self._checked(X, y)
         self.classes_ = classes.values
@@ -45,12 +46,12 @@ class BagClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         self.n_features_in_ = bags.n_features
         self._classes, self._feature_names = classes, bags.feature_names
         self._training = bags  # new bags with missing values are filled from it
-        self._scaler = self._scaler_for(bags)
+        self._scaler = self._scaler_for(bags, monitor)
         return self._scaler.apply(bags), codes, classes
 
     def classify(self, X: Any, *, monitor: Monitor | None = None) -> Answers:
         """Predictions, probabilities and scores, from one pass."""
-        return self._classify(self._prepared(X), monitor or Monitor(traced=False))
+        return self._classify(self._prepared(X, monitor), monitor or Monitor(traced=False))
 
     def predict(self, X: Any) -> Array:
         return self.classify(X).predictions
@@ -98,15 +99,10 @@ class BagClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     ) -> Answers:
         """One fold from unscaled bags, with a column for every class."""
         monitor.check()
-        present = classes.among(codes)
-        scaler = self._scaler_for(training, will_fill=held_out.has_missing)
+        present, codes = classes.narrowed(codes)
+        scaler = self._scaler_for(training, monitor, will_fill=held_out.has_missing)
         answers = self._classify_fold(
-            scaler.apply(training),
-            np.searchsorted(present.values, classes.values[codes]),
-            present,
-            scaler.apply_to_new(held_out),
-            repeat,
-            monitor,
+            scaler.apply(training), codes, present, scaler.apply_to_new(held_out), repeat, monitor
         )
         return answers.over(classes.values)
 
@@ -184,8 +180,10 @@ class BagClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     ) -> list[Answers]:
         return self.cross_classify(bags, codes, classes, splits, monitor)
 
-    def _scaler_for(self, bags: BagSet, *, will_fill: bool = False) -> Scaler:
-        return Scaler.fit(bags, self.scaling, will_fill=will_fill)
+    def _scaler_for(
+        self, bags: BagSet, monitor: Monitor | None, *, will_fill: bool = False
+    ) -> Scaler:
+        return Scaler.fit(bags, self.scaling, monitor, will_fill=will_fill)
 
     def _checked(self, X: Any, y: Any) -> tuple[BagSet, Classes, Ints]:
         for parameter in self._parameters():
@@ -199,13 +197,13 @@ class BagClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
             raise DataError(f"There are {len(codes)} labels for {len(bags)} bags.")
         return bags, classes, codes
 
-    def _prepared(self, X: Any) -> BagSet:
+    def _prepared(self, X: Any, monitor: Monitor | None = None) -> BagSet:
         """New bags with the training bags' features, order and scaling."""
         if not hasattr(self, "classes_"):  # scikit-learn's check is slow beside one small bag
             check_is_fitted(self)
         bags = matched_features(as_bags(X), self._feature_names, self.n_features_in_)
         if bags.has_missing and self._scaler.fill is None:
-            return self._scaler_for(self._training, will_fill=True).apply_to_new(bags)
+            return self._scaler_for(self._training, monitor, will_fill=True).apply_to_new(bags)
         return self._scaler.apply_to_new(bags)
 
     def _seed(self) -> int:

@@ -73,6 +73,11 @@ class Classes:
             return Classes(self.values[present], int(np.searchsorted(present, self.positive)))
         return Classes(self.values[present], _positive_code(self.values[present].tolist(), None))
 
+    def narrowed(self, codes: Ints) -> tuple["Classes", Ints]:
+        """The classes `among` these codes, and the codes as positions in those."""
+        present = self.among(codes)
+        return present, np.searchsorted(present.values, self.values[codes])
+
 
 def encode(labels: Any, positive_label: Any = None) -> tuple[Classes, Ints]:
     """The classes, and each label's code."""

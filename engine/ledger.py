@@ -23,7 +23,7 @@ class Offshoot(Monitor):
 
     def __init__(self, parent: Monitor) -> None:
         super().__init__(traced=False)
-        self._shared = parent._shared
+        self._shared = parent.meter().shared
         self._lanes[:, NEXT_MARK] = 2**62  # so that it takes none of the parent's trace rows
 
     def expect(self, all_pairs: int) -> None:

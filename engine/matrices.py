@@ -46,11 +46,13 @@ def as_matrix(values: Any, what: str = "The data") -> Matrix:
     return matrix
 
 
+def densified(matrix: Matrix) -> Matrix:
+    return as_matrix(matrix.toarray()) if is_sparse(matrix) else matrix
+
+
 def stored_like(matrix: Matrix, other: Matrix) -> Matrix:
     """Sparse if the other is, else dense."""
-    if not is_sparse(other):
-        return as_matrix(matrix.toarray()) if is_sparse(matrix) else matrix
-    return as_matrix(type(other)(matrix))
+    return as_matrix(type(other)(matrix)) if is_sparse(other) else densified(matrix)
 
 
 def stack_rows(parts: Sequence[Matrix]) -> Matrix:

@@ -11,6 +11,7 @@ import numpy as np
 from .arrays import Floats, Ints, Matrix
 from .bags import BagSet
 from .matrices import as_matrix, check_values, is_sparse, loaded
+from .monitor import Monitor
 from .streams import Converted, is_better_streamed
 
 SCALINGS = ("none", "zscore", "minmax")
@@ -26,14 +27,16 @@ class Scaler:
     divisor: Floats | None = None
 
     @classmethod
-    def fit(cls, bags: BagSet, scaling: str, *, will_fill: bool = False) -> Scaler:
+    def fit(
+        cls, bags: BagSet, scaling: str, monitor: Monitor | None = None, *, will_fill: bool = False
+    ) -> Scaler:
         """`will_fill` prepares for missing values even though these bags have none."""
-        fill = _known_means(bags) if bags.has_missing or will_fill else None
+        fill = _known_means(bags, monitor) if bags.has_missing or will_fill else None
         if scaling == "none":
             return cls(fill)
         low, high = np.full(bags.n_features, np.inf), np.full(bags.n_features, -np.inf)
         sums = _ColumnSums(bags)
-        for first, matrix, offsets in _filled_pieces(bags, fill):
+        for first, matrix, offsets in _filled_pieces(bags, fill, monitor):
             lowest, highest = extremes(matrix)
             low, high = np.minimum(low, lowest), np.maximum(high, highest)
             if scaling == "zscore":
@@ -42,7 +45,7 @@ class Scaler:
             shift, spread = low, high - low
         else:
             shift = sums.total() / bags.n_instances
-            spread = _deviations(bags, fill, shift)
+            spread = _deviations(bags, fill, shift, monitor)
         # A constant feature's deviation is rounding noise rather than zero.
         divisor = np.where((high > low) & (spread > 0), spread, 1.0)
         # Centring changes no distance, and would make sparse data dense.
@@ -122,8 +125,12 @@ class _ColumnSums:
         return np.asarray(self._per_bag.sum(axis=0))
 
 
-def _filled_pieces(bags: BagSet, fill: Floats | None) -> Iterator[tuple[int, Matrix, Ints]]:
+def _filled_pieces(
+    bags: BagSet, fill: Floats | None, monitor: Monitor | None
+) -> Iterator[tuple[int, Matrix, Ints]]:
     for first, piece in bags.pieces():
+        if monitor is not None:
+            monitor.check()
         matrix = piece.matrix
         if fill is not None and bags.has_missing:
             matrix = _filled(matrix, fill)
@@ -137,9 +144,11 @@ def extremes(matrix: Matrix) -> tuple[Floats, Floats]:
     return low.astype(np.float64), high.astype(np.float64)
 
 
-def _deviations(bags: BagSet, fill: Floats | None, means: Floats) -> Floats:
+def _deviations(
+    bags: BagSet, fill: Floats | None, means: Floats, monitor: Monitor | None
+) -> Floats:
     squares, zeros = _ColumnSums(bags), np.zeros(bags.n_features)
-    for first, matrix, offsets in _filled_pieces(bags, fill):
+    for first, matrix, offsets in _filled_pieces(bags, fill, monitor):
         if is_sparse(matrix):
             zeros += matrix.shape[0] - np.bincount(matrix.indices, minlength=matrix.shape[1])
             matrix = _with_values(matrix, (matrix.data - means[matrix.indices]) ** 2)
@@ -147,16 +156,15 @@ def _deviations(bags: BagSet, fill: Floats | None, means: Floats) -> Floats:
     return np.asarray(np.sqrt((squares.total() + zeros * means**2) / bags.n_instances))
 
 
-def _known_means(bags: BagSet) -> Floats:
+def _known_means(bags: BagSet, monitor: Monitor | None) -> Floats:
     """Each feature's mean over the values that are there, or 0 if none is."""
     sums, missing = _ColumnSums(bags), np.zeros(bags.n_features, np.int64)
-    for first, piece in bags.pieces():
-        matrix = piece.matrix
+    for first, matrix, offsets in _filled_pieces(bags, None, monitor):
         if is_sparse(matrix):
             missing += np.bincount(matrix.indices[np.isnan(matrix.data)], minlength=matrix.shape[1])
         else:
             missing += np.isnan(matrix).sum(axis=0)
-        sums.add(first, _filled(matrix, np.zeros(bags.n_features, matrix.dtype)), piece.offsets)
+        sums.add(first, _filled(matrix, np.zeros(bags.n_features, matrix.dtype)), offsets)
     return np.asarray(sums.total() / np.maximum(bags.n_instances - missing, 1))
 
 

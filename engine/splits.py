@@ -85,10 +85,10 @@ class Splits:
         return total
 
 
-def by_fold(folds: Ints) -> list[Ints]:
+def places_by_number(numbers: Ints) -> list[Ints]:
     """The places that hold each number, in ascending order of both."""
-    order = np.argsort(folds, kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(folds[order])) + 1)
+    order = np.argsort(numbers, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1)
 
 
 def pairs_between_bags(sizes: Ints) -> int:

@@ -10,6 +10,7 @@ import numpy as np
 
 from .arrays import Array, Ints, Matrix, frozen, offsets_of
 from .limits import check_memory
+from .monitor import Monitor
 
 # A copy of up to this size is simply made, which is quicker for whoever reads it often.
 COPIED_BYTES = 2**26
@@ -39,11 +40,16 @@ class Stream(ABC):
     def __getitem__(self, rows: slice | Sequence[int] | Ints) -> Array:
         if self.whole is not None:
             return frozen(np.ascontiguousarray(self.whole[rows]))
-        wanted, step = self._numbered(rows), block_rows(self)
+        return self._taken(self._numbered(rows), None)
+
+    def _taken(self, wanted: Ints, monitor: Monitor | None) -> Array:
+        step = block_rows(self)
         if 0 < len(wanted) <= step:
             return frozen(np.ascontiguousarray(self._read(wanted), self.dtype))
         taken = np.empty((len(wanted), self.shape[1]), self.dtype)
         for start in range(0, len(wanted), step):
+            if monitor is not None:
+                monitor.check()
             taken[start : start + step] = self._read(wanted[start : start + step])
         return frozen(taken)
 
@@ -58,11 +64,11 @@ class Stream(ABC):
             raise IndexError(f"There are only {length} rows.")
         return numbers.astype(np.int64) % length
 
-    def gathered(self) -> Array:
+    def gathered(self, monitor: Monitor | None = None) -> Array:
         """All rows, which are kept from now on."""
         if self.whole is None:
             check_memory(self.nbytes, "Holding all the instances at once")
-            self.whole = self[:]
+            self.whole = self._taken(np.arange(self.shape[0]), monitor)
         return self.whole
 
     def __getstate__(self) -> dict[str, Any]:

@@ -20,7 +20,7 @@ Value = TypeVar("Value")
 
 Advance: TypeAlias = Callable[[float], None]
 # Takes an item, the monitor to count on, and where to say what share of the item is done.
-Work: TypeAlias = Callable[[Item, Monitor, Advance], Value]
+TaskFunction: TypeAlias = Callable[[Item, Monitor, Advance], Value]
 
 
 def unheard(done: float) -> None:
@@ -28,7 +28,7 @@ def unheard(done: float) -> None:
 
 
 def run_tasks(
-    work: Work[Item, Value],
+    work: TaskFunction[Item, Value],
     items: Sequence[Item],
     monitor: Monitor,
     scheduler: str | None = None,
@@ -60,7 +60,7 @@ def run_tasks(
 
 def _side_by_side(
     parallel: Any,
-    work: Work[Item, Value],
+    work: TaskFunction[Item, Value],
     items: Sequence[Item],
     monitor: Monitor,
     progress: Advance,

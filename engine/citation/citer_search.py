@@ -61,6 +61,7 @@ class Search(NamedTuple):
 def search_citers(problem: Problem, *, filtered: bool, log: Logbook | None = None) -> Tally:
     """`falcon` if `filtered`, else `heap`. With a log, it makes only the watched bag's test."""
     require_room_for_table(len(problem.bags))
+    problem.bags.gather(problem.monitor)
     make_measure = filtered_measures(problem) if filtered else Unfiltered.factory(problem)
     n_bags, ballot, tally = len(problem.bags), problem.ballot(), problem.empty_tally()
     bounds, next_query = empty_bounds(n_bags), np.zeros(1, np.int64)

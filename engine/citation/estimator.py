@@ -12,18 +12,17 @@ import numpy as np
 from ..answers import Answers
 from ..arrays import Floats, Ints
 from ..bags import BagSet
-from ..estimator import BagClassifier
 from ..labels import Classes, code_of
 from ..monitor import Monitor
 from ..parameters import Parameter
 from ..splits import Splits, pairs_between_bags
 from ..threads import thread_count
 from . import memory, original
+from .base import ClassifierByVotes
 from .citer_search import search_citers
 from .declaration import COMMON_PARAMETERS, LANDMARK_DENSITY, VARIANT
 from .key_instances import nearness_margins
 from .plus import index
-from .plus.route import Crew
 from .problem import Problem
 from .sweep import LARGEST, Sweep
 from .tally import Tally
@@ -36,7 +35,7 @@ _SOLVERS: dict[str, Callable[[Problem], Tally]] = {
 }
 
 
-class CitationKNN(BagClassifier):
+class CitationKNN(ClassifierByVotes):
     """Classifies a bag by the votes of its references and its citers (Wang and Zucker, 2000).
 
     Parameters
@@ -74,12 +73,6 @@ class CitationKNN(BagClassifier):
         self.positive_label = positive_label
         self.landmark_density = landmark_density
 
-    def votes(self, X: Any) -> Ints:
-        """Each bag's votes for each of `classes_`."""
-        votes = self.classify(X).votes
-        assert votes is not None
-        return votes
-
     def instance_scores(
         self, X: Any, label: Any = None, *, monitor: Monitor | None = None
     ) -> list[Floats]:
@@ -89,7 +82,8 @@ class CitationKNN(BagClassifier):
         nearest instance in a training bag with that label, and `other` that to the nearest in
         any other. The label is by default the positive one or, among more than two, the predicted.
         """
-        bags, classes, monitor = self._prepared(X), self._classes, monitor or Monitor(traced=False)
+        monitor = monitor or Monitor(traced=False)
+        bags, classes = self._prepared(X, monitor), self._classes
         if label is not None:
             wanted = np.full(len(bags), code_of(label, classes.values.tolist(), "label"))
         elif len(classes) == 2:
@@ -130,7 +124,7 @@ class CitationKNN(BagClassifier):
             monitor.expect(splits.pairs_per_fold(bags.sizes))
             parts = []
             for _, training, held_out in splits.each_fold():
-                scaler = self._scaler_for(bags[training], will_fill=bags.has_missing)
+                scaler = self._scaler_for(bags[training], monitor, will_fill=bags.has_missing)
                 present = classes.among(codes[training])
                 known = np.searchsorted(present.values, classes.values[codes])
                 known[held_out] = -1
@@ -190,9 +184,6 @@ class CitationKNN(BagClassifier):
     def folds_share_distances(self, bags: BagSet) -> bool:
         """They do if nothing about the features is learned from a fold."""
         return self.scaling == "none" and not bags.has_missing
-
-    def _crew(self, monitor: Monitor) -> Crew:
-        return Crew(thread_count(self.n_jobs), monitor)
 
     def _indexed(
         self, bags: BagSet, codes: Ints, classes: Classes, monitor: Monitor

@@ -22,7 +22,7 @@ def nearness_margins(
     """
     # With each class as a bag and each instance as a query, these are minimal Hausdorff distances.
     each_class = np.arange(len(classes))
-    grouped = training[np.argsort(codes, kind="stable")].matrix
+    grouped = training[np.argsort(codes, kind="stable")].store
     pooled = BagSet(grouped, offsets_of(np.bincount(codes, training.sizes)), each_class)
     rows = np.arange(bags.n_instances)
     singles = replace(bags, offsets=np.arange(bags.n_instances + 1), ids=rows)

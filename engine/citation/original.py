@@ -19,6 +19,7 @@ from .voting import is_deep_enough, vote
 
 def solve(problem: Problem) -> Tally:
     require_room_for_table(len(problem.bags))
+    problem.bags.gather(problem.monitor)
     bags, ballot, monitor, n_bags = (
         packed(problem.bags),
         problem.ballot(),

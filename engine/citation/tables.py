@@ -28,6 +28,7 @@ def distances_from(
         np.zeros(len(bags)),
         np.zeros(1, np.int64),
     )
+    bags.gather(watched)
 
     def work(lane: int) -> None:
         scratch = np.empty(bags.sizes.max())

@@ -19,7 +19,6 @@ from ..compiled.decorators import inlined, kernel
 from ..compiled.heaps import push, replace_top
 from ..compiled.metering import next_task, settle, stopped
 from ..counters import Counter
-from ..estimator import BagClassifier
 from ..labels import Classes
 from ..matrices import stored_like
 from ..monitor import Meter, Monitor
@@ -28,10 +27,10 @@ from ..scaling import Scaler, extremes
 from ..splits import pairs_between_bags
 from ..threads import on_threads, thread_count
 from . import memory
+from .base import ClassifierByVotes
 from .declaration import WEKA
 from .distance import Bags, packed, squared_distance
 from .plus.index import Index
-from .plus.route import Crew
 from .problem import require_room_for_table
 
 
@@ -45,7 +44,7 @@ class _Model:
     radii: Floats
 
 
-class WekaCitationKNN(BagClassifier):
+class WekaCitationKNN(ClassifierByVotes):
     """Gives the class distributions of Weka's `CitationKNN -R references -C citers -H rank`.
 
     It scales the features Weka's way, and the distance from bag A to bag B is the `rank`-th
@@ -69,12 +68,6 @@ class WekaCitationKNN(BagClassifier):
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.positive_label = positive_label
-
-    def votes(self, X: Any) -> Ints:
-        """Each bag's references and citers in each of `classes_`."""
-        votes = self.classify(X).votes
-        assert votes is not None
-        return votes
 
     def memory_needed(self, bags: BagSet, n_training: int) -> int:
         copies = 2 * memory.of_copy(bags, scaled=False) + 2 * memory.of_copy(bags, scaled=True)
@@ -103,10 +96,11 @@ class WekaCitationKNN(BagClassifier):
         return self._answer(self._learn(training, codes, classes, monitor), held_out, monitor)
 
     def _learn(self, bags: BagSet, codes: Ints, classes: Classes, monitor: Monitor) -> _Model:
+        bags.gather(monitor)
         low, high = extremes(bags.matrix)
         scaled, citers = _scaled(bags, low, high), min(max(self.citers, 1), len(bags))
         if self.rank <= 1:  # the minimal Hausdorff distance, whose radii FALCON+ finds
-            crew, pairs = Crew(thread_count(self.n_jobs), monitor), pairs_between_bags(bags.sizes)
+            crew, pairs = self._crew(monitor), pairs_between_bags(bags.sizes)
             radii = Index.build(scaled, codes, classes, False, 1, citers, pairs, crew).radii
         else:
             require_room_for_table(len(bags))
@@ -140,6 +134,7 @@ class WekaCitationKNN(BagClassifier):
         """Squared distances from the first bags to all, infinite from a bag to itself."""
         table, taken = np.full((n_rows, len(bags)), np.inf), np.zeros(1, np.int64)
         largest = int(bags.sizes.max())
+        bags.gather(monitor)
 
         def work(lane: int) -> None:
             scratch = np.empty((3, largest)), np.empty(largest, np.int64)

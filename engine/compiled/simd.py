@@ -54,7 +54,7 @@ class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
 register_model(VectorType)(_VectorModel)
 
 
-def _call(builder: Any, name: str, returns: Any, arguments: list[Any], suffix: str = "") -> Any:
+def emit_call(builder: Any, name: str, returns: Any, arguments: list[Any], suffix: str = "") -> Any:
     """Call an LLVM intrinsic that is overloaded on a vector of floats."""
     bits = 64 if isinstance(returns.element, ir.DoubleType) else 32
     signature = ir.FunctionType(returns, [argument.type for argument in arguments])
@@ -68,14 +68,14 @@ def _shuffle(builder: Any, vector: Any, lanes: Any) -> Any:
     return builder.shuffle_vector(vector, vector, order)
 
 
-def _splat(builder: Any, value: Any, lanes: int) -> Any:
+def emit_splat(builder: Any, value: Any, lanes: int) -> Any:
     empty = ir.Constant(ir.VectorType(value.type, lanes), None)
     return _shuffle(builder, builder.insert_element(empty, value, _INT32(0)), [0] * lanes)
 
 
 def _lanes_where(builder: Any, comparison: str, number: Any, lanes: int) -> Any:
     numbers = ir.Constant(ir.VectorType(_INT32, lanes), list(range(lanes)))
-    limit = _splat(builder, builder.trunc(number, _INT32), lanes)
+    limit = emit_splat(builder, builder.trunc(number, _INT32), lanes)
     return builder.icmp_signed(comparison, numbers, limit)
 
 
@@ -96,7 +96,7 @@ def _converted(builder: Any, vector: Any, target: Any) -> Any:
 def splat(_: Any, value: Any) -> Any:
     """A number in every lane."""
     vector = VectorType(value)
-    return vector(value), lambda c, builder, s, values: _splat(builder, values[0], vector.lanes)
+    return vector(value), lambda c, builder, s, values: emit_splat(builder, values[0], vector.lanes)
 
 
 @intrinsic
@@ -105,7 +105,7 @@ def only_lane(_: Any, value: Any, lane: Any) -> Any:
     vector = VectorType(value)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        everywhere = _splat(builder, arguments[0], vector.lanes)
+        everywhere = emit_splat(builder, arguments[0], vector.lanes)
         chosen = _lanes_where(builder, "==", arguments[1], vector.lanes)
         return builder.select(chosen, everywhere, ir.Constant(everywhere.type, None))
 
@@ -140,7 +140,7 @@ def load_wide_head(_: Any, array: Any, index: Any, count: Any) -> Any:
         stored = ir.VectorType(context.get_value_type(array.dtype), WIDE_LANES)
         wanted = _lanes_where(builder, "<", arguments[2], WIDE_LANES)
         operands = [pointer, _INT32(4), wanted, ir.Constant(stored, None)]
-        loaded = _call(builder, "masked.load", stored, operands, ".p0")
+        loaded = emit_call(builder, "masked.load", stored, operands, ".p0")
         return _converted(builder, loaded, context.get_value_type(vector))
 
     return vector(array, index, types.int64), generate
@@ -196,7 +196,7 @@ for _function, _instruction in (
 @intrinsic
 def multiply_add(_: Any, left: Any, right: Any, addend: Any) -> Any:
     """left * right + addend, fused where the processor can. For bounds and hashing only."""
-    return left(left, left, left), lambda c, builder, s, values: _call(
+    return left(left, left, left), lambda c, builder, s, values: emit_call(
         builder, "fmuladd", values[0].type, list(values)
     )
 

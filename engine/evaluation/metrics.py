@@ -8,7 +8,7 @@ import numpy as np
 from ..answers import Answers
 from ..arrays import Bools, Floats, Ints
 from ..labels import Classes
-from ..splits import Splits, by_fold
+from ..splits import Splits, places_by_number
 from .job import Job
 from .protocols import KFold
 from .result import Scores, Spread
@@ -45,7 +45,7 @@ def score(
     if len(each) > 1:
         spread = _spread("repeats", each)
     elif folds is not None:
-        spread = _spread("folds", [of(repeats[0], rows) for rows in by_fold(folds)])
+        spread = _spread("folds", [of(repeats[0], rows) for rows in places_by_number(folds)])
     _, balanced, auc, *per_class = (np.array(values) for values in zip(*each, strict=True))
     precision, recall, f1 = (np.nan_to_num(values).mean(axis=0) for values in per_class)
     return Scores(

@@ -6,7 +6,6 @@ import numpy as np
 
 from ..arrays import Floats
 from ..atomic import PathLike, replacing
-from ..bags import BagSet
 from ..errors import SettingsError
 from ..evaluation.job import Job
 from ..monitor import Monitor
@@ -26,15 +25,16 @@ def bag_matrix(job: Job, monitor: Monitor | None = None) -> Floats:
     from ..citation.tables import distances_from
     from ..kernels.estimator import KernelClassifier
 
-    monitor, bags, estimator = monitor or Monitor(traced=False), _labelled(job), job.estimator()
+    monitor = monitor or Monitor(traced=False)
+    bags, estimator = job.data.only_labelled(), job.estimator()
     monitor.expect(pairs_between_bags(bags.sizes))
     if isinstance(estimator, KernelClassifier):
         monitor.report("Computing the kernel")
-        return estimator._kernel_matrix(bags, monitor)
+        return estimator.kernel_matrix(bags, monitor)
     if "distance" not in job.settings:
         raise SettingsError("Weka's distances depend on the query, so they form no one matrix.")
     require_room_for_table(len(bags))
-    scaled = Scaler.fit(bags, job.settings["scaling"]).apply(bags)
+    scaled = Scaler.fit(bags, job.settings["scaling"], monitor).apply(bags)
     maximal, matrix = job.settings["distance"] == "max", np.empty((len(bags), len(bags)))
     for bag in range(len(bags)):
         monitor.report("Computing the distances", bag / len(bags))
@@ -44,14 +44,10 @@ def bag_matrix(job: Job, monitor: Monitor | None = None) -> Floats:
 
 def export_matrix(job: Job, path: PathLike, monitor: Monitor | None = None) -> None:
     suffix = require_suffix(path, MATRIX_SUFFIXES)
-    matrix, ids = bag_matrix(job, monitor), _labelled(job).ids
+    matrix, ids = bag_matrix(job, monitor), job.data.ids[job.data.labelled]
     if suffix == ".npz":
         with replacing(path) as file:
             np.savez(file, matrix=matrix, ids=ids)
         return
     rows = ([bag, *row.tolist()] for bag, row in zip(ids, matrix, strict=True))
     write_table(path, chain([["bag", *ids]], rows), title="Matrix")
-
-
-def _labelled(job: Job) -> BagSet:
-    return job.data if job.data.labelled.all() else job.data[job.data.labelled]

@@ -13,6 +13,7 @@ from ..bags import BagSet
 from ..errors import SettingsError
 from ..evaluation.result import Result
 from ..labels import Classes
+from ..monitor import Monitor
 from ..scaling import Scaler
 from .roster import Roster
 
@@ -43,12 +44,12 @@ class Fold:
     def place(self, bag: int) -> int:
         return int(np.searchsorted(self.numbers, bag))
 
-    def scaled(self) -> BagSet:
+    def scaled(self, monitor: Monitor) -> BagSet:
         """The whole pool, filled and scaled as these training bags taught."""
         if not self.learns_features:
             return self.pool
         scaling, will_fill = self.settings["scaling"], self.pool.has_missing
-        scaler = Scaler.fit(self.pool[self.training], scaling, will_fill=will_fill)
+        scaler = Scaler.fit(self.pool[self.training], scaling, monitor, will_fill=will_fill)
         return scaler.apply_to_new(self.pool)
 
 
@@ -81,15 +82,15 @@ class Folds:
         result, plan, row = self._result, self.plan, self.row(bag)
         number = int(self._fold_of[result.splits.queries[row]])
         training = np.flatnonzero(self._fold_of != number)
-        present, codes = np.unique(plan.codes[training], return_inverse=True)
+        present, codes = plan.classes.narrowed(plan.codes[training])
         return Fold(
             number,
             plan.pool,
             self.numbers,
             training,
             np.flatnonzero(self._fold_of == number),
-            plan.classes.among(present),
-            codes.astype(np.int64),
+            present,
+            codes,
             result.settings_for(row, self._repeat),
             result.job.seed + self._repeat,
             result.job.n_jobs,

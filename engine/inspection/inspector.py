@@ -140,7 +140,7 @@ class Inspector:
             return [np.zeros(size) for size in fold.pool.sizes[places]]
         labels = self.result.classes.values[self._scored_for(bags)]
         if is_voted(self.result.job):
-            scaled, wanted = fold.scaled(), np.searchsorted(fold.classes.values, labels)
+            scaled, wanted = fold.scaled(monitor), np.searchsorted(fold.classes.values, labels)
             training, crew = scaled[fold.training], self._crew(monitor)
             return nearness_margins(
                 training, fold.codes, fold.classes, scaled[places], wanted, crew
@@ -162,7 +162,8 @@ class Inspector:
         key = (None if shared else fold.number, fold.maximal, depth)
         if key not in self._kept:
             monitor.report("Indexing the fold’s training bags")
-            bags, members = fold.scaled(), np.arange(len(fold.pool)) if shared else fold.training
+            bags = fold.scaled(monitor)
+            members = np.arange(len(fold.pool)) if shared else fold.training
             built = NeighbourIndex(bags, members, fold.maximal, depth, self._crew(monitor))
             self._kept[key] = built, _bytes_of_index(bags)
         index: NeighbourIndex = self._used(key)

@@ -26,7 +26,7 @@ class Projection:
 def project(data: BagSet, monitor: Monitor) -> Projection:
     """Onto the two principal components of the bags' means, with every feature's range made 1."""
     monitor.report("Drawing the map")
-    filled = Scaler.fit(data, "none").apply(data)
+    filled = Scaler.fit(data, "none", monitor).apply(data)
     low, high = np.full(data.n_features, np.inf), np.full(data.n_features, -np.inf)
     means = []
     for piece in _pieces(filled, 0, monitor):

@@ -58,7 +58,7 @@ def find_suspects(job: Job, folds: Folds, monitor: Monitor) -> Suspects:
     references = min(settings.get("references", REFERENCES.default), len(bags))
     citers = min(settings.get("citers") or CITERS.default, len(bags))  # hubs need citers
     problem = Problem(
-        Scaler.fit(bags, settings.get("scaling", "minmax")).apply(bags),
+        Scaler.fit(bags, settings.get("scaling", "minmax"), monitor).apply(bags),
         codes,
         plan.classes,
         Splits.leave_one_out(len(bags)),

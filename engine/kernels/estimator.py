@@ -60,29 +60,22 @@ class KernelClassifier(BagClassifier, Generic[M]):
         scores = self.classify(X).scores
         return scores[:, 1] if len(self.classes_) == 2 else scores
 
-    @abstractmethod
-    def memory_needed(self, bags: BagSet, n_training: int) -> int:
-        """An estimate, erring high, of the peak bytes beyond the data as it is stored now.
-
-        It is for one fold that trains on `n_training` of these bags and classifies the rest.
-        """
-
-    def _kernel_matrix(self, bags: BagSet, monitor: Monitor) -> Floats:
-        """Between labelled bags, as `fit` would compute it."""
+    def kernel_matrix(self, bags: BagSet, monitor: Monitor) -> Floats:
+        """Between labelled bags, as `fit` would compute it. Use it on an unfitted estimator."""
         check_memory(
             self.memory_needed(bags, len(bags)),
             f"A kernel matrix of {len(bags):,} bags",
             "Export it for fewer bags.",
         )
         kernels: list[Floats] = []
-        bags, codes, classes = self._meet(bags, None)
+        bags, codes, classes = self._meet(bags, None, monitor)
         workers, seed = self._workers(monitor), self._seed()
         self._learn(Training(at_hand(bags), codes, classes, seed, workers, kernels=kernels))
         return normalized(kernels[0]) if self.normalize else kernels[0]
 
     def _adopt(self, training: BagSet, rebuild: Callable[[BagSet], M]) -> Self:
         """In place of `fit`, take what was learned from these bags before: see `storage`."""
-        self._model = rebuild(self._meet(training, None)[0])
+        self._model = rebuild(self._meet(training, None, None)[0])
         return self
 
     @abstractmethod
@@ -114,8 +107,11 @@ class KernelClassifier(BagClassifier, Generic[M]):
     def _workers(self, monitor: Monitor) -> Workers:
         return Workers(thread_count(self.n_jobs), monitor)
 
-    def _scaler_for(self, bags: BagSet, *, will_fill: bool = False) -> Scaler:
-        return Scaler.fit(bags, "none", will_fill=will_fill)  # the models scale as they read
+    def _scaler_for(
+        self, bags: BagSet, monitor: Monitor | None, *, will_fill: bool = False
+    ) -> Scaler:
+        """The models scale as they read."""
+        return Scaler.fit(bags, "none", monitor, will_fill=will_fill)
 
     def _fit(self, bags: BagSet, codes: Ints, classes: Classes, monitor: Monitor) -> None:
         training = Training(at_hand(bags), codes, classes, self._seed(), self._workers(monitor))

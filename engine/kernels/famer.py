@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..arrays import Floats
 from ..bags import BagSet
-from ..errors import SettingsError
+from ..labels import code_of
 from ..limits import check_memory
 from ..monitor import Monitor
 from ..notes import post_notes
@@ -119,7 +119,7 @@ class FAMER(KernelClassifier[FamerModel]):
         workers, two_classes = self._workers(Monitor(traced=False)), len(self.classes_) == 2
         parts = self._model.parts(bags, workers)
         if label is not None:
-            codes = np.full(len(bags), self._code_of(label))
+            codes = np.full(len(bags), code_of(label, self.classes_.tolist(), "label"))
         elif two_classes:
             codes = np.full(len(bags), self._classes.positive)
         else:
@@ -131,25 +131,15 @@ class FAMER(KernelClassifier[FamerModel]):
         remainders = sign * parts.remainders[np.arange(len(bags)), rows]
         return Contributions(np.split(terms, bags.offsets[1:-1]), remainders, self.classes_[codes])
 
-    def _code_of(self, label: Any) -> int:
-        values: list[Any] = self.classes_.tolist()
-        if label not in values:
-            raise SettingsError(
-                f"The label {label!r} is not among the classes: {', '.join(map(repr, values))}.",
-                "label",
-            )
-        return values.index(label)
+    def kernel_matrix(self, bags: BagSet, monitor: Monitor) -> Floats:
+        by_kernel = clone(self).set_params(solver="kernel")
+        return KernelClassifier.kernel_matrix(by_kernel, bags, monitor)
 
     def _parameters(self) -> tuple[Parameter, ...]:
         return declared.FAMER_PARAMETERS
 
     def _hashing(self) -> HashSettings:
         return HashSettings(self.family, self.n_hashes, self.n_bits, self.width, self.scaling)
-
-    def _kernel_matrix(self, bags: BagSet, monitor: Monitor) -> Floats:
-        return KernelClassifier._kernel_matrix(
-            clone(self).set_params(solver="kernel"), bags, monitor
-        )
 
     def _learn(self, training: Training) -> FamerModel:
         weighting = WeightSettings(self.weighted, self.smoothing, self.weight_floor)

@@ -13,6 +13,7 @@ from numba import types
 from numba.core import cgutils
 
 from ..compiled.decorators import intrinsic
+from ..compiled.simd import emit_call, emit_splat
 
 LANES = 32
 TILE_ROWS = 8
@@ -54,13 +55,10 @@ class _Emitter:
         return ir.Constant(ir.VectorType(kind, self.lanes), [value] * self.lanes)
 
     def spread(self, value: Any) -> Any:
-        first = self.builder.insert_element(self.constant(0), value, _INT(0))
-        return self.builder.shuffle_vector(first, first, self.constant(0, _INT))
+        return emit_splat(self.builder, value, self.lanes)
 
     def multiply_add(self, a: Any, b: Any, c: Any) -> Any:
-        kind, name = ir.FunctionType(a.type, [a.type] * 3), f"llvm.fmuladd.v{self.lanes}f32"
-        function = cgutils.get_or_insert_function(self.builder.module, kind, name)
-        return self.builder.call(function, [a, b, c])
+        return emit_call(self.builder, "fmuladd", a.type, [a, b, c])
 
     def bits(self, value: Any) -> Any:
         return self.builder.bitcast(value, ir.VectorType(_INT, self.lanes))

@@ -14,7 +14,6 @@ from ..bags import BagSet
 from ..compiled.decorators import kernel, routine
 from ..compiled.metering import next_task, settle, stopped
 from ..counters import Counter
-from ..matrices import as_matrix
 from ..monitor import Meter
 from .lanes import LANES, TILE_ROWS, add_decays, squared_distances
 from .strips import Frame, load_strip, new_strips, strips_for
@@ -40,7 +39,7 @@ class DenseInstances(NamedTuple):
     @classmethod
     def of(cls, bags: BagSet, centre: Floats, scale: Floats, workers: Workers) -> DenseInstances:
         """`scale` is such that the kernel is exp(-squared distance)."""
-        matrix = as_matrix(bags.matrix.toarray()) if bags.is_sparse else bags.in_memory().matrix
+        matrix = bags.dense().in_memory().matrix
         frame = Frame(np.arange(bags.n_features), centre, scale / np.sqrt(np.log(2)))
         strips = new_strips(-(-bags.n_instances // LANES), bags.n_features)
         workers.share(

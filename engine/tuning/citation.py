@@ -16,7 +16,7 @@ def citation_trials(trials: Trials) -> Outcomes:
     for done, numbers in enumerate(searches):
         settings, bags = trials.settings(numbers[0]), trials.bags
         if trials.nested:
-            bags = Scaler.fit(bags, settings["scaling"]).apply(bags)
+            bags = Scaler.fit(bags, settings["scaling"], trials.monitor).apply(bags)
             settings["scaling"] = "none"
         depths = [(each["references"], each["citers"]) for each in map(trials.settings, numbers)]
         largest = max(1, *map(max, depths))

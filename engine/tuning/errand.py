@@ -21,5 +21,5 @@ class Errand(Offshoot):
     def __exit__(self, *error: object) -> None:
         counts = self._lanes[:, :N_COUNTERS].sum(axis=0)
         counts[Counter.SETTLED] = 0
-        self._parent._lanes[0, :N_COUNTERS] += counts
+        self._parent.meter().counts[:N_COUNTERS] += counts
         post_notes(notes_of(self), self._parent)

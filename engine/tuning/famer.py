@@ -40,7 +40,7 @@ def _sharing_kernels(trials: Trials) -> Outcomes:
         hashing = HashSettings(*(settings[name] for name in HashSettings._fields))
         shared = None
         if trials.nested:
-            filled = Scaler.fit(trials.bags, "none").apply(trials.bags)
+            filled = Scaler.fit(trials.bags, "none", trials.monitor).apply(trials.bags)
             shared = Embedding.of(filled, hashing, trials.seed, workers)
         found: dict[tuple[int, int], list[tuple[Ints, Answers]]] = defaultdict(list)
         for step, (repeat, training, held_out) in enumerate(folds):
@@ -62,7 +62,7 @@ def _embed(
 ) -> Embedding:
     """All the bags, under the hashes that a plain run draws from the training bags."""
     seen, bags = trials.bags[training], trials.bags
-    scaler = Scaler.fit(seen, "none", will_fill=bags.has_missing)
+    scaler = Scaler.fit(seen, "none", trials.monitor, will_fill=bags.has_missing)
     learned = Embedding.of(scaler.apply(seen), hashing, trials.seed + repeat, workers)
     queries = scaler.apply_to_new(bags[held_out])
     asked = histograms(queries, learned.hashes, np.zeros(len(queries), np.int64), workers)
@@ -79,8 +79,7 @@ def _fold(
     held_out: Ints,
     workers: Workers,
 ) -> Iterator[tuple[int, Answers]]:
-    present = trials.classes.among(trials.codes[training])
-    codes = np.searchsorted(present.values, trials.classes.values[trials.codes[training]])
+    present, codes = trials.classes.narrowed(trials.codes[training])
     members = np.zeros((len(present), len(trials.bags)))
     members[codes, training] = 1  # held-out bags count for no class
     class_counts = bin_sums(embedding.counts, members, workers)

@@ -82,8 +82,7 @@ def choose(
     advance: Advance,
 ) -> Candidate:
     """The best candidate for these training bags, or no change if they are too few to tell."""
-    present = classes.among(codes)
-    codes = np.searchsorted(present.values, classes.values[codes])
+    present, codes = classes.narrowed(codes)
     seed, candidates = job.seed + repeat, nested_candidates(job)
     splits = _inner_splits(job, codes, group_numbers(bags, np.arange(len(bags))), seed)
     if len(present) < 2 or splits is None:

@@ -10,7 +10,7 @@ import pytest
 from engine import limits, scaling
 from engine.bags import BagSet
 from engine.diagnostics import examine
-from engine.errors import DataError
+from engine.errors import Cancelled, DataError
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import HoldOut, KFold, LeaveOneOut, NewBags
 from engine.evaluation.running import run
@@ -23,6 +23,7 @@ from engine.monitor import Monitor
 from engine.scaling import SCALINGS, Scaler
 from engine.storage.origin import Origin
 from engine.storage.project import Dataset, MissingData, Project, load_project, save_project
+from engine.streams import Converted
 from tests.engine.made_up import assert_same_answers, made_up
 from tests.engine.streamed import (
     assert_same_bags,
@@ -175,3 +176,23 @@ def test_memory_stays_far_below_the_size_of_the_data(tmp_path, monkeypatch):
     assert data.bytes_to_gather == values.nbytes
     # No second copy. The table of labels is read through a buffer of a few megabytes.
     assert peak_of(lambda: load(folder, stream=False)) < 1.6 * values.nbytes
+
+
+@pytest.mark.parametrize(
+    ("method", "settings"),
+    [("falcon+", {}), ("falcon+", {"scaling": "zscore"}), ("original", {}), ("weka", {})],
+)
+def test_stop_is_heeded_while_bags_are_scaled_or_gathered(method, settings, monkeypatch):
+    shrink_pieces(monkeypatch)
+    monitor, reads = Monitor(), []
+
+    def stopping(block):
+        reads.append(len(block))
+        monitor.cancel()
+        return block
+
+    held = BagSet.from_bags(list(np.random.default_rng(0).random((40, 10, 8))), [0, 1] * 20)
+    data = replace(held, store=Converted(held.matrix, stopping, 8, np.float64))
+    with pytest.raises(Cancelled):
+        Job(data, method, settings).estimator().leave_one_out(data, monitor=monitor)
+    assert 0 < sum(reads) < held.n_instances / 10

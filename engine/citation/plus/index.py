@@ -16,7 +16,7 @@ from ..problem import Ballot, Problem
 from ..tally import Tally, decide, tie_winner
 from .graph import CROSS_VOTE, FIND_RADII, VOTE_ON_NEW, Errand, search_all
 from .route import Crew, Route
-from .routes import build_route, made_dense
+from .routes import build_route
 from .sparse_route import SparseRoute
 
 
@@ -73,8 +73,9 @@ class Index:
         return decide(tally, 0, winners, self.references, self.ballot.citers, self.classes)
 
     def tally(self, queries: BagSet, pairs: int, crew: Crew) -> Tally:
+        queries.gather(crew.monitor)
         if not isinstance(self.route, SparseRoute):
-            queries = made_dense(queries)
+            queries = queries.dense()
         ballot, n = self.ballot, len(queries)
         tally = Tally.empty(n, len(self.classes), [self.references, ballot.citers])
         errand = Errand(VOTE_ON_NEW, ballot.references, ballot, self.radii)

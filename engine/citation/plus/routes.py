@@ -1,12 +1,10 @@
 """Chooses a route from the data. The choice changes the time, never the answers."""
 
-from dataclasses import replace
 
 import numpy as np
 
 from ...bags import BagSet
 from ...counters import Counter
-from ...matrices import as_matrix
 from ...threads import serial_blas
 from ..problem import Ballot
 from ..tally import Tally
@@ -26,10 +24,11 @@ _SURELY_NOT_DESCRIBED = 0.5
 
 
 def build_route(bags: BagSet, maximal: bool, depth: int, crew: Crew) -> Route:
+    bags.gather(crew.monitor)
     if bags.is_sparse:
         if bags.matrix.nnz < _DENSE_ENOUGH * bags.n_instances * bags.n_features:
             return SparseRoute.build(bags, maximal, crew)
-        bags = made_dense(bags)
+        bags = bags.dense()
     sample = sample_of(bags)
     if bags.n_features > _FEW_FEATURES and (sample[::4] != 0).mean() < _SPARSE_ENOUGH:
         return SparseRoute.build(bags, maximal, crew)
@@ -40,10 +39,6 @@ def build_route(bags: BagSet, maximal: bool, depth: int, crew: Crew) -> Route:
         if projection.explained >= _SURELY_DESCRIBED or _bounds_pay(route, bags, depth, crew):
             return route
     return ProductRoute.build(bags, maximal, projection, crew)
-
-
-def made_dense(bags: BagSet) -> BagSet:
-    return replace(bags, store=as_matrix(bags.matrix.toarray())) if bags.is_sparse else bags
 
 
 def _bounds_pay(route: Route, bags: BagSet, depth: int, crew: Crew) -> bool:

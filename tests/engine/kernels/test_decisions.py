@@ -110,7 +110,7 @@ def test_instance_scores_rise_with_the_positive_label_whichever_it_is():
     scores = famer.instance_scores(bags[1::2])
     assert np.mean([each.argmax() == 0 for each in scores]) > 0.8
     np.testing.assert_array_equal(famer.instance_scores(bags[1:2], "healthy")[0], -scores[0])
-    with pytest.raises(SettingsError, match="'other' is not among the classes"):
+    with pytest.raises(SettingsError, match="'other' is not among the labels"):
         famer.instance_scores(bags, "other")
 
 
