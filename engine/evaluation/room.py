@@ -1,22 +1,29 @@
 """Refuses a job that cannot fit in memory, before any work is done."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..limits import check_memory
 from ..methods import METHODS
+from ..tuning.grid import Candidate, nested_candidates
 from .job import Job
 from .protocols import Plan
 
 
-def require_room(job: Job, plan: Plan) -> int:
-    """Returns the estimated bytes, beyond the data as it is held now."""
+def require_room(job: Job, plan: Plan, tried: Sequence[Candidate] = ()) -> int:
+    """Returns the estimated bytes, beyond the data as it is held now.
+
+    They are those of the largest among the settings that a search or the job's tuning has `tried`.
+    """
     if job.scheduler is not None:  # the work is done in other machines' memory
         return 0
-    estimator, splits = job.estimator(), plan.splits
+    splits, tried = plan.splits, tried or [{}, *(nested_candidates(job) if job.tune else ())]
     sizes = np.bincount(splits.folds[0, splits.queries])
     n_training = len(plan.pool) - int(sizes[sizes > 0].min())
     answers = 48 * splits.repeats * len(splits.queries) * len(plan.classes)
-    needed = estimator.memory_needed(plan.pool, n_training) + answers
+    estimators = (job.estimator(**changes) for changes in tried)
+    needed = max(each.memory_needed(plan.pool, n_training) for each in estimators) + answers
     ways = [*lighter_methods(job), "use fewer bags, instances or features"]
     check_memory(needed, "This run", f"Close other programs, {', or '.join(ways)}.")
     return needed

@@ -32,8 +32,8 @@ def search(
     if isinstance(job.protocol, HoldOut) or not (truth >= 0).any():
         raise SettingsError("A search needs many labelled bags to score. Use cross-validation.")
     require_dask(job.scheduler)
-    require_room(job, plan)
     candidates = cells(checked)
+    require_room(job, plan, candidates)
     scores = np.empty(len(candidates))
     with Stopwatch(watched) as stopwatch, Errand(watched) as errand:
         trials = Trials(

@@ -1,6 +1,7 @@
 """Estimates before a run: memory against what is really taken, time against a known law."""
 
 import tracemalloc
+from dataclasses import replace
 
 import pytest
 
@@ -9,7 +10,7 @@ from engine import limits
 from engine.errors import Cancelled, DataError, SettingsError
 from engine.forecast import Forecast, forecast, pilots
 from engine.monitor import Monitor
-from milgui import HoldOut, Job, KFold, LeaveOneOut, NewBags, run
+from milgui import HoldOut, Job, KFold, LeaveOneOut, NewBags, run, search
 from milgui.cli import main
 
 DATA = Recipe(400, 24, 40).in_memory()
@@ -51,6 +52,15 @@ def test_what_cannot_fit_is_refused_with_advice_before_any_work(monkeypatch):
             attempt(job, monitor)
     assert monitor.snapshot().distance_calculations == 0
     assert run(job.with_method("falcon+")).work.progress == 1
+
+
+def test_the_largest_settings_of_a_tuning_or_a_search_count(monkeypatch):
+    job = Job(DATA, "famer")
+    plain = forecast(job).memory
+    monkeypatch.setattr(limits, "available_memory", lambda: plain)
+    for attempt in (lambda: run(replace(job, tune=True)), lambda: search(job, {"n_bits": [4, 8]})):
+        with pytest.raises(DataError, match="This run needs about"):
+            attempt()
 
 
 def test_too_many_bags_for_a_table_are_refused(monkeypatch):
