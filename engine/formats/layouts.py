@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..arrays import Array
 from ..bags import BagSet
+from ..matrices import densified, loaded, some_columns
 from . import grouping
 from .guess import LAYOUT_OF, LETTERS
 from .headers import series_of
@@ -203,14 +205,13 @@ class Layouts:
         bag, labels = self.columns[roles[Role.BAG]], set(map(str, like.class_counts()))
         features = [j for j in self.order if j not in roles.values()]
         for feature in (0, len(features) - 1):
-            column, trained = self.columns[features[feature]], like.matrix[:, [feature]]
-            trained = trained.toarray() if like.is_sparse else trained
+            column = self.columns[features[feature]]
             if (
                 column.numbers is not None
                 and column.is_discrete
                 and set(column.texts().tolist()) <= labels
                 and grouping.is_constant_within(bag, column)
-                and not np.isin(column.numbers, trained).all()
+                and not np.isin(column.numbers, _values_of(like, feature)).all()
             ):
                 raise Question(
                     f"The training bags have {like.n_features} features. So do these only if "
@@ -251,6 +252,10 @@ class Layouts:
             grouping.is_contiguous(bag),
             bag.n_distinct < self.table.n_rows,
         )
+
+
+def _values_of(bags: BagSet, feature: int) -> Array:
+    return np.asarray(densified(loaded(some_columns(bags.store, np.array([feature])))))
 
 
 def _counts_instances(bag: Column, column: Column) -> bool:

@@ -69,7 +69,7 @@ def train(
     from ..tuning.nested import choose
 
     monitor, label = monitor or Monitor(traced=False), METHODS[job.method].label
-    data = job.data if job.data.labelled.all() else job.data[job.data.labelled]
+    data = job.data.only_labelled()
     monitor.expect(pairs_between_bags(data.sizes))
     settings = dict(job.settings)
     if job.tune:

@@ -1,6 +1,5 @@
 """Chooses a route from the data. The choice changes the time, never the answers."""
 
-
 import numpy as np
 
 from ...bags import BagSet
