@@ -6,9 +6,9 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QGridLayout, QSpinBox, QWidget
 
+from ..views.file_dialogs import ask_for_file
 from ..views.parts import button, label
 from ..views.wording import menu_text
-from .file_dialogs import ask_for_file
 
 _AUTOMATIC = ("Automatic", None)
 _ENCODINGS = {

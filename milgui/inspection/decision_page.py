@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 from engine.inspection.key_instances import feature_name
 from engine.inspection.roster import Roster
 
-from ..views.bag_table import Column, SortableTable
+from ..views.bag_table import SortableTable
+from ..views.columns import Column
 from ..views.parts import GAP, Card, label
 from ..views.plots import Bar
 from ..views.wording import count, counted

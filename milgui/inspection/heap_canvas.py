@@ -106,7 +106,10 @@ class HeapCanvas(Canvas):
             step.upper if step.closer else step.lower
         )
         name = str(self.ids[step.bag])
-        if box.width() > 70:
-            name = f"Query {name}" if is_query else f"Bag {name}"
+        titled, metrics = f"{'Query' if is_query else 'Bag'} {name}", painter.fontMetrics()
+        room = int(box.width()) - 6
+        if metrics.horizontalAdvance(titled) <= room:
+            name = titled
+        name = metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, room)  # names differ last
         write(painter, box.adjusted(1, 3, -1, -half - 3), name)
         write(painter, box.adjusted(1, half + 3, -1, -3), key, "muted")

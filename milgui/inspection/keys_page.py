@@ -4,15 +4,17 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QModelIndex, Qt
-from PySide6.QtWidgets import QCheckBox, QFileDialog, QHBoxLayout, QWidget
+from PySide6.QtCore import QModelIndex
+from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QWidget
 
-from engine.arrays import Ints
+from engine.arrays import Floats, Ints
 from engine.inspection.key_instances import KeyInstances
 from engine.inspection.roster import is_voted
 from engine.monitor import Monitor
 
-from ..views.bag_table import Column, SortableTable
+from ..views.bag_table import SortableTable
+from ..views.columns import Column
+from ..views.file_dialogs import TABLES, ask_to_write, file_stem
 from ..views.parts import GAP, Card, column, label, small_button
 from ..views.wording import counted
 from .errands import Kind
@@ -35,7 +37,7 @@ class KeysPage(QWidget):
         self._whole: KeyInstances | None = None
         self.all_bags = QCheckBox("All bags")
         self.all_bags.setToolTip("Rank the instances of every classified bag, each by its own fold")
-        self.export_button = small_button("Export…", "Save this ranking as CSV")
+        self.export_button = small_button("Export…", "Save this ranking as CSV or xlsx")
         self.meaning, self.auc = label(role="small", wrap=True), label(wrap=True)
         self.table, self.canvas, self.legend = SortableTable("Ranking"), InstanceCanvas(), Legend()
         self.table.setSelectionMode(SortableTable.SelectionMode.SingleSelection)
@@ -134,6 +136,9 @@ class KeysPage(QWidget):
         ]
         if not one:
             columns.insert(0, Column("Bag", keys.bags, lambda row: str(data.ids[keys.bags[row]])))
+        if data.coordinates is not None:
+            points = np.asarray(data.coordinates[keys.rows], float).reshape(len(keys.rows), -1)
+            columns += map(_coordinate_column, "xy", points.T)
         if data.instance_labels is not None:
             own = data.instance_labels[keys.rows]
             own = own.astype(str) if own.dtype == object else own  # None does not sort
@@ -154,16 +159,22 @@ class KeysPage(QWidget):
             self._inquiry.session.select([self.canvas.keys.bags[self.table.bag_at(index)]])
 
     def _ask_where(self) -> None:
-        if keys := self.canvas.keys:
-            dialog = QFileDialog(self, "Export key instances", "", "CSV (*.csv)")
-            dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-            dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-            dialog.setDefaultSuffix("csv")
-            dialog.fileSelected.connect(partial(self._export, keys))
-            dialog.open()
+        keys, source = self.canvas.keys, self._inquiry.session.source
+        if keys is None or source is None:
+            return
+        about = keys.data.name if self.all_bags.isChecked() else str(keys.data.ids[keys.bags[0]])
+        folder = source.path.parent if source.path else Path.cwd()
+        ask_to_write(
+            self,
+            "Export key instances",
+            folder / file_stem(about, "key instances"),
+            TABLES,
+            lambda path, _: self._inquiry.save(partial(_write, keys, path)),
+        )
 
-    def _export(self, keys: KeyInstances, name: str) -> None:
-        self._inquiry.save(partial(_write, keys, Path(name)))
+
+def _coordinate_column(axis: str, values: Floats) -> Column:
+    return Column(axis, values, lambda row: f"{values[row]:.7g}")
 
 
 def _write(keys: KeyInstances, path: Path, monitor: Monitor) -> str:

@@ -183,7 +183,7 @@ def _story(test: CiterTest, position: int, name: str, citers: int) -> str:
 
 def _cost(step: Step) -> str:
     fired = [
-        f"filter {place} × {count(int(step.counts[each]))}"
+        f"{counted(int(step.counts[each]), 'hit')} of filter {place}"
         for place, each in enumerate(CONDITIONS, 1)
         if step.counts[each]
     ]

@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from engine.arrays import Ints
 
-from ..views.bag_table import Column, SortableTable
+from ..views.bag_table import SortableTable
+from ..views.columns import Column
 from ..views.parts import GAP, Card, column, label
 from ..views.wording import count, counted
 from .errands import Kind

@@ -11,7 +11,8 @@ from PySide6.QtGui import QResizeEvent
 from engine.arrays import Bools, Ints
 from engine.inspection.roster import Roster
 
-from ..views.bag_table import Column, SortableTable
+from ..views.bag_table import SortableTable
+from ..views.columns import Column
 from .inquiry import Inquiry
 from .marks import number
 

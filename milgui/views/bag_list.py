@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QLineEdit
 
 from engine.evaluation.result import Result
 
-from .bag_table import BagTable, Column, label_column, name_column
+from .bag_table import BagTable
+from .columns import Column, label_column, name_column
 from .parts import Card, label
 from .session import Session
 from .wording import count

@@ -1,7 +1,6 @@
 """A sortable table of bags whose selection is the session's."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -23,9 +22,9 @@ from PySide6.QtWidgets import (
     QTableView,
 )
 
-from engine.arrays import Array, Bools, Ints
-from engine.bags import BagSet
+from engine.arrays import Bools, Ints
 
+from .columns import Column
 from .session import Session
 from .table_view import TableView
 from .text_table import narrowed
@@ -39,35 +38,6 @@ _Flag = QItemSelectionModel.SelectionFlag
 _SELECTED = QStyle.StateFlag.State_Selected
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _CENTRED = Qt.AlignmentFlag.AlignCenter
-
-
-@dataclass(frozen=True, eq=False)
-class Column:
-    title: str
-    keys: Array  # a value per row, to sort by
-    text: Callable[[int], str]  # of a row; only asked of the rows in sight
-    help: str = ""
-    flagged: Bools | None = None  # rows to draw in the colour of errors
-    wordy: bool = False  # set flush left, and shortened when room is short
-    names_a_class: bool = False  # shortened likewise
-
-
-def name_column(data: BagSet, bags: Ints) -> Column:
-    ids = data.ids[bags]
-    # Numbers sort by value: bag 10 comes after bag 9.
-    numbered = np.char.isdecimal(ids).all()
-    return Column(
-        "Bag", ids.astype(float) if numbered else ids, lambda row: str(ids[row]), wordy=True
-    )
-
-
-def label_column(data: BagSet, bags: Ints) -> Column:
-    known, keys = data.labelled[bags], np.full(len(bags), -1)
-    labels = keys if data.labels is None else data.labels[bags]
-    keys[known] = np.unique(labels[known], return_inverse=True)[1]
-    return Column(
-        "Label", keys, lambda row: str(labels[row]) if known[row] else "–", names_a_class=True
-    )
 
 
 class BagModel(QAbstractTableModel):

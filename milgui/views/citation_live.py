@@ -11,10 +11,10 @@ from engine.evaluation.protocols import KFold, LeaveOneOut
 from engine.methods import METHODS
 
 from .bar_plots import BarPlot, ColumnPlot
-from .live_panel import Frame, LivePanel, progress_axis
+from .live_panel import Frame, LivePanel, progress_axis, show_time
 from .parts import GAP, Notice, Tile, column, tile_row
 from .plots import Bar, LinePlot, Series
-from .wording import compact, count, duration, percent
+from .wording import count, percent
 
 ORIGINAL, DONE = "Original", "Done"
 NAMES = {
@@ -228,12 +228,7 @@ class CitationPanel(LivePanel):
         else:
             tests = f"of {count(work[Counter.CITER_TESTS])} citer tests"
             self.stops_tile.set(count(work.early_stops), tests, "Heap early stops")
-        if frame.result:
-            remark = "of the whole run" if frame.whole else "without compiling"
-            self.time.set(duration(frame.result.seconds), remark, "Time")
-        else:
-            remark = f"of {compact(work.all_pairs)} pairs" if work.all_pairs else "not started"
-            self.time.set(percent(work.progress), remark, "Progress")
+        show_time(self.time, frame)
 
 
 def heap_avoids_nothing(job: Job) -> bool:

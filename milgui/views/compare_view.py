@@ -12,7 +12,8 @@ from engine.errors import MilError
 from engine.evaluation.comparison import Comparison, compare
 from engine.evaluation.result import Result
 
-from .bag_table import BagTable, Column, label_column, name_column
+from .bag_table import BagTable
+from .columns import Column, label_column, name_column
 from .parts import Card, Notice, Page, label, side_by_side, switch
 from .session import Run, Session
 from .text_table import TextTable

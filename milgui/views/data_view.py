@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QScrollArea, QSizePolicy, QWi
 
 from engine.bags import BagSet
 from engine.diagnostics import Diagnosis, examine
+from engine.evaluation.folds import group_numbers
 
 from ..importing.advice import without_flags
 from ..window.background import Runner, explain
@@ -16,7 +17,7 @@ from .feature_table import FeatureTable
 from .parts import Card, Line, Notice, Page, Tile, button, column, label, tile_row
 from .plots import Bar
 from .session import Session
-from .wording import bag_sizes, count, percent
+from .wording import bag_sizes, count, counted, percent
 
 MOST_CLASSES = 24
 
@@ -98,10 +99,10 @@ class DataView(Page):
         self.import_button.setVisible(source.path is not None)
         self._examine(data)
         unlabelled = int((~data.labelled).sum())
-        self.tiles["Bags"].set(
-            count(len(data)),
-            f"{count(unlabelled)} without a label" if unlabelled else "all labelled",
-        )
+        remark = f"{count(unlabelled)} without a label" if unlabelled else "all labelled"
+        if (groups := group_numbers(data, np.arange(len(data)))) is not None:
+            remark = f"in {counted(int(groups.max()) + 1, 'group')}, {remark}"
+        self.tiles["Bags"].set(count(len(data)), remark)
         self.tiles["Instances"].set(count(data.n_instances), bag_sizes(data.sizes))
         self.tiles["Features"].set(count(data.n_features), "sparse" if data.is_sparse else "dense")
         self._show_classes(data)

@@ -5,7 +5,16 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
 from .parts import Card, label
 from .session import Run, Session
-from .wording import duration, job_kind, job_settings, job_title, method_name, percent, tooltip
+from .wording import (
+    counted,
+    duration,
+    job_kind,
+    job_settings,
+    job_title,
+    method_name,
+    percent,
+    tooltip,
+)
 
 
 class HistoryView(Card):
@@ -54,12 +63,14 @@ class HistoryView(Card):
 def _describe(run: Run) -> str:
     result, job = run.result, run.result.job
     method = method_name(job)
-    outcome = f"{percent(result.scores.accuracy)} right in " if result.scores else ""
-    if run.optimistic and result.scores:
-        outcome = f"{percent(result.scores.accuracy)} (optimistic) in "
+    outcome = counted(len(result.bags), "bag")
+    if result.scores:
+        outcome = (
+            f"{percent(result.scores.accuracy)} {'(optimistic)' if run.optimistic else 'right'}"
+        )
     if len(result.bags) == 1:
-        outcome = f"predicted {result.answers.predictions[0]} in "
+        outcome = f"predicted {result.answers.predictions[0]}"
     return (
         f"{run.number}. {f'Race ({method})' if run.race else method} on {job.data.name}\n"
-        f"    {job_kind(job)}\n    {outcome}{duration(result.seconds)}"
+        f"    {job_kind(job)}\n    {outcome} in {duration(result.seconds)}"
     )

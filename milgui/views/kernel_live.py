@@ -13,11 +13,11 @@ from engine.kernels.live import BIN_WEIGHTS, FOLDS, KERNEL, LINEAR_NOTE, FoldSco
 from engine.notes import NOTES
 
 from .kernel_live_plots import AccuracyPlot, KernelMap, WeightPlot
-from .live_panel import Frame, LivePanel, progress_axis
+from .live_panel import Frame, LivePanel, progress_axis, show_time
 from .parts import GAP, Tile, column, tile_row
 from .plots import LinePlot, Series
 from .session import Session
-from .wording import compact, count, duration, percent
+from .wording import compact, count, percent
 
 NEEDED = Series("NSK’s pairs", "grey", fill="success")
 COMPARED = Series("Compared", "blue", fill="info")
@@ -136,11 +136,7 @@ class KernelPanel(LivePanel):
             self.other_work.set(count(work[Counter.HASHES]), projections, "Hash codes")
         else:
             self.other_work.set(count(work[Counter.GROUPING]), "counted apart", "Pairs within bags")
-        if frame.result:
-            remark = "of the whole run" if frame.whole else "without compiling"
-            self.time.set(duration(frame.result.seconds), remark, "Time")
-        else:
-            self.time.set(percent(work.progress), f"of {compact(work.all_pairs)} pairs", "Progress")
+        show_time(self.time, frame)
 
 
 def _waiting_note(frame: Frame, linear: bool) -> str:

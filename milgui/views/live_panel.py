@@ -12,6 +12,9 @@ from engine.counters import Counter, Work
 from engine.evaluation.job import Job
 from engine.evaluation.result import Result
 
+from .parts import Tile
+from .wording import compact, duration, percent
+
 
 @dataclass(frozen=True, eq=False)
 class Frame:
@@ -34,6 +37,17 @@ class LivePanel(QWidget):
     def draw(self, frame: Frame) -> None:
         """Called about 30 times a second on the window's thread, so it must be quick."""
         raise NotImplementedError
+
+
+def show_time(tile: Tile, frame: Frame) -> None:
+    """Or the progress, until there is a time."""
+    if frame.result:
+        remark = "of the whole run" if frame.whole else "without compiling"
+        tile.set(duration(frame.result.seconds), remark, "Time")
+    else:
+        pairs = frame.work.all_pairs
+        remark = f"of {compact(pairs)} pairs" if pairs else "not started"
+        tile.set(percent(frame.work.progress), remark, "Progress")
 
 
 def progress_axis(work: Work) -> Floats:

@@ -9,7 +9,8 @@ from engine.arrays import Bools, Ints
 from engine.evaluation.result import Result
 from engine.methods import METHODS
 
-from .bag_table import BagTable, Column, label_column, name_column
+from .bag_table import BagTable
+from .columns import Column, group_column, label_column, name_column
 from .confusion_view import ConfusionView
 from .parts import GAP, Card, Line, Notice, Page, Tile, label, tile_row
 from .score_views import ClassScores, CurvesView
@@ -205,10 +206,10 @@ def _columns(result: Result) -> list[Column]:
     scores = answers.probabilities[np.arange(len(result.bags)), shown]
     about = _scored_class(result)
     meaning = "The uncalibrated probability of" if answers.votes is None else "The vote share of"
-    return [
-        *columns,
-        Column("Score", scores, lambda row: f"{scores[row]:.2f}", f"{meaning} {about}"),
-    ]
+    columns.append(Column("Score", scores, lambda row: f"{scores[row]:.2f}", f"{meaning} {about}"))
+    if result.queried.groups is not None:
+        columns.append(group_column(result.queried, result.bags))
+    return columns
 
 
 def _vote_columns(votes: Ints, names: list[str]) -> list[Column]:

@@ -2,10 +2,10 @@
 
 from engine.evaluation.job import Job
 
-from .live_panel import Frame, LivePanel, progress_axis
+from .live_panel import Frame, LivePanel, progress_axis, show_time
 from .parts import Notice, Tile, column, tile_row
 from .plots import LinePlot, Series
-from .wording import compact, count, duration, percent
+from .wording import count
 
 DONE = "Done"
 _CONVENTIONS = (
@@ -37,9 +37,4 @@ class WekaPanel(LivePanel):
             {DONE: (progress_axis(work), work.distance_trace)}, whole.distance_calculations
         )
         self.done.set(count(work.distance_calculations), "between two instances")
-        if frame.result:
-            remark = "of the whole run" if frame.whole else "without compiling"
-            self.time.set(duration(frame.result.seconds), remark, "Time")
-        else:
-            remark = f"of {compact(work.all_pairs)} pairs" if work.all_pairs else "not started"
-            self.time.set(percent(work.progress), remark, "Progress")
+        show_time(self.time, frame)

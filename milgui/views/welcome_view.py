@@ -19,6 +19,7 @@ class WelcomeView(QWidget):
         self.sample_buttons: dict[str, QPushButton] = {}
         self.open_button = button("Open a file…")
         self.open_button.clicked.connect(self.open_requested)
+        self.folder_button = button("Open a folder…")
         self.help_button = QToolButton(autoRaise=True)
         self.help_button.setText("New to this? What bags and instances are")
         self.help_button.setProperty("role", "disclosure")
@@ -75,7 +76,12 @@ class WelcomeView(QWidget):
                 "CSV, Excel, ARFF, MATLAB, NumPy or HDF5, or a folder with a file for each bag",
                 "muted",
             ),
-            self.open_button,
         ):
             layout.addWidget(widget, 0, Qt.AlignmentFlag.AlignCenter)
+        buttons = QHBoxLayout()
+        buttons.addStretch(1)
+        buttons.addWidget(self.open_button)
+        buttons.addWidget(self.folder_button)
+        buttons.addStretch(1)
+        layout.addLayout(buttons)
         return target

@@ -77,7 +77,6 @@ class Commands(QObject):
         bar = self._window.menuBar()
         self.file_menu = bar.addMenu("&File")
         self._opening.add_to(self.file_menu)
-        self._opening.samples_menu.setTitle("Samp&les")  # S is for Save
         for actions in (self._keeping.actions, self._models.actions, [self._opening.save_action]):
             self.file_menu.addSeparator()
             self.file_menu.addActions(actions)

@@ -21,16 +21,15 @@ from engine.storage.origin import Origin
 
 from ..cli.recipes import as_command, as_python
 from ..views.compare_view import CompareView
+from ..views.file_dialogs import TABLES, ask_to_write, file_stem
 from ..views.parts import Notice
 from ..views.plot_images import Picture, as_png, as_svg, plots_on_show
 from ..views.report_figures import report_figures
 from ..views.session import Run, Session
 from ..views.wording import menu_text
 from .opening import Opening
-from .prompts import ask_to_write, file_stem
 from .writing import Writing
 
-TABLES = {"CSV": ".csv", "Excel workbook": ".xlsx"}
 PICTURES = {"PNG picture": ".png", "SVG drawing": ".svg"}
 Recipe = Callable[[Job, Origin, Origin | None], str]
 

@@ -1,7 +1,6 @@
 """The panel that turns the user's choices into a `Job`."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import Qt, QTimer, Signal
@@ -11,15 +10,15 @@ from engine.errors import MilError, SettingsError
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import KFold, LeaveOneOut, Protocol
 from engine.methods import METHODS
-from engine.parameters import SEED
 
 from ..help.titles import EVALUATION, SETTINGS
 from ..views.citation_live import HEAP_AVOIDS_NOTHING, heap_avoids_nothing
 from ..views.parts import Card, Line, Notice, column, label, small_button
 from ..views.session import Session
 from ..views.wording import count, counted, tooltip
-from .job_options import GENERAL_OPTIONS, POSITIVE, SCHEDULER, TUNE
+from .job_options import GENERAL_OPTIONS, SCHEDULER, TUNE
 from .parameter_form import ParameterForm
+from .positive_form import PositiveForm
 from .protocol_form import ProtocolForm
 
 FIRST_METHOD = "falcon"  # on one held-out bag, it fills every live plot
@@ -37,12 +36,12 @@ class JobForm(QScrollArea):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._session = session
-        self._classes: dict[str, object] = {}
         self.data_card, self.data_size = Card(), Line(role="small")
         self.data_card.body.addWidget(self.data_size)
         self.method = _method_chooser()
         self.method_help = label(role="small", wrap=True)
-        self.parameters, self.options = ParameterForm(), ParameterForm()
+        self.parameters, self.options = ParameterForm(), ParameterForm(GENERAL_OPTIONS)
+        self.positive = PositiveForm()
         self.cluster = ParameterForm([SCHEDULER])  # apart, since projects must not store it
         address = self.cluster.controls[SCHEDULER.name]
         address.setProperty("placeholderText", "This computer")
@@ -68,6 +67,7 @@ class JobForm(QScrollArea):
             method.body.addWidget(part)
         for widget in (
             self.protocol,
+            self.positive,
             self.problem,
             self.caution,
             self.suggestion,
@@ -90,10 +90,11 @@ class JobForm(QScrollArea):
             self.protocol.hold_out,
             self.protocol.folds,
             self.protocol.groups,
+            self.positive,
             self.options,
         )
         self.method.currentIndexChanged.connect(self._show_method)
-        for form in (self.parameters, self.protocol, self.options):
+        for form in (self.parameters, self.protocol, self.positive, self.options):
             form.changed.connect(self._advise)
         self.cluster.changed.connect(self._show_scheduler)
         session.source_changed.connect(self._show_source)
@@ -118,9 +119,9 @@ class JobForm(QScrollArea):
             self.method.currentData(),
             self.parameters.values(),
             protocol or self.protocol.protocol(),
-            self._classes.get(options.get("positive", "")),
-            options.get("random_state", SEED.default),
-            options.get("n_jobs") or -1,
+            self.positive.label,
+            options["random_state"],
+            options["n_jobs"] or -1,
             self.tune.isChecked(),
             self.scheduler,
         )
@@ -129,12 +130,9 @@ class JobForm(QScrollArea):
         self.set_method(job.method)
         self.parameters.set_values(job.settings)
         self.tune.setChecked(job.tune)
+        self.positive.set_label(job.positive_label)
         self.options.set_values(
-            {
-                "positive": None if job.positive_label is None else str(job.positive_label),
-                "random_state": job.seed,
-                "n_jobs": job.n_jobs if job.n_jobs > 0 else None,
-            }
+            {"random_state": job.seed, "n_jobs": job.n_jobs if job.n_jobs > 0 else None}
         )
         self.protocol.set_protocol(job.protocol)
 
@@ -198,10 +196,7 @@ class JobForm(QScrollArea):
             f"{counted(len(data), 'bag')} · {counted(data.n_instances, 'instance')} · "
             f"{counted(data.n_features, 'feature')}"
         )
-        self._classes = {str(value): value for value in data.class_counts()}
-        positive = replace(POSITIVE, choices=tuple((name, name) for name in self._classes))
-        self.options.set_parameters([positive] * (len(self._classes) == 2) + [*GENERAL_OPTIONS])
-        self.options.set_values({"positive": None})
+        self.positive.offer(data)
         self._advise()
 
     def _show_method(self) -> None:

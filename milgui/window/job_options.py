@@ -17,7 +17,7 @@ _THREADS = Parameter(
 POSITIVE = Parameter(
     "positive",
     "Positive class",
-    "The class that is being looked for. With two classes, a tied vote goes to the other one.",
+    "Of two classes, the one being looked for. Scores are for it; a tied vote goes to the other.",
     str,
     None,
 )

@@ -15,12 +15,13 @@ from engine.limits import in_units
 from engine.monitor import Monitor
 from engine.storage.project import PROJECT_SUFFIX, MissingData, Project, load_project, save_project
 
+from ..views.file_dialogs import ask_for_file, ask_to_write, file_stem
 from ..views.parts import Notice
+from ..views.prompts import Answer, Role, ask
 from ..views.session import Session
 from . import projects
 from .job_form import JobForm
 from .opening import Opening
-from .prompts import Answer, Role, ask, ask_to_read, ask_to_write, file_stem
 from .recovery import Autosave, RecoveryFile, claim_abandoned
 from .writing import Writing
 
@@ -210,12 +211,12 @@ class Keeping(QObject):
 
     def _read(self, path: Path, moved: dict[Path, Path], use: Callable[[Project], None]) -> None:
         def find(missing: Path) -> None:
-            ask_to_read(
+            ask_for_file(
                 self._window,
                 f"Find {missing.name}",
                 path.parent,
-                f"Files like it (*{missing.suffix})",
                 lambda found: self._read(path, moved | {missing: found}, use),
+                f"Files like it (*{missing.suffix})",
             )
 
         def failed(error: BaseException) -> None:

@@ -170,6 +170,7 @@ class MainWindow(QMainWindow, Themed):
         self.bag_list.wanted.connect(lambda: self.view_menu.panels["bags_panel"].setChecked(True))
         self.welcome.sample_chosen.connect(self.opening.open_sample)
         self.welcome.open_requested.connect(self.opening.choose_file)
+        self.welcome.folder_button.clicked.connect(self.opening.folder_action.trigger)
         self.form.protocol.choose_button.clicked.connect(self.models.choose_new_bags)
         self.commands.run.triggered.connect(lambda: self.starting.run())
         self.commands.race.triggered.connect(lambda: self.starting.run(race=True))

@@ -1,5 +1,6 @@
 """Saves the chosen method as a trained model, and classifies new bags with a saved one."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -11,15 +12,17 @@ from engine.errors import MilError
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import LeaveOneOut, NewBags
 from engine.monitor import Monitor
+from engine.notes import notes_of
 from engine.storage.model import MODEL_SUFFIX, Model, load_model, save_model, train
 from engine.storage.origin import Origin
 
+from ..views.file_dialogs import ask_for_file, ask_to_write, file_stem
 from ..views.parts import Notice
 from ..views.session import Session, Source
 from ..views.wording import counted, method_name
 from .job_form import JobForm
 from .opening import Opening
-from .prompts import ask_to_read, ask_to_write, file_stem
+from .outlook import Outlook
 from .running import Running
 from .writing import Writing
 
@@ -76,7 +79,7 @@ class Models(QObject):
 
     def _choose_model(self) -> None:
         kind = f"Models (*{MODEL_SUFFIX})"
-        ask_to_read(self._window, "Choose the model", self._opening.folder(), kind, self.open)
+        ask_for_file(self._window, "Choose the model", self._opening.folder(), self.open, kind)
 
     def _show(self, path: Path, model: Model) -> None:
         data = model.job.data
@@ -118,8 +121,22 @@ class Models(QObject):
 
     def _save(self, job: Job, path: Path) -> None:
         options = self._session.origins.get(job.data, Origin()).options
+        notes: list[str] = []
 
-        def write(monitor: Monitor) -> None:
-            save_model(train(job, monitor, options=options), path, monitor=monitor)
+        def write(job: Job, monitor: Monitor) -> None:
+            model = train(job, monitor, options=options)
+            notes.extend(notes_of(monitor))
+            save_model(model, path, monitor=monitor)
 
-        self._writing.write(path, write, partial(self._opening.remember, path))
+        def saved() -> None:
+            self._opening.remember(path)
+            if notes:
+                self._notice.say("\n".join([f"Saved {path.name}.", *notes]), "warning")
+
+        outlook = Outlook([job], _as_costly_as_training)
+        self._writing.write(path, partial(outlook.then, write, job), saved)
+
+
+def _as_costly_as_training(job: Job) -> Job:
+    """Classifying one new bag is one fit."""
+    return replace(job, protocol=NewBags(job.data[:1]))

@@ -22,8 +22,8 @@ from engine.storage.project import PROJECT_SUFFIX
 
 from ..importing.advice import without_flags
 from ..importing.dialog import ImportDialog
-from ..importing.file_dialogs import ask_for_file, ask_for_folder, ask_where_to_save
 from ..samples import SAMPLES, load_sample
+from ..views.file_dialogs import ask_for_file, ask_for_folder, ask_where_to_save
 from ..views.parts import Notice
 from ..views.session import Session, Source
 from ..views.wording import menu_text
@@ -71,7 +71,7 @@ class Opening(QObject):
         )
         session.source_changed.connect(lambda: self.save_action.setEnabled(True))
         self.recent_menu = QMenu("Open &recent", window)
-        self.samples_menu = QMenu("&Samples", window)
+        self.samples_menu = QMenu("Samp&les", window)
         for name, sample in SAMPLES.items():
             self.samples_menu.addAction(sample.title, partial(self.open_sample, name))
         self._list_recent()

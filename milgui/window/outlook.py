@@ -10,8 +10,8 @@ from engine.evaluation.job import Job
 from engine.methods import METHODS
 from engine.monitor import Monitor
 
+from ..views.prompts import Role, ask
 from .background import leave_note
-from .prompts import Role, ask
 
 T = TypeVar("T")
 

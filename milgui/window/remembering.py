@@ -14,11 +14,11 @@ from engine.evaluation.protocols import FOLDS, REPEATS, HoldOut, KFold, LeaveOne
 from engine.methods import METHODS
 from engine.parameters import Parameter
 
+from ..views.prompts import Role, ask
 from ..views.session import Session
 from .job_form import FIRST_METHOD, JobForm
 from .job_options import GENERAL_OPTIONS
 from .parameter_form import ParameterForm
-from .prompts import Role, ask
 from .stored import allowed, as_dict, stored, stored_json
 from .view_menu import ViewMenu
 from .workspace import Workspace
@@ -147,7 +147,7 @@ class _Job(QObject):
         for key in ("job", "scheduler"):
             self._settings.remove(key)
         self._form.set_scheduler("")
-        self._form.options.set_values({"positive": None})
+        self._form.positive.reset()
         self._form.protocol.reset()
         self._fill({})
 

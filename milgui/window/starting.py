@@ -15,7 +15,7 @@ from .tuning import Tuning
 
 
 class Starting(QObject):
-    about_to_start = Signal(str)  # "run", "race", "search" or "nested"
+    about_to_start = Signal(str)  # "run", "classify", "race", "search" or "nested"
 
     def __init__(
         self, parent: QObject, session: Session, form: JobForm, running: Running, tuning: Tuning
@@ -24,7 +24,8 @@ class Starting(QObject):
         self._session, self._form, self._running, self._tuning = session, form, running, tuning
 
     def run(self, *, race: bool = False) -> None:
-        if job := self._job("race" if race else "run"):
+        purpose = "classify" if self._form.protocol.kind is NewBags else "run"
+        if job := self._job("race" if race else purpose):
             job = self._tuning.nested(job) if job.tune else job
             self._running.start(job, race=race, optimistic=self._tuning.is_optimistic(job))
 

@@ -7,6 +7,7 @@ from ..views.session import Session
 _NAMES = ("Data", "Live", "Results", "Inspect", "Tune", "Compare", "Race")
 _SHOWING = {
     "run": ("Live", "Results", "Compare"),
+    "classify": ("Results", "Live"),
     "race": ("Race",),
     "search": ("Tune",),
     "nested": ("Live", "Results", "Compare"),

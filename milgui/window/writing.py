@@ -6,21 +6,23 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QWidget
 
 from engine.monitor import Monitor
 
 from ..views.parts import Notice
 from .background import Runner, explain
+from .outlook import LongJob, ask_to_go_on
 
 Write = Callable[[Monitor], object]
 Then = Callable[[], object]
 
 
 class Writing(QObject):
-    def __init__(self, parent: QObject, notice: Notice, say: Callable[[str], None]) -> None:
+    def __init__(self, window: QWidget, notice: Notice, say: Callable[[str], None]) -> None:
         """A success goes to `say`, and a failure to the notice."""
-        super().__init__(parent)
-        self._notice, self._say = notice, say
+        super().__init__(window)
+        self._window, self._notice, self._say = window, notice, say
         self._waiting: deque[tuple[Path, Write, Then | None]] = deque()
         self._afterwards: Then | None = None
         self.runner = Runner(self)
@@ -47,7 +49,8 @@ class Writing(QObject):
             return
         if self._waiting:
             path, write, then = self._waiting.popleft()
-            done, failed = partial(self._done, path, then), partial(self._failed, path)
+            again = partial(self.write, path, write, then)
+            done, failed = partial(self._done, path, then), partial(self._failed, path, again)
             self.runner.start(f"Saving {path.name}", write, done, failed)
         elif afterwards := self._afterwards:
             self._afterwards = None
@@ -61,7 +64,10 @@ class Writing(QObject):
         finally:
             self._start_next()
 
-    def _failed(self, path: Path, error: BaseException) -> None:
-        self._notice.say(f"Could not save {path.name}. {explain(error)}", "error")
+    def _failed(self, path: Path, again: Then, error: BaseException) -> None:
+        if isinstance(error, LongJob):
+            ask_to_go_on(self._window, error, again)
+        else:
+            self._notice.say(f"Could not save {path.name}. {explain(error)}", "error")
         self._afterwards = None
         self._start_next()

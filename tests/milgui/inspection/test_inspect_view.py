@@ -264,6 +264,8 @@ def test_key_instances_are_drawn_at_their_coordinates_and_exported(viewer, tmp_p
     assert page.canvas.mode == "coordinates"
     viewer.user.click(page.canvas, page.canvas.place_of(2).toPoint())
     assert page.table.currentIndex().row() == 2
+    (x,) = [each for each in page.table.rows.columns if each.title == "x"]
+    assert [x.text(row) for row in range(3)] == [str(2 * row) for row in page.canvas.keys.rows]
     viewer.user.click(page.export_button)
     viewer.user.answer_file_dialog(tmp_path / "keys.csv")
     viewer.wait()

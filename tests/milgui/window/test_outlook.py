@@ -6,6 +6,7 @@ import engine.forecast
 from engine.errors import DataError
 from engine.evaluation import running
 from engine.forecast import Forecast
+from engine.kernels.famer import LINEAR_NOTE
 from tests.milgui.window.user import PATIENCE_MS
 
 
@@ -59,6 +60,20 @@ def test_hours_of_work_are_asked_about_once(user, window, molecules, foresee):
     assert asked[-1].tune
     user.answer("Start anyway")
     assert window.session.grid is not None
+
+
+def test_saving_a_model_looks_ahead_and_shows_the_notes(user, window, molecules, foresee, tmp_path):
+    path, save = tmp_path / "slow.milmodel", (window.commands.file_menu, window.models.save_action)
+    user.configure("famer", n_hashes=8, solver="linear")
+    foresee("famer", DataError("It needs 9 TB."))
+    user.pick(*save, path)
+    assert window.notice.text == "Could not save slow.milmodel. It needs 9 TB."
+    foresee("famer", Forecast(10, 3 * 3600))
+    user.pick(*save, path)
+    assert not path.exists()
+    user.answer("Start anyway")
+    assert path.exists()
+    assert LINEAR_NOTE in window.notice.text
 
 
 def test_the_estimate_shows_while_the_job_runs(user, window, molecules, foresee, monkeypatch):

@@ -4,11 +4,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel
 
 from engine.bags import BagSet
-from engine.evaluation.protocols import HoldOut, KFold, LeaveOneOut
+from engine.evaluation.protocols import HoldOut, KFold, LeaveOneOut, NewBags
 from engine.methods import METHODS
 from milgui.views import wording
 from milgui.views.session import Source
 from milgui.views.theme import colour
+from milgui.window.positive_form import likely_positive
 
 
 def cells(table, title):
@@ -152,10 +153,46 @@ def test_long_names_leave_the_predictions_in_sight(window, wordy_result):
     assert table.textElideMode() == Qt.TextElideMode.ElideMiddle
 
 
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        (["active", "inactive"], "active"),
+        (["Not toxic", "Toxic"], "Toxic"),
+        (["cancer", "Normal"], "cancer"),
+        (["abnormal", "normal"], "abnormal"),
+        (["benign", "normal"], None),
+        (["invasive", "in situ"], None),
+        (["0", "1"], None),
+    ],
+)
+def test_words_point_to_the_positive_class(names, expected):
+    assert likely_positive(names) == likely_positive(names[::-1]) == expected
+
+
+def test_groups_and_the_positive_class_are_in_sight(user, window, molecules):
+    assert window.data_view.tiles["Bags"].remark.text() == "in 12 groups, all labelled"
+    positive = window.form.positive.controls["positive"]
+    assert positive.isVisible()
+    assert positive.currentText() == "Automatic: inactive"
+    result = user.run()
+    column = window.results_view.table.rows.columns[-1]
+    assert [column.text(row) for row in range(36)] == [f"ring {bag // 3}" for bag in result.bags]
+
+
+def test_new_bags_are_not_classified_out_of_sight(user, window, molecules):
+    window.opening.open_new_bags(molecules, label="none", ignore=["label"])
+    user.wait()
+    user.configure(protocol=NewBags)
+    user.show_tab(window.compare_view)
+    user.run()
+    assert window.tabs.currentWidget() is window.results_view
+    assert "36 bags in " in window.history.list.item(0).text()
+
+
 def test_results_say_which_class_is_which(window, wordy_result):
     view = window.results_view
     headers = [view.confusion.cells.horizontalHeaderItem(code) for code in (0, 1)]
     assert [each.text() for each in headers] == ["mutagenic", "non-mutagenic"]
     assert "Predicted non-mutagenic" in headers[1].toolTip()
-    assert view.score_note.text() == "Score is for the positive class, “non-mutagenic”."
+    assert view.score_note.text() == "Score is for the positive class, “mutagenic”."
     assert window.data_view.tiles["Instances"].remark.text() == "3 in every bag"

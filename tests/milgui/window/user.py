@@ -109,8 +109,9 @@ class User:
             self.choose(form.method, method)
         if protocol:
             self.click(form.protocol.buttons[protocol])
+        kinds = form.protocol
+        forms = (form.parameters, kinds.hold_out, kinds.folds, form.positive, form.options)
         for name, value in settings.items():
-            forms = (form.parameters, form.protocol.hold_out, form.protocol.folds, form.options)
             control = next(each.controls[name] for each in forms if name in each.controls)
             (self.choose if hasattr(control, "findData") else self.type)(control, value)
 

@@ -1,0 +1,96 @@
+"""File dialogs that do not block the window."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from .prompts import Answer, Role, ask
+
+TABLES = {"CSV": ".csv", "Excel workbook": ".xlsx"}
+_READABLE = (
+    "*.arff *.dat *.csv *.tsv *.txt *.xlsx *.data *.names *.svm *.mat *.npz *.npy *.h5 *.hdf5 "
+    "*.gz *.bz2 *.xz *.zip *.milgui *.milmodel"
+)
+_WRITABLE = {"Relational ARFF (*.arff)": "arff", "CSV (*.csv)": "csv", "NumPy (*.npz)": "npz"}
+_UNFIT_FOR_FILE_NAMES = str.maketrans(dict.fromkeys('<>:"/\\|?*\n\r\t', " "))
+Chosen = Callable[[Path], object]
+
+
+def ask_for_file(
+    parent: QWidget, title: str, folder: Path | None, chosen: Chosen, kind: str | None = None
+) -> None:
+    """`kind` is a name filter. Without one, it lists all that can be opened."""
+    dialog = _dialog(parent, title, folder)
+    dialog.setNameFilters([kind or f"Data files ({_READABLE})", "All files (*)"])
+    dialog.setOption(QFileDialog.Option.HideNameFilterDetails, kind is None)
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    _open(dialog, chosen)
+
+
+def ask_for_folder(parent: QWidget, title: str, folder: Path | None, chosen: Chosen) -> None:
+    dialog = _dialog(parent, title, folder)
+    dialog.setFileMode(QFileDialog.FileMode.Directory)
+    _open(dialog, chosen)
+
+
+def ask_where_to_save(parent: QWidget, folder: Path | None, chosen: Chosen) -> None:
+    """For data. Any suffix that is typed stays, since it decides the format."""
+    dialog = _dialog(parent, "Save data as", folder)
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setNameFilters(list(_WRITABLE))
+    dialog.setDefaultSuffix("arff")
+    dialog.filterSelected.connect(lambda name: dialog.setDefaultSuffix(_WRITABLE[name]))
+    _open(dialog, chosen)
+
+
+def ask_to_write(
+    parent: QWidget,
+    title: str,
+    suggestion: Path,
+    kinds: Mapping[str, str],
+    chosen: Callable[[Path, str], object],
+) -> None:
+    """`kinds` maps words to a suffix. `chosen` is given the path and the words that were picked."""
+    filters = {f"{words} (*{suffix})": words for words, suffix in kinds.items()}
+    dialog = _dialog(parent, title, suggestion.parent)
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setNameFilters(list(filters))
+    first = next(iter(kinds.values()))
+    dialog.setDefaultSuffix(first)
+    dialog.selectFile(suggestion.name + first)
+    dialog.filterSelected.connect(lambda name: dialog.setDefaultSuffix(kinds[filters[name]]))
+
+    def selected(path: Path) -> None:
+        words = filters.get(dialog.selectedNameFilter(), next(iter(kinds)))
+        if path.suffix.lower() in kinds.values():
+            chosen(path, words)
+            return
+        # To Qt, "gamma 0.1" has a suffix already, so it added none and checked the wrong name.
+        path = path.with_name(path.name + kinds[words])
+        if not path.exists():
+            chosen(path, words)
+            return
+        replace: Answer = ("Replace", Role.DestructiveRole, lambda: chosen(path, words))
+        cancel: Answer = ("Cancel", Role.RejectRole, None)
+        ask(parent, title, f"{path.name} exists already. Replace it?", [replace, cancel])
+
+    _open(dialog, selected)
+
+
+def file_stem(*words: str) -> str:
+    """A name that every file system accepts, from text that may be the user's."""
+    parts = (" ".join(each.translate(_UNFIT_FOR_FILE_NAMES).split())[:50] for each in words)
+    return " ".join(parts).strip(". ") or "milgui"
+
+
+def _dialog(parent: QWidget, title: str, folder: Path | None) -> QFileDialog:
+    dialog = QFileDialog(parent, title, str(folder or ""))
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    return dialog
+
+
+def _open(dialog: QFileDialog, chosen: Chosen) -> None:
+    dialog.fileSelected.connect(lambda name: chosen(Path(name)))
+    dialog.open()
