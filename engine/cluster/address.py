@@ -32,7 +32,7 @@ def require_dask(scheduler: str | None) -> None:
     try:
         import_module("distributed")
     except ImportError as error:
-        advice = 'Install it with: pip install "milgui[dask]"'
+        advice = 'In a clone of milgui, run: pip install ".[dask]"'
         if getattr(sys, "frozen", False):
-            advice = 'The standalone build does not include it: use the package "milgui[dask]".'
+            advice = f"The standalone build does not include it. {advice}"
         raise ClusterError(f"A cluster needs Dask, which is not installed. {advice}") from error

@@ -61,7 +61,7 @@ def test_an_address_is_copied_but_left_out_of_races(address):
 
 def test_without_dask_the_extra_is_named(reserved, capfd, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    assert "milgui[dask]" in complaint(capfd, reserved[1])
+    assert ".[dask]" in complaint(capfd, reserved[1])
 
 
 @pytest.mark.parametrize("listening", [False, True])
