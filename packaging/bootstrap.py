@@ -20,6 +20,8 @@ ROOT = Path(__file__).resolve().parents[1]
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 CONSTRAINTS = ROOT / "packaging" / "constraints.txt"
+# Each process gets a run of neighbouring tests, so that few kernels are compiled twice.
+SIDE_BY_SIDE = ("--numprocesses=logical", "--maxprocesses=4", "--dist=worksteal")
 EXTRAS = {"run": set(), "test": {"dev"}, "build": {"build"}, "setup": {"build", "dev"}}
 
 # The libraries that Qt's wheels leave to the system, with their Debian packages.
@@ -58,7 +60,7 @@ def main(words: list[str]) -> int:
     if task == "setup":
         return 0
     if task == "test":
-        return subprocess.call([PYTHON, "-m", "pytest", *arguments], cwd=ROOT)
+        return subprocess.call([PYTHON, "-m", "pytest", *(arguments or SIDE_BY_SIDE)], cwd=ROOT)
     if task == "build":
         return subprocess.call([PYTHON, ROOT / "packaging" / "build_app.py", *arguments], cwd=ROOT)
     # -P keeps the working directory's files from hiding our packages.

@@ -51,7 +51,7 @@ class HoldOut:
     index: int = 0
 
     def __str__(self) -> str:
-        return f"bag {self.index} held out"
+        return f"the bag at position {self.index} held out"
 
     def check(self, data: BagSet, positive_label: Any) -> None:
         last = len(data) - 1
