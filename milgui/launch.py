@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QApplication, QMessageBox
 
@@ -33,6 +32,8 @@ def has_display() -> bool:
 @contextmanager
 def application() -> Iterator[QApplication]:
     """The Qt application, with the interpreter set up to share time with background threads."""
+    from pyqtgraph.util.garbage_collector import GarbageCollector  # after `window` has loaded it
+
     app = QApplication.instance() or QApplication(["milgui"])
     assert isinstance(app, QApplication)
     app.setApplicationName("milgui")

@@ -57,7 +57,7 @@ def check_command(line):
             pytest.importorskip("distributed")
             import_module(f"distributed.cli.dask_{program}").main.make_context(program, words)
         case ["pip", "install", package]:
-            extra = re.fullmatch(r"milgui\[(\w+)\]", package)[1]
+            extra = re.fullmatch(r"\.\[(\w+)\]", package)[1]
             assert f"\n{extra} = [" in read(ROOT / "pyproject.toml")
         case ["python3", script, action]:
             assert f'"{action}"' in read(ROOT / script), line

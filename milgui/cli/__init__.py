@@ -69,7 +69,9 @@ def _stand_in_for_missing_streams() -> None:
 def _spare_the_collector(*, for_window: bool) -> None:
     """Walking the libraries' objects, as they load and at exit, is a third of a short command."""
     atexit.register(gc.freeze)
-    if not for_window:  # which collects on a timer of its own
+    if for_window:
+        gc.disable()  # it collects on a timer of its own
+    else:
         gc.set_threshold(500_000)
 
 

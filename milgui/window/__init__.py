@@ -4,3 +4,7 @@
 `Session`, which the views watch. Nothing here imports numba, scikit-learn or pandas at the top of
 a module, so the window can show first.
 """
+
+from .quick_import import import_pyqtgraph
+
+import_pyqtgraph()

@@ -128,3 +128,14 @@ def test_a_project_opens_as_an_argument_and_the_program_ends_after_saving_it(
     done = python("-c", LAUNCH_AND_SAVE, tmp_path / "other.ini", path, QT_QPA_PLATFORM="offscreen")
     assert done.returncode == 0, done.stderr
     assert [run.number for run in load_project(path).runs] == [1]
+
+
+def test_the_start_makes_only_the_qt_classes_that_it_uses():
+    script = """
+import milgui.launch, pyqtgraph
+from PySide6 import QtWidgets
+assert "QWizard" not in vars(QtWidgets)
+assert "QWizard" in dir(QtWidgets)
+assert pyqtgraph.QtWidgets.QWizard is QtWidgets.QWizard
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
