@@ -113,7 +113,7 @@ def _prepared(name: str) -> Any:
             target.run(seed, Path(folder))
     if sys.platform == "linux":
         most = psutil.Process().memory_info().vms + 4 * BLOW_UP_BYTES
-        resource.setrlimit(resource.RLIMIT_AS, (most, most))
+        resource.setrlimit(resource.RLIMIT_AS, (most, resource.getrlimit(resource.RLIMIT_AS)[1]))
     return target
 
 
