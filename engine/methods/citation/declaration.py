@@ -11,7 +11,13 @@ from .weka import WekaCitationKNN
 
 _FASTEST = "falcon+"
 _GRID: Axes = {"distance": ("min", "max"), "references": (*range(11),), "citers": (*range(11),)}
-_COMMON = (settings.DISTANCE, settings.REFERENCES, settings.CITERS, settings.SCALING)
+_COMMON = (
+    settings.DISTANCE,
+    settings.REFERENCES,
+    settings.CITERS,
+    settings.METRIC,
+    settings.SCALING,
+)
 
 
 def _variant(name: str, summary: str, use: str, reports: Reports, *extra: Parameter) -> Method:

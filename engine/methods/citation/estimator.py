@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.data.bags import BagSet
+from engine.data.scaling import Scaler
 from engine.data.splits import Splits, pairs_between_bags
 from engine.data.targets import Classes, Target
 from engine.methods.contract.answers import Answers
@@ -21,13 +22,15 @@ from engine.runtime.threads import Workers, thread_count
 from . import memory, settings
 from .base import ClassifierByVotes
 from .core.hausdorff import distances_from
-from .core.problem import Problem, require_memory_for_table
+from .core.problem import Problem, pooled, require_memory_for_table
 from .core.tally import Tally
+from .cosine import under_metric
 from .explaining.explainer import VoteExplainer, sharing_key
 from .key_instances import nearness_margins
 from .paper import original
 from .paper.citer_search import search_citers
 from .plus import index
+from .plus.route_choice import stays_on_disk
 from .sweep import LARGEST, Sweep, swept_trials
 
 _SOLVERS: dict[str, Callable[[Problem], Tally]] = {
@@ -75,6 +78,12 @@ class CitationKNN(ClassifierByVotes[_Model]):
     random_state: Any = 0
     positive_label: Any = None
     landmark_density: float = setting(settings.LANDMARK_DENSITY)
+    metric: str = setting(settings.METRIC)
+
+    def scaler_for(
+        self, bags: BagSet, monitor: Monitor | None, *, will_fill: bool = False
+    ) -> Scaler:
+        return under_metric(super().scaler_for(bags, monitor, will_fill=will_fill), self.metric)
 
     def instance_terms(self, model: _Model, bags: BagSet, codes: Ints, workers: Workers) -> Floats:
         """For `instance_scores`: how much nearer each instance is to a class than to the others."""
@@ -117,7 +126,8 @@ class CitationKNN(ClassifierByVotes[_Model]):
 
         if self.folds_share_distances(bags):
             monitor.expect(splits.pairs_once(bags.sizes))
-            parts = [(splits.queries, *solved(bags, target, splits))]
+            scaled = self.scaler_for(bags, monitor).apply(bags)
+            parts = [(splits.queries, *solved(scaled, target, splits))]
         else:
             monitor.expect(splits.pairs_per_fold(bags.sizes))
             parts = []
@@ -139,10 +149,7 @@ class CitationKNN(ClassifierByVotes[_Model]):
     def answer(self, model: _Model, bags: BagSet, classes: Classes, workers: Workers) -> Answers:
         if model.searcher is not None:
             return model.searcher.classify(bags, self.pairs_to_classify(model.bags, bags), workers)
-        pool, n_training = model.bags.followed_by(bags), len(model.bags)
-        splits = Splits.holding_out(np.arange(n_training, len(pool)), len(pool))
-        target = model.target.with_unknown(np.full(len(bags), n_training))
-        return self._solve(pool, target, splits, workers)[0]
+        return self._solve(*pooled(model.bags, model.target, bags), workers)[0]
 
     def pairs_to_classify(self, training: BagSet, new: BagSet) -> int:
         unprepared = 0 if self.variant == "falcon+" else pairs_between_bags(training.sizes)
@@ -150,11 +157,16 @@ class CitationKNN(ClassifierByVotes[_Model]):
 
     def memory_needed(self, bags: BagSet, n_training: int) -> int:
         is_plus, shared = self.variant == "falcon+", self.folds_share_distances(bags)
-        values = memory.of_copy(bags, scaled=not shared)
-        # Unless all folds use the bags as they are, each fold has its own copies.
-        copies = bags.bytes_to_gather if shared else values * (1 if is_plus else 2)
-        copies += memory.of_copy(bags, scaled=False) if not shared and not bags.is_streamed else 0
         threads = thread_count(self.n_jobs)
+        if is_plus and stays_on_disk(bags):
+            return memory.of_reading(bags, threads) + memory.of_index(
+                bags, threads, self._takes_numbers
+            )
+        as_they_are = shared and self.metric != "cosine"
+        # Unless all folds use the bags as they are, each fold has its own copies.
+        values = memory.of_copy(bags, scaled=True) * (1 if is_plus else 2)
+        copies = bags.bytes_to_gather if as_they_are else values
+        copies += memory.of_copy(bags, scaled=False) if not shared and not bags.is_streamed else 0
         if is_plus:
             return copies + memory.of_index(bags, threads, self._takes_numbers)
         return copies + memory.of_table(bags)
@@ -174,7 +186,8 @@ class CitationKNN(ClassifierByVotes[_Model]):
     ) -> list[Answers]:
         """For jobs: all folds and repeats from one search."""
         monitor.expect(splits.pairs_once(bags.sizes))
-        return self._solve(bags, target, splits, self._workers(monitor))
+        scaled = self.scaler_for(bags, monitor).apply(bags)  # which learns nothing from them
+        return self._solve(scaled, target, splits, self._workers(monitor))
 
     def cheap_settings(self, splits: Splits) -> Sequence[str]:
         """For tuning: one search gives every R and C of a cross-validation."""

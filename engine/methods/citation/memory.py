@@ -1,8 +1,9 @@
 """Estimates of one fold's peak memory, in bytes, from sizes alone. They err high."""
 
-from engine.data.bags import BagSet
+from engine.data.bags import PIECE_BYTES, BagSet
 from .core.problem import require_memory_for_table
-from .plus.product_route import TABLE_SIZE
+from .plus.eight_bit_route import TABLE_SIZE
+from .plus.rows import HELD_BYTES
 
 
 def of_copy(bags: BagSet, *, scaled: bool) -> int:
@@ -12,16 +13,24 @@ def of_copy(bags: BagSet, *, scaled: bool) -> int:
 
 
 def of_index(bags: BagSet, threads: int, numbers: bool = False) -> int:
-    """FALCON+, on whichever route takes most."""
+    """FALCON+, if it starts on one route and ends on another."""
     n_classes = 3 if numbers else max(len(bags.class_counts()), 2)
     per_bag = 1600 + threads * (80 + 96 * n_classes)  # outlines; scratch space and tallies
     if bags.is_sparse:
         route = 64 * bags.n_values + 24 * bags.n_features + 16 * threads * bags.n_instances
     else:
         points = 64 if bags.n_features <= 64 else 128
-        products = 4 * bags.n_values + 8 * min(len(bags) ** 2, TABLE_SIZE)
-        route = max(products, 2 * points * bags.n_instances)
+        tables = min(len(bags) ** 2, TABLE_SIZE) + min(len(bags) * bags.n_instances, TABLE_SIZE)
+        eight_bit = bags.n_values + 128 * bags.n_instances + 4 * tables
+        eight_bit += threads * (2**20 + 256 * int(bags.sizes.max()))
+        route = eight_bit + 2 * points * bags.n_instances
     return route + 96 * bags.n_instances + per_bag * len(bags)
+
+
+def of_reading(bags: BagSet, threads: int) -> int:
+    """FALCON+ on bags that stay on disk: the rows that it holds, and a piece of the new bags."""
+    largest = 8 * bags.n_features * int(bags.sizes.max())
+    return 4 * HELD_BYTES + 2 * PIECE_BYTES + 2 * threads * largest
 
 
 def of_table(bags: BagSet) -> int:

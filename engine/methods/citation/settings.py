@@ -31,6 +31,17 @@ DISTANCE = Parameter(
     flags=("--distance",),
     choices=(("min", "Minimal Hausdorff"), ("max", "Maximal Hausdorff")),
 )
+METRIC = Parameter(
+    "metric",
+    "Metric",
+    "How far apart two instances are. Euclidean: in a straight line. Cosine: by their angle alone, "
+    "as is usual for embeddings. An instance of all zeros has no angle, and counts as 60° from "
+    "every other, and 0° from its like.",
+    str,
+    "euclidean",
+    flags=("--metric",),
+    choices=(("euclidean", "Euclidean"), ("cosine", "Cosine")),
+)
 SCALING = scaling_parameter("none", " With any scaling, leave-one-out starts afresh for every bag.")
 LANDMARK_DENSITY = Parameter(
     "landmark_density",

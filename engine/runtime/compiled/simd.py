@@ -112,6 +112,21 @@ def only_lane(_: Any, value: Any, lane: Any) -> Any:
     return vector(value, types.int64), generate
 
 
+@intrinsic
+def only_between(_: Any, vector: Any, first: Any, end: Any) -> Any:
+    """The lanes from `first` to before `end`, and infinity in the others."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        values, first, end = arguments
+        inside = builder.and_(
+            _lanes_where(builder, ">=", first, vector.lanes),
+            _lanes_where(builder, "<", end, vector.lanes),
+        )
+        return builder.select(inside, values, values.type([math.inf] * vector.lanes))
+
+    return vector(vector, types.int64, types.int64), generate
+
+
 def _loader(dtype: Any) -> Any:
     def define(_: Any, array: Any, index: Any) -> Any:
         vector = VectorType(dtype or array.dtype)
@@ -169,6 +184,20 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
         pointer = _vector_pointer(context, builder, signature, arguments, vector.lanes)
         stored = ir.VectorType(context.get_value_type(array.dtype), vector.lanes)
         builder.store(_converted(builder, arguments[2], stored), pointer, align=4)
+        return context.get_dummy_value()
+
+    return types.none(array, index, vector), generate
+
+
+@intrinsic
+def store_bytes(_: Any, array: Any, index: Any, vector: Any) -> Any:
+    """Write 16 whole numbers from -128 to 127 as bytes, whatever the array's type."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        stored = ir.VectorType(ir.IntType(8), LANES)
+        whole = builder.trunc(builder.fptosi(arguments[2], ir.VectorType(_INT32, LANES)), stored)
+        pointer = element_pointer(context, builder, signature, arguments)
+        builder.store(whole, builder.bitcast(pointer, stored.as_pointer()), align=1)
         return context.get_dummy_value()
 
     return types.none(array, index, vector), generate

@@ -10,10 +10,12 @@ import numpy as np
 
 from engine.data.bags import BagSet
 from engine.data.matrices import is_sparse
+from engine.methods.shared.eight_bit.rounding import Rounded, between
 from engine.runtime.arrays import Array, Floats, Ints, Matrix, frozen
 from engine.runtime.compiled import simd
 from engine.runtime.compiled.decorators import by_first_argument, inlined, routine
 from engine.runtime.compiled.references import by_reference
+from engine.runtime.counters import Counter
 
 
 @by_reference
@@ -28,11 +30,30 @@ class Sparse(NamedTuple):
     values: Floats
 
 
+ABSENT, WANTED = -1, -2
+
+
+@by_reference
+class OnDisk(NamedTuple):
+    """Instances of which only some rows are in memory.
+
+    A distance that needs another row asks for it, and is guessed from the 8-bit copy. Whoever
+    used a guess must start again once the rows have been read.
+    """
+
+    held: Floats
+    places: Ints  # per instance, its row of `held`, or ABSENT or WANTED
+    copy: Rounded
+    unit: float
+    guesses: Ints  # one thread's count
+    counts: Ints  # and its meter's, where a guess is a bound and no distance
+
+
 @by_reference
 class Bags(NamedTuple):
     """A `BagSet` as compiled code takes it."""
 
-    instances: Any  # Dense or Sparse
+    instances: Any  # Dense, Sparse or OnDisk
     offsets: Ints
 
 
@@ -48,17 +69,36 @@ def packed(bags: BagSet) -> Bags:
 
 @inlined
 def _dense_distance(left: Dense, i: int, right: Dense, j: int) -> float:
-    width = left.values.shape[1]
+    return _between_rows(left.values, i, right.values, j)
+
+
+@routine
+def _on_disk_distance(left: OnDisk, i: int, right: OnDisk, j: int) -> float:
+    if left.places[i] >= 0 and right.places[j] >= 0:
+        return _between_rows(left.held, left.places[i], right.held, right.places[j])
+    if left.places[i] < 0:
+        left.places[i] = WANTED
+    if right.places[j] < 0:
+        right.places[j] = WANTED
+    left.guesses[0] += 1
+    left.counts[Counter.PAIR_BOUNDS] += 1
+    left.counts[Counter.UNAVOIDED] -= 1
+    return between(left.copy, i, right.copy, j) * left.unit
+
+
+@inlined
+def _between_rows(left: Array, i: int, right: Array, j: int) -> float:
+    width = left.shape[1]
     a, b, whole = i * width, j * width, width & -simd.WIDE_LANES
     sums, k = simd.splat(0.0), 0
     while k < whole:
-        difference = simd.load_wide(left.values, a + k) - simd.load_wide(right.values, b + k)
+        difference = simd.load_wide(left, a + k) - simd.load_wide(right, b + k)
         sums += difference * difference
         k += simd.WIDE_LANES
     rest = width - whole
     if rest > 0:
-        tail = simd.load_wide_head(left.values, a + whole, rest)
-        difference = tail - simd.load_wide_head(right.values, b + whole, rest)
+        tail = simd.load_wide_head(left, a + whole, rest)
+        difference = tail - simd.load_wide_head(right, b + whole, rest)
         sums += difference * difference
     return np.float64(simd.lane_sum(sums))
 
@@ -82,4 +122,6 @@ def _sparse_distance(left: Sparse, i: int, right: Sparse, j: int) -> float:
 
 
 # (left instances, row, right instances, row)
-squared_distance = by_first_argument({Dense: _dense_distance, Sparse: _sparse_distance})
+squared_distance = by_first_argument(
+    {Dense: _dense_distance, Sparse: _sparse_distance, OnDisk: _on_disk_distance}
+)

@@ -108,6 +108,13 @@ class Problem:
         return [min(int(depth), len(self.bags)) for depth in depths]
 
 
+def pooled(training: BagSet, target: Target, new: BagSet) -> tuple[BagSet, Target, Splits]:
+    """New bags as one fold after the training bags."""
+    pool, known = training.followed_by(new), len(training)
+    splits = Splits.holding_out(np.arange(known, len(pool)), len(pool))
+    return pool, target.with_unknown(np.full(len(new), known)), splits
+
+
 def require_memory_for_table(n_bags: int) -> None:
     if n_bags > MOST_TABLED_BAGS:
         raise SettingsError(

@@ -76,6 +76,15 @@ def cast_vote(tally: Tally, query: int, role: int, rank: int, code: int, distanc
     tally.nearest[query, role, band, code] = min(tally.nearest[query, role, band, code], distance)
 
 
+def single_votes(codes: Ints, tally: Tally) -> tuple[Ints, Ints]:
+    """Per bag, the columns that `cast_vote` adds to, and how much."""
+    ones = np.ones_like(codes)
+    if not tally.unit:
+        return np.column_stack([codes]), np.column_stack([ones])
+    halves = codes >> _HALF, codes & ((1 << _HALF) - 1)
+    return np.column_stack([0 * ones, ones, 2 * ones]), np.column_stack([ones, *halves])
+
+
 def tie_winner(classes: Classes) -> int:
     return 1 - classes.positive if len(classes) == 2 else NEAREST_VOTER
 

@@ -22,7 +22,8 @@ _MOST_BAGS_AHEAD = 5_000
 
 
 def sharing_key(fold: RunFold) -> Hashable:
-    return None if _shares_index(fold) else fold.number, fold.estimator.distance, _depth(fold)
+    number, knn = None if _shares_index(fold) else fold.number, fold.estimator
+    return number, knn.distance, knn.metric, _depth(fold)
 
 
 def _shares_index(fold: RunFold) -> bool:
@@ -134,8 +135,7 @@ class VoteExplainer(Explainer):
 def _scaled(fold: RunFold, monitor: Monitor) -> BagSet:
     """The whole pool, filled and scaled as the fold's training bags taught."""
     pool, knn = fold.pool, fold.estimator
-    if knn.folds_share_distances(pool):
-        return pool
-    scaler = knn.scaler_for(pool[fold.training], monitor, will_fill=pool.has_missing)
+    taught_by = pool if knn.folds_share_distances(pool) else pool[fold.training]
+    scaler = knn.scaler_for(taught_by, monitor, will_fill=pool.has_missing)
     scaled: BagSet = scaler.apply_to_new(pool)
     return scaled

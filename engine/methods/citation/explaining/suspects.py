@@ -10,8 +10,9 @@ from engine.data.splits import Splits
 from engine.data.targets import Target
 from engine.methods.citation.core.problem import Problem
 from engine.methods.citation.core.tally import CITER
+from engine.methods.citation.cosine import under_metric
 from engine.methods.citation.plus import index
-from engine.methods.citation.settings import CITERS, REFERENCES
+from engine.methods.citation.settings import CITERS, METRIC, REFERENCES
 from engine.methods.contract.method import Settings
 from engine.runtime.arrays import Bools, Ints
 from engine.runtime.threads import Workers
@@ -51,12 +52,13 @@ class Suspects:
 def find_suspects(
     bags: BagSet, target: Target, numbers: Ints, settings: Settings, workers: Workers
 ) -> Suspects:
-    """With the R, C and distance among the settings, if any. No score comes from this vote."""
+    """By the R, C, distance and metric in the settings, if any. No score comes from this vote."""
     codes, monitor = target.codes, workers.monitor
     references = min(settings.get("references", REFERENCES.default), len(bags))
     citers = min(settings.get("citers") or CITERS.default, len(bags))  # hubs need citers
+    scaler = Scaler.fit(bags, settings.get("scaling", "minmax"), monitor)
     problem = Problem(
-        Scaler.fit(bags, settings.get("scaling", "minmax"), monitor).apply(bags),
+        under_metric(scaler, settings.get("metric", METRIC.default)).apply(bags),
         target,
         Splits.leave_one_out(len(bags)),
         settings.get("distance") == "max",

@@ -10,15 +10,19 @@ from engine.methods.citation.core.problem import Ballot
 from engine.methods.citation.core.tally import CITER, REFERENCE, Tally, cast_vote, merged
 from engine.methods.citation.core.voting import is_deep_enough, vote
 from engine.runtime.arrays import Floats, Ints
+from engine.runtime.compiled.atomics import atomic_add
 from engine.runtime.compiled.decorators import by_first_argument, compiled, inlined
-from engine.runtime.compiled.metering import my_tasks, settle, share, stopped
+from engine.runtime.compiled.metering import my_tasks, settle, settle_from_python, stopped
 from engine.runtime.compiled.references import by_reference
 from engine.runtime.counters import Counter
 from engine.runtime.monitor import Meter
 from engine.runtime.threads import Workers
+from .budget import GAVE_UP
+from .duplicates import Tokens
+from .eight_bit_route import EightBitSearcher, search_eight_bit
 from .probe_route import ProbeSearcher, search_by_probes
-from .product_route import ProductSearcher, search_products
-from .route import Batch, Route
+from .route import DONE, Batch, Route
+from .route_choice import Routes
 from .sparse_route import SparseSearcher, search_sparse
 from .tree_route import TreeSearcher, search_tree
 
@@ -27,11 +31,13 @@ _search = by_first_argument(
     {
         TreeSearcher: search_tree,
         ProbeSearcher: search_by_probes,
-        ProductSearcher: search_products,
+        EightBitSearcher: search_eight_bit,
         SparseSearcher: search_sparse,
     }
 )
 _NEW = -2  # no bag's number, nor a mixed cell's
+CROWD = 256  # with so many bags at distance zero from one, it pays to look for `duplicates`
+_FINISHED, _OVERSPENT, _CROWDED = range(3)  # why a thread returns
 
 # One function serves every purpose, so that each route is compiled once.
 CROSS_VOTE, FIND_RADII, VOTE_ON_NEW = range(3)
@@ -45,36 +51,84 @@ class SearchRequest(NamedTuple):
     radii: Floats  # per training bag: written by FIND_RADII, and VOTE_ON_NEW's reach
 
 
-def search_all(
-    route: Route,
-    queries: BagSet | None,
-    request: SearchRequest,
-    tally: Tally,
-    pairs: int,
-    workers: Workers,
-) -> Tally:
-    """Adds to the tally, which is empty, and returns it."""
-    # A bag votes on other bags' rows only in cross-validation, where each thread needs its own.
-    tallies = [tally] + [
-        tally._replace(counts=tally.counts.copy(), nearest=tally.nearest.copy())
-        for _ in range(1, workers.threads if request.purpose == CROSS_VOTE else 1)
-    ]
-    for batch in route.batches(queries, pairs, workers):
-        search_batch(batch, np.arange(batch.first, batch.last), request, tallies, workers)
-    return merged(tallies)
+@by_reference
+class _Scratch(NamedTuple):
+    near: Neighbours
+    in_fold: Ints
+    guesses: Ints  # distances that wait for rows from disk
 
 
-def search_batch(
-    batch: Batch, bags: Ints, request: SearchRequest, tallies: list[Tally], workers: Workers
-) -> None:
-    n_bags, queue = len(request.ballot.codes), np.zeros(1, np.int64)
+class Search:
+    """Around new bags, or with None around the training bags."""
 
-    def work(lane: int) -> None:
-        scratch = Neighbours.among(n_bags), np.zeros(n_bags, np.int64)
-        tally, meter = tallies[lane % len(tallies)], workers.meter(lane)._replace(queue=queue)
-        _search_bags(batch.searcher(), bags, request, *scratch, tally, batch.pairs, meter)
+    def __init__(
+        self, routes: Routes, queries: BagSet | None, request: SearchRequest, workers: Workers
+    ) -> None:
+        self._routes, self._queries, self._request = routes, queries, request
+        self._workers, self._rows = workers, routes.rows(queries, workers)
+        self._sizes = (routes.bags if queries is None else queries).sizes
+        self.met_crowd = False
 
-    workers.at_most(len(bags)).on_threads(work)
+    def run(self, tally: Tally, pairs: int) -> Tally:
+        """Adds to the tally, which is empty, and returns it. It settles `pairs` of progress."""
+        routes, workers, n = self._routes, self._workers, len(self._sizes)
+        self._owed = pairs // n + (np.arange(n) < pairs % n)
+        # A bag votes on other bags' rows only in cross-validation, where each thread needs its own.
+        self._tallies = [tally] + [
+            tally._replace(counts=tally.counts.copy(), nearest=tally.nearest.copy())
+            for _ in range(1, workers.threads if self._request.purpose == CROSS_VOTE else 1)
+        ]
+        if not self._take(routes.first):
+            fallback = routes.eight_bit(workers)
+            if self._queries is None:  # unusual new bags say nothing about the next ones
+                routes.first = fallback
+            self._take(fallback)
+        return merged(self._tallies)
+
+    def _take(self, route: Route) -> bool:
+        """False if the route gave up."""
+        workers = self._workers
+        for batch in route.batches(self._queries, self._owed, workers):
+            # The largest first, so that the threads finish together.
+            ordered = batch.bags[np.argsort(-self._sizes[batch.bags], kind="stable")]
+            for bags in self._rows.groups(ordered, workers.threads):
+                while len(bags := bags[self._owed[bags] != DONE]):
+                    self._rows.read_wanted(workers.monitor)
+                    ends = self._on_threads(batch, bags)
+                    if _CROWDED in ends:
+                        self._answer_crowds()
+                    elif _OVERSPENT in ends:
+                        return False
+        return True
+
+    def _on_threads(self, batch: Batch, bags: Ints) -> list[int]:
+        request, n_bags, queue = self._request, len(self._routes.bags), np.zeros(1, np.int64)
+        has_looked = self.met_crowd or request.purpose == VOTE_ON_NEW
+        crowd = n_bags + 1 if has_looked else CROWD + request.depth
+
+        def work(lane: int) -> int:
+            counters = np.zeros(n_bags, np.int64), np.zeros(1, np.int64)
+            scratch = _Scratch(Neighbours.among(n_bags), *counters)
+            tally = self._tallies[lane % len(self._tallies)]
+            meter = self._workers.meter(lane)._replace(queue=queue)
+            searcher = batch.searcher(*self._rows.sides(scratch.guesses, meter))
+            return _search_bags(searcher, bags, request, crowd, scratch, tally, self._owed, meter)
+
+        return self._workers.at_most(len(bags)).on_threads(work)
+
+    def _answer_crowds(self) -> None:
+        self.met_crowd, request, meter = True, self._request, self._workers.meter()
+        tokens = Tokens.of(self._routes.bags, self._routes.maximal, self._workers.monitor)
+        if tokens is None:
+            return
+        crowded = tokens.crowded(request.ballot, request.depth) & (self._owed != DONE)
+        if request.purpose == CROSS_VOTE:
+            tokens.vote(request.ballot, crowded, self._tallies[0], meter)
+        else:
+            request.radii[crowded] = 0
+        self._workers.monitor.check()
+        settle_from_python(meter, int(self._owed[crowded].sum()))
+        self._owed[crowded] = DONE
 
 
 @compiled
@@ -82,38 +136,48 @@ def _search_bags(
     searcher: Any,
     bags: Ints,
     request: SearchRequest,
-    near: Neighbours,
-    in_fold: Ints,
+    crowd: int,
+    scratch: _Scratch,
     tally: Tally,
-    pairs: int,
+    owed: Ints,
     meter: Meter,
-) -> None:
-    ballot, is_new = request.ballot, request.purpose == VOTE_ON_NEW
+) -> int:
+    ballot, is_new, near = request.ballot, request.purpose == VOTE_ON_NEW, scratch.near
     reach = request.radii[: len(request.radii) if is_new else 0]
     n_others = len(ballot.codes) - (not is_new)
     settle(meter, 0)  # traces the building of the index, before any progress
     for task in my_tasks(len(bags), meter):
-        bag, depth = bags[task], request.depth
+        bag, depth, scratch.guesses[0] = bags[task], request.depth, 0
         while True:
             begin(near, depth)
             checked = _search(searcher, bag, _NEW if is_new else bag, near, reach, meter)
-            if stopped(meter):
-                return
+            if checked == GAVE_UP or stopped(meter):
+                atomic_add(meter.queue, 0, len(bags))  # leaves no task to the other threads
+                return _OVERSPENT
+            count = finish(near, reach)
+            if count >= crowd and radius(near) == 0:
+                atomic_add(meter.queue, 0, len(bags))
+                return _CROWDED
+            if scratch.guesses[0]:
+                break
             meter.counts[Counter.BAGS_CHECKED] += checked
             meter.counts[Counter.BAGS_RULED_OUT] += n_others - checked
-            count = finish(near, reach)
             if request.purpose != CROSS_VOTE or count == n_others:
                 break
-            if is_deep_enough(ballot, bag, near, count, in_fold):
+            if is_deep_enough(ballot, bag, near, count, scratch.in_fold):
                 break
             depth = 2 * count  # too many of the neighbours share a fold
+        if scratch.guesses[0]:
+            continue
         if request.purpose == CROSS_VOTE:
-            vote(ballot, bag, near, count, in_fold, tally)
+            vote(ballot, bag, near, count, scratch.in_fold, tally)
         elif request.purpose == FIND_RADII:
             request.radii[bag] = radius(near)
         else:
             _vote_on_new(ballot, bag, near, count, reach, tally)
-        settle(meter, share(pairs, task / len(bags), (task + 1) / len(bags)))
+        settle(meter, owed[bag])
+        owed[bag] = DONE
+    return _FINISHED
 
 
 @inlined

@@ -6,17 +6,19 @@ import numpy as np
 
 from engine.data.bags import BagSet
 from engine.data.targets import Target
-from engine.methods.citation.core.problem import Ballot, Problem
+from engine.methods.citation.core.problem import Ballot, Problem, pooled
 from engine.methods.citation.core.tally import Tally, ballot_codes, decide, tie_winner
 from engine.methods.contract.answers import Answers
 from engine.runtime.counters import Counter
 from engine.runtime.threads import Workers
-from .graph import CROSS_VOTE, FIND_RADII, VOTE_ON_NEW, SearchRequest, search_all
-from .route_choice import build_route
-from .sparse_route import SparseRoute
+from .graph import CROSS_VOTE, FIND_RADII, VOTE_ON_NEW, Search, SearchRequest
+from .route_choice import Routes
+
+_MANY_QUERIES = 64
 
 
-def solve(problem: Problem) -> Tally:
+def solve(problem: Problem, pairs: int | None = None) -> Tally:
+    """It settles all the problem's pairs, or else `pairs`."""
     ballot, workers = problem.ballot(), problem.workers
     depth = max(ballot.references, ballot.citers)
     # Some of a bag's neighbours are held out with the query. Where this allows for too few of
@@ -24,9 +26,9 @@ def solve(problem: Problem) -> Tally:
     held_out = ballot.fold_sizes[0, ballot.folds[0, ballot.queries]].max()
     if held_out > 1:
         depth = math.ceil(depth / max(0.25, 1 - held_out / len(ballot.codes))) + 2
-    route = build_route(problem.bags, problem.maximal, depth, workers)
-    request = SearchRequest(CROSS_VOTE, depth, ballot, np.empty(0))
-    return search_all(route, None, request, problem.empty_tally(), problem.all_pairs, workers)
+    routes = Routes(problem.bags, problem.maximal, workers)
+    search = Search(routes, None, SearchRequest(CROSS_VOTE, depth, ballot, np.empty(0)), workers)
+    return search.run(problem.empty_tally(), problem.all_pairs if pairs is None else pairs)
 
 
 class Index:
@@ -41,30 +43,46 @@ class Index:
         workers: Workers,
     ) -> None:
         """Settles `pairs` of progress."""
-        self.classes, self.references = target.classes, min(int(references), len(bags))
+        self.target, self.references = target, min(int(references), len(bags))
         citers = min(int(citers), len(bags))
         codes, self._unit = ballot_codes(target)
         self.ballot = Ballot.of_training(codes, max(1, self.references), citers)
-        self.route = build_route(bags, maximal, max(self.ballot.references, citers), workers)
+        self.routes, self._has_crowds = Routes(bags, maximal, workers), False
         # A training bag cites every query within this squared distance.
         self.radii = np.full(len(bags), -1.0)
         if citers > 0:
             request = SearchRequest(FIND_RADII, citers, self.ballot, self.radii)
-            search_all(self.route, None, request, Tally.empty(0, 1, []), pairs, workers)
+            search = Search(self.routes, None, request, workers)
+            search.run(Tally.empty(0, 1, []), pairs)
+            self._has_crowds = search.met_crowd
         else:
             workers.monitor.add(Counter.SETTLED, pairs)
-        self.route.prepare_reach(self.radii)
+        self.routes.first.prepare_reach(self.radii)
 
     def classify(self, queries: BagSet, pairs: int, workers: Workers) -> Answers:
-        tally = self.tally(queries, pairs, workers)
-        winners = np.full(len(queries), tie_winner(self.classes))
-        return decide(tally, 0, winners, self.references, self.ballot.citers, self.classes)
+        classes = self.target.classes
+        tally = (self._tally_pooled if self._has_crowds else self.tally)(queries, pairs, workers)
+        winners = np.full(len(queries), tie_winner(classes))
+        return decide(tally, 0, winners, self.references, self.ballot.citers, classes)
 
     def tally(self, queries: BagSet, pairs: int, workers: Workers) -> Tally:
-        queries.gather(workers.monitor)
-        if not isinstance(self.route, SparseRoute):
-            queries = queries.dense()
+        """Streamed queries are read a piece at a time."""
         ballot, n = self.ballot, len(queries)
-        tally = Tally.empty(n, len(self.classes), [self.references, ballot.citers], self._unit)
+        depths = [self.references, ballot.citers]
+        tally = Tally.empty(n, len(self.target.classes), depths, self._unit)
         request = SearchRequest(VOTE_ON_NEW, ballot.references, ballot, self.radii)
-        return search_all(self.route, queries, request, tally, pairs, workers)
+        for first, piece in queries.pieces() if queries.is_streamed else [(0, queries)]:
+            rows = slice(first, first + len(piece))
+            part = tally._replace(counts=tally.counts[rows], nearest=tally.nearest[rows])
+            search = Search(self.routes, self.routes.stored_alike(piece, workers), request, workers)
+            search.run(part, pairs * rows.stop // n - pairs * first // n)
+        return tally
+
+    def _tally_pooled(self, queries: BagSet, pairs: int, workers: Workers) -> Tally:
+        """Each query may tie with most training bags, which one search of both sets only counts."""
+        bags = self.routes.bags
+        if not _MANY_QUERIES <= len(queries) <= 4 * len(bags):
+            return self.tally(queries, pairs, workers)
+        pool = pooled(bags, self.target, self.routes.stored_alike(queries, workers))
+        depths = (self.references,), (self.ballot.citers,)
+        return solve(Problem(*pool, self.routes.maximal, *depths, workers), pairs)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.data.bags import BagSet
-from engine.methods.citation.core.distance import packed
+from engine.methods.citation.core.distance import Bags
 from engine.methods.citation.core.neighbours import Neighbours, offer, radius
 from engine.runtime.arrays import Floats, Ints, Singles
 from engine.runtime.compiled import simd
@@ -24,7 +24,8 @@ from .bounds.exact_maximum import Directed, directed_maximum
 from .bounds.first_bounds import bound_every_bag
 from .bounds.outlines import PROBES, Outlines, Side, outline
 from .bounds.projection import Projection, Tolerance, narrowed, tolerance_for, widened
-from .route import Batch, Route
+from .budget import GAVE_UP, Budget, close_account, is_overspent, open_account
+from .route import Batch, Route, unsearched
 
 _ADMISSION = np.float32(1.5)  # how far past the lowest waiting bound bags are queued at once
 _PATIENCE = np.float32(1.1)  # how far past the next lowest bound one is tightened before switching
@@ -39,6 +40,7 @@ class ProbeSearcher(NamedTuple):
     training: Side
     queries: Side
     projection: Projection
+    budget: Budget
     waiting: Singles  # per bag, its first bound; infinite once it has been queued
     queue_keys: Singles  # negated bounds, so that the max-heap yields the lowest
     queue_bags: Ints
@@ -52,22 +54,22 @@ class ProbeRoute(Route):
         self.bags, self.projection = bags, projection
         self.outlines = outline(bags, projection, workers)
 
-    def batches(self, queries: BagSet | None, pairs: int, workers: Workers) -> Iterator[Batch]:
-        asking = training = Side(packed(self.bags), self.outlines)
-        if queries is None:
-            queries = self.bags
-        else:
-            asking = Side(
-                packed(queries), outline(queries, self.projection, workers, self.outlines)
-            )
-        lanes = len(self.outlines.boxes) * LANES
-        largest = max(self.bags.sizes.max(), queries.sizes.max())
+    def batches(self, queries: BagSet | None, owed: Ints, workers: Workers) -> Iterator[Batch]:
+        outlines, largest = self.outlines, self.bags.sizes.max()
+        if queries is not None:
+            outlines = outline(queries, self.projection, workers, self.outlines)
+            largest = max(largest, queries.sizes.max())
+        lanes, budget = (
+            len(self.outlines.boxes) * LANES,
+            Budget.of(self.bags, queries, maximal=True),
+        )
 
-        def searcher() -> ProbeSearcher:
+        def searcher(training: Bags, asking: Bags) -> ProbeSearcher:
             return ProbeSearcher(
-                training,
-                asking,
+                Side(training, self.outlines),
+                Side(asking, outlines),
                 self.projection,
+                budget,
                 np.empty(lanes, np.float32),
                 np.empty(lanes, np.float32),
                 np.empty(lanes, np.int64),
@@ -76,7 +78,7 @@ class ProbeRoute(Route):
                 np.zeros(2, np.int64),
             )
 
-        yield Batch(0, len(queries), pairs, searcher)
+        yield Batch(unsearched(owed), searcher)
 
 
 @routine
@@ -85,7 +87,7 @@ def search_by_probes(
 ) -> int:
     keys, bags, waiting = searcher.queue_keys, searcher.queue_bags, searcher.waiting
     tolerance = tolerance_for(searcher.projection, searcher.queries.outlines.points.lengths[bag])
-    record = searcher.record
+    record, account = searcher.record, open_account(searcher.budget, bag, meter)
     thorough = len(waiting) >= _ENOUGH_BAGS and record[_SEEN] >= 8 * len(waiting)
     thorough &= record[_TIGHTENED] > _BOXES_FAIL * record[_SEEN]
     record[_SEEN] += len(waiting) * (not thorough)
@@ -115,6 +117,8 @@ def search_by_probes(
         ceiling = max(radius(near), reach[other]) if len(reach) else radius(near)
         _check(searcher, bag, other, bound, ceiling, tolerance, near, meter)
         checked, limit = checked + 1, widened(tolerance, radius(near))
+        if is_overspent(searcher.budget, account, meter):
+            return GAVE_UP
     if len(reach) > 0:
         for place in range(size):
             waiting[bags[place]] = -keys[place]
@@ -126,6 +130,7 @@ def search_by_probes(
             if bound <= limit:
                 _check(searcher, bag, other, bound, reach[other], tolerance, near, meter)
                 checked += 1
+    close_account(searcher.budget, account, meter)
     return checked
 
 

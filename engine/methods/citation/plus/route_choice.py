@@ -1,61 +1,76 @@
 """Chooses a route from the data. The choice changes the time, never the answers."""
 
-import numpy as np
+from functools import cached_property
 
 from engine.data.bags import BagSet
-from engine.methods.citation.core.problem import Ballot
-from engine.methods.citation.core.tally import Tally
-from engine.runtime.counters import Counter
+from engine.data.pieces import fits_one_piece
+from engine.methods.shared.eight_bit.rounding import Grid, Rounded, rounded, sample_of
 from engine.runtime.threads import Workers, serial_blas
-from .bounds.projection import fit_projection
-from .graph import FIND_RADII, SearchRequest, search_batch
+from .bounds.projection import SAMPLE_SIZE, fit_projection
+from .budget import eight_bit_cycles, projection_cycles
+from .eight_bit_route import EightBitRoute
 from .probe_route import ProbeRoute
-from .product_route import ProductRoute
-from .route import Route, sample_of
-from .sparse_route import SparseRoute
+from .route import Route
+from .rows import DiskRows, Rows
+from .sparse_route import SparseRoute, made_sparse
 from .tree_route import TreeRoute
 
 _SPARSE_ENOUGH = 0.03  # the share of non-zeros below which dense storage is searched as sparse
 _DENSE_ENOUGH = 0.25  # and above which sparse storage is searched as dense
 _FEW_FEATURES = 64
-_SURELY_DESCRIBED = 0.85  # shares of the variance that the directions explain
-_SURELY_NOT_DESCRIBED = 0.5
+_WORTH_A_TRY = 0.5  # the share of the variance that the directions must explain
 
 
-def build_route(bags: BagSet, maximal: bool, depth: int, workers: Workers) -> Route:
-    bags.gather(workers.monitor)
+def stays_on_disk(bags: BagSet) -> bool:
+    return bags.is_on_disk and bags.bytes_to_gather > 0 and not fits_one_piece(bags)
+
+
+class Routes:
+    """Training bags with the route that seems cheapest, and the 8-bit one to fall back on."""
+
+    def __init__(self, bags: BagSet, maximal: bool, workers: Workers) -> None:
+        if not stays_on_disk(bags):
+            bags.gather(workers.monitor)
+            bags = bags.in_memory()
+        self.bags = made_sparse(bags, workers) if _is_sparse(bags) else bags.dense()
+        self.maximal = maximal
+        self._copy: Rounded | None = None
+        self.first = first_route(self, workers)
+
+    @cached_property
+    def grid(self) -> Grid:
+        return Grid.of(self.bags)
+
+    def copy(self, workers: Workers) -> Rounded:
+        """In 8 bits, made when it is first needed."""
+        self._copy = self._copy or rounded(self.bags.store, self.grid, workers)
+        return self._copy
+
+    def eight_bit(self, workers: Workers) -> Route:
+        return EightBitRoute(self.bags, self.maximal, self.grid, self.copy(workers))
+
+    def stored_alike(self, queries: BagSet, workers: Workers) -> BagSet:
+        return made_sparse(queries, workers) if self.bags.is_sparse else queries.dense()
+
+    def rows(self, queries: BagSet | None, workers: Workers) -> Rows:
+        if not self.bags.is_streamed:
+            return Rows(self.bags, queries)
+        return DiskRows(self.bags, queries, self.grid, self.copy(workers), workers)
+
+
+def first_route(routes: Routes, workers: Workers) -> Route:
+    bags, maximal = routes.bags, routes.maximal
     if bags.is_sparse:
-        if bags.matrix.nnz < _DENSE_ENOUGH * bags.n_instances * bags.n_features:
-            return SparseRoute(bags, maximal, workers)
-        bags = bags.dense()
-    sample = sample_of(bags)
-    if bags.n_features > _FEW_FEATURES and (sample[::4] != 0).mean() < _SPARSE_ENOUGH:
-        return SparseRoute(bags, maximal, workers)
-    with serial_blas():
-        projection = fit_projection(sample, upper_bounds=maximal)
-    if projection.explained >= _SURELY_NOT_DESCRIBED:
-        route = (ProbeRoute if maximal else TreeRoute)(bags, projection, workers)
-        if projection.explained >= _SURELY_DESCRIBED or _bounds_pay(route, bags, depth, workers):
-            return route
-    return ProductRoute(bags, maximal, projection, workers)
+        return SparseRoute(bags, maximal)
+    if eight_bit_cycles(bags, None, maximal=False).sum() > 2.5 * projection_cycles(bags):
+        with serial_blas():
+            projection = fit_projection(sample_of(bags, SAMPLE_SIZE), upper_bounds=maximal)
+        if projection.explained >= _WORTH_A_TRY:
+            return (ProbeRoute if maximal else TreeRoute)(bags, projection, workers)
+    return routes.eight_bit(workers)
 
 
-def _bounds_pay(route: Route, bags: BagSet, depth: int, workers: Workers) -> bool:
-    """Searches around a few bags, and weighs the counted work against that of the products."""
-    n = len(bags)
-    trial = np.arange(n)[:: max(32, n // 8)]
-    request = SearchRequest(
-        FIND_RADII, depth, Ballot.of_training(np.zeros(n, np.int64), 1, 0), np.empty(n)
-    )
-    counts = workers.monitor.meter().counts
-    before = counts.copy()
-    alone = workers.at_most(1)
-    search_batch(
-        next(route.batches(None, 0, alone)), trial, request, [Tally.empty(0, 1, [])], alone
-    )
-    spent = counts - before
-    # In float32 multiplications at BLAS speed. Products bound a pair once for both its bags.
-    bounds = (spent[Counter.PAIR_BOUNDS] + spent[Counter.BOX_BOUNDS]) * 96
-    exact = spent[Counter.UNAVOIDED] * (12 * bags.n_features + 500)
-    products = bags.sizes[trial].sum() * bags.n_instances * (bags.n_features + 32) / 2
-    return bool(bounds + exact < products)
+def _is_sparse(bags: BagSet) -> bool:
+    if bags.is_sparse:
+        return bags.n_values < _DENSE_ENOUGH * bags.n_instances * bags.n_features
+    return bags.n_features > _FEW_FEATURES and (sample_of(bags, 32) != 0).mean() < _SPARSE_ENOUGH

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from engine.data.bags import BagSet
-from engine.methods.citation.core.distance import Sparse, sparse_rows
+from engine.methods.citation.core.distance import Bags, Sparse, sparse_rows
 from engine.methods.citation.core.neighbours import Neighbours
 from engine.runtime.arrays import Array, Floats, Ints, frozen, offsets_of
 from engine.runtime.compiled import simd
@@ -21,8 +21,8 @@ from engine.runtime.counters import Counter
 from engine.runtime.monitor import Meter
 from engine.runtime.threads import Workers
 from .bounds.approximations import sparse_side
-from .bounds.verify import Verifier, verify_neighbours
-from .route import Batch, Route
+from .bounds.verify import Known, Verifier, lowest_of, verify_neighbours
+from .route import Batch, Route, unsearched
 
 _CHUNK = 2**20  # numbers of a dense matrix that are scanned at a time
 
@@ -32,49 +32,49 @@ class SparseSearcher(NamedTuple):
     verifier: Verifier
     postings: Sparse  # a row per feature, listing the training instances that have it
     row: Floats  # per training instance; both are padded to whole vectors
-    nearest: Floats
+    nearest: Floats  # a single row
     lower: Floats  # per training bag
 
 
 class SparseRoute(Route):
-    def __init__(self, bags: BagSet, maximal: bool, workers: Workers) -> None:
-        self.bags, self.maximal = _made_sparse(bags, workers), maximal
-        self.side = sparse_side(self.bags)
-        self.postings = sparse_rows(self.bags.matrix.T.tocsr())
+    def __init__(self, bags: BagSet, maximal: bool) -> None:
+        self.bags, self.maximal, self.side = bags, maximal, sparse_side(bags)
+        self.postings = sparse_rows(bags.matrix.T.tocsr())
 
-    def batches(self, queries: BagSet | None, pairs: int, workers: Workers) -> Iterator[Batch]:
-        asking = self.side if queries is None else sparse_side(_made_sparse(queries, workers))
+    def batches(self, queries: BagSet | None, owed: Ints, workers: Workers) -> Iterator[Batch]:
+        asking = self.side if queries is None else sparse_side(queries)
 
-        def searcher() -> SparseSearcher:
-            verifier = Verifier.create(self.side, asking, self.maximal, self.bags.n_features)
+        def searcher(*_: Bags) -> SparseSearcher:
+            spread = np.zeros(self.bags.n_features)
+            verifier = Verifier.create(self.side, asking, self.maximal, spread)
             rows = simd.aligned((2, (self.bags.n_instances | 7) + 1), np.float64, 0)
             return SparseSearcher(
-                verifier, self.postings, rows[0], rows[1], np.empty(len(self.bags))
+                verifier, self.postings, rows[0], rows[1:], np.empty(len(self.bags))
             )
 
-        yield Batch(0, len(asking.errors), pairs, searcher)
+        yield Batch(unsearched(owed), searcher)
 
 
-def _made_sparse(bags: BagSet, workers: Workers) -> BagSet:
+def made_sparse(bags: BagSet, workers: Workers) -> BagSet:
     """SciPy's own conversion would take far longer than the whole search."""
     if bags.is_sparse:
         return bags
-    values, step = frozen(bags.matrix), 1 + _CHUNK // bags.n_features
-    counts, parts = np.empty(len(values), np.int64), {}
-    queue = iter(range(0, len(values), step))
+    n, step = bags.n_instances, 1 + _CHUNK // bags.n_features
+    counts, parts = np.empty(n, np.int64), {}
+    queue = iter(range(0, n, step))
 
     def work(lane: int) -> None:
-        room = min(step, len(values)) * bags.n_features  # only what is written gets allocated
+        room = min(step, n) * bags.n_features  # only what is written gets allocated
         features, numbers = np.empty(room, np.int64), np.empty(room)
         for first in queue:
             workers.monitor.check()
             rows = slice(first, first + step)
-            found = _find_nonzeros(values[rows], counts[rows], features, numbers)
+            found = _find_nonzeros(frozen(bags.store[rows]), counts[rows], features, numbers)
             parts[first] = features[:found].copy(), numbers[:found].copy()
 
-    workers.at_most(1 + len(values) // step).on_threads(work)
+    workers.at_most(1 + n // step).on_threads(work)
     features, numbers = map(np.concatenate, zip(*map(parts.get, sorted(parts)), strict=True))
-    return replace(bags, store=csr_array((numbers, features, offsets_of(counts)), values.shape))
+    return replace(bags, store=csr_array((numbers, features, offsets_of(counts)), bags.store.shape))
 
 
 @compiled
@@ -103,7 +103,7 @@ def _find_nonzeros(values: Array, counts: Ints, features: Ints, numbers: Floats)
 def search_sparse(
     searcher: SparseSearcher, bag: int, own: int, near: Neighbours, reach: Floats, meter: Meter
 ) -> int:
-    verifier, nearest, lower = searcher.verifier, searcher.nearest, searcher.lower
+    verifier, nearest, lower = searcher.verifier, searcher.nearest[0], searcher.lower
     cuts, ours = verifier.training.bags.offsets, verifier.queries.bags.offsets
     for other in range(len(lower)):
         lower[other] = 0
@@ -115,15 +115,16 @@ def search_sparse(
         _bound_all(searcher, row)
         meter.counts[Counter.PAIR_BOUNDS] += cuts[-1]
         for other in range(len(lower) if verifier.maximal else 0):
-            lowest = _lowest(searcher.row, cuts[other], cuts[other + 1])
+            lowest = lowest_of(searcher.row[cuts[other] : cuts[other + 1]])
             lower[other] = max(lower[other], lowest + verifier.queries.shrunk[row])
     for other in range(len(lower)):
         if verifier.maximal:
             for bound in nearest[cuts[other] : cuts[other + 1]]:
                 lower[other] = max(lower[other], bound)
         else:
-            lower[other] = _lowest(nearest, cuts[other], cuts[other + 1])
-    return verify_neighbours(verifier, bag, own, lower, near, reach, meter)
+            lower[other] = lowest_of(nearest[cuts[other] : cuts[other + 1]])
+    known = Known(lower, searcher.nearest, 0, False)
+    return verify_neighbours(verifier, bag, own, known, near, reach, meter)
 
 
 @inlined
@@ -143,16 +144,3 @@ def _bound_all(searcher: SparseSearcher, row: int) -> None:
     for k in range(0, len(shrunk), WIDE_LANES):
         lower = simd.load(bounds, k) + length
         simd.store(searcher.nearest, k, simd.minimum(lower, simd.load(searcher.nearest, k)))
-
-
-@inlined
-def _lowest(values: Floats, first: int, end: int) -> float:
-    if end - first < WIDE_LANES:
-        lowest = math.inf
-        for value in values[first:end]:
-            lowest = min(lowest, value)
-        return lowest
-    lanes = simd.load(values, end - WIDE_LANES)
-    for k in range(first, end - WIDE_LANES, WIDE_LANES):
-        lanes = simd.minimum(lanes, simd.load(values, k))
-    return np.float64(simd.lane_min(lanes))

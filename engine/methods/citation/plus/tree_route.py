@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.data.bags import BagSet
-from engine.methods.citation.core.distance import Bags, packed, squared_distance
+from engine.methods.citation.core.distance import Bags, squared_distance
 from engine.methods.citation.core.neighbours import Neighbours, offer, offered, radius
 from engine.runtime.arrays import Floats, Ints, Singles
 from engine.runtime.compiled import simd
@@ -29,7 +29,8 @@ from .bounds.projection import (
     widened,
 )
 from .bounds.tree import MIXED, Tree, build_tree
-from .route import Batch, Route
+from .budget import GAVE_UP, Budget, close_account, is_overspent, open_account
+from .route import Batch, Route, unsearched
 
 
 @by_reference
@@ -39,6 +40,7 @@ class TreeSearcher(NamedTuple):
     points: Points  # of the queries
     projection: Projection
     tree: Tree
+    budget: Budget
     # The largest widened reach in each cell, and at each place of a leaf.
     cell_reach: Singles
     place_reach: Singles
@@ -66,18 +68,17 @@ class TreeRoute(Route):
             below[:] = largest
         self.reaches = (cells, places)
 
-    def batches(self, queries: BagSet | None, pairs: int, workers: Workers) -> Iterator[Batch]:
-        training = packed(self.bags)
-        asking = training if queries is None else packed(queries)
+    def batches(self, queries: BagSet | None, owed: Ints, workers: Workers) -> Iterator[Batch]:
         points = self.points if queries is None else project(self.projection, queries, workers)
-        shared = (training, asking, points, self.projection, self.tree, *self.reaches)
+        budget = Budget.of(self.bags, queries, maximal=False)
+        shared = (points, self.projection, self.tree, budget, *self.reaches)
         depth = LANES * (len(self.tree.level_starts) + 1)
-        yield Batch(
-            0,
-            len(points.lengths),
-            pairs,
-            lambda: TreeSearcher(*shared, np.empty(depth, np.int64), simd.aligned((LANES, LANES))),
-        )
+
+        def searcher(training: Bags, asking: Bags) -> TreeSearcher:
+            scratch = np.empty(depth, np.int64), simd.aligned((LANES, LANES))
+            return TreeSearcher(training, asking, *shared, *scratch)
+
+        yield Batch(unsearched(owed), searcher)
 
 
 @routine
@@ -87,7 +88,7 @@ def search_tree(
     tree, stack = searcher.tree, searcher.stack
     tolerance = tolerance_for(searcher.projection, searcher.points.lengths[bag])
     limit, owner = widened(tolerance, math.inf), simd.splat(np.int32(own))
-    box_width = tree.boxes.shape[1]
+    box_width, account = tree.boxes.shape[1], open_account(searcher.budget, bag, meter)
     first, size = (
         searcher.queries.offsets[bag],
         searcher.queries.offsets[bag + 1] - searcher.queries.offsets[bag],
@@ -124,6 +125,9 @@ def search_tree(
                 return 0
         meter.counts[Counter.BOX_BOUNDS] += nodes * LANES
         meter.counts[Counter.PAIR_BOUNDS] += leaves * LANES
+        if is_overspent(searcher.budget, account, meter):
+            return GAVE_UP
+    close_account(searcher.budget, account, meter)
     return offered(near)
 
 

@@ -1,29 +1,36 @@
 import pytest
 
-from engine.methods.citation.plus import index
-from engine.methods.citation.plus.bounds.projection import fit_projection
+from engine.methods.citation.plus import budget, route_choice
+from engine.methods.citation.plus.bounds.projection import SAMPLE_SIZE, fit_projection
 from engine.methods.citation.plus.probe_route import ProbeRoute
-from engine.methods.citation.plus.product_route import ProductRoute
-from engine.methods.citation.plus.route import sample_of
-from engine.methods.citation.plus.sparse_route import SparseRoute
 from engine.methods.citation.plus.tree_route import TreeRoute
+from engine.methods.shared.eight_bit.rounding import sample_of
 
 
-def _projected(bags, maximal, depth, crew):
-    return (ProbeRoute if maximal else TreeRoute)(
-        bags, fit_projection(sample_of(bags), upper_bounds=maximal), crew
-    )
+def _projected(routes, workers):
+    projection = fit_projection(sample_of(routes.bags, SAMPLE_SIZE), upper_bounds=routes.maximal)
+    return (ProbeRoute if routes.maximal else TreeRoute)(routes.bags, projection, workers)
 
 
-def _products(bags, maximal, depth, crew):
-    return ProductRoute(bags, maximal, fit_projection(sample_of(bags), upper_bounds=maximal), crew)
+# `switching` is the projected route on a budget that it soon overspends.
+ROUTES = ("projected", "switching", "eight-bit", "sparse")
 
 
-def _sparse(bags, maximal, depth, crew):
-    return SparseRoute(bags, maximal, crew)
+@pytest.fixture
+def hold_to(monkeypatch):
+    def hold(route):
+        monkeypatch.setattr(route_choice, "_is_sparse", lambda bags: route == "sparse")
+        if route != "sparse":
+            first = route_choice.Routes.eight_bit if route == "eight-bit" else _projected
+            monkeypatch.setattr(route_choice, "first_route", first)
+        monkeypatch.setattr(budget, "_GRACE_BAGS", 1e9 if route == "projected" else -0.5)
+
+    return hold
 
 
-ROUTES = {"projected": _projected, "products": _products, "sparse": _sparse}
+@pytest.fixture(params=ROUTES)
+def every_route(request, hold_to):
+    hold_to(request.param)
 
 
 @pytest.fixture(params=["original", "heap", "falcon", "falcon+"])
@@ -32,9 +39,9 @@ def variant(request):
 
 
 @pytest.fixture(params=["original", "heap", "falcon", *(f"falcon+ {route}" for route in ROUTES)])
-def every_way(request, monkeypatch):
+def every_way(request, hold_to):
     """A variant's name, with FALCON+ held to each of its routes in turn, whatever the data."""
     name, _, route = request.param.partition(" ")
     if route:
-        monkeypatch.setattr(index, "build_route", ROUTES[route])
+        hold_to(route)
     return name

@@ -9,7 +9,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, LeaveOneOut, cross_val_predict, cross_val_score
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
-from engine.methods.citation.plus.product_route import ProductRoute
+from engine.methods.citation.plus.eight_bit_route import EightBitRoute
 from engine.methods.citation.plus.sparse_route import SparseRoute
 from engine.methods.citation.plus.tree_route import TreeRoute
 from milgui import BagSet, CitationKNN, DataError, SettingsError, load_sample
@@ -139,14 +139,15 @@ def test_a_sweep_with_scaling_refits_per_fold():
 
 def test_the_route_follows_the_data():
     random = np.random.default_rng(0)
-    noise = random.normal(size=(2000, 200))
+    noise = random.normal(size=(4000, 200))
     for values, route in [
-        (noise, ProductRoute),
+        (noise, EightBitRoute),
+        (noise + 9 * noise[np.arange(4000) % 3], EightBitRoute),  # by way of the tree
         (noise[:, :4] @ random.normal(size=(4, 200)), TreeRoute),
         (noise * (random.random(noise.shape) < 0.01), SparseRoute),
     ]:
-        data = BagSet.from_arrays(values, np.arange(0, 2001, 20), np.arange(100) % 2)
-        assert isinstance(CitationKNN().fit(data)._model.searcher.route, route)
+        data = BagSet.from_arrays(values, np.arange(0, 4001, 20), np.arange(200) % 2)
+        assert isinstance(CitationKNN().fit(data)._model.searcher.routes.first, route)
 
 
 def peak_bytes(action):

@@ -8,7 +8,7 @@ import pytest
 from scipy.sparse import csr_array
 
 from benchmarks.generated import Recipe
-from engine.methods.citation.plus import product_route
+from engine.methods.citation.plus import eight_bit_route
 from engine.runtime.counters import Counter
 from engine.runtime.monitor import Monitor
 from milgui import BagSet, CitationKNN, Job, KFold, LeaveOneOut, run
@@ -88,7 +88,7 @@ def test_float32_data_is_measured_in_float64():
 
 @both_distances
 def test_large_bags_and_a_deep_tree_change_nothing(every_way, distance, monkeypatch):
-    monkeypatch.setattr(product_route, "TABLE_SIZE", 500)  # several batches
+    monkeypatch.setattr(eight_bit_route, "TABLE_SIZE", 500)  # several batches
     random = np.random.default_rng(3)
     sizes = [1300, 700, *random.integers(1, 150, 40)]
     bags = [np.round(random.normal(random.normal(size=20), 1, (size, 20))) for size in sizes]

@@ -1,5 +1,17 @@
-"""Bags prepared for inner products, dense or sparse, and bounds from one instance to one bag."""
+"""Bags prepared for inner products, 8-bit or sparse, and bounds from some instances to one bag.
 
+Both bound a squared distance by |a|^2 + |b|^2 - 2ab, with a margin taken off each squared length.
+
+For sparse instances the margin covers float64's rounding. For 8-bit ones it covers e, how far each
+was moved by rounding. Their true distance is within E = e(a) + e(b) of the rounded one, D, and for
+any share s from 0 to 1,
+
+    (1 - s) (D^2 - E^2 / s)  <=  (D - E)^2      and      (D + E)^2  <=  (1 + s) (D^2 + E^2 / s).
+
+With E^2 <= 2 e(a)^2 + 2 e(b)^2, that needs no square root and no work per pair.
+"""
+
+import math
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -7,51 +19,64 @@ import numpy as np
 from engine.data.bags import BagSet
 from engine.methods.citation.core.distance import Bags, packed
 from engine.methods.citation.plus.route import UNDERFLOW
-from engine.runtime.arrays import Array, Floats, Singles, frozen
+from engine.methods.shared.eight_bit.products import PANELS
+from engine.methods.shared.eight_bit.rounding import SAMPLE_SIZE, Grid, Rounded, sample_of
+from engine.methods.shared.eight_bit.tiles import Block, multiply_tile, take_row, tile_distances
+from engine.runtime.arrays import Floats, Ints
 from engine.runtime.compiled import simd
-from engine.runtime.compiled.decorators import compiled, inlined
-from engine.runtime.compiled.metering import my_tasks
+from engine.runtime.compiled.decorators import routine
 from engine.runtime.compiled.references import by_reference
-from engine.runtime.compiled.simd import LANES, WIDE_LANES
-from engine.runtime.monitor import Meter
-from engine.runtime.threads import Workers
+from engine.runtime.compiled.simd import LANES
+from engine.runtime.threads import serial_blas
 
-_LARGEST_SQUARE = 2.0**100  # of a scaled length; beyond it, float32 products could overflow
-_ROWS_PER_TASK = 256
+_SUMMING_ERROR = 2.0**-16  # covers the wide features' float32 sum, and the exact distance's own
 
 
 @by_reference
-class DenseSide(NamedTuple):
+class EightBitSide(NamedTuple):
     bags: Bags
-    singles: Singles  # centred and scaled; each row is padded with zeros to whole vectors
-    shrunk: Singles  # per instance; minus infinity where float32 cannot hold it
-    errors: Floats  # per bag: its part of the gap between a lower and an upper bound
-    unit: float  # turns scaled squares into true ones
+    copy: Rounded  # with the margins taken off its lengths
+    unit: float  # turns a bound into a true squared distance
+    # An upper bound is the lower one times `stretch`, plus the two bags' `errors`.
+    stretch: float
+    errors: Floats
 
 
 @by_reference
 class SparseSide(NamedTuple):
     bags: Bags
-    shrunk: Floats
+    shrunk: Floats  # the squared lengths less their margins
+    unit: float
+    stretch: float
     errors: Floats
 
 
-Side: TypeAlias = DenseSide | SparseSide
+Side: TypeAlias = EightBitSide | SparseSide
 
 
-def dense_side(bags: BagSet, centre: Floats, scale: float, workers: Workers) -> DenseSide:
-    n, n_features = bags.matrix.shape
-    singles, squares = simd.aligned((n, -(-n_features // LANES) * LANES)), np.empty(n)
-    workers.at_most(1 + n // _ROWS_PER_TASK).run(
-        _convert, frozen(bags.matrix), centre, scale, singles, squares
-    )
-    # A sum of n products is off by n steps at most, in any order. The rest covers rounding the
-    # instances to float32 and adding the lengths, with a factor of two to spare.
-    margins = squares * ((n_features + 16) * 2.0**-23) + (UNDERFLOW * scale) ** 2 + 2.0**-100
-    fits = (squares <= _LARGEST_SQUARE) & (n_features < 2**21)
-    shrunk = np.subtract(squares, margins, out=np.full(n, -np.inf), where=fits).astype(np.float32)
-    errors = np.maximum.reduceat(np.where(fits, margins, np.inf), bags.offsets[:-1])
-    return DenseSide(packed(bags), singles, shrunk, 2 * errors / scale**2, scale**-2)
+def best_share(bags: BagSet, grid: Grid, copy: Rounded, maximal: bool) -> float:
+    """The bounds are tightest where s is E / D, so this guesses the D of the pairs that decide."""
+    sample = np.clip((sample_of(bags, SAMPLE_SIZE) - grid.centre) * grid.factors, -1e30, 1e30)
+    with serial_blas():
+        products = sample @ sample.T
+    squared = np.sort(products.diagonal() + products.diagonal()[:, None] - 2 * products)
+    deciding = np.sort(squared[:, len(sample) // 2 if maximal else min(1, len(sample) - 1)])
+    moved = np.sort(copy.moved[: bags.n_instances : 1 + bags.n_instances // SAMPLE_SIZE])
+    ratio = 4 * float(moved[len(moved) // 2]) / max(float(deciding[len(sample) // 2]), 1e-30)
+    return min(max(math.sqrt(ratio), 1 / 256), 1 / 16)
+
+
+def eight_bit_side(bags: BagSet, grid: Grid, copy: Rounded, share: float) -> EightBitSide:
+    """Its instances are yet to be filled in."""
+    lengths, moved = copy.lengths.astype(np.float64), copy.moved.astype(np.float64)
+    # The other terms are for float32: in `moved`, in the lengths and products, and in underflow.
+    summing = bags.n_features * 2.0**-27
+    margins = moved * (2.02 * (1 + summing) / share) + lengths * (2.0**-20 + summing) + 2.0**-100
+    margins[margins > 2.0**100] = np.inf
+    lower, upper = (grid.unit * (1 + side * (share + _SUMMING_ERROR)) for side in (-1, 1))
+    errors = 2 * upper * np.maximum.reduceat(margins[: bags.n_instances], bags.offsets[:-1])
+    shrunk = copy._replace(lengths=(lengths - margins).astype(np.float32))
+    return EightBitSide(Bags(None, bags.offsets.copy()), shrunk, lower, upper / lower, errors)
 
 
 def sparse_side(bags: BagSet) -> SparseSide:
@@ -60,59 +85,46 @@ def sparse_side(bags: BagSet) -> SparseSide:
     squares = np.bincount(rows, matrix.data**2, bags.n_instances).astype(np.float64)
     margins = squares * ((bags.n_features + 16) * 2.0**-50) + UNDERFLOW**2
     errors = 2 * np.maximum.reduceat(margins, bags.offsets[:-1])
-    return SparseSide(packed(bags), squares - margins, errors)
+    return SparseSide(packed(bags), squares - margins, 1.0, 1.0, errors)
 
 
-@compiled
-def _convert(
-    values: Array, centre: Floats, scale: float, singles: Singles, squares: Floats, meter: Meter
-) -> None:
-    (n, n_features), width = values.shape, singles.shape[1]
-    for task in my_tasks(-(-n // _ROWS_PER_TASK), meter):
-        for row in range(task * _ROWS_PER_TASK, min(n, (task + 1) * _ROWS_PER_TASK)):
-            total = simd.splat(0.0)
-            for k in range(0, width, WIDE_LANES):
-                own = simd.load_wide_head(values, row * n_features + k, n_features - k)
-                part = (own - simd.load_wide_head(centre, k, n_features - k)) * simd.splat(scale)
-                simd.store(singles, row * width + k, part)
-                total = simd.multiply_add(part, part, total)
-            squares[row] = simd.lane_sum(total)
-            for k in range(width if squares[row] > _LARGEST_SQUARE else 0):
-                singles[row, k] = 0
+# Each fills a row of `bounds` for each of at most six `rows`, and returns the column where the
+# target bag's instances begin.
 
 
-@inlined
-def bound_dense_row(
-    source: DenseSide, row: int, target: DenseSide, bag: int, bounds: Floats, spread: Floats
-) -> None:
-    first, last, width = (
-        target.bags.offsets[bag],
-        target.bags.offsets[bag + 1] - 1,
-        source.singles.shape[1],
-    )
-    for other in range(first, last + 1, 2):  # two at a time, for two independent sums
-        second = min(other + 1, last)
-        even = odd = simd.splat(np.float32(0))
-        for k in range(0, width, LANES):
-            own = simd.load(source.singles, row * width + k)
-            even = simd.multiply_add(own, simd.load(target.singles, other * width + k), even)
-            odd = simd.multiply_add(own, simd.load(target.singles, second * width + k), odd)
-        for j, products in ((other, even), (second, odd)):
-            lengths = np.float64(source.shrunk[row]) + target.shrunk[j]
-            bounds[j - first] = (lengths - 2 * simd.lane_sum(products)) * source.unit
+@routine
+def bound_eight_bit_rows(
+    source: EightBitSide, rows: Ints, target: EightBitSide, bag: int, bounds: Floats, block: Block
+) -> int:
+    start = target.bags.offsets[bag]
+    first, end = start >> 4, (target.bags.offsets[bag + 1] + LANES - 1) >> 4
+    for place in range(len(rows)):
+        take_row(source.copy, rows[place], block, place)
+    for panel in range(first, end, PANELS):
+        count = min(PANELS, end - panel)
+        multiply_tile(block, 0, target.copy, panel, count)
+        for place in range(len(rows)):
+            for part in range(count):
+                found = tile_distances(block, 0, place, target.copy, panel, part)
+                simd.store(bounds, place * bounds.shape[1] + (panel + part - first) * LANES, found)
+    return int(start & 15)
 
 
-@inlined
-def bound_sparse_row(
-    source: SparseSide, row: int, target: SparseSide, bag: int, bounds: Floats, spread: Floats
-) -> None:
+@routine
+def bound_sparse_rows(
+    source: SparseSide, rows: Ints, target: SparseSide, bag: int, bounds: Floats, spread: Floats
+) -> int:
+    """`spread` is zeros, into which a row is spread."""
     ours, theirs, first = source.bags.instances, target.bags.instances, target.bags.offsets[bag]
-    for entry in range(ours.starts[row], ours.starts[row + 1]):
-        spread[ours.features[entry]] = ours.values[entry]
-    for other in range(first, target.bags.offsets[bag + 1]):
-        product = 0.0
-        for entry in range(np.uint64(theirs.starts[other]), np.uint64(theirs.starts[other + 1])):
-            product += spread[np.uint64(theirs.features[entry])] * theirs.values[entry]
-        bounds[other - first] = source.shrunk[row] + target.shrunk[other] - 2 * product
-    for entry in range(ours.starts[row], ours.starts[row + 1]):
-        spread[ours.features[entry]] = 0
+    for place in range(len(rows)):
+        row = rows[place]
+        for entry in range(ours.starts[row], ours.starts[row + 1]):
+            spread[ours.features[entry]] = ours.values[entry]
+        for other in range(first, target.bags.offsets[bag + 1]):
+            product = 0.0
+            for at in range(np.uint64(theirs.starts[other]), np.uint64(theirs.starts[other + 1])):
+                product += spread[np.uint64(theirs.features[at])] * theirs.values[at]
+            bounds[place, other - first] = source.shrunk[row] + target.shrunk[other] - 2 * product
+        for entry in range(ours.starts[row], ours.starts[row + 1]):
+            spread[ours.features[entry]] = 0
+    return 0

@@ -10,12 +10,15 @@ Adding the two remainders instead of subtracting them gives an upper bound, with
 """
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.data.bags import BagSet
-from engine.methods.citation.plus.route import UNDERFLOW, unit_scale
+from engine.data.streams import block_rows
+from engine.methods.citation.plus.route import UNDERFLOW
+from engine.methods.shared.eight_bit.rounding import power_of_two_for
 from engine.runtime.arrays import Array, Floats, Singles, frozen
 from engine.runtime.compiled import simd
 from engine.runtime.compiled.decorators import compiled, inlined
@@ -27,6 +30,7 @@ from engine.runtime.monitor import Meter
 from engine.runtime.threads import Workers
 from .directions import principal_directions
 
+SAMPLE_SIZE = 128  # instances, from which the centre, the scale and the directions are taken
 _DOUBLE_STEP, _SINGLE_STEP = 2.0**-53, 2.0**-24
 _SUMMING_ERROR = 2.0**-16  # covers 32 float32 squares summed, and the exact distance's own rounding
 _LARGEST = 2.0**50  # clamping to this prevents overflow, and only ever shortens a distance
@@ -66,7 +70,7 @@ def fit_projection(sample: Floats, *, upper_bounds: bool) -> Projection:
     n_features = sample.shape[1]
     centre = sample.mean(axis=0)
     centred = sample - centre
-    scale = unit_scale(centred)
+    scale = power_of_two_for(np.abs(centred).max())
     centred *= scale
     complete = n_features <= LANES
     columns = LANES if n_features <= 4 * LANES else 2 * LANES
@@ -89,15 +93,19 @@ def fit_projection(sample: Floats, *, upper_bounds: bool) -> Projection:
 
 
 def project(projection: Projection, bags: BagSet, workers: Workers) -> Points:
-    n, n_features = bags.matrix.shape
+    n, n_features = bags.n_instances, bags.n_features
     coordinates = simd.aligned((n, len(projection.directions) * LANES))
     lengths = np.empty(n)
 
-    def work(meter: Meter) -> None:
+    def work(rows: slice, values: Array, meter: Meter) -> None:
         scratch = simd.aligned((_ROWS, n_features // WIDE_LANES * WIDE_LANES + WIDE_LANES), float)
-        _project(projection, frozen(bags.matrix), scratch, coordinates, lengths, meter)
+        _project(projection, values, scratch, coordinates[rows], lengths[rows], meter)
 
-    (workers if n * n_features > 2 * _TASK_SIZE else workers.at_most(1)).share(work)
+    step = block_rows(bags.store) if bags.is_streamed else n
+    workers = workers if n * n_features > 2 * _TASK_SIZE else workers.at_most(1)
+    for first in range(0, n, step):
+        rows = slice(first, first + step)
+        workers.share(partial(work, rows, frozen(bags.store[rows])))
     return Points(coordinates, np.maximum.reduceat(lengths, bags.offsets[:-1]))
 
 

@@ -1,60 +1,81 @@
-"""From approximate distances by inner products to exact neighbours.
+"""From lower bounds by inner products (see `approximations`) to exact neighbours.
 
-|a|^2 + |b|^2 - 2ab is off by at most a small share of |a|^2 + |b|^2. The `shrunk` squared lengths
-have that share taken off, which makes the formula a lower bound, and twice the share above it an
-upper bound. Only instances that these leave in doubt get exact distances.
+Only instances that the bounds leave in doubt get exact distances.
 """
 
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from engine.methods.citation.core.distance import squared_distance
 from engine.methods.citation.core.neighbours import Neighbours, depth_of, offer, radius
+from engine.methods.shared.eight_bit.products import ROWS
 from engine.runtime.arrays import Array, Floats, Ints
+from engine.runtime.compiled import simd
 from engine.runtime.compiled.decorators import by_first_argument, inlined, routine
 from engine.runtime.compiled.heaps import push, replace_top, sort_by_key
 from engine.runtime.compiled.metering import stopped
 from engine.runtime.compiled.references import by_reference
+from engine.runtime.compiled.simd import LANES, WIDE_LANES
 from engine.runtime.counters import Counter
 from engine.runtime.monitor import Meter
-from .approximations import DenseSide, Side, SparseSide, bound_dense_row, bound_sparse_row
+from .approximations import EightBitSide, Side, SparseSide, bound_eight_bit_rows, bound_sparse_rows
 
-_bound_row = by_first_argument({DenseSide: bound_dense_row, SparseSide: bound_sparse_row})
+_bound_rows = by_first_argument({EightBitSide: bound_eight_bit_rows, SparseSide: bound_sparse_rows})
 
 
 @by_reference
 class Verifier(NamedTuple):
     """One thread's state."""
 
-    training: Side
-    queries: Side
+    training: Any  # two `Side`s of one kind
+    queries: Any
     maximal: bool
-    row: Floats  # lower bounds from one instance to those of a bag
-    to_training: Floats  # per instance of the query, its lowest bound to the other bag
-    to_query: Floats  # and the other way round
-    spread: Floats  # zeros, into which a sparse row is spread
+    scratch: Any  # for `_bound_rows`
+    bounds: Floats  # from a few instances to those of a bag
+    lowest: Floats  # per instance of either bag, its lowest bound to the other
+    row_keys: Floats
+    rows: Ints
     keys: Floats
     candidates: Ints
 
     @classmethod
-    def create(cls, training: Side, queries: Side, maximal: bool, n_features: int) -> Verifier:
+    def create(cls, training: Side, queries: Side, maximal: bool, scratch: Any) -> Verifier:
         largest = max(np.diff(side.bags.offsets).max() for side in (training, queries))
-        n_bags, rows = len(training.errors), np.empty((3, largest))
+        n_bags = len(training.errors)
         return cls(
             training,
             queries,
             maximal,
-            rows[0],
-            rows[1],
-            rows[2],
-            np.zeros(n_features),
+            scratch,
+            simd.aligned((ROWS, (largest // LANES + 2) * LANES), np.float64),
+            np.empty((2, largest)),
+            np.empty(largest),
+            np.empty(largest, np.int64),
             np.empty(n_bags),
             np.empty(n_bags, np.int64),
         )
+
+
+class Known(NamedTuple):
+    """The lower bounds that a route has found around one query."""
+
+    to_bags: Array
+    to_instances: Array  # a row per query, which may be empty
+    row: int
+    mirrored: bool  # see `all_pairs.Table`
+
+
+class _Directed(NamedTuple):
+    """From the instances of bag a to bag b."""
+
+    source: Side
+    a: int
+    target: Side
+    b: int
 
 
 @routine
@@ -62,120 +83,181 @@ def verify_neighbours(
     verifier: Verifier,
     bag: int,
     own: int,
-    lower: Array,
+    known: Known,
     near: Neighbours,
     reach: Floats,
     meter: Meter,
 ) -> int:
-    """Finds the neighbours from a lower bound for every bag. Returns how many it checked."""
-    keys, candidates, count = verifier.keys, verifier.candidates, 0
-    for other in range(len(lower)):
-        if other != own and count < depth_of(near):
-            push(keys, candidates, count, lower[other], other)
-            count += 1
-        elif other != own and lower[other] < keys[0]:
-            replace_top(keys, candidates, count, lower[other], other)
-    checked = count
-    for other in candidates[:count]:
-        offer(near, other, _exact(verifier, bag, other, meter))
-    count = 0
-    for other in range(len(lower)):
-        ceiling = max(radius(near), reach[other]) if len(reach) else radius(near)
-        if lower[other] <= ceiling and other != own and near.best[other] == math.inf:
-            keys[count], candidates[count] = lower[other], other
-            count += 1
-    sort_by_key(keys, candidates, count)
-    for other in candidates[:count]:
-        if lower[other] <= radius(near) or (len(reach) and lower[other] <= reach[other]):
-            offer(near, other, _exact(verifier, bag, other, meter))
-            checked += 1
+    """Returns how many bags it checked."""
+    keys, candidates, lower = verifier.keys, verifier.candidates, known.to_bags
+    unit, checked = verifier.training.unit, 0
+    # The lowest few come first. Their distances leave few of the others to be sorted.
+    for only_lowest in (True, False):
+        count, limit = 0, radius(near)
+        for other in range(len(lower)):
+            bound = lower[other] * unit
+            if (bound > limit and not (len(reach) and bound <= reach[other])) or other == own:
+                continue
+            if only_lowest and count == depth_of(near):
+                if bound < keys[0]:
+                    replace_top(keys, candidates, count, bound, other)
+            elif near.best[other] == math.inf:
+                push(keys, candidates, count, bound, other)
+                count += 1
+        sort_by_key(keys, candidates, count)
+        for place in range(count):
+            other = candidates[place]
+            ceiling = max(radius(near), reach[other]) if len(reach) else radius(near)
+            if keys[place] <= ceiling and not stopped(meter):
+                distance = _exact(verifier, bag, other, known, ceiling, meter)
+                offer(near, other, distance if distance <= ceiling else math.inf)
+                checked += 1
     return checked
 
 
-@routine
-def _exact(verifier: Verifier, bag: int, other: int, meter: Meter) -> float:
-    ours, theirs = verifier.queries, verifier.training
-    first, end = ours.bags.offsets[bag], ours.bags.offsets[bag + 1]
-    to_training = verifier.to_training[: end - first]
-    to_query = verifier.to_query[: theirs.bags.offsets[other + 1] - theirs.bags.offsets[other]]
-    for j in range(len(to_query)):
-        to_query[j] = math.inf
-    for i in range(len(to_training)):
-        if stopped(meter):
-            return 0.0
-        _bound_row(ours, first + i, theirs, other, verifier.row, verifier.spread)
-        lowest = math.inf
-        for j in range(len(to_query)):
-            lowest, to_query[j] = min(lowest, verifier.row[j]), min(to_query[j], verifier.row[j])
-        to_training[i] = lowest
-        meter.counts[Counter.PAIR_BOUNDS] += len(to_query)
+@inlined
+def _exact(
+    verifier: Verifier, bag: int, other: int, known: Known, ceiling: float, meter: Meter
+) -> float:
+    """The distance between two bags, unless it is above the ceiling."""
+    out = _Directed(verifier.queries, bag, verifier.training, other)
+    back = _Directed(verifier.training, other, verifier.queries, bag)
+    kept, lowest = known.to_instances, verifier.lowest
     if not verifier.maximal:
-        return _minimum(verifier, bag, other, to_training, meter)
-    error = ours.errors[bag] + theirs.errors[other]
-    floor = 0.0
-    for bounds in (to_training, to_query):
-        for bound in bounds:
-            floor = max(floor, bound)
-    floor = _maximum(verifier, ours, bag, theirs, other, to_training, error, floor, meter)
-    return _maximum(verifier, theirs, other, ours, bag, to_query, error, floor, meter)
+        if known.mirrored and other < bag:
+            return _minimum(verifier, out, kept[other], ceiling, meter)
+        return _minimum(verifier, back, kept[known.row], ceiling, meter)
+    if known.mirrored and kept.shape[1]:
+        _recall(out, kept[other], lowest[0])
+        _recall(back, kept[bag], lowest[1])
+        largest = known.to_bags[other] * verifier.training.unit
+    else:
+        largest = _bound_both_ways(verifier, out, ceiling, meter)
+    largest = _maximum(verifier, out, lowest[0], largest, ceiling, meter)
+    return _maximum(verifier, back, lowest[1], largest, ceiling, meter)
 
 
 @inlined
-def _minimum(verifier: Verifier, bag: int, other: int, lowest: Floats, meter: Meter) -> float:
-    ours, theirs = verifier.queries, verifier.training
-    ceiling = closest = math.inf
-    for bound in lowest:
-        upper = bound + ours.errors[bag] + theirs.errors[other]
-        ceiling = upper if upper < ceiling else ceiling  # passes over NaN
-    for i in range(len(lowest)):
-        if lowest[i] <= min(ceiling, closest) and closest > 0 and not stopped(meter):
-            row = ours.bags.offsets[bag] + i
-            closest = min(closest, _to_bag(verifier, ours, row, theirs, other, ceiling, 0.0, meter))
+def _recall(pair: _Directed, kept: Array, lowest: Floats) -> None:
+    own = kept[pair.source.bags.offsets[pair.a] : pair.source.bags.offsets[pair.a + 1]]
+    for place in range(len(own)):
+        lowest[place] = own[place]
+
+
+@routine
+def _minimum(
+    verifier: Verifier, pair: _Directed, known: Array, ceiling: float, meter: Meter
+) -> float:
+    keys, rows, count, closest = verifier.row_keys, verifier.rows, 0, math.inf
+    for row in range(pair.source.bags.offsets[pair.a], pair.source.bags.offsets[pair.a + 1]):
+        keys[count], rows[count] = known[row] * pair.source.unit if len(known) else 0.0, row
+        count += keys[count] <= ceiling
+    sort_by_key(keys, rows, count * (len(known) > 0))
+    for start in range(0, count, ROWS):
+        if keys[start] > closest or closest == 0 or stopped(meter):
+            break
+        some = rows[start : min(start + ROWS, count)]
+        first, end = _bound(verifier, pair, some, meter)
+        for place in range(len(some)):
+            bounds, limit = verifier.bounds[place][first:end], min(closest, ceiling)
+            if closest > 0:
+                closest = min(closest, _to_bag(pair, some[place], bounds, limit, 0.0, meter))
     return closest
 
 
 @inlined
+def _bound_both_ways(verifier: Verifier, pair: _Directed, ceiling: float, meter: Meter) -> float:
+    """Fills `lowest`, and returns the highest of those, or the first above the ceiling."""
+    start, stop = pair.source.bags.offsets[pair.a], pair.source.bags.offsets[pair.a + 1]
+    size = pair.target.bags.offsets[pair.b + 1] - pair.target.bags.offsets[pair.b]
+    ours, theirs, highest = verifier.lowest[0], verifier.lowest[1][:size], 0.0
+    for column in range(size):
+        theirs[column] = math.inf
+    for top in range(start, stop, ROWS):
+        some = verifier.rows[: min(ROWS, stop - top)]
+        for place in range(len(some)):
+            some[place] = top + place
+        first, end = _bound(verifier, pair, some, meter)
+        for place in range(len(some)):
+            bounds = verifier.bounds[place][first:end]
+            ours[top - start + place] = lowest_of(bounds)
+            highest = max(highest, ours[top - start + place])
+            for column in range(len(theirs)):
+                bound, before = bounds[column], theirs[column]
+                theirs[column] = bound if bound < before else before
+        if highest * pair.source.unit > ceiling or stopped(meter):
+            return math.inf
+    for column in range(size):
+        highest = max(highest, theirs[column])
+    return highest * pair.source.unit
+
+
+@routine
 def _maximum(
     verifier: Verifier,
-    source: Side,
-    a: int,
-    target: Side,
-    b: int,
+    pair: _Directed,
     lowest: Floats,
-    error: float,
     largest: float,
+    ceiling: float,
     meter: Meter,
 ) -> float:
-    for i in range(len(lowest)):
+    """The larger of `largest` and the directed distance, unless that is above the ceiling."""
+    source, keys, rows, count = pair.source, verifier.row_keys, verifier.rows, 0
+    start, stop = source.bags.offsets[pair.a], source.bags.offsets[pair.a + 1]
+    error = source.errors[pair.a] + pair.target.errors[pair.b]
+    for row in range(start, stop if largest <= ceiling else start):
+        upper = lowest[row - start] * source.unit * source.stretch + error
         # Values beyond float32 have no bounds, and give NaN here.
-        upper = lowest[i] + error if error < math.inf else math.inf
-        if upper > largest and not stopped(meter):
-            row = source.bags.offsets[a] + i
-            largest = max(largest, _to_bag(verifier, source, row, target, b, upper, largest, meter))
+        keys[count], rows[count] = -upper if error < math.inf else -math.inf, row
+        count += -keys[count] > largest
+    sort_by_key(keys, rows, count)
+    for top in range(0, count, ROWS):
+        if -keys[top] <= largest or largest > ceiling or stopped(meter):
+            break
+        some = rows[top : min(top + ROWS, count)]
+        first, end = _bound(verifier, pair, some, meter)
+        for place in range(len(some)):
+            if -keys[top + place] > largest and largest <= ceiling:
+                bounds = verifier.bounds[place][first:end]
+                largest = max(largest, _to_bag(pair, some[place], bounds, ceiling, largest, meter))
     return largest
+
+
+@inlined
+def _bound(verifier: Verifier, pair: _Directed, rows: Ints, meter: Meter) -> tuple[int, int]:
+    """Returns the columns of `bounds` that it filled."""
+    size = pair.target.bags.offsets[pair.b + 1] - pair.target.bags.offsets[pair.b]
+    meter.counts[Counter.PAIR_BOUNDS] += len(rows) * size
+    first = _bound_rows(pair.source, rows, pair.target, pair.b, verifier.bounds, verifier.scratch)
+    return first, first + size
 
 
 @routine
 def _to_bag(
-    verifier: Verifier,
-    source: Side,
-    row: int,
-    target: Side,
-    bag: int,
-    ceiling: float,
-    enough: float,
-    meter: Meter,
+    pair: _Directed, row: int, bounds: Floats, ceiling: float, enough: float, meter: Meter
 ) -> float:
     """From an instance to a bag: exact unless at most `enough` or above the ceiling."""
-    first, end = target.bags.offsets[bag], target.bags.offsets[bag + 1]
-    _bound_row(source, row, target, bag, verifier.row, verifier.spread)
-    meter.counts[Counter.PAIR_BOUNDS] += end - first
-    nearest = math.inf
-    for j in range(end - first):
-        if verifier.row[j] <= min(nearest, ceiling) and nearest > enough:
-            distance = squared_distance(
-                source.bags.instances, row, target.bags.instances, first + j
-            )
-            nearest = min(nearest, distance)
-            meter.counts[Counter.UNAVOIDED] += 1
+    ours, theirs, unit = pair.source.bags.instances, pair.target.bags.instances, pair.source.unit
+    first, lowest, nearest = pair.target.bags.offsets[pair.b], lowest_of(bounds), math.inf
+    for only_lowest in (True, False):
+        for column in range(len(bounds) if lowest * unit <= ceiling else 0):
+            if bounds[column] * unit <= ceiling and (bounds[column] == lowest) == only_lowest:
+                nearest = min(nearest, squared_distance(ours, row, theirs, first + column))
+                meter.counts[Counter.UNAVOIDED] += 1
+                if nearest <= enough:
+                    return nearest
+                ceiling = min(ceiling, nearest)
     return nearest
+
+
+@inlined
+def lowest_of(values: Floats) -> float:
+    if len(values) < WIDE_LANES:
+        lowest = math.inf
+        for at in range(len(values)):
+            lowest = min(lowest, values[at])
+        return lowest
+    lanes = simd.load(values, len(values) - WIDE_LANES)
+    for at in range(0, len(values) - WIDE_LANES, WIDE_LANES):
+        lanes = simd.minimum(lanes, simd.load(values, at))
+    return np.float64(simd.lane_min(lanes))

@@ -1,0 +1,182 @@
+"""Exact products of 8-bit instances: a tile of 6 rows by up to 64 columns, summed in registers.
+
+A *word* is four features of one instance. Columns come as *panels* of words x 16 instances. Each
+*path* is one family of processors' way to multiply words, and all give the same integers.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, NamedTuple
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.registry import cpu_target
+
+from engine.runtime.compiled.decorators import intrinsic
+from engine.runtime.compiled.simd import LANES, emit_splat
+
+ROWS, PANELS = 6, 4  # of a tile
+COLUMNS = PANELS * LANES
+# How a row's word is laid out: as it is, with 128 added to each byte, or as two pairs of int16.
+SIGNED, UNSIGNED, WIDENED = range(3)
+
+_BYTE, _SHORT, _WORD, _INDEX = (ir.IntType(bits) for bits in (8, 16, 32, 64))
+
+
+def _recast(builder: Any, vector: Any, element: Any) -> Any:
+    bits = vector.type.count * vector.type.element.width
+    return builder.bitcast(vector, ir.VectorType(element, bits // element.width))
+
+
+def _call(builder: Any, name: str, returns: Any, *operands: Any) -> Any:
+    kind = ir.FunctionType(returns, [operand.type for operand in operands])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), operands)
+
+
+def _by_vnni(builder: Any, sums: Any, row: Any, columns: Any) -> Any:
+    # Newer LLVM wants bytes here, and converts this older form when it reads it.
+    name = f"llvm.x86.avx512.vpdpbusd.{32 * sums.type.count}"
+    return _call(builder, name, sums.type, sums, row, columns)
+
+
+def _by_dot_product(builder: Any, sums: Any, row: Any, columns: Any) -> Any:
+    operands = (_recast(builder, each, _BYTE) for each in (row, columns))
+    return _call(builder, "llvm.aarch64.neon.sdot.v4i32.v16i8", sums.type, sums, *operands)
+
+
+def _by_avx2(builder: Any, sums: Any, row: Any, columns: Any) -> Any:
+    operands = (_recast(builder, each, _SHORT) for each in (row, columns))
+    return builder.add(sums, _call(builder, "llvm.x86.avx2.pmadd.wd", sums.type, *operands))
+
+
+def _by_any(builder: Any, sums: Any, row: Any, columns: Any) -> Any:
+    lanes = sums.type.count
+    wide = ir.VectorType(_WORD, 2 * lanes)
+    products = builder.mul(
+        *(builder.sext(_recast(builder, each, _SHORT), wide) for each in (row, columns))
+    )
+    even, odd = (
+        builder.shuffle_vector(products, products, sums.type(list(range(first, 2 * lanes, 2))))
+        for first in (0, 1)
+    )
+    return builder.add(sums, builder.add(even, odd))
+
+
+class Path(NamedTuple):
+    name: str
+    needs: tuple[str, ...]  # any one of these, in LLVM's description of the processor
+    lanes: int  # columns in a register
+    registers: int  # of columns at a time, so that all sums stay in registers
+    layout: int
+    multiply_add: Callable[..., Any]
+    features_per_cycle: int  # roughly
+
+
+# The fastest first. LLVM may list no features for Apple's processors, which all have this one.
+PATHS = (
+    Path("AVX-512 VNNI", ("+avx512vnni",), 16, 4, UNSIGNED, _by_vnni, 64),
+    Path("AVX VNNI", ("+avxvnni", "+avx512vnni"), 8, 2, UNSIGNED, _by_vnni, 56),
+    Path("ARM dot product", ("+dotprod", "apple-m"), 4, 4, SIGNED, _by_dot_product, 32),
+    Path("AVX2", ("+avx2",), 8, 2, WIDENED, _by_avx2, 28),
+    Path("portable", ("",), 4, 2, WIDENED, _by_any, 14),
+)
+
+
+@cache
+def available_paths() -> tuple[Path, ...]:
+    """Those that the processor which numba compiles for can run."""
+    described = " ".join(cpu_target.target_context.codegen().magic_tuple())
+    return tuple(path for path in PATHS if any(need in described for need in path.needs))
+
+
+def fastest_path() -> Path:
+    return available_paths()[0]
+
+
+class _Tile(NamedTuple):
+    """The LLVM values of one call."""
+
+    rows: Any
+    codes: Any  # from the first panel on
+    sums: Any
+    words: Any  # per instance
+    products: Any
+
+
+def _vector_at(builder: Any, pointer: Any, index: Any, kind: Any) -> Any:
+    return builder.bitcast(builder.gep(pointer, [index]), kind.as_pointer())
+
+
+def _bytes_as_shorts(builder: Any, words: Any, odd: bool) -> Any:
+    shorts = _recast(builder, words, _SHORT)
+    eight = shorts.type([8] * shorts.type.count)
+    return builder.ashr(shorts if odd else builder.shl(shorts, eight), eight)
+
+
+def _emit_columns(b: Any, path: Path, tile: _Tile, first: Any, registers: int) -> None:
+    kind, parts = ir.VectorType(_WORD, path.lanes), 1 + (path.layout == WIDENED)
+    columns = [b.add(first, _INDEX(register * path.lanes)) for register in range(registers)]
+    panel = b.mul(tile.words, _INDEX(LANES))
+    starts = [
+        b.add(b.mul(b.udiv(column, _INDEX(LANES)), panel), b.urem(column, _INDEX(LANES)))
+        for column in columns
+    ]
+    sums = []
+    for column in columns:
+        # The 128 that was added to the rows adds 128 times each column's sum.
+        start = b.load(_vector_at(b, tile.sums, column, kind), align=4)
+        start = b.mul(start, kind([-128 * (path.layout == UNSIGNED)] * path.lanes))
+        sums.append([cgutils.alloca_once_value(b, start) for _ in range(ROWS)])
+    with cgutils.for_range(b, tile.words) as loop:
+        codes = b.gep(tile.codes, [b.mul(loop.index, _INDEX(LANES))])
+        rows = b.gep(tile.rows, [b.mul(loop.index, _INDEX(parts * ROWS))])
+        for part in range(parts):
+            theirs = [b.load(_vector_at(b, codes, start, kind), align=4) for start in starts]
+            if path.layout == WIDENED:
+                theirs = [_bytes_as_shorts(b, each, bool(part)) for each in theirs]
+            for row in range(ROWS):
+                ours = emit_splat(b, b.load(b.gep(rows, [_INDEX(part * ROWS + row)])), path.lanes)
+                for each, totals in zip(theirs, sums, strict=True):
+                    b.store(path.multiply_add(b, b.load(totals[row]), ours, each), totals[row])
+    singles = ir.VectorType(ir.FloatType(), path.lanes)
+    for column, totals in zip(columns, sums, strict=True):
+        for row, total in enumerate(totals):
+            place = _vector_at(b, tile.products, b.add(column, _INDEX(row * COLUMNS)), singles)
+            b.store(b.sitofp(b.load(total), singles), place, align=4)
+
+
+def _emit_path(b: Any, path: Path, tile: _Tile, n_columns: Any) -> None:
+    width = path.lanes * path.registers
+    whole = b.and_(n_columns, _INDEX(-width))
+    with cgutils.for_range_slice(b, _INDEX(0), whole, _INDEX(width)) as (first, _):
+        _emit_columns(b, path, tile, first, path.registers)
+    if width > LANES:
+        with cgutils.for_range_slice(b, whole, n_columns, _INDEX(LANES)) as (first, _):
+            _emit_columns(b, path, tile, first, LANES // path.lanes)
+
+
+@intrinsic
+def multiply(
+    _: Any, path: Any, rows: Any, codes: Any, sums: Any, panel: Any, count: Any, products: Any
+) -> Any:
+    """Fills ROWS x COLUMNS `products` for `count` panels of `codes`, from `panel` on.
+
+    `path` is a place in `PATHS`. All the available ones are compiled in, at little cost.
+    """
+
+    def generate(context: Any, b: Any, signature: Any, arguments: Any) -> Any:
+        rows, codes, sums, products = (
+            context.make_array(signature.args[at])(context, b, arguments[at]) for at in (1, 2, 3, 6)
+        )
+        words = cgutils.unpack_tuple(b, codes.shape)[1]
+        first = b.mul(arguments[4], _INDEX(LANES))
+        starts = b.gep(codes.data, [b.mul(first, words)]), b.gep(sums.data, [first])
+        tile = _Tile(rows.data, *starts, words, products.data)
+        for each in available_paths():
+            with b.if_then(b.icmp_signed("==", arguments[0], _INDEX(PATHS.index(each)))):
+                _emit_path(b, each, tile, b.mul(arguments[5], _INDEX(LANES)))
+        return context.get_dummy_value()
+
+    number = types.int64
+    return types.none(number, rows, codes, sums, number, number, products), generate

@@ -1,0 +1,92 @@
+"""Squared distances between rounded instances, 6 rows by up to 4 panels at a time.
+
+Put rows in a `Block` with `take_row`, call `multiply_tile`, and read `tile_distances`.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.runtime.arrays import Singles
+from engine.runtime.compiled import simd
+from engine.runtime.compiled.decorators import inlined, routine
+from engine.runtime.compiled.references import by_reference
+from engine.runtime.compiled.simd import LANES
+from . import products
+from .products import COLUMNS, PATHS, ROWS, UNSIGNED, WIDENED, multiply
+from .rounding import Rounded
+
+_BLOCK_BYTES = 2**18  # stays in the second-level cache while all the columns pass
+
+
+@by_reference
+class Block(NamedTuple):
+    """One thread's copy of some instances, as its processor wants them."""
+
+    path: int
+    layout: int
+    words: NDArray[np.int32]  # tiles x words (twice as many if widened) x ROWS
+    factors: Singles  # per row: -2 times its step
+    lengths: Singles
+    wide: Singles  # rows x wide features
+    products: Singles  # of the last tile
+
+    @classmethod
+    def for_rows_of(cls, source: Rounded, most_rows: int) -> Block:
+        path = products.fastest_path()
+        words = source.codes.shape[1] * (1 + (path.layout == WIDENED))
+        tiles = max(min(-(-most_rows // ROWS), _BLOCK_BYTES // (4 * ROWS * words)), 1)
+        return cls(
+            PATHS.index(path),
+            path.layout,
+            np.zeros((tiles, words, ROWS), np.int32),
+            np.zeros(tiles * ROWS, np.float32),
+            np.zeros(tiles * ROWS, np.float32),
+            np.zeros((tiles * ROWS, source.wide.shape[1]), np.float32),
+            simd.aligned((ROWS, COLUMNS)),
+        )
+
+
+@routine
+def take_row(source: Rounded, row: int, block: Block, place: int) -> None:
+    codes, words = source.codes[row >> 4], block.words[place // ROWS]
+    lane, at = np.uint64(row & 15), np.uint64(place % ROWS)
+    if block.layout == WIDENED:
+        for word in range(len(codes)):
+            for odd in range(2):
+                code = codes[word, lane] >> 8 * odd
+                words[2 * word + odd, at] = np.int8(code >> 16) << 16 | np.int8(code) & 0xFFFF
+    else:
+        offsets = 0x80808080 * (block.layout == UNSIGNED)
+        for word in range(len(codes)):
+            words[word, at] = codes[word, lane] ^ offsets
+    block.factors[place], block.lengths[place] = -2 * source.steps[row], source.lengths[row]
+    for feature in range(source.wide.shape[1]):
+        block.wide[place, feature] = source.wide[row >> 4, feature, lane]
+
+
+@routine
+def multiply_tile(block: Block, top: int, columns: Rounded, panel: int, count: int) -> None:
+    """The rows from `top`, a multiple of ROWS, with `count` panels from `panel` on."""
+    rows = block.words[top // ROWS]
+    multiply(block.path, rows, columns.codes, columns.sums, panel, count, block.products)
+
+
+@inlined
+def tile_distances(
+    block: Block, top: int, row: int, columns: Rounded, panel: int, part: int
+) -> simd.Vector:
+    """From row `top + row` to the instances of `panel + part`."""
+    place, at = np.uint64(top + row), (panel + part) * LANES
+    inner = simd.load(block.products, row * COLUMNS + part * LANES) * simd.load(columns.steps, at)
+    lengths = simd.load(columns.lengths, at) + simd.splat(block.lengths[place])
+    total = simd.multiply_add(inner, simd.splat(block.factors[place]), lengths)
+    n_wide = block.wide.shape[1]
+    for feature in range(n_wide):
+        gap = simd.load(columns.wide, at * n_wide + feature * LANES)
+        gap = gap - simd.splat(block.wide[place, feature])
+        total = simd.multiply_add(gap, gap, total)
+    return total
