@@ -14,12 +14,14 @@ from tempfile import TemporaryDirectory
 from bootstrap import NEEDED_FOR_X11
 from build_app import ARCHIVE, LICENCES
 from checking import expect, output_of
+from processors import variables_for_this_machine
 
 LARGEST_MB = 550
 _PROGRAM = {"win32": "milgui/milgui.com", "darwin": "milgui.app/Contents/MacOS/milgui"}
 _QT_PLATFORM = {"win32": "windows", "darwin": "cocoa"}.get(sys.platform, "xcb")
 _KEPT_VARIABLES = ("DISPLAY", "XAUTHORITY", "SYSTEMROOT")
 _NOTHING_COMPILED = "Nothing was compiled."
+_NOT_SHIPPED = ("evaluate", "sample:musk1", "--method", "original")
 
 
 class App:
@@ -70,12 +72,14 @@ def check_self_test(app: App) -> None:
     report = app.run("self-test")
     print(report, end="")
     expect(f"on Qt's {_QT_PLATFORM} platform" in report, "the self-test passes in a real window")
+    if variables_for_this_machine():
+        expect(_NOTHING_COMPILED in report, "it brought all the code for that along", report)
+    app.run(*_NOT_SHIPPED)
     cached = app.cached_files()
-    expect(_NOTHING_COMPILED not in report and bool(cached), "the first start fills the cache")
+    expect(bool(cached), "another method fills the cache")
     app.move("moved again")
-    report = app.run("self-test")
-    expect(_NOTHING_COMPILED in report, "moved, the second start reports no compiling", report)
-    expect(app.cached_files() == cached, f"it leaves the cache's {len(cached)} files untouched")
+    app.run(*_NOT_SHIPPED)
+    expect(app.cached_files() == cached, f"moved, it leaves those {len(cached)} files untouched")
 
 
 def check_commands(app: App) -> None:

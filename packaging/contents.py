@@ -1,14 +1,24 @@
 """What goes into the standalone app, and what stays out."""
 
+import json
+import os
 import py_compile
+import shutil
+import subprocess
 import tomllib
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from importlib import metadata
 from importlib.util import cache_from_source
 from pathlib import Path, PurePath
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
+from processors import KINDS, numba_variables
+
+from engine.runtime.compiled.ahead import helper_command
+from engine.runtime.compiled.cache_folders import SHIPPED
+from milgui.locations import resource
 
 ROOT = Path(__file__).resolve().parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
@@ -68,6 +78,22 @@ def used_data(entries: Iterable[Entry]) -> list[Entry]:
         return name.parts[0] == "milgui" or not unused
 
     return [entry for entry in entries if is_used(PurePath(entry[0]))]
+
+
+def shipped_code(folder: Path) -> list[Entry]:
+    """The usual runs, compiled for each common kind of processor, which need not be this one."""
+    listing, cache = resource("first_runs.json"), {"MILGUI_CACHE_DIR": str(folder)}
+    command = helper_command(listing, list(json.loads(listing.read_text(encoding="utf-8"))))
+    shutil.rmtree(folder, ignore_errors=True)
+
+    def compile_for(kind: tuple[str, str]) -> None:
+        subprocess.run(command, env={**os.environ, **cache, **numba_variables(*kind)}, check=True)
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(compile_for, KINDS))
+    home = SHIPPED.relative_to(ROOT)
+    files = sorted(folder.rglob("*.nbc"))
+    return [(str(home / file.parent.name / file.name), str(file), "DATA") for file in files]
 
 
 def engine_bytecode(folder: Path) -> list[Entry]:

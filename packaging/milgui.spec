@@ -14,7 +14,7 @@ WINDOWS, MACOS = sys.platform == "win32", sys.platform == "darwin"
 
 found = Analysis(
     [str(HERE / "entry.py")],
-    pathex=[str(contents.ROOT)],
+    pathex=[str(contents.ROOT), str(HERE)],
     datas=[(str(contents.ROOT / "resources"), "milgui/resources")],
     hiddenimports=contents.hidden_imports(),
     hookspath=[str(HERE / "hooks")],
@@ -23,6 +23,7 @@ found = Analysis(
     module_collection_mode={"engine": "py"},
 )
 data = contents.used_data(found.datas) + contents.engine_bytecode(WORK / "bytecode")
+data += contents.shipped_code(WORK / "compiled")
 
 bundled = [*found.scripts, *found.pure, *found.binaries, *data]
 notices = WORK / LICENCES

@@ -24,6 +24,7 @@ from engine.methods.contract.live import (
     KernelPicture,
     WeightDistribution,
 )
+from engine.methods.registry import METHODS
 from engine.runtime.arrays import Array, Ints
 from engine.runtime.counters import N_COUNTERS, Counter, Work
 from engine.runtime.monitor import ChildMonitor
@@ -44,7 +45,10 @@ _ANSWERS = ("codes", "probabilities", "scores", "votes")
 
 
 def put_method(job: Job, writer: Writer) -> Json:
-    stored = {name: getattr(job, name) for name in _METHOD} | {"settings": dict(job.settings)}
+    parameters = METHODS[job.method].parameters
+    unsaid = [(each.name, each.default) for each in parameters if each.is_newer_than_files]
+    settings = dict(item for item in job.settings.items() if item not in unsaid)
+    stored = {name: getattr(job, name) for name in _METHOD} | {"settings": settings}
     stored["task"] = job.task
     if job.calibrate or job.threshold is not None:
         writer.needs(2)

@@ -9,8 +9,11 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
+from engine.methods.registry import DEFAULT_METHOD, FIRST_METHOD
+from engine.runtime.compiled.ahead import start_helper
 from engine.runtime.errors import Cancelled, DataError, MilError
 from milgui import __version__
+from milgui.locations import resource
 from milgui.log_file import OUT_OF_MEMORY, log_crashes, record, unexpected, where_logged
 from . import convert, info, scoring, study
 from .terminal import say
@@ -23,7 +26,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     _stand_in_for_missing_streams()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a narrow encoding must not lose a run
-    parser, commands = _parser(next((word for word in words if word[:1] != "-"), ""))
+    command = next((word for word in words if word[:1] != "-"), "")
+    if argv is None and command in ("evaluate", "classify"):
+        _compile_ahead(words)  # before the parser, which takes long to load the methods
+    parser, commands = _parser(command)
     if argv is None:  # this is the whole program
         log_crashes()
         _spare_the_collector(
@@ -65,6 +71,12 @@ def _stand_in_for_missing_streams() -> None:
             setattr(sys, name, Path(os.devnull).open("w", errors="backslashreplace"))  # noqa: SIM115
 
 
+def _compile_ahead(words: list[str]) -> None:
+    peek = ArgumentParser(add_help=False, allow_abbrev=False)
+    peek.add_argument("--method", nargs="?", default=DEFAULT_METHOD)
+    start_helper(resource("first_runs.json"), [peek.parse_known_args(words)[0].method])
+
+
 def _spare_the_collector(*, for_window: bool) -> None:
     """Walking the libraries' objects, as they load and at exit, is a third of a short command."""
     atexit.register(gc.freeze)
@@ -95,6 +107,7 @@ def _parser(command: str) -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
 def _open_window(path: str | None, commands: list[str]) -> int:
     if path is not None and not Path(path).exists():
         raise DataError(f"{path} is neither a file nor a command ({', '.join(commands)}).")
+    start_helper(resource("first_runs.json"), [FIRST_METHOD, DEFAULT_METHOD])
     from milgui.gui.launch import launch
 
     return launch(path)

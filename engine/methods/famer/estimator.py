@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, replace
+from dataclasses import KW_ONLY
 from functools import partial
 from typing import Any, Self
 
@@ -11,25 +11,24 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from engine.data.bags import BagSet
-from engine.data.pieces import at_hand
 from engine.data.splits import Splits
 from engine.methods.contract.explanations import RunFold
 from engine.methods.contract.fields import setting, with_settings
 from engine.methods.contract.live import BIN_WEIGHTS, LINEAR_NOTE, WeightDistribution
 from engine.methods.contract.saved_arrays import SavedArrays
 from engine.methods.contract.training import Training
-from engine.methods.contract.trials import Outcomes, Trials, one_by_one
+from engine.methods.contract.trials import Outcomes, Trials
 from engine.methods.shared.kernel_classifier import KernelClassifier
-from engine.methods.shared.svm import Machine
+from engine.methods.shared.svm import Machine, n_rows
 from engine.runtime.arrays import Array, Floats
 from engine.runtime.limits import check_memory
 from engine.runtime.monitor import Monitor
 from . import linear, memory, saving, settings
 from .explaining import FamerExplainer
 from .hashes import HashSettings
-from .hashing import count_type
 from .model import Embedding, FamerModel, WeightSettings, famer_kernel
-from .tuning import sharing_kernels
+from .solver_choice import cheaper_solver
+from .tuning import sharing_codes, sharing_kernels
 
 UNFINISHED_NOTE = (
     "FAMER’s linear solver ran out of steps before it converged, so the model is approximate. "
@@ -90,13 +89,12 @@ class FAMER(KernelClassifier[FamerModel]):
         """New bags with the training bags' features, and missing values filled from them."""
         return self._prepared(X)
 
-    def solver_for(self, bags: BagSet, n_training: int) -> str:
+    def solver_for(self, bags: BagSet, n_training: int, n_machines: int | None = None) -> str:
         """For a fit on so many of these bags. It depends on sizes only, so is the same anywhere."""
         if self.solver != "auto":
             return self.solver
-        histogram_bytes = n_training * self.hash_settings().n_bins * count_type(bags).itemsize
-        fits = histogram_bytes <= settings.MOST_KERNEL_HISTOGRAM_BYTES
-        return "kernel" if fits and n_training <= settings.MOST_KERNEL_BAGS else "linear"
+        n_machines = n_machines or self._size(bags, n_training).n_rows
+        return cheaper_solver(bags, n_training, self.hash_settings(), n_machines)
 
     def settings_at_size(self, bags: BagSet, n_training: int) -> dict[str, Any]:
         return {"solver": self.solver_for(bags, n_training)}
@@ -126,11 +124,10 @@ class FAMER(KernelClassifier[FamerModel]):
         return [each.name for each in self.parameters if each.name not in HashSettings._fields]
 
     def run_trials(self, trials: Trials) -> Outcomes:
-        """For tuning. The linear solver has no kernel to share, and spends little on hashing."""
-        famers = map(trials.estimator_for, range(len(trials.candidates)))
-        if any(famer.solver_for(trials.bags, len(trials.bags)) == "linear" for famer in famers):
-            return one_by_one(trials)
-        return sharing_kernels(trials)
+        """For tuning: candidates with the same hashes hash the bags only once."""
+        numbers, size = range(len(trials.candidates)), (len(trials.bags), n_rows(trials.target))
+        solvers = {trials.estimator_for(each).solver_for(trials.bags, *size) for each in numbers}
+        return sharing_kernels(trials) if solvers == {"kernel"} else sharing_codes(trials)
 
     def hash_settings(self) -> HashSettings:
         """Those of its settings that decide the hashes."""
@@ -142,8 +139,8 @@ class FAMER(KernelClassifier[FamerModel]):
 
     def learn(self, training: Training) -> FamerModel:
         bags = training.bags
-        if self.solver_for(bags, len(bags)) == "linear":
-            return self._learn_linear(replace(training, bags=at_hand(bags)))
+        if self.solver_for(bags, len(bags), n_rows(training.target)) == "linear":
+            return self._learn_linear(training)
         if len(bags) > settings.MOST_KERNEL_BAGS:
             doing = f"The kernel solver on {len(bags):,} bags"
             check_memory(self.memory_needed(bags, len(bags)), doing, "Use the linear solver.")

@@ -11,6 +11,7 @@ from functools import partial
 
 import numpy as np
 
+from engine.data.pieces import at_hand
 from engine.methods.contract.cross_validation import Progress
 from engine.methods.contract.live import shown_bags
 from engine.methods.contract.training import Training
@@ -24,10 +25,10 @@ from engine.methods.shared.svm import (
 from engine.runtime.arrays import Floats, Ints
 from engine.runtime.threads import Workers
 from .coded_bags import CodedBags
+from .collisions import collision_matrix
 from .descent import Geometry, Solution, best_intercept, descend
 from .hashes import HashSettings, draw_hashes
 from .hashing import histograms
-from .histograms import collision_matrix
 from .model import FamerModel, WeightSettings, bags_at_once, class_members, famer_kernel
 
 # float32 tables are faster, but lose the differences between bags that are nearly alike.
@@ -46,21 +47,23 @@ class WeighedBags:
     def of(
         cls, training: Training, hashing: HashSettings, weighting: WeightSettings
     ) -> WeighedBags:
-        bags, workers = training.bags, training.workers
-        coded = CodedBags(bags, draw_hashes(bags, hashing, training.seed, workers))
-        target = training.target.as_classes()
-        members = class_members(target.codes, len(target.classes))
-        class_counts = coded.per_bin(coded.sums(members, workers))
+        def counted() -> tuple[CodedBags, Floats]:
+            bags, workers = at_hand(training.bags), training.workers
+            coded = CodedBags(bags, draw_hashes(bags, hashing, training.seed, workers))
+            target = training.target.as_classes()
+            members = class_members(target.codes, len(target.classes))
+            return coded, coded.per_bin(coded.sums(members, workers))
+
+        coded, class_counts = training.once(("coded", hashing), counted)
         return cls(coded, weighting.weights(class_counts), np.flatnonzero(class_counts.any(axis=0)))
 
     def sample(self, training: Training) -> tuple[Ints, Floats]:
         """A few bags to show, and their collisions. The solver itself computes none."""
         hashes, workers = self.coded.hashes, training.workers
         shown = shown_bags(training.target.as_classes().codes, bags_at_once(hashes.n_bins, 8))
-        bags = training.bags[shown]
+        bags = self.coded.bags[shown]
         counts = histograms(bags, hashes, np.zeros_like(shown), workers)
-        weights = self.weights * counts.any(axis=0)
-        return shown, collision_matrix(counts, bags.sizes, weights, hashes.n_hashes, workers)
+        return shown, collision_matrix(counts, bags.sizes, self.weights, hashes.n_hashes, workers)
 
     def solve(self, training: Training, gamma: float, settings: SvmSettings) -> FamerModel:
         coded, bags, workers = self.coded, training.bags, training.workers

@@ -4,9 +4,9 @@ from engine.methods.contract.live import MOST_BAGS_SHOWN
 from engine.methods.shared.lanes import LANES
 from engine.methods.shared.memory import FoldSize, of_reading, of_svm
 from .coded_bags import KEPT_BYTES, PASSING_BYTES, record_bytes
+from .collisions import BYTES_FOR_SUMS, bins_at_once
 from .hashes import POOL, HashSettings
 from .hashing import count_type
-from .histograms import BYTES_FOR_SUMS
 from .model import bags_at_once
 
 
@@ -25,5 +25,6 @@ def of_famer(fold: FoldSize, hashing: HashSettings, linear: bool) -> int:
     else:
         square = 8 * n_training**2
         sums = min(threads * square, max(BYTES_FOR_SUMS, square)) + 2 * square
+        sums += threads * 10 * (n_training + 64) * bins_at_once(n_training)
         learning = n_training * histogram + max(sums, square + of_svm(fold))
     return of_reading(fold) + hashes + per_bin + queries + learning

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,9 +13,10 @@ from engine.methods.shared.svm import Machine
 from engine.runtime.arrays import Array, Floats, Ints
 from engine.runtime.errors import SettingsError
 from engine.runtime.threads import Workers
+from .collisions import collision_matrix
 from .hashes import Hashes, HashSettings, draw_hashes
 from .hashing import count_type, histograms, instance_sums
-from .histograms import bin_sums, collision_matrix, entropy_weights, histogram_products
+from .histograms import bin_sums, entropy_weights, histogram_products
 
 _MOST_BYTES = 2**32  # of training histograms
 QUERY_BINS = 2**24  # queries are hashed in batches of about so many counts
@@ -60,7 +62,7 @@ class Embedding:
         class_counts = bin_sums(self.counts, class_members(codes, n_classes), workers)
         weights, occupied = settings.weights(class_counts), class_counts.any(axis=0)
         collisions = collision_matrix(
-            self.counts, self.sizes, weights * occupied, self.hashes.n_hashes, workers
+            self.counts, self.sizes, weights, self.hashes.n_hashes, workers
         )
         return Weighing(weights, np.flatnonzero(occupied), collisions)
 
@@ -109,19 +111,16 @@ class FamerModel:
         return self.parts(bags, workers).decisions
 
     def parts(self, bags: BagSet, workers: Workers) -> Parts:
-        step = bags_at_once(self.hashes.n_bins, workers.threads)
-        owns, sums = [], []
-        for start in range(0, len(bags), step):
-            batch = bags if len(bags) <= step else bags[start : start + step]
-            counts = histograms(batch, self.hashes, batch.sizes * self.n_instances, workers)
-            own, others = histogram_products(counts, self.weights, self.bin_values, workers)
-            owns.append(own / batch.sizes**2 / self.hashes.n_hashes)
-            sums.append(others)
-        lengths = self.machine.lengths(famer_kernel(np.concatenate(owns), self.gamma))
+        return parts_by_each([self], bags, workers)[0]
+
+    def _parts_from(self, counts: Array, sizes: Ints, workers: Workers) -> Parts:
+        own, sums = histogram_products(counts, self.weights, self.bin_values, workers)
+        own = own / sizes**2 / self.hashes.n_hashes
+        lengths = self.machine.lengths(famer_kernel(own, self.gamma))
         constant = np.exp(-self.gamma) * self.machine.coefficients.sum(axis=1)
         remainders = constant / lengths[:, None] + self.machine.intercepts
-        divisors = lengths * bags.sizes
-        return Parts(np.concatenate(sums) / divisors[:, None] + remainders, divisors)
+        divisors = lengths * sizes
+        return Parts(sums / divisors[:, None] + remainders, divisors)
 
     def instance_terms(self, bags: BagSet, columns: Ints, workers: Workers) -> Floats:
         sums = instance_sums(bags, self.hashes, self.bin_values, columns, workers)
@@ -131,3 +130,17 @@ class FamerModel:
 class Parts(NamedTuple):
     decisions: Floats  # bags x the machine's rows
     divisors: Floats  # per bag, from a sum of `bin_values` to a decision value
+
+
+def parts_by_each(models: Sequence[FamerModel], bags: BagSet, workers: Workers) -> list[Parts]:
+    """The models have the same hashes, so the bags are hashed once."""
+    hashes, n_training = models[0].hashes, models[0].n_instances
+    step, batches = bags_at_once(hashes.n_bins, workers.threads), []
+    for start in range(0, len(bags), step):
+        batch = bags if len(bags) <= step else bags[start : start + step]
+        counts = histograms(batch, hashes, batch.sizes * n_training, workers)
+        batches.append([model._parts_from(counts, batch.sizes, workers) for model in models])
+    return [
+        Parts(*map(np.concatenate, zip(*parts, strict=True)))
+        for parts in zip(*batches, strict=True)
+    ]

@@ -90,14 +90,14 @@ WEIGHT_FLOOR = Parameter(
     minimum=0,
     maximum=100,
 )
-MOST_KERNEL_BAGS = 4000
+FEW_BAGS, MOST_KERNEL_BAGS = 1000, 4000
 MOST_KERNEL_HISTOGRAM_BYTES = 2**30
 SOLVER = Parameter(
     "solver",
     "Solver",
     "Both fit the same SVM. Kernel compares every two training bags; linear needs no such matrix, "
-    f"and so suits many bags. Automatic is linear beyond {MOST_KERNEL_BAGS:,} training bags, or "
-    f"{MOST_KERNEL_HISTOGRAM_BYTES // 2**30} GiB of histograms.",
+    f"and so suits many bags. Automatic is kernel up to {FEW_BAGS:,} training bags, linear beyond "
+    f"{MOST_KERNEL_BAGS:,}, and in between the one that should be faster.",
     str,
     "auto",
     flags=("--solver",),

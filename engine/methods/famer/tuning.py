@@ -1,42 +1,84 @@
 """FAMER's candidates share their histograms, and those with equal weights share their kernel."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from engine.methods.contract.answers import Answers, answers_from, in_bag_order
+from engine.methods.contract.training import Training
 from engine.methods.contract.trials import Outcomes, Trials
 from engine.methods.shared.svm import Machine, SvmSettings
 from engine.runtime.arrays import Floats, Ints
 from engine.runtime.threads import Workers
+from .collisions import collision_matrix
 from .hashing import histograms
-from .histograms import bin_sums, collision_matrix, histogram_products
-from .model import Embedding, WeightSettings, famer_kernel
+from .histograms import bin_sums, histogram_products
+from .model import Embedding, WeightSettings, famer_kernel, parts_by_each
 
 _OF_THE_MACHINE = ("gamma", *SvmSettings._fields)
 _OF_THE_WEIGHTS = ("weighted", "smoothing", "weight_floor")
 
 
+# Takes a fold's repeat, training bags and held-out bags, and gives each candidate's answers.
+_FoldWork = Callable[[int, Ints, Ints], Iterator[tuple[int, Answers]]]
+
+
 def sharing_kernels(trials: Trials) -> Outcomes:
+    def prepare(numbers: list[int], workers: Workers) -> _FoldWork:
+        famer, shared = trials.estimator_for(numbers[0]), None
+        if trials.nested:
+            filled = famer.scaler_for(trials.bags, trials.monitor).apply(trials.bags)
+            shared = Embedding.of(filled, famer.hash_settings(), trials.seed, workers)
+
+        def work(repeat: int, training: Ints, held_out: Ints) -> Iterator[tuple[int, Answers]]:
+            embedding = shared or _embed(trials, famer, training, held_out, repeat, workers)
+            return _fold(trials, numbers, embedding, training, held_out, workers)
+
+        return work
+
+    return _per_hashing(trials, prepare)
+
+
+def sharing_codes(trials: Trials) -> Outcomes:
+    """For the linear solver, which has no kernel."""
+    return _per_hashing(trials, lambda *given: partial(_linear_fold, trials, *given))
+
+
+def _per_hashing(trials: Trials, prepare: Callable[[list[int], Workers], _FoldWork]) -> Outcomes:
     workers = Workers.of(trials.estimator.n_jobs, trials.monitor)
     hashings = trials.alike(range(len(trials.candidates)), _OF_THE_MACHINE + _OF_THE_WEIGHTS)
     folds = list(trials.splits.each_fold())
     for done, numbers in enumerate(hashings):
-        famer = trials.estimator_for(numbers[0])
-        shared = None
-        if trials.nested:
-            filled = famer.scaler_for(trials.bags, trials.monitor).apply(trials.bags)
-            shared = Embedding.of(filled, famer.hash_settings(), trials.seed, workers)
+        work = prepare(numbers, workers)
         found: dict[tuple[int, int], list[tuple[Ints, Answers]]] = defaultdict(list)
         for step, (repeat, training, held_out) in enumerate(folds):
             trials.advance((done + step / len(folds)) / len(hashings))
-            embedding = shared or _embed(trials, famer, training, held_out, repeat, workers)
-            for number, answers in _fold(trials, numbers, embedding, training, held_out, workers):
+            for number, answers in work(repeat, training, held_out):
                 found[number, repeat].append((held_out, answers))
         for number in numbers:
             yield number, [in_bag_order(found[number, r]) for r in range(trials.splits.repeats)]
+
+
+def _linear_fold(
+    trials: Trials,
+    numbers: list[int],
+    workers: Workers,
+    repeat: int,
+    training: Ints,
+    held_out: Ints,
+) -> Iterator[tuple[int, Answers]]:
+    famers, target = list(map(trials.estimator_for, numbers)), trials.target[training].narrowed()
+    seen, new = trials.bags[training], trials.bags[held_out]
+    scaler = famers[0].scaler_for(seen, trials.monitor, will_fill=new.has_missing)
+    # It keeps the hashed bags for all that learn from it.
+    shared = Training(scaler.apply(seen), target, scaler, trials.seed + repeat, workers)
+    models = [famer.learn(shared) for famer in famers]
+    parts = parts_by_each(models, scaler.apply_to_new(new), workers)
+    for number, (decisions, _) in zip(numbers, parts, strict=True):
+        yield number, answers_from(decisions, target.classes).over(trials.target.classes.values)
 
 
 def _embed(

@@ -18,10 +18,11 @@ def frame_of(training: Training, scaling: str, gamma: float | None = None) -> Fr
     """Squared distances in it are γ times the scaled ones. By default, the total variance is 1."""
     moments = Moments.of_training(training)
     features = moments.varying
-    divisor = moments.divisor(scaling)[features]
-    spread = np.linalg.norm(moments.deviation[features] / divisor) or 1.0
+    divisor = moments.divisor(scaling)
+    spread = np.linalg.norm((moments.deviation / divisor)[features]) or 1.0
     factor = 1 / spread if gamma is None else np.sqrt(gamma)
-    return Frame(features, moments.mean[features], factor / divisor)
+    scale = factor / divisor
+    return Frame(features, moments.centre(training.bags, scale)[features], scale[features])
 
 
 def restored_frame(saved: SavedArrays, width: int) -> Frame:

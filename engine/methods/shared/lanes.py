@@ -104,24 +104,35 @@ products = _tile_of(differences=False)
 squared_distances = _tile_of(differences=True)
 
 
+def _emit_decay(b: Any, power: Any) -> Any:
+    floats, ints = power.type, ir.VectorType(_INT, power.type.count)
+    limit, rounder = (floats([value] * floats.count) for value in (_SMALLEST_POWER, _ROUNDER))
+    power = b.select(b.fcmp_ordered("<", power, limit), power, limit)
+    whole = b.fsub(rounder, power)
+    fraction = b.fsub(b.fsub(rounder, whole), power)
+    terms = [floats([math.log(2) ** k / math.factorial(k)] * floats.count) for k in range(7)]
+    series = terms.pop()
+    for term in reversed(terms):
+        series = emit_call(b, "fmuladd", floats, [series, fraction, term])
+    exponent = b.shl(b.bitcast(whole, ints), ints([23] * ints.count))
+    return b.bitcast(b.add(b.bitcast(series, ints), exponent), floats)
+
+
+@intrinsic
+def decay(_: Any, powers: Any) -> Any:
+    """2^-power in each lane of a `simd` vector, for powers of at least 0."""
+    return powers(powers), lambda c, builder, s, values: _emit_decay(builder, values[0])
+
+
 @intrinsic
 def add_decays(_: Any, tile: Any, weights: Any, sums: Any) -> Any:
     """sums[c] += the sum over r of weights[r] * 2^-tile[r, c], to float32's precision."""
 
     def emit(e: _Emitter, b: Any, tile: Any, weights: Any, sums: Any) -> None:
-        total, limit, rounder = e.constant(0), e.constant(_SMALLEST_POWER), e.constant(_ROUNDER)
+        total = e.constant(0)
         for row in range(TILE_ROWS):
-            power = e.load(e.at(tile, row))
-            power = b.select(b.fcmp_ordered("<", power, limit), power, limit)
-            whole = b.fsub(rounder, power)
-            fraction = b.fsub(b.fsub(rounder, whole), power)
-            series = e.constant(math.log(2) ** 6 / math.factorial(6))
-            for order in reversed(range(6)):
-                term = e.constant(math.log(2) ** order / math.factorial(order))
-                series = e.multiply_add(series, fraction, term)
-            exponent = b.shl(e.bits(whole), e.constant(23, _INT))
-            decay = b.bitcast(b.add(e.bits(series), exponent), series.type)
-            total = e.multiply_add(e.spread(b.load(e.at(weights, 0, row))), decay, total)
+            weight = e.spread(b.load(e.at(weights, 0, row)))
+            total = e.multiply_add(weight, _emit_decay(b, e.load(e.at(tile, row))), total)
         e.store(b.fadd(e.load(sums), total), sums)
 
     return types.void(tile, weights, sums), _emitted(emit)

@@ -60,7 +60,7 @@ def of_pairs(fold: FoldSize) -> int:
         copies = _SPARSE_ENTRY * bags.n_values * (3 + threads) + 40 * threads * pairs
     else:
         gathered = 0 if fits_one_piece(bags) else 8 if clipped else bags.dtype_of_values.itemsize
-        copies = (gathered + 4) * bags.n_values + 4 * threads * bags.n_instances
+        copies = (gathered + 5) * bags.n_values + 4 * threads * bags.n_instances
     learning = 8 * n_training**2 + of_svm(fold)
     return of_reading(fold) + copies + 24 * bags.n_instances + max(learning, of_queries(fold))
 

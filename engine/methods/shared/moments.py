@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.data.bags import BagSet
+from engine.data.matrices import densified
 from engine.data.pieces import fits_one_piece
 from engine.methods.contract.training import Training
 from engine.runtime.arrays import Array, Floats, Ints, Matrix, frozen
@@ -15,6 +16,8 @@ from engine.runtime.compiled.metering import my_tasks
 from engine.runtime.monitor import Meter
 from engine.runtime.threads import Workers
 
+FAR = 100  # in a method's own unit of distance
+_SAMPLE_SIZE = 64
 _PARTS = 16  # fixed, so that the rounding does not depend on the number of threads
 _VALUES_PER_THREAD = 2**17  # waking a thread for fewer costs more than it saves
 _VALUES_AT_ONCE = 2**20
@@ -55,6 +58,17 @@ class Moments:
     def varying(self) -> Ints:
         """The features that are not constant or, if all are, the first."""
         return np.flatnonzero(self.deviation) if self.deviation.any() else np.zeros(1, np.int64)
+
+    def centre(self, bags: BagSet, scale: Floats) -> Floats:
+        """The mean, but a median where a wild value may have dragged it far from all the others.
+
+        Centred there, they would lose the digits in which they differ.
+        """
+        centre, wide = self.mean.copy(), np.flatnonzero(self.deviation * scale > FAR)
+        if len(wide):
+            rows = np.arange(0, bags.n_instances, 1 + bags.n_instances // _SAMPLE_SIZE)
+            centre[wide] = np.quantile(densified(bags.rows(rows)[:, wide]), 0.5, 0, method="lower")
+        return centre
 
     def shift(self, scaling: str) -> Floats:
         return {"zscore": self.mean, "minmax": self.low}.get(scaling, np.zeros_like(self.mean))

@@ -29,6 +29,11 @@ class Comparison(NamedTuple):
     last: Ints
     same_set: bool
 
+    def plan(self, our_offsets: Ints, their_offsets: Ints) -> tuple[Floats, Ints]:
+        """Zeros for the sums, and our bags with the costliest first."""
+        costs = np.diff(our_offsets) * (their_offsets[self.last] - their_offsets[self.first])
+        return np.zeros((len(costs), int((self.last - self.first).max()))), np.argsort(-costs)
+
 
 class DenseInstances(NamedTuple):
     """Scaled so that the kernel value of two instances is 2^-(their squared distance)."""
@@ -54,10 +59,8 @@ class DenseInstances(NamedTuple):
         workers: Workers,
     ) -> Floats:
         """The weighted sums: a row per bag, starting with the first bag that it meets."""
-        first, last, _ = comparison
-        sums = np.zeros((len(first), int((last - first).max())))
-        costs = np.diff(self.offsets) * (other.offsets[last] - other.offsets[first])
-        job = _Job(self, weights, other, other_weights, comparison, np.argsort(-costs), sums)
+        sums, order = comparison.plan(self.offsets, other.offsets)
+        job = _Job(self, weights, other, other_weights, comparison, order, sums)
 
         def work(meter: Meter) -> None:
             scratch = _Scratch(
@@ -68,7 +71,7 @@ class DenseInstances(NamedTuple):
             )
             _sum_pairs(job, scratch, meter)
 
-        workers.at_most(len(first)).share(work)
+        workers.at_most(len(order)).share(work)
         return sums
 
     def neighbours(self, workers: Workers) -> Floats:

@@ -15,7 +15,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from engine.data.bags import BagSet
-from engine.data.matrices import is_sparse
+from engine.data.matrices import densified, is_sparse
 from engine.data.pieces import each_piece
 from engine.runtime.arrays import Array, Floats, Ints, Matrix, Singles, frozen
 from engine.runtime.compiled.decorators import compiled
@@ -23,7 +23,10 @@ from engine.runtime.compiled.metering import stopped
 from engine.runtime.counters import Counter
 from engine.runtime.monitor import Meter
 from engine.runtime.threads import Workers
+from .eight_bit.approximate import distance_table, measurable
+from .eight_bit.rounding import Grid
 from .lanes import LANES, TILE_ROWS, squared_distances
+from .sparse_pairwise import scaled_sparse, sparse_distances
 from .strips import FARTHEST, Frame, load_strip, new_strips, strips_for
 
 ROWS_AT_ONCE = 4 * LANES
@@ -35,12 +38,16 @@ BlockWork: TypeAlias = Callable[[slice, Ints, Singles, Workers], None]
 class Prototypes:
     rows: Ints  # among the training instances, ascending
     frame: Frame
-    held: Matrix  # strips, or a sparse features x prototypes
+    held: Matrix  # strips, a sparse features x prototypes, or rounded ones
     norms: Floats | None  # squared, of sparse ones
+    grid: Grid | None = None  # of rounded ones
 
     @classmethod
-    def of(cls, training: BagSet, rows: Ints, frame: Frame) -> Prototypes:
+    def of(cls, training: BagSet, rows: Ints, frame: Frame, grid: Grid | None = None) -> Prototypes:
         matrix = training.rows(rows)
+        if grid is not None:
+            copy = measurable(densified(matrix), grid, Workers.of(None, None))
+            return cls(rows, frame, copy, None, grid)
         if not training.is_sparse:
             return cls(rows, frame, _strips(matrix, frame), None)
         scaled, norms = _scaled_sparse(matrix, frame)
@@ -75,13 +82,16 @@ class Prototypes:
 
     def _distances(self, matrix: Matrix, alone: Workers) -> Singles:
         meter = alone.meter()
-        if self.norms is None:
+        if self.grid is not None:
+            ours = measurable(densified(matrix), self.grid, alone)
+            table = distance_table(ours, self.held, self.grid.unit, meter)
+            block = np.ascontiguousarray(table[: matrix.shape[0], : len(self.rows)])
+        elif self.norms is None:
             block = np.empty((matrix.shape[0], len(self.rows)), np.float32)
             _measure(_strips(matrix, self.frame), self.held, new_strips(TILE_ROWS), block, meter)
         else:
-            scaled, norms = _scaled_sparse(matrix, self.frame)
-            squared = norms[:, None] + self.norms - 2 * (scaled @ self.held).toarray()
-            block = np.clip(squared, 0, FARTHEST**2).astype(np.float32)
+            squared = sparse_distances(*_scaled_sparse(matrix, self.frame), self.held, self.norms)
+            block = np.minimum(squared, FARTHEST**2).astype(np.float32)
         alone.monitor.check()
         meter.counts[Counter.UNAVOIDED] += block.size
         return block
@@ -94,16 +104,7 @@ def _strips(matrix: Matrix, frame: Frame) -> Singles:
 
 
 def _scaled_sparse(matrix: Matrix, frame: Frame) -> tuple[Matrix, Floats]:
-    scaled = csr_array(matrix, dtype=np.float64)[:, frame.features]
-    # As in `sparse_pairwise`, only features that lie far from 0 are centred.
-    if (far := np.abs(frame.centre * frame.scale) > 100).any():
-        ones = csr_array(np.ones((scaled.shape[0], 1)))
-        scaled = scaled - ones @ csr_array((frame.centre * far)[None])
-    scaled.sort_indices()
-    with np.errstate(over="ignore"):
-        scaled.data = np.clip(scaled.data * frame.scale[scaled.indices], -FARTHEST, FARTHEST)
-    rows = np.repeat(np.arange(scaled.shape[0]), np.diff(scaled.indptr))
-    return scaled, np.bincount(rows, scaled.data**2, scaled.shape[0]).astype(np.float64)
+    return scaled_sparse(csr_array(matrix)[:, frame.features], frame.centre, frame.scale)
 
 
 @compiled

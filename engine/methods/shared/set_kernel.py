@@ -14,6 +14,9 @@ from engine.methods.contract.saved_arrays import SavedArrays
 from engine.methods.contract.training import Training
 from engine.runtime.arrays import Array, Floats, Ints
 from engine.runtime.threads import Workers
+from .eight_bit.approximate import grid_arrays, grid_if_close, restored_grid
+from .eight_bit.kernel_sums import RoundedInstances
+from .eight_bit.rounding import Grid
 from .moments import Moments
 from .pairwise import Comparison, DenseInstances
 from .sparse_pairwise import SparseInstances
@@ -23,7 +26,7 @@ _PARTS = 16  # of the training instances, for the threads
 
 
 class Weighted(NamedTuple):
-    instances: Any  # `DenseInstances` or `SparseInstances`, the same for all that meet
+    instances: Any  # dense, sparse or rounded: the same for all that meet
     weights: Floats  # each bag's add up to 1
 
     def against(self, other: Weighted, comparison: Comparison, workers: Workers) -> Floats:
@@ -49,6 +52,7 @@ class Reading(NamedTuple):
     scale: Floats
     sparse: bool
     by_graph: bool
+    grid: Grid | None = None  # to compare instances in 8 bits
 
     @classmethod
     def of(
@@ -56,14 +60,17 @@ class Reading(NamedTuple):
     ) -> Reading:
         bags, moments = training.bags, Moments.of_training(training)
         scale = np.sqrt(float(gamma or 1 / bags.n_features)) / moments.divisor(scaling)
-        return cls(moments.mean, scale, bags.is_sparse, by_graph)
+        return cls(moments.centre(bags, scale), scale, bags.is_sparse, by_graph)
 
     def read(self, bags: BagSet, workers: Workers) -> Weighted:
         kind = SparseInstances if self.sparse else DenseInstances
-        instances = kind.of(bags, self.centre, self.scale, workers)
         weights = np.ones(bags.n_instances)
-        if self.by_graph:
+        if self.by_graph or self.grid is None:
+            instances: Any = kind.of(bags, self.centre, self.scale, workers)
+        if self.by_graph:  # never from rounded instances, since a neighbour is one or is not
             weights /= np.maximum(instances.neighbours(workers), 1)
+        if self.grid is not None:
+            instances = RoundedInstances.of(bags, self.grid, workers)
         totals = np.add.reduceat(weights, bags.offsets[:-1])
         return Weighted(instances, weights / np.repeat(totals, bags.sizes))
 
@@ -81,6 +88,7 @@ class SetKernelModel:
         """The kernel matrix of the training bags, and the model but for its SVM."""
         bags, workers = training.bags, training.workers
         reading = Reading.of(training, gamma, scaling, by_graph)
+        reading = reading._replace(grid=grid_if_close(bags, reading.scale, workers))
         read, each = reading.read(bags, workers), np.arange(len(bags))
         lower = read.against(read, Comparison(0 * each, each + 1, True), workers)
         return lower + np.tril(lower, -1).T, partial(cls, reading, read)
@@ -91,11 +99,14 @@ class SetKernelModel:
     ) -> SetKernelModel:
         bags = training.bags
         centre, scale = saved.take("centre", bags.n_features), saved.take("scale", bags.n_features)
-        reading = Reading(centre, scale, bags.is_sparse, by_graph)
+        reading = Reading(
+            centre, scale, bags.is_sparse, by_graph, restored_grid(saved, bags, scale)
+        )
         return cls(reading, reading.read(bags, training.workers), machine)
 
     def arrays(self) -> dict[str, Array]:
-        return self.machine.arrays() | {"centre": self.reading.centre, "scale": self.reading.scale}
+        frame = {"centre": self.reading.centre, "scale": self.reading.scale}
+        return self.machine.arrays() | frame | grid_arrays(self.reading.grid)
 
     def decide(self, bags: BagSet, workers: Workers) -> Floats:
         parts = batches(len(bags), self.machine.coefficients.shape[1])

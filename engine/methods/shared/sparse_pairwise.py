@@ -9,15 +9,46 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from engine.data.bags import BagSet
-from engine.data.matrices import LARGEST_VALUE
 from engine.runtime.arrays import Floats, Ints, Matrix
 from engine.runtime.compiled.metering import settle_from_python
 from engine.runtime.counters import Counter
 from engine.runtime.monitor import Meter
 from engine.runtime.threads import Workers
+from .moments import FAR
 from .pairwise import NEARER, Comparison
+from .strips import FARTHEST
 
 PAIRS_AT_ONCE = 2**20
+_PAIRS_REDONE = 2**14
+
+
+def scaled_sparse(matrix: Matrix, centre: Floats, scale: Floats) -> tuple[Matrix, Floats]:
+    """With its rows' squared lengths."""
+    scaled = csr_array(matrix, dtype=np.float64, copy=True)
+    # Only a feature that is stored in most rows can have its centre far from 0, where
+    # |a|² + |b|² - 2ab would lose its digits. Centring those few keeps the matrix sparse.
+    if (far := np.abs(centre * scale) > FAR).any():
+        scaled = scaled - csr_array(np.ones((scaled.shape[0], 1))) @ csr_array((centre * far)[None])
+    scaled.sort_indices()
+    with np.errstate(over="ignore"):
+        scaled.data = np.clip(scaled.data * scale[scaled.indices], -FARTHEST, FARTHEST)
+    rows = np.repeat(np.arange(scaled.shape[0]), np.diff(scaled.indptr))
+    return scaled, np.bincount(rows, scaled.data**2, scaled.shape[0]).astype(np.float64)
+
+
+def sparse_distances(
+    left: Matrix, left_norms: Floats, right: Matrix, right_norms: Floats
+) -> Floats:
+    """Squared, between the rows of `left` and the columns of `right`."""
+    lengths = left_norms[:, None] + right_norms
+    squared: Floats = np.maximum(lengths - 2 * (left @ right).toarray(), 0)
+    if left_norms.max() + right_norms.max() > FAR**4:
+        # Between long instances that are close, only their differences have enough digits.
+        rows, columns = np.nonzero(lengths > FAR**4 * (1 + squared))
+        for start in range(0, len(rows), _PAIRS_REDONE):
+            pairs = rows[start : start + _PAIRS_REDONE], columns[start : start + _PAIRS_REDONE]
+            squared[pairs] = (left[pairs[0]] - right[:, pairs[1]].T).power(2).sum(axis=1)
+    return squared
 
 
 class SparseInstances(NamedTuple):
@@ -29,14 +60,7 @@ class SparseInstances(NamedTuple):
 
     @classmethod
     def of(cls, bags: BagSet, centre: Floats, scale: Floats, workers: Workers) -> SparseInstances:
-        matrix = csr_array(bags.matrix, dtype=np.float64)
-        # Only a feature that is stored almost everywhere can lie many deviations from 0, where
-        # |a|² + |b|² - 2ab would lose its digits. Centring those few keeps the matrix sparse.
-        far = csr_array(np.where(np.abs(centre * scale) > 100, centre, 0)[None])
-        matrix = matrix - csr_array(np.ones((bags.n_instances, 1))) @ far
-        matrix.sort_indices()
-        matrix.data = np.clip(matrix.data * scale[matrix.indices], -LARGEST_VALUE, LARGEST_VALUE)
-        return cls(matrix, matrix.multiply(matrix) @ np.ones(bags.n_features), bags.offsets)
+        return cls(*scaled_sparse(bags.matrix, centre, scale), bags.offsets)
 
     def sums(
         self,
@@ -90,8 +114,8 @@ class SparseInstances(NamedTuple):
         for start in range(self.offsets[bag], end, step):
             workers.monitor.check()
             rows = slice(start, min(start + step, end))
-            products = (theirs @ self.matrix[rows].T).toarray()
-            yield rows, np.maximum(other.norms[columns, None] + self.norms[rows] - 2 * products, 0)
+            ours = self.matrix[rows].T, self.norms[rows]
+            yield rows, sparse_distances(theirs, other.norms[columns], *ours)
 
     def _each_bag(self, work: Callable[[int, Meter], None], workers: Workers) -> None:
         workers.for_each(range(len(self.offsets) - 1), lambda bag, alone: work(bag, alone.meter()))

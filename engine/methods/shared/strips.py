@@ -20,6 +20,10 @@ class Frame(NamedTuple):
     centre: Floats
     scale: Floats
 
+    def scale_of_all(self, n_features: int) -> Floats:
+        """0 for the features that it leaves out."""
+        return np.bincount(self.features, self.scale, n_features).astype(np.float64)
+
 
 def new_strips(*shape: int) -> Singles:
     """Zeros of `shape` x LANES."""

@@ -7,7 +7,7 @@ import numba
 from numba import extending
 
 from .cache import CodeCache
-from .linking import LinkOnly
+from .linking import Lean, LinkOnly, ignoring_constants
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -22,19 +22,19 @@ _INTERNAL = {**_OPTIONS, "no_cpython_wrapper": True, "pipeline_class": LinkOnly}
 
 def compiled(function: F) -> F:
     """An entry point: called from Python, cached on disk, and run without the interpreter lock."""
-    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    dispatcher = numba.njit(nogil=True, pipeline_class=Lean, **_OPTIONS)(function)
     dispatcher._cache = CodeCache(function)
     return cast(F, dispatcher)
 
 
 def routine(function: F) -> F:
     """A function for compiled functions to call. Python cannot call it."""
-    return cast(F, numba.njit(forceinline=False, **_INTERNAL)(function))
+    return cast(F, ignoring_constants(numba.njit(forceinline=False, **_INTERNAL)(function)))
 
 
 def inlined(function: F) -> F:
     """A `routine` that is so small or so hot that a call would cost more than its body."""
-    return cast(F, numba.njit(forceinline=True, **_INTERNAL)(function))
+    return cast(F, ignoring_constants(numba.njit(forceinline=True, **_INTERNAL)(function)))
 
 
 def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:

@@ -291,3 +291,24 @@ def lowest_bit(_: Any, bits: Any) -> Any:
     return types.int64(types.int64), lambda c, builder, s, values: builder.cttz(
         values[0], cgutils.true_bit
     )
+
+
+@intrinsic
+def nonzeros(_: Any, array: Any, index: Any, count: Any) -> Any:
+    """A bit for each of the next 64 integers that is not 0. It reads no more than `count`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer = _vector_pointer(context, builder, signature, arguments, 64)
+        zeros = ir.Constant(pointer.type.pointee, None)
+        found = cgutils.alloca_once_value(builder, zeros)
+        with builder.if_else(
+            builder.icmp_signed(">=", arguments[2], arguments[2].type(64))
+        ) as ways:
+            with ways[0]:
+                builder.store(builder.load(pointer, align=1), found)
+            with ways[1]:
+                cgutils.raw_memcpy(builder, found, pointer, arguments[2], array.dtype.bitwidth // 8)
+        bits = builder.icmp_unsigned("!=", builder.load(found), zeros)
+        return builder.bitcast(bits, ir.IntType(64))
+
+    return types.int64(array, index, types.int64), generate

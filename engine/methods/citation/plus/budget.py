@@ -21,20 +21,17 @@ from engine.runtime.monitor import Meter
 from .eight_bit_route import is_mirrored
 
 GAVE_UP = -1  # in place of the number of bags that a search checked
-_GRACE, _GRACE_BAGS = 0.02, 2  # lent at the start: a share of all the credit, and some bags' worth
+# Lent at the start: a share of all the credit, some bags' worth, and what nobody would wait for.
+_GRACE, _GRACE_BAGS, _UNNOTICED = 0.01, 2, 6e7
 
 
-def eight_bit_cycles(bags: BagSet, queries: BagSet | None, maximal: bool) -> Floats:
+def _eight_bit_cycles(bags: BagSet, queries: BagSet | None, maximal: bool) -> Floats:
     """Per query, or with None per bag."""
     per_pair = 0.5 + bags.n_features / products.fastest_path().features_per_cycle
     sizes = (bags if queries is None else queries).sizes
     bounds = bags.n_instances * (sizes * per_pair + 4) + len(bags) * (40 + 50 * maximal * sizes)
     checks = 5 * (sizes + 16) * (bags.n_instances / len(bags) + 16) * per_pair
     return np.asarray(bounds / (1 + (queries is None and is_mirrored(bags))) + checks)
-
-
-def projection_cycles(bags: BagSet) -> float:
-    return 1e6 + bags.n_features * (4 * bags.n_instances + 3000) + 200 * bags.n_instances
 
 
 @by_reference
@@ -46,8 +43,8 @@ class Budget(NamedTuple):
 
     @classmethod
     def of(cls, bags: BagSet, queries: BagSet | None, maximal: bool) -> Budget:
-        credits = eight_bit_cycles(bags, queries, maximal)
-        grace = credits.sum() * (_GRACE + _GRACE_BAGS / len(credits))
+        credits = _eight_bit_cycles(bags, queries, maximal)
+        grace = credits.sum() * (_GRACE + _GRACE_BAGS / len(credits)) + _UNNOTICED
         per_bound = 2.5 if maximal else 6.0  # the probes' come in long runs
         return cls(credits, np.array([grace]), per_bound, 60 + 0.8 * bags.n_features)
 

@@ -7,7 +7,6 @@ from engine.data.pieces import fits_one_piece
 from engine.methods.shared.eight_bit.rounding import Grid, Rounded, rounded, sample_of
 from engine.runtime.threads import Workers, serial_blas
 from .bounds.projection import SAMPLE_SIZE, fit_projection
-from .budget import eight_bit_cycles, projection_cycles
 from .eight_bit_route import EightBitRoute
 from .probe_route import ProbeRoute
 from .route import Route
@@ -62,11 +61,10 @@ def first_route(routes: Routes, workers: Workers) -> Route:
     bags, maximal = routes.bags, routes.maximal
     if bags.is_sparse:
         return SparseRoute(bags, maximal)
-    if eight_bit_cycles(bags, None, maximal=False).sum() > 2.5 * projection_cycles(bags):
-        with serial_blas():
-            projection = fit_projection(sample_of(bags, SAMPLE_SIZE), upper_bounds=maximal)
-        if projection.explained >= _WORTH_A_TRY:
-            return (ProbeRoute if maximal else TreeRoute)(bags, projection, workers)
+    with serial_blas():
+        projection = fit_projection(sample_of(bags, SAMPLE_SIZE), upper_bounds=maximal)
+    if projection.explained >= _WORTH_A_TRY:
+        return (ProbeRoute if maximal else TreeRoute)(bags, projection, workers)
     return routes.eight_bit(workers)
 
 

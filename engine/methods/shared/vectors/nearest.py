@@ -11,6 +11,7 @@ from engine.data.folds import even_sample
 from engine.methods.contract.parameters import Parameter
 from engine.methods.contract.saved_arrays import SavedArrays
 from engine.methods.contract.training import Training
+from engine.methods.shared.eight_bit.approximate import grid_arrays, grid_if_close, restored_grid
 from engine.methods.shared.frames import frame_of, restored_frame
 from engine.methods.shared.memory import FoldSize
 from engine.methods.shared.prototypes import ROWS_AT_ONCE, Prototypes
@@ -68,7 +69,9 @@ class Nearest(NamedTuple):
         def measured() -> tuple[Nearest, Smallest]:
             bags = training.bags
             rows = _sampled(training, most_prototypes(asked, bags, len(bags)))
-            nearest = cls._at(Prototypes.of(bags, rows, frame_of(training, scaling, gamma)), bags)
+            frame = frame_of(training, scaling, gamma)
+            grid = grid_if_close(bags, frame.scale_of_all(bags.n_features), training.workers)
+            nearest = cls._at(Prototypes.of(bags, rows, frame, grid), bags)
             return nearest, nearest.smallest(bags, training.workers, settles=True)
 
         return training.once(("nearest", scaling, gamma, asked), measured)
@@ -76,14 +79,17 @@ class Nearest(NamedTuple):
     @classmethod
     def restored(cls, saved: SavedArrays, bags: BagSet) -> Nearest:
         rows = saved.take("prototypes", None, kind=np.int64, below=bags.n_instances)
-        return cls._at(Prototypes.of(bags, rows, restored_frame(saved, bags.n_features)), bags)
+        frame = restored_frame(saved, bags.n_features)
+        grid = restored_grid(saved, bags, frame.scale_of_all(bags.n_features))
+        return cls._at(Prototypes.of(bags, rows, frame, grid), bags)
 
     @classmethod
     def _at(cls, prototypes: Prototypes, bags: BagSet) -> Nearest:
         return cls(prototypes, bags.offsets.searchsorted(prototypes.rows, "right") - 1)
 
     def arrays(self) -> dict[str, Array]:
-        return {"prototypes": self.prototypes.rows, **self.prototypes.frame._asdict()}
+        held = self.prototypes
+        return {"prototypes": held.rows, **held.frame._asdict(), **grid_arrays(held.grid)}
 
     @property
     def starts(self) -> Ints:

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import engine
-from engine.runtime.compiled import cache
+from engine.runtime.compiled import cache_folders as cache
 from engine.runtime.compiled.decorators import compiled
 
 pytestmark = pytest.mark.slow
@@ -34,9 +34,9 @@ def answer_and_cache_hits(value=21):
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     monkeypatch.setattr(cache, "cache_folder", lambda: tmp_path)
-    cache._folder_of.cache_clear()
+    cache.folder_of.cache_clear()
     yield tmp_path
-    cache._folder_of.cache_clear()
+    cache.folder_of.cache_clear()
 
 
 def spoil_machine_code(content):
@@ -72,7 +72,7 @@ def test_without_a_folder_the_cache_is_done_without(folder, monkeypatch):
 
 
 def test_only_our_own_long_unused_folders_are_removed(folder):
-    in_use = cache._stamp_of(doubled)
+    in_use = cache.stamp_of(Path(__file__))
     days = {in_use: 99, f"kernels-{'a' * 16}": 99, f"kernels-{'b' * 16}": 30, "holiday": 99}
     for name, age in days.items():
         (folder / name).mkdir()

@@ -1,0 +1,134 @@
+"""The weighted products of formula (3.6) between every two histograms.
+
+Most counts are zero. So a bag's other counts are listed, a few bins at a time, and each adds a
+multiple of its bin's counts in 64 bags.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.runtime.arrays import Array, Floats, Ints, Singles
+from engine.runtime.compiled import simd
+from engine.runtime.compiled.decorators import compiled, inlined
+from engine.runtime.compiled.metering import my_tasks, stopped
+from engine.runtime.compiled.references import by_reference
+from engine.runtime.compiled.simd import LANES
+from engine.runtime.monitor import Meter
+from engine.runtime.threads import Workers
+
+_BAGS_AT_ONCE = 4 * LANES
+# Partial products are rounded to whole numbers on this scale. Their float64 sums are then exact,
+# so it does not matter which thread took which bins.
+_WHOLE = 2.0**50
+_ROUNDER = 2.0**52
+BYTES_FOR_SUMS = 2**29  # each thread has a bags x bags matrix, so many bags get fewer threads
+
+
+def bins_at_once(n_bags: int) -> int:
+    """Few stay in the fastest cache, but each lot is added to a matrix that may fit in none."""
+    return 256 if n_bags <= 512 else 1024
+
+
+@by_reference
+class _Counts(NamedTuple):
+    """A count enters the products as count * of_bag * of_bin."""
+
+    counts: Array
+    order: Ints  # the fullest first, since each bag meets only those before it
+    of_bag: Singles
+    of_bin: Singles
+
+
+@by_reference
+class _Scratch(NamedTuple):
+    panels: Singles  # blocks of bags x bins x 64; zeros between uses
+    # Bag by bag, the entries that are not zero:
+    starts: Ints
+    places: Array  # within a panel, of the bin's first bag
+    values: Singles
+    totals: Singles
+    sums: Floats
+
+
+def collision_matrix(
+    counts: Array, sizes: Ints, weights: Floats, n_hashes: int, workers: Workers
+) -> Floats:
+    """(W ∘ T_i) · T_j / (M n_i n_j) for every two bags."""
+    n_bags, blocks, depth = len(counts), -(-len(counts) // _BAGS_AT_ONCE), bins_at_once(len(counts))
+    unit, order = (float(weights.max()) or 1.0) / _WHOLE, np.argsort(-sizes, kind="stable")
+    of_bin = np.sqrt(weights / (unit * n_hashes)).astype(np.float32)
+    source = _Counts(counts, order, (1 / sizes).astype(np.float32), of_bin)
+
+    def work(meter: Meter) -> Floats:
+        scratch = _Scratch(
+            simd.aligned((blocks, depth, _BAGS_AT_ONCE), fill=0),
+            np.zeros(n_bags + 1, np.int64),
+            np.empty(n_bags * depth, np.uint16),
+            np.empty(n_bags * depth, np.float32),
+            simd.aligned((_BAGS_AT_ONCE,)),
+            np.zeros((n_bags, blocks * _BAGS_AT_ONCE)),
+        )
+        _multiply(source, scratch, meter)
+        return scratch.sums[:, :n_bags]
+
+    affordable = BYTES_FOR_SUMS // (8 * n_bags**2)
+    sums, *others = workers.at_most(min(len(weights) // depth, affordable)).share(work)
+    while others:
+        sums += others.pop()
+    sums = np.where(np.tri(n_bags, dtype=bool), sums, sums.T)
+    sums *= unit
+    places = np.argsort(order)
+    return np.asarray(sums.take(places, axis=0).take(places, axis=1))
+
+
+@compiled
+def _multiply(source: _Counts, scratch: _Scratch, meter: Meter) -> None:
+    """Adds to the lower triangle of `sums`."""
+    depth, n_bins, n_bags = scratch.panels.shape[1], len(source.of_bin), len(source.order)
+    for task in my_tasks((n_bins + depth - 1) // depth, meter):
+        for bag in range(n_bags):
+            _list_entries(source, bag, task * depth, min(depth, n_bins - task * depth), scratch)
+        for block in range(len(scratch.panels)):
+            if stopped(meter):
+                return
+            panel = scratch.panels[block]
+            for bag in range(block * _BAGS_AT_ONCE, n_bags):
+                _add_products(scratch, bag, panel, scratch.sums[bag][block * _BAGS_AT_ONCE :])
+            for at in range(0, depth * _BAGS_AT_ONCE, LANES):
+                simd.store(panel, at, simd.splat(np.float32(0)))
+
+
+@inlined
+def _list_entries(source: _Counts, bag: int, first: int, depth: int, scratch: _Scratch) -> None:
+    histogram, of_bin = source.counts[source.order[bag]][first:], source.of_bin[first:]
+    panel, lane = scratch.panels[bag // _BAGS_AT_ONCE], np.uint64(bag % _BAGS_AT_ONCE)
+    found, of_bag = np.uint64(scratch.starts[bag]), source.of_bag[source.order[bag]]
+    for start in range(0, depth, 64):
+        simd.prefetch(
+            source.counts[source.order[min(bag + 4, len(source.order) - 1)]], first + start
+        )
+        filled = simd.nonzeros(histogram, start, depth - start)
+        while filled:
+            at, filled = np.uint64(start + simd.lowest_bit(filled)), filled & (filled - 1)
+            panel[at, lane] = scratch.values[found] = histogram[at] * (of_bag * of_bin[at])
+            scratch.places[found] = at * np.uint64(_BAGS_AT_ONCE)
+            found += np.uint64(1)
+    scratch.starts[bag + 1] = found
+
+
+@inlined
+def _add_products(scratch: _Scratch, bag: int, panel: Singles, sums: Floats) -> None:
+    a = b = c = d = simd.splat(np.float32(0))
+    for entry in range(np.uint64(scratch.starts[bag]), np.uint64(scratch.starts[bag + 1])):
+        value, at = simd.splat(scratch.values[entry]), np.int64(scratch.places[entry])
+        a = simd.multiply_add(value, simd.load(panel, at), a)
+        b = simd.multiply_add(value, simd.load(panel, at + LANES), b)
+        c = simd.multiply_add(value, simd.load(panel, at + 2 * LANES), c)
+        d = simd.multiply_add(value, simd.load(panel, at + 3 * LANES), d)
+    for part, total in enumerate((a, b, c, d)):
+        simd.store(scratch.totals, part * LANES, total)
+    rounder = simd.splat(_ROUNDER)
+    for lane in range(0, _BAGS_AT_ONCE, simd.WIDE_LANES):
+        whole = (simd.load_wide(scratch.totals, lane) + rounder) - rounder
+        simd.store(sums, lane, simd.load(sums, lane) + whole)

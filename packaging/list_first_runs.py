@@ -1,0 +1,71 @@
+"""Rewrites resources/first_runs.json, which `engine.runtime.compiled.ahead` describes.
+
+.venv/bin/python packaging/list_first_runs.py     after a compiled function's arguments change
+"""
+
+import json
+import os
+from collections.abc import Callable
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+from numba.core.event import install_recorder
+
+from engine.runtime.compiled.cache import CodeCache
+from engine.runtime.compiled.helper import written
+from milgui import BagSet, HoldOut, Job, KFold, load_sample, run
+from milgui.locations import resource
+
+LISTING = resource("first_runs.json")
+
+
+def _on_sample(method: str, protocol: Any, **settings: str) -> Callable[[], object]:
+    return lambda: run(Job(load_sample("musk1"), method, settings, protocol))
+
+
+def _on_embeddings(metric: str) -> object:
+    values = np.random.default_rng(0).normal(size=(600, 300)).astype(np.float32)
+    data = BagSet.from_arrays(values, np.arange(0, 601, 20), np.arange(30) % 2)
+    return run(Job(data, "falcon+", {"metric": metric}, KFold(2)))
+
+
+# A run lists only what none before it has called. The standalone app ships them all.
+RUNS: dict[str, Callable[[], object]] = {
+    "falcon": _on_sample("falcon", HoldOut()),
+    "falcon+": _on_sample("falcon+", KFold(2)),
+    "famer": _on_sample("famer", KFold(2)),
+    "auto": _on_sample("auto", KFold(2)),
+    "maximal": _on_sample("falcon+", KFold(2), distance="max"),
+    "embeddings": lambda: [_on_embeddings(metric) for metric in ("euclidean", "cosine")],
+}
+
+
+def _calls_of(work: Callable[[], object]) -> list[dict[str, Any]]:
+    """The one with the most code first, and then from the last to the first."""
+    with install_recorder("numba:compile") as recorder:
+        work()
+    starts = [event.data for _, event in recorder.buffer if event.is_start]
+    calls, weights = [], []
+    for start in starts:
+        function = start["dispatcher"]
+        if isinstance(function._cache, CodeCache):
+            name = f"{function.__module__}:{function.__qualname__}"
+            calls.append({"function": name, "arguments": list(map(written, start["args"]))})
+            weights.append(0)
+        weights[-1] += 1
+    return [calls.pop(int(np.argmax(weights))), *reversed(calls)]
+
+
+def main() -> None:
+    with TemporaryDirectory() as empty:
+        os.environ["MILGUI_CACHE_DIR"] = empty
+        runs = (
+            f'"{name}": [\n' + ",\n".join(map(json.dumps, _calls_of(work))) + "\n]"
+            for name, work in RUNS.items()
+        )
+        LISTING.write_text("{\n" + ",\n".join(runs) + "\n}\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
