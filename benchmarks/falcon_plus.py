@@ -124,13 +124,14 @@ def all_tied(n_bags: int = 20_000) -> float:
     values = np.random.default_rng(0).normal(size=(3 * n_bags, 8))
     values[::3] = 0
     data = BagSet.from_arrays(values, np.arange(0, len(values) + 1, 3), np.arange(n_bags) % 2)
+    _leave_one_out(data[:1000], "min")  # compiles
     tracemalloc.start()
     start = perf_counter()
     votes = _leave_one_out(data, "min").votes
     seconds, peak = perf_counter() - start, tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert (votes.sum(axis=1) == 2 * (n_bags - 1)).all()
-    print(f"{n_bags:,} bags that all tie: {seconds:.1f} s, peak {peak / 1e6:.0f} MB\n")
+    print(f"{n_bags:,} bags that all tie: {seconds:.2f} s, peak {peak / 1e6:.0f} MB\n")
     return peak / n_bags**2
 
 
@@ -144,8 +145,10 @@ def main() -> int:
     sharing(sets)
     bytes_per_pair = all_tied()
     targets, mean = Targets(), geometric_mean(main_ratios[0])
-    targets.check(f"at least 8 times the baseline in geometric mean ({mean:.1f})", mean >= 8)
-    targets.check(f"at least 2 times on each ({min(main_ratios[0]):.1f})", min(main_ratios[0]) >= 2)
+    targets.check(f"at least 40 times the baseline in geometric mean ({mean:.1f})", mean >= 40)
+    targets.check(
+        f"at least 12 times on each ({min(main_ratios[0]):.1f})", min(main_ratios[0]) >= 12
+    )
     targets.check(
         f"at least 0.8 times on hard data ({min(hard_ratios[0]):.1f})", min(hard_ratios[0]) >= 0.8
     )

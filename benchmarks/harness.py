@@ -40,13 +40,15 @@ def outside_baseline(name: str) -> ModuleType | None:
     return importlib.import_module(name)
 
 
-def best_times(*rivals: Callable[[], Any], budget: float = 3.0) -> list[float]:
+def best_times(
+    *rivals: Callable[[], Any], budget: float = 3.0, least_rounds: int = 3
+) -> list[float]:
     """Each rival's best time in seconds, warm. They take turns, so drift hits all alike."""
     for rival in rivals:
         rival()
     best = [math.inf] * len(rivals)
     rounds, start = 0, perf_counter()
-    while rounds < 3 or (rounds < 30 and perf_counter() - start < budget):
+    while rounds < least_rounds or (rounds < 30 and perf_counter() - start < budget):
         for index, rival in enumerate(rivals):
             before = perf_counter()
             rival()

@@ -6,15 +6,20 @@ python -m benchmarks.kernel_speed
 import sys
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 
 from engine.data.bags import BagSet
 from engine.methods.famer.estimator import FAMER
-from milgui import NSK, STK, MiGraph
+from engine.methods.shared.eight_bit import approximate
+from engine.runtime.arrays import Floats
+from milgui import MILES, NSK, STK, MiGraph, MInD
+from .generated import Recipe
 from .harness import Targets, benchmark_set, best_times, outside_baseline, print_table
 
-SPEED_UPS = {"musk2": 1.5, "protein": 5.0, "harddrive": 15.0}
+SPEED_UPS = {"musk2": 6.8, "protein": 19.7, "harddrive": 15.0}
 PUBLISHED = {"musk2": "6.8", "protein": "19.7"}  # the speed-ups in the FAMER authors' talk
 ESTIMATORS = (FAMER, NSK, STK, MiGraph)
 INSTANCES_PER_BAG = (10, 100, 1000, 10_000)
@@ -49,6 +54,44 @@ def generated(instances_per_bag: int, n_bags: int = 100, n_features: int = 32) -
     return BagSet.from_arrays(instances.reshape(-1, n_features), offsets, labels)
 
 
+def in_eight_bits(differences: list[float]) -> Iterator[list[str]]:
+    """Trains on two thirds of the bags, and classifies the rest."""
+    generated_sets = outside_baseline("generated_sets")
+    for name in ("embeddings", "tight_clusters") if generated_sets else ():
+        data = BagSet.from_arrays(*getattr(generated_sets, name)(120))
+        for estimator in (NSK, MiGraph, MInD, MILES):
+            values: dict[float, Floats] = {}
+
+            def decide(
+                most_moved: float,
+                estimator: Any = estimator,
+                data: BagSet = data,
+                values: Any = values,
+            ) -> None:
+                with patch.object(approximate, "MOST_MOVED", most_moved):
+                    values[most_moved] = estimator().fit(data[:80]).decision_function(data[80:])
+
+            rivals = (partial(decide, each) for each in (0, approximate.MOST_MOVED))
+            plain, fast = best_times(*rivals, budget=0, least_rounds=1)
+            differences.append(float(np.ptp(list(values.values()), axis=0).max()))
+            times = map(milliseconds, (plain, fast))
+            yield [
+                name,
+                estimator.__name__,
+                *times,
+                f"{plain / fast:.1f}",
+                f"{differences[-1]:.4f}",
+            ]
+
+
+def at_solver_changes() -> Iterator[list[str]]:
+    for n_bags, size in ((1000, 3), (4000, 3), (1000, 100), (4000, 100)):
+        data = Recipe(n_bags, size, 64).in_memory()
+        rivals = (partial(FAMER(solver=solver).fit, data) for solver in ("kernel", "linear"))
+        times = (f"{each:.2f}" for each in best_times(*rivals, budget=0, least_rounds=1))
+        yield [f"{n_bags:,} × {size}", *times, FAMER().solver_for(data, n_bags)]
+
+
 def main() -> int:
     speed_ups: dict[str, float] = {}
     print_table(
@@ -64,7 +107,25 @@ def main() -> int:
         ["Instances per bag", "ms", "Times the row above"],
         zip(INSTANCES_PER_BAG, map(milliseconds, times), factors, strict=True),
     )
+    print_table(
+        "FAMER's solvers, seconds", ["Bags", "Kernel", "Linear", "auto takes"], at_solver_changes()
+    )
+    differences: list[float] = []
+    print_table(
+        "In 8 bits: 80 training bags and 40 new ones, of 100 × 768",
+        [
+            "Set",
+            "Method",
+            "float32, ms",
+            "8 bits, ms",
+            "Speed-up",
+            "Largest change of a decision value",
+        ],
+        in_eight_bits(differences),
+    )
     targets = Targets()
+    if differences:
+        targets.check("8 bits change no decision value by over 0.05", max(differences) <= 0.05)
     if not speed_ups:
         print("- Not measured: the speed-ups, since there is no tools/nsk_baseline.py")
     for name, speed_up in speed_ups.items():

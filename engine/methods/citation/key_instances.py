@@ -1,7 +1,5 @@
 """Citation KNN's score for single instances."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from engine.data.bags import BagSet
@@ -36,7 +34,7 @@ def nearness_margins(
     grouped = training[np.argsort(codes, kind="stable")].store
     pooled = BagSet(grouped, offsets_of(np.bincount(codes, training.sizes)), each_class)
     rows = np.arange(bags.n_instances)
-    singles = replace(bags, offsets=np.arange(bags.n_instances + 1), ids=rows)
+    singles = BagSet(bags.store, np.arange(bags.n_instances + 1), rows)
     index = Index(pooled, Target(classes, each_class), False, len(classes), 0, 0, workers)
     nearest = np.sqrt(index.tally(singles, 0, workers).nearest[:, REFERENCE].min(axis=1))
     columns = np.repeat(wanted, bags.sizes)

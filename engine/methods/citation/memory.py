@@ -2,7 +2,7 @@
 
 from engine.data.bags import PIECE_BYTES, BagSet
 from .core.problem import require_memory_for_table
-from .plus.eight_bit_route import TABLE_SIZE
+from .plus.eight_bit_route import TABLE_SIZE, most_kept
 from .plus.rows import HELD_BYTES
 
 
@@ -20,7 +20,7 @@ def of_index(bags: BagSet, threads: int, numbers: bool = False) -> int:
         route = 64 * bags.n_values + 24 * bags.n_features + 16 * threads * bags.n_instances
     else:
         points = 64 if bags.n_features <= 64 else 128
-        tables = min(len(bags) ** 2, TABLE_SIZE) + min(len(bags) * bags.n_instances, TABLE_SIZE)
+        tables = min(len(bags) ** 2, TABLE_SIZE) + most_kept(bags)
         eight_bit = bags.n_values + 128 * bags.n_instances + 4 * tables
         eight_bit += threads * (2**20 + 256 * int(bags.sizes.max()))
         route = eight_bit + 2 * points * bags.n_instances

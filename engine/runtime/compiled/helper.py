@@ -22,7 +22,10 @@ def written(kind: Any) -> Any:
     if isinstance(kind, ReferenceType | types.BaseNamedTuple):
         fields = (kind.target if isinstance(kind, ReferenceType) else kind).types
         mark = "&" if isinstance(kind, ReferenceType) else ""
-        return [f"{mark}{kind.instance_class.__module__}:{kind.instance_class.__name__}", *map(written, fields)]
+        return [
+            f"{mark}{kind.instance_class.__module__}:{kind.instance_class.__name__}",
+            *map(written, fields),
+        ]
     return str(kind)
 
 

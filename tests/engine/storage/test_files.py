@@ -281,3 +281,12 @@ def test_a_stored_study_of_version_2_opens_whole():
     )
     assert numbers.scores.rmse == pytest.approx(1.4091348991042068)
     assert "predicts classes" in study.cells["numbers", "apr:n_starts=1"].error
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_the_metric_is_stored_only_where_an_earlier_release_would_misread(metric, tmp_path):
+    model = train(Job(made_up(), "falcon+", {"metric": metric}))
+    save_model(model, tmp_path / "model")
+    assert load_model(tmp_path / "model").job.settings == model.job.settings
+    with zipfile.ZipFile(tmp_path / "model") as file:
+        assert (b'"metric"' in file.read(DOCUMENT)) == (metric == "cosine")

@@ -22,12 +22,17 @@ from .bounds.approximations import EightBitSide, best_share, eight_bit_side
 from .bounds.verify import Known, Verifier, verify_neighbours
 from .route import Batch, Route, unsearched
 
-TABLE_SIZE = 4096**2  # pairs of bags bounded at a time, and the most bounds of instances kept
+TABLE_SIZE = 4096**2  # pairs of bags bounded at a time
 
 
 def is_mirrored(bags: BagSet) -> bool:
     """Whether one table holds all pairs, so that each is bounded once for both its bags."""
     return len(bags) ** 2 <= TABLE_SIZE
+
+
+def most_kept(bags: BagSet) -> int:
+    """Of bounds from a bag to an instance. They spare the checks a second look at every pair."""
+    return min(TABLE_SIZE, bags.n_values)
 
 
 @by_reference
@@ -66,8 +71,8 @@ class EightBitRoute(Route):
         return EightBitSearcher(Verifier.create(*sides, self.maximal, block), table, rows)
 
     def _empty_table(self, asked: Ints, mirrored: bool) -> Table:
-        n = self.bags.n_instances
-        to_instances = np.empty((len(asked), n if len(asked) * n <= TABLE_SIZE else 0), np.float32)
+        kept = self.bags.n_instances * (len(asked) * self.bags.n_instances <= most_kept(self.bags))
+        to_instances = np.empty((len(asked), kept), np.float32)
         to_bags = np.zeros((len(asked), len(self.bags)), np.float32)
         return Table(asked, to_bags, to_instances, mirrored)
 

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
 from engine.methods.citation.cosine import at_unit_length
-from engine.methods.citation.plus import duplicates, graph, index, route_choice, rows
+from engine.methods.citation.plus import budget, duplicates, graph, index, route_choice, rows
 from engine.methods.shared.eight_bit import products
 from milgui import BagSet, CitationKNN, Counter, Job, KFold, LeaveOneOut, Monitor, NewBags, run
 from tests.engine.methods.citation import twin
@@ -68,7 +68,8 @@ def test_large_values_do_not_ruin_the_8_bit_bounds(trouble, distance, hold_to):
 
 
 @both_distances
-def test_bounds_that_stop_paying_are_left_early(distance):
+def test_bounds_that_stop_paying_are_left_early(distance, monkeypatch):
+    monkeypatch.setattr(budget, "_UNNOTICED", 0)
     random = np.random.default_rng(0)
     values = 3 * random.normal(size=(5, 256))[np.arange(3000) % 5] + random.normal(size=(3000, 256))
     _, work = votes_and_work(in_bags(values, 20), distance=distance)

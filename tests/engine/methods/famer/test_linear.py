@@ -7,9 +7,11 @@ import pytest
 from scipy.sparse import csr_array
 from sklearn.exceptions import ConvergenceWarning
 
+from engine.data.targets import Target
 from engine.exports.matrix import bag_matrix
 from engine.inspection.inspector import Inspector
 from engine.methods.contract import live
+from engine.methods.contract.trials import Trials
 from engine.methods.famer import coded_bags, descent
 from engine.methods.famer import settings as famer_settings
 from engine.methods.famer.estimator import UNFINISHED_NOTE
@@ -131,7 +133,10 @@ def test_instances_and_support_bags_add_up_to_the_decision_value(classes):
 
 def test_the_size_of_the_data_chooses_the_solver():
     data, famer = mixed_sizes(), FAMER()
-    assert [famer.solver_for(data, n) for n in (4000, 4001)] == ["kernel", "linear"]
+    small, large = (BagSet.from_bags(np.zeros((2, size, 1)), [0, 1]) for size in (3, 100))
+    assert [famer.solver_for(small, n) for n in (1000, 1001)] == ["kernel", "linear"]
+    assert [famer.solver_for(large, n) for n in (3000, 3500)] == ["kernel", "linear"]
+    assert [famer.solver_for(large, n, 20) for n in (4000, 4001)] == ["kernel", "linear"]
     assert [FAMER(n_bits=10).solver_for(data, n) for n in (512, 513)] == ["kernel", "linear"]
     assert FAMER(solver="kernel").solver_for(data, 10**6) == "kernel"
     assert not hasattr(famer, "solver_")
@@ -150,6 +155,26 @@ def test_a_run_says_that_it_was_linear_and_counts_what_it_did(monkeypatch):
     assert linear.work[Counter.HASHES] == 3 * 70 * data.n_instances
     pictures = [each.posted[live.KERNEL].matrix for each in (kernel, linear)]
     np.testing.assert_allclose(*pictures, rtol=1e-5)
+
+
+def test_tuning_hashes_once_for_all_costs_and_gives_each_ones_own_answers():
+    job = Job(mixed_sizes(), "famer", LINEAR, KFold(2))
+    costs, monitor = (0.1, 1, 10), Monitor()
+    trials = Trials(
+        FAMER(**LINEAR),
+        [{"cost": cost} for cost in costs],
+        job.data,
+        Target.of(job.data.labels, None),
+        run(job).splits,
+        0,
+        monitor,
+        lambda _: None,
+    )
+    outcomes = dict(FAMER(**LINEAR).run_trials(trials))
+    assert monitor.snapshot()[Counter.HASHES] == 2 * 70 * job.data.n_instances
+    for number, cost in enumerate(costs):
+        alone = run(Job(job.data, "famer", LINEAR | {"cost": cost}, KFold(2)))
+        assert np.array_equal(outcomes[number][0].scores, alone.answers.scores)
 
 
 def test_not_converging_is_said(monkeypatch):
