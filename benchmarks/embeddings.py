@@ -15,6 +15,7 @@ from unittest.mock import patch
 import numpy as np
 
 from engine.methods.citation.plus import eight_bit_route, graph
+from engine.methods.citation.plus.bounds.all_pairs import fill_table
 from engine.methods.shared.eight_bit import products
 from milgui import BagSet, CitationKNN
 from .harness import DISTANCES, Targets, best_times, outside_baseline, print_table
@@ -50,7 +51,7 @@ def _phases(data: BagSet, distance: str) -> list[float]:
 
     runs = []
     with (
-        patch.object(eight_bit_route, "fill_table", timed(1, eight_bit_route.fill_table)),
+        patch.object(eight_bit_route, "fill_table", timed(1, fill_table)),
         patch.object(graph.Search, "_on_threads", timed(2, graph.Search._on_threads)),
     ):
         for _ in range(3):
@@ -95,7 +96,7 @@ def where_time_goes(sets: list[BagSet]) -> None:
             operations = (data.n_instances**2 - data.sizes @ data.sizes) * data.n_features
             for distance in DISTANCES:
                 peak, (total, table, searches) = operations_per_second(), _phases(data, distance)
-                shares = (operations / table / peak, operations / total / peak)
+                shares = [operations / table / peak, operations / total / peak]
                 shares += (table / total, searches / total, 1 - (table + searches) / total)
                 yield [data.name, distance, f"{peak / 1e9:.0f}", *(f"{s:.0%}" for s in shares)]
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from engine.methods.contract.live import fold_scores
-from engine.storage.archive import VERSIONS, kind_of
+from engine.storage.archive import DOCUMENT, VERSIONS, kind_of
 from engine.storage.origin import Origin
 from engine.storage.project import Dataset, MissingData, Project, SavedRun, save_project
 from milgui import (
