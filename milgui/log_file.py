@@ -1,8 +1,11 @@
 """The log of unexpected errors and crashes. Writing to it never fails, and it stays small."""
 
+import atexit
 import faulthandler
 import os
 import platform
+import re
+import sys
 import traceback
 from contextlib import suppress
 from datetime import datetime
@@ -22,6 +25,10 @@ MOST_BYTES = 1_000_000
 _MOST_CHARACTERS_PER_ERROR = 40_000
 _MOST_CHARACTERS_IN_SIGHT = 300
 _NAME = "milgui.log"
+# Windows shows faulthandler every exception, even those that a file dialog raises and handles.
+_HANDLED = re.compile(
+    rb"Windows fatal exception: code 0x8\w+\s+(?:(?:Stack |  File |  <|  \.).*\n)*"
+)
 
 
 @cache
@@ -59,10 +66,22 @@ def where_logged() -> str:
 
 
 def log_crashes() -> None:
-    """From now on, a crash in compiled code leaves every thread's stack in the log."""
+    """From now on, a crash in compiled code leaves its stack in the log."""
     _append("")  # trims the file, which a crash cannot do
+    on_windows = sys.platform == "win32"
     with suppress(OSError):
-        faulthandler.enable(os.open(log_path(), os.O_WRONLY | os.O_APPEND))
+        # After a handled exception the other threads run on, and reading their stacks can crash.
+        file = os.open(log_path(), os.O_WRONLY | os.O_APPEND)
+        faulthandler.enable(file, all_threads=not on_windows)
+    if on_windows:
+        atexit.register(forget_handled_exceptions)
+
+
+def forget_handled_exceptions() -> None:
+    with suppress(OSError):
+        kept, count = _HANDLED.subn(b"", log_path().read_bytes())
+        if count:
+            log_path().write_bytes(kept)
 
 
 def _usual_folder() -> Path:

@@ -8,6 +8,7 @@ import contents
 from build_app import LICENCES
 from icons import draw_icon
 from licences import licence_text
+from macos import INFO_PLIST
 
 HERE, WORK = Path(SPECPATH), Path(workpath)
 WINDOWS, MACOS = sys.platform == "win32", sys.platform == "darwin"
@@ -51,4 +52,6 @@ if MACOS:
         name="milgui.app",
         icon=icon,
         version=contents.PROJECT["version"],
+        bundle_identifier="org.milgui.milgui",
+        info_plist=INFO_PLIST,
     )

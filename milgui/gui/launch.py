@@ -9,7 +9,8 @@ from contextlib import contextmanager
 from functools import partial
 
 from pyqtgraph.util.garbage_collector import GarbageCollector
-from PySide6.QtCore import QSettings, Qt
+from PySide6.QtCore import QEvent, QSettings, Qt, Signal
+from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from milgui.gui.state.errors import explain
@@ -20,9 +21,20 @@ from .main_window import MainWindow
 from .state.background import wait_for_workers
 
 # Qt gives the interpreter up at many calls. At Python's usual 5 ms, winning it back each time
-# from a thread that imports or compiles would freeze the window.
-SWITCH_SECONDS = 0.0002
+# from a thread that imports or compiles would freeze the window. Windows waits in whole
+# milliseconds, so with less the threads would spin.
+SWITCH_SECONDS = 0.001 if sys.platform == "win32" else 0.0002
 CLOSING_SECONDS = 1.0
+
+
+class _Application(QApplication):
+    file_given = Signal(str)  # macOS sends a double-clicked file as an event, not as an argument
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QFileOpenEvent) and event.file():
+            self.file_given.emit(event.file())
+            return True
+        return super().event(event)
 
 
 def has_display() -> bool:
@@ -34,7 +46,8 @@ def has_display() -> bool:
 @contextmanager
 def application() -> Iterator[QApplication]:
     """The Qt application, with the interpreter set up to share time with background threads."""
-    app = QApplication.instance() or QApplication(["milgui"])
+    # macOS also sends the arguments as events, which Qt drops if it knows them.
+    app = QApplication.instance() or _Application(["milgui", *sys.argv[1:]])
     assert isinstance(app, QApplication)
     app.setApplicationName("milgui")
     interval, collecting = sys.getswitchinterval(), gc.isenabled()
@@ -66,6 +79,8 @@ def launch(path: str | None = None, *, settings: QSettings | None = None) -> int
             _say_without_a_window(error)
             raise
         with ErrorReports(window, window.notice).watching():
+            if isinstance(app, _Application):
+                app.file_given.connect(window.opening.open_path)
             window.show()
             app.processEvents()
             _begin(window, path)

@@ -14,9 +14,10 @@ from tests.milgui.gui.chemist import write_molecules
 CRASH = """
 import faulthandler, sys
 from milgui import cli
+from milgui.cli import dispatch
 def crashing_step(arguments):
     faulthandler._sigsegv()
-cli._self_test, sys.argv = crashing_step, ["milgui", "self-test"]
+dispatch._self_test, sys.argv = crashing_step, ["milgui", "self-test"]
 sys.stdout = sys.stderr = None
 cli.main()
 """
@@ -71,3 +72,28 @@ def test_a_hard_crash_leaves_its_stack_in_the_log():
     done = subprocess.run([sys.executable, "-c", CRASH], cwd=Path(__file__).parents[2], timeout=300)
     assert done.returncode == -signal.SIGSEGV
     assert "crashing_step" in log_path().read_text()
+
+
+def test_only_the_exceptions_that_windows_handled_are_forgotten():
+    stack = b'\r\n\r\nStack (most recent call first):\r\n  File "a.py", line 1 in run\r\n'
+    handled = b"Windows fatal exception: code 0x8001010d" + stack
+    crash = b"Windows fatal exception: access violation" + stack
+    log_path().write_bytes(handled + crash + handled + b"An error\n")
+    log_file.forget_handled_exceptions()
+    assert log_path().read_bytes() == crash + b"An error\n"
+
+
+HANDLED = """
+import contextlib, ctypes
+from milgui import log_file
+log_file.log_crashes()
+with contextlib.suppress(OSError):
+    ctypes.windll.kernel32.RaiseException(0x8001010D, 0, 0, None)
+print(log_file.log_path().read_text())
+"""
+
+
+@pytest.mark.skipif(os.name != "nt", reason="about Windows's exceptions")
+def test_a_handled_exception_is_gone_from_the_log_at_the_end():
+    assert b"0x8001010d" in subprocess.check_output([sys.executable, "-c", HANDLED], timeout=300)
+    assert log_path().read_text() == ""

@@ -29,6 +29,8 @@ class HelpMenu(QMenu):
         self.addSeparator()
         self.log = self.addAction("Open &log folder", self._open_log_folder)
         licences = Path(sys.executable).with_name(LICENCES)
+        if licences.parent.name == "MacOS":  # in a macOS app, that folder may hold only programs
+            licences = licences.parents[1] / "Resources" / LICENCES
         self.licences = self.addAction(
             "&Third-party licences", lambda: LicencesWindow(window, licences).show()
         )

@@ -147,6 +147,29 @@ def test_warming_up_is_announced_and_gives_way_to_a_run(user, window, qtbot):
     assert not window.warming.busy
 
 
+# Sends the event that macOS sends for a double-clicked file.
+LAUNCH_AND_SEND_FILE = """
+import sys
+from PySide6.QtCore import QCoreApplication, QSettings
+from PySide6.QtGui import QFileOpenEvent
+from milgui.gui import launch, main_window
+from milgui.gui.controllers.opening import Opening
+
+def show(window):
+    QCoreApplication.sendEvent(QCoreApplication.instance(), QFileOpenEvent("my work.milgui"))
+    sys.exit()
+
+Opening.open_path = lambda self, path: print(path)
+main_window.MainWindow.show = show
+launch.launch(settings=QSettings(sys.argv[1], QSettings.Format.IniFormat))
+"""
+
+
+def test_a_file_that_the_system_sends_is_opened(tmp_path):
+    done = python("-c", LAUNCH_AND_SEND_FILE, tmp_path / "a.ini", QT_QPA_PLATFORM="offscreen")
+    assert done.stdout.strip() == "my work.milgui", done.stderr
+
+
 # Opens a project as `milgui FILE` does, changes it, closes, and answers the question with Save.
 LAUNCH_AND_SAVE = """
 import sys

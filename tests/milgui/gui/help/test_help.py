@@ -1,5 +1,6 @@
 import sys
 
+import pytest
 from PySide6.QtGui import QDesktopServices
 
 from engine.methods.registry import METHODS
@@ -31,10 +32,12 @@ def test_the_help_covers_every_setting_and_shortcut_and_cites_both_papers(user, 
     assert "FAMER: Making Multi-Instance Learning Better and Faster" in about
 
 
-def test_the_licences_and_the_log_are_found(another_user, tmp_path, monkeypatch):
-    (tmp_path / LICENCES).write_text("<b>Qt</b>: LGPL")
+@pytest.mark.parametrize(("programs", "texts"), [("", ""), ("MacOS", "Resources")])
+def test_the_licences_and_the_log_are_found(another_user, tmp_path, monkeypatch, programs, texts):
+    (tmp_path / texts).mkdir(exist_ok=True)
+    (tmp_path / texts / LICENCES).write_text("<b>Qt</b>: LGPL")
     opened = []
-    monkeypatch.setattr(sys, "executable", str(tmp_path / "milgui"))
+    monkeypatch.setattr(sys, "executable", str(tmp_path / programs / "milgui"))
     monkeypatch.setattr(QDesktopServices, "openUrl", opened.append)  # which reads as a failure
     window = another_user().window
     assert window.help_menu.licences.isVisible()
