@@ -143,6 +143,8 @@ def provide_environment(extras: set[str]) -> None:
     step(
         "Installing milgui and its libraries",
         *(str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"),
+        # The newest that the constraints allow, of those that have a wheel for this system.
+        *("--prefer-binary", "--upgrade", "--upgrade-strategy", "eager"),
         *("--constraint", str(CONSTRAINTS), "--editable", target),
     )
     stamp.write_text(" ".join([digest, *sorted(extras)]))

@@ -22,7 +22,7 @@ _PROGRAMS = "Scripts" if os.name == "nt" else "bin"
 def install(environment: Path, requirement: str | Path) -> Path:
     """Returns the folder of the new environment's programs."""
     output_of(sys.executable, "-m", "venv", environment)
-    options = ("--quiet", "--no-compile", "--constraint", CONSTRAINTS)
+    options = ("--quiet", "--no-compile", "--prefer-binary", "--constraint", CONSTRAINTS)
     output_of(environment / _PROGRAMS / "pip", "install", *options, requirement)
     return environment / _PROGRAMS
 

@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import plistlib
 import shutil
 import subprocess
 import sys
@@ -10,6 +11,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+from packaging.version import Version
 
 PACKAGING = Path(__file__).parents[2] / "packaging"
 
@@ -53,3 +57,25 @@ def test_the_menu_entry_starts_the_program_in_any_folder(tmp_path):
     while not opened.exists() and time.monotonic() < deadline:
         time.sleep(0.02)
     assert opened.read_text() == f"{opened}\n"
+
+
+def test_the_macos_app_owns_projects_and_models(script):
+    plist = plistlib.loads(plistlib.dumps(script("macos").INFO_PLIST))
+    suffixes = {
+        each["UTTypeIdentifier"]: each["UTTypeTagSpecification"]["public.filename-extension"]
+        for each in plist["UTExportedTypeDeclarations"]
+    }
+    (owned,) = (each for each in plist["CFBundleDocumentTypes"] if each["LSHandlerRank"] == "Owner")
+    assert [suffixes[kind] for kind in owned["LSItemContentTypes"]] == [["milgui"], ["milmodel"]]
+
+
+def test_the_lowest_versions_are_those_that_are_allowed(script):
+    allowed = {
+        (canonicalize_name(each.name), Version(limit.version))
+        for each in map(Requirement, script("contents").PROJECT["dependencies"])
+        for limit in each.specifier
+        if limit.operator == ">="
+    }
+    lines = (PACKAGING / "constraints-lowest.txt").read_text().splitlines()
+    pins = (line.split("==") for line in lines if not line.startswith("#"))
+    assert {(canonicalize_name(name), Version(number)) for name, number in pins} == allowed

@@ -7,7 +7,10 @@ import numba
 from numba import extending
 
 from .cache import CodeCache
+from .enum_index import allow_enum_indices
 from .linking import Lean, LinkOnly, ignoring_constants
+
+allow_enum_indices()
 
 F = TypeVar("F", bound=Callable[..., Any])
 
