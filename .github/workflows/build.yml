@@ -26,6 +26,20 @@ jobs:
       # As root, the script installs the system packages that it needs.
       - run: sudo env "PATH=$PATH" .ci/run
 
+  lowest-versions:
+    runs-on: ubuntu-22.04
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - name: Install Qt's system libraries
+        run: >-
+          sudo apt-get update && sudo apt-get install -y libegl1 libgl1 libdbus-1-3 libfontconfig1
+          libglib2.0-0 libxkbcommon0 fonts-dejavu-core
+      - run: python packaging/check_lowest.py --numprocesses=auto --dist=worksteal
+
   build:
     strategy:
       fail-fast: false
@@ -39,6 +53,9 @@ jobs:
             build: python
             check: .venv/Scripts/python
           - os: macos-15
+            build: python
+            check: .venv/bin/python
+          - os: macos-15-intel
             build: python
             check: .venv/bin/python
     name: build (${{ matrix.os }})
@@ -56,6 +73,9 @@ jobs:
         run: ${{ matrix.build }} packaging/bootstrap.py build
       - name: Check the archive
         run: ${{ matrix.check }} packaging/check_build.py
+      - name: Make the installer
+        if: runner.os == 'Windows'
+        run: python packaging/installer.py
       - uses: actions/upload-artifact@v4
         with:
           name: milgui-${{ matrix.os }}
