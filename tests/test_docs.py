@@ -14,6 +14,7 @@ import pandas as pd
 import pytest
 
 from milgui import cli
+from milgui.cli import dispatch
 from tests.milgui.gui.own_files import write_slides
 
 ROOT = Path(__file__).parents[1]
@@ -58,7 +59,7 @@ def users_folder(tmp_path, monkeypatch):
 def check_command(line):
     match shlex.split(line, comments=True):
         case ["milgui", *words] if "--scheduler" in words:
-            cli._parser(words[0])[0].parse_args(words)
+            dispatch._parser(words[0])[0].parse_args(words)
         case ["milgui", *words]:
             assert cli.main(words) == 0, line
         case ["dask", program, *words]:
@@ -75,7 +76,7 @@ def check_command(line):
 
 
 def help_of(command):
-    return cli._parser(command)[1][command].format_help()
+    return dispatch._parser(command)[1][command].format_help()
 
 
 def anchors(page):

@@ -66,6 +66,8 @@ def _write_csv(file: IO[bytes], rows: Iterable[list[Any]]) -> None:
 def _write_xlsx(file: IO[bytes], rows: Iterable[list[Any]], title: str) -> None:
     from openpyxl import Workbook
 
+    from .workbook import packed
+
     book = Workbook()
     sheet = book.active
     sheet.title = re.sub(r"[^\w -]", " ", title)[:31] or "Table"
@@ -79,4 +81,4 @@ def _write_xlsx(file: IO[bytes], rows: Iterable[list[Any]], title: str) -> None:
                 sheet.cell(number, column, text).data_type = "s"
             elif value is not None:
                 sheet.cell(number, column, value)
-    book.save(file)
+    file.write(packed(book))

@@ -9,7 +9,7 @@ from engine.formats import save
 from engine.storage.origin import Origin
 from .load_options import add_load_options, load_origin, origin_from
 from .outputs import check_target
-from .terminal import plain, say
+from .terminal import plain, say, with_progress
 
 
 def add_command(subparsers: Any) -> None:
@@ -34,7 +34,7 @@ def _convert(arguments: Namespace) -> int:
     data = load_origin(replace(origin, options={**origin.options, "like": like}))
     for notice in data.warnings:
         say(f"Note: {notice}")
-    save(data, arguments.target, like=like)
+    with_progress(lambda monitor: save(data, arguments.target, monitor=monitor, like=like))
     print(
         f"Wrote {len(data):,} bags, {data.n_instances:,} instances and "
         f"{data.n_features:,} features to {plain(arguments.target)}"

@@ -1,5 +1,6 @@
 """The flags that save a run's results as files."""
 
+import os
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -17,12 +18,16 @@ from engine.exports.results import export_folds, export_predictions, export_scor
 from engine.exports.tables import TABLE_SUFFIXES, plain_cell, require_suffix
 from engine.inspection.run_scores import top_instances
 from engine.inspection.tiles import TILE_SIZE
-from engine.runtime.errors import DataError, SettingsError
+from engine.runtime.errors import DataError, MilError, SettingsError
+from engine.runtime.monitor import Monitor
+from engine.runtime.safe_write import require_writable
 from engine.storage.origin import Origin
 from engine.storage.project import PROJECT_SUFFIX, Dataset, Project, SavedRun, save_project
+from milgui.log_file import OUT_OF_MEMORY, record, unexpected, where_logged
 from milgui.recipes import as_command, as_python
-from .terminal import with_progress
+from .terminal import say, with_progress
 
+Export = Callable[..., object]  # takes a path, and a `monitor` by name
 _OUTPUTS = {
     "predictions": ("each bag's prediction", TABLE_SUFFIXES),
     "instances": ("each instance's score and its rank in its bag", TABLE_SUFFIXES),
@@ -60,9 +65,9 @@ def check_outputs(arguments: Namespace, inputs: Iterable[str | None]) -> None:
             check_target(path, taken)
             taken.append(path)
     if (folder := arguments.save_geojson) is not None:
-        check_target(folder, taken)
-        if Path(folder).exists() and not Path(folder).is_dir():
+        if os.path.isfile(folder):  # noqa: PTH113  # which never raises
             raise DataError(f"{folder} is a file, but --save-geojson needs a folder.")
+        check_target(folder, taken, folder=True)
     if TILE_SIZE.check(arguments.tile_size) and not (folder or arguments.save_project):
         raise SettingsError("--tile-size needs --save-geojson or --save-project.")
 
@@ -86,39 +91,69 @@ def tops_to_print(arguments: Namespace, result: Result) -> list[dict[str, Any]]:
     ]
 
 
-def check_target(path: str, taken: Iterable[str | None]) -> None:
+def check_target(path: str, taken: Iterable[str | None], *, folder: bool = False) -> None:
     target = Path(path).resolve()
     if not target.parent.is_dir():
         raise DataError(f"{path} cannot be written: its folder does not exist.")
-    if any(other is not None and Path(other).resolve() == target for other in taken):
+    if any(other is not None and _same_file(target, Path(other)) for other in taken):
         raise DataError(f"{path} is named twice, and would be overwritten.")
+    require_writable(path, folder=folder)
+
+
+def _same_file(target: Path, other: Path) -> bool:
+    try:
+        return target.samefile(other)  # a disk that ignores case has many names for a file
+    except OSError:
+        return target == other.resolve()
 
 
 def write_outputs(arguments: Namespace, result: Result, origin: Origin, new: Origin | None) -> None:
-    job = result.job
-    for path, export in (
-        (arguments.save_scores, export_scores),
-        (arguments.save_folds, export_folds),
-    ):
-        if path:
-            export(result, path)
-    if path := arguments.save_report:
+    job, tile_size = result.job, arguments.tile_size
+
+    def report(path: str, monitor: Monitor) -> None:
         command, script = as_command(job, origin, new), as_python(job, origin, new)
-        write_report(result, path, command=command, script=script)
-    if path := arguments.save_project:
-        second = () if new is None else (Dataset(result.queried, new),)
-        datasets, notes = (Dataset(job.data, origin), *second), {"tile_size": arguments.tile_size}
-        save_project(Project(datasets, (SavedRun(1, result),), {"window": notes}), path)
+        write_report(result, path, command=command, script=script, monitor=monitor)
+
+    second = () if new is None else (Dataset(result.queried, new),)
+    datasets, notes = (Dataset(job.data, origin), *second), {"window": {"tile_size": tile_size}}
     # The quick files first, so that stopping the slow ones loses least.
-    if path := arguments.save_predictions:
-        _save(export_predictions, result, path, top_instances=arguments.top_instances)
-    if path := arguments.save_instances:
-        _save(export_instances, result, path)
-    if folder := arguments.save_geojson:
-        _save(export_geojson, result, folder, tile_size=arguments.tile_size)
-    if path := arguments.save_matrix:
-        with_progress(partial(export_matrix, job, path))
+    exports: dict[str, Export] = {
+        "scores": lambda path, monitor: export_scores(result, path),
+        "folds": lambda path, monitor: export_folds(result, path),
+        "report": report,
+        "project": partial(save_project, Project(datasets, (SavedRun(1, result),), notes)),
+        "predictions": partial(export_predictions, result, top_instances=arguments.top_instances),
+        "instances": partial(export_instances, result),
+        "geojson": partial(export_geojson, result, tile_size=tile_size),
+        "matrix": partial(export_matrix, job),
+    }
+    paths = {name: getattr(arguments, f"save_{name}") for name in exports}
+    write_each((path, exports[name]) for name, path in paths.items() if path)
 
 
-def _save(export: Callable[..., object], result: Result, path: str, **options: Any) -> None:
-    with_progress(lambda monitor: export(result, path, monitor=monitor, **options))
+def write_each(exports: Iterable[tuple[str, Export]]) -> None:
+    """One that fails does not keep the others from being written. The last failure is raised."""
+    errors = []
+    for path, export in exports:
+        try:
+            with_progress(partial(_write, export, path))
+        except Exception as error:
+            errors.append(error)
+    for earlier in errors[:-1]:
+        say(f"milgui: {cause_of(earlier)}")
+    if errors:
+        raise errors[-1]
+
+
+def cause_of(error: Exception) -> str:
+    """For a failure that does not end the command. An unexpected one is logged."""
+    if isinstance(error, MilError):
+        return str(error)
+    record(error)
+    return (
+        OUT_OF_MEMORY if isinstance(error, MemoryError) else f"{unexpected(error)} {where_logged()}"
+    )
+
+
+def _write(export: Export, path: str, monitor: Monitor) -> None:
+    export(path, monitor=monitor)

@@ -131,7 +131,7 @@ def _train(arguments: Namespace) -> int:
     )
     for note in [AS_NUMBERS] * (job.is_regression and job.task is None) + list(notes):
         say(f"Warning: {note}")
-    save_model(model, arguments.output)
+    with_progress(lambda monitor: save_model(model, arguments.output, monitor=monitor))
     settings, count = dict(model.job.settings), len(model.job.data)
     threshold = model.rule.threshold
     if left_out := len(job.data) - count:

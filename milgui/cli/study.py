@@ -4,6 +4,7 @@ from argparse import ArgumentError, ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from engine.evaluation.study.design import TIME_LIMIT, Study, StudyData
@@ -20,15 +21,16 @@ from engine.exports.study.table import StudyTable, study_table
 from engine.exports.tables import plain_cell, require_suffix
 from engine.methods.contract.parameters import SEED
 from engine.runtime.errors import MilError, SettingsError
+from engine.runtime.monitor import Monitor
+from engine.runtime.safe_write import require_writable
 from engine.storage.cell_folder import CellFolder
 from engine.storage.origin import Origin
 from engine.storage.project import PROJECT_SUFFIX, Dataset, Project, save_project
-from milgui.log_file import OUT_OF_MEMORY, record, unexpected, where_logged
 from milgui.recipes import study_command
 from .fold_options import add_fold_options, add_grouped_option, folds_from, read_for_folds
 from .load_options import add_load_options
 from .method_options import add_label_options, add_method_options, settings_from
-from .outputs import check_target
+from .outputs import cause_of, check_target, write_each
 from .report import as_json
 from .terminal import plain, print_json, print_rows, say, with_progress
 
@@ -98,11 +100,13 @@ def _study(arguments: Namespace) -> int:
     by_file = _by_file(arguments)
     _check_outputs(arguments, by_file)
     folder = CellFolder(arguments.folder, resume=not arguments.fresh)
+    if arguments.folder is not None:
+        require_writable(arguments.folder, folder=True)
     origins, columns = _read(arguments.files, by_file)
     empty = study.with_data(columns)
     try:
         study = with_progress(
-            lambda monitor: filled(empty, folder, monitor, _cause), with_notes=True
+            lambda monitor: filled(empty, folder, monitor, cause_of), with_notes=True
         )
     except KeyboardInterrupt:
         say("The same command goes on from the cells that are finished.")
@@ -179,23 +183,17 @@ def _read(paths: list[str], by_file: list[Namespace]) -> tuple[list[Origin], lis
     return [origin for origin, _, _ in read], columns
 
 
-def _cause(error: Exception) -> str:
-    if isinstance(error, MilError):
-        return str(error)
-    record(error)
-    return (
-        OUT_OF_MEMORY if isinstance(error, MemoryError) else f"{unexpected(error)} {where_logged()}"
-    )
-
-
 def _write_outputs(arguments: Namespace, found: Standings, origins: list[Origin]) -> None:
-    """The diagram last, since a study can be too small for one."""
-    study = found.study
-    for path in arguments.save_project:
-        datasets = map(Dataset, (each.bags for each in study.data), origins)
-        save_project(Project(tuple(datasets), study=study), path)
-    for path in (*arguments.save_table, *arguments.save_report, *arguments.save_diagram):
-        write_standings(found, path, study_command(found, origins))
+    def standings_to(path: str, monitor: Monitor) -> None:
+        write_standings(found, path, study_command(found, origins), monitor)
+
+    datasets = tuple(map(Dataset, (each.bags for each in found.study.data), origins))
+    project_to = partial(save_project, Project(datasets, study=found.study))
+    write_each(
+        (path, project_to if name == "project" else standings_to)
+        for name in _OUTPUTS
+        for path in getattr(arguments, f"save_{name}")
+    )
 
 
 def _print(table: StudyTable) -> None:

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
 from engine.runtime.monitor import Monitor
+from .interrupts import raising_on_ctrl_c
 
 T = TypeVar("T")
 
@@ -42,9 +43,10 @@ def with_progress(work: Callable[[Monitor], T], *, with_notes: bool = False) -> 
             say("\n" * (live and bool(shown)) + f"Warning: {note}")
             said += 1
 
-    with ThreadPoolExecutor(1) as pool:
-        outcome = pool.submit(work, monitor)
+    # The first Ctrl-C waits for the work to stop. A second does not.
+    with ThreadPoolExecutor(1) as pool, raising_on_ctrl_c():
         try:
+            outcome = pool.submit(work, monitor)
             while not wait([outcome], timeout=0.25 if live else 2).done:
                 say_notes()
                 done = monitor.fraction or monitor.snapshot().progress

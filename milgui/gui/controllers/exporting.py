@@ -148,7 +148,9 @@ class Exporting(Controller):
         export = partial(export_geojson, result, tile_size=self._session.tile_size)
 
         def chosen(folder: Path) -> None:
-            save = partial(self._writing.write, folder, lambda m: export(folder, monitor=m))
+            save = partial(
+                self._writing.write, folder, lambda m: export(folder, monitor=m), folder=True
+            )
             if there := [path for path in geojson_paths(result, folder) if path.exists()]:
                 question = f"This would replace {counted(len(there), 'file')}, such as "
                 confirm(self._window, title, f"{question}{there[0].name}.", "Replace", save)

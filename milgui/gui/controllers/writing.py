@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from engine.runtime.monitor import Monitor
+from engine.runtime.safe_write import require_writable
 from milgui.gui.state.background import Runner
 from milgui.gui.state.errors import explain
 from .controller import Context, Controller, Then
@@ -21,10 +22,16 @@ class Writing(Controller):
         self._afterwards: Then | None = None
         self.runner = Runner(self)
 
-    def write(self, path: Path, write: Write, then: Then | None = None) -> None:
-        """`then` is called only if the file was written."""
-        self._waiting.append((path, write, then))
-        self._start_next()
+    def write(
+        self, path: Path, write: Write, then: Then | None = None, *, folder: bool = False
+    ) -> None:
+        """`then` is called only if the file, or the `folder` of files, was written."""
+
+        def checked(monitor: Monitor) -> None:
+            require_writable(path, folder=folder)  # before any training or scoring
+            write(monitor)
+
+        self._add(path, checked, then)
 
     def once_done(self, then: Then) -> None:
         """Not called if a write fails or is stopped: the user must get to see that."""
@@ -38,12 +45,16 @@ class Writing(Controller):
             self.runner.stop()
             self._say("Stopped. The file is either as it was or written in full.")
 
+    def _add(self, path: Path, write: Write, then: Then | None) -> None:
+        self._waiting.append((path, write, then))
+        self._start_next()
+
     def _start_next(self) -> None:
         if self.runner.busy:
             return
         if self._waiting:
             path, write, then = self._waiting.popleft()
-            again = partial(self.write, path, write, then)
+            again = partial(self._add, path, write, then)
             done, failed = partial(self._done, path, then), partial(self._failed, path, again)
             self.runner.start(f"Saving {path.name}", write, done, failed)
         elif afterwards := self._afterwards:
