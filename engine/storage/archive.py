@@ -4,6 +4,7 @@ import json
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -44,12 +45,13 @@ class Writer:
             return None
         if array.dtype == object:  # labels with gaps; .npy could hold them only as a pickle
             return array.tolist()
-        name = f"arrays/{len(self.arrays)}.npy"
+        names = (f"arrays/{number}.npy" for number in count(len(self.arrays)))
+        name = next(name for name in names if name not in self.arrays)  # some may be carried over
         self.arrays[name] = array
         return name
 
     def write(self, path: PathLike, kind: str, document: Json, monitor: Monitor) -> None:
-        text = json.dumps({"version": self.version, **document}, indent=1, default=_plain)
+        text = as_json({"version": self.version, **document})
         total, done = sum(array.nbytes for array in self.arrays.values()) or 1, 0
         with (
             replacing(path) as file,
@@ -66,6 +68,10 @@ class Writer:
 class Reader:
     def __init__(self, archive: zipfile.ZipFile, document: Json, monitor: Monitor) -> None:
         self._archive, self.document, self.monitor = archive, document, monitor
+
+    @property
+    def array_names(self) -> set[str]:
+        return {name for name in self._archive.namelist() if name.startswith("arrays/")}
 
     def get(self, stored: Any) -> Any:
         """The inverse of `Writer.put`."""
@@ -135,6 +141,10 @@ def reading(path: PathLike, kind: str, monitor: Monitor) -> Iterator[Reader]:
         cause = str(error) if isinstance(error, MilError) else repr(error)
         cause = TOO_DEEP if isinstance(error, RecursionError) else cause
         raise DataError(f"{path} is damaged and cannot be opened: {cause}") from error
+
+
+def as_json(value: Any) -> str:
+    return json.dumps(value, indent=1, default=_plain)
 
 
 def _plain(value: Any) -> Any:

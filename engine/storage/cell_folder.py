@@ -50,7 +50,8 @@ class CellFolder:
             with suppress(OSError):
                 os.utime(file)
             if "result" in reader.document:
-                return replace(get_result(reader.document["result"], [job.data], reader), job=job)
+                result = get_result(reader.document["result"], {0: job.data}, reader)
+                return replace(result, job=job)
             if time_limit is not None and time_limit <= reader.document["time_limit"]:
                 return time_limit
         return None

@@ -1,44 +1,27 @@
 """Project files: data or a checked reference to it, settings, and finished runs."""
 
-import os
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import partial
-from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 from engine.data.bags import BagSet
-from engine.data.fingerprint import fingerprint
-from engine.data.split_columns import split_columns
 from engine.evaluation.result import Race, Result
 from engine.evaluation.study.design import Study
 from engine.evaluation.tuning.grid import Grid
-from engine.formats import load
-from engine.formats.options import label_tables
-from engine.runtime.errors import DataError, MilError, SettingsError
 from engine.runtime.monitor import Monitor
 from engine.runtime.safe_write import PathLike
-from .archive import Json, Reader, Refusal, Writer, kind_of, reading
-from .bag_codec import get_bags, put_bags
-from .origin import Origin, plain_options
+from .archive import Json, Reader, Writer, reading
+from .blocked import Blocked, set_aside
+from .data_files import Moves, Places, likely_places, named_place
+from .dataset_codec import Dataset as Dataset
+from .dataset_codec import MissingData as MissingData
+from .dataset_codec import get_dataset, put_dataset
 from .result_codec import get_grid, get_result, put_grid, put_result
 from .study_codec import get_study, put_study
 
-_READ_AS_BEFORE = (
-    "The data is read as it was when the project was saved. Opened by itself, the file reads "
-    "differently: without its fold columns or padding, or with labels that are numbers."
-)
 PROJECT_SUFFIX = ".milgui"
-
-
-@dataclass(frozen=True, eq=False)
-class Dataset:
-    bags: BagSet
-    origin: Origin | None = None
-    description: str = ""
-    credit: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,14 +41,7 @@ class Project:
     embedded: bool = True  # how a loaded project was saved
     grids: tuple[Grid, ...] = ()
     study: Study | None = None
-
-
-class MissingData(Refusal):
-    """A file that a project refers to is gone, or no longer holds the same bags."""
-
-    def __init__(self, message: str, path: Path) -> None:
-        super().__init__(message)
-        self.path = path
+    blocked: Blocked | None = None  # what `load_available` could not open
 
 
 def save_project(
@@ -77,6 +53,12 @@ def save_project(
     """
     monitor = monitor or Monitor(traced=False)
     writer, datasets = Writer(), list(project.datasets)
+    blocked = project.blocked
+    if blocked:
+        writer.needs(blocked.version)
+        writer.arrays |= blocked.arrays
+        listed = {each.bags for each in datasets}
+        datasets += [each for each in blocked.needed.values() if each.bags not in listed]
     # A run's result is also among those of its race or the study, and is stored once.
     raced = (result for run in project.runs if run.race for result in run.race.results)
     studied = project.study.results if project.study else []
@@ -98,21 +80,9 @@ def save_project(
     stored_results = [put_result(result, number_of, writer) for result in results]
     grids = [put_grid(grid, number_of, writer) for grid in project.grids]
     study = project.study and put_study(project.study, number_of, results)
-    stored = []
-    for dataset in datasets:  # which may grow meanwhile
-        entry: Json = {"description": dataset.description, "credit": dataset.credit}
-        origin = dataset.origin
-        if origin is not None:
-            entry["origin"] = _put_origin(origin, Path(path))
-            if (like := origin.options.get("like")) is not None:
-                entry["origin"]["like"] = number_of(like)
-        copied = embed and not dataset.bags.is_on_disk
-        if copied or origin is None or not _can_be_reread(origin, Path(path)):
-            entry["bags"] = put_bags(dataset.bags, writer)
-        else:
-            entry |= {"fingerprint": fingerprint(dataset.bags, monitor), "name": dataset.bags.name}
-        stored.append(entry)
-    document = {
+    # The list may grow meanwhile.
+    stored = [put_dataset(each, number_of, embed, Path(path), writer, monitor) for each in datasets]
+    document: Json = {
         "embedded": embed,
         "settings": dict(project.settings),
         "datasets": stored,
@@ -123,6 +93,9 @@ def save_project(
     if study:
         writer.needs(2)
         document["study"] = study
+    if blocked:
+        needed = {number: number_of(each.bags) for number, each in blocked.needed.items()}
+        blocked.add_to(document, needed, Path(path))
     writer.write(path, "project", document, monitor)
 
 
@@ -151,123 +124,74 @@ def load_project(
         If it is damaged, or a data file is gone or changed. The error's `path` then names that.
     """
     with reading(path, "project", monitor or Monitor(traced=False)) as reader:
-        document = reader.document
-        loaded: dict[int, Dataset] = {}
+        loaded, _, _ = _datasets(Path(path), partial(named_place, moved or {}), reader, strict=True)
+        return _project(reader.document, loaded, reader)
 
-        def dataset(number: int) -> Dataset:
-            if number not in loaded:
-                entry = document["datasets"][number]
-                like = entry.get("origin", {}).get("like")
-                training = None if like is None else dataset(like).bags
-                loaded[number] = _get_dataset(entry, training, Path(path), moved or {}, reader)
-            return loaded[number]
 
-        datasets = tuple(dataset(number) for number in range(len(document["datasets"])))
-        data = [each.bags for each in datasets]
-        results = [get_result(stored, data, reader) for stored in document["results"]]
-        runs = tuple(
-            SavedRun(
-                run["number"],
-                results[run["result"]],
-                Race(tuple(results[place] for place in run["race"])) if run["race"] else None,
-            )
-            for run in document["runs"]
+def load_available(path: Path, moves: Moves, monitor: Monitor) -> tuple[Project, Moves]:
+    """As `load_project`, but missing data blocks only what needs it, unless all data is missing.
+
+    Files are also sought near those of `moves`. Gives the moves that proved right.
+    """
+    with reading(path, "project", monitor) as reader:
+        loaded, errors, found = _datasets(path, partial(likely_places, moves, path), reader)
+        if not errors:
+            return _project(reader.document, loaded, reader), found
+        if not loaded:
+            raise next(iter(errors.values()))
+        rest, blocked = set_aside(loaded, errors, path, reader)
+        return _project(rest, loaded, reader, blocked), found
+
+
+def _datasets(
+    path: Path, places: Places, reader: Reader, *, strict: bool = False
+) -> tuple[dict[int, Dataset], dict[int, MissingData], Moves]:
+    """By number, those that could be read and why the others could not; and the files' moves."""
+    entries = reader.document["datasets"]
+    loaded: dict[int, Dataset] = {}
+    errors: dict[int, MissingData] = {}
+    moves: dict[Path, Path] = {}
+
+    def read(number: int) -> None:
+        if number in loaded or number in errors:
+            return
+        if (like := entries[number].get("origin", {}).get("like")) is not None:
+            read(like)
+            if like in errors:  # new bags cannot be read without their training bags
+                errors[number] = errors[like]
+                return
+        training = None if like is None else loaded[like].bags
+        try:
+            loaded[number], moved = get_dataset(entries[number], training, path, places, reader)
+            moves.update(moved)
+        except MissingData as error:
+            if strict:
+                raise
+            errors[number] = error
+
+    for number in range(len(entries)):
+        read(number)
+    return dict(sorted(loaded.items())), errors, moves
+
+
+def _project(
+    document: Json, loaded: Mapping[int, Dataset], reader: Reader, blocked: Blocked | None = None
+) -> Project:
+    data = {number: each.bags for number, each in loaded.items()}
+    results = {
+        number: get_result(stored, data, reader)
+        for number, stored in enumerate(document["results"])
+        if stored is not None
+    }
+    runs = tuple(
+        SavedRun(
+            run["number"],
+            results[run["result"]],
+            Race(tuple(results[place] for place in run["race"])) if run["race"] else None,
         )
-        grids = tuple(get_grid(stored, data, reader) for stored in document["grids"])
-        study = get_study(document["study"], data, results) if "study" in document else None
-        return Project(datasets, runs, document["settings"], document["embedded"], grids, study)
-
-
-def _can_be_reread(origin: Origin, project: Path) -> bool:
-    if origin.path is None or not Path(origin.path).exists() or kind_of(origin.path):
-        return False
-    return Path(origin.path).resolve() != project.resolve()
-
-
-def _put_origin(origin: Origin, project: Path) -> Json:
-    stored: Json = {"sample": origin.sample, "options": plain_options(origin.options)}
-    if origin.path is not None:
-        stored["path"] = _put_path(origin.path, project)
-    if tables := label_tables(stored["options"].pop("labels", None)):
-        stored["labels"], *more = (_put_path(path, project) for path in tables)
-        stored |= {"more_labels": more} if more else {}
-    return stored
-
-
-def _put_path(path: PathLike, project: Path) -> Json:
-    stored = {"absolute": str(Path(path).absolute())}
-    with suppress(ValueError):  # there is none between two drives
-        stored["relative"] = Path(os.path.relpath(path, project.parent)).as_posix()
-    return stored
-
-
-def _find(stored: Json, project: Path, moved: Mapping[Path, Path]) -> Path:
-    """Beside the project first, so that a copied folder uses its own data."""
-    path = Path(stored["absolute"])
-    if "relative" in stored:
-        beside = Path(os.path.normpath(project.absolute().parent / stored["relative"]))
-        path = beside if beside.exists() else path
-    seen = set()
-    while path in moved and path not in seen:  # a first answer can be wrong too
-        seen.add(path)
-        path = Path(moved[path])
-    return path
-
-
-def _get_dataset(
-    entry: Json, like: BagSet | None, project: Path, moved: Mapping[Path, Path], reader: Reader
-) -> Dataset:
-    origin = None
-    if stored := entry.get("origin"):
-        options = dict(stored["options"]) | ({} if like is None else {"like": like})
-        if "labels" in stored:
-            tables = [stored["labels"], *stored.get("more_labels", ())]
-            paths = [_find(table, project, moved) for table in tables]
-            options["labels"] = paths if paths[1:] else paths[0]
-        path = _find(stored["path"], project, moved) if "path" in stored else None
-        origin = Origin(path, stored["sample"], options)
-    if "bags" in entry:
-        bags = get_bags(entry["bags"], reader)
-    else:
-        assert origin is not None
-        bags = _reread(origin, entry["name"], entry["fingerprint"], reader.monitor)
-    return Dataset(bags, origin, entry["description"], entry["credit"])
-
-
-def _reread(origin: Origin, name: str, expected: str, monitor: Monitor) -> BagSet:
-    assert origin.path is not None
-    for needed in (origin.path, *label_tables(origin.options.get("labels"))):
-        if not needed.exists():
-            raise MissingData(f"The project's data file {needed} is no longer there.", needed)
-    read = partial(_read, origin, name, monitor)
-    try:
-        bags = read({})
-        if fingerprint(bags, monitor) == expected:
-            return bags
-    except MilError as error:
-        raise MissingData(f"The project's data cannot be read. {error}", origin.path) from error
-    for options in _former_readings(bags, origin):
-        with suppress(DataError, SettingsError):
-            if fingerprint(former := read(options), monitor) == expected:
-                return replace(former, warnings=(*former.warnings, _READ_AS_BEFORE))
-    raise MissingData(
-        f"{origin.path} does not hold the bags that the project was saved with, so its runs "
-        "would not fit.",
-        origin.path,
+        for run in document["runs"]
     )
-
-
-def _read(origin: Origin, name: str, monitor: Monitor, more: Json) -> BagSet:
-    assert origin.path is not None
-    return replace(load(origin.path, monitor=monitor, **{**origin.options, **more}), name=name)
-
-
-def _former_readings(bags: BagSet, origin: Origin) -> Iterator[Json]:
-    """Options that undo what is now read differently than when format 1 was released."""
-    changes: Json = {"padding": "keep"}
-    if folds := split_columns(bags):
-        changes["keep"] = [*origin.options.get("keep", ()), *folds]
-    if any(isinstance(label, float) for label in bags.class_counts()):
-        changes["text_labels"] = True
-    for count in range(1, len(changes) + 1):
-        yield from map(dict, combinations(changes.items(), count))
+    grids = tuple(get_grid(stored, data, reader) for stored in document["grids"])
+    study = get_study(document["study"], data, results) if "study" in document else None
+    settings, embedded = document["settings"], document["embedded"]
+    return Project(tuple(loaded.values()), runs, settings, embedded, grids, study, blocked)

@@ -91,7 +91,7 @@ def put_job(job: Job, number_of: Callable[[BagSet], int], writer: Writer) -> Jso
     }
 
 
-def get_job(stored: Json, data: Sequence[BagSet]) -> Job:
+def get_job(stored: Json, data: Mapping[int, BagSet]) -> Job:
     details, bags = dict(stored["protocol"]), data[stored["data"]]
     kind = details.pop("kind")
     if kind == "given":
@@ -109,7 +109,7 @@ def put_grid(grid: Grid, number_of: Callable[[BagSet], int], writer: Writer) -> 
     }
 
 
-def get_grid(stored: Json, data: Sequence[BagSet], reader: Reader) -> Grid:
+def get_grid(stored: Json, data: Mapping[int, BagSet], reader: Reader) -> Grid:
     axes = {name: tuple(values) for name, values in stored["axes"]}
     return Grid(get_job(stored, data), axes, reader.get(stored["accuracy"]), stored["seconds"])
 
@@ -143,7 +143,7 @@ def put_result(result: Result, number_of: Callable[[BagSet], int], writer: Write
     }
 
 
-def get_result(stored: Json, data: Sequence[BagSet], reader: Reader) -> Result:
+def get_result(stored: Json, data: Mapping[int, BagSet], reader: Reader) -> Result:
     get, job = reader.get, get_job(stored, data)
     queried = job.protocol.new if isinstance(job.protocol, NewBags) else job.data
     classes = Classes(get(stored["classes"]), stored["positive"])

@@ -1,6 +1,6 @@
 """A study in a project. Its bags and its results are referred to by number."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
 
 from engine.data.bags import BagSet
@@ -29,7 +29,7 @@ def put_study(study: Study, number_of: Callable[[BagSet], int], results: list[Re
     }
 
 
-def get_study(stored: Json, data: Sequence[BagSet], results: Sequence[Result]) -> Study:
+def get_study(stored: Json, data: Mapping[int, BagSet], results: Mapping[int, Result]) -> Study:
     return Study(
         tuple(StudyData(**each | {"bags": data[each["bags"]]}) for each in stored["data"]),
         tuple(Entry(**each) for each in stored["entries"]),

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from engine.methods.contract.live import fold_scores
-from engine.storage.archive import DOCUMENT, VERSIONS, kind_of
+from engine.storage.archive import VERSIONS, kind_of
 from engine.storage.origin import Origin
 from engine.storage.project import Dataset, MissingData, Project, SavedRun, save_project
 from milgui import (
@@ -289,4 +289,4 @@ def test_the_metric_is_stored_only_where_an_earlier_release_would_misread(metric
     save_model(model, tmp_path / "model")
     assert load_model(tmp_path / "model").job.settings == model.job.settings
     with zipfile.ZipFile(tmp_path / "model") as file:
-        assert (b'"metric"' in file.read(DOCUMENT)) == (metric == "cosine")
+        assert (b'"metric"' in file.read(file.namelist()[0])) == (metric == "cosine")

@@ -4,21 +4,30 @@ from collections.abc import Callable
 from datetime import datetime
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QSettings, Signal
 
 from engine.evaluation.study.design import Study
 from engine.runtime.errors import MilError
 from engine.runtime.limits import in_units
-from engine.storage.project import PROJECT_SUFFIX, MissingData, Project, load_project, save_project
+from engine.runtime.monitor import Monitor
+from engine.storage.data_files import Moves
+from engine.storage.project import (
+    PROJECT_SUFFIX,
+    MissingData,
+    Project,
+    load_available,
+    save_project,
+)
 from milgui.gui.controllers.controller import Context, Controller, Then
 from milgui.gui.controllers.opening import Opening
 from milgui.gui.controllers.writing import Writing
 from milgui.gui.widgets.actions import action
-from milgui.gui.widgets.file_dialogs import ask_for_file, ask_to_write
+from milgui.gui.widgets.file_dialogs import ask_to_write
 from milgui.gui.widgets.prompts import CANCEL, Answer, Role, ask
-from . import snapshots
-from .recovery import Autosave, RecoveryFile, claim_abandoned
+from . import moved_files, snapshots
+from .recovery import Autosave, RecoveryFile, claim_abandoned, recovery_folder
 
 WITH_DATA, WITHOUT_DATA = "Project with its data", "Project that refers to its data files"
 
@@ -29,25 +38,31 @@ class ProjectFiles(Controller):
     opened = Signal()
 
     def __init__(
-        self, context: Context, opening: Opening, writing: Writing, recovery_folder: Path
+        self, context: Context, opening: Opening, writing: Writing, settings: QSettings
     ) -> None:
         super().__init__(context)
-        self._opening, self._writing, self._recovery_folder = opening, writing, recovery_folder
+        self._opening, self._writing, self._settings = opening, writing, settings
+        self._recovery_folder = recovery_folder(settings)
+        self._answers: Moves = {}  # about the files of the project that was opened last
         self.path: Path | None = None
         self._embed = True
         self._embedded_bytes = 0  # of data that the project's file is known to hold
         self._edits = self._saved_edits = 0
         self._installing = False
         self._offered: RecoveryFile | None = None
-        self.autosave = Autosave(self, recovery_folder, self._notice)
+        self.autosave = Autosave(self, self._recovery_folder, self._notice)
         self.new_action = action(self, "&New project", self.start_afresh, "Ctrl+N")
         tip = "Save the data, settings and runs as a project"
         self.save_action = action(self, "&Save project", self.save, "Ctrl+S", tip)
         self.save_action.setIconText("Save")
         self.save_as_action = action(self, "Save &project as…", self.save_as, "Ctrl+Shift+S")
         self.recover_action = action(self, "Reco&ver unsaved work…", self._recover_on_request)
-        self.actions = [self.new_action, self.save_action, self.save_as_action, self.recover_action]
-        self._need_data(self.new_action, self.save_action, self.save_as_action)
+        self.find_action = action(self, "Fin&d missing data…", self._ask_for_missing)
+        self.find_action.setEnabled(False)
+        self.changed.connect(lambda: self.find_action.setEnabled(bool(self._session.blocked)))
+        saving = (self.new_action, self.save_action, self.save_as_action)
+        self.actions = [*saving, self.find_action, self.recover_action]
+        self._need_data(*saving)
         self._session.history_changed.connect(self._edited)
         self._session.grids_changed.connect(self._edited)
         self._session.study_changed.connect(self._edited)
@@ -173,36 +188,61 @@ class ProjectFiles(Controller):
         answers = [save, ("Discard", Role.DestructiveRole, then), CANCEL]
         ask(self._window, "Unsaved work", f"Your latest work is not saved. Save it{name}?", answers)
 
-    def _read(self, path: Path, moved: dict[Path, Path], use: Callable[[Project], None]) -> None:
-        def find(missing: Path) -> None:
-            def found(place: Path) -> None:
-                self._read(path, moved | {missing: place}, use)
-
-            kind = f"Files like it (*{missing.suffix})"
-            ask_for_file(self._window, f"Find {missing.name}", path.parent, found, kind)
+    def _read(self, path: Path, answers: Moves, use: Callable[[Project], None]) -> None:
+        def found(more: Moves) -> None:
+            self._read(path, {**answers, **more}, use)
 
         def failed(error: BaseException) -> None:
             self._opening.refuse(path.name, error)
             if isinstance(error, MissingData):
-                offer = ("Find the file…", partial(find, error.path))
+                find = partial(moved_files.ask_for, self._window, error, path.parent, found)
+                offer = ("Find the file…", find)
                 self._notice.say(self._notice.text, "error", offer)
             elif self._offered and self._offered.path == path and isinstance(error, MilError):
                 cause = str(error).replace(str(path), "The copy").replace(path.name, "The copy")
                 discard = ("Discard the copy", self._discard_offer)
                 self._notice.say(f"The work could not be recovered. {cause}", "error", discard)
 
-        def loaded(project: Project) -> None:
+        def loaded(outcome: tuple[Project, Moves]) -> None:
+            project, self._answers = outcome[0], answers
+            moved_files.remember(self._settings, outcome[1])
             if not project.datasets:
                 self._notice.say(f"Could not open {path.name}. It holds no data.", "error")
             else:
                 self.offer_to_save(partial(use, project))
 
-        self._opening.read(
-            path.name,
-            lambda monitor: load_project(path, moved=moved, monitor=monitor),
-            loaded,
-            failed,
-        )
+        moves = {**moved_files.remembered(self._settings), **answers}
+        self._opening.read(path.name, partial(load_available, path, moves), loaded, failed)
+
+    def _ask_for_missing(self) -> None:
+        if blocked := self._session.blocked:
+            moved_files.ask_for(
+                self._window, blocked.missing[0], self._opening.folder(), self._find
+            )
+
+    def _find(self, answer: Moves) -> None:
+        """Opens a copy of the work as it is now, so that nothing unsaved is lost."""
+        project, edits = snapshots.snapshot(self._session, self._form), self._edits
+        self._answers, embed = {**self._answers, **answer}, self._embed
+        moves = {**moved_files.remembered(self._settings), **self._answers}
+
+        def reopen(monitor: Monitor) -> tuple[Project, Moves]:
+            with TemporaryDirectory() as folder:
+                copy = Path(folder, f"work{PROJECT_SUFFIX}")
+                save_project(project, copy, embed=embed, monitor=monitor)
+                return load_available(copy, moves, monitor)
+
+        def loaded(outcome: tuple[Project, Moves]) -> None:
+            moved_files.remember(self._settings, outcome[1])
+            if edits != self._edits:  # a run has ended meanwhile
+                self._find(answer)
+                return
+            was_unsaved = self.unsaved
+            self._install(outcome[0], self.path)
+            if was_unsaved:
+                self._edited()
+
+        self._opening.read("the missing data", reopen, loaded)
 
     def _install(self, project: Project, path: Path | None) -> None:
         self._installing = True
@@ -216,6 +256,9 @@ class ProjectFiles(Controller):
         self.autosave.discard()
         self.changed.emit()
         self.opened.emit()
+        if project.blocked:
+            offer = ("Find the file…", self._ask_for_missing)
+            self._notice.say(moved_files.explanation(project.blocked), "warning", offer)
 
     def _recover(self, file: RecoveryFile) -> None:
         def use(project: Project) -> None:

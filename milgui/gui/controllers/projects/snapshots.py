@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +48,7 @@ def snapshot(session: Session, form: JobForm, belongs_to: Path | None = None) ->
         {"window": window},
         grids=tuple(session.grids),
         study=session.study if session.study.data or session.study.entries else None,
+        blocked=session.blocked,
     )
 
 
@@ -63,11 +65,15 @@ def install(project: Project, session: Session, form: JobForm) -> None:
     history = [
         Run(run.number, sources[run.result.job.data], run.result, run.race) for run in project.runs
     ]
-    notes = _notes(project)
+    # The notes are about the data that was open, and count on every data set's place.
+    missing = project.blocked.errors if project.blocked else {}
+    notes = {} if 0 in missing else _notes(project)
+    numbers = (number for number in count() if number not in missing)
+    by_number = dict(zip(numbers, sources, strict=False))
     number = notes.get("shown_run", max((run.number for run in history), default=None))
     shown = next((run for run in history if run.number == number), None)
     source = shown.source if shown else next(iter(sources.values()))
-    session.replace_work(source, history, project.grids, shown)
+    session.replace_work(source, history, project.grids, shown, project.blocked)
     session.set_study(study := project.study or Study(), *sources.values())
     if shown:
         form.set_job(shown.result.job)
@@ -76,8 +82,8 @@ def install(project: Project, session: Session, form: JobForm) -> None:
     with suppress(SettingsError):
         session.set_tile_size(TILE_SIZE.check(notes.get("tile_size")))
     with suppress(LookupError, TypeError):  # the runs matter more than the state of the form
-        if notes["new_bags"] is not None:
-            session.set_new_bags(project.datasets[notes["new_bags"]].bags)
+        if notes["new_bags"] in by_number:
+            session.set_new_bags(by_number[notes["new_bags"]])
         form.set_choices(notes["form"])
 
 

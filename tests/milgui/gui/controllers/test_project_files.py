@@ -12,8 +12,10 @@ from PySide6.QtGui import QGuiApplication
 from engine.evaluation.protocols import NewBags
 from engine.storage.model import Model
 from engine.storage.project import load_project
+from milgui.gui.controllers import models
 from milgui.gui.controllers.projects import project_files
 from tests.milgui.gui.chemist import write_molecules
+from tests.milgui.unwritable import unwritable
 
 RUN_AND_DIE = """
 import os, sys
@@ -172,6 +174,44 @@ def test_data_that_has_moved_can_be_found(user, window, molecules, tmp_path):
     user.answer_file_dialog(moved)
     assert window.session.source is not before
     assert window.session.source.path == moved
+
+
+def test_one_search_finds_every_file_for_good_and_a_lost_one_blocks_only_its_runs(
+    user, window, tmp_path
+):
+    def numbers():
+        return [run.number for run in window.session.history]
+
+    files, path = window.project_files, tmp_path / "work.milgui"
+    for seed, name in enumerate("abcd"):
+        window.opening.open_path(
+            write_molecules(tmp_path / f"{name}.csv", 9, seed), group="scaffold"
+        )
+        user.wait()
+        user.run()
+    files.save_to(path, embed=False)
+    user.wait()
+    for name, folder in zip("abcd", ("new", "new", "new", "far"), strict=True):
+        (tmp_path / folder).mkdir(exist_ok=True)
+        (tmp_path / f"{name}.csv").rename(tmp_path / folder / f"{name}.csv")
+    user.drop(path)
+    user.click(window.notice.offer_button)
+    user.answer_file_dialog(tmp_path / "new" / "a.csv")
+    assert numbers() == [3, 2, 1]
+    user.drop(path)
+    assert numbers() == [3, 2, 1]
+    assert "d.csv is no longer there" in window.notice.text
+    user.run()
+    user.pick(window.file_menu, files.find_action, tmp_path / "far" / "d.csv")
+    assert numbers() == [5, 4, 3, 2, 1]
+    assert (files.path, files.unsaved, files.find_action.isEnabled()) == (path, True, False)
+
+
+def test_a_model_that_cannot_be_written_is_not_trained(user, window, molecules, monkeypatch):
+    folder = unwritable(molecules.parent / "locked", monkeypatch)
+    monkeypatch.setattr(models, "train", lambda *_, **__: pytest.fail("It was trained."))
+    user.pick(window.file_menu, window.models.save_action, folder / "m.milmodel")
+    assert "m.milmodel cannot be written: Permission denied" in window.notice.text
 
 
 def test_a_crashed_process_is_recovered_by_one_window_only(
