@@ -13,6 +13,7 @@ from .generated_slides import generated_slides
 from .locations import resource
 
 SAMPLE_PREFIX = "sample:"  # names a sample in place of a file
+NAMED = "-named"  # after a sample's name, it gives words for its classes and bags
 TARGET_DIGIT = 9
 _MUSK_CREDIT = (
     "Dietterich, Lathrop and Lozano-Pérez (1997), UCI Machine Learning Repository, CC BY 4.0"
@@ -25,6 +26,8 @@ class Sample:
     description: str
     credit: str
     read: Callable[[], BagSet]
+    classes: tuple[str, ...] = ()  # words for the labels 0 and 1
+    bag_names: str = ""  # a file with one in each line
 
 
 def _musk(name: str) -> BagSet:
@@ -65,12 +68,16 @@ SAMPLES = {
         "Molecules as bags of a few conformers. Which smell of musk?",
         _MUSK_CREDIT,
         partial(_musk, "musk1"),
+        ("non-musk", "musk"),
+        "musk1-names.txt",
     ),
     "musk2": Sample(
         "Musk2",
         "Molecules with up to a thousand conformers each, as in the FALCON paper.",
         _MUSK_CREDIT,
         partial(_musk, "musk2"),
+        ("non-musk", "musk"),
+        "musk2-names.txt",
     ),
     "digits": Sample(
         "Digit bags",
@@ -78,6 +85,7 @@ SAMPLES = {
         "The instances' labels are known.",
         "Alpaydin and Kaynak (1998), UCI Machine Learning Repository, as shipped with scikit-learn",
         _digit_bags,
+        ("no nine", "nine"),
     ),
     "slides": Sample(
         "Tissue slides",
@@ -95,11 +103,21 @@ def load_sample(name: str) -> BagSet:
     ----------
     name : {"musk1", "musk2", "digits", "slides"}
         Molecules as bags of conformers, bags of handwritten digits, or generated tissue slides.
+        With "-named" added, as in "musk1-named", labels and molecules have the window's names.
 
     Returns
     -------
     BagSet
     """
-    if name not in SAMPLES:
+    sample = SAMPLES.get(name.removesuffix(NAMED)) if isinstance(name, str) else None
+    if sample is None:
         raise SettingsError(f"The sample must be one of {', '.join(SAMPLES)}, not {name!r}.")
-    return replace(SAMPLES[name].read(), name=SAMPLES[name].title)
+    bags = replace(sample.read(), name=sample.title)
+    if name.endswith(NAMED) and sample.classes:
+        words = np.array(sample.classes)
+        per_instance = None if bags.instance_labels is None else words[bags.instance_labels]
+        bags = replace(bags, labels=words[bags.labels], instance_labels=per_instance)
+    if name.endswith(NAMED) and sample.bag_names:
+        names = resource("samples", sample.bag_names).read_text(encoding="utf-8").split()
+        bags = replace(bags, ids=np.array(names))
+    return bags

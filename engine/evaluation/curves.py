@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.runtime.arrays import Bools, Floats
+from engine.runtime.arrays import Floats, Ints
 from .metrics import as_ranked, ranked_classes, ranks
 from .result import Result
 
@@ -21,24 +21,20 @@ class Curve(NamedTuple):
 
 def roc_curves(result: Result) -> list[Curve]:
     """The true-positive rate over the false-positive rate."""
-    from sklearn.metrics import auc, roc_curve
-
     curves = []
-    for label, members, scores in _rankings(result):
-        x, y, _ = roc_curve(members, scores)
-        curves.append(Curve(x, y, float(auc(x, y)), label))
+    for label, found, mistaken in _counts(result):
+        x, y = np.append(0, mistaken / mistaken[-1]), np.append(0, found / found[-1])
+        curves.append(Curve(x, y, float(np.trapezoid(y, x)), label))
     return curves
 
 
 def precision_recall_curves(result: Result) -> list[Curve]:
     """Precision over rising recall; y[i] holds from x[i - 1] to x[i], as in average precision."""
-    from sklearn.metrics import average_precision_score, precision_recall_curve
-
     curves = []
-    for label, members, scores in _rankings(result):
-        precision, recall, _ = precision_recall_curve(members, scores)
-        area = float(average_precision_score(members, scores))
-        curves.append(Curve(recall[::-1], precision[::-1], area, label))
+    for label, found, mistaken in _counts(result):
+        recall, precision = np.append(0, found / found[-1]), found / (found + mistaken)
+        area = float(np.diff(recall) @ precision)
+        curves.append(Curve(recall, np.append(1, precision), area, label))
     return curves
 
 
@@ -81,9 +77,16 @@ def reliability_curve(result: Result) -> Curve:
     return Curve(x, y, result.class_scores.brier, label)
 
 
-def _rankings(result: Result) -> Iterator[tuple[str, Bools, Floats]]:
+def _counts(result: Result) -> Iterator[tuple[str, Ints, Ints]]:
+    """Per class, its bags and the others at or above each score, where a curve turns.
+
+    scikit-learn's curves check their input on every call, which takes a second for 200 classes.
+    """
     known, classes = result.truth >= 0, result.classes
-    scores = as_ranked(result.job, result.answers).scores
-    for code in ranked_classes(result.truth[known], classes):
-        members = result.truth[known] == code
-        yield str(classes.values[code]), members, ranks(scores[known, code])
+    truth, scores = result.truth[known], as_ranked(result.job, result.answers).scores[known]
+    for code in ranked_classes(truth, classes):
+        levels = ranks(-scores[:, code]).astype(np.int64)
+        hits = np.bincount(levels[truth == code], minlength=levels.max() + 1)
+        turns = (hits > 0) | np.append(hits[1:] > 0, True)
+        found = hits.cumsum()
+        yield str(classes.values[code]), found[turns], (np.bincount(levels).cumsum() - found)[turns]

@@ -18,7 +18,6 @@ from .controllers.models import Models
 from .controllers.opening import Opening
 from .controllers.preferences import Preferences
 from .controllers.projects.project_files import ProjectFiles
-from .controllers.projects.recovery import recovery_folder
 from .controllers.run_commands import RunCommands
 from .controllers.run_display import RunDisplay
 from .controllers.running import Running
@@ -45,7 +44,7 @@ from .tabs.live.view import LiveView
 from .tabs.results.view import ResultsView
 from .tabs.tune.view import TuneView
 from .widgets.actions import action, fill_menu
-from .widgets.basics import Notice, action_button, button
+from .widgets.basics import Notice, action_button, button, scrolling
 from .widgets.focus import move_focus
 from .widgets.layout import GAP, hbox, vbox
 from .widgets.theme import Themed, apply_theme, icon
@@ -125,8 +124,7 @@ class MainWindow(QMainWindow, Themed):
             self.tuning,
             [self.warming, self.inspect_view.runner],
         )
-        folder = recovery_folder(self.settings)
-        self.project_files = ProjectFiles(context, self.opening, self.writing, folder)
+        self.project_files = ProjectFiles(context, self.opening, self.writing, self.settings)
         self.models = Models(context, self.opening, self.writing, self.running)
         for timed in (self.running, self.tuning, self.studies):
             timed.runner.waits_for = [self.writing.runner, self.project_files.autosave.runner]
@@ -142,8 +140,8 @@ class MainWindow(QMainWindow, Themed):
         self.run_button = button("Run", self._run_or_stop, "primary")
         self.race_button = action_button(commands.race)
         self.data_view = DataView(session, opening.import_again, commands.auto)
-        self.live_view = LiveView(commands.run)
-        self.results_view = ResultsView(session, commands.run, commands.auto)
+        self.live_view = LiveView(commands.run, commands.test_all, self._show_results)
+        self.results_view = ResultsView(session, commands.run, commands.auto, commands.test_all)
         self.tune_view = TuneView(session, commands.search, commands.nested)
         self.compare_view = CompareView(session, commands.run, commands.race)
         self.bag_list, self.history = BagList(session), HistoryView(session)
@@ -152,7 +150,7 @@ class MainWindow(QMainWindow, Themed):
         # From the outside in: each move to another parent restyles all that a widget holds.
         self.setCentralWidget(centre := QWidget())
         vbox(self.notice, (self._pages, 1), on=centre, margin=GAP)
-        self._pages.addWidget(self.welcome)
+        self._pages.addWidget(scrolling(self.welcome))
         self._pages.addWidget(self.workspace)
         buttons = hbox((self.run_button, 2), (self.race_button, 1))
         self.workspace.fill(self.form, buttons, self.bag_list, self.history)
@@ -217,7 +215,7 @@ class MainWindow(QMainWindow, Themed):
         self.running.failed.connect(self._show_failure)
         self.tuning.failed.connect(self._show_failure)
         self.opening.archive_chosen.connect(self._open_archive)
-        self.models.classifying.connect(lambda: self.tabs.setCurrentWidget(self.results_view))
+        self.models.classifying.connect(self._show_results)
         self.project_files.changed.connect(self._show_title)
         self.project_files.replacing.connect(self.studies.studying.stop)
         self.project_files.opened.connect(self._show_project)
@@ -227,6 +225,9 @@ class MainWindow(QMainWindow, Themed):
 
     def _open_archive(self, path: Path, kind: str) -> None:
         (self.project_files if kind == "project" else self.models).open(path)
+
+    def _show_results(self) -> None:
+        self.tabs.setCurrentWidget(self.results_view)
 
     def _prepare_live_view(self) -> None:
         self.live_view.prepare(self.form.method.currentData())
@@ -274,7 +275,7 @@ class MainWindow(QMainWindow, Themed):
     def _open_result(self, source: Source | None, result: Result, race: Race | None = None) -> None:
         if source and self.history.list.isEnabled():
             self._restore(self.session.run_of(source, result, race))
-            self.tabs.setCurrentWidget(self.results_view)
+            self._show_results()
 
     def _add_to_study(self, run: Run) -> None:
         self.studies.editing.add_run(run)
@@ -323,7 +324,7 @@ class MainWindow(QMainWindow, Themed):
         self.tuning.runner.stop()
         self._show_title()
         self.status.say(f"Opened {self.session.source.bags.name}. Press Run.")
-        first = self._pages.currentWidget() is self.welcome
+        first = self._pages.currentWidget() is not self.workspace
         self._pages.setCurrentWidget(self.workspace)
         self.view_menu.set_has_data(True)
         self.tabs.setCurrentWidget(self.data_view)

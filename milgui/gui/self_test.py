@@ -150,8 +150,8 @@ def _check(window: MainWindow, result: Result, votes: Ints) -> None:
     ]
     if shown != expected.tolist():
         raise _Failure(f"{title}: the votes differ from those of a plain calculation.")
-    # The sample's classes are 0 and 1, and a tie goes to 0.
-    if not np.array_equal(result.answers.predictions, expected[:, 1] > expected[:, 0]):
+    # A tie goes against the sample's positive class, which is the first.
+    if not np.array_equal(result.answers.predictions == "musk", expected[:, 0] > expected[:, 1]):
         raise _Failure(f"{title}: the predictions do not follow from the votes.")
     panel, done = window.live_view.panel, result.work.distance_calculations
     if not isinstance(panel, CitationPanel) or panel.distances.curves[DONE].yData[-1] != done:
@@ -174,4 +174,5 @@ def _plain_votes(data: BagSet, settings: Mapping[str, Any]) -> Ints:
     # closer[a, b]: how many bags are strictly closer to a than b is
     closer = (apart[:, None, :] < apart[:, :, None]).sum(axis=2)
     voters = (closer < settings["references"]).astype(np.int64) + (settings["citers"] > closer.T)
-    return np.stack([voters[:, data.labels == label].sum(axis=1) for label in (0, 1)], axis=1)
+    classes = np.unique(data.labels)
+    return np.stack([voters[:, data.labels == label].sum(axis=1) for label in classes], axis=1)

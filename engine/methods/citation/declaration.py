@@ -29,6 +29,7 @@ def _variant(name: str, summary: str, use: str, reports: Reports, *extra: Parame
         family="Citation KNN",
         estimator=partial(CitationKNN, variant=name),
         parameters=(*_COMMON, *extra),
+        main_settings=len(_COMMON),
         tuning=Tuning(lambda *_: dict(_GRID), leaves_one_out=True),
         advice=use_famer
         if name == _FASTEST
@@ -60,7 +61,7 @@ FALCON = _variant(
 )
 FALCON_PLUS = _variant(
     _FASTEST,
-    "Gives the same answers as Original, and is the fastest: cheap bounds replace most distances.",
+    "Gives the same answers as Original, and is the fastest: estimates replace most distances.",
     "To classify bags by the most similar training bags.",
     Reports.SEARCHES,
 )

@@ -46,9 +46,10 @@ METRIC = Parameter(
 SCALING = scaling_parameter("none", " With any scaling, leave-one-out starts afresh for every bag.")
 LANDMARK_DENSITY = Parameter(
     "landmark_density",
-    "Landmark density",
-    "The share of each bag's instances that become landmarks; the paper uses 0.1. More give "
-    "tighter bounds but cost more to set up. The answers stay the same.",
+    "Instances sampled",
+    "FALCON measures a few sample instances of each bag, its landmarks, to tell which others it "
+    "can skip. This is their share; the paper uses 0.1. More let it skip more, but cost more to "
+    "set up. The answers stay the same.",
     float,
     0.1,
     flags=("--landmark-density",),

@@ -62,6 +62,7 @@ class Method:
     estimator: Callable[..., Any]  # makes a `BagClassifier` from the settings
     parameters: tuple[Parameter, ...]
     tuning: Tuning
+    main_settings: int = 3  # so many of the first parameters matter most; the window folds the rest
     # Given the settings, how to need less time and memory, such as "use fewer hashes".
     advice: Callable[[Settings], str | None] = lambda settings: None
     targets: tuple[TargetKind, ...] = (TargetKind.CLASSES,)

@@ -53,8 +53,9 @@ HASH_FAMILY = Parameter(
 )
 WIDTH = Parameter(
     "width",
-    "Stripe width",
-    "In typical distances between two training instances. Only stripes use it.",
+    "Band size",
+    "Stripe hashes cut the space into bands, and wider ones put more instances in a bin. It is "
+    "measured in typical distances between two training instances.",
     float,
     2.0,
     flags=("--width",),
@@ -81,7 +82,7 @@ SMOOTHING = Parameter(
 )
 WEIGHT_FLOOR = Parameter(
     "weight_floor",
-    "Weight floor",
+    "Least bin weight",
     "The weight of a bin that says nothing about the class. With two classes, a pure bin weighs "
     "up to 0.69 more.",
     float,

@@ -31,7 +31,7 @@ from milgui.gui.widgets.file_dialogs import (
     ask_where_to_save,
     file_stem,
 )
-from milgui.samples import SAMPLES, load_sample
+from milgui.samples import NAMED, SAMPLES, load_sample
 from .controller import Context, Controller, Then
 
 RECENT_FILES = 8
@@ -122,6 +122,7 @@ class Opening(Controller):
 
     def read_sample(self, name: str, done: Done) -> None:
         sample = SAMPLES[name]
+        name += NAMED * bool(sample.classes)
 
         def opened(bags: BagSet) -> None:
             self._session.origins[bags] = Origin(sample=name)

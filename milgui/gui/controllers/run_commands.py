@@ -36,6 +36,7 @@ class RunCommands(Controller):
         self.nested = self._action("&Nested cross-validation", self._nest, "Ctrl+Shift+T", tip)
         tip = "Score the method that tries several methods and scalings for you"
         self.auto = self._action("Run A&uto", self._run_auto, "Ctrl+U", tip)
+        self.test_all = action(self, "Test all the bags", self._test_all)
         self.weka = action(
             self, "Use the &Weka preset", partial(self._form.set_method, WEKA_METHOD)
         )
@@ -56,6 +57,15 @@ class RunCommands(Controller):
         if protocol.kind not in (NewBags, GivenSplits):
             protocol.choose_possible_folds(for_numbers=self._form.task.is_regression)
         self._run()
+
+    def _test_all(self) -> None:
+        """The next step after one held-out bag."""
+        if self.run.isEnabled() and (shown := self._session.run):
+            job = shown.result.job
+            self._form.set_job(job)
+            self._form.set_method(METHODS[job.method].fastest_twin or job.method)
+            self._form.protocol.choose_possible_folds(for_numbers=job.is_regression)
+            self._run()
 
     def _search(self) -> None:
         """A second file must not be used to rank settings."""

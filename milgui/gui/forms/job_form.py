@@ -4,9 +4,11 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
+import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtWidgets import QCheckBox, QScrollArea, QToolButton, QWidget
 
+from engine.data.folds import group_numbers
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import KFold, LeaveOneOut, Protocol
 from engine.evaluation.task import TASK
@@ -37,6 +39,7 @@ from .method_chooser import described, list_methods
 from .parameter_form import ParameterForm
 from .positive_form import PositiveForm
 from .protocol_form import ProtocolForm
+from .settings_form import SettingsForm
 from .task_form import TaskForm
 
 
@@ -54,7 +57,7 @@ class JobForm(QScrollArea):
         self.method = chooser("Method")  # empty until data is open: the methods load slowly
         self.method.setToolTip("How the labels are learned from the bags")
         self.method_help = note()
-        self.parameters, self.options = ParameterForm(), ParameterForm(GENERAL_OPTIONS)
+        self.parameters, self.options = SettingsForm(), ParameterForm(GENERAL_OPTIONS)
         self.task, self.positive, self.decisions = TaskForm(), PositiveForm(), DecisionForm()
         self.cluster = ParameterForm([SCHEDULER])  # apart, since projects must not store it
         address = self.cluster.controls[SCHEDULER.name]
@@ -74,7 +77,7 @@ class JobForm(QScrollArea):
             small_button("?", "Explain the evaluations", explain_evaluation),
         )
         method = Card("Method", controls=self.help_buttons[:1])
-        method.add(self.method, self.method_help, self.parameters, self.tune)
+        method.add(self.method, self.method_help, self.parameters, self.parameters.more, self.tune)
         evaluation = Card(
             "Evaluation",
             self.protocol,
@@ -87,7 +90,7 @@ class JobForm(QScrollArea):
         evaluation.add(*self._notices, self.more, self.options, self.cluster)
         fill_scroll_area(self, self.data_card, method, evaluation, SPACE)
         self.setMinimumWidth(
-            self.fontMetrics().horizontalAdvance("Landmark density Maximal Hausdorff") + 72
+            self.fontMetrics().horizontalAdvance("Instances sampled Maximal Hausdorff") + 72
         )
         self._forms = (
             self.parameters,
@@ -224,7 +227,7 @@ class JobForm(QScrollArea):
         self.method_help.setText(described(method))
         self.tune.setVisible(bool(method.parameters))
         self.tune.setChecked(self.tune.isChecked() and bool(method.parameters))
-        self.parameters.set_parameters(method.parameters)
+        self.parameters.set_method(method)
         self._advise()
 
     def _advise(self) -> None:
@@ -240,9 +243,12 @@ class JobForm(QScrollArea):
         scaled = job.settings.get("scaling", "none") != "none"
         if isinstance(job.protocol, LeaveOneOut) and (scaled or job.data.has_missing):
             step = "Scaling is learned" if scaled else "Missing values are filled"
+            bags = np.flatnonzero(job.data.labelled)
+            groups = group_numbers(job.data, bags) if job.protocol.grouped else None
+            unit, folds = ("bag", bags) if groups is None else ("group", np.unique(groups))
             self.caution.say(
-                f"{step} without the held-out bag, so leave-one-out trains anew "
-                f"{count(int(job.data.labelled.sum()))} times. K-fold is much quicker.",
+                f"{step} without the held-out {unit}, so leave-one-out trains anew "
+                f"{count(len(folds))} times. K-fold is much quicker.",
                 "warning",
             )
             self._reveal(self.caution)

@@ -42,7 +42,7 @@ class ParameterForm(QWidget):
         for each in parameters:
             control = self.controls[each.name] = self._control(each)
             name = label(each.label)
-            name.setMinimumWidth(self.fontMetrics().horizontalAdvance("Landmark density") + 2)
+            name.setMinimumWidth(self.fontMetrics().horizontalAdvance("Instances sampled") + 2)
             name.setBuddy(control)
             control.setAccessibleName(each.label)
             control.setAccessibleDescription(each.help)

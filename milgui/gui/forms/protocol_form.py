@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QButtonGroup, QPushButton, QRadioButton, QSpinBox, QWidget
+from PySide6.QtWidgets import QButtonGroup, QPushButton, QRadioButton, QWidget
 
 from engine.data.folds import group_numbers
 from engine.evaluation.protocols import (
@@ -16,12 +16,12 @@ from engine.evaluation.protocols import (
     NewBags,
     Protocol,
 )
-from engine.methods.contract.parameters import Parameter
 from engine.runtime.errors import SettingsError
 from milgui.gui.state.session import Session
 from milgui.gui.state.wording import counted, tooltip
 from milgui.gui.widgets.basics import Line, Notice
 from milgui.gui.widgets.layout import vbox
+from .held_out_form import INDEX, HeldOutForm
 from .parameter_form import ParameterForm
 from .splits_form import SplitsForm
 
@@ -45,15 +45,6 @@ KINDS = {
         "calibration and the threshold; test bags serve only the score.",
     ),
 }
-INDEX = Parameter(
-    "index",
-    "Position, from 0",
-    "Which bag to hold out, in the file's order. "
-    "A double click or Enter in the list of bags also chooses it.",
-    int,
-    0,
-    minimum=0,
-)
 
 
 class ProtocolForm(QWidget):
@@ -62,7 +53,7 @@ class ProtocolForm(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self.hold_out, self.folds = ParameterForm([INDEX]), ParameterForm([FOLDS, REPEATS])
+        self.hold_out, self.folds = HeldOutForm(), ParameterForm([FOLDS, REPEATS])
         self.groups = ParameterForm([GROUPED])
         self.forms = (self.hold_out, self.folds, self.groups)
         self.held_out_bag, self.new_file = Line(role="small"), Line(role="small")
@@ -88,7 +79,7 @@ class ProtocolForm(QWidget):
         for form in self.forms:
             form.changed.connect(self._refresh)
         self.splits.changed.connect(self._refresh)
-        session.source_changed.connect(self._offer_groups)
+        session.source_changed.connect(self._show_source)
         session.new_bags_changed.connect(self._refresh)
         self._refresh()
 
@@ -98,7 +89,7 @@ class ProtocolForm(QWidget):
 
     def protocol(self) -> Protocol:
         if self.kind is HoldOut:
-            return HoldOut(**self.hold_out.values())
+            return self.hold_out.protocol()
         if self.kind is KFold:
             return self.k_fold()
         if self.kind is LeaveOneOut:
@@ -149,6 +140,11 @@ class ProtocolForm(QWidget):
     def _has_groups(self) -> bool:
         return self._session.source is not None and self._session.source.bags.groups is not None
 
+    def _show_source(self) -> None:
+        assert self._session.source is not None
+        self.hold_out.offer(self._session.source.bags)
+        self._offer_groups()
+
     def _offer_groups(self) -> None:
         """On by default: a group on both sides of a fold flatters the score."""
         self.groups.set_values({GROUPED.name: self._has_groups()})
@@ -169,12 +165,8 @@ class ProtocolForm(QWidget):
         self.new_file.setText(
             "No file yet" if new is None else f"{new.name}: {counted(len(new), 'bag')}"
         )
-        if source := self._session.source:
-            data, spin = source.bags, self.hold_out.controls["index"]
-            assert isinstance(spin, QSpinBox)
-            if spin.value() >= len(data):
-                spin.setValue(0)
-            spin.setMaximum(len(data) - 1)
-            size = counted(int(data.sizes[spin.value()]), "instance")
-            self.held_out_bag.setText(f"That is bag {data.ids[spin.value()]}, with {size}")
+        position = self.hold_out.values()[INDEX.name]
+        if (source := self._session.source) and position < len(source.bags):
+            size = counted(int(source.bags.sizes[position]), "instance")
+            self.held_out_bag.setText(f"It has {size}.")
         self.changed.emit()

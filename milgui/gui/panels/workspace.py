@@ -3,6 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLayout, QSplitter, QTabWidget, QWidget
 
+from milgui.gui.widgets.basics import scrolling
 from milgui.gui.widgets.layout import GAP, vbox
 
 
@@ -12,9 +13,9 @@ class Workspace(QSplitter):
         self.job_panel, self.tabs = QWidget(), tabs
         self.bags_panel = QSplitter(Qt.Orientation.Vertical, handleWidth=GAP)
         self.areas: tuple[QWidget, ...] = ()
-        for place, part in enumerate((self.job_panel, tabs, self.bags_panel)):
+        for place, part in enumerate((self.job_panel, scrolling(tabs), self.bags_panel)):
             self.addWidget(part)
-            self.setStretchFactor(place, int(part is tabs))
+            self.setStretchFactor(place, int(place == 1))
 
     def fill(self, form: QWidget, buttons: QLayout, bags: QWidget, runs: QWidget) -> None:
         vbox(form, buttons, on=self.job_panel)
@@ -24,6 +25,6 @@ class Workspace(QSplitter):
         self.reset_sizes()
 
     def reset_sizes(self) -> None:
-        left, right = self.job_panel.minimumSizeHint().width(), 18 * self.fontMetrics().height()
+        left, right = self.job_panel.minimumSizeHint().width(), 19 * self.fontMetrics().height()
         self.setSizes([left, max(1, self.width() - left - right - 2 * self.handleWidth()), right])
         self.bags_panel.setSizes([600, 400])

@@ -1,6 +1,9 @@
 """Numbers, jobs and users' text, as the window writes them."""
 
 import html
+import re
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 
 from engine.data.targets import number_text, positive_class
@@ -16,6 +19,8 @@ from engine.runtime.arrays import Ints
 from engine.runtime.counters import Work
 
 COMPILING = "Compiling for this computer, which is slow only the first time"
+# What comes before a colon, what is quoted, and words with a digit or a file's ending.
+_PARTICULARS = re.compile(r"""^[^:]{1,80}: |“.*?”|'.*?'|".*?"|\S*(\d|\.\w)\S*|s\b""")
 
 
 def count(value: int) -> str:
@@ -76,7 +81,8 @@ def times(ratio: float) -> str:
 def job_kind(job: Job) -> str:
     """Calls a held-out bag by its name, as the tables do, rather than by its position."""
     if isinstance(job.protocol, HoldOut):
-        return f"bag {job.data.ids[job.protocol.index]} held out"
+        name = job.data.ids[job.protocol.index]
+        return f"{'bag ' * _is_number(name)}{name} held out"
     return str(job.protocol)
 
 
@@ -114,6 +120,7 @@ def setting_words(method: str, name: str, value: object, *, named: bool = False)
 
 
 def job_settings(job: Job) -> str:
+    """The main ones, and the others that are not as usual."""
     tuned = _tuned(job)
 
     def words(name: str) -> str:
@@ -124,7 +131,14 @@ def job_settings(job: Job) -> str:
             f"{value:.10g}" if isinstance(value, float) else setting_words(job.method, name, value)
         )
 
-    named = [f"{each.label}: {words(each.name)}" for each in METHODS[job.method].parameters]
+    method = METHODS[job.method]
+    named = [
+        f"{each.label}: {words(each.name)}"
+        for place, each in enumerate(method.parameters)
+        if place < method.main_settings
+        or each.name in tuned
+        or job.settings[each.name] != each.default
+    ]
     return "  ·  ".join(named + [each.capitalize() for each in _decisions(job)])
 
 
@@ -199,3 +213,15 @@ def tooltip(text: str) -> str:
 def menu_text(text: str) -> str:
     """Menus and buttons read a lone & as a shortcut."""
     return text.replace("&", "&&")
+
+
+def merged_warnings(lines: Iterable[str]) -> list[str]:
+    """Of many that differ only in names and numbers, the first stands for all."""
+    kinds = defaultdict(list)
+    for line in lines:
+        kinds[_PARTICULARS.sub("", line)].append(line)
+    return [
+        line
+        for first, *rest in kinds.values()
+        for line in ([f"{first} (and {len(rest):,} more like it)"] if rest[1:] else [first, *rest])
+    ]

@@ -17,9 +17,13 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from milgui.gui.state.wording import menu_text, tooltip
-from .layout import GAP, SPACE, Part, add_parts, hbox, vbox
+from milgui.gui.state.meanings import MEANINGS
+from milgui.gui.state.wording import menu_text, merged_warnings, tooltip
+from .layout import GAP, LEFT, SPACE, Part, add_parts, hbox, vbox
+from .prompts import ReadingDialog, fixed_width_text
 from .theme import Themed, icon
+
+_MOST_LINES, _MOST_LETTERS = 6, 700  # of a notice; a button shows the rest
 
 
 def label(text: str = "", role: str = "", *, wrap: bool = False, centred: bool = False) -> QLabel:
@@ -139,16 +143,25 @@ class Tile(Card):
 
     def __init__(self, name: str = "") -> None:
         super().__init__(name)
+        self._name = name
         self.title.setProperty("role", "muted")
         self.figure, self.remark = Line("–", "figure"), Line("", "small")
         self.body.setSpacing(0)
         self.add(self.figure, self.remark)
+        self.explain()
+
+    def explain(self, more: str = "") -> None:
+        """Its tooltip, by its name."""
+        meaning = f"{MEANINGS.get(self._name, '')} {more}".strip()
+        self.setToolTip(meaning and tooltip(meaning))
 
     def set(self, figure: str, remark: str = "", name: str | None = None) -> None:
         self.figure.setText(figure)
         self.remark.setText(remark)
-        if name is not None:
+        if name is not None and name != self._name:
+            self._name = name
             self.title.setText(name)
+            self.explain()
 
 
 def tile_row(*tiles: Tile) -> QWidget:
@@ -169,11 +182,25 @@ def fill_scroll_area(area: QScrollArea, *parts: Part) -> None:
     area.setWidget(content)
 
 
-class Notice(QFrame, Themed):
-    """An inline message, hidden while there is nothing to say. It may offer one way out."""
+def scrolling(widget: QWidget) -> QScrollArea:
+    """It fills the area, and scrolls where it needs more room, rather than growing the window."""
+    area = QScrollArea(widgetResizable=True)
+    area.setFrameShape(QFrame.Shape.NoFrame)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setWidget(widget)
+    return area
 
-    def __init__(self, *, closable: bool = False) -> None:
+
+class Notice(QFrame, Themed):
+    """An inline message, hidden while there is nothing to say. It may offer one way out.
+
+    Lines that are alike are merged, and a long message is cut short.
+    """
+
+    def __init__(self, *, closable: bool = False, offer_beside: bool = False) -> None:
         super().__init__()
+        self.text = ""  # in full
+        self.all_button = small_button("Show all", "Read the whole message", self._show_all)
         self._label = label(wrap=True)
         self._label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._offer: Callable[[], object] | None = None
@@ -183,8 +210,9 @@ class Notice(QFrame, Themed):
         self.close_button.setAccessibleName("Dismiss")
         self.close_button.clicked.connect(self.clear)
         words = vbox(self._label, gap=6)
-        words.addWidget(self.offer_button, 0, Qt.AlignmentFlag.AlignLeft)
         layout = hbox((words, 1), on=self)
+        words.addWidget(self.all_button, 0, Qt.AlignmentFlag.AlignLeft)
+        (layout if offer_beside else words).addWidget(self.offer_button, 0, LEFT)
         layout.setContentsMargins(10, 6, 8, 6)
         layout.addWidget(self.close_button, 0, Qt.AlignmentFlag.AlignTop)
         self.close_button.setVisible(closable)
@@ -192,14 +220,18 @@ class Notice(QFrame, Themed):
         self.clear()
 
     @property
-    def text(self) -> str:
+    def shown_text(self) -> str:
         return self._label.text()
 
     def say(
         self, text: str, tone: str = "info", offer: tuple[str, Callable[[], object]] | None = None
     ) -> None:
         """Tones are info, success, warning and error. `offer` is a button's text and its effect."""
-        self._label.setText(text)
+        shown = "\n".join(merged_warnings(text.split("\n"))[:_MOST_LINES])
+        shown = shown if len(shown) <= _MOST_LETTERS else f"{shown[:_MOST_LETTERS]}…"
+        self.text = text
+        self._label.setText(shown)
+        self.all_button.setVisible(len(shown) < len(text))
         self._offer = offer[1] if offer else None
         self.offer_button.setText(menu_text(offer[0]) if offer else "")
         self.offer_button.setVisible(offer is not None)
@@ -211,6 +243,10 @@ class Notice(QFrame, Themed):
 
     def restyle(self) -> None:
         self.close_button.setIcon(icon("close"))
+
+    def _show_all(self) -> None:
+        text = fixed_width_text("The whole message", self.text)
+        ReadingDialog(self.window(), "The whole message", QSize(900, 500), text).open()
 
     def _take_offer(self) -> None:
         if self._offer:

@@ -23,6 +23,7 @@ from PySide6.QtWidgets import (
 )
 
 from engine.runtime.arrays import Bools, Ints
+from milgui.gui.state.meanings import MEANINGS
 from milgui.gui.state.session import Session
 from milgui.gui.state.wording import tooltip
 from .columns import Column, value_column
@@ -106,7 +107,8 @@ class ColumnModel(QAbstractTableModel):
             return column.title
         if role == _Item.TextAlignmentRole:
             return _alignment(column)
-        return tooltip(column.help) if role == _Item.ToolTipRole and column.help else None
+        meaning = column.help or MEANINGS.get(column.title)
+        return tooltip(meaning) if role == _Item.ToolTipRole and meaning else None
 
 
 def _bold() -> QFont:
@@ -124,7 +126,7 @@ class SortableTable(TableView):
     """Each row stands for a number of the caller's choosing, its `bag`."""
 
     widest_column = 200
-    narrowest_words = 64  # to which a column of words is cut before the table scrolls
+    narrowest_words = 78  # to which a column of words is cut before the table scrolls
 
     def __init__(self, name: str, *, single: bool = False) -> None:
         """If `single`, only one row can be selected."""

@@ -133,6 +133,12 @@ class User:
         forms = (form.parameters, kinds.hold_out, kinds.folds, form.positive, form.options)
         for name, value in settings.items():
             control = next(each.controls[name] for each in forms if name in each.controls)
+            if name == "index":
+                self.type(control.lineEdit(), self.window.session.source.bags.ids[value])
+                self.qtbot.keyClick(control, Qt.Key.Key_Return)
+                continue
+            if control.isHidden() and name in form.parameters.controls:
+                self.click(form.parameters.more)
             (self.choose if hasattr(control, "findData") else self.type)(control, value)
 
     def run(self, button=None):

@@ -40,6 +40,7 @@ class EightBitSearcher(NamedTuple):
     verifier: Verifier
     table: Table
     rows: Ints  # per query, its row of the table
+    learns: bool
 
 
 class EightBitRoute(Route):
@@ -68,7 +69,8 @@ class EightBitRoute(Route):
     ) -> EightBitSearcher:
         sides = self.side._replace(bags=training), asking._replace(bags=queries)
         block = Block.for_rows_of(asking.copy, ROWS)
-        return EightBitSearcher(Verifier.create(*sides, self.maximal, block), table, rows)
+        learns = table.mirrored and not self.bags.is_streamed  # from disk, distances may be guesses
+        return EightBitSearcher(Verifier.create(*sides, self.maximal, block), table, rows, learns)
 
     def _empty_table(self, asked: Ints, mirrored: bool) -> Table:
         kept = self.bags.n_instances * (len(asked) * self.bags.n_instances <= most_kept(self.bags))
@@ -82,5 +84,5 @@ def search_eight_bit(
     searcher: EightBitSearcher, bag: int, own: int, near: Neighbours, reach: Floats, meter: Meter
 ) -> int:
     table, row = searcher.table, searcher.rows[bag]
-    known = Known(table.to_bags[row], table.to_instances, row, table.mirrored)
+    known = Known(table.to_bags, table.to_instances, row, table.mirrored, searcher.learns)
     return verify_neighbours(searcher.verifier, bag, own, known, near, reach, meter)

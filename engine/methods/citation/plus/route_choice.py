@@ -17,7 +17,7 @@ from .tree_route import TreeRoute
 _SPARSE_ENOUGH = 0.03  # the share of non-zeros below which dense storage is searched as sparse
 _DENSE_ENOUGH = 0.25  # and above which sparse storage is searched as dense
 _FEW_FEATURES = 64
-_WORTH_A_TRY = 0.5  # the share of the variance that the directions must explain
+_WORTH_A_TRY = 0.5  # of the squared distance between near instances, along the directions
 
 
 def stays_on_disk(bags: BagSet) -> bool:

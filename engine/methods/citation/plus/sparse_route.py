@@ -33,7 +33,7 @@ class SparseSearcher(NamedTuple):
     postings: Sparse  # a row per feature, listing the training instances that have it
     row: Floats  # per training instance; both are padded to whole vectors
     nearest: Floats  # a single row
-    lower: Floats  # per training bag
+    lower: Floats  # likewise, per training bag
 
 
 class SparseRoute(Route):
@@ -49,7 +49,7 @@ class SparseRoute(Route):
             verifier = Verifier.create(self.side, asking, self.maximal, spread)
             rows = simd.aligned((2, (self.bags.n_instances | 7) + 1), np.float64, 0)
             return SparseSearcher(
-                verifier, self.postings, rows[0], rows[1:], np.empty(len(self.bags))
+                verifier, self.postings, rows[0], rows[1:], np.empty((1, len(self.bags)))
             )
 
         yield Batch(unsearched(owed), searcher)
@@ -103,7 +103,7 @@ def _find_nonzeros(values: Array, counts: Ints, features: Ints, numbers: Floats)
 def search_sparse(
     searcher: SparseSearcher, bag: int, own: int, near: Neighbours, reach: Floats, meter: Meter
 ) -> int:
-    verifier, nearest, lower = searcher.verifier, searcher.nearest[0], searcher.lower
+    verifier, nearest, lower = searcher.verifier, searcher.nearest[0], searcher.lower[0]
     cuts, ours = verifier.training.bags.offsets, verifier.queries.bags.offsets
     for other in range(len(lower)):
         lower[other] = 0
@@ -123,7 +123,7 @@ def search_sparse(
                 lower[other] = max(lower[other], bound)
         else:
             lower[other] = lowest_of(nearest[cuts[other] : cuts[other + 1]])
-    known = Known(lower, searcher.nearest, 0, False)
+    known = Known(searcher.lower, searcher.nearest, 0, False, False)
     return verify_neighbours(verifier, bag, own, known, near, reach, meter)
 
 

@@ -144,8 +144,8 @@ class RacePage(Page):
         )
         self.curves.set_note("" if self.curves.curves else "These methods count no distances.")
         words = (
-            "Click a row to open its run. Other work counts projections, cheap bounds and hashes, "
-            "which are not distances."
+            "Click a row to open its run. Other work counts projections, cheap estimates and "
+            "hashes, which are not distances."
         )
         heap = any(map(heap_avoids_nothing, entrants))
         self.footnote.setText(f"{words} {HEAP_AVOIDS_NOTHING}" if heap else words)

@@ -60,7 +60,7 @@ class DataView(Page):
         self.balance = BarPlot("Class balance", "Bags")
         self.sizes = ColumnPlot("Bag sizes", "Instances in the bag", "Bags")
         self.credit = note()
-        area = QScrollArea()  # many warnings must not grow the window
+        area = QScrollArea()
         area.setAccessibleName("About the data")
         area.setProperty("role", "page")
         tiles, plots = tile_row(*self.tiles.values()), hbox((self.balance, 1), (self.sizes, 1))
@@ -123,8 +123,7 @@ class DataView(Page):
     def _show_numbers(self, data: BagSet) -> None:
         numbers = read_numbers(data.labels if data.labels is not None else ())
         heights, edges = np.histogram(numbers[~np.isnan(numbers)], _RANGES)
-        self.tiles["Classes"].title.setText("Labels")
-        self.tiles["Classes"].set("Numbers", f"{number(edges[0])} to {number(edges[-1])}")
+        self.tiles["Classes"].set("Numbers", f"{number(edges[0])} to {number(edges[-1])}", "Labels")
         self.balance.title.setText("The labels")
         self.balance.set_note("")
         names = [f"{number(low)} to {number(high)}" for low, high in pairwise(edges)]
@@ -133,12 +132,11 @@ class DataView(Page):
         )
 
     def _show_classes(self, data: BagSet) -> None:
-        self.tiles["Classes"].title.setText("Classes")
         classes = list(data.class_counts().items())
         total = sum(bags for _, bags in classes)
         largest = sorted(classes, key=lambda each: -each[1])[:MOST_CLASSES]
         remark = f"the largest has {percent(largest[0][1] / total)}" if classes else ""
-        self.tiles["Classes"].set(count(len(classes)), remark)
+        self.tiles["Classes"].set(count(len(classes)), remark, "Classes")
         some = len(classes) > MOST_CLASSES
         self.balance.title.setText(
             f"The {MOST_CLASSES} largest classes" if some else "Class balance"

@@ -5,7 +5,7 @@ from enum import IntEnum
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from engine.runtime.monitor import Monitor
 from milgui.gui.state.background import Runner
@@ -13,6 +13,7 @@ from milgui.gui.state.errors import explain
 
 T = TypeVar("T")
 _TICK_MS = 4
+AHEAD_MS = 5000  # then work that nobody has asked for is given up
 
 
 class Kind(IntEnum):
@@ -52,6 +53,8 @@ class TaskQueue(QObject):
         self._waiting: dict[Kind, _Task] = {}
         self._running: _Task | None = None
         self._allowed = False
+        self._patience = QTimer(self, singleShot=True)
+        self._patience.timeout.connect(self._give_up_working_ahead)
 
     @property
     def kinds(self) -> set[Kind]:
@@ -65,11 +68,16 @@ class TaskQueue(QObject):
     def drop(self, *kinds: Kind) -> None:
         for kind in kinds:
             self._waiting.pop(kind, None)
+        if Kind.AHEAD in kinds:
+            self._patience.stop()
         self._carry_on()
 
     def allow(self, allowed: bool) -> None:
         self._allowed = allowed
         self._carry_on()
+
+    def _give_up_working_ahead(self) -> None:
+        self.drop(Kind.AHEAD)
 
     def _carry_on(self) -> None:
         kind = min(self._waiting, default=None)
@@ -77,6 +85,8 @@ class TaskQueue(QObject):
             self.runner.stop()
             return
         if self._waiting[kind] is not self._running or not self.runner.busy:
+            if kind == Kind.AHEAD and not self._patience.isActive():
+                self._patience.start(AHEAD_MS)
             self._running = task = self._waiting[kind]
             done, failed = partial(self._finish, kind), partial(self._fail, kind)
             self.runner.start("Inspecting", task.work, done, failed)

@@ -184,4 +184,6 @@ class InspectView(QWidget):
             text = "Waiting for the run"
         elif kinds and monitor and self.runner.seconds > 0.25:
             text = "Working…" if monitor.fraction is None else f"Working, {monitor.fraction:.0%}"
+        elif monitor and self.runner.busy and self.runner.seconds > 0.25:
+            text = "Preparing explanations…"
         self.status.setText(text)

@@ -16,12 +16,12 @@ from .panel import Frame
 _ACCURACY = (
     "Accuracy as folds finish",
     "Accuracy (%)",
-    "The share of held-out bags that got their own label.",
+    "The share of held-out bags that got their own label. Higher is better.",
 )
 _ERRORS = (
     "Error as folds finish",
     "MAE",
-    "The mean gap between a held-out bag’s prediction and its label.",
+    "The mean gap between a held-out bag’s prediction and its label. Lower is better.",
 )
 
 

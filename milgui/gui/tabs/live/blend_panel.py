@@ -11,7 +11,7 @@ from milgui.gui.widgets.plots.base import Bar
 from .accuracy_plot import AccuracyPlot
 from .panel import Frame, LivePanel, show_time
 
-_AUC = "AUC", "ranks them: 50 is chance"
+_AUC = "AUC", "ranks them (the area under the ROC curve): 50 is chance"
 _R2 = "R²", "predicts them: 0 is no better than their mean"
 
 

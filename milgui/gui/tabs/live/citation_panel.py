@@ -15,6 +15,7 @@ from engine.runtime.counters import (
     Counter,
     Work,
 )
+from milgui.gui.state import filter_words
 from milgui.gui.state.wording import (
     HEAP_AVOIDS_NOTHING,
     count,
@@ -30,27 +31,28 @@ from .panel import CounterPlot, Frame, LivePanel, plot_grid, progress_axis, show
 
 ORIGINAL, DONE = "Original", "Done"
 NAMES = {
-    Counter.GROUPING: "Grouping",
-    Counter.BAG_BOUNDS: "Bag-level bounds",
-    Counter.INSTANCE_BOUNDS: "Instance-level bounds",
-    Counter.UNAVOIDED: "Unavoided",
+    Counter.GROUPING: "Grouping instances",
+    Counter.BAG_BOUNDS: "To rule out bags",
+    Counter.INSTANCE_BOUNDS: "To rule out pairs",
+    Counter.UNAVOIDED: "Could not be skipped",
     Counter.PROJECTIONS: "Projections",
-    Counter.BOX_BOUNDS: "Box bounds",
-    Counter.PAIR_BOUNDS: "Pair bounds",
+    Counter.BOX_BOUNDS: "Estimates for groups",
+    Counter.PAIR_BOUNDS: "Estimates for pairs",
     Counter.CITER_TESTS: "Citer tests",
     Counter.EARLY_STOPS: "Stopped early",
-    Counter.BAGS_RULED_OUT: "Ruled out by bounds",
+    Counter.BAGS_RULED_OUT: "Ruled out by estimates",
     Counter.BAGS_CHECKED: "Checked exactly",
-    Counter.CONDITION_1: "1  Bag too far",
-    Counter.CONDITION_2: "2  Not the nearest",
-    Counter.CONDITION_3: "3  Above the minimum",
-    Counter.CONDITION_4: "4  Below the maximum",
-    Counter.CONDITION_5: "5  Pair beyond query",
-    Counter.CONDITION_6: "6  Bag within query",
-    Counter.CONDITION_7: "7  Bag beyond query",
+    **{
+        each: f"{at}  {name}"
+        for at, (each, (name, _)) in enumerate(filter_words.FILTERS.items(), 1)
+    },
     Counter.REUSED: "Already known",
 }
 FILTERS = (*CONDITIONS, Counter.REUSED)
+_IDLE_FILTERS = {  # by distance, those that only the other has
+    "min": (Counter.CONDITION_2, Counter.CONDITION_4, Counter.CONDITION_7),
+    "max": (Counter.CONDITION_3, Counter.CONDITION_5, Counter.CONDITION_6),
+}
 STOP_LINES = {Counter.CITER_TESTS: "grey", Counter.EARLY_STOPS: "orange"}
 SEARCH_LINES = {Counter.BAGS_RULED_OUT: "green", Counter.BAGS_CHECKED: "blue"}
 BOUND_LINES = {
@@ -59,19 +61,19 @@ BOUND_LINES = {
     Counter.PAIR_BOUNDS: "purple",
 }
 
-_FILTER_HELP = """The filtering conditions of the FALCON paper. A hit may save one distance or many.
-1: a bag's lower bound puts it outside the nearest neighbours.
-2: a pair cannot be an instance's nearest.
-3: a pair cannot lower the minimal Hausdorff distance.
-4: an instance cannot raise the maximal Hausdorff distance.
-5: in a citer test, a pair is no closer than the query (minimal).
-6: in a citer test, a bag is surely closer than the query (minimal).
-7: in a citer test, a bag is surely no closer than the query (maximal).
-Already known: an earlier distance or bound decided a pair of bags."""
-_WORK_HELP = """Grouping: choosing landmarks and assigning instances to them.
-Bag-level and instance-level bounds: distances calculated in order to bound others.
-Unavoided: distances between instances that no bound could rule out.
-Projections, box bounds and pair bounds are cheaper than a distance, and are counted apart."""
+_FILTER_HELP = "\n".join(
+    [
+        "The FALCON paper’s seven filters. Each time that one applies, it saves one distance or "
+        "many, so more is better. Without measuring, a filter shows that:",
+        *(f"{at}: {fact}." for at, (_, fact) in enumerate(filter_words.FILTERS.values(), 1)),
+        "Already known: an earlier calculation had the answer.",
+    ]
+)
+_WORK_HELP = """Less is better.
+Grouping instances: distances to choose a few landmarks in each bag, and each instance's nearest.
+To rule out bags or pairs: distances that were calculated so that others could be skipped.
+Could not be skipped: distances between instances that were needed in full.
+Projections and estimates are cheaper than a distance, and are counted apart."""
 
 
 class CitationPanel(LivePanel):
@@ -99,8 +101,10 @@ class CitationPanel(LivePanel):
             "Bags ruled out and checked, in all searches", "Bags", _series(SEARCH_LINES)
         )
         self.categories = BarPlot("Where the work went", "Calculations")
-        self.filters = BarPlot("Hits per filtering condition", "Hits")
-        self.bounds = CounterPlot("Bound work", "Calculations", _series(BOUND_LINES))
+        self.filters = BarPlot("How often each filter saved work", "Times")
+        self.bounds = CounterPlot(
+            "Cheap estimates, in place of distances", "Calculations", _series(BOUND_LINES)
+        )
         self._explain_plots()
         self._stops_page: Plot = self.stops
         self.by_depth = self._switch("By depth", self.stops, self.depths)
@@ -118,22 +122,22 @@ class CitationPanel(LivePanel):
     def _explain_plots(self) -> None:
         self.distances.set_help(
             "The grey line is what the original algorithm calculates for the same part of the "
-            "job. The blue line can lie above it: bounds cost distances to set up, and the first "
-            "queries calculate distances that later ones reuse."
+            "job. The lower the blue line, the better. It can lie above the grey one: skipping "
+            "takes some distances to set up, and early ones are reused later."
         )
         for plot in (self.stops, self.depths):
             plot.set_help(
-                "A citer test asks whether the query is among a bag's C nearest. It stops early "
-                "once C other bags have proved closer."
+                "A citer test asks whether the tested bag is among a training bag’s C nearest. It "
+                "stops early once C other bags have proved closer. The more that do, the better."
             )
         self.search.set_help(
             "FALCON+ has no citer tests. It searches once around each bag, and dismisses other "
-            "bags by cheap bounds where it can."
+            "bags by cheap estimates where it can. The fewer it checks, the better."
         )
         self.categories.set_help(_WORK_HELP)
         self.bounds.set_help(_WORK_HELP.splitlines()[-1])
         self.filters.set_help(_FILTER_HELP)
-        self.filters.set_legend([("■", "green", "The paper's conditions"), ("■", "grey", "Reuse")])
+        self.filters.set_legend([("■", "green", "The paper’s filters"), ("■", "grey", "Reuse")])
 
     def _switch(self, text: str, on: Plot, to: Plot) -> QToolButton:
         def turn() -> None:
@@ -151,7 +155,7 @@ class CitationPanel(LivePanel):
         self._lower.setCurrentWidget(self.bounds if self._searches else self.filters)
         none = f"{name} uses no filters. Choose FALCON to see its seven at work."
         self.filters.set_note("" if reports(job, Reports.FILTERS) else none)
-        cheap = [("■", "purple", "Cheaper bound work")] if self._searches else []
+        cheap = [("■", "purple", "Cheaper estimates")] if self._searches else []
         self.categories.set_legend([("■", "blue", "Full distances"), *cheap])
         self.explanation.say(HEAP_AVOIDS_NOTHING if heap_avoids_nothing(job) else "")
 
@@ -178,7 +182,9 @@ class CitationPanel(LivePanel):
             _largest(whole, full + cheap),
         )
         if not self._searches:
-            hits = [Bar(NAMES[c], work[c], "green" if c in CONDITIONS else "grey") for c in FILTERS]
+            idle = _IDLE_FILTERS[frame.job.settings["distance"]]
+            shown = [each for each in FILTERS if each not in idle]
+            hits = [Bar(NAMES[c], work[c], "green" if c in CONDITIONS else "grey") for c in shown]
             self.filters.draw(hits, _largest(whole, FILTERS))
             if not self.depths.note.text():
                 self._draw_depths(work, whole)
@@ -204,7 +210,8 @@ class CitationPanel(LivePanel):
         work = frame.work
         settled = work[Counter.SETTLED]
         self.done.set(count(work.distance_calculations), f"Original: {count(settled)}")
-        self.avoided.set(percent(work.avoided / settled) if settled else "–", count(work.avoided))
+        saved = f"{percent(work.avoided / settled)} of the work saved" if settled else ""
+        self.avoided.set(count(work.avoided), saved)
         if self._searches:
             checked = f"{count(work[Counter.BAGS_CHECKED])} checked exactly"
             self.stops_tile.set(count(work[Counter.BAGS_RULED_OUT]), checked, "Bags ruled out")

@@ -9,7 +9,7 @@ from engine.runtime.arrays import Array
 from engine.runtime.counters import Counter
 from engine.runtime.monitor import NOTES
 from milgui.gui.state.session import Session
-from milgui.gui.state.wording import compact, count, percent, reports
+from milgui.gui.state.wording import count, percent, reports, times
 from milgui.gui.widgets.basics import Tile, tile_row
 from milgui.gui.widgets.layout import vbox
 from milgui.gui.widgets.plots.base import Series
@@ -44,7 +44,7 @@ class KernelPanel(LivePanel):
             "computed just for this view."
         )
         self.weights.set_help(
-            "A bin whose training instances come evenly from all classes weighs the floor. The "
+            "A bin whose training instances come evenly from all classes weighs least. The "
             "purer it is, the more it weighs. Empty bins are left out."
         )
         self._grid = plot_grid(self.pairs, self.kernel, self.accuracy, self.weights)
@@ -98,10 +98,11 @@ class KernelPanel(LivePanel):
             self.avoided.set("None", f"{count(compared - needed)} more compared")
         else:
             avoided = needed - compared
-            self.avoided.set(percent(avoided / needed) if needed else "–", count(avoided))
+            share = f"{percent(avoided / needed)} of NSK’s" if needed else ""
+            self.avoided.set(count(avoided), share)
         if HASH_CODES in self.pairs.lines:
-            projections = f"{compact(work[Counter.PROJECTIONS])} projections"
-            self.other_work.set(count(work[Counter.HASHES]), projections, "Hash codes")
+            ratio = f"{times(work[Counter.HASHES] / needed)} NSK’s pairs" if needed else ""
+            self.other_work.set(count(work[Counter.HASHES]), ratio, "Hash codes")
         else:
             self.other_work.set(count(work[Counter.GROUPING]), "counted apart", "Pairs within bags")
         show_time(self.time, frame)

@@ -1,15 +1,18 @@
 """The Live tab: the running job's panel, and afterwards a replay of its recorded trace."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QStackedWidget
 
 from engine.evaluation.job import Job
+from engine.evaluation.protocols import HoldOut
 from engine.methods.contract.method import Reports
 from engine.methods.registry import METHODS
+from milgui.gui.state.answer import answer, work_saved
 from milgui.gui.state.wording import COMPILING, job_title, percent
-from milgui.gui.widgets.basics import Line, Page, action_button, label, set_tone
+from milgui.gui.widgets.basics import Line, Notice, Page, action_button, label, set_tone
 from milgui.gui.widgets.layout import hbox
 from milgui.gui.widgets.player_slider import PlayerSlider
 from .blend_panel import BlendPanel
@@ -32,7 +35,7 @@ def panel_type(method: str) -> type[LivePanel]:
 
 
 class LiveView(Page):
-    def __init__(self, run: QAction) -> None:
+    def __init__(self, run: QAction, test_all: QAction, see_results: Callable[[], object]) -> None:
         super().__init__(
             "Press Run to watch the work",
             "The plots are fed by the running calculation. They stay afterwards, so even a run "
@@ -56,7 +59,11 @@ class LiveView(Page):
         self.position.setMinimumWidth(self.fontMetrics().horizontalAdvance("100.0% of the job") + 6)
         self.waiting = Line(f"{COMPILING}…", "title")
         player = hbox(self.play_button, (self.slider, 1), (self.waiting, 1), self.position)
-        self.add(hbox((self.heading, 1), self.badge), (self._stack, 1), player)
+        self.answer = Notice(offer_beside=True)
+        # Room for two lines, so that the plots do not jump when the run ends.
+        self.answer.setMinimumHeight(2 * self.fontMetrics().lineSpacing() + 14)
+        self._next_steps = ("See the results", see_results), (test_all.iconText(), test_all.trigger)
+        self.add(hbox((self.heading, 1), self.badge), self.answer, (self._stack, 1), player)
 
     def prepare(self, method: str) -> LivePanel:
         """Build the method's panel. Doing that only when Run is pressed would stall the window."""
@@ -68,11 +75,17 @@ class LiveView(Page):
 
     def show_running(self, frame: Frame, *, compiling: bool = False) -> None:
         self._set_last(None)
+        self.answer.say("The answer will be here. Below is the work that goes into it.")
         self._draw(frame, *(("COMPILING", "warning") if compiling else ("● LIVE", "error")))
 
     def show_ended(self, frame: Frame) -> None:
         """A finished run, or a stopped one if the frame has no result."""
         self._set_last(frame)
+        if result := frame.result:
+            next_step = self._next_steps[isinstance(result.job.protocol, HoldOut)]
+            self.answer.say(f"{answer(result)} {work_saved(result)}".strip(), offer=next_step)
+        else:
+            self.answer.say("The run was stopped, so it has no answer.", "warning")
         self._show_moment(self.slider.maximum())
 
     def clear(self) -> None:

@@ -30,7 +30,9 @@ class CurvesView(QWidget):
         self.precision_recall = CurvePlot(
             "Precision-recall curve", "Recall", "Precision", "AP", steps=True
         )
-        self.precision_recall.set_help("AP is the average precision, the area below the steps.")
+        self.precision_recall.set_help(
+            "AP is the average precision, the area below the steps. 1 is perfect."
+        )
         self.roc.dragged.connect(self.confusion.show_threshold)
         self.roc.dragged.connect(self.dragged)
         self.roc.dropped.connect(self.dropped)

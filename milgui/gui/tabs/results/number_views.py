@@ -11,26 +11,20 @@ from engine.evaluation.result import HEADLINE, NumberScores, Result
 from engine.exports.score_words import coverage, interval_text, score_text
 from engine.runtime.arrays import Floats, Ints
 from milgui.gui.state.session import Session
-from milgui.gui.state.wording import tooltip
 from milgui.gui.widgets.basics import Line, Tile, tile_row
 from milgui.gui.widgets.layout import vbox
 from milgui.gui.widgets.plots.base import Plot
 from milgui.gui.widgets.theme import colour
 
-_MEANINGS = {
-    "r2": "The share of the labels’ variance that the predictions account for. 1 is perfect.",
-    "rmse": "The root of the mean squared error, in the labels’ unit.",
-    "mae": "The mean size of the errors, in the labels’ unit.",
-    "spearman": "How well the predictions put the bags in order: 1 is perfect, and 0 is chance.",
-}
+_SCORES = ("r2", "rmse", "mae", "spearman")
 _REACH = 12  # pixels, from a click to the dot that it picks
 
 
 class NumberTiles(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.tiles = {name: Tile(HEADLINE[name]) for name in _MEANINGS}
-        self.intervals = {name: Line(role="small") for name in _MEANINGS}
+        self.tiles = {name: Tile(HEADLINE[name]) for name in _SCORES}
+        self.intervals = {name: Line(role="small") for name in _SCORES}
         for name, line in self.intervals.items():
             self.tiles[name].body.insertWidget(2, line)
         vbox(tile_row(*self.tiles.values()), on=self)
@@ -40,7 +34,7 @@ class NumberTiles(QWidget):
         for name, tile in self.tiles.items():
             self.intervals[name].setText(f"95%: {interval_text(result, name)}")
             self.intervals[name].setVisible(name in result.intervals)
-            tile.setToolTip(tooltip(f"{_MEANINGS[name]} {coverage(result)}"))
+            tile.explain(coverage(result))
             if not isinstance(scores, NumberScores):
                 tile.set("–", "no labels to compare")
             elif (value := getattr(scores, name)) is None:

@@ -33,8 +33,9 @@ class RocPlot(CurvePlot):
         self.set_limits(-0.045, 1.045, -0.035, 1.035)  # room for the dot in a corner
         self.item.getViewBox().addItem(self.dot)
         self.set_help(
-            "Each point is one threshold on the score. AUC is the area below. Drag the dot, or "
-            "press the arrow keys, to try another threshold."
+            "Each point is one threshold on the score. AUC is the area under this curve: 1 is "
+            "perfect, and guessing gives 0.5. Drag the dot, or press the arrow keys, to try "
+            "another threshold."
         )
         self.canvas.viewport().installEventFilter(self)
         self.canvas.installEventFilter(self)

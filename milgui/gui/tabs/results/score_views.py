@@ -11,7 +11,7 @@ from engine.evaluation.result import Result
 from engine.exports.report import class_rows
 from engine.exports.results import PER_CLASS
 from engine.runtime.arrays import Floats
-from milgui.gui.state.wording import count, spread_note
+from milgui.gui.state.wording import class_name, count, spread_note
 from milgui.gui.widgets.basics import Card, note
 from milgui.gui.widgets.plots.base import Plot
 from milgui.gui.widgets.tables import TextTable
@@ -71,18 +71,21 @@ class CurvePlot(Plot):
         for line in self._lines:
             self.item.removeItem(line)
         self.curves, self._lines = curves, []
-        for curve in curves:
-            x, y = _thinned(curve.x, curve.y)
-            if self._steps:  # each precision holds back to the recall before it
-                order = slice(None, None, -1 if x[0] > x[-1] else 1)
-                x, y = np.repeat(x[order], 2)[:-1], np.repeat(y[order], 2)[1:]
-            self._lines.append(pg.PlotCurveItem(x, y, antialias=True))
+        lines = [self._corners(curve) for curve in curves]
+        if len(curves) > len(_ROLES):  # they look alike, and one item is far quicker than many
+            lines = [
+                np.hstack(
+                    [np.pad(each, [(0, 0), (0, 1)], constant_values=np.nan) for each in lines]
+                )
+            ]
+        for x, y in lines:
+            self._lines.append(pg.PlotCurveItem(x, y, antialias=True, connect="finite"))
             self.item.addItem(self._lines[-1])
         self._chance.setData(*(([0, 1], list(chance)) if chance else ([], [])))
-        self.set_note("" if curves else "This needs labelled bags of at least two classes.")
+        self.set_note("" if curves else "The tested bags must be of at least two classes.")
         if len(curves) <= len(_ROLES):
             entries = [
-                ("━━", role, f"Class {_short(each.label)}: {self._area} {each.area:.3f}")
+                ("━━", role, f"{_short(class_name(each.label))}: {self._area} {each.area:.3f}")
                 for role, each in zip(_ROLES, curves, strict=False)
             ]
         else:
@@ -90,13 +93,21 @@ class CurvePlot(Plot):
         self.set_legend([*entries, *[("╸╸╸", "grey", dashes)] * bool(chance), *more])
         self.restyle()
 
+    def _corners(self, curve: Curve) -> Floats:
+        x, y = _thinned(curve.x, curve.y)
+        if self._steps:  # each precision holds back to the recall before it
+            order = slice(None, None, -1 if x[0] > x[-1] else 1)
+            x, y = np.repeat(x[order], 2)[:-1], np.repeat(y[order], 2)[1:]
+        return np.array([x, y])
+
     def restyle(self) -> None:
         super().restyle()
-        few, scale = len(self._lines) <= len(_ROLES), self.devicePixelRatioF()
+        few, scale = len(self.curves) <= len(_ROLES), self.devicePixelRatioF()
         self._chance.setPen(pg.mkPen(colour("grey"), width=1.5 * scale, dash=[3, 3]))
         for place, line in enumerate(self._lines):
             shade = colour(_ROLES[place]) if few else colour("blue", 130)
-            line.setPen(pg.mkPen(shade, width=(2.4 if few else 1.2) * scale))
+            # Qt draws a line of one pixel many times faster than a wider one.
+            line.setPen(pg.mkPen(shade, width=2.4 * scale if few else 1))
 
 
 def _thinned(x: Floats, y: Floats) -> tuple[Floats, Floats]:

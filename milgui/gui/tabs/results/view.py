@@ -7,6 +7,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QCheckBox, QSplitter, QTabWidget, QWidget
 
 from engine.evaluation.no_signal import TRY_AUTO
+from engine.evaluation.protocols import HoldOut
 from engine.evaluation.result import NumberScores, Result
 from engine.evaluation.scoring import at_threshold
 from engine.exports.results import OVERALL
@@ -18,14 +19,12 @@ from engine.exports.score_words import (
 )
 from engine.methods.registry import METHODS
 from engine.runtime.arrays import Bools
+from milgui.gui.state.answer import answer
+from milgui.gui.state.meanings import MEANINGS
 from milgui.gui.state.session import Session
 from milgui.gui.state.wording import (
-    bag_name,
-    class_name,
     count,
-    counted,
     duration,
-    first_prediction,
     job_settings,
     job_title,
     percent,
@@ -43,19 +42,19 @@ from .number_views import NumberTiles, PredictedPlot
 from .score_views import ClassScores
 from .top_instances import TopInstances
 
-_MOST_TABLE_WIDTH = 360  # that it may insist on; a wider table scrolls
+_MOST_TABLE_WIDTH = 500  # that it may insist on; a wider table scrolls
 
 
 class ResultsView(Page):
-    def __init__(self, session: Session, run: QAction, auto: QAction) -> None:
+    def __init__(self, session: Session, run: QAction, auto: QAction, test_all: QAction) -> None:
         advice = "Press Run. The scores and each bag's prediction will appear here."
         super().__init__("No results yet", advice, action_button(run, "primary"))
         self._session, self._run_auto = session, (auto.iconText(), auto.trigger)
+        self._test_all = test_all.iconText(), test_all.trigger
         self.heading, self.settings = Line(role="heading"), note()
         self.accuracy, self.balanced = Tile("Accuracy"), Tile("Balanced accuracy")
         self.auc, self.classified = Tile("AUC"), Tile("Bags classified")
         self.baseline = Tile("Majority baseline")
-        self.baseline.setToolTip("The accuracy of always predicting the commonest class.")
         self._scored = {
             "accuracy": self.accuracy,
             "balanced_accuracy": self.balanced,
@@ -66,7 +65,11 @@ class ResultsView(Page):
             self._scored[name].body.insertWidget(2, line)
         self.baseline.add(SPACE)
         self.more_scores = note()
-        self.summary, self.warnings = Notice(), Notice()
+        others = ("Sensitivity", "Specificity", "Brier score")
+        self.more_scores.setToolTip(
+            tooltip("\n".join(f"{each}: {MEANINGS[each]}" for each in others))
+        )
+        self.summary, self.warnings = Notice(offer_beside=True), Notice(offer_beside=True)
         self.confusion = ConfusionView(session)
         self.table = BagTable(session, "Classified bags")
         self.table.when_empty = "No bag was predicted wrongly."
@@ -100,8 +103,8 @@ class ResultsView(Page):
         tiles = tile_row(self.accuracy, self.balanced, self.auc, self.baseline, self.classified)
         vbox(tiles, on=self._class_tiles)
         self.predicted: PredictedPlot | None = None  # made on first use, since plots slow the start
-        self.add(self.heading, self.settings, self._class_tiles, self.numbers, self.more_scores)
-        self.add(self.summary, self.warnings, (self.pages, 1))
+        self.add(self.heading, self.settings, self.summary, self._class_tiles, self.numbers)
+        self.add(self.more_scores, self.warnings, (self.pages, 1))
         session.run_changed.connect(self._refresh)
 
     def _refresh(self) -> None:
@@ -115,8 +118,9 @@ class ResultsView(Page):
         self.settings.setVisible(bool(self.settings.text()))
         warnings, blend = "\n".join(result.warnings), result.blend
         self.warnings.say(warnings, "warning", self._run_auto if TRY_AUTO in warnings else None)
-        about_one = _about_one_bag(result) if len(result.bags) == 1 else ""
-        self.summary.say(f"{about_one} {blend.sentence if blend else ''}".strip())
+        about_one = answer(result) if len(result.bags) == 1 else ""
+        next_step = self._test_all if isinstance(result.job.protocol, HoldOut) else None
+        self.summary.say(f"{about_one} {blend.sentence if blend else ''}".strip(), offer=next_step)
         self._show_scores(result, run.optimistic)
         scored = result.class_scores is not None and len(result.bags) > 1
         wanted = (True, scored, scored, any(result.chosen), scored)
@@ -126,10 +130,10 @@ class ResultsView(Page):
             self.pages.setTabVisible(place, shown)
         self.pages.tabBar().setVisible(sum(wanted) > 1)
         self._show_page()
-        self.confusion.setVisible(result.class_scores is not None)
+        self.confusion.setVisible(scored)
         self.confusion.show_result(result)
         self._show_predicted(result)
-        self._splitter.setSizes([640, 360, 560] if len(result.classes) <= 5 else [400, 600, 0])
+        self._splitter.setSizes([700, 300, 560] if len(result.classes) <= 5 else [400, 600, 0])
         self.table.fill(result.bags, result_columns(result) + self.top_instances.columns)
         self.table.setMinimumWidth(min(self.table.least_width(), _MOST_TABLE_WIDTH))
         self.score_note.setText(footnote(result))
@@ -147,12 +151,13 @@ class ResultsView(Page):
 
     def _show_scores(self, result: Result, optimistic: bool) -> None:
         self.classified.set(count(len(result.bags)), f"in {duration(result.seconds)}")
-        self._class_tiles.setVisible(not result.job.is_regression)
-        self.numbers.setVisible(result.job.is_regression)
+        is_one = len(result.bags) == 1  # whose scores would be all or nothing
+        self._class_tiles.setVisible(not result.job.is_regression and not is_one)
+        self.numbers.setVisible(result.job.is_regression and not is_one)
         if result.job.is_regression:
             self.numbers.show_result(result)
         scores = result.class_scores
-        self.baseline.setVisible(scores is not None and len(result.bags) > 1)
+        self.baseline.setVisible(scores is not None)
         self.classified.setVisible(self.baseline.isHidden())
         self._mark(optimistic=optimistic)
         for name, line in self.intervals.items():
@@ -169,14 +174,14 @@ class ResultsView(Page):
         self.accuracy.set(percent(scores.accuracy), right)
         self.balanced.set(percent(scores.balanced_accuracy), "mean over the classes")
         if scores.auc is None:
-            self.auc.set("–", "needs two classes")
+            self.auc.set("–", "only one class was tested")
         elif len(result.classes) == 2:
             self.auc.set(f"{scores.auc:.3f}", f"positive class: {positive_name(result)}")
         else:
             self.auc.set(f"{scores.auc:.3f}", "one against the rest")
         spread = scores.spread
         for tile in (self.accuracy, self.balanced, self.auc):
-            tile.setToolTip(tooltip(f"{coverage(result)} {spread_note(spread)}"))
+            tile.explain(f"{coverage(result)} {spread_note(spread)}")
         if spread:
             over = f"over the {spread.over}"
             self.accuracy.remark.setText(f"± {spread.accuracy * 100:.1f} {over}")
@@ -224,7 +229,8 @@ def _more_scores(result: Result, optimistic: bool) -> str:
     mark = "Optimistic: " * (optimistic and bool(parts))
     if optimistic and result.job.is_regression:
         mark = "These scores are optimistic."
-    return "\n".join(filter(None, (mark + "  ·  ".join(parts), coverage(result))))
+    auc = "AUC is the area under the ROC curve. " * ("auc" in result.intervals)
+    return "\n".join(filter(None, (mark + "  ·  ".join(parts), auc + coverage(result))))
 
 
 def _choices(result: Result) -> tuple[list[str], list[list[str]]]:
@@ -241,19 +247,3 @@ def _choices(result: Result) -> tuple[list[str], list[list[str]]]:
 
 def _wrong(result: Result) -> Bools:
     return np.asarray((result.truth >= 0) & (result.truth != result.answers.codes))
-
-
-def _about_one_bag(result: Result) -> str:
-    answers, known = result.answers, result.labels[0]
-    if result.job.is_regression:
-        label = "" if known is None else f", and its label is {known}"
-        return f"{bag_name(result.ids[0])} is predicted to be {first_prediction(result)}{label}."
-    text = f"{bag_name(result.ids[0])} is predicted to be {class_name(answers.predictions[0])}"
-    if result.truth[0] == answers.codes[0]:
-        text += ", which is correct"
-    elif known is not None:
-        text += f", but its label is {known}"
-    if answers.votes is not None and answers.votes.any():
-        total = counted(int(answers.votes.sum()), "vote")
-        text += f". That class got {answers.votes[0, answers.codes[0]]} of {total}"
-    return f"{text}. To measure accuracy, choose leave-one-out or k-fold."

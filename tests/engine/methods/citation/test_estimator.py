@@ -142,7 +142,7 @@ def test_the_route_follows_the_data():
     noise = random.normal(size=(4000, 200))
     for values, route in [
         (noise, EightBitRoute),
-        (noise + 9 * noise[np.arange(4000) % 3], EightBitRoute),  # by way of the tree
+        (noise + 9 * noise[np.arange(4000) % 3], EightBitRoute),
         (noise[:, :4] @ random.normal(size=(4, 200)), TreeRoute),
         (noise * (random.random(noise.shape) < 0.01), SparseRoute),
     ]:

@@ -48,7 +48,7 @@ class Projection(NamedTuple):
     width: int  # coordinates in use
     has_remainder: bool  # as the last coordinate
     error: float
-    explained: float  # the share of a typical instance's squared length along the directions
+    explained: float  # typically, the directions' share of the squared distance to a near instance
 
 
 @by_reference
@@ -77,7 +77,9 @@ def fit_projection(sample: Floats, *, upper_bounds: bool) -> Projection:
     # Directions flatter the instances that they come from, so a quarter is kept to judge them.
     fitted, judged = centred[np.arange(len(centred)) % 4 != 1], centred[1::4]
     basis = principal_directions(fitted, n_features if complete else columns - 1)
-    count, totals, kept = len(basis), (judged**2).sum(axis=1), ((judged @ basis.T) ** 2).sum(axis=1)
+    nearest = (np.einsum("ik,ik->i", fitted, fitted) - 2 * judged @ fitted.T).argmin(axis=1)
+    gaps = judged - fitted[nearest]
+    count, totals, kept = len(basis), (gaps**2).sum(axis=1), ((gaps @ basis.T) ** 2).sum(axis=1)
     shares = np.sort(np.divide(kept, totals, out=np.ones_like(kept), where=totals > 0))
     explained = float(shares[len(shares) // 2]) if len(shares) else 1.0
     has_remainder = not complete and (upper_bounds or explained < 1 - _NEGLIGIBLE)

@@ -63,10 +63,12 @@ class Verifier(NamedTuple):
 class Known(NamedTuple):
     """The lower bounds that a route has found around one query."""
 
+    # Both have a row per query.
     to_bags: Array
-    to_instances: Array  # a row per query, which may be empty
+    to_instances: Array  # its rows may be empty
     row: int
     mirrored: bool  # see `all_pairs.Table`
+    learns: bool  # whether a check may raise the bound for the other bag's own search
 
 
 class _Directed(NamedTuple):
@@ -89,7 +91,7 @@ def verify_neighbours(
     meter: Meter,
 ) -> int:
     """Returns how many bags it checked."""
-    keys, candidates, lower = verifier.keys, verifier.candidates, known.to_bags
+    keys, candidates, lower = verifier.keys, verifier.candidates, known.to_bags[known.row]
     unit, checked = verifier.training.unit, 0
     # The lowest few come first. Their distances leave few of the others to be sorted.
     for only_lowest in (True, False):
@@ -112,7 +114,16 @@ def verify_neighbours(
                 distance = _exact(verifier, bag, other, known, ceiling, meter)
                 offer(near, other, distance if distance <= ceiling else math.inf)
                 checked += 1
+                if known.learns:
+                    _learn(known.to_bags[other], bag, min(distance, ceiling) / unit)
     return checked
+
+
+@inlined
+def _learn(bounds: Array, bag: int, bound: float) -> None:
+    """Only within the range where float32 keeps its digits, and never rounded up."""
+    if 2.0**-100 < bound < 2.0**100:
+        bounds[bag] = max(bounds[bag], bound * (1 - 2.0**-20))
 
 
 @inlined
@@ -128,9 +139,11 @@ def _exact(
             return _minimum(verifier, out, kept[other], ceiling, meter)
         return _minimum(verifier, back, kept[known.row], ceiling, meter)
     if known.mirrored and kept.shape[1]:
-        _recall(out, kept[other], lowest[0])
-        _recall(back, kept[bag], lowest[1])
-        largest = known.to_bags[other] * verifier.training.unit
+        highest = _recall(out, kept[other], lowest[0]), _recall(back, kept[bag], lowest[1])
+        largest = max(highest[0], highest[1]) * verifier.training.unit
+        if highest[1] > highest[0]:  # that way is likelier to end above the ceiling
+            largest = _maximum(verifier, back, lowest[1], largest, ceiling, meter)
+            return _maximum(verifier, out, lowest[0], largest, ceiling, meter)
     else:
         largest = _bound_both_ways(verifier, out, ceiling, meter)
     largest = _maximum(verifier, out, lowest[0], largest, ceiling, meter)
@@ -138,10 +151,13 @@ def _exact(
 
 
 @inlined
-def _recall(pair: _Directed, kept: Array, lowest: Floats) -> None:
+def _recall(pair: _Directed, kept: Array, lowest: Floats) -> float:
+    """Returns the highest."""
+    highest = 0.0
     own = kept[pair.source.bags.offsets[pair.a] : pair.source.bags.offsets[pair.a + 1]]
     for place in range(len(own)):
-        lowest[place] = own[place]
+        lowest[place], highest = own[place], max(highest, own[place])
+    return highest
 
 
 @routine

@@ -21,7 +21,7 @@ _MOST_SLOTS = 15
 
 class HeapCanvas(Canvas):
     def __init__(self) -> None:
-        super().__init__("The max-heap of the candidate citer")
+        super().__init__("The heap of this training bag’s nearest bags")
         self.test: CiterTest | None = None
         self.ids: Array | None = None  # of the bags that the steps name
         self.slots = self.position = 0

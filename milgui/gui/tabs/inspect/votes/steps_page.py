@@ -13,6 +13,7 @@ from engine.methods.contract.method import Reports
 from engine.methods.registry import METHODS
 from engine.runtime.arrays import Ints
 from engine.runtime.counters import CONDITIONS, Counter
+from milgui.gui.state.filter_words import FILTERS
 from milgui.gui.state.wording import count, counted
 from milgui.gui.tabs.inspect.state import InspectState
 from milgui.gui.tabs.inspect.task_queue import Kind
@@ -28,13 +29,6 @@ if TYPE_CHECKING:
     from engine.methods.citation.explaining.steps import CiterTest, Step
 
 _STEP_SECONDS = 0.9
-_FILTERS = {
-    Counter.CONDITION_1: "Filter 1 (bag too far)",
-    Counter.CONDITION_4: "Filter 4 (below the maximum)",
-    Counter.CONDITION_5: "Filter 5 (pair beyond query)",
-    Counter.CONDITION_6: "Filter 6 (bag within query)",
-    Counter.CONDITION_7: "Filter 7 (bag beyond query)",
-}
 
 
 class StepsPage(QWidget):
@@ -117,20 +111,20 @@ def _story(test: CiterTest, position: int, name: str, citers: int) -> str:
     step, threshold = test.steps[position], number(test.steps[0].lower)
     if position == 0:
         text = (
-            f"The query, bag {name}, enters the heap first. Its distance, {threshold}, is the "
+            f"The tested bag, {name}, enters the heap first. Its distance, {threshold}, is the "
             f"threshold: {counted(citers, 'closer bag')} will push it out."
         )
     else:
         if step.lower == step.upper:
             evidence = f"The exact distance is {number(step.lower)}"
         else:
-            source = _FILTERS.get(step.decided_by or Counter.REUSED)
             bound = (
-                f"upper bound {number(step.upper)}"
-                if step.closer
-                else f"lower bound {number(step.lower)}"
+                f"at most {number(step.upper)}" if step.closer else f"at least {number(step.lower)}"
             )
-            evidence = f"{source} fires with the {bound}" if source else f"The {bound} is known"
+            source = "An earlier step"
+            if step.decided_by in FILTERS:
+                source = f"Filter {_filter_name(step.decided_by)}"
+            evidence = f"{source} shows that the distance is {bound}"
         verdict = "is closer" if step.closer else "is no closer"
         side = "below" if step.closer else "not below"
         closer = sum(each.closer for each in test.steps[: position + 1])
@@ -139,14 +133,18 @@ def _story(test: CiterTest, position: int, name: str, citers: int) -> str:
     if position < len(test.steps) - 1:
         return text
     if test.cites:
-        return f"{text} The query stays in the heap, so this bag cites it."
-    return f"{text} The query drops out, so this bag does not cite it."
+        return f"{text} The tested bag stays in the heap, so this bag votes on it."
+    return f"{text} The tested bag drops out, so this bag does not vote on it."
+
+
+def _filter_name(condition: Counter) -> str:
+    return f"{CONDITIONS.index(condition) + 1} ({FILTERS[condition][0].lower()})"
 
 
 def _cost(step: Step) -> str:
-    fired = [
-        f"{counted(int(step.counts[each]), 'hit')} of filter {place}"
-        for place, each in enumerate(CONDITIONS, 1)
+    savings = [
+        f" Filter {_filter_name(each)} saved work {counted(int(step.counts[each]), 'time')}."
+        for each in CONDITIONS
         if step.counts[each]
     ]
-    return f"This step: {', '.join([counted(step.distance_calculations, 'distance'), *fired])}"
+    return f"This step took {counted(step.distance_calculations, 'distance')}.{''.join(savings)}"

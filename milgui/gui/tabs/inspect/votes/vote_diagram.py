@@ -20,7 +20,7 @@ from milgui.gui.widgets.plots.drawing import (
 )
 
 _RADIUS = 11
-_NAME_WIDTH = 64
+_NAME_WIDTH = 72
 
 
 class Voter(NamedTuple):
@@ -45,7 +45,7 @@ class VoteDiagram(Canvas):
     def places(self) -> list[QPointF]:
         """Of as many voters as there is room for."""
         line = self.fontMetrics().height()
-        across = self.width() / 2 - _RADIUS - _NAME_WIDTH * 0.7
+        across = self.width() / 2 - _RADIUS - _NAME_WIDTH
         down = self.height() / 2 - _RADIUS - line
         shown = min(len(self.voters), max(4, int(min(across, down) / 5)))
         angles = (2 * math.pi * (place + 0.5) / shown for place in range(shown))
@@ -97,7 +97,7 @@ class VoteDiagram(Canvas):
         gap, top = _RADIUS + 6, at.y() - line / 2
         if abs(at.x() - middle.x()) < self.width() / 9:
             top += math.copysign(gap + line / 2 - 3, at.y() - middle.y())
-            write(painter, QRectF(at.x() - 22, top, 44, line), name)
+            write(painter, QRectF(at.x() - _NAME_WIDTH / 2, top, _NAME_WIDTH, line), name)
         elif at.x() > middle.x():
             room = self.width() - at.x() - gap
             write(painter, QRectF(at.x() + gap, top, room, line), name, align=LEFT)
