@@ -152,8 +152,8 @@ def _tuned(job: Job) -> set[str]:
 
 
 HEAP_AVOIDS_NOTHING = (
-    "Heap avoids no distances when the whole set is scored: every bag is a query once, and a "
-    "query needs its distance to all the training bags. Hold out one bag to see it save work."
+    "Heap avoids no distances when the whole set is scored: every bag is tested once, and "
+    "then needs its distance to all the training bags. Hold out one bag to see it save work."
 )
 
 
