@@ -91,19 +91,20 @@ def against_rivals(sets: list[BagSet], baseline: Any, targets: Targets) -> None:
 
 
 def where_time_goes(sets: list[BagSet]) -> None:
+    peak = max(operations_per_second() for _ in range(5))
+
     def rows() -> Iterator[list[Any]]:
         for data in sets:
             operations = (data.n_instances**2 - data.sizes @ data.sizes) * data.n_features
             for distance in DISTANCES:
-                peak, (total, table, searches) = operations_per_second(), _phases(data, distance)
+                total, table, searches = _phases(data, distance)
                 shares = [operations / table / peak, operations / total / peak]
                 shares += (table / total, searches / total, 1 - (table + searches) / total)
-                yield [data.name, distance, f"{peak / 1e9:.0f}", *(f"{s:.0%}" for s in shares)]
+                yield [data.name, distance, *(f"{s:.0%}" for s in shares)]
 
-    header = ["Set", "Distance", "Peak, billions a second", "Products reach", "The run reaches"]
-    print_table(
-        "The 8-bit peak, and shares of the time", [*header, "Products", "Checks", "Rest"], rows()
-    )
+    header = ["Set", "Distance", "Products reach", "The run reaches", "Products", "Checks", "Rest"]
+    title = f"Shares of the peak of {peak / 1e9:.0f} billion operations a second, and of the time"
+    print_table(title, header, rows())
 
 
 def growth(generated: Any, targets: Targets) -> None:
