@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -161,3 +162,9 @@ def test_slips_are_named(files, capsys, words, message):
     assert main(["train", "musk.npz", "--method", "heap", "-o", "model"]) == 0
     assert main(words) == 2
     assert f"milgui: {message}" in capsys.readouterr().err
+
+
+def test_an_input_is_not_overwritten_under_another_name(files, capsys):
+    Path("alias.npz").hardlink_to("musk.npz")
+    assert main(["convert", "musk.npz", "alias.npz"]) == 2
+    assert "alias.npz is named twice" in capsys.readouterr().err
