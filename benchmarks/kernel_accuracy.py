@@ -89,10 +89,8 @@ def best_of_grid(
     estimator = Job(data, *METHODS[label], n_jobs=jobs).estimator()
     trials = Trials(estimator, grid, data, plan.target, plan.splits, 0, Monitor(), unheard)
     scored = {
-        settings_text(grid[number]): figures(
-            data.name, plan.target.codes, np.array([each.codes for each in answers])
-        )
-        for number, answers in outcomes(trials, None)
+        settings_text(grid[number]): figures(data.name, plan.target.codes, np.array(codes))
+        for number, codes in outcomes(trials, None, lambda answers: answers.codes)
     }
     return max(scored.items(), key=lambda item: sum(item[1]))
 

@@ -22,6 +22,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
 from engine.methods.registry import METHODS
+from engine.runtime.free_memory import release_free_memory
 from milgui.gui.launch import application, has_display
 from milgui.gui.state.background import Runner, workers
 from milgui.log_file import log_path
@@ -72,6 +73,17 @@ class Soak:
         self._check_log()
         check_growth(readings)
 
+    def tour(self) -> None:
+        """Every method and page once, before the random actions. Raises `SoakFailure`."""
+        try:
+            for step in self.user.tour():
+                self.done.append(step)
+                self._settle()
+        except BaseException:
+            self.user.abandon()
+            raise
+        self.done, self.runs = [], 0
+
     def check(self) -> None:
         self._check_log()
         if self._unwanted:
@@ -104,7 +116,7 @@ class Soak:
             self.runs += 1
             self._unwanted |= not self.user.may_record
 
-    def take_reading(self) -> Reading:
+    def _settle(self) -> None:
         runners = self.user.window.findChildren(Runner)
         wait_until(lambda: not workers() and not any(each.busy for each in runners))
         # The engine keeps its pool for the life of the process.
@@ -113,7 +125,11 @@ class Soak:
             self._fail(f"leaked threads: {', '.join(leaked)}")
         self.user.answer_dialogs()
         self.check()
+
+    def take_reading(self) -> Reading:
+        self._settle()
         gc.collect()
+        release_free_memory()  # as the idle window would within two seconds
         process = psutil.Process()
         megabytes, widgets = process.memory_info().rss // 10**6, len(QApplication.allWidgets())
         return Reading(len(self.done), megabytes, process.num_threads(), widgets)
@@ -154,6 +170,7 @@ def main() -> int:
         app.setQuitOnLastWindowClosed(False)
         soak, verdict = Soak(Path(folder), arguments.seed), ""
         try:
+            soak.tour()
             header = ["Actions", "Resident MB", "Threads", "Widgets"]
             print_table(f"Seed {arguments.seed}", header, soak.run(arguments.actions))
         except SoakFailure as failure:

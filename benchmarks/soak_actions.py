@@ -1,12 +1,11 @@
 """A restless user, who works the window with real mouse, key and drop events."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from random import Random
 from time import monotonic
 
-import numpy as np
 from PySide6.QtCore import (
     QEvent,
     QEventLoop,
@@ -23,20 +22,23 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QApplication,
+    QComboBox,
     QDialog,
     QFileDialog,
     QLineEdit,
     QMenu,
     QMessageBox,
+    QTabBar,
     QWidget,
 )
 
-import milgui
 from engine.evaluation.protocols import HoldOut, KFold, LeaveOneOut
-from engine.methods.registry import METHODS
+from engine.methods.citation.settings import METRIC
+from engine.methods.registry import FIRST_METHOD, METHODS
 from milgui.gui.controllers.error_reports import ErrorReports
 from milgui.gui.launch import make_window
 from milgui.gui.main_window import MainWindow
+from .soak_files import write_bad_files, write_bags
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 PATIENCE_SECONDS = 600  # a first run compiles
@@ -69,8 +71,8 @@ class RestlessUser:
 
     def __init__(self, folder: Path, random: Random, methods: Sequence[str]) -> None:
         self._folder, self._random, self._methods = folder, random, methods
-        self._files = [_write_bags(folder, number) for number in range(3)]
-        self._bad_files = _write_bad_files(folder, self._files[0])
+        self._files = [write_bags(folder, number) for number in range(3)]
+        self._bad_files = write_bad_files(folder, self._files[0])
         self._project = folder / "work.milgui"
         self.may_record = False  # whether a run that was started and not stopped may still land
         self.window = self._new_window()
@@ -85,8 +87,10 @@ class RestlessUser:
             self.open_cell: 3,
             self.stop: 12,
             self.switch_method: 9,
+            self.switch_metric: 3,
             self.switch_evaluation: 5,
             self.switch_tab: 12,
+            self.turn_page: 4,
             self.turn_inspection_page: 4,
             self.select: 8,
             self.restore: 6,
@@ -108,6 +112,56 @@ class RestlessUser:
             (action,) = self._random.choices(list(self.weights), list(self.weights.values()))
             if action():
                 return action.__name__
+
+    def tour(self) -> Iterator[str]:
+        """Runs every method, by each metric, and looks at its results. Then shows every page.
+
+        Chance alone would miss some, and reach others so late that their code counted as growth.
+        The caller lets the work end after each step.
+        """
+        window = self.window
+        self._drop(self._files[0])
+        yield "open_data"
+        self._click(window.form.protocol.buttons[KFold])
+        for method in self._methods:
+            self._choose(window.form.method, method)
+            chooser = window.form.parameters.controls.get(METRIC.name)
+            for metric, _ in reversed(METRIC.choices) if chooser else [("", "")]:
+                if isinstance(chooser, QComboBox):
+                    self._choose(chooser, metric)
+                self.run()
+                yield f"run {method} {metric}"
+                job = window.session.run.result.job if window.session.run else None
+                if not job or (job.method, job.settings.get(METRIC.name, "")) != (method, metric):
+                    raise SoakFailure(f"The tour could not run {method} {metric}")
+            yield from self._inspect()
+        self._choose(window.form.method, FIRST_METHOD)
+        self._drop(self._files[2])  # which has tiles
+        yield "open_data"
+        self.run()
+        yield "run"
+        yield from self._inspect()
+        for action in (window.commands.race, window.commands.search):
+            self._start(action)
+            yield action.text()
+        self.study()
+        yield "study"
+        for place in range(window.tabs.count()):
+            self._show_tab(place)
+            yield "switch_tab"
+            for bar in self._page_bars():
+                for page in range(bar.count()):
+                    self._show_tab(page, bar)
+                    yield "turn_page"
+
+    def _inspect(self) -> Iterator[str]:
+        window = self.window
+        self._click_a_row(window.bag_list.table)
+        self._show_tab(window.tabs.indexOf(window.inspect_view))
+        yield "inspect"
+        for button in window.inspect_view.buttons.values():
+            if self._click(button):
+                yield "turn_inspection_page"
 
     def answer_dialogs(self) -> None:
         """Gives unsaved work up, and cancels all else."""
@@ -167,13 +221,12 @@ class RestlessUser:
         return True
 
     def switch_method(self) -> bool:
-        chooser = self.window.form.method
-        wanted = chooser.findData(self._random.choice(self._methods))
-        key = Qt.Key.Key_Down if wanted > chooser.currentIndex() else Qt.Key.Key_Up
-        for _ in range(chooser.count()):
-            if chooser.currentIndex() != wanted:
-                QTest.keyClick(chooser, key)
-        return True
+        return self._choose(self.window.form.method, self._random.choice(self._methods))
+
+    def switch_metric(self) -> bool:
+        chooser = self.window.form.parameters.controls.get(METRIC.name)
+        metric, _ = self._random.choice(METRIC.choices)
+        return isinstance(chooser, QComboBox) and self._choose(chooser, metric)
 
     def switch_evaluation(self) -> bool:
         kind = self._random.choice([HoldOut, LeaveOneOut, KFold, KFold])
@@ -181,6 +234,12 @@ class RestlessUser:
 
     def switch_tab(self) -> bool:
         return self._show_tab(self._random.randrange(self.window.tabs.count()))
+
+    def turn_page(self) -> bool:
+        """Within the tab on show."""
+        bars = self._page_bars()
+        bar = self._random.choice(bars) if bars else None
+        return bar is not None and self._show_tab(self._random.randrange(bar.count()), bar)
 
     def turn_inspection_page(self) -> bool:
         view = self.window.inspect_view
@@ -259,9 +318,22 @@ class RestlessUser:
         view.scrollTo(index)
         return self._click(view.viewport(), view.visualRect(index).center())
 
-    def _show_tab(self, place: int) -> bool:
-        bar = self.window.tabs.tabBar()
+    def _choose(self, chooser: QComboBox, value: str) -> bool:
+        wanted = chooser.findData(value)
+        key = Qt.Key.Key_Down if wanted > chooser.currentIndex() else Qt.Key.Key_Up
+        for _ in range(chooser.count()):
+            if chooser.currentIndex() != wanted:
+                QTest.keyClick(chooser, key)
+        return True
+
+    def _show_tab(self, place: int, bar: QTabBar | None = None) -> bool:
+        bar = bar or self.window.tabs.tabBar()
         return self._click(bar, bar.tabRect(place).center())
+
+    def _page_bars(self) -> list[QTabBar]:
+        tabs = self.window.tabs
+        bars = tabs.findChildren(QTabBar)
+        return [bar for bar in bars if bar.isVisible() and bar is not tabs.tabBar()]
 
     def _pick(self, action: QAction) -> bool:
         if not action.isEnabled():
@@ -289,29 +361,3 @@ class RestlessUser:
             name.setText(str(path))
             QTest.keyClick(name, Qt.Key.Key_Return)
         return True
-
-
-def _write_bags(folder: Path, number: int) -> Path:
-    """The sets differ in every name and size, so that a stale view cannot pass for a fresh one."""
-    n_bags, size, n_features, n_classes = [(24, 3, 5, 2), (33, 4, 8, 3), (60, 40, 12, 2)][number]
-    rng, codes = np.random.default_rng(number), np.arange(n_bags) % n_classes
-    data = milgui.BagSet.from_bags(
-        [rng.normal(0.4 * code, size=(size, n_features)) for code in codes],
-        [f"class {number}.{code}" for code in codes],
-        ids=[f"bag {number}.{bag}" for bag in range(n_bags)],
-    )
-    path = folder / f"set {number}.{('csv', 'arff', 'npz')[number]}"
-    milgui.save(data, path)
-    return path
-
-
-def _write_bad_files(folder: Path, sound: Path) -> list[Path]:
-    contents = {
-        "empty.csv": b"",
-        "ragged.csv": sound.read_bytes()[:300] + b"\n1,2\n",
-        "junk.arff": bytes(range(256)),
-        "junk.milgui": b"PK\3\4junk",
-    }
-    for name, content in contents.items():
-        (folder / name).write_bytes(content)
-    return [folder / name for name in (*contents, "absent.csv")]

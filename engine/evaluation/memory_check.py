@@ -1,6 +1,7 @@
 """Refuses a job that cannot fit in memory, before any work is done."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -22,9 +23,14 @@ def require_memory(job: Job, plan: Plan, tried: Sequence[Candidate] = ()) -> int
     splits, tried = plan.splits, tried or [{}, *(nested_candidates(job) if job.tune else ())]
     sizes = np.bincount(splits.folds[0, splits.queries])
     n_training = len(plan.pool) - int(sizes[sizes > 0].min())
-    answers = 48 * splits.repeats * len(splits.queries) * len(plan.target.classes)
-    estimators = (job.estimator(**changes) for changes in tried)
-    needed = max(each.memory_needed(plan.pool, n_training) for each in estimators) + answers
+    # Choices are made by classifying the training bags, too.
+    answered = len(plan.pool) if len(tried) > 1 or job.learns_rule else len(splits.queries)
+    answers = splits.repeats * answered * len(plan.target.classes)
+    pool = plan.pool
+    if pool.labels is None:  # as with new bags; but a method's memory depends on the classes
+        pool = replace(pool, labels=np.maximum(plan.target.codes, 0))
+    needed = max(job.estimator(**each).memory_needed(pool, n_training) for each in tried)
+    needed += answers * job.estimator().memory_per_answer(tried)
     ways = [*lighter_methods(job), "use fewer bags, instances or features"]
     check_memory(needed, "This run", f"Close other programs, {', or '.join(ways)}.")
     return needed

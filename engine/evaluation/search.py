@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from operator import attrgetter
 from statistics import fmean
 from typing import Any
 
@@ -10,11 +11,11 @@ import numpy as np
 from engine.data.folds import group_numbers, inner_splits
 from engine.data.splits import Splits
 from engine.data.targets import UNKNOWN, Target, read_numbers
-from engine.methods.contract.answers import Answers
 from engine.methods.contract.method import Axes, cells
 from engine.methods.contract.quick_scores import quick_r2
 from engine.methods.contract.trials import Trials
 from engine.methods.registry import METHODS
+from engine.runtime.arrays import Array
 from engine.runtime.cluster.address import require_dask
 from engine.runtime.compiled.stopwatch import Stopwatch
 from engine.runtime.errors import SettingsError
@@ -22,7 +23,6 @@ from engine.runtime.monitor import ChildMonitor, Monitor
 from .given.folds import GivenFolds
 from .job import Job
 from .memory_check import require_memory
-from .metrics import accuracy
 from .protocols import HoldOut, Plan
 from .running import labels_of, truth_of
 from .tuning.grid import Grid, default_axes
@@ -81,7 +81,8 @@ def search(
                 child,
                 advance,
             )
-            for number, repeats in outcomes(trials, job.scheduler):
+            said = attrgetter("codes" if truth.numbers is None else "predictions")
+            for number, repeats in outcomes(trials, job.scheduler, said):
                 scores[number] += _score(truth, repeats) / len(parts)
     shape = [len(values) for values in checked.values()]
     return Grid(job, checked, scores.reshape(shape), stopwatch.seconds)
@@ -98,11 +99,12 @@ def _can_score(truth: Target) -> bool:
     return len(known) > 0 and (known.numbers is None or known.varies)
 
 
-def _score(truth: Target, repeats: Sequence[Answers]) -> float:
-    if truth.numbers is None:
-        return accuracy(truth.codes, repeats)
+def _score(truth: Target, repeats: Sequence[Array]) -> float:
+    """From each repeat's predicted codes or numbers."""
     known = truth.codes != UNKNOWN
-    return fmean(quick_r2(truth.numbers[known], each.predictions[known]) for each in repeats)
+    if truth.numbers is None:
+        return float((np.array(repeats) == truth.codes)[:, known].mean())
+    return fmean(quick_r2(truth.numbers[known], each[known]) for each in repeats)
 
 
 def _validations(job: Job, plan: Plan) -> list[tuple[Plan, Target]]:

@@ -9,22 +9,24 @@ from contextlib import contextmanager
 from functools import partial
 
 from pyqtgraph.util.garbage_collector import GarbageCollector
-from PySide6.QtCore import QEvent, QSettings, Qt, Signal
+from PySide6.QtCore import QEvent, QSettings, Qt, QTimer, Signal
 from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication, QMessageBox
 
+from engine.runtime.free_memory import release_free_memory, share_one_heap
 from milgui.gui.state.errors import explain
 from milgui.log_file import record, unexpected, where_logged
 from .controllers.error_reports import ErrorReports
 from .controllers.warm_up import Precompiler
 from .main_window import MainWindow
-from .state.background import wait_for_workers
+from .state.background import wait_for_workers, workers
 
 # Qt gives the interpreter up at many calls. At Python's usual 5 ms, winning it back each time
 # from a thread that imports or compiles would freeze the window. Windows waits in whole
 # milliseconds, so with less the threads would spin.
 SWITCH_SECONDS = 0.001 if sys.platform == "win32" else 0.0002
 CLOSING_SECONDS = 1.0
+RELEASE_MS = 2000  # how often an idle window gives its freed memory back
 
 
 class _Application(QApplication):
@@ -46,6 +48,7 @@ def has_display() -> bool:
 @contextmanager
 def application() -> Iterator[QApplication]:
     """The Qt application, with the interpreter set up to share time with background threads."""
+    share_one_heap()
     # macOS also sends the arguments as events, which Qt drops if it knows them.
     app = QApplication.instance() or _Application(["milgui", *sys.argv[1:]])
     assert isinstance(app, QApplication)
@@ -54,10 +57,14 @@ def application() -> Iterator[QApplication]:
     sys.setswitchinterval(SWITCH_SECONDS)
     # Collects on this thread only: a worker that destroyed a discarded widget would crash.
     collector = GarbageCollector(interval=0.5)
+    releaser = QTimer(interval=RELEASE_MS)
+    releaser.timeout.connect(lambda: workers() or release_free_memory())
+    releaser.start()
     try:
         yield app
     finally:
         collector.timer.stop()
+        releaser.stop()
         sys.setswitchinterval(interval)
         if collecting and wait_for_workers(0):
             gc.enable()

@@ -1,5 +1,7 @@
 """Nested tuning: each training fold chooses its settings by a cross-validation of its own."""
 
+from functools import partial
+
 import numpy as np
 
 from engine.data.bags import BagSet
@@ -50,8 +52,8 @@ def choose(
         trials = Trials(
             job.estimator(), candidates, bags, target, splits, seed, child, advance, nested=nested
         )
-        for number, repeats in outcomes(trials, job.scheduler):
-            merits[number] = np.mean([_merit(truth, answers.rows(rows)) for answers in repeats])
+        for number, repeats in outcomes(trials, job.scheduler, partial(_merit, truth, rows)):
+            merits[number] = np.mean(repeats)
     return candidates[int(merits.argmax())]
 
 
@@ -62,8 +64,9 @@ def validation_splits(job: Job, validation: Ints, n_bags: int) -> Splits:
     return Splits.holding_out(validation, n_bags)
 
 
-def _merit(target: Target, answers: Answers) -> float:
+def _merit(target: Target, rows: Ints, answers: Answers) -> float:
     """Accuracy alone ties often and is noisy on few bags, so AUC counts as much."""
+    answers = answers.rows(rows)
     if target.numbers is not None:
         return quick_r2(target.numbers, answers.predictions)
     return quick_balanced_accuracy(target, answers.codes) + quick_auc(target, answers.scores)

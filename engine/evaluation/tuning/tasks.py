@@ -1,18 +1,21 @@
 """Cuts trials into tasks, along the lines that keep the most work shared."""
 
 from collections import defaultdict
+from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from engine.data.splits import Splits
 from engine.methods.contract.answers import Answers, in_bag_order
 from engine.methods.contract.capabilities import SharesFolds, SharesTrials
-from engine.methods.contract.trials import Outcomes, Trials, one_by_one
+from engine.methods.contract.trials import Trials, one_by_one
 from engine.runtime.arrays import Ints
 from engine.runtime.monitor import Monitor
 from engine.runtime.tasks import Advance, run_tasks, unheard
+
+T = TypeVar("T")
 
 
 class _Task(NamedTuple):
@@ -21,7 +24,14 @@ class _Task(NamedTuple):
     fold: int | None  # None for all of the repeat's
 
 
-def outcomes(trials: Trials, scheduler: str | None) -> Outcomes:
+def outcomes(
+    trials: Trials, scheduler: str | None, judge: Callable[[Answers], T]
+) -> Iterator[tuple[int, list[T]]]:
+    """Each candidate's number, and what `judge` made of its answers in each repeat.
+
+    Answers are judged as they come, since with many classes all candidates' would fill the memory.
+    `judge` must be picklable.
+    """
     splits, estimator = trials.splits, trials.estimator
     cheap = estimator.cheap_settings(splits) if isinstance(estimator, SharesTrials) else ()
     sets = trials.alike(range(len(trials.candidates)), cheap)
@@ -33,25 +43,31 @@ def outcomes(trials: Trials, scheduler: str | None) -> Outcomes:
     # The caller's monitor may not be picklable, and each task gets its own.
     sent = replace(trials, monitor=Monitor(traced=False), advance=unheard)
     values = run_tasks(
-        partial(_perform, sent),
+        partial(_perform, sent, judge),
         tasks,
         trials.monitor,
         scheduler,
         lambda done: trials.advance(done / len(tasks)),
     )
-    found: dict[int, list[tuple[Ints, list[Answers]]]] = defaultdict(list)
+    found: dict[int, list[tuple[Ints, list[Any]]]] = defaultdict(list)
     for task, value in zip(tasks, values, strict=True):
         found[task.repeat].append(value)
         if (task.repeat, task.fold) == parts[-1]:
             for place, number in enumerate(task.numbers):
-                yield number, [_joined(folds, place) for folds in found.values()]
+                yield (
+                    number,
+                    [
+                        folds[0][1][place] if task.fold is None else judge(_joined(folds, place))
+                        for folds in found.values()
+                    ],
+                )
             found.clear()
 
 
 def _perform(
-    trials: Trials, task: _Task, monitor: Monitor, advance: Advance
-) -> tuple[Ints, list[Answers]]:
-    """The held-out bags, and each candidate's answers about them."""
+    trials: Trials, judge: Callable[[Answers], Any], task: _Task, monitor: Monitor, advance: Advance
+) -> tuple[Ints, list[Any]]:
+    """The held-out bags, and each candidate's answers about them: judged, if they are complete."""
     if task.fold is None:
         splits = Splits(trials.splits.folds[task.repeat][None], trials.splits.queries)
     else:
@@ -69,11 +85,11 @@ def _perform(
         advance=advance,
     )
     run = estimator.run_trials if isinstance(estimator, SharesTrials) else one_by_one
-    found = dict(run(part))
-    return splits.queries, [found[place][0] for place in range(len(found))]
+    found = {
+        place: judge(answers) if task.fold is None else answers for place, (answers,) in run(part)
+    }
+    return splits.queries, [found[place] for place in range(len(found))]
 
 
 def _joined(folds: list[tuple[Ints, list[Answers]]], place: int) -> Answers:
-    if len(folds) == 1:
-        return folds[0][1][place]
     return in_bag_order([(bags, answers[place]) for bags, answers in folds])

@@ -1,6 +1,6 @@
 """`CitationKNN`, the scikit-learn estimator."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -170,6 +170,11 @@ class CitationKNN(ClassifierByVotes[_Model]):
         if is_plus:
             return copies + memory.of_index(bags, threads, self._takes_numbers)
         return copies + memory.of_table(bags)
+
+    def memory_per_answer(self, tried: Sequence[Mapping[str, Any]]) -> int:
+        depths = [each.get(name, 0) for each in tried for name in ("references", "citers")]
+        bands = 3 if len(tried) == 1 else max(3, self.references, self.citers, *depths)
+        return super().memory_per_answer(tried) + memory.PER_BAND * bands
 
     def folds_share_distances(self, bags: BagSet) -> bool:
         """They do if nothing about the features is learned from a fold."""

@@ -5,6 +5,8 @@ from .core.problem import require_memory_for_table
 from .plus.eight_bit_route import TABLE_SIZE, most_kept
 from .plus.rows import HELD_BYTES
 
+PER_BAND = 32  # of a tally, for each bag and class: a count and a distance in both roles
+
 
 def of_copy(bags: BagSet, *, scaled: bool) -> int:
     """The instances once more, as they are or in float64, with their row numbers."""
@@ -15,7 +17,7 @@ def of_copy(bags: BagSet, *, scaled: bool) -> int:
 def of_index(bags: BagSet, threads: int, numbers: bool = False) -> int:
     """FALCON+, if it starts on one route and ends on another."""
     n_classes = 3 if numbers else max(len(bags.class_counts()), 2)
-    per_bag = 1600 + threads * (80 + 96 * n_classes)  # outlines; scratch space and tallies
+    per_bag = 1600 + 80 * threads + 3 * PER_BAND * n_classes  # outlines, scratch space and a tally
     if bags.is_sparse:
         route = 64 * bags.n_values + 24 * bags.n_features + 16 * threads * bags.n_instances
     else:

@@ -1,7 +1,7 @@
 """The base of every method: scikit-learn's interface outside, `learn` and `answer` inside."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 
@@ -67,6 +67,13 @@ class BagClassifier(ReleasedNames, ClassifierMixin, BaseEstimator, ABC, Generic[
         It is for one fold that trains on `n_training` of these bags and classifies the rest.
         """
         return 4 * 8 * bags.n_values + 64 * len(bags) * bags.n_features
+
+    def memory_per_answer(self, tried: Sequence[Mapping[str, Any]]) -> int:
+        """The bytes, erring high, for each classified bag and class while it tries these settings.
+
+        Unlike `memory_needed`, they add up over folds and repeats.
+        """
+        return 64
 
     def settings_at_size(self, bags: BagSet, n_training: int) -> dict[str, Any]:
         """What its automatic settings come to on so many bags, where a sample's would differ."""

@@ -1,7 +1,8 @@
 """`FAMER`, the scikit-learn estimator."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY
 from functools import partial
 from typing import Any, Self
@@ -103,6 +104,11 @@ class FAMER(KernelClassifier[FamerModel]):
         hashing, is_linear = self.hash_settings(), self.solver_for(bags, n_training) == "linear"
         hashing.check()
         return memory.of_famer(self._size(bags, n_training), hashing, is_linear)
+
+    def memory_per_answer(self, tried: Sequence[Mapping[str, Any]]) -> int:
+        """Settings that share their hashes keep their answers until the last fold is done."""
+        sharing = Counter(tuple(map(each.get, HashSettings._fields)) for each in tried)
+        return super().memory_per_answer(tried) + 16 * max(sharing.values())
 
     def bag_matrix(self, bags: BagSet, monitor: Monitor) -> Floats:
         return KernelClassifier.bag_matrix(clone(self).set_params(solver="kernel"), bags, monitor)

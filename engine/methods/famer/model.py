@@ -140,6 +140,7 @@ def parts_by_each(models: Sequence[FamerModel], bags: BagSet, workers: Workers) 
         batch = bags if len(bags) <= step else bags[start : start + step]
         counts = histograms(batch, hashes, batch.sizes * n_training, workers)
         batches.append([model._parts_from(counts, batch.sizes, workers) for model in models])
+        del counts  # or two batches would be held at once
     return [
         Parts(*map(np.concatenate, zip(*parts, strict=True)))
         for parts in zip(*batches, strict=True)

@@ -82,6 +82,8 @@ class _Task(threading.Thread):
         try:
             self._wait_for_turn()
             self.value = self._work(self.monitor)
+        except Cancelled:
+            self.error = Cancelled()  # without the traceback, which holds all the work's arrays
         except BaseException as error:
             self.error = error
 

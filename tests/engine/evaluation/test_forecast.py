@@ -3,6 +3,7 @@
 import tracemalloc
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from benchmarks.generated import Recipe
@@ -11,7 +12,7 @@ from engine.evaluation.forecast.estimate import Forecast, forecast
 from engine.runtime import limits
 from engine.runtime.errors import Cancelled, DataError, SettingsError
 from engine.runtime.monitor import Monitor
-from milgui import HoldOut, Job, KFold, LeaveOneOut, NewBags, run, search
+from milgui import BagSet, HoldOut, Job, KFold, LeaveOneOut, NewBags, run, search
 from milgui.cli import main
 
 DATA = Recipe(400, 24, 40).in_memory()
@@ -43,6 +44,21 @@ def test_the_memory_estimate_covers_the_real_peak(method, settings):
     finally:
         tracemalloc.stop()
     assert peak <= forecast(job).memory <= 6 * peak
+
+
+def test_tuning_many_classes_keeps_one_tally_and_no_candidates_answers():
+    random = np.random.default_rng(0)
+    data = BagSet.from_bags(list(random.normal(size=(400, 3, 8))), np.arange(400) % 40)
+    job = Job(data, "falcon+", protocol=HoldOut(0), tune=True, n_jobs=4)
+    run(replace(job, data=data[:9]))  # loads the kernels
+    tracemalloc.start()
+    try:
+        run(job)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    tally = 400 * 40 * 2 * 10 * 16  # bags, classes, roles, ranks, bytes
+    assert peak < min(forecast(job).memory, 1.5 * tally)
 
 
 def test_what_cannot_fit_is_refused_with_advice_before_any_work(monkeypatch):

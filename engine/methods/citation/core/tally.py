@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
+from numba import types
 
 from engine.data.targets import NUMBERS, Classes, Target
 from engine.methods.contract.answers import Answers, answers_from
 from engine.runtime.arrays import Floats, Ints
-from engine.runtime.compiled.decorators import compiled, inlined
+from engine.runtime.compiled.atomics import atomic_add, element_pointer
+from engine.runtime.compiled.decorators import compiled, inlined, intrinsic
 from engine.runtime.compiled.references import by_reference
 
 REFERENCE, CITER = 0, 1
@@ -54,26 +57,32 @@ def ballot_codes(target: Target) -> tuple[Ints, float]:
     return np.rint(numbers / unit).astype(np.int64), unit
 
 
-def merged(tallies: Sequence[Tally]) -> Tally:
-    """Adds the others, from other threads, into the first."""
-    total = tallies[0]
-    for tally in tallies[1:]:
-        np.add(total.counts, tally.counts, out=total.counts)
-        np.minimum(total.nearest, tally.nearest, out=total.nearest)
-    return total
+@intrinsic
+def _lower(_: Any, distances: Any, index: Any, distance: Any) -> Any:
+    """An atomic minimum. Floats that are not negative are in the same order as their bits."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer, bits = element_pointer(context, builder, signature, arguments), ir.IntType(64)
+        pointer = builder.bitcast(pointer, bits.as_pointer())
+        builder.atomic_rmw("umin", pointer, builder.bitcast(arguments[2], bits), "monotonic")
+        return context.get_dummy_value()
+
+    return types.void(distances, index, types.float64), generate
 
 
 @inlined
 def cast_vote(tally: Tally, query: int, role: int, rank: int, code: int, distance: float) -> None:
+    """Any thread may vote on any query. A tally for each would multiply the memory."""
     band = 0
     while rank >= tally.limits[band]:
         band += 1
+    counts = tally.counts[query, role, band]
     if tally.unit:
-        tally.counts[query, role, band, 1] += code >> _HALF
-        tally.counts[query, role, band, 2] += code & ((1 << _HALF) - 1)
+        atomic_add(counts, 1, code >> _HALF)
+        atomic_add(counts, 2, code & ((1 << _HALF) - 1))
         code = 0
-    tally.counts[query, role, band, code] += 1
-    tally.nearest[query, role, band, code] = min(tally.nearest[query, role, band, code], distance)
+    atomic_add(counts, code, 1)
+    _lower(tally.nearest[query, role, band], code, distance)
 
 
 def single_votes(codes: Ints, tally: Tally) -> tuple[Ints, Ints]:

@@ -8,7 +8,7 @@ from engine.methods.citation.core.distance import Bags, packed
 from engine.methods.citation.core.hausdorff import hausdorff
 from engine.methods.citation.core.neighbours import Neighbours, begin, finish, offer, radius
 from engine.methods.citation.core.problem import Ballot, Problem, require_memory_for_table
-from engine.methods.citation.core.tally import Tally, merged
+from engine.methods.citation.core.tally import Tally
 from engine.methods.citation.core.voting import is_deep_enough, vote
 from engine.runtime.arrays import Bools, Floats, Ints
 from engine.runtime.compiled.decorators import compiled
@@ -20,7 +20,7 @@ def solve(problem: Problem) -> Tally:
     require_memory_for_table(len(problem.bags))
     problem.bags.gather(problem.workers.monitor)
     bags, ballot, n_bags = packed(problem.bags), problem.ballot(), len(problem.bags)
-    table = np.empty((n_bags, n_bags))
+    table, tally = np.empty((n_bags, n_bags)), problem.empty_tally()
     # Outside cross-validation no query is ever a training bag, so two queries need no distance.
     only_query = (ballot.query_numbers >= 0) & (not problem.splits.is_cross_validation)
 
@@ -28,13 +28,13 @@ def solve(problem: Problem) -> Tally:
         scratch = np.empty(problem.bags.sizes.max())
         _fill_table(bags, problem.maximal, only_query, table, scratch, meter)
 
-    def count_votes(meter: Meter) -> Tally:
-        tally, near = problem.empty_tally(), Neighbours.among(n_bags)
+    def count_votes(meter: Meter) -> None:
+        near = Neighbours.among(n_bags)
         _vote_from_table(table, ballot, near, np.zeros(n_bags, np.int64), tally, meter)
-        return tally
 
     problem.workers.share(measure)
-    return merged(problem.workers.share(count_votes))
+    problem.workers.share(count_votes)
+    return tally
 
 
 @compiled

@@ -7,7 +7,7 @@ import numpy as np
 from engine.data.bags import BagSet
 from engine.methods.citation.core.neighbours import Neighbours, begin, finish, radius
 from engine.methods.citation.core.problem import Ballot
-from engine.methods.citation.core.tally import CITER, REFERENCE, Tally, cast_vote, merged
+from engine.methods.citation.core.tally import CITER, REFERENCE, Tally, cast_vote
 from engine.methods.citation.core.voting import is_deep_enough, vote
 from engine.runtime.arrays import Floats, Ints
 from engine.runtime.compiled.atomics import atomic_add
@@ -73,17 +73,13 @@ class Search:
         """Adds to the tally, which is empty, and returns it. It settles `pairs` of progress."""
         routes, workers, n = self._routes, self._workers, len(self._sizes)
         self._owed = pairs // n + (np.arange(n) < pairs % n)
-        # A bag votes on other bags' rows only in cross-validation, where each thread needs its own.
-        self._tallies = [tally] + [
-            tally._replace(counts=tally.counts.copy(), nearest=tally.nearest.copy())
-            for _ in range(1, workers.threads if self._request.purpose == CROSS_VOTE else 1)
-        ]
+        self._tally = tally
         if not self._take(routes.first):
             fallback = routes.eight_bit(workers)
             if self._queries is None:  # unusual new bags say nothing about the next ones
                 routes.first = fallback
             self._take(fallback)
-        return merged(self._tallies)
+        return tally
 
     def _take(self, route: Route) -> bool:
         """False if the route gave up."""
@@ -103,13 +99,13 @@ class Search:
 
     def _on_threads(self, batch: Batch, bags: Ints) -> list[int]:
         request, n_bags, queue = self._request, len(self._routes.bags), np.zeros(1, np.int64)
+        tally = self._tally
         has_looked = self.met_crowd or request.purpose == VOTE_ON_NEW
         crowd = n_bags + 1 if has_looked else CROWD + request.depth
 
         def work(lane: int) -> int:
             counters = np.zeros(n_bags, np.int64), np.zeros(1, np.int64)
             scratch = _Scratch(Neighbours.among(n_bags), *counters)
-            tally = self._tallies[lane % len(self._tallies)]
             meter = self._workers.meter(lane)._replace(queue=queue)
             searcher = batch.searcher(*self._rows.sides(scratch.guesses, meter))
             return _search_bags(searcher, bags, request, crowd, scratch, tally, self._owed, meter)
@@ -123,7 +119,7 @@ class Search:
             return
         crowded = tokens.crowded(request.ballot, request.depth) & (self._owed != DONE)
         if request.purpose == CROSS_VOTE:
-            tokens.vote(request.ballot, crowded, self._tallies[0], meter)
+            tokens.vote(request.ballot, crowded, self._tally, meter)
         else:
             request.radii[crowded] = 0
         self._workers.monitor.check()

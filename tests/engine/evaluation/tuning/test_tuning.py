@@ -93,7 +93,7 @@ def test_nested_tuning_on_shuffled_labels_scores_at_chance(method):
 def test_inner_folds_keep_groups_whole(method, monkeypatch):
     seen, outcomes = [], nested.outcomes
     monkeypatch.setattr(
-        nested, "outcomes", lambda trials, place: seen.append(trials) or outcomes(trials, place)
+        nested, "outcomes", lambda trials, *rest: seen.append(trials) or outcomes(trials, *rest)
     )
     run(Job(made_up(groups=np.arange(36) // 3), method, {}, KFold(2, grouped=True), tune=True))
     assert len(seen) == 2
