@@ -12,6 +12,8 @@ from .job import Job
 from .protocols import Plan
 from .tuning.grid import nested_candidates
 
+_FOR_INTERVALS, _PER_SCORED_BAG = 2**20, 512  # bytes, whatever the method
+
 
 def require_memory(job: Job, plan: Plan, tried: Sequence[Candidate] = ()) -> int:
     """Returns the estimated bytes, beyond the data as it is held now.
@@ -31,6 +33,7 @@ def require_memory(job: Job, plan: Plan, tried: Sequence[Candidate] = ()) -> int
         pool = replace(pool, labels=np.maximum(plan.target.codes, 0))
     needed = max(job.estimator(**each).memory_needed(pool, n_training) for each in tried)
     needed += answers * job.estimator().memory_per_answer(tried)
+    needed += _FOR_INTERVALS + _PER_SCORED_BAG * splits.repeats * len(splits.queries)
     ways = [*lighter_methods(job), "use fewer bags, instances or features"]
     check_memory(needed, "This run", f"Close other programs, {', or '.join(ways)}.")
     return needed

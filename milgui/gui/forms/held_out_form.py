@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, QStringListModel, Qt
-from PySide6.QtWidgets import QComboBox, QCompleter, QListView, QWidget
+from PySide6.QtWidgets import QComboBox, QCompleter, QLineEdit, QListView, QWidget
 
 from engine.data.bags import BagSet
 from engine.evaluation.protocols import HoldOut
@@ -59,7 +59,7 @@ class HeldOutForm(ParameterForm):
         self._names, view = QStringListModel(self), QListView(uniformItemSizes=True)
         self.bags.setView(view)
         self.bags.setModel(self._names)
-        self.bags.setEditable(True)
+        self.bags.setLineEdit(QLineEdit(acceptDrops=False))  # a dropped file is for the window
         self.bags.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
         completer = QCompleter(self._names, self)
         completer.setFilterMode(Qt.MatchFlag.MatchContains)

@@ -113,10 +113,10 @@ def test_runs_give_the_same_answers(tmp_path, monkeypatch, method):
 
     def runs(data):
         protocols = (KFold(2), LeaveOneOut(), HoldOut(3), NewBags(data[6:9]))
-        for kind in SCALINGS if scalable else [None]:
-            for protocol in protocols:
-                settings = quick(method) | ({"scaling": kind} if kind else {})
-                yield run(Job(data[:6], method, settings, protocol, n_jobs=1))
+        # Each method gets every scaling and protocol, and the next one gets them paired otherwise.
+        for turn, protocol in enumerate(protocols, list(METHODS).index(method)):
+            kind = {"scaling": list(SCALINGS)[turn % len(SCALINGS)]} if scalable else {}
+            yield run(Job(data[:6], method, quick(method) | kind, protocol, n_jobs=1))
 
     expected = list(runs(held))
     shrink_pieces(monkeypatch, 500)

@@ -63,7 +63,7 @@ def random_bags(random):
 
 @pytest.mark.parametrize("suffix", [".arff", ".csv", ".npz", ".csv.gz"])
 def test_write_then_read_is_the_identity(tmp_path, suffix):
-    for seed in range(150):
+    for seed in range(50 if suffix == ".arff" else 150):  # its header declares 10,000 bags
         data = random_bags(np.random.default_rng(seed))
         save(data, tmp_path / f"a{suffix}")
         back = load(tmp_path / f"a{suffix}", missing="fill" if data.has_missing else None)

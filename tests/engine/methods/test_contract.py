@@ -206,9 +206,9 @@ def test_stop_ends_a_run_and_leaves_a_fitted_estimator_whole(method):
 
 
 def test_tuning_chooses_among_the_declared_settings(method):
-    job = Job(easy(20), method.name, protocol=KFold(2), tune=True)
+    job = Job(easy(12), method.name, protocol=NewBags(easy(20, seed=1)), tune=True)
     result = run(job)
-    assert len(result.chosen) == 2
+    assert len(result.chosen) == 1
     assert all(each in nested_candidates(job) for each in result.chosen)
     assert result.work.progress == 1
     assert result.scores.accuracy > 0.7

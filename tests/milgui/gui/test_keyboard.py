@@ -50,6 +50,7 @@ def test_every_control_has_a_name_shows_its_focus_and_is_reached_by_tab(
     window.commands.search.trigger()
     user.wait()
     window.form.more.setChecked(True)
+    window.form.parameters.more.setChecked(True)
     window.live_view.prepare("famer")
     activate(window, qtbot)
     seen = set()

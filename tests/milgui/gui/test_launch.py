@@ -48,7 +48,7 @@ def python(*arguments, **environment):
         env=kept | environment,
         capture_output=True,
         text=True,
-        timeout=300,
+        timeout=180,
     )
 
 
@@ -89,7 +89,7 @@ with launch.application() as app:
     window.help_menu.show_page("Methods and settings")
     window.opening.open_sample("musk1")
     reader = window.findChild(HelpWindow).reader
-    wait_for(lambda: not window.busy and "Landmark density" in reader.toPlainText())
+    wait_for(lambda: not window.busy and "Instances sampled" in reader.toPlainText())
     for _ in range(2):
         window.run_button.click()
         wait_for(lambda: not window.busy)

@@ -129,6 +129,7 @@ class User:
             self.choose(form.method, method)
         if protocol:
             self.click(form.protocol.buttons[protocol])
+        QApplication.processEvents()  # new controls are hidden until then
         kinds = form.protocol
         forms = (form.parameters, kinds.hold_out, kinds.folds, form.positive, form.options)
         for name, value in settings.items():

@@ -65,9 +65,10 @@ def test_two_clicks_give_the_papers_experiment_and_its_plots_are_the_engines(use
     assert np.array_equal(plotted(panel.distances, "Original"), work.trace[:, Counter.SETTLED])
     assert np.array_equal(plotted(panel.stops, "Stopped early"), work.trace[:, Counter.EARLY_STOPS])
     assert widths(panel.categories) == [work[each] for each in DISTANCE_CATEGORIES]
-    assert widths(panel.filters) == [work[each] for each in (*CONDITIONS, Counter.REUSED)]
+    for_minimal = [CONDITIONS[number - 1] for number in (1, 3, 5, 6)]
+    assert widths(panel.filters) == [work[each] for each in (*for_minimal, Counter.REUSED)]
     assert panel.done.figure.text() == f"{work.distance_calculations:,}"
-    assert panel.avoided.remark.text() == f"{work.all_pairs - work.distance_calculations:,}"
+    assert panel.avoided.figure.text() == f"{work.all_pairs - work.distance_calculations:,}"
     user.click(panel.by_depth)
     assert panel.depths.isVisible()
     assert panel.depths.graph.opts["height"].sum() == work.early_stops > 0
@@ -79,12 +80,13 @@ def test_the_form_builds_the_job_that_python_would(user, window):
     settings = {"distance": "max", "references": 3, "citers": 1, "scaling": "minmax"}
     settings["landmark_density"] = 0.25
     user.configure("falcon", KFold, folds=4, repeats=2, random_state=7, n_jobs=1, **settings)
-    user.configure(positive="0")
+    user.configure(positive="non-musk")
     result = user.run()
-    expected = running.run(Job(load_sample("musk1"), "falcon", settings, KFold(4, 2), 0, 7, 1))
+    data = load_sample("musk1-named")
+    expected = running.run(Job(data, "falcon", settings, KFold(4, 2), "non-musk", 7, 1))
     assert np.array_equal(result.answers.votes, expected.answers.votes)
     assert result.scores.accuracy == expected.scores.accuracy
-    assert result.classes.positive == 0
+    assert result.classes.positive == 1
     done = plotted(window.live_view.panel.distances, "Done")
     assert np.array_equal(done, expected.work.distance_trace)
 
@@ -190,7 +192,7 @@ def test_a_negative_avoided_count_is_shown_as_it_is(user, window):
     trace[-1, Counter.GROUPING] += result.work.avoided + 1234
     costly = replace(result, work=replace(result.work, trace=trace))
     window.session.record(window.session.source, costly)
-    assert window.live_view.panel.avoided.remark.text() == "−1,234"
+    assert window.live_view.panel.avoided.figure.text() == "−1,234"
 
 
 def test_a_race_overlays_every_variant_and_compares_their_answers(user, window):
@@ -284,11 +286,11 @@ def test_whole_set_jobs_suggest_falcon_plus_whose_plots_show_its_own_work(user, 
     assert result.job.method == "falcon+"
     assert panel.search.isVisible()
     assert not panel.stops.isVisible()
-    assert plotted(panel.search, "Ruled out by bounds")[-1] == work[Counter.BAGS_RULED_OUT] > 0
+    assert plotted(panel.search, "Ruled out by estimates")[-1] == work[Counter.BAGS_RULED_OUT] > 0
     assert plotted(panel.search, "Checked exactly")[-1] == work[Counter.BAGS_CHECKED] > 0
     bars = {bar.name: bar.value for bar in panel.categories.bars}
-    assert bars["Pair bounds"] == plotted(panel.bounds, "Pair bounds")[-1]
-    assert bars["Pair bounds"] == work[Counter.PAIR_BOUNDS] > 0
+    assert bars["Estimates for pairs"] == plotted(panel.bounds, "Estimates for pairs")[-1]
+    assert bars["Estimates for pairs"] == work[Counter.PAIR_BOUNDS] > 0
 
 
 def test_the_window_explains_why_heap_avoids_nothing_over_a_whole_set(user, window):

@@ -35,7 +35,7 @@ def test_a_bad_setting_is_named_below_its_control_and_the_result_stays(user, win
     user.configure(landmark_density=text)
     assert user.run() is None
     QApplication.processEvents()
-    assert "Landmark density must be a number from 0.001 to 1" in form.problem.text
+    assert "Instances sampled must be a number from 0.001 to 1" in form.problem.text
     assert 0 < form.problem.y() - form.controls["landmark_density"].y() < 40
     assert window.session.run.result is result
     user.configure(landmark_density="0,5")

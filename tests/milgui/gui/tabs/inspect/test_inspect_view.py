@@ -152,7 +152,7 @@ def test_stepping_and_playing_end_in_the_verdict(viewer, method):
     page = viewer.view.steps
     assert ("so this is FALCON’s" in page.variant.text()) == (method == "falcon+")
     marks = ["✓" in text for text in cells(page.table, "Citer")]
-    for cites, verdict in ((False, "does not cite it."), (True, "so this bag cites it.")):
+    for cites, verdict in ((False, "does not vote on it."), (True, "so this bag votes on it.")):
         viewer.user.click_cell(page.table, marks.index(cites))
         viewer.wait()
         viewer.user.click(page.step_button)

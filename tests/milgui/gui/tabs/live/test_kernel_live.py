@@ -30,7 +30,7 @@ def test_famers_plots_and_tiles_show_the_engines_numbers(window, user):
     assert np.array_equal(plotted(panel, NEEDED), work.trace[:, Counter.SETTLED])
     assert np.array_equal(plotted(panel, HASH_CODES), work.trace[:, Counter.HASHES])
     assert not plotted(panel, COMPARED).any()
-    assert panel.avoided.remark.text() == f"{work.all_pairs:,}"
+    assert panel.avoided.figure.text() == f"{work.all_pairs:,}"
     assert panel.other_work.figure.text() == f"{10 * 476 * 200:,}"
     assert np.array_equal(panel.kernel.image.image, again.posted[KERNEL].matrix)
     bins = again.posted[BIN_WEIGHTS].bins
@@ -84,7 +84,7 @@ def test_nothing_of_famers_stays_on_show_for_another_kernel(window, user):
     assert not panel.weights.isVisible()
     assert plotted(panel, COMPARED)[-1] == work.all_pairs
     assert plotted(panel, WITHIN_BAGS)[-1] == work[Counter.GROUPING] > 0
-    assert panel.avoided.figure.text() == "0.0%"
+    assert panel.avoided.remark.text() == "0.0% of NSK’s"
     assert np.array_equal(panel.kernel.image.image, result.posted[KERNEL].matrix)
     assert f"{result.scores.accuracy:.0f} of 1 right" in panel.accuracy.note.text()
 

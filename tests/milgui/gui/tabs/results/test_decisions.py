@@ -73,7 +73,7 @@ def test_dragging_the_threshold_updates_the_matrix_and_is_optimistic(user, windo
     assert [run.result for run in session.history] == [moved, fair]
     assert PICKED_ON_TEST_BAGS in musk.warnings.text
     qtbot.keyClick(roc.canvas, Qt.Key.Key_Right)
-    assert session.run.result.scores.confusion[:, 1].sum() == moved.scores.confusion[:, 1].sum() + 1
+    assert session.run.result.scores.confusion[:, 0].sum() == moved.scores.confusion[:, 0].sum() + 1
     assert user.run().warnings == fair.warnings
     user.choose(window.form.decisions.kind.controls["threshold"], "fixed")
     user.type(

@@ -40,8 +40,8 @@ def test_scores_votes_and_confusion_are_the_engines(window, result):
     assert view.accuracy.figure.text() == f"{result.scores.accuracy:.1%}"
     assert view.auc.figure.text() == f"{result.scores.auc:.3f}"
     assert cells(view.table, "Bag") == result.ids.tolist()
-    for code in (0, 1):
-        assert cells(view.table, f"Votes {code}") == list(map(str, result.answers.votes[:, code]))
+    for code, name in enumerate(("musk", "non-musk")):
+        assert cells(view.table, f"Votes {name}") == list(map(str, result.answers.votes[:, code]))
     shown = [[int(view.confusion.cells.item(a, b).text()) for b in (0, 1)] for a in (0, 1)]
     assert shown == result.scores.confusion.tolist()
 
@@ -51,11 +51,11 @@ def test_sorting_keeps_rows_whole_and_the_selection_on_its_bag(user, window, res
     user.click_cell(table, 3)
     user.click_header(table, 4)
     votes = dict(zip(result.ids, result.answers.votes[:, 1], strict=True))
-    shown = list(map(int, cells(table, "Votes 1")))
+    shown = list(map(int, cells(table, "Votes non-musk")))
     assert shown == sorted(votes.values()) == [votes[bag] for bag in cells(table, "Bag")]
     assert selected(table) == selected(window.bag_list.table) == [3]
     user.click_header(table, 4)
-    assert list(map(int, cells(table, "Votes 1"))) == shown[::-1]
+    assert list(map(int, cells(table, "Votes non-musk"))) == shown[::-1]
 
 
 def test_a_confusion_cell_selects_its_bags_in_every_table(user, window, result):
@@ -77,7 +77,7 @@ def test_a_filtered_bag_can_be_held_out_by_a_double_click(user, window, qtbot):
     at = table.visualRect(table.model().index(0, 0)).center()
     qtbot.mouseDClick(table.viewport(), Qt.MouseButton.LeftButton, pos=at)
     assert user.run().job.protocol == HoldOut(3)
-    assert "bag Dora held out" in window.live_view.heading.text()
+    assert "Dora held out" in window.live_view.heading.text()
 
 
 def test_many_classes_and_unlabelled_bags(user, window):
