@@ -52,5 +52,5 @@ def likely_places(moves: Moves, project: Path, path: Path) -> list[Path]:
 
 
 def _beside(stored: Json, project: Path) -> Path:
-    relative = stored.get("relative", stored["absolute"])
+    relative = stored.get("relative") or stored["absolute"]
     return Path(os.path.normpath(project.absolute().parent / relative))

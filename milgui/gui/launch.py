@@ -58,7 +58,7 @@ def application() -> Iterator[QApplication]:
     # Collects on this thread only: a worker that destroyed a discarded widget would crash.
     collector = GarbageCollector(interval=0.5)
     releaser = QTimer(interval=RELEASE_MS)
-    releaser.timeout.connect(lambda: workers() or release_free_memory())
+    releaser.timeout.connect(lambda: None if workers() else release_free_memory())
     releaser.start()
     try:
         yield app

@@ -59,7 +59,8 @@ class HeldOutForm(ParameterForm):
         self._names, view = QStringListModel(self), QListView(uniformItemSizes=True)
         self.bags.setView(view)
         self.bags.setModel(self._names)
-        self.bags.setLineEdit(QLineEdit(acceptDrops=False))  # a dropped file is for the window
+        self.bags.setLineEdit(name := QLineEdit())
+        name.setAcceptDrops(False)  # a dropped file is for the window
         self.bags.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
         completer = QCompleter(self._names, self)
         completer.setFilterMode(Qt.MatchFlag.MatchContains)

@@ -11,6 +11,7 @@ from engine.evaluation.protocols import FOLDS, GROUPED, REPEATS
 from engine.evaluation.task import TASK
 from engine.methods.contract.method import Method
 from engine.methods.registry import families
+from milgui.gui.forms.held_out_form import INDEX
 from milgui.gui.forms.job_options import (
     GENERAL_OPTIONS,
     POSITIVE,
@@ -20,7 +21,7 @@ from milgui.gui.forms.job_options import (
     WANTED_SHARE,
 )
 from milgui.gui.forms.method_chooser import described
-from milgui.gui.forms.protocol_form import INDEX, KINDS
+from milgui.gui.forms.protocol_form import KINDS
 from milgui.gui.state.help_titles import (
     BAGS,
     EVALUATION,
