@@ -57,7 +57,7 @@ class Preferences(Controller):
 class _Layout:
     def __init__(self, settings: QSettings, workspace: Workspace, menu: ViewMenu) -> None:
         self._window, self._settings, self._workspace = workspace.window(), settings, workspace
-        self._panels = menu.panels
+        self._menu, self._panels = menu, menu.panels
         self._splitters: dict[str, QSplitter] = {"columns": workspace, "rows": workspace.bags_panel}
         self._saved = stored_json(settings, "layout")
         # Qt checks the bytes, and moves a window back that would be off every screen.
@@ -71,7 +71,7 @@ class _Layout:
                 splitter.setSizes(sizes)
 
     def save(self) -> None:
-        layout = self._saved | {name: each.isChecked() for name, each in self._panels.items()}
+        layout = self._saved | self._menu.wanted_panels()
         for name, splitter in self._splitters.items():
             # One that is hidden, in whole or part, has no sizes of its own.
             if splitter.isVisible() and all(splitter.sizes()):

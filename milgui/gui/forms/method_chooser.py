@@ -17,7 +17,8 @@ _LIST_HEIGHT = 600  # pixels, so that it fits a small screen; beyond that it scr
 
 
 def described(method: Method) -> str:
-    return f"{method.help} Use: {method.use}" if method.use else method.help
+    use = method.use
+    return f"{method.help} Use it {use[0].lower()}{use[1:]}" if use else method.help
 
 
 def list_methods(box: QComboBox) -> None:

@@ -1,10 +1,12 @@
 """The tabs, and which of them comes to the front."""
 
+from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from milgui.gui.state.session import Session
 
 _NAMES = ("Data", "Live", "Results", "Inspect", "Tune", "Compare", "Study")
+_LEAST_SIZE = QSize(0, 585)  # in less height the plots would be crushed, so the tabs scroll
 _SHOWING = {
     "run": ("Live", "Results", "Compare"),
     "classify": ("Results", "Live"),
@@ -20,6 +22,9 @@ class Tabs(QTabWidget):
         super().__init__()
         self._session = session
         self.tabBar().setAccessibleName("Views")
+
+    def minimumSizeHint(self) -> QSize:
+        return super().minimumSizeHint().expandedTo(_LEAST_SIZE)
 
     def fill(self, *views: QWidget) -> None:
         for view, name in zip(views, _NAMES, strict=True):

@@ -35,6 +35,8 @@ class ViewMenu(QMenu):
             action.setCheckable(True)
             action.setChecked(True)
             action.toggled.connect(panel.setVisible)
+        self._gave_way = False  # whether the bags' panel is hidden only for want of room
+        workspace.narrow_changed.connect(self._make_room)
         self._need_data = self.actions()
         self.full_screen = self.addAction("&Full screen", self._toggle_full_screen)
         self.full_screen.setShortcuts(
@@ -48,6 +50,15 @@ class ViewMenu(QMenu):
     def set_has_data(self, has_data: bool) -> None:
         for action in self._need_data:
             action.setEnabled(has_data)
+
+    def wanted_panels(self) -> dict[str, bool]:
+        shown = {name: action.isChecked() for name, action in self.panels.items()}
+        return shown | {"bags_panel": shown["bags_panel"] or self._gave_way}
+
+    def _make_room(self, is_narrow: bool) -> None:
+        is_wanted = self.wanted_panels()["bags_panel"]
+        self._gave_way = is_wanted and is_narrow
+        self.panels["bags_panel"].setChecked(is_wanted and not is_narrow)
 
     def _add_moves(self) -> None:
         tabs = self._workspace.tabs

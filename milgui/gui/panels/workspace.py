@@ -1,18 +1,24 @@
 """The three columns that show once data is open: the job, the tabs, and the bags and runs."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QLayout, QSplitter, QTabWidget, QWidget
 
 from milgui.gui.widgets.basics import scrolling
 from milgui.gui.widgets.layout import GAP, vbox
 
+_LEAST_WIDTH = 1120  # for all three columns
+
 
 class Workspace(QSplitter):
+    narrow_changed = Signal(bool)
+
     def __init__(self, tabs: QTabWidget) -> None:
         super().__init__(handleWidth=GAP + 2, childrenCollapsible=False)
         self.job_panel, self.tabs = QWidget(), tabs
         self.bags_panel = QSplitter(Qt.Orientation.Vertical, handleWidth=GAP)
         self.areas: tuple[QWidget, ...] = ()
+        self._is_narrow = False
         for place, part in enumerate((self.job_panel, scrolling(tabs), self.bags_panel)):
             self.addWidget(part)
             self.setStretchFactor(place, int(place == 1))
@@ -23,6 +29,12 @@ class Workspace(QSplitter):
         self.bags_panel.addWidget(runs)
         self.areas = (self.job_panel, self.tabs, bags, runs)
         self.reset_sizes()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if self._is_narrow != (self.width() < _LEAST_WIDTH):
+            self._is_narrow = not self._is_narrow
+            self.narrow_changed.emit(self._is_narrow)
 
     def reset_sizes(self) -> None:
         left, right = self.job_panel.minimumSizeHint().width(), 19 * self.fontMetrics().height()

@@ -99,6 +99,8 @@ def set_tone(widget: QWidget, tone: str) -> None:
 class Line(QLabel):
     """One line of text that is shortened, rather than widening the window, if it does not fit."""
 
+    least_scale = 1.0  # to which the text shrinks first
+
     def __init__(self, text: str = "", role: str = "") -> None:
         super().__init__()
         self.setTextFormat(Qt.TextFormat.PlainText)
@@ -112,13 +114,15 @@ class Line(QLabel):
         return QSize(super().sizeHint().width() + 2, self.fontMetrics().height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        area = self.contentsRect()
-        shown = self.fontMetrics().elidedText(
-            " ".join(self.text().splitlines()), Qt.TextElideMode.ElideRight, area.width()
-        )
+        area, text = self.contentsRect(), " ".join(self.text().splitlines())
+        metrics = self.fontMetrics()
+        scale = min(1, max(self.least_scale, area.width() / (metrics.horizontalAdvance(text) + 2)))
+        area.setSize(area.size() / scale)
+        shown = metrics.elidedText(text, Qt.TextElideMode.ElideRight, area.width())
         if (tip := "" if shown == self.text() else tooltip(self.text())) != self.toolTip():
             self.setToolTip(tip)
         with QPainter(self) as painter:
+            painter.scale(scale, scale)
             painter.drawText(area, self.alignment(), shown)
 
 
@@ -146,6 +150,7 @@ class Tile(Card):
         self._name = name
         self.title.setProperty("role", "muted")
         self.figure, self.remark = Line("–", "figure"), Line("", "small")
+        self.figure.least_scale = 0.5  # a count that is cut short reads as a smaller one
         self.body.setSpacing(0)
         self.add(self.figure, self.remark)
         self.explain()

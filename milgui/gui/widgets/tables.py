@@ -161,10 +161,8 @@ class SortableTable(TableView):
         self.rows.fill(bags, columns)
         sample = {*range(0, len(bags), max(1, len(bags) // 100)), *range(min(len(bags), 20))}
         width = self.fontMetrics().horizontalAdvance
-        self._widths = [
-            min(self.widest_column, max(map(width, {each.title, *map(each.text, sample)}))) + 12
-            for each in columns
-        ]
+        texts = ({*each.title.split("\n"), *map(each.text, sample)} for each in columns)
+        self._widths = [min(self.widest_column, max(map(width, each))) + 12 for each in texts]
         self._widths = [
             width if each.bold is None else round(width * _BOLD_WIDTH)
             for width, each in zip(self._widths, columns, strict=True)

@@ -90,6 +90,11 @@ def test_no_content_sets_the_size_of_the_window(user, window):
             window.tabs.setCurrentIndex(tab)
             QApplication.processEvents()
             assert window.size() == size
+        assert window.bag_list.isVisible() == (size.width() == 1280)
+    assert window.view_menu.wanted_panels()["bags_panel"]
+    window.resize(1280, 720)
+    QApplication.processEvents()
+    assert window.bag_list.isVisible()
     user.click(window.notice.all_button)
     assert window.findChild(QPlainTextEdit).toPlainText() == "\n".join(notes)
 

@@ -133,7 +133,7 @@ class ResultsView(Page):
         self.confusion.setVisible(scored)
         self.confusion.show_result(result)
         self._show_predicted(result)
-        self._splitter.setSizes([700, 300, 560] if len(result.classes) <= 5 else [400, 600, 0])
+        self._splitter.setSizes([660, 340, 560] if len(result.classes) <= 5 else [400, 600, 0])
         self.table.fill(result.bags, result_columns(result) + self.top_instances.columns)
         self.table.setMinimumWidth(min(self.table.least_width(), _MOST_TABLE_WIDTH))
         self.score_note.setText(footnote(result))

@@ -111,7 +111,7 @@ def write(
 ) -> None:
     painter.setPen(colour(role))
     shown = painter.fontMetrics().elidedText(
-        " ".join(text.splitlines()), Qt.TextElideMode.ElideRight, int(area.width())
+        " ".join(text.splitlines()), Qt.TextElideMode.ElideMiddle, int(area.width())
     )
     painter.drawText(area, align, shown)
 

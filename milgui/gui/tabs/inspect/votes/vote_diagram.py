@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF, QRectF, Signal
 from PySide6.QtGui import QMouseEvent, QPainter
 
 from milgui.gui.widgets.focus import point_out
-from milgui.gui.widgets.layout import LEFT, RIGHT
+from milgui.gui.widgets.layout import CENTRED, LEFT, RIGHT
 from milgui.gui.widgets.plots.drawing import (
     Canvas,
     dark_ink,
@@ -97,7 +97,11 @@ class VoteDiagram(Canvas):
         gap, top = _RADIUS + 6, at.y() - line / 2
         if abs(at.x() - middle.x()) < self.width() / 9:
             top += math.copysign(gap + line / 2 - 3, at.y() - middle.y())
-            write(painter, QRectF(at.x() - _NAME_WIDTH / 2, top, _NAME_WIDTH, line), name)
+            # A name keeps to its own half, or two neighbours' would overlap.
+            side, half = round(at.x() - middle.x()), middle.x() - 4
+            left = 0 if side < 0 else half + 8 if side else half / 2
+            align = RIGHT if side < 0 else LEFT if side else CENTRED
+            write(painter, QRectF(left, top, half, line), name, align=align)
         elif at.x() > middle.x():
             room = self.width() - at.x() - gap
             write(painter, QRectF(at.x() + gap, top, room, line), name, align=LEFT)

@@ -41,7 +41,7 @@ def test_scores_votes_and_confusion_are_the_engines(window, result):
     assert view.auc.figure.text() == f"{result.scores.auc:.3f}"
     assert cells(view.table, "Bag") == result.ids.tolist()
     for code, name in enumerate(("musk", "non-musk")):
-        assert cells(view.table, f"Votes {name}") == list(map(str, result.answers.votes[:, code]))
+        assert cells(view.table, f"Votes\n{name}") == list(map(str, result.answers.votes[:, code]))
     shown = [[int(view.confusion.cells.item(a, b).text()) for b in (0, 1)] for a in (0, 1)]
     assert shown == result.scores.confusion.tolist()
 
@@ -51,11 +51,11 @@ def test_sorting_keeps_rows_whole_and_the_selection_on_its_bag(user, window, res
     user.click_cell(table, 3)
     user.click_header(table, 4)
     votes = dict(zip(result.ids, result.answers.votes[:, 1], strict=True))
-    shown = list(map(int, cells(table, "Votes non-musk")))
+    shown = list(map(int, cells(table, "Votes\nnon-musk")))
     assert shown == sorted(votes.values()) == [votes[bag] for bag in cells(table, "Bag")]
     assert selected(table) == selected(window.bag_list.table) == [3]
     user.click_header(table, 4)
-    assert list(map(int, cells(table, "Votes non-musk"))) == shown[::-1]
+    assert list(map(int, cells(table, "Votes\nnon-musk"))) == shown[::-1]
 
 
 def test_a_confusion_cell_selects_its_bags_in_every_table(user, window, result):
