@@ -31,8 +31,8 @@ from .soak_actions import RestlessUser, SoakFailure, pause, wait_until
 from .soak_checks import stale_parts
 
 ACTIONS_PER_READING = 25
-WARM_UP_ACTIONS = 200  # until then, libraries and kernels are still being loaded
 MOST_GROWTH = {"megabytes": 30, "threads": 4, "widgets": 150}
+MOST_GROWTH_IF_CLEARED = 5  # megabytes
 
 
 class Reading(NamedTuple):
@@ -83,6 +83,22 @@ class Soak:
             self.user.abandon()
             raise
         self.done, self.runs = [], 0
+
+    def fill_and_clear(self, rounds: int, runs: int) -> Iterator[list[int]]:
+        """The runs so far, and the megabytes before and after the history is cleared."""
+        cleared = []
+        for done in range(runs, (rounds + 1) * runs, runs):
+            for _ in range(runs):
+                self.user.run()
+                wait_until(lambda: not self.user.window.busy)
+            full = self.take_reading().megabytes
+            self.user.start_afresh()
+            self.user.answer_dialogs()
+            cleared.append(self.take_reading().megabytes)
+            yield [done, full, cleared[-1]]
+        self.runs = 0
+        if (growth := cleared[-1] - cleared[0]) > MOST_GROWTH_IF_CLEARED:
+            raise SoakFailure(f"Growth of {growth} megabytes with the history cleared.")
 
     def check(self) -> None:
         self._check_log()
@@ -144,17 +160,16 @@ class Soak:
 
 
 def check_growth(readings: Sequence[Reading]) -> None:
-    """Compares the first third of the readings after the warm-up with the last.
+    """Compares the first third of the readings with the last. The tour has been the warm-up.
 
     By their peaks, since a window that was just opened has not made all its panels yet.
     """
-    warm = [each for each in readings if each.actions >= WARM_UP_ACTIONS]
-    if third := len(warm) // 3:
+    if third := len(readings) // 3:
         for name, most in MOST_GROWTH.items():
-            values = [getattr(each, name) for each in warm]
+            values = [getattr(each, name) for each in readings]
             growth = max(values[-third:]) - max(values[:third])
             if growth > most:
-                raise SoakFailure(f"Growth of {growth} {name} after the warm-up.")
+                raise SoakFailure(f"Growth of {growth} {name}.")
 
 
 def main() -> int:
@@ -171,6 +186,8 @@ def main() -> int:
         soak, verdict = Soak(Path(folder), arguments.seed), ""
         try:
             soak.tour()
+            header = ["Runs", "Resident MB", "With the history cleared"]
+            print_table("The same job again and again", header, soak.fill_and_clear(5, 50))
             header = ["Actions", "Resident MB", "Threads", "Widgets"]
             print_table(f"Seed {arguments.seed}", header, soak.run(arguments.actions))
         except SoakFailure as failure:

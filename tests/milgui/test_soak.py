@@ -53,10 +53,10 @@ def test_the_soak_finds_what_is_planted(tmp_path):
     leak.join()
 
 
-def test_growth_counts_only_after_the_warm_up():
+def test_steady_growth_fails_and_an_early_step_does_not():
     def readings(megabytes):
         return [Reading(done, megabytes(done), 9, 900) for done in range(25, 501, 25)]
 
-    check_growth(readings(lambda done: 300 + min(done, 200)))
+    check_growth(readings(lambda done: 300 + min(done, 100)))
     with pytest.raises(SoakFailure, match="megabytes"):
         check_growth(readings(lambda done: 300 + done // 5))

@@ -73,11 +73,8 @@ class CurvePlot(Plot):
         self.curves, self._lines = curves, []
         lines = [self._corners(curve) for curve in curves]
         if len(curves) > len(_ROLES):  # they look alike, and one item is far quicker than many
-            lines = [
-                np.hstack(
-                    [np.pad(each, [(0, 0), (0, 1)], constant_values=np.nan) for each in lines]
-                )
-            ]
+            gap = np.full((2, 1), np.nan)
+            lines = [np.hstack([part for line in lines for part in (line, gap)])]
         for x, y in lines:
             self._lines.append(pg.PlotCurveItem(x, y, antialias=True, connect="finite"))
             self.item.addItem(self._lines[-1])
