@@ -345,7 +345,7 @@ class RestlessUser:
     def _drop(self, path: Path) -> bool:
         data, at, copy = QMimeData(), QPointF(self.window.rect().center()), Qt.DropAction.CopyAction
         data.setUrls([QUrl.fromLocalFile(str(path))])
-        QApplication.sendEvent(self.window, QDragEnterEvent(at, copy, data, LEFT, PLAIN))
+        QApplication.sendEvent(self.window, QDragEnterEvent(at.toPoint(), copy, data, LEFT, PLAIN))
         QApplication.sendEvent(self.window, QDropEvent(at, copy, data, LEFT, PLAIN))
         return True
 

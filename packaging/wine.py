@@ -69,7 +69,8 @@ def set_up() -> None:
 def _requirements() -> list[str]:
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     extras = project["optional-dependencies"]
-    optional = (each for name in ("build", "dask", "parquet", "r") for each in extras[name])
+    # Not Dask: its clock waits for Windows's coarse ticks, and under Wine can wait for ever.
+    optional = (each for name in ("build", "parquet", "r") for each in extras[name])
     testing = (each for each in extras["dev"] if each.startswith("pytest"))
     return [*project["dependencies"], *optional, *testing, *_ALSO_NEEDED]
 

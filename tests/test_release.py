@@ -1,5 +1,6 @@
 """`benchmarks.release` runs a tree by its public names, and notices every kind of difference."""
 
+import shutil
 from copy import deepcopy
 
 import numpy as np
@@ -40,6 +41,7 @@ def test_a_difference_is_named(outcome, part, name, change):
     assert differences(outcome, changed) == [name]
 
 
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 def test_an_unknown_revision_is_named(tmp_path):
     with pytest.raises(SystemExit, match="git cannot unpack no-such-revision"):
         unpack("no-such-revision", tmp_path)

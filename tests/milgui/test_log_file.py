@@ -31,6 +31,7 @@ def test_the_log_stays_small_and_keeps_the_latest():
     assert [f"number {number}\n" in text for number in (0, 55, 59)] == [False, True, True]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="sets XDG_RUNTIME_DIR")
 def test_the_log_falls_back_and_then_does_without(tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     monkeypatch.setenv("MILGUI_LOG_DIR", str(tmp_path / "file" / "log"))

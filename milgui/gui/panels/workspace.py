@@ -8,6 +8,7 @@ from milgui.gui.widgets.basics import scrolling
 from milgui.gui.widgets.layout import GAP, vbox
 
 _LEAST_WIDTH = 1120  # for all three columns
+_LEAST_BAGS_WIDTH = 266  # for a name, a label and a prediction
 
 
 class Workspace(QSplitter):
@@ -37,6 +38,7 @@ class Workspace(QSplitter):
             self.narrow_changed.emit(self._is_narrow)
 
     def reset_sizes(self) -> None:
-        left, right = self.job_panel.minimumSizeHint().width(), 19 * self.fontMetrics().height()
+        left = self.job_panel.minimumSizeHint().width()
+        right = max(19 * self.fontMetrics().height(), _LEAST_BAGS_WIDTH)
         self.setSizes([left, max(1, self.width() - left - right - 2 * self.handleWidth()), right])
         self.bags_panel.setSizes([600, 400])

@@ -254,7 +254,7 @@ def test_bad_options_and_paths(tmp_path):
         load(path, lable=1)
     with pytest.raises(Question, match=r"--label 'klass'.*'label'"):
         load(path, label="klass")
-    with pytest.raises(DataError, match=r"nothing\.csv: No such file"):
+    with pytest.raises(DataError, match=r"nothing\.csv: (No such file|File not found)"):
         load(tmp_path / "nothing.csv")
 
 

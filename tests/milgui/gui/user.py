@@ -119,7 +119,7 @@ class User:
         data = QMimeData()
         data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
         at, copy = QPointF(self.window.rect().center()), Qt.DropAction.CopyAction
-        QApplication.sendEvent(self.window, QDragEnterEvent(at, copy, data, LEFT, PLAIN))
+        QApplication.sendEvent(self.window, QDragEnterEvent(at.toPoint(), copy, data, LEFT, PLAIN))
         QApplication.sendEvent(self.window, QDropEvent(at, copy, data, LEFT, PLAIN))
         self.wait()
 

@@ -80,6 +80,7 @@ def _vote_columns(votes: Ints, names: list[str]) -> list[Column]:
 
     if len(names) <= MOST_VOTE_COLUMNS:
         return [
-            value_column(f"Votes\n{n}", votes[:, code], str, meaning) for code, n in enumerate(names)
+            value_column(f"Votes\n{n}", votes[:, code], str, meaning)
+            for code, n in enumerate(names)
         ]
     return [Column("Votes", votes.max(axis=1), all_classes, meaning, wordy=True)]

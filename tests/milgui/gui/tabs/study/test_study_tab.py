@@ -4,6 +4,7 @@ import threading
 
 import pytest
 from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QMenu
 
 from engine.evaluation.study import filling
 from milgui import Job, KFold, run, save, standings
@@ -15,7 +16,7 @@ from tests.milgui.gui.user import PATIENCE_MS, row_texts
 def pick(user, menu, *texts):
     menu.aboutToShow.emit()
     for text in texts[:-1]:
-        menu = next(each for each in menu.actions() if each.text() == text).menu()
+        menu = next(each for each in menu.findChildren(QMenu) if each.title() == text)
     next(each for each in menu.actions() if each.text().startswith(texts[-1])).trigger()
     user.wait()
 
