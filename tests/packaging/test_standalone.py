@@ -26,7 +26,7 @@ def script(monkeypatch):
 
 def test_only_requirements_may_be_bundled(script):
     excluded = set(script("contents").excluded_modules())
-    assert {"pytest", "dask", "distributed"} <= excluded
+    assert {"pytest", *filter(importlib.util.find_spec, ("dask", "distributed"))} <= excluded
     assert excluded.isdisjoint({"engine", "milgui", "llvmlite", "shiboken6", "et_xmlfile"})
 
 

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from uuid import uuid4
 
 import pytest
 
@@ -91,14 +92,19 @@ def test_a_moved_program_without_a_home_compiles_again_only_if_a_source_changes(
         command = [sys.executable, "-c", PROGRAM]
         return subprocess.check_output(command, env=environment, cwd=place, text=True).split()
 
+    def change(copy, remark):
+        with (copy / "runtime" / "counters.py").open("a") as file:
+            file.write(f"# {remark}\n")
+
     (tmp_path / "file").touch()
+    this_run = uuid4()  # on Windows the fallback folder outlives the test
     for place in ("here", "there"):
         copy = tmp_path / place / "engine"
         shutil.copytree(Path(engine.__file__).parent, copy, copy_function=shutil.copy)
+        change(copy, this_run)
     assert start(tmp_path / "here") == ["7", "0"]
     assert start(tmp_path / "there") == ["7", "1"]
-    with (copy / "runtime" / "counters.py").open("a") as file:
-        file.write("# changed\n")
+    change(copy, "changed")
     assert start(tmp_path / "there") == ["7", "0"]
 
 

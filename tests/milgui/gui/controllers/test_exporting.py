@@ -3,6 +3,7 @@ import csv
 import json
 import re
 import shlex
+import sys
 from xml.etree import ElementTree
 
 import numpy as np
@@ -75,7 +76,10 @@ def test_the_chemist_tunes_compares_saves_reopens_and_exports(
     assert "&lt;i&gt;active" in page
 
     user.export(exports.command)
-    assert main([*shlex.split(QGuiApplication.clipboard().text())[1:], "--json"]) == 0
+    command = QGuiApplication.clipboard().text()
+    if sys.platform == "win32":  # PowerShell doubles a quote
+        command = command.replace("''", r"'\''")
+    assert main([*shlex.split(command)[1:], "--json"]) == 0
     repeated = json.loads(capsys.readouterr().out)["predictions"]
     assert [each["predicted"] for each in repeated] == adopted.answers.predictions.tolist()
     user.export(exports.python)

@@ -21,7 +21,8 @@ def assert_as_at_a_first_start(window):
     assert (job.protocol, job.seed, job.n_jobs, job.tune) == (HoldOut(0), 0, -1, False)
     assert job.scheduler is None
     assert window.view_menu.themes["system"].isChecked()
-    assert all(window.workspace.sizes())
+    assert all(window.view_menu.wanted_panels().values())
+    assert window.form.isVisible()
 
 
 def test_choices_come_back_until_they_are_reset(another_user, qtbot):

@@ -17,7 +17,7 @@ def test_the_list_is_grouped_says_when_to_use_each_method_and_fits_the_window(us
     user.click_cell(box.view(), box.findData("stk"))
     box.hidePopup()
     assert box.currentData() == "stk"
-    assert window.form.method_help.text().endswith(METHODS["stk"].use)
+    assert window.form.method_help.text().endswith(f"Use it i{METHODS['stk'].use[1:]}")
 
 
 def test_the_keys_skip_the_headings(user, window, qtbot):
