@@ -1,5 +1,5 @@
 ; Installs for one user, so it needs no administrator. installer.py defines the ${NAMES}.
-Unicode true
+Target "${TARGET}"
 Name "milgui ${VERSION}"
 OutFile "${INSTALLER}"
 Icon "${ICON}"

@@ -17,6 +17,8 @@ def make_installer() -> int:
     if program is None:
         sys.exit("The installer needs NSIS, but makensis was not found.")
     values = {
+        # NSIS for Windows comes with only 32-bit stubs, which a 64-bit Wine cannot run.
+        "TARGET": "x86-unicode" if sys.platform == "win32" else "amd64-unicode",
         "VERSION": _VERSION,
         "APP": ROOT / "dist" / "milgui",
         "ICON": ROOT / "build" / "milgui" / "milgui.ico",
