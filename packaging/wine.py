@@ -105,7 +105,10 @@ def check_installer() -> None:
     entries = "".join(wine("reg", "query", key, "/s")[1] for key in keys)
     wanted = ("REG_SZ    milgui.project", r'\milgui.exe" "%1"', "UninstallString")
     expect(all(words in entries for words in wanted), "it registers .milgui files and itself")
+    # Wine's own C library lacks functions that NumPy calls, and that of Windows 10 has.
+    library = Path(shutil.copy(PYTHON / "ucrtbase.dll", folder))
     code, report = wine(folder / "milgui.com", "self-test")
+    library.unlink()
     expect(code == 0 and "Self-test passed" in report, "the installed app passes its self-test")
     wine(folder / "uninstall.exe", "/S")
     deadline = time.monotonic() + 120  # it hands over to a copy of itself
