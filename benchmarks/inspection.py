@@ -22,6 +22,7 @@ from milgui.gui.launch import application, has_display
 from milgui.gui.main_window import MainWindow
 from milgui.gui.state.background import wait_for_workers
 from milgui.gui.state.session import Source
+from milgui.gui.tabs.inspect import task_queue
 from milgui.gui.tabs.inspect.task_queue import Kind
 from milgui.gui.tabs.inspect.view import MAP, WHY
 from .harness import Targets, benchmark_set, print_table
@@ -99,6 +100,7 @@ def frames_per_second(window: MainWindow, instances: bool) -> float:
 
 def measure(window: MainWindow, slowest: list[float], rates: list[float]) -> Iterator[list[str]]:
     view = window.inspect_view
+    task_queue.AHEAD_MS = 600_000  # so that every fold is ready, and the clicks alone are timed
     for name in ("corel20", "harddrive"):
         source = Source(benchmark_set(name))
         bags = np.random.default_rng(0).permutation(len(source.bags)).tolist()
