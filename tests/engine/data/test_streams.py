@@ -1,7 +1,6 @@
 """Streamed bags give what bags in memory give, without being gathered."""
 
 import pickle
-import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -26,6 +25,7 @@ from engine.runtime.monitor import Monitor
 from engine.storage.origin import Origin
 from engine.storage.project import Dataset, MissingData, Project, load_project, save_project
 from tests.engine.made_up import assert_same_answers, made_up, quick
+from tests.engine.peak_memory import peak_of
 from tests.engine.streamed import (
     assert_same_bags,
     loaded_both_ways,
@@ -41,15 +41,6 @@ def both_ways(folder, n_bags=12, **details):
     data = made_up(n_bags, **details)
     write_folder(folder, [bag.astype(np.float32) for bag in data], data.labels)
     return loaded_both_ways(folder, missing="fill")
-
-
-def peak_of(work):
-    tracemalloc.start()
-    try:
-        work()
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
 
 
 @pytest.mark.parametrize("kind", SCALINGS)

@@ -1,6 +1,5 @@
 """Estimates before a run: memory against what is really taken, time against a known law."""
 
-import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +13,7 @@ from engine.runtime.errors import Cancelled, DataError, SettingsError
 from engine.runtime.monitor import Monitor
 from milgui import BagSet, HoldOut, Job, KFold, LeaveOneOut, NewBags, run, search
 from milgui.cli import main
+from tests.engine.peak_memory import peak_of
 
 DATA = Recipe(400, 24, 40).in_memory()
 
@@ -37,12 +37,7 @@ def test_a_small_job_needs_no_pilot_and_no_words(monkeypatch):
 def test_the_memory_estimate_covers_the_real_peak(method, settings):
     job = Job(DATA, method, settings, HoldOut(0))
     run(job)  # loads the kernels
-    tracemalloc.start()
-    try:
-        run(job)
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
+    peak = peak_of(run, job)
     assert peak <= forecast(job).memory <= 6 * peak
 
 
@@ -51,12 +46,7 @@ def test_tuning_many_classes_keeps_one_tally_and_no_candidates_answers():
     data = BagSet.from_bags(list(random.normal(size=(400, 3, 8))), np.arange(400) % 40)
     job = Job(data, "falcon+", protocol=HoldOut(0), tune=True, n_jobs=4)
     run(replace(job, data=data[:9]))  # loads the kernels
-    tracemalloc.start()
-    try:
-        run(job)
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
+    peak = peak_of(run, job)
     tally = 400 * 40 * 2 * 10 * 16  # bags, classes, roles, ranks, bytes
     assert peak < min(forecast(job).memory, 1.5 * tally)
 

@@ -5,7 +5,6 @@ import json
 import pickle
 import subprocess
 import sys
-import tracemalloc
 from dataclasses import replace
 from pathlib import Path
 
@@ -43,6 +42,7 @@ from milgui import (
 from tests.engine import streamed
 from tests.engine.made_up import quick
 from tests.engine.methods.trial import TRIAL, NearestCentre, Unsaveable
+from tests.engine.peak_memory import peak_of
 
 ROOT = Path(__file__).parents[3]
 NAMES = [*METHODS, TRIAL.name]
@@ -226,27 +226,18 @@ def test_a_search_gives_the_scores_of_plain_runs(method):
         assert accuracy == run(grid.job_at(index)).scores.accuracy
 
 
-def peak_memory(job):
-    tracemalloc.start()
-    try:
-        run(job)
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
-
-
 def test_the_forecast_of_memory_errs_high(method, monkeypatch):
     random = np.random.default_rng(0)
     data = BagSet.from_bags(list(random.normal(size=(60, 30, 200))), np.arange(60) % 2)
     job = Job(data, method.name, protocol=HoldOut())
     run(replace(job, data=data[:6]))  # compiles
-    assert peak_memory(job) - data.matrix.nbytes < milgui.forecast(job).memory
+    assert peak_of(run, job) - data.matrix.nbytes < milgui.forecast(job).memory
 
     # Tuned, where classes and new bags take the memory. Two candidates, to be quick.
     monkeypatch.setattr(nested, "nested_candidates", lambda job: nested_candidates(job)[-2:])
     data = BagSet.from_bags(list(random.normal(size=(516, 2, 3))), np.arange(516) % 8)
     job = Job(data[:16], method.name, quick(method.name), NewBags(data[16:]), tune=True)
-    assert peak_memory(job) < require_memory(job, job.protocol.plan(job.data, None, 0))
+    assert peak_of(run, job) < require_memory(job, job.protocol.plan(job.data, None, 0))
 
 
 def test_it_has_a_bag_matrix_or_says_by_name_that_it_has_none(method):
