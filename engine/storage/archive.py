@@ -18,11 +18,12 @@ from engine.runtime.limits import OverLimit, check_memory
 from engine.runtime.monitor import Monitor
 from engine.runtime.safe_write import PathLike, replacing
 from .document import TOO_DEEP, check_values
+from .migrations import upgraded
 
 Json: TypeAlias = dict[str, Any]
 
-VERSIONS = {"project": 2, "model": 2, "cell": 2}
-_DOCUMENTS = {kind: f"milgui-{kind}.json" for kind in VERSIONS}
+VERSION = 3  # of the format that is written
+_DOCUMENTS = {kind: f"milgui-{kind}.json" for kind in ("project", "model", "cell")}
 _NAME_OFFSET = 30  # where a zip file holds the name of its first member
 _BYTES_PER_CHARACTER = 30  # that parsed JSON can take
 _TOO_LARGE = "Close other programs, or open it on a machine with more memory."
@@ -33,11 +34,6 @@ class Writer:
 
     def __init__(self) -> None:
         self.arrays: dict[str, Array] = {}
-        self.version = 1  # the oldest that can hold the file, so that older programs can open it
-
-    def needs(self, version: int) -> None:
-        """Note something that a reader of an earlier version would misread."""
-        self.version = max(self.version, version)
 
     def put(self, array: Array | None) -> Any:
         """What stands for the array in the document."""
@@ -51,7 +47,7 @@ class Writer:
         return name
 
     def write(self, path: PathLike, kind: str, document: Json, monitor: Monitor) -> None:
-        text = as_json({"version": self.version, **document})
+        text = as_json({"version": VERSION, **document})
         total, done = sum(array.nbytes for array in self.arrays.values()) or 1, 0
         with (
             replacing(path) as file,
@@ -85,7 +81,7 @@ class Reader:
 
 
 def kind_of(path: PathLike) -> str | None:
-    """A key of `VERSIONS`, or None. By the first bytes, so that a cut-off file is recognised."""
+    """Such as "project", or None. By the first bytes, so that a cut-off file is recognised."""
     try:
         if not Path(path).is_file():
             return None
@@ -124,13 +120,13 @@ def reading(path: PathLike, kind: str, monitor: Monitor) -> Iterator[Reader]:
             check_memory(entry.file_size * _BYTES_PER_CHARACTER, "Opening it", _TOO_LARGE)
             with archive.open(entry) as member:
                 document = json.loads(member.read(entry.file_size + 1))
-            if document["version"] > VERSIONS[kind]:
+            if document["version"] > VERSION:
                 raise Refusal(
                     f"{path} was saved by a newer milgui, in {kind} format "
-                    f"{document['version']}. This one reads up to {VERSIONS[kind]}: update it."
+                    f"{document['version']}. This one reads up to {VERSION}: update it."
                 )
             check_values(document)
-            yield Reader(archive, document, monitor)
+            yield Reader(archive, upgraded(document, kind), monitor)
     except Refusal:
         raise
     except OverLimit as error:

@@ -3,8 +3,8 @@
 from engine.data.bags import NAMED_COLUMNS, BagSet
 from engine.formats.arrays.npy import checked_csr
 from engine.runtime.limits import check_memory
-from engine.runtime.messages import Message, Option, parts_of
 from .archive import Json, Reader, Writer
+from .notice_codec import get_warnings, put_warnings
 
 _COLUMNS = ("labels", "ids", "groups", "instance_ids", "instance_labels", "coordinates")
 _SPARSE_PARTS = ("data", "indices", "indptr")
@@ -29,8 +29,7 @@ def put_bags(bags: BagSet, writer: Writer) -> Json:
         },
         "tile_size": writer.put(bags.tile_size),
         "feature_names": bags.feature_names,
-        "warnings": bags.warnings,
-        "warning_parts": [parts_of(warning) for warning in bags.warnings],
+        "notices": put_warnings(bags.warnings),
     }
 
 
@@ -52,9 +51,5 @@ def get_bags(stored: Json, reader: Reader) -> BagSet:
         feature_names=stored["feature_names"],
         allow_missing=True,
         name=stored["name"],
-        warnings=list(map(_message, stored.get("warning_parts", ()))) or stored["warnings"],
+        warnings=get_warnings(stored["notices"]),
     )
-
-
-def _message(parts: list[Json]) -> Message:
-    return Message(*(part if isinstance(part, str) else Option(*map(str, part)) for part in parts))

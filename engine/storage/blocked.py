@@ -20,7 +20,6 @@ class Blocked:
     errors: Mapping[int, MissingData]  # by the number that each missing data set had
     needed: Mapping[int, Dataset]  # data sets that are there, and that it refers to
     project: Path
-    version: int
     datasets: Mapping[int, Json]
     results: Mapping[int, Json]
     runs: Sequence[Json]
@@ -91,7 +90,7 @@ def set_aside(
     needed = {number: loaded[number] for number in used - errors.keys()}
     arrays = {name: reader.get(name) for name in set(_texts(entries)) & reader.array_names}
     parts = (datasets, results, runs, grids, study, arrays)
-    blocked = Blocked(errors, needed, project, document["version"], *parts)
+    blocked = Blocked(errors, needed, project, *parts)
     empty: Json = {name: [] for name in ("datasets", "results", "runs", "grids")}
     blocked.add_to(empty, dict.fromkeys(needed, 0), project)  # damage must show now, not in a save
     return rest, blocked

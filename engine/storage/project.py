@@ -55,7 +55,6 @@ def save_project(
     writer, datasets = Writer(), list(project.datasets)
     blocked = project.blocked
     if blocked:
-        writer.needs(blocked.version)
         writer.arrays |= blocked.arrays
         listed = {each.bags for each in datasets}
         datasets += [each for each in blocked.needed.values() if each.bags not in listed]
@@ -91,7 +90,6 @@ def save_project(
         "grids": grids,
     }
     if study:
-        writer.needs(2)
         document["study"] = study
     if blocked:
         needed = {number: number_of(each.bags) for number, each in blocked.needed.items()}

@@ -24,11 +24,11 @@ from engine.methods.contract.live import (
     KernelPicture,
     WeightDistribution,
 )
-from engine.methods.registry import METHODS
 from engine.runtime.arrays import Array, Ints
 from engine.runtime.counters import N_COUNTERS, Counter, Work
 from engine.runtime.monitor import ChildMonitor
 from .archive import Json, Reader, Writer
+from .notice_codec import get_warnings, put_warnings
 from .split_codec import get_given, put_given
 
 _PROTOCOLS: dict[str, Callable[..., Protocol]] = {
@@ -45,17 +45,9 @@ _ANSWERS = ("codes", "probabilities", "scores", "votes")
 
 
 def put_method(job: Job, writer: Writer) -> Json:
-    parameters = METHODS[job.method].parameters
-    unsaid = [(each.name, each.default) for each in parameters if each.is_newer_than_files]
-    settings = dict(item for item in job.settings.items() if item not in unsaid)
-    stored = {name: getattr(job, name) for name in _METHOD} | {"settings": settings}
-    stored["task"] = job.task
-    if job.calibrate or job.threshold is not None:
-        writer.needs(2)
-        stored |= {"calibrate": job.calibrate, "threshold": job.threshold}
-    if job.is_regression:
-        writer.needs(2)
-    elif len(classes := list(job.data.class_counts())) == 2:  # so that no later rule can change it
+    stored = {name: getattr(job, name) for name in (*_METHOD, "task", "calibrate", "threshold")}
+    classes = list(job.data.class_counts())
+    if len(classes) == 2 and not job.is_regression:  # so that no later rule can change it
         stored["positive_label"] = positive_class(classes, job.positive_label)
     return stored
 
@@ -77,7 +69,6 @@ def put_job(job: Job, number_of: Callable[[BagSet], int], writer: Writer) -> Jso
     if isinstance(job.protocol, NewBags):
         protocol = {"kind": "new-bags", "data": number_of(job.protocol.new)}
     elif isinstance(job.protocol, GivenSplits):
-        writer.needs(2)
         protocol = {"kind": "given", **put_given(job.protocol)}
     else:
         kind = next(name for name, each in _PROTOCOLS.items() if each is type(job.protocol))
@@ -138,7 +129,7 @@ def put_result(result: Result, number_of: Callable[[BagSet], int], writer: Write
         "seconds": result.seconds,
         "compile_seconds": result.compile_seconds,
         "shown": _put_posted(result.posted, writer),
-        "warnings": result.warnings,
+        "notices": put_warnings(result.warnings),
         "learned": {name: put(array) for name, array in learned.items()},
     }
 
@@ -174,7 +165,7 @@ def get_result(stored: Json, data: Mapping[int, BagSet], reader: Reader) -> Resu
         stored["seconds"],
         stored["compile_seconds"],
         _get_posted(stored["shown"], repeats, splits, reader),
-        tuple(stored["warnings"]),
+        get_warnings(stored["notices"]),
         tuple(stored["chosen"]),
         tuple(map(float, stored.get("thresholds", ()))),
         estimator=_get_estimator(stored.get("learned", {}), job, reader),

@@ -1,4 +1,4 @@
-"""`milgui evaluate`, `milgui classify` and `milgui train`."""
+"""`milgui evaluate` and `milgui classify`."""
 
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
@@ -7,36 +7,31 @@ from pathlib import Path
 from typing import Any
 
 from engine.data.bags import BagSet
-from engine.data.targets import AS_NUMBERS
-from engine.evaluation.job import Job
 from engine.evaluation.protocols import (
     GivenSplits,
     HoldOut,
-    LeaveOneOut,
     NewBags,
     Protocol,
 )
 from engine.evaluation.result import Result
-from engine.exports.report import settings_text
-from engine.methods.registry import METHODS
 from engine.runtime.errors import SettingsError
-from engine.runtime.limits import check_memory
 from engine.storage.archive import kind_of
-from engine.storage.model import MODEL_SUFFIX, load_model, require_saveable, save_model, train
+from engine.storage.model import load_model
 from engine.storage.origin import Origin
+from . import train_command
 from .fold_options import add_fold_options, folds_from, read_for_folds
+from .forecasting import look_ahead
 from .load_options import add_load_options, origin_from, read_aloud, second_origin_from
 from .method_options import add_method_options, job_from, method_flags_given
 from .outputs import (
     add_output_options,
     check_bags,
     check_outputs,
-    check_target,
     tops_to_print,
     write_outputs,
 )
 from .report import as_json, print_predictions, print_summary
-from .terminal import plain, print_json, say, with_progress
+from .terminal import print_json, say, with_progress
 
 
 def add_commands(commands: Any, chosen: str) -> None:
@@ -65,13 +60,8 @@ def add_commands(commands: Any, chosen: str) -> None:
     add_output_options(classify)
     classify.set_defaults(handler=_classify)
 
-    training = commands.add_parser("train", help="learn from all labelled bags, and save the model")
-    training.add_argument("file", metavar="FILE")
-    training.add_argument(
-        "-o", "--output", required=True, metavar="MODEL", help=f"usually ending in {MODEL_SUFFIX}"
-    )
+    training = train_command.add_command(commands)
     add_common_options(training)
-    training.set_defaults(handler=_train)
 
 
 def _evaluate(arguments: Namespace) -> int:
@@ -117,57 +107,13 @@ def _classify_by_model(arguments: Namespace) -> int:
     return _show(arguments, result, Origin(Path(arguments.file)), new)
 
 
-def _train(arguments: Namespace) -> int:
-    if arguments.scheduler is not None and not arguments.tune:
-        raise SettingsError("train needs --tune for --scheduler: a cluster does only its tuning.")
-    check_target(arguments.output, [arguments.file, *(arguments.load_labels or ())])
-    origin = origin_from(arguments, arguments.file)
-    job = job_from(arguments, read_aloud(origin), LeaveOneOut())
-    require_saveable(job)
-    check_memory(job.data.bytes_to_gather, "A model holds its training bags, so saving it")
-    _look_ahead(replace(job, protocol=NewBags(job.data[:1])))  # which is one fit
-    model, notes = with_progress(
-        lambda monitor: (train(job, monitor, options=origin.options), monitor.notes)
-    )
-    for note in [AS_NUMBERS] * (job.is_regression and job.task is None) + list(notes):
-        say(f"Warning: {note}")
-    with_progress(lambda monitor: save_model(model, arguments.output, monitor=monitor))
-    settings, count = dict(model.job.settings), len(model.job.data)
-    threshold = model.rule.threshold
-    if left_out := len(job.data) - count:
-        say(f"Warning: Bags without a label were left out: {left_out}.")
-    if arguments.json:
-        print_json(
-            {"model": arguments.output, "method": job.method, "settings": settings, "bags": count}
-            | ({} if threshold is None else {"threshold": threshold})
-        )
-    else:
-        label = METHODS[job.method].title
-        print(f"Saved {label}, trained on {count:,} bags, as {plain(arguments.output)}")
-        print(f"Settings: {settings_text(settings)}")
-        if threshold is not None:
-            print(f"Threshold: {threshold:.3g}")
-    return 0
-
-
 def _run(arguments: Namespace, data: BagSet, protocol: Protocol) -> Result:
     job = job_from(arguments, data, protocol)
     check_bags(arguments, protocol.new if isinstance(protocol, NewBags) else data)
     from engine.evaluation.running import run
 
-    _look_ahead(job)
+    look_ahead(job)
     return with_progress(partial(run, job))
-
-
-def _look_ahead(job: Job) -> None:
-    """A script cannot be asked, so a long job goes on after its warning."""
-    from engine.evaluation.forecast.estimate import forecast
-
-    expected = with_progress(partial(forecast, job))
-    if expected.summary:
-        say(expected.summary)
-    if expected.warning:
-        say(f"Warning: {expected.warning} Ctrl-C stops it.")
 
 
 def _show(arguments: Namespace, result: Result, origin: Origin, new: Origin | None = None) -> int:

@@ -41,7 +41,6 @@ METRIC = Parameter(
     "euclidean",
     flags=("--metric",),
     choices=(("euclidean", "Euclidean"), ("cosine", "Cosine")),
-    is_newer_than_files=True,
 )
 SCALING = scaling_parameter("none", " With any scaling, leave-one-out starts afresh for every bag.")
 LANDMARK_DENSITY = Parameter(

@@ -23,7 +23,6 @@ class Parameter:
     minimum: float = -math.inf
     maximum: float = math.inf
     changes_answers: bool = True  # or only the work
-    is_newer_than_files: bool = False  # then they leave out its default, for earlier releases' sake
 
     def check(self, value: Any) -> Any:
         """The value as a plain Python object, or a `SettingsError` that says what is allowed."""

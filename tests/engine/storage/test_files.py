@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from engine.methods.contract.live import fold_scores
-from engine.storage.archive import VERSIONS, kind_of
+from engine.storage.archive import VERSION, kind_of
 from engine.storage.origin import Origin
 from engine.storage.project import Dataset, MissingData, Project, SavedRun, save_project
 from milgui import (
@@ -143,10 +143,10 @@ def test_bags_from_a_model_are_always_embedded(tmp_path):
 def test_every_format_version_still_opens():
     """These files were written by the first release of each version. Never rewrite them."""
     expected = json.loads((KEPT / "expected.json").read_text())
-    for version in range(1, VERSIONS["project"] + 1):
+    for version in (1, 2):
         runs = load_project(KEPT / f"{version}.milgui").runs
         assert [each.result.scores.accuracy for each in runs] == expected[f"{version}.milgui"]
-    for version in range(1, VERSIONS["model"] + 1):
+    for version in (1, 2):
         names = [name for name in expected if name.startswith(f"{version}-") and "model" in name]
         assert len(names) >= (len(RELEASED) if version == 1 else 1)
         for name in names:
@@ -178,7 +178,7 @@ def test_a_model_keeps_its_calibration_and_threshold(options, tmp_path):
     result, expected = load_model(tmp_path / "m").classify(job.protocol.new), run(job)
     assert_same_answers(result, expected)
     assert (result.thresholds, result.intervals) == (expected.thresholds, expected.intervals)
-    assert version_of(tmp_path / "m", "model") == (2 if options else 1)
+    assert version_of(tmp_path / "m", "model") == VERSION
 
 
 def test_a_project_keeps_given_splits_and_thresholds(tmp_path):
@@ -193,14 +193,12 @@ def test_a_project_keeps_given_splits_and_thresholds(tmp_path):
     assert repr(loaded.scores) == repr(result.scores)
     for name in ("intervals", "thresholds", "chosen", "warnings"):
         assert getattr(loaded, name) == getattr(result, name)
-    assert version_of(tmp_path / "p", "project") == 2
-    save_project(a_project(), tmp_path / "p")
-    assert version_of(tmp_path / "p", "project") == 1
+    assert version_of(tmp_path / "p", "project") == VERSION
 
 
 def test_newer_and_other_files_are_refused(tmp_path):
     with zipfile.ZipFile(tmp_path / "new", "w") as archive:
-        archive.writestr("milgui-model.json", json.dumps({"version": VERSIONS["model"] + 1}))
+        archive.writestr("milgui-model.json", json.dumps({"version": VERSION + 1}))
     (tmp_path / "text").write_text("a,b")
     for path, message in [
         (tmp_path / "new", "newer milgui"),
@@ -284,9 +282,7 @@ def test_a_stored_study_of_version_2_opens_whole():
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
-def test_the_metric_is_stored_only_where_an_earlier_release_would_misread(metric, tmp_path):
+def test_a_model_keeps_its_metric(metric, tmp_path):
     model = train(Job(made_up(), "falcon+", {"metric": metric}))
     save_model(model, tmp_path / "model")
     assert load_model(tmp_path / "model").job.settings == model.job.settings
-    with zipfile.ZipFile(tmp_path / "model") as file:
-        assert (b'"metric"' in file.read(file.namelist()[0])) == (metric == "cosine")

@@ -1,0 +1,43 @@
+"""Rewrites the documents of versions 1 and 2 as version 3."""
+
+from typing import Any, TypeAlias
+
+Json: TypeAlias = dict[str, Any]
+
+# How the warnings began that code acts on, with the code and the gravity that they now have.
+_KNOWN_WARNINGS = {
+    "The best score of a grid is optimistic": ("settings_picked_on_test_bags", "doubt"),
+    "These scores are optimistic, since the threshold": ("threshold_picked_on_test_bags", "doubt"),
+    "Groups with bags on both sides of a fold": ("split_groups", "doubt"),
+    "Groups that training and test bags share": ("split_groups", "doubt"),
+    "Test bags with the same instances": ("split_copies", "doubt"),
+    "Every bag was predicted": ("one_prediction", "note"),
+    "This run’s accuracy": ("accuracy_of_guessing", "note"),
+    "This run is no better than chance": ("auc_of_guessing", "note"),
+    "This run is hardly better": ("r2_of_guessing", "note"),
+}
+
+
+def project(document: Json) -> None:
+    for dataset in document["datasets"]:
+        if "bags" in dataset:
+            _bags(dataset["bags"])
+    for result in document["results"]:
+        result["notices"] = [_notice([text]) for text in result.pop("warnings")]
+
+
+def model(document: Json) -> None:
+    _bags(document["bags"])
+
+
+def _bags(bags: Json) -> None:
+    texts = bags.pop("warnings")
+    in_parts = bags.pop("warning_parts", None) or [[text] for text in texts]
+    bags["notices"] = [_notice(parts) for parts in in_parts]
+
+
+def _notice(parts: list[Any]) -> Json:
+    for start, (code, gravity) in _KNOWN_WARNINGS.items():
+        if str(parts[0]).startswith(start):
+            return {"parts": parts, "code": code, "values": {}, "gravity": gravity}
+    return {"parts": parts}
