@@ -8,6 +8,7 @@ import numpy as np
 
 from engine.runtime.arrays import Array, Ints, Matrix, frozen
 from engine.runtime.errors import DataError
+from .absent import Absent
 from .streams import Converted, Joined, Stream, Taken, blocks, is_better_streamed
 
 # Squared distances between larger values could overflow, and infinities all tie.
@@ -66,6 +67,8 @@ def stack_rows(parts: Sequence[Matrix]) -> Matrix:
 
 def some_rows(matrix: Matrix, rows: Ints) -> Matrix:
     """A copy, or a stream if the copy would be large or come from disk."""
+    if isinstance(matrix, Absent):
+        return matrix.with_rows(len(rows))
     if is_better_streamed([matrix], len(rows) * matrix.shape[1] * matrix.dtype.itemsize):
         return Taken(matrix, rows)
     return as_matrix(matrix[rows])
