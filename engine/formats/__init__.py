@@ -48,8 +48,9 @@ def load(source: Any, *, monitor: Monitor | None = None, **options: Any) -> BagS
         Columns that say where an instance lies, that are features whatever they look like, that
         are taken along to the exports as text, or that are left out.
         Several may also be written as "3,5-8".
-    splits : str or int, optional
-        A column of train, val and test, or of folds. It goes to `bag_columns`, and is no feature.
+    splits : str, int or list of them, optional
+        Columns to split the bags by, such as folds or sites. They go to `bag_columns`, and are
+        never features.
     label_above : float, optional
         Makes a numeric label 1 above this value, and 0 otherwise.
     text_labels : bool, default=False

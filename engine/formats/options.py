@@ -9,7 +9,7 @@ from dataclasses import dataclass, fields
 from enum import StrEnum
 from numbers import Real
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 from engine.data.bags import BagSet
 from engine.runtime.errors import SettingsError
@@ -73,13 +73,24 @@ class Options:
     padding: str | None = None
     subfolder: str | None = None
     bag_axis: int | None = None
-    splits: ColumnKey | None = None
+    splits: ColumnKey | Sequence[ColumnKey] | None = None
     label_above: float | None = None
     text_labels: bool = False
 
     @property
     def label_tables(self) -> list[Path]:
         return label_tables(self.labels)
+
+    @property
+    def split_keys(self) -> list[ColumnKey]:
+        """The option `splits` as a list, however it was given."""
+        if self.splits is None:
+            return []
+        return (
+            list(self.splits)
+            if isinstance(self.splits, list | tuple)
+            else [cast(ColumnKey, self.splits)]
+        )
 
     @classmethod
     def checked(cls, given: dict[str, Any]) -> Options:

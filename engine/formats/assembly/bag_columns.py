@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from engine.formats.columns import grouping
-from engine.formats.columns.column_keys import split_column
+from engine.formats.columns.column_keys import split_positions
 from engine.formats.columns.guess import Guess
 from engine.formats.errors import Question
 from engine.formats.options import Options, Role
@@ -15,17 +15,17 @@ from engine.runtime.arrays import Array, Ints
 
 
 def bag_column_positions(table: Table, guess: Guess, bags: Ints, options: Options) -> list[int]:
-    split, found = split_column(table, options), []
+    splits, found = split_positions(table, options), []
     # A label that is cut in two would lose its numbers.
     roles = [Role.IGNORE, Role.CARRY, Role.GROUP] + [Role.LABEL] * (options.label_above is not None)
     for position, (column, role) in enumerate(zip(table.columns, guess.roles, strict=True)):
-        if position != split and (role not in roles or column.role == Role.GROUP):
+        if position not in splits and (role not in roles or column.role == Role.GROUP):
             continue
         if column.doubt or grouping.mixed_bags(bags, column.codes).any():
-            if position == split:
+            if position in splits:
                 fact = f"A bag has more than one value in {table.title(position)}."
                 raise Question(column.doubt or fact, "splits")
-        elif column.n_distinct or position == split:
+        elif column.n_distinct or position in splits:
             found.append(position)
     return found
 

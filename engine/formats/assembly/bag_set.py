@@ -14,6 +14,7 @@ from engine.formats.columns import grouping
 from engine.formats.columns.guess import Guess
 from engine.formats.errors import LabelsOnly, Question, counted, shown
 from engine.formats.options import Options, Role
+from engine.formats.text.column_names import names_description
 from engine.formats.text.table import Column, Table, values_at
 from engine.runtime.arrays import Array, Ints, offsets_of
 from engine.runtime.errors import DataError
@@ -84,9 +85,7 @@ def assemble(table: Table, guess: Guess, options: Options, name: str, monitor: M
         instance_ids=None if instance is None else table.columns[instance].texts()[rows],
         instance_labels=None if instance_labels is None else instance_labels[rows],
         coordinates=np.column_stack(axes)[rows] if axes else None,
-        carried={
-            name: c.texts()[rows] for name, c in _by_name(table, guess.columns_of(Role.CARRY))
-        },
+        carried={name: c.texts()[rows] for name, c in _by_name(table, _carried(table, guess))},
         bag_columns={name: values_by_bag(column, bags) for name, column in facts},
         tile_size=None if table.tile_size is None else table.tile_size[order[offsets[:-1]]],
         feature_names=features.names,
@@ -95,6 +94,13 @@ def assemble(table: Table, guess: Guess, options: Options, name: str, monitor: M
         warnings=list(dict.fromkeys(notices)),
         has_missing=has_missing if on_disk else None,
     )
+
+
+def _carried(table: Table, guess: Guess) -> list[int]:
+    """A scaffold goes along to the exports even where it is the group."""
+    groups = [j for j in guess.columns_of(Role.GROUP) if table.columns[j].is_text]
+    scaffolds = [j for j in groups if names_description(table.columns[j].name)]
+    return sorted(guess.columns_of(Role.CARRY) + scaffolds)
 
 
 def _by_name(table: Table, positions: list[int]) -> Iterator[tuple[str, Column]]:

@@ -19,14 +19,13 @@ from engine.formats.errors import (
     shown,
 )
 from engine.formats.options import Options, Role
-from engine.formats.text.cell_values import is_ambiguous
+from engine.formats.text.cell_values import TRUTH_VALUES, is_ambiguous
 from engine.formats.text.column_names import PLACEHOLDER, real_names
 from engine.formats.text.parsing import fill_columns
 from engine.formats.text.table import Column, Table
 from engine.runtime.arrays import Array, Matrix
 from engine.runtime.errors import DataError
 
-_TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _MOST_CATEGORIES = 1000
 
 
@@ -150,8 +149,8 @@ def _encoded(
                 f"The training bags never have {listed(unseen)} in {table.title(position)}, "
                 "so these count as none of its categories."
             )
-    elif words and all(word.casefold() in _TRUTH for word in words):
-        yield column.name, column.by_word([_TRUTH[word.casefold()] for word in words])
+    elif words and all(word.casefold() in TRUTH_VALUES for word in words):
+        yield column.name, column.by_word([TRUTH_VALUES[word.casefold()] for word in words])
         return
     elif column.nominal and not set(words) <= {"0", "1"}:
         categories = sorted(words)

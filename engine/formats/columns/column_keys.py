@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from numbers import Integral
 
-from engine.formats.errors import Question, listed, not_among, shown
+from engine.formats.errors import Question, listed, shown
 from engine.formats.options import NO_COLUMN, SHARED_ROLES, SINGLE_ROLES, ColumnKey, Options, Role
+from engine.formats.text.column_names import series_of
 from engine.formats.text.table import Table
 from engine.runtime.messages import Message, Option
 
@@ -36,15 +37,19 @@ def chosen_roles(table: Table, options: Options) -> Iterator[tuple[Role, int | N
                 raise Question(Message(Option(role), fact), role)
 
 
-def split_column(table: Table, options: Options) -> int | None:
-    """The column that the option `splits` names. New bags may lack it."""
-    if options.splits is None:
-        return None
-    found = positions_of(table, options.splits) or []
-    if len(found) != 1 and options.like is None:
-        names = [column.name for column in table.columns if column.name]
-        raise not_among("splits", str(options.splits), names or ["the columns"], ())
-    return found[0] if len(found) == 1 else None
+def split_positions(table: Table, options: Options) -> list[int]:
+    """The columns that the option `splits` names. New bags may lack them."""
+    positions: list[int] = []
+    for key in options.split_keys:
+        found = positions_of(table, key) or []
+        if not found and options.like is None:
+            # In a wide table, the column that was meant is hardly among the first features.
+            columns = sorted(table.columns, key=lambda column: series_of(column.name) is not None)
+            names = [column.name for column in columns if column.name]
+            others = f" The columns are {listed(names, 12)}." if names else ""
+            raise Question(f"There is no column {shown(key)}.{others}", "splits")
+        positions += found
+    return list(dict.fromkeys(positions))
 
 
 def positions_of(table: Table, key: ColumnKey) -> list[int] | None:

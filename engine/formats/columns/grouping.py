@@ -28,6 +28,11 @@ def is_constant_within(bag: Column, column: Column) -> bool:
     return not mixed_bags(bag.codes, column.codes).any()
 
 
+def codes_by_bag(bag: Column, column: Column) -> Ints:
+    """Of a column that is constant within bags: each bag's code, or -1 if it has no value."""
+    return extremes(bag.codes, column.codes)[1]
+
+
 def n_runs(codes: Ints) -> int:
     return int(np.count_nonzero(np.diff(codes))) + 1
 

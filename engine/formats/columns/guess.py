@@ -8,6 +8,7 @@ from engine.data.bags import BagSet
 from engine.formats.errors import Question
 from engine.formats.inventory import Inventory, Part
 from engine.formats.options import SINGLE_ROLES, Options, Role
+from engine.formats.text.column_names import names_description
 from engine.formats.text.table import Column, Table
 from engine.runtime.messages import advised
 
@@ -52,6 +53,7 @@ class Assignment:
         self.single: dict[Role, int | None] = {}  # None: the user says there is none
         self.notices: list[str] = []
         self.kept: frozenset[int] = frozenset()
+        self.asides: list[int] = []  # no features, but one of them may yet be the group
         self.inventory = Inventory()  # of the columns that end up ignored
 
     def give(self, role: Role, position: int) -> None:
@@ -66,8 +68,19 @@ class Assignment:
         advice = f"To keep it, pass --keep {self.table.key(position)}."
         self.notices.append(advised(fact, Role.FEATURE, advice))
 
+    def set_aside(self, position: int) -> None:
+        """The column is no feature. Text such as SMILES is carried along to the exports."""
+        column = self.columns[position]
+        is_carried = column.is_text and names_description(column.name)
+        self.give(Role.CARRY if is_carried else Role.IGNORE, position)
+        self.asides.append(position)
+
     def free(self) -> list[int]:
         return [j for j in range(len(self.columns)) if j not in self.roles]
+
+    def undecided(self) -> list[int]:
+        """The columns that could still become the group."""
+        return sorted([*self.free(), *(j for j in self.asides if self.roles[j] != Role.GROUP)])
 
     def column(self, role: Role) -> Column | None:
         position = self.single.get(role)

@@ -8,6 +8,8 @@ from engine.formats.text.column_names import names_description, role_by_name
 from engine.formats.text.table import Column
 from engine.runtime.messages import Message, Option
 from . import grouping
+from .bag_facts import set_aside_bag_facts
+from .groups import settle_group
 from .guess import Assignment
 
 _REMARKS = re.compile(r"[\W_]*(?:note|remark|comment|description)[\W_]*s?[\W_]*", re.I)
@@ -18,6 +20,7 @@ def exclude_non_features(given: Assignment) -> None:
     if bag is None:
         advice = Option("bag", " with --bag COLUMN.")
         raise Question(Message("Name the column that groups the rows", advice), "bag")
+    settle_group(given)
     if given.training_names():
         _descriptions(given)
         given.roles |= dict.fromkeys(given.free(), Role.IGNORE)
@@ -25,6 +28,7 @@ def exclude_non_features(given: Assignment) -> None:
         _instance_columns(given, bag, label)
         _descriptions(given)
         _useless_columns(given)
+        set_aside_bag_facts(given, bag)
     features = [j for j in range(len(given.columns)) if given.roles.get(j) in (None, Role.FEATURE)]
     if len(features) < 2 or (last := features[-1]) in given.roles:
         return
@@ -52,7 +56,9 @@ def _instance_columns(given: Assignment, bag: Column, label: Column | None) -> N
         column = given.columns[position]
         if column.declared and not column.is_text and not column.nominal:
             return False
-        several = bag.n_distinct < given.table.n_rows or column.is_text
+        # Where each bag is one row, text that bags share is a fact about them, such as a site.
+        is_unique_text = column.is_text and column.n_distinct == given.table.n_rows
+        several = bag.n_distinct < given.table.n_rows or is_unique_text
         return several and grouping.names_instances(bag, column)
 
     why = "it never repeats within a bag, so it names the instances"

@@ -20,7 +20,7 @@ from engine.runtime.messages import advised
 from . import grouping
 from .guess import Assignment
 
-_MOST_CLASSES = 10
+MOST_CLASSES = 10
 _MEASUREMENT = re.compile(r"[ie]c50|^p?k[id]$|activity|affinity|potency|response", re.I)
 _FEWEST_REPEATS = 4  # rows beyond one per bag, before being constant within bags means anything
 
@@ -109,7 +109,7 @@ def settle_labels(given: Assignment, *, is_guess: bool) -> None:
 def has_many_values(column: Column, n_bags: int) -> bool:
     """Whether its numbers measure something, rather than name classes."""
     is_number = column.numbers is not None and not column.nominal
-    return is_number and column.n_distinct > max(2, min(_MOST_CLASSES, n_bags // 2))
+    return is_number and column.n_distinct > max(2, min(MOST_CLASSES, n_bags // 2))
 
 
 def _offer_measurements(given: Assignment, bag: Column, guessed: int | None) -> None:

@@ -9,17 +9,25 @@ from engine.formats.options import SINGLE_ROLES, Options, Role
 from engine.formats.text.column_names import (
     name_suggests,
     names_description,
+    names_id,
     normalized,
     role_by_name,
 )
 from engine.formats.text.table import Column, Table
 from engine.runtime.messages import Message, Option, advised, flag
 from . import grouping
-from .column_keys import chosen_roles, split_column
+from .column_keys import chosen_roles, split_positions
+from .groups import named_groups
 from .guess import Assignment, Guess
 from .layouts import Layouts
 from .non_features import exclude_non_features
-from .other_labels import leave_out_splits, possible_splits, settle_labels, which_label
+from .other_labels import (
+    MOST_CLASSES,
+    leave_out_splits,
+    possible_splits,
+    settle_labels,
+    which_label,
+)
 
 # With fewer other columns than this, x and y are more likely the features of a toy problem.
 _COLUMNS_BESIDE_COORDINATES = 10
@@ -54,6 +62,13 @@ def _names_people(column: Column) -> bool:
     if role_by_name(column.name) != (Role.GROUP, 1):
         return False
     return normalized(column.name) != "case" or column.n_distinct > 2
+
+
+def _names_groups_surely(column: Column) -> bool:
+    """An `animal` with a few values could be the class."""
+    if name_suggests(column.name, Role.GROUP) or names_description(column.name):
+        return True
+    return names_id(column.name) or column.n_distinct > MOST_CLASSES
 
 
 class _Guesser(Assignment):
@@ -98,16 +113,19 @@ class _Guesser(Assignment):
             else:
                 self.give(role, position)
                 self.inventory.uses(Part.COLUMN, position)
-        if (split := split_column(self.table, self.options)) is not None:
-            if self.roles.setdefault(split, Role.IGNORE) not in (
-                Role.IGNORE,
-                Role.CARRY,
-                Role.GROUP,
-            ):
-                both = ("Both ", Option(self.roles[split]), " and ", Option("splits"))
-                raise Question(Message(*both, f" name {self.table.title(split)}."), "splits")
-            self.inventory.uses(Part.COLUMN, split)
+        for position in split_positions(self.table, self.options):
+            self._take_as_split(position)
         self.kept = frozenset(j for j, role in self.roles.items() if role == Role.FEATURE)
+
+    def _take_as_split(self, position: int) -> None:
+        role, declared = self.roles.get(position), self.columns[position].role
+        if role not in (None, Role.IGNORE, Role.CARRY, Role.GROUP):
+            title = self.table.title(position)
+            fact = f" names {title}, so that column cannot also be used to split the bags."
+            raise Question(Message(Option(role), fact), "splits")
+        if role is None and declared is None:
+            self.set_aside(position)
+        self.inventory.uses(Part.COLUMN, position)
 
     def _by_file(self) -> None:
         for position in self.free():
@@ -149,9 +167,6 @@ class _Guesser(Assignment):
 
     def _confirms(self, role: Role, rank: int, column: Column) -> bool:
         bag = self.column(Role.BAG)
-        if role == Role.GROUP:
-            is_name = column.is_discrete or not column.declared
-            return is_name and bag is not None and grouping.is_constant_within(bag, column)
         if role == Role.LABEL and rank == 2:
             is_axis = normalized(column.name) == "y" and self._axes()
             return column.is_discrete and not is_axis
@@ -196,10 +211,10 @@ class _Guesser(Assignment):
             self.leave_out(Role.COORDINATE, position, "it is a coordinate")
 
     def _group_by_name(self) -> None:
-        if Role.GROUP not in self.single:
-            for position in self._named(Role.GROUP)[:1]:
-                if self._describes_bags(position) or not self.table.structured:
-                    self.give(Role.GROUP, position)
+        """Keep what is surely a group from being taken for the label. `settle_group` chooses."""
+        for position in named_groups(self):
+            if position not in self.roles and _names_groups_surely(self.columns[position]):
+                self.set_aside(position)
 
     def _describes_bags(self, position: int) -> bool:
         column, bag = self.columns[position], self.column(Role.BAG)
@@ -252,8 +267,7 @@ class _Guesser(Assignment):
         for position in self.free():
             column = self.columns[position]
             if column.per_bag or column.aside:
-                is_carried = column.is_text and names_description(column.name)
-                self.give(Role.CARRY if is_carried else Role.IGNORE, position)
+                self.set_aside(position)
 
     def _by_content(self) -> None:
         self._group_by_name()

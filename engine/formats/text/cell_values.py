@@ -9,6 +9,7 @@ MISSING_WORDS = frozenset(
     {"", "?", "NA", "N/A", "n/a", "NaN", "nan", "NAN", "-nan", "NULL", "null", "<NA>", "<null>"}
     | {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"}
 )
+TRUTH_VALUES = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 # These could be a class or a name, so they are missing only where a number is due.
 _NO_NUMBER = MISSING_WORDS | {"-", "--", "–", "—", ".", "None", "none", "na"}
 _PLAIN = re.compile(r"[+-]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?|inf|infinity)", re.I | re.A)

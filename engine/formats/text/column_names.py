@@ -47,6 +47,20 @@ _LABEL_WORD = re.compile(
 _DESCRIPTIONS = re.compile(
     r".*(?:smiles|scaffold)|inchi(?:key)?|selfies|(?:file)?path|filename|url"
 )
+_ID = r"(?:submitter|study)?(?:id|uid|uuid|identifier|name|no|nr|num|number|code|barcode|idx|index)"
+_GROUPS = re.compile(
+    r"(?:bcr|tcga|anon|anonymi[sz]ed|unique|study|source)?"
+    r"(?:patient|case|subject|donor|participant|individual|person|volunteer|animal|mouse|rat)"
+    rf"(?:{_ID})?"
+    rf"|(?:pat|subj|usubj){_ID}|mrn"
+    r"|(?:bemis|bm|generic)*(?:(?:murcko)?(?:generic)?scaffold|murcko(?:framework)?)"
+    rf"(?:smiles|smi|{_ID})?"
+)
+_SITES = re.compile(
+    r"(?:tissue|source|study|clinical|medical|data|scan|stain|staining|submitting|seq)*"
+    r"(?:site|batch|cent(?:er|re)|hospital|clinic|institut(?:e|ion)|lab|laboratory|scanner|cohort"
+    rf"|plate|provider)(?:{_ID})?"
+)
 
 
 def normalized(name: str | None) -> str:
@@ -66,6 +80,22 @@ def role_by_name(name: str | None) -> tuple[Role, int] | None:
 def name_suggests(name: str | None, role: Role) -> bool:
     found = role_by_name(name)
     return found is not None and found[0] == role
+
+
+def names_group(name: str | None) -> bool:
+    """Also `donor` or `scaffold`, which count only once the bag and the label are known."""
+    return name_suggests(name, Role.GROUP) or _GROUPS.fullmatch(normalized(name)) is not None
+
+
+def names_site(name: str | None) -> bool:
+    """Of a column that says where or with what a bag was measured."""
+    return _SITES.fullmatch(normalized(name)) is not None
+
+
+def names_id(name: str | None) -> bool:
+    """Such as `lesion_id` or `blockNo`, but not `lipid`."""
+    words = re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", (name or "").strip())
+    return re.fullmatch(_ID, words[-1].casefold()) is not None
 
 
 def names_places(name: str) -> bool:

@@ -12,7 +12,14 @@ from engine.data.split_columns import names_split
 from engine.formats.assembly.bag_set import POINT_ZERO
 from engine.formats.columns.layouts import feature_values
 from engine.formats.text.cell_values import as_literal, word_in
-from engine.formats.text.column_names import CARRIED_MARK, mentions_label, normalized, role_by_name
+from engine.formats.text.column_names import (
+    CARRIED_MARK,
+    mentions_label,
+    names_group,
+    names_site,
+    normalized,
+    role_by_name,
+)
 from engine.formats.text.table_bounds import COMMENT_MARKS, TOTALS
 from engine.runtime.errors import DataError
 from engine.runtime.monitor import Monitor
@@ -42,6 +49,8 @@ def _csv_line(cells: list[str]) -> str:
 def _could_pass_for_no_feature(data: BagSet, feature: int, name: str) -> bool:
     """Whether the reader might give this feature another role, unless its name is quoted."""
     if role_by_name(name) is not None or normalized(name) in ("x", ""):
+        return True
+    if names_group(name) or names_site(name):
         return True
     if mentions_label(name) or names_split(name) or name.startswith(CARRIED_MARK):
         return True

@@ -303,8 +303,6 @@ def test_infinite_values_on_disk(tmp_path):
 @pytest.mark.parametrize("suffix", [".csv", ".arff", ".npz"])
 def test_text_is_carried_along(tmp_path, suffix):
     bags = frame(label=LABELS, SMILES=["C" * j + "=O" for j in range(6)], vendor=list("xxyyzz"))
-    with pytest.raises(Question, match="--carry vendor"):
-        load(bags)
     save(load(bags, carry="vendor"), tmp_path / f"a{suffix}")
     assert_is_toy(data := load(tmp_path / f"a{suffix}"))
     carried = {name: values.tolist() for name, values in data[[3]].carried.items()}

@@ -94,9 +94,7 @@ def test_a_two_valued_last_column_that_is_not_the_label_stays(tmp_path):
 @pytest.mark.parametrize(
     ("content", "option", "answer"),
     [
-        (text("GN*L", "ward,probe,a,b,c,label"), "ignore", {"group": "ward"}),
         (text("NB*L", "probe,serial,a,b,c,label"), "bag", {"bag": "probe", "ignore": "serial"}),
-        (text("BL*G", "bag,label,a,b,c,site"), "ignore", {"ignore": "site"}),
         (text("B*J", "bag,a,b,c,red"), "label", {"label": "red"}),
         (text("BLL*", "bag,label,class,a,b,c"), "label", {"label": 2, "ignore": [3]}),
     ],

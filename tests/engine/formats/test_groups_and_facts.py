@@ -1,0 +1,88 @@
+"""Columns that say which bags belong together, or where a bag comes from."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from engine.formats import Question, load, save
+
+N_BAGS = 60
+NUMBER = np.arange(N_BAGS)
+OWNER = NUMBER // 3
+PEOPLE = np.char.add("P", OWNER.astype(str))
+SITES = np.array(["north", "south", "east"])[NUMBER % 3]
+
+
+def table(size=3, **facts):
+    """Four features of noise. Each of `facts` has a value per bag."""
+    facts = {"bag": np.char.add("b", NUMBER.astype(str)), "label": OWNER % 2, **facts}
+    about = pd.DataFrame({name: np.repeat(values, size) for name, values in facts.items()})
+    noise = np.random.default_rng(0).normal(size=(len(about), 4)).round(3)
+    return about.join(pd.DataFrame(noise).add_prefix("f"))
+
+
+def with_label_table(folder, frame, **options):
+    """The same, with the features in one file and all else in another."""
+    features = ["f0", "f1", "f2", "f3"]
+    frame[["bag", *features]].to_csv(folder / "bags.csv", index=False)
+    frame.drop(columns=features).drop_duplicates().to_csv(folder / "about.csv", index=False)
+    return load(folder / "bags.csv", labels=folder / "about.csv", **options)
+
+
+@pytest.mark.parametrize("size", [1, 3])
+@pytest.mark.parametrize(
+    ("name", "values"), [("site", SITES), ("anything", SITES), ("Centre_ID", NUMBER % 3)]
+)
+def test_a_site_is_a_fact_and_no_feature(name, values, size):
+    data = load(table(size, **{name: values}))
+    assert data.n_features == 4
+    assert data.groups is None
+    assert data.bag_columns[name].tolist() == values.tolist()
+    assert load(table(size, **{name: values}), keep=name).n_features > 4
+
+
+@pytest.mark.parametrize("values", [PEOPLE, OWNER])
+@pytest.mark.parametrize(
+    "name", ["scaffold", "murcko_scaffold", "donor", "animal", "case_submitter_id", "PATIENT_ID"]
+)
+def test_names_of_groups(name, values, tmp_path):
+    frame = table(**{name: values})
+    for data in (load(frame), load(frame, splits=[name]), with_label_table(tmp_path, frame)):
+        assert data.groups.tolist() == values.astype(str).tolist()
+        assert data.n_features == 4
+        assert name in data.bag_columns
+    ungrouped = load(frame, group="none")
+    assert ungrouped.groups is None
+    assert ungrouped.n_features == 4
+
+
+def test_names_that_only_resemble_a_group():
+    data = load(table(donor=NUMBER % 4, acceptor=NUMBER % 5, patient_age=NUMBER % 7 + 50))
+    assert data.groups is None
+    assert data.n_features == 7
+    pets = table(animal=np.array(["cat", "dog"])[OWNER % 2]).drop(columns="label")
+    assert load(pets).class_counts() == {"cat": 30, "dog": 30}
+
+
+def test_of_two_groups_none_is_split():
+    data = load(table(case=NUMBER // 2, patient=NUMBER // 4))
+    assert len(set(data.groups)) == 15
+    assert data.n_features == 4
+    for crossing in ({"scaffold": NUMBER % 20}, {"group": OWNER % 2}):
+        with pytest.raises(Question) as asked:
+            load(frame := table(patient=PEOPLE, **crossing))
+        assert set(asked.value.choices) == {"patient", *crossing}
+        assert load(frame, group="patient").n_features == 4
+
+
+def test_splits_takes_several_columns(tmp_path):
+    frame = table(patient=PEOPLE, where=SITES, year=2000 + NUMBER % 4)
+    names = ["patient", "where", "year"]
+    save(data := load(frame, splits=names), tmp_path / "a.npz")
+    again = load(tmp_path / "a.npz", splits=[*names, "groups"])
+    for each in (data, again, with_label_table(tmp_path, frame, splits=names)):
+        assert set(names) <= set(each.bag_columns)
+        assert each.n_features == 4
+        assert each.groups.tolist() == PEOPLE.tolist()
+    with pytest.raises(Question, match="no column 'ward'"):
+        load(frame, splits=["where", "ward"])
