@@ -24,6 +24,7 @@ class Absent(Stream):
     def __init__(self, shape: tuple[int, int], reason: str, dtype: Any = np.float64) -> None:
         super().__init__(shape, dtype, on_disk=False)
         self.reason = reason
+        self.fingerprint: str | None = None  # of the bags with their values, if it is known
 
     def with_rows(self, count: int) -> "Absent":
         return Absent((count, self.shape[1]), self.reason, self.dtype)
@@ -48,6 +49,14 @@ class Absent(Stream):
 def is_absent(matrix: Any) -> bool:
     """Whether this store, such as `bags.store`, has no values to give."""
     return isinstance(matrix, Absent)
+
+
+def knows_shape(matrix: Any) -> bool:
+    """False for the store of bags that are known only from the results of an old project.
+
+    Such bags have no instances and no features, and their names and most labels may be unknown.
+    """
+    return bool(matrix.shape[1] > 0)
 
 
 def require_values(matrix: Any) -> None:

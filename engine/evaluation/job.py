@@ -7,6 +7,7 @@ from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
+from engine.data.absent import knows_shape
 from engine.data.bags import BagSet, as_bags
 from engine.data.targets import HIGHER, TargetKind
 from engine.methods.contract.parameters import SEED, Parameter, check_jobs
@@ -14,7 +15,7 @@ from engine.methods.registry import DEFAULT_METHOD, METHODS, method_for, method_
 from engine.runtime.cluster.address import check_address
 from engine.runtime.errors import SettingsError
 from .decisions.thresholds import FIXED, Threshold
-from .protocols import GivenSplits, KFold, LeaveOneOut, Protocol
+from .protocols import GivenSplits, KFold, LeaveOneOut, NewBags, Protocol
 from .task import scored_for
 
 if TYPE_CHECKING:
@@ -113,6 +114,9 @@ class Job:
         object.__setattr__(
             self, "positive_label", scored_for(self.task, self.data, self.positive_label)
         )
+        new = self.protocol.new if isinstance(self.protocol, NewBags) else self.data
+        if not (knows_shape(self.data.store) and knows_shape(new.store)):
+            return  # it only describes a finished run, on bags of which too little is known
         self.protocol.check(self.data, self.positive_label)
         method_for(self.method, TargetKind.NUMBERS if self.is_regression else TargetKind.CLASSES)
         self._check_decisions()

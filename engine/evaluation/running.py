@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from engine.data.absent import require_values
 from engine.data.targets import AS_NUMBERS, UNKNOWN, read_numbers
 from engine.methods.contract.answers import Answers
 from engine.methods.contract.capabilities import SharesFolds
@@ -50,6 +51,7 @@ def run(job: Job, monitor: Monitor | None = None) -> Result:
     >>> result.work.distance_calculations < result.work.all_pairs
     True
     """
+    require_values(job.data.store)
     monitor = monitor or Monitor()
     method = METHODS[job.method]
     plan = job.protocol.plan(job.data, job.positive_label, job.seed)

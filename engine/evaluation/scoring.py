@@ -91,7 +91,7 @@ def _scores(result: Result) -> Scores | NumberScores | None:
 
 
 def _intervals(result: Result) -> dict[str, Interval]:
-    if np.count_nonzero(result.truth != UNKNOWN) < 2:
+    if result.queried.labels is None or np.count_nonzero(result.truth != UNKNOWN) < 2:
         return {}
     draws = bootstrap_of(result)
     found = {name: draws.interval(each) for name, each in weighted_scores(result, draws).items()}

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from engine.data.absent import require_values
 from engine.data.folds import group_numbers, inner_splits
 from engine.data.splits import Splits
 from engine.data.targets import UNKNOWN, Target, read_numbers
@@ -53,6 +54,7 @@ def search(
         With `accuracy`, which has a dimension per axis, the `best` index, and `job_at(index)`.
         In a regression, `accuracy` holds R².
     """
+    require_values(job.data.store)
     watched = monitor or Monitor(traced=False)
     checked = _checked(job, default_axes(job) if axes is None else axes)
     plan = job.protocol.plan(job.data, job.positive_label, job.seed)

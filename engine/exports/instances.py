@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from engine.data.absent import is_absent, require_values
 from engine.data.bags import BagSet
 from engine.evaluation.result import Result
 from engine.inspection.key_instances import instance_columns, ranks_of, unused_name
@@ -32,6 +33,7 @@ def export_instances(result: Result, path: PathLike, *, monitor: Monitor | None 
     monitor : Monitor, optional
         Lets another thread watch or stop the work.
     """
+    require_values(result.queried.store)
     require_room(path, int(result.queried.sizes[result.bags].sum()) + 1)
     write_table(path, _rows(result, monitor or Monitor(traced=False)), title="Instances")
 
@@ -46,7 +48,10 @@ def wants_top_instances(result: Result, asked: bool | None = None) -> bool:
     """A fit for each of many folds can take far longer than a run whose folds shared their work."""
     fits = int((result.folds.max(axis=1) + 1).sum())
     is_cheap = fits <= _MOST_FITS_UNASKED and result.job.scheduler is None  # it is done here
-    return is_cheap if asked is None else asked
+    has_values = not is_absent(result.queried.store) and (
+        result.estimator is not None or not is_absent(result.job.data.store)
+    )
+    return is_cheap and has_values if asked is None else asked
 
 
 def with_top_instances(

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from engine import VERSION
+from engine.data.absent import knows_shape
 from engine.evaluation.decisions.thresholds import FIXED, PICKED_ON_TEST_BAGS
 from engine.evaluation.intervals.bootstrap import RESAMPLES
 from engine.evaluation.protocols import GivenSplits, HoldOut, KFold, LeaveOneOut
@@ -70,9 +71,12 @@ def methods_text(result: Result) -> tuple[str, list[str]]:
     fixed = {name: job.settings[name] for name in deciding if name not in tuned}
     settings = f" ({readable_settings(job.method, fixed)})" if fixed else ""
     done = "Each bag’s value was predicted" if job.is_regression else "Bags were classified"
-    sentences = [
+    size = (
         f"The data had {len(data):,} bags with {data.n_instances:,} instances of "
-        f"{data.n_features:,} features.",
+        f"{data.n_features:,} features."
+    )
+    sentences = [
+        *([size] if knows_shape(data.store) else []),
         f"{done} by {method.title}{cite(*references_of(job.estimator()))}, as "
         f"implemented in milgui {VERSION}{settings}, with the random seed {job.seed}.",
         *protocol_sentences(result),

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine import VERSION
+from engine.data.absent import knows_shape
 from engine.data.fingerprint import fingerprint
 from engine.data.targets import number_text, read_numbers
 from engine.evaluation.comparison import Comparison
@@ -107,12 +108,10 @@ def _value_text(value: Any) -> str:
 def _setup(result: Result, monitor: Monitor) -> Iterator[str]:
     job, data = result.job, result.job.data
     tuned = {name for chosen in result.chosen for name in chosen}
+    size = f"{len(data):,} bags, {data.n_instances:,} instances, {data.n_features:,} features"
     rows: list[tuple[str, Any]] = [
-        (
-            "Data",
-            f"{len(data):,} bags, {data.n_instances:,} instances, {data.n_features:,} features",
-        ),
-        *_labels(result),
+        ("Data", size if knows_shape(data.store) else "not at hand, and of unknown size"),
+        *(_labels(result) if knows_shape(data.store) else ()),
         ("Job", f"{job.protocol}{', with nested tuning' if job.tune else ''}"),
         ("Seed", job.seed),
     ]

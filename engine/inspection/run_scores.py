@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from engine.data.absent import require_values
 from engine.data.bags import BagSet
 from engine.evaluation.result import Result
 from engine.runtime.arrays import Array, Floats, Ints
@@ -31,6 +32,7 @@ def instance_scores(
     """
     from .inspector import Inspector
 
+    require_values(result.queried.store)
     inspector = Inspector(result, repeat)
     scores = inspector.instance_scores(inspector.folds.asked, monitor or Monitor(traced=False))
     return [each.copy() for each in scores]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import date
 
 from engine import VERSION
+from engine.data.absent import knows_shape
 from engine.data.fingerprint import fingerprint
 from engine.evaluation.comparison import T_TEST
 from engine.evaluation.study.design import Study
@@ -123,7 +124,10 @@ def _data(study: Study, monitor: Monitor) -> Iterator[str]:
     rows = [
         (
             each.name,
-            *(f"{n:,}" for n in (len(each.bags), each.bags.n_instances, each.bags.n_features)),
+            *(
+                f"{n:,}" if knows_shape(each.bags.store) else "unknown"
+                for n in (len(each.bags), each.bags.n_instances, each.bags.n_features)
+            ),
             fingerprint(each.bags, monitor),
         )
         for each in study.data

@@ -8,6 +8,7 @@ import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtWidgets import QCheckBox, QScrollArea, QToolButton, QWidget
 
+from engine.data.absent import knows_shape
 from engine.data.folds import group_numbers
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import KFold, LeaveOneOut, Protocol
@@ -208,6 +209,8 @@ class JobForm(QScrollArea):
         self.data_size.setText(
             f"{counted(len(data), 'bag')} · {counted(data.n_instances, 'instance')} · "
             f"{counted(data.n_features, 'feature')}"
+            if knows_shape(data.store)
+            else "The data is missing."
         )
         self.task.offer(data)
         self.positive.offer(data)

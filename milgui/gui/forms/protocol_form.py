@@ -4,6 +4,7 @@ import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QButtonGroup, QPushButton, QRadioButton, QWidget
 
+from engine.data.absent import knows_shape
 from engine.data.folds import group_numbers
 from engine.evaluation.protocols import (
     FOLDS,
@@ -168,5 +169,5 @@ class ProtocolForm(QWidget):
         position = self.hold_out.values()[INDEX.name]
         if (source := self._session.source) and position < len(source.bags):
             size = counted(int(source.bags.sizes[position]), "instance")
-            self.held_out_bag.setText(f"It has {size}.")
+            self.held_out_bag.setText(f"It has {size}." if knows_shape(source.bags.store) else "")
         self.changed.emit()
