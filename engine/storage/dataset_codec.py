@@ -1,13 +1,15 @@
 """A project's data sets: their bags, or a checked reference to the files that hold them."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations, islice, product
 from pathlib import Path
 
+from engine.data.absent import Absent
 from engine.data.bags import BagSet
 from engine.data.fingerprint import fingerprint
 from engine.data.split_columns import split_columns
@@ -17,8 +19,11 @@ from engine.runtime.errors import DataError, MilError, SettingsError
 from engine.runtime.monitor import Monitor
 from .archive import Json, Reader, Refusal, Writer, kind_of
 from .bag_codec import get_bags, put_bags
-from .data_files import Places, expected_path, put_path
+from .data_files import Places, carried_over, expected_path, put_path
+from .migrations.without_outline import bags_from_results, find_without_outline
 from .origin import Origin, plain_options
+from .outline import Outline, get_outline, put_outline
+from .saved_bags import MORE_BAGS, difference, find_saved_bags
 
 _MOST_TRIES = 12  # each reads a whole data set
 _READ_AS_BEFORE = (
@@ -44,6 +49,32 @@ class MissingData(Refusal):
         self.expected = path  # where the project has it, if `path` was tried in its place
 
 
+@dataclass(frozen=True, eq=False)
+class Reference:
+    """All that a project file says about bags that it does not hold."""
+
+    entry: Json
+    project: Path
+    outline: Outline | None  # None if the project was saved before outlines were kept
+    like: BagSet | None  # the training bags, if these are new bags
+
+
+class MissingValues(Absent):
+    """The store of bags whose files cannot be used. It keeps what saving them again needs."""
+
+    def __init__(self, shape: tuple[int, int], problem: MissingData, reference: Reference) -> None:
+        reason = f"This needs the feature values of {reference.entry['name']}. {problem}"
+        super().__init__(shape, reason)
+        self.fingerprint = str(reference.entry["fingerprint"])
+        self.problem, self.reference = problem, reference
+
+
+def missing_among(all_bags: Iterable[BagSet]) -> list[MissingData]:
+    """What is wrong with the files of these bags, once for each file."""
+    problems = [bags.store.problem for bags in all_bags if isinstance(bags.store, MissingValues)]
+    return list({problem.expected: problem for problem in problems}.values())
+
+
 def put_dataset(
     dataset: Dataset,
     number_of: Callable[[BagSet], int],
@@ -54,36 +85,51 @@ def put_dataset(
 ) -> Json:
     entry: Json = {"description": dataset.description, "credit": dataset.credit}
     bags, origin = dataset.bags, dataset.origin
+    if isinstance(bags.store, MissingValues):
+        return _put_reference_again(bags.store.reference, number_of, project, writer) | entry
     if origin is not None:
         entry["origin"] = _put_origin(origin, project)
         if (like := origin.options.get("like")) is not None:
             entry["origin"]["like"] = number_of(like)
-    if (embed and not bags.is_on_disk) or origin is None or not _can_be_reread(origin, project):
+    if (embed and not bags.is_on_disk) or not _can_refer_to(dataset, project):
         return entry | {"bags": put_bags(bags, writer)}
-    return entry | {"fingerprint": fingerprint(bags, monitor), "name": bags.name}
+    return entry | {
+        "fingerprint": fingerprint(bags, monitor),
+        "name": bags.name,
+        "outline": put_outline(Outline.of(bags, monitor), writer),
+    }
 
 
 def get_dataset(
-    entry: Json, like: BagSet | None, project: Path, places: Places, reader: Reader
+    number: int, like: BagSet | None, project: Path, places: Places, reader: Reader
 ) -> tuple[Dataset, dict[Path, Path]]:
-    """Also gives the new place of each file that was not where it was expected."""
+    """Also gives the new place of each file that was not where it was expected.
+
+    If the files cannot be used, the bags have `MissingValues` for a store.
+    """
+    entry = reader.document["datasets"][number]
     stored, words = entry.get("origin"), (entry["description"], entry["credit"])
     expected = [expected_path(each, project) for each in stored_paths(entry)]
     if "bags" in entry:
         origin = _get_origin(stored, expected, like) if stored else None
         return Dataset(get_bags(entry["bags"], reader), origin, *words), {}
+    outline = get_outline(entry["outline"], reader) if "outline" in entry else None
+    reference = Reference(entry, project, outline, like)
+    known = outline.bags if outline else bags_from_results(number, reader.document, reader.get)
     errors = []
     for paths in islice(product(*map(places, expected)), _MOST_TRIES):
-        origin = _get_origin(entry["origin"], paths, like)
+        origin = _get_origin(stored, paths, like)
         try:
-            bags = _reread(origin, entry["name"], entry["fingerprint"], reader.monitor)
+            bags = _reread(origin, reference, known, reader.monitor)
         except MissingData as error:
             error.expected = expected[paths.index(error.path)]
-            errors.append(error.with_traceback(None))  # whose frames hold the wrong bags
+            errors.append(_without_frames(error))
         else:
             moves = {old: new for old, new in zip(expected, paths, strict=True) if old != new}
             return Dataset(bags, origin, *words), moves
-    raise errors[0]
+    store = MissingValues(known.store.shape, errors[0], reference)
+    bags = replace(known, store=store, name=entry["name"])
+    return Dataset(bags, _get_origin(stored, expected, like), *words), {}
 
 
 def stored_paths(entry: Json) -> list[Json]:
@@ -93,10 +139,33 @@ def stored_paths(entry: Json) -> list[Json]:
     return [each for each in found if each]
 
 
-def _can_be_reread(origin: Origin, project: Path) -> bool:
-    if origin.path is None or not Path(origin.path).exists() or kind_of(origin.path):
+def _without_frames(error: MissingData) -> MissingData:
+    """The error is kept for long, and its frames would keep the wrong bags in memory."""
+    error.__cause__ = error.__context__ = None
+    return error.with_traceback(None)
+
+
+def _put_reference_again(
+    reference: Reference, number_of: Callable[[BagSet], int], project: Path, writer: Writer
+) -> Json:
+    entry = deepcopy(reference.entry)
+    for stored in stored_paths(entry):
+        carried = carried_over(stored, reference.project, project)
+        stored.clear()
+        stored.update(carried)
+    if reference.like is not None:
+        entry["origin"]["like"] = number_of(reference.like)
+    if reference.outline:
+        entry["outline"] = put_outline(reference.outline, writer)
+    return entry
+
+
+def _can_refer_to(dataset: Dataset, project: Path) -> bool:
+    if dataset.origin is None or dataset.origin.path is None or kind_of(dataset.origin.path):
         return False
-    return Path(origin.path).resolve() != project.resolve()
+    path = Path(dataset.origin.path)
+    # Bags in memory outlive their file as a copy. Of bags on disk, no copy can be made any more.
+    return (path.exists() or dataset.bags.is_on_disk) and path.resolve() != project.resolve()
 
 
 def _put_origin(origin: Origin, project: Path) -> Json:
@@ -117,27 +186,38 @@ def _get_origin(stored: Json, paths: Sequence[Path], like: BagSet | None) -> Ori
     return Origin(path, stored["sample"], options)
 
 
-def _reread(origin: Origin, name: str, expected: str, monitor: Monitor) -> BagSet:
+def _reread(origin: Origin, reference: Reference, known: BagSet, monitor: Monitor) -> BagSet:
+    """The saved bags, from their files. `known` has what the project says about them."""
     assert origin.path is not None
-    for needed in (origin.path, *label_tables(origin.options.get("labels"))):
+    path, outline, expected = origin.path, reference.outline, reference.entry["fingerprint"]
+    for needed in (path, *label_tables(origin.options.get("labels"))):
         if not os.path.exists(needed):  # noqa: PTH110  # which never raises
             raise MissingData(f"The project's data file {needed} is no longer there.", needed)
-    read = partial(_read, origin, name, monitor)
+
+    def saved_among(bags: BagSet) -> BagSet | None:
+        if outline:
+            return find_saved_bags(bags, outline, expected, monitor)
+        found = find_without_outline(bags, known, expected, path, monitor)
+        if found is None or len(found) == len(bags):
+            return found
+        notice = MORE_BAGS(name=bags.name, now=len(bags), saved=len(found))
+        return replace(found, warnings=(*found.warnings, notice))
+
+    read = partial(_read, origin, reference.entry["name"], monitor)
     try:
         bags = read({})
-        if fingerprint(bags, monitor) == expected:
-            return bags
+        if (saved := saved_among(bags)) is not None:
+            return saved
     except MilError as error:
-        raise MissingData(f"The project's data cannot be read. {error}", origin.path) from error
+        raise MissingData(f"The project's data cannot be read. {error}", path) from error
     for options in _former_readings(bags, origin):
         with suppress(DataError, SettingsError):
-            if fingerprint(former := read(options), monitor) == expected:
-                return replace(former, warnings=(*former.warnings, _READ_AS_BEFORE))
-    raise MissingData(
-        f"{origin.path} does not hold the bags that the project was saved with, so its runs "
-        "would not fit.",
-        origin.path,
-    )
+            if (former := saved_among(read(options))) is not None:
+                warnings = dict.fromkeys([*former.warnings, _READ_AS_BEFORE])
+                return replace(former, warnings=tuple(warnings))
+    detail = f": {difference(bags, outline)}" if outline else ""
+    message = f"{path} does not hold the bags that the project was saved with{detail}."
+    raise MissingData(message, path)
 
 
 def _read(origin: Origin, name: str, monitor: Monitor, more: Json) -> BagSet:

@@ -1,5 +1,6 @@
 """Project files: data or a checked reference to it, settings, and finished runs."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -13,12 +14,12 @@ from engine.evaluation.tuning.grid import Grid
 from engine.runtime.monitor import Monitor
 from engine.runtime.safe_write import PathLike
 from .archive import Json, Reader, Writer, reading
-from .blocked import Blocked, set_aside
 from .data_files import Moves, Places, likely_places, named_place
 from .dataset_codec import Dataset as Dataset
 from .dataset_codec import MissingData as MissingData
-from .dataset_codec import get_dataset, put_dataset
+from .dataset_codec import get_dataset, missing_among, put_dataset
 from .result_codec import get_grid, get_result, put_grid, put_result
+from .saved_bags import MORE_BAGS
 from .study_codec import get_study, put_study
 
 PROJECT_SUFFIX = ".milgui"
@@ -41,23 +42,22 @@ class Project:
     embedded: bool = True  # how a loaded project was saved
     grids: tuple[Grid, ...] = ()
     study: Study | None = None
-    blocked: Blocked | None = None  # what `load_available` could not open
+
+    @property
+    def missing(self) -> list[MissingData]:
+        """For each data file that could not be used: an error that says why, with its `path`."""
+        return missing_among(each.bags for each in self.datasets)
 
 
 def save_project(
     project: Project, path: PathLike, *, embed: bool = True, monitor: Monitor | None = None
 ) -> None:
-    """Without `embed`, bags that came from a file are stored as its path and their fingerprint.
+    """Without `embed`, bags that came from a file are stored as a reference and an outline.
 
     So are bags that stay on disk, since a copy of them could not be opened in the same way.
     """
     monitor = monitor or Monitor(traced=False)
     writer, datasets = Writer(), list(project.datasets)
-    blocked = project.blocked
-    if blocked:
-        writer.arrays |= blocked.arrays
-        listed = {each.bags for each in datasets}
-        datasets += [each for each in blocked.needed.values() if each.bags not in listed]
     # A run's result is also among those of its race or the study, and is stored once.
     raced = (result for run in project.runs if run.race for result in run.race.results)
     studied = project.study.results if project.study else []
@@ -91,9 +91,6 @@ def save_project(
     }
     if study:
         document["study"] = study
-    if blocked:
-        needed = {number: number_of(each.bags) for number, each in blocked.needed.items()}
-        blocked.add_to(document, needed, Path(path))
     writer.write(path, "project", document, monitor)
 
 
@@ -102,11 +99,14 @@ def load_project(
 ) -> Project:
     """Open a project that the window or `--save-project` wrote.
 
+    Its finished results open even if a data file is gone or has changed. A warning then says so,
+    and whatever needs the feature values raises a `DataError`.
+
     Parameters
     ----------
     path : str or Path
     moved : dict, optional
-        The new place of each data file that an error has named as missing.
+        The new place of each data file that is missing, by its old path.
     monitor : Monitor, optional
         Lets another thread watch or stop the work.
 
@@ -114,72 +114,60 @@ def load_project(
     -------
     Project
         With its `datasets`, each with `bags`, its `runs`, each with a `result`, its `grids`
-        and its `study`.
+        and its `study`. `missing` lists the data files that could not be used, each with its
+        `path`.
 
     Raises
     ------
     DataError
-        If it is damaged, or a data file is gone or changed. The error's `path` then names that.
+        If the project file is damaged.
     """
-    with reading(path, "project", monitor or Monitor(traced=False)) as reader:
-        loaded, _, _ = _datasets(Path(path), partial(named_place, moved or {}), reader, strict=True)
-        return _project(reader.document, loaded, reader)
+    places = partial(named_place, moved or {})
+    project, _ = _load(Path(path), places, monitor or Monitor(traced=False))
+    for problem in project.missing:
+        warnings.warn(f"{problem} The results are opened without the data.", stacklevel=2)
+    for dataset in project.datasets:
+        for notice in filter(MORE_BAGS.matches, dataset.bags.warnings):
+            warnings.warn(str(notice), stacklevel=2)
+    return project
 
 
-def load_available(path: Path, moves: Moves, monitor: Monitor) -> tuple[Project, Moves]:
-    """As `load_project`, but missing data blocks only what needs it, unless all data is missing.
+def load_and_search(path: Path, moves: Moves, monitor: Monitor) -> tuple[Project, Moves]:
+    """As `load_project`, but files are also sought near those of `moves`, and nothing is warned of.
 
-    Files are also sought near those of `moves`. Gives the moves that proved right.
+    Also gives the moves that proved right.
     """
+    return _load(path, partial(likely_places, moves, path), monitor)
+
+
+def _load(path: Path, places: Places, monitor: Monitor) -> tuple[Project, Moves]:
     with reading(path, "project", monitor) as reader:
-        loaded, errors, found = _datasets(path, partial(likely_places, moves, path), reader)
-        if not errors:
-            return _project(reader.document, loaded, reader), found
-        if not loaded:
-            raise next(iter(errors.values()))
-        rest, blocked = set_aside(loaded, errors, path, reader)
-        return _project(rest, loaded, reader, blocked), found
+        datasets, moves = _datasets(path, places, reader)
+        return _project(datasets, reader), moves
 
 
-def _datasets(
-    path: Path, places: Places, reader: Reader, *, strict: bool = False
-) -> tuple[dict[int, Dataset], dict[int, MissingData], Moves]:
-    """By number, those that could be read and why the others could not; and the files' moves."""
+def _datasets(path: Path, places: Places, reader: Reader) -> tuple[list[Dataset], Moves]:
     entries = reader.document["datasets"]
     loaded: dict[int, Dataset] = {}
-    errors: dict[int, MissingData] = {}
     moves: dict[Path, Path] = {}
 
-    def read(number: int) -> None:
-        if number in loaded or number in errors:
-            return
-        if (like := entries[number].get("origin", {}).get("like")) is not None:
-            read(like)
-            if like in errors:  # new bags cannot be read without their training bags
-                errors[number] = errors[like]
-                return
-        training = None if like is None else loaded[like].bags
-        try:
-            loaded[number], moved = get_dataset(entries[number], training, path, places, reader)
+    def read(number: int) -> Dataset:
+        if number not in loaded:
+            like = entries[number].get("origin", {}).get("like")
+            training = None if like is None else read(like).bags
+            loaded[number], moved = get_dataset(number, training, path, places, reader)
             moves.update(moved)
-        except MissingData as error:
-            if strict:
-                raise
-            errors[number] = error
+        return loaded[number]
 
-    for number in range(len(entries)):
-        read(number)
-    return dict(sorted(loaded.items())), errors, moves
+    return [read(number) for number in range(len(entries))], moves
 
 
-def _project(
-    document: Json, loaded: Mapping[int, Dataset], reader: Reader, blocked: Blocked | None = None
-) -> Project:
-    data = {number: each.bags for number, each in loaded.items()}
+def _project(datasets: list[Dataset], reader: Reader) -> Project:
+    document = reader.document
+    data = {number: each.bags for number, each in enumerate(datasets)}
     results = {
         number: get_result(stored, data, reader)
         for number, stored in enumerate(document["results"])
-        if stored is not None
     }
     runs = tuple(
         SavedRun(
@@ -191,5 +179,4 @@ def _project(
     )
     grids = tuple(get_grid(stored, data, reader) for stored in document["grids"])
     study = get_study(document["study"], data, results) if "study" in document else None
-    settings, embedded = document["settings"], document["embedded"]
-    return Project(tuple(loaded.values()), runs, settings, embedded, grids, study, blocked)
+    return Project(tuple(datasets), runs, document["settings"], document["embedded"], grids, study)

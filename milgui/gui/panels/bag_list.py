@@ -5,6 +5,7 @@ from PySide6.QtCore import QModelIndex, Signal
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QLineEdit
 
+from engine.data.absent import knows_shape
 from milgui.gui.state.session import Session
 from milgui.gui.state.wording import count
 from milgui.gui.widgets.actions import action
@@ -58,7 +59,8 @@ class BagList(Card):
         if data is None:
             return
         bags = np.arange(len(data))
-        sizes = value_column("Size", data.sizes, count, "Instances in the bag")
+        size_text = count if knows_shape(data.store) else lambda _: "?"
+        sizes = value_column("Size", data.sizes, size_text, "Instances in the bag")
         last = prediction_column("Predicted", run.result, bags) if run else sizes
         self.table.fill(bags, [name_column(data, bags), label_column(data, bags), last])
         self.title.setText("Bags" if self._lists_open_data() else "New bags")

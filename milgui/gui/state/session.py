@@ -14,7 +14,6 @@ from engine.evaluation.result import Race, Result
 from engine.evaluation.study.design import Study
 from engine.evaluation.tuning.grid import OPTIMISTIC, Grid
 from engine.runtime.arrays import Ints
-from engine.storage.blocked import Blocked
 from engine.storage.origin import Origin
 
 
@@ -70,7 +69,6 @@ class Session(QObject):
         self.grids: list[Grid] = []  # every search, newest first
         self.study = Study()
         self.study_sources: dict[BagSet, Source] = {}  # of its data sets
-        self.blocked: Blocked | None = None  # the part of the project whose data is missing
         self.origins: WeakKeyDictionary[BagSet, Origin] = WeakKeyDictionary()
         self.tile_size: int | None = None  # the user's, for heat maps and GeoJSON
         self._last_number = self._dragged_number = 0
@@ -164,12 +162,10 @@ class Session(QObject):
         history: Sequence[Run],
         grids: Sequence[Grid],
         shown: Run | None,
-        blocked: Blocked | None = None,
     ) -> None:
         self.history = sorted(history, key=lambda run: -run.number)
         self.grids, self._dragged_number = list(grids), 0
-        self.blocked, taken = blocked, blocked.last_run_number if blocked else 0
-        self._last_number = max([taken, *(run.number for run in history)])
+        self._last_number = max((run.number for run in history), default=0)
         self.history_changed.emit()
         self.grids_changed.emit()
         self._show(source, shown)

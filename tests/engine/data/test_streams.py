@@ -23,7 +23,7 @@ from engine.runtime import limits
 from engine.runtime.errors import Cancelled, DataError
 from engine.runtime.monitor import Monitor
 from engine.storage.origin import Origin
-from engine.storage.project import Dataset, MissingData, Project, load_project, save_project
+from engine.storage.project import Dataset, Project, load_project, save_project
 from tests.engine.made_up import assert_same_answers, made_up, quick
 from tests.engine.peak_memory import peak_of
 from tests.engine.streamed import (
@@ -140,7 +140,7 @@ def test_a_project_refers_to_bags_on_disk(tmp_path):
     assert_same_bags(referred, held)
     assert_same_bags(copied, held[2:])
     write_npy(tmp_path / "bags" / "bag3", held[3] + 1)
-    with pytest.raises(MissingData, match="does not hold the bags"):
+    with pytest.warns(UserWarning, match="does not hold the bags"):
         load_project(path)
 
 

@@ -11,7 +11,7 @@ import pytest
 from engine.methods.contract.live import fold_scores
 from engine.storage.archive import VERSION, kind_of
 from engine.storage.origin import Origin
-from engine.storage.project import Dataset, MissingData, Project, SavedRun, save_project
+from engine.storage.project import Dataset, Project, SavedRun, save_project
 from milgui import (
     DataError,
     GivenSplits,
@@ -121,13 +121,13 @@ def test_a_reference_follows_its_folder_and_notices_changes(tmp_path):
     assert load_project(second / "p").datasets[0].bags.n_features == 4
 
     elsewhere = (second / "bags.csv").rename(tmp_path / "other.csv")
-    with pytest.raises(MissingData, match="no longer there") as missing:
-        load_project(second / "p")
-    assert not load_project(second / "p", moved={missing.value.path: elsewhere}).embedded
+    with pytest.warns(UserWarning, match="no longer there"):
+        (missing,) = load_project(second / "p").missing
+    assert not load_project(second / "p", moved={missing.path: elsewhere}).missing
 
     changed = made_up(feature_names=list("vwxyz"))
     save(replace(changed, labels=changed.labels[::-1]), second / "bags.csv")
-    with pytest.raises(MissingData, match="does not hold the bags"):
+    with pytest.warns(UserWarning, match="does not hold the bags"):
         load_project(second / "p")
 
 
@@ -266,7 +266,8 @@ def test_a_reference_is_read_as_it_was_when_it_was_saved(tmp_path, former):
     save_project(Project((Dataset(data, Origin(path)),), ()), tmp_path / "p", embed=False)
     opened = load_project(tmp_path / "p").datasets[0].bags
     assert (opened.n_features, opened.labels[0]) == (data.n_features, data.labels[0])
-    assert "as it was when the project was saved" in opened.warnings[-1]
+    if "keep" in former:  # labels need no second reading, since the outline holds them
+        assert "as it was when the project was saved" in opened.warnings[-1]
 
 
 def test_a_stored_study_of_version_2_opens_whole():

@@ -8,7 +8,6 @@ from pathlib import Path
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QWidget
 
-from engine.storage.blocked import Blocked
 from engine.storage.data_files import Moves
 from engine.storage.project import MissingData
 from milgui.gui.state.wording import counted
@@ -44,11 +43,10 @@ def ask_for(
         ask_for_folder(window, title, folder, chosen)
 
 
-def explanation(blocked: Blocked) -> str:
-    first, *others = blocked.missing
-    more = f" {counted(len(others), 'other file')} cannot be used either." * bool(others)
-    runs = f" ({counted(len(blocked.runs), 'run')})" * bool(blocked.runs)
+def explanation(missing: list[MissingData]) -> str:
+    first, *others = missing
+    more = f" {counted(len(others), 'other file')} cannot be used either." if others else ""
     return (
-        f"{first}{more} The work that needs this data{runs} is hidden until it is found, "
-        "and saving the project keeps it."
+        f"{first}{more} The finished results are open, and saving keeps them. New runs, the "
+        "Inspect tab and instance scores need the data."
     )

@@ -13,13 +13,15 @@ from engine.runtime.errors import MilError
 from engine.runtime.limits import in_units
 from engine.runtime.monitor import Monitor
 from engine.storage.data_files import Moves
+from engine.storage.dataset_codec import missing_among
 from engine.storage.project import (
     PROJECT_SUFFIX,
     MissingData,
     Project,
-    load_available,
+    load_and_search,
     save_project,
 )
+from engine.storage.saved_bags import MORE_BAGS
 from milgui.gui.controllers.controller import Context, Controller, Then
 from milgui.gui.controllers.opening import Opening
 from milgui.gui.controllers.writing import Writing
@@ -57,9 +59,9 @@ class ProjectFiles(Controller):
         self.save_action.setIconText("Save")
         self.save_as_action = action(self, "Save &project as…", self.save_as, "Ctrl+Shift+S")
         self.recover_action = action(self, "Reco&ver unsaved work…", self._recover_on_request)
-        self.find_action = action(self, "Fin&d missing data…", self._ask_for_missing)
+        self.find_action = action(self, "Locate missing &data…", self._ask_for_missing)
         self.find_action.setEnabled(False)
-        self.changed.connect(lambda: self.find_action.setEnabled(bool(self._session.blocked)))
+        self.changed.connect(lambda: self.find_action.setEnabled(bool(self._missing)))
         saving = (self.new_action, self.save_action, self.save_as_action)
         self.actions = [*saving, self.find_action, self.recover_action]
         self._need_data(*saving)
@@ -72,6 +74,16 @@ class ProjectFiles(Controller):
         session = self._session
         has_work = bool(self.path or session.history or session.grids or session.study.entries)
         return has_work and self._edits != self._saved_edits
+
+    @property
+    def _missing(self) -> list[MissingData]:
+        """The data files that the open work refers to, and that cannot be used."""
+        return missing_among(snapshots.sources_in(self._session))
+
+    def offer_to_find(self, text: str) -> None:
+        """Shows a message about missing data, with a button to locate it."""
+        offer = ("Locate the data…", self._ask_for_missing) if self._missing else None
+        self._notice.say(text, "warning", offer)
 
     def offer_to_save(self, then: Then) -> None:
         """Calls `then` once the work is saved, or the user has given it up."""
@@ -117,7 +129,7 @@ class ProjectFiles(Controller):
             self._install(project, path)
             self._opening.remember(path)
 
-        self._read(path, {}, use)
+        self._read(path, use)
 
     def start_afresh(self) -> None:
         """Keeps the open data, and empties the history and the study."""
@@ -188,37 +200,29 @@ class ProjectFiles(Controller):
         answers = [save, ("Discard", Role.DestructiveRole, then), CANCEL]
         ask(self._window, "Unsaved work", f"Your latest work is not saved. Save it{name}?", answers)
 
-    def _read(self, path: Path, answers: Moves, use: Callable[[Project], None]) -> None:
-        def found(more: Moves) -> None:
-            self._read(path, {**answers, **more}, use)
-
+    def _read(self, path: Path, use: Callable[[Project], None]) -> None:
         def failed(error: BaseException) -> None:
             self._opening.refuse(path.name, error)
-            if isinstance(error, MissingData):
-                find = partial(moved_files.ask_for, self._window, error, path.parent, found)
-                offer = ("Find the file…", find)
-                self._notice.say(self._notice.text, "error", offer)
-            elif self._offered and self._offered.path == path and isinstance(error, MilError):
+            if self._offered and self._offered.path == path and isinstance(error, MilError):
                 cause = str(error).replace(str(path), "The copy").replace(path.name, "The copy")
                 discard = ("Discard the copy", self._discard_offer)
                 self._notice.say(f"The work could not be recovered. {cause}", "error", discard)
 
         def loaded(outcome: tuple[Project, Moves]) -> None:
-            project, self._answers = outcome[0], answers
+            project, self._answers = outcome[0], {}
             moved_files.remember(self._settings, outcome[1])
             if not project.datasets:
                 self._notice.say(f"Could not open {path.name}. It holds no data.", "error")
             else:
                 self.offer_to_save(partial(use, project))
 
-        moves = {**moved_files.remembered(self._settings), **answers}
-        self._opening.read(path.name, partial(load_available, path, moves), loaded, failed)
+        moves = moved_files.remembered(self._settings)
+        self._opening.read(path.name, partial(load_and_search, path, moves), loaded, failed)
 
     def _ask_for_missing(self) -> None:
-        if blocked := self._session.blocked:
-            moved_files.ask_for(
-                self._window, blocked.missing[0], self._opening.folder(), self._find
-            )
+        """That of the data on show comes first."""
+        if missing := self._missing:
+            moved_files.ask_for(self._window, missing[0], self._opening.folder(), self._find)
 
     def _find(self, answer: Moves) -> None:
         """Opens a copy of the work as it is now, so that nothing unsaved is lost."""
@@ -230,7 +234,7 @@ class ProjectFiles(Controller):
             with TemporaryDirectory() as folder:
                 copy = Path(folder, f"work{PROJECT_SUFFIX}")
                 save_project(project, copy, embed=embed, monitor=monitor)
-                return load_available(copy, moves, monitor)
+                return load_and_search(copy, moves, monitor)
 
         def loaded(outcome: tuple[Project, Moves]) -> None:
             moved_files.remember(self._settings, outcome[1])
@@ -256,9 +260,11 @@ class ProjectFiles(Controller):
         self.autosave.discard()
         self.changed.emit()
         self.opened.emit()
-        if project.blocked:
-            offer = ("Find the file…", self._ask_for_missing)
-            self._notice.say(moved_files.explanation(project.blocked), "warning", offer)
+        warnings = (text for each in project.datasets for text in each.bags.warnings)
+        if missing := self._missing:
+            self.offer_to_find(moved_files.explanation(missing))
+        else:
+            self._notice.say("\n".join(filter(MORE_BAGS.matches, warnings)))
 
     def _recover(self, file: RecoveryFile) -> None:
         def use(project: Project) -> None:
@@ -268,7 +274,7 @@ class ProjectFiles(Controller):
             self._edits += 1
             self.changed.emit()
 
-        self._read(file.path, {}, use)
+        self._read(file.path, use)
 
     def _recover_on_request(self) -> None:
         if not self.offer_recovery():

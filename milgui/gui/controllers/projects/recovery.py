@@ -12,6 +12,7 @@ from uuid import uuid4
 
 from PySide6.QtCore import QLockFile, QObject, QSettings, QStandardPaths, QTimer
 
+from engine.data.absent import is_absent
 from engine.runtime.errors import DataError
 from engine.runtime.monitor import Monitor
 from engine.runtime.user_folders import writable_folder
@@ -143,7 +144,7 @@ class Autosave(QObject):
 
 
 def _write(project: Project, file: RecoveryFile, monitor: Monitor) -> None:
-    values = sum(each.bags.n_values for each in project.datasets)
+    values = sum(each.bags.n_values for each in project.datasets if not is_absent(each.bags.store))
     if bytes_of(each for each in project.datasets if not has_file(each)) > MOST_UNASKED_BYTES:
         raise DataError("The data is large, and has no file of its own to refer to.")
     try:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from itertools import count
 from pathlib import Path
 from typing import Any
 
+from engine.data.absent import is_absent
 from engine.data.bags import BagSet
 from engine.evaluation.protocols import NewBags
 from engine.evaluation.study.design import Study
@@ -19,12 +19,10 @@ from milgui.gui.state.session import Run, Session, Source
 MOST_UNASKED_BYTES = 500_000_000  # of data, to be copied into a project
 
 
-def snapshot(session: Session, form: JobForm, belongs_to: Path | None = None) -> Project:
-    """Shares the session's frozen objects, so it is cheap to make and safe on another thread.
-
-    A recovery file notes the project that it `belongs_to`.
-    """
-    assert session.source is not None
+def sources_in(session: Session) -> dict[BagSet, Source]:
+    """Every data set that the work uses, beginning with the open one."""
+    if session.source is None:
+        return {}
     sources = {each.bags: each for each in (session.source, *(r.source for r in session.history))}
     sources = {**sources, **session.study_sources}
     jobs = [run.result.job for run in session.history] + [grid.job for grid in session.grids]
@@ -32,6 +30,15 @@ def snapshot(session: Session, form: JobForm, belongs_to: Path | None = None) ->
     others += [job.protocol.new for job in jobs if isinstance(job.protocol, NewBags)]
     for bags in others if session.new_bags is None else [*others, session.new_bags]:
         sources.setdefault(bags, Source(bags))
+    return sources
+
+
+def snapshot(session: Session, form: JobForm, belongs_to: Path | None = None) -> Project:
+    """Shares the session's frozen objects, so it is cheap to make and safe on another thread.
+
+    A recovery file notes the project that it `belongs_to`.
+    """
+    sources = sources_in(session)
     window = {
         "form": form.choices(),
         "shown_run": session.run.number if session.run else None,
@@ -48,7 +55,6 @@ def snapshot(session: Session, form: JobForm, belongs_to: Path | None = None) ->
         {"window": window},
         grids=tuple(session.grids),
         study=session.study if session.study.data or session.study.entries else None,
-        blocked=session.blocked,
     )
 
 
@@ -65,15 +71,11 @@ def install(project: Project, session: Session, form: JobForm) -> None:
     history = [
         Run(run.number, sources[run.result.job.data], run.result, run.race) for run in project.runs
     ]
-    # The notes are about the data that was open, and count on every data set's place.
-    missing = project.blocked.errors if project.blocked else {}
-    notes = {} if 0 in missing else _notes(project)
-    numbers = (number for number in count() if number not in missing)
-    by_number = dict(zip(numbers, sources, strict=False))
+    notes, by_number = _notes(project), dict(enumerate(sources))
     number = notes.get("shown_run", max((run.number for run in history), default=None))
     shown = next((run for run in history if run.number == number), None)
     source = shown.source if shown else next(iter(sources.values()))
-    session.replace_work(source, history, project.grids, shown, project.blocked)
+    session.replace_work(source, history, project.grids, shown)
     session.set_study(study := project.study or Study(), *sources.values())
     if shown:
         form.set_job(shown.result.job)
@@ -90,7 +92,11 @@ def install(project: Project, session: Session, form: JobForm) -> None:
 def bytes_of(datasets: Iterable[Dataset]) -> int:
     """That a project with its data would copy. It always refers to data that stays on disk."""
     copied = [each.bags for each in datasets if not (each.bags.is_on_disk and has_file(each))]
-    return sum(bags.n_values * bags.dtype_of_values.itemsize for bags in copied)
+    return sum(
+        bags.n_values * bags.dtype_of_values.itemsize
+        for bags in copied
+        if not is_absent(bags.store)
+    )
 
 
 def has_file(dataset: Dataset) -> bool:

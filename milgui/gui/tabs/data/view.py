@@ -8,6 +8,7 @@ import numpy as np
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QScrollArea
 
+from engine.data.absent import is_absent, knows_shape
 from engine.data.bags import BagSet
 from engine.data.diagnostics import Diagnosis, FeatureStatistics, examine
 from engine.data.folds import group_numbers
@@ -74,6 +75,10 @@ class DataView(Page):
     def _examine(self, data: BagSet) -> None:
         self.warnings.clear()
         self.statistics.clear()
+        if is_absent(data.store):
+            self.runner.stop()
+            self._statistics_card.title.setText("Features: the values are missing")
+            return
         self._statistics_card.title.setText("Features: checking…")
         self.runner.start(
             "Checking the data",
@@ -101,17 +106,25 @@ class DataView(Page):
         self.credit.setText(f"Data: {source.credit}" if source.credit else "")
         self.credit.setVisible(bool(source.credit))
         self.notices.say("\n".join(map(without_flags, data.warnings)))
-        self.import_button.setVisible(source.path is not None)
-        is_own = source.path is not None and len(data.class_counts()) > 1
+        has_file = source.path is not None and not is_absent(data.store)
+        self.import_button.setVisible(has_file)
+        is_own = has_file and len(data.class_counts()) > 1
         self.offer.say(_WHICH_METHOD if is_own else "", offer=self._run_auto)
         self._examine(data)
+        for plot in (self.balance, self.sizes):
+            plot.setVisible(knows_shape(data.store))
+        if not knows_shape(data.store):
+            for tile in self.tiles.values():
+                tile.set("–", "unknown")
+            return
         unlabelled = int((~data.labelled).sum())
         remark = f"{count(unlabelled)} without a label" if unlabelled else "all labelled"
         if (groups := group_numbers(data, np.arange(len(data)))) is not None:
             remark = f"in {counted(int(groups.max()) + 1, 'group')}, {remark}"
         self.tiles["Bags"].set(count(len(data)), remark)
         self.tiles["Instances"].set(count(data.n_instances), bag_sizes(data.sizes))
-        self.tiles["Features"].set(count(data.n_features), "sparse" if data.is_sparse else "dense")
+        layout = "sparse" if data.is_sparse else "dense"
+        self.tiles["Features"].set(count(data.n_features), "" if is_absent(data.store) else layout)
         (self._show_numbers if look_like_numbers(data.labels) else self._show_classes)(data)
         rows = min(
             len(data.class_counts()), _RANGES if look_like_numbers(data.labels) else MOST_CLASSES

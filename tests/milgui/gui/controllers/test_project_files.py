@@ -176,9 +176,7 @@ def test_data_that_has_moved_can_be_found(user, window, molecules, tmp_path):
     assert window.session.source.path == moved
 
 
-def test_one_search_finds_every_file_for_good_and_a_lost_one_blocks_only_its_runs(
-    user, window, tmp_path
-):
+def test_one_search_finds_every_file_for_good_and_unsaved_runs_survive_it(user, window, tmp_path):
     def numbers():
         return [run.number for run in window.session.history]
 
@@ -195,12 +193,14 @@ def test_one_search_finds_every_file_for_good_and_a_lost_one_blocks_only_its_run
         (tmp_path / folder).mkdir(exist_ok=True)
         (tmp_path / f"{name}.csv").rename(tmp_path / folder / f"{name}.csv")
     user.drop(path)
+    user.click_cell(window.history.list, 3)
     user.click(window.notice.offer_button)
     user.answer_file_dialog(tmp_path / "new" / "a.csv")
-    assert numbers() == [3, 2, 1]
-    user.drop(path)
-    assert numbers() == [3, 2, 1]
     assert "d.csv is no longer there" in window.notice.text
+    user.drop(path)
+    assert numbers() == [4, 3, 2, 1]
+    assert "other file" not in window.notice.text
+    user.click_cell(window.history.list, 1)
     user.run()
     user.pick(window.file_menu, files.find_action, tmp_path / "far" / "d.csv")
     assert numbers() == [5, 4, 3, 2, 1]
