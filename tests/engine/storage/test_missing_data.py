@@ -122,7 +122,7 @@ def test_exports_need_no_values_and_a_new_run_says_what_it_lacks(project, tmp_pa
             (tmp_path / f"{name}.{suffix}").read_bytes() for name in ("before", "after")
         )
         assert before == after
-    milgui.export_report(opened.runs[0].result, tmp_path / "report.html")
+    milgui.write_report(opened.runs[0].result, tmp_path / "report.html")
     saved = fingerprint(project.datasets[0].bags, Monitor())
     assert saved in (tmp_path / "report.html").read_text("utf-8")
     result = opened.runs[0].result
