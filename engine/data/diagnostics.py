@@ -1,6 +1,5 @@
 """Statistics of the features, and warnings about what silently ruins results."""
 
-import hashlib
 import math
 import re
 import unicodedata
@@ -14,6 +13,7 @@ from engine.runtime.arrays import Array, Floats, Ints, offsets_of
 from engine.runtime.messages import advised
 from engine.runtime.monitor import Monitor
 from .bags import BagSet
+from .copies import find_copies
 from .splits import places_by_number
 from .targets import AS_NUMBERS, look_like_numbers, read_numbers
 
@@ -52,7 +52,7 @@ def examine(data: BagSet, monitor: Monitor | None = None) -> Diagnosis:
     statistics = summary.statistics()
     warnings = [
         *_label_leaks(data, summary),
-        *_duplicates(data, summary.identical_bags(monitor)),
+        *_duplicates(data, find_copies(data, monitor)),
         *_odd_labels(data),
         *_constants(data, statistics),
         *_scales(data, statistics),
@@ -78,8 +78,6 @@ class _Summary:
             self.features = np.arange(width)
         self.count, self.mean, self.squares = np.zeros((3, width))
         self.lowest, self.highest = np.full((2, width), np.nan)
-        self.checksums = np.zeros(len(data), np.uint64)
-        self.factors = np.random.default_rng(0).integers(2**64, size=width, dtype=np.uint64) | 1
         self.classes = list(data.class_counts())
         # [a bag's minimum or maximum, class, feature]: how far that ranges within the class.
         tracked = len(self.classes) if len(self.classes) * width <= 4 * _BLOCK_CELLS else 0
@@ -107,8 +105,6 @@ class _Summary:
             ends[:, alike] = np.fmin.reduce(bags, 1), np.fmax.reduce(bags, 1)
         self.lowest = np.fmin(self.lowest, np.fmin.reduce(ends[0]))
         self.highest = np.fmax(self.highest, np.fmax.reduce(ends[1]))
-        per_instance = _mixed_bits(_mixed_bits(block.view(np.uint64)) @ self.factors)
-        self.checksums[first:last] = np.add.reduceat(per_instance, starts)
         if self.data.labels is not None:
             for code, label in enumerate(self.classes[: self.floor.shape[1]]):
                 if (members := ends[:, self.data.labels[first:last] == label]).size:
@@ -130,16 +126,6 @@ class _Summary:
         self.mean += step * share
         self.count += count
 
-    def identical_bags(self, monitor: Monitor) -> list[list[int]]:
-        """Sets of bags with the same instances in any order. Only equal checksums are looked at."""
-        _, kinds, counts = np.unique(self.checksums, return_inverse=True, return_counts=True)
-        twins = defaultdict(list)
-        for bag in np.flatnonzero(counts[kinds] > 1).tolist():
-            monitor.check()
-            rows = sorted(map(bytes, self._instances(bag, bag + 1)))
-            twins[hashlib.sha1(b"".join(rows)).digest()].append(bag)
-        return [bags for bags in twins.values() if len(bags) > 1]
-
     def statistics(self) -> FeatureStatistics:
         count = np.where(self.count > 0, self.count, np.nan)
         return FeatureStatistics(
@@ -150,11 +136,6 @@ class _Summary:
             np.where(self.lowest == self.highest, 0.0, np.sqrt(self.squares / count)),
             (self.data.n_instances - self.count).astype(np.int64),
         )
-
-
-def _mixed_bits(words: Array) -> Array:
-    """Round numbers differ only in their high bits, which a product would push out."""
-    return np.asarray(words ^ (words >> 32))
 
 
 def _listed(items: Sequence[str], total: int) -> str:
@@ -187,20 +168,21 @@ def _label_leaks(data: BagSet, summary: _Summary) -> Iterator[str]:
         )
 
 
-def _duplicates(data: BagSet, sets: list[list[int]]) -> Iterator[str]:
-    def named(sets: list[list[int]]) -> str:
+def _duplicates(data: BagSet, copies: Ints) -> Iterator[str]:
+    def named(sets: list[Ints]) -> str:
         pairs = [" = ".join(repr(str(data.ids[bag])) for bag in bags[:3]) for bags in sets[:3]]
         return _listed(pairs, len(sets))
 
+    sets = [bags for bags in places_by_number(copies) if len(bags) > 1]
     if sets:
         yield (
-            f"Duplicate bags hold the same instances: {named(sets)}. "
+            f"Duplicate bags hold the same instances, or nearly so: {named(sets)}. "
             "A copy among the training bags makes scores look better than they are."
         )
     if (labels := data.labels) is not None:
         conflicting = [bags for bags in sets if len(set(labels[bags].tolist()) - {None}) > 1]
         if conflicting:
-            yield f"Identical bags have conflicting labels: {named(conflicting)}."
+            yield f"Duplicate bags have conflicting labels: {named(conflicting)}."
 
 
 def _odd_labels(data: BagSet) -> Iterator[str]:

@@ -46,7 +46,13 @@ def test_duplicates_in_any_order_and_conflicting_labels():
     assert "'0' = '2'" in only_warning(arrays)
     arrays[5] = arrays[4]
     conflict = diagnose(BagSet.from_bags(list(arrays), LABELS))[1]
-    assert conflict == "Identical bags have conflicting labels: '4' = '5'."
+    assert conflict == "Duplicate bags have conflicting labels: '4' = '5'."
+
+
+def test_near_copies_are_named_too():
+    arrays = bags()
+    arrays[2] = arrays[0].round(2)
+    assert "or nearly so: '0' = '2'." in only_warning(arrays)
 
 
 def test_one_class_in_two_spellings():
