@@ -9,6 +9,7 @@ from itertools import product
 from time import monotonic
 from typing import Protocol
 
+from engine.data.absent import require_values
 from engine.evaluation.forecast.estimate import forecast
 from engine.evaluation.job import Job
 from engine.evaluation.result import Result
@@ -73,6 +74,7 @@ def _cell(outcome: Result | float) -> Cell:
 
 def _outcome(job: Job, limit: float | None, monitor: Monitor, share: float) -> Result | float:
     """`share` is the job's part of the monitor's progress."""
+    require_values(job.data.store)
     expected = forecast(job, ChildMonitor(monitor))
     if expected.warning and limit is None:
         monitor.note([f"{monitor.stage}. {expected.warning} A time limit would cut it short."])
