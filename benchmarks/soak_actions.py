@@ -94,6 +94,8 @@ class RestlessUser:
             self.turn_inspection_page: 4,
             self.select: 8,
             self.restore: 6,
+            self.remove_run: 2,
+            self.undo: 2,
             self.save: 4,
             self.export: 5,
             self.close_mid_run: 1,
@@ -253,6 +255,12 @@ class RestlessUser:
 
     def restore(self) -> bool:
         return self._click_a_row(self.window.history.list)
+
+    def remove_run(self) -> bool:
+        return self._click(self.window.compare_view.runs.remove_button)
+
+    def undo(self) -> bool:
+        return self._pick(self._random.choice([self.window.undoing.undo, self.window.undoing.redo]))
 
     def save(self) -> bool:
         return self._pick(self.window.project_files.save_action) and self._name_file(self._project)

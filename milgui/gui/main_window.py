@@ -7,6 +7,7 @@ from PySide6.QtCore import QSettings, QTimer
 from PySide6.QtGui import QAction, QCloseEvent
 from PySide6.QtWidgets import QDialog, QMainWindow, QStackedWidget, QWidget
 
+from engine.data.absent import AbsentValuesError, is_absent
 from engine.evaluation.protocols import HoldOut
 from engine.evaluation.result import Race, Result
 from engine.methods.registry import rivals_of
@@ -23,6 +24,7 @@ from .controllers.run_display import RunDisplay
 from .controllers.running import Running
 from .controllers.studies.parts import Studies
 from .controllers.tuning import Tuning
+from .controllers.undoing import Undoing
 from .controllers.warm_up import warm_up
 from .controllers.writing import Writing
 from .forms.job_form import JobForm
@@ -111,7 +113,7 @@ class MainWindow(QMainWindow, Themed):
         super().closeEvent(event)
 
     def _add_controllers(self, context: Context) -> None:
-        self.warming = Runner(self)
+        self.warming, self.undoing = Runner(self), Undoing(context)
         self.opening, self.writing = Opening(context, self.settings), Writing(context)
         self.inspect_view = InspectView(self.session, self.writing.write)
         self.running = Running(context, [self.warming, self.inspect_view.runner])
@@ -164,6 +166,7 @@ class MainWindow(QMainWindow, Themed):
         leave.setMenuRole(QAction.MenuRole.QuitRole)
         saving = (self.project_files.actions, self.models.actions, [opening.save_action])
         self.file_menu = fill_menu(bar.addMenu("&File"), opening.actions, *saving, [leave])
+        self.edit_menu = fill_menu(bar.addMenu("E&dit"), [self.undoing.undo, self.undoing.redo])
         fill_menu(bar.addMenu("&Bags"), self.bag_list.commands)
         running = {"run": commands.run, "race": commands.race, "stop": commands.stop}
         tuning = (commands.auto, commands.search, commands.nested)
@@ -212,6 +215,8 @@ class MainWindow(QMainWindow, Themed):
             starting.connect(self.notice.clear)
             starting.connect(self.tabs.show_start)
             starting.connect(self.compare_view.show_start)
+        self.commands.data_missing.connect(self.project_files.offer_to_find)
+        self.inspect_view.locate_requested.connect(self.project_files.find_action.trigger)
         self.running.failed.connect(self._show_failure)
         self.tuning.failed.connect(self._show_failure)
         self.opening.archive_chosen.connect(self._open_archive)
@@ -323,7 +328,9 @@ class MainWindow(QMainWindow, Themed):
         self.running.runner.stop()
         self.tuning.runner.stop()
         self._show_title()
-        self.status.say(f"Opened {self.session.source.bags.name}. Press Run.")
+        bags = self.session.source.bags
+        next_step = "Its data is missing." if is_absent(bags.store) else "Press Run."
+        self.status.say(f"Opened {bags.name}. {next_step}")
         first = self._pages.currentWidget() is not self.workspace
         self._pages.setCurrentWidget(self.workspace)
         self.view_menu.set_has_data(True)
@@ -336,7 +343,9 @@ class MainWindow(QMainWindow, Themed):
     def _show_failure(self, error: BaseException) -> None:
         self._run_display.show_run()
         self.status.say("The run failed.")
-        if isinstance(error, MilError):
+        if isinstance(error, AbsentValuesError):
+            self.project_files.offer_to_find(str(error))
+        elif isinstance(error, MilError):
             self.form.show_problem(error)
         else:
             self.notice.say(f"The run failed. {explain(error)}", "error")

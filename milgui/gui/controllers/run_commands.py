@@ -7,6 +7,7 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction, QKeySequence
 
+from engine.data.absent import Absent
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import GivenSplits, HoldOut, KFold, NewBags, Protocol
 from engine.evaluation.tuning.grid import default_axes
@@ -20,6 +21,7 @@ from .tuning import Tuning
 
 class RunCommands(Controller):
     about_to_start = Signal(str)  # "run", "classify", "race", "search" or "nested"
+    data_missing = Signal(str)  # why the open data has no values to run on
 
     def __init__(
         self, context: Context, running: Running, tuning: Tuning, stop: Callable[[], None]
@@ -91,6 +93,9 @@ class RunCommands(Controller):
             self._form.protocol.set_kind(KFold)
 
     def _job(self, purpose: str, protocol: Protocol | None = None) -> Job | None:
+        if isinstance(store := self._source.bags.store, Absent):
+            self.data_missing.emit(store.reason)
+            return None
         try:
             job = self._form.job(protocol)
             if purpose == "search" and not default_axes(job):

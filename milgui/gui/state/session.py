@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
@@ -15,6 +16,7 @@ from engine.evaluation.study.design import Study
 from engine.evaluation.tuning.grid import OPTIMISTIC, Grid
 from engine.runtime.arrays import Ints
 from engine.storage.origin import Origin
+from .undo import UndoSteps
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +59,7 @@ class Session(QObject):
     grids_changed = Signal()
     study_changed = Signal()
     study_advanced = Signal()  # by a cell, while it runs
+    work_replaced = Signal()  # by another project's, so that nothing of the last is kept
     selection_changed = Signal()
     tile_size_changed = Signal()
 
@@ -69,6 +72,7 @@ class Session(QObject):
         self.grids: list[Grid] = []  # every search, newest first
         self.study = Study()
         self.study_sources: dict[BagSet, Source] = {}  # of its data sets
+        self.undo_steps = UndoSteps(self)
         self.origins: WeakKeyDictionary[BagSet, Origin] = WeakKeyDictionary()
         self.tile_size: int | None = None  # the user's, for heat maps and GeoJSON
         self._last_number = self._dragged_number = 0
@@ -147,6 +151,21 @@ class Session(QObject):
         return replace(result, warnings=(*result.warnings, *more)) if more else result
 
     def remove(self, run: Run) -> None:
+        """From the history, until it is undone."""
+        self.undo_steps.take(
+            f"removing run {run.number}",
+            f"Removed run {run.number} from the history.",
+            partial(self._take_out, run),
+            partial(self._put_back, run),
+        )
+
+    def _put_back(self, run: Run) -> None:
+        if any(each.number == run.number for each in self.history):  # dragged again since
+            return
+        self.history = sorted([run, *self.history], key=lambda each: -each.number)
+        self.history_changed.emit()
+
+    def _take_out(self, run: Run) -> None:
         self.history = [each for each in self.history if each is not run]
         self.history_changed.emit()
         if run is self.run:
@@ -163,6 +182,8 @@ class Session(QObject):
         grids: Sequence[Grid],
         shown: Run | None,
     ) -> None:
+        self.undo_steps.clear()
+        self.work_replaced.emit()
         self.history = sorted(history, key=lambda run: -run.number)
         self.grids, self._dragged_number = list(grids), 0
         self._last_number = max((run.number for run in history), default=0)

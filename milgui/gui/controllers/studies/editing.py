@@ -23,12 +23,15 @@ from milgui.gui.state.wording import menu_text
 from milgui.gui.widgets.actions import action
 from milgui.gui.widgets.file_dialogs import ask_for_files, ask_for_folder
 from milgui.samples import SAMPLES
+from .changes import StudyChanges
 
 
 class StudyEditing(Controller):
-    def __init__(self, context: Context, opening: Opening, tuning: Tuning) -> None:
+    def __init__(
+        self, context: Context, opening: Opening, tuning: Tuning, changes: StudyChanges
+    ) -> None:
         super().__init__(context)
-        self._opening, self._tuning = opening, tuning
+        self._opening, self._tuning, self._changes = opening, tuning, changes
         self.locked = False  # while the study runs
         tip = "Begin with the open data and the method on the left"
         self.begin = action(self, "Start a study", self._begin, tip=tip)
@@ -60,13 +63,13 @@ class StudyEditing(Controller):
         grouped = bags.groups is not None and grouped is not False
         if self._is_editable() and bags not in self._session.study_sources:
             added = StudyData(bags.name, bags, positive_label, task, grouped)
-            self._session.set_study(study.with_data([added]), source)
+            self._changes.add(study.with_data([added]), source)
 
     def add_entries(self, *entries: Entry) -> None:
         study = self._session.study
         if self._is_editable():
             joined = tuple(dict.fromkeys([*study.entries, *entries]))
-            self._session.set_study(replace(study, entries=joined))
+            self._changes.add(replace(study, entries=joined))
 
     def _is_editable(self) -> bool:
         if self.locked:
@@ -153,14 +156,14 @@ class StudyEditing(Controller):
         menu.clear()
         for entry in study.entries:
             rest = tuple(each for each in study.entries if each is not entry)
-            menu.addAction(menu_text(entry.title), partial(self._keep, entries=rest))
+            menu.addAction(menu_text(entry.title), partial(self._remove, entry.title, entries=rest))
         menu.addSeparator()
         for data in study.data:
             others = tuple(each for each in study.data if each is not data)
-            menu.addAction(menu_text(data.name), partial(self._keep, data=others))
+            menu.addAction(menu_text(data.name), partial(self._remove, data.name, data=others))
         menu.addSeparator()
-        menu.addAction("Everything", partial(self._keep, data=(), entries=()))
+        menu.addAction("Everything", partial(self._remove, "everything", data=(), entries=()))
 
-    def _keep(self, **members: Any) -> None:
+    def _remove(self, what: str, **left: Any) -> None:
         if self._is_editable():
-            self._session.set_study(replace(self._session.study, **members))
+            self._changes.remove(replace(self._session.study, **left), what)

@@ -13,6 +13,7 @@ from milgui.gui.controllers.writing import Writing
 from milgui.gui.state.background import Runner
 from milgui.gui.tabs.study.view import StudyView
 from milgui.gui.widgets.actions import action
+from .changes import StudyChanges
 from .editing import StudyEditing
 from .exporting import StudyExporting
 from .studying import Studying
@@ -30,12 +31,14 @@ class Studies(Controller):
         after: Sequence[Runner],
     ) -> None:
         super().__init__(context)
-        self.editing, menu = StudyEditing(context, opening, tuning), QMenu("Export", context.window)
+        changes, menu = StudyChanges(context), QMenu("Export", context.window)
+        self.editing = StudyEditing(context, opening, tuning, changes)
         self.run = action(self, "Run stud&y", self._run, tip="Run the study's empty cells")
         menus = self.editing.menus | {menu: "Save the table, the report or the diagram"}
         self.view = StudyView(context.session, self.editing.begin, self.run, menus)
         self.exporting = StudyExporting(context, self.view, menu, opening, writing)
-        self.studying = Studying(context, self.view, tuning, after)
+        self.studying = Studying(context, self.view, tuning, changes, after)
+        changes.about_to_undo.connect(self.studying.stop)
         self.runner = self.studying.runner
         self.runner.changed.connect(self._lock)
 

@@ -16,6 +16,7 @@ from milgui.gui.state.background import Runner
 from milgui.gui.state.errors import explain
 from milgui.gui.state.wording import counted
 from milgui.gui.tabs.study.view import StudyView
+from .changes import StudyChanges
 
 
 def _fill(study: Study, monitor: Monitor) -> Study:
@@ -26,10 +27,15 @@ def _fill(study: Study, monitor: Monitor) -> Study:
 
 class Studying(Controller):
     def __init__(
-        self, context: Context, view: StudyView, tuning: Tuning, after: Sequence[Runner]
+        self,
+        context: Context,
+        view: StudyView,
+        tuning: Tuning,
+        changes: StudyChanges,
+        after: Sequence[Runner],
     ) -> None:
         super().__init__(context)
-        self._view, self._tuning = view, tuning
+        self._view, self._tuning, self._changes = view, tuning, changes
         self._monitor: Monitor | None = None
         self._seen: Progress | None = None
         self.runner = Runner(self, after=[*after, view.runner])
@@ -39,12 +45,11 @@ class Studying(Controller):
         self._view.notice.clear()
         self._view.limit.problem.clear()
         try:
-            study = self._as_chosen()
+            self._changes.prepare_to_run(self._as_chosen())
         except MilError as error:
             self._show_problem(error)
             return
-        self._session.set_study(study)
-        self._seen = None
+        study, self._seen = self._session.study, None
         self.runner.start("Running the study", partial(_fill, study), self._finish, self._fail)
         self._monitor = self.runner.monitor
 
@@ -55,11 +60,11 @@ class Studying(Controller):
             self._say("Stopped. Run study goes on from the cells that are finished.")
 
     def _as_chosen(self) -> Study:
-        """With the form's folds, seed and threads. Cells that had others are dropped."""
+        """With the form's folds, seed and threads."""
         before, options = self._session.study, self._form.options.values()
         if not (before.data and before.entries):
             raise SettingsError("Add at least one data set and one method.", "methods")
-        study = replace(
+        return replace(
             before,
             protocol=self._folds(),
             seed=options["random_state"],
@@ -67,18 +72,18 @@ class Studying(Controller):
             scheduler=self._form.scheduler,
             time_limit=self._view.limit.values()[TIME_LIMIT.name],
         )
-        same = all(getattr(study, n) == getattr(before, n) for n in ("protocol", "seed", "n_jobs"))
-        return replace(study, cells={at: c for at, c in study.cells.items() if same and c.result})
 
     def _folds(self) -> Folding:
         """Whether groups are kept together was settled for each data set when it was added."""
         form = self._form.protocol
         if form.kind is GivenSplits:
             return GivenSplits(form.splits.protocol().sources)
+        before = self._session.study.protocol
+        grouped = KFold().grouped if isinstance(before, GivenSplits) else before.grouped
         if form.kind is LeaveOneOut:
-            return LeaveOneOut()
+            return LeaveOneOut(grouped)
         form.set_kind(KFold)
-        return replace(form.k_fold(), grouped=False)
+        return replace(form.k_fold(), grouped=grouped)
 
     def _look(self) -> None:
         assert self._monitor is not None

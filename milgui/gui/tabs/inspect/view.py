@@ -6,16 +6,17 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QButtonGroup, QPushButton, QSizePolicy, QStackedWidget, QWidget
 
+from engine.data.absent import Absent
 from engine.inspection.bag_index import BagIndex, is_voted
 from engine.runtime.monitor import Monitor
 from milgui.gui.state.session import Session
 from milgui.gui.state.wording import count
 from milgui.gui.widgets.basics import Line, Notice, label, small_button
-from milgui.gui.widgets.layout import GAP, RIGHT, hbox, vbox
+from milgui.gui.widgets.layout import GAP, RIGHT, SPACE, hbox, vbox
 from .decision_page import DecisionPage
 from .instances.page import KeysPage, WriteFile
 from .map.page import MapPage
@@ -43,8 +44,18 @@ def _project(bag_index: BagIndex, monitor: Monitor) -> Projection:
     return project(bag_index.together(), monitor)
 
 
+def _why_no_values(session: Session) -> str:
+    """Empty unless the data or the new bags on show are missing."""
+    if session.source is None or session.listed is None:
+        return ""
+    stores = (session.source.bags.store, session.listed.store)
+    return next((store.reason for store in stores if isinstance(store, Absent)), "")
+
+
 class InspectView(QWidget):
     """Works only while it is visible and not paused."""
+
+    locate_requested = Signal()  # the data that a project could not find
 
     def __init__(self, session: Session, write: WriteFile) -> None:
         super().__init__()
@@ -64,6 +75,7 @@ class InspectView(QWidget):
         )
         self.place, self.status = label(role="small"), Line(role="small")
         self._waiting, self._pages = label(role="muted", wrap=True, centred=True), QStackedWidget()
+        self.missing, self._missing_page = Notice(), QWidget()
         self._switch = QButtonGroup(self)
         self._progress = QTimer(self, interval=250)
         self._lay_out()
@@ -109,7 +121,10 @@ class InspectView(QWidget):
             self._pages.addWidget(page)
         # Room for two lines, so that the map does not move under the pointer.
         self.sentence.setMinimumHeight(2 * self.fontMetrics().lineSpacing() + 14)
+        vbox(self.missing, SPACE, on=self._missing_page)
+        self._missing_page.hide()
         layout = vbox(header, self.sentence, self.notice, (self._pages, 1), on=self)
+        layout.addWidget(self._missing_page, 1)
         layout.setContentsMargins(0, GAP, 0, 0)
 
     def _show_run(self) -> None:
@@ -120,6 +135,15 @@ class InspectView(QWidget):
 
     def _begin(self) -> None:
         self.notice.clear()
+        reason = _why_no_values(self.state.session)
+        for part in (*self.buttons.values(), self.sentence, self._pages):
+            part.setVisible(not reason)
+        self._missing_page.setVisible(bool(reason))
+        if reason:
+            self.missing.say(reason, "warning", ("Locate the data…", self.locate_requested.emit))
+            for part in (self.previous_button, self.place, self.next_button):
+                part.hide()
+            return
         self.state.begin()
         if bag_index := self.state.bag_index:
             self.map.show_bag_index(bag_index)

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from PySide6.QtGui import QGuiApplication
 
-from engine.evaluation.protocols import NewBags
+from engine.evaluation.protocols import KFold, NewBags
 from engine.storage.model import Model
 from engine.storage.project import load_project
 from milgui.gui.controllers import models
@@ -284,3 +284,48 @@ def test_a_saved_model_classifies_as_its_job_would(
     other.wait()
     (run,) = load_project(tmp_path / "classified.milgui").runs
     assert np.allclose(run.result.answers.probabilities, expected)
+
+
+def test_results_open_without_their_data_and_the_rest_says_why(user, window, molecules, tmp_path):
+    user.configure("stk")
+    result, path = user.run(), tmp_path / "work.milgui"
+    window.project_files.save_to(path, embed=False)
+    user.wait()
+    moved = molecules.rename(tmp_path / "moved.csv")
+    user.drop(path)
+    assert window.session.run.result.ids.tolist() == result.ids.tolist()
+    assert window.results_view.isVisible()
+    for action, name in (
+        (window.exporting.predictions, "p.csv"),
+        (window.exporting.report, "r.html"),
+    ):
+        assert result.ids[0] in user.export(action, tmp_path / name).read_text("utf-8")
+    assert user.run() is None
+    assert "needs the feature values" in window.notice.text
+    user.show_tab(window.inspect_view)
+    assert "no longer there" in window.inspect_view.missing.text
+    user.click(window.inspect_view.missing.offer_button)
+    user.answer_file_dialog(moved)
+    assert window.notice.text == ""
+    user.show_tab(window.inspect_view)
+    assert not window.inspect_view.missing.isVisible()
+    assert np.array_equal(user.run().answers.scores, result.answers.scores)
+
+
+def test_one_more_slide_in_a_folder_is_left_out_and_named(user, window, tmp_path):
+    def add_slide(number):
+        folder = tmp_path / "slides" / ("normal", "tumour")[number % 2]
+        folder.mkdir(parents=True, exist_ok=True)
+        np.save(folder / f"slide{number}.npy", np.random.default_rng(number).normal(size=(5, 4)))
+
+    for number in range(1, 9):
+        add_slide(number)
+    user.drop(tmp_path / "slides")
+    user.configure("stk", KFold, folds=2)
+    result = user.run()
+    window.project_files.save_to(tmp_path / "work.milgui", embed=False)
+    user.wait()
+    add_slide(0)
+    user.drop(tmp_path / "work.milgui")
+    assert "now has 9 bags" in window.notice.text
+    assert np.array_equal(user.run().answers.scores, result.answers.scores)
