@@ -1,0 +1,1 @@
+"""Simulations of whether the figures that the app reports can be trusted."""

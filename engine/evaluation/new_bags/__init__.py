@@ -1,0 +1,1 @@
+"""How far the prediction for a new bag can be trusted."""
