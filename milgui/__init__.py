@@ -67,9 +67,9 @@ _HOMES = {
     "export_predictions": "engine.exports.results",
     "export_scores": "engine.exports.results",
     "forecast": "engine.evaluation.forecast.estimate",
-    "load_model": "engine.storage.model",
+    "load_model": "engine.storage.model_file",
     "load_project": "engine.storage.project",
-    "save_model": "engine.storage.model",
+    "save_model": "engine.storage.model_file",
     "search": "engine.evaluation.search",
     "Entry": "engine.evaluation.study.entries",
     "Study": "engine.evaluation.study.design",
@@ -141,9 +141,9 @@ if TYPE_CHECKING:
     from engine.runtime.errors import MilError as MilError
     from engine.runtime.errors import SettingsError as SettingsError
     from engine.runtime.monitor import Monitor as Monitor
-    from engine.storage.model import load_model as load_model
-    from engine.storage.model import save_model as save_model
     from engine.storage.model import train as train
+    from engine.storage.model_file import load_model as load_model
+    from engine.storage.model_file import save_model as save_model
     from engine.storage.project import load_project as load_project
     from .samples import load_sample as load_sample
     from .studies import study as study

@@ -1,6 +1,6 @@
 """What the macOS app tells the Finder about the files that it opens."""
 
-from engine.storage.model import MODEL_SUFFIX
+from engine.storage.model_file import MODEL_SUFFIX
 from engine.storage.project import PROJECT_SUFFIX
 
 _OURS = {"project": PROJECT_SUFFIX, "model": MODEL_SUFFIX}

@@ -21,7 +21,8 @@ from engine.evaluation.job import Job
 from engine.evaluation.protocols import KFold, NewBags
 from engine.evaluation.running import run as run_job
 from engine.evaluation.search import search
-from engine.storage.model import load_model, save_model, train
+from engine.storage.model import train
+from engine.storage.model_file import load_model, save_model
 from engine.storage.origin import Origin
 from engine.storage.project import Dataset, Project, SavedRun, load_project, save_project
 from .inputs import LABELS, OFFSETS, X, npy, written, zipped

@@ -85,6 +85,8 @@ def some_columns(matrix: Matrix, columns: Ints) -> Matrix:
 def both_matrices(first: Matrix, second: Matrix) -> Matrix:
     """Likewise, of the rows of one and then those of the other."""
     parts = [first, second]
+    if isinstance(first, Absent):
+        return first.with_rows(first.shape[0] + second.shape[0])
     if is_better_streamed(parts, sum(getattr(part, "nbytes", 0) for part in parts)):
         return Joined(parts)
     return stack_rows([loaded(part) for part in parts])

@@ -59,6 +59,10 @@ class Scaler:
             centre if scaling == "clipped" else None,
         )
 
+    def with_fill(self, bags: BagSet, monitor: Monitor | None) -> Scaler:
+        """Ready for missing values in new bags, even if these, which it was fitted to, had none."""
+        return self if self.fill is not None else replace(self, fill=_known_means(bags, monitor))
+
     @property
     def clipped_mean(self) -> Floats | float:
         """Where clipping puts each feature's mean: at 0, unless the training bags are sparse."""

@@ -8,13 +8,13 @@ from sklearn.cluster import kmeans_plusplus
 
 from engine.data.bags import BagSet
 from engine.data.pieces import each_bag
-from engine.runtime.arrays import Array, Floats, Matrix
+from engine.runtime.arrays import Floats, Matrix
 from engine.runtime.threads import Workers, serial_blas
 from .contract.explanations import InstanceRule
 from .contract.fields import setting, with_settings
 from .contract.method import ANY_TARGET, Method, Reports, Tuning
 from .contract.parameters import Parameter
-from .contract.saved_arrays import SavedArrays
+from .contract.saved_arrays import Learned, SavedArrays
 from .contract.training import Training
 from .shared import settings as shared
 from .shared.frames import frame_of, framed, framed_parts, restored_frame
@@ -117,7 +117,7 @@ class Mixture(NamedTuple):
 
         return np.concatenate(each_bag(bags, of_bag, workers))
 
-    def arrays(self) -> dict[str, Array]:
+    def arrays(self) -> Learned:
         own = {"weights": self.weights, "means": self.means, "deviations": self.deviations}
         return self.frame._asdict() | own
 

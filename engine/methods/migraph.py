@@ -42,8 +42,7 @@ class MiGraph(KernelClassifier[SetKernelModel]):
 
     def restore(self, saved: SavedArrays, training: Training) -> SetKernelModel:
         """For model files: the model that `learned_arrays` came from."""
-        machine = Machine.restored(saved, training.target, self.normalize)
-        return SetKernelModel.restored(saved, machine, training, by_graph=True)
+        return SetKernelModel.restored(saved, training, self.normalize, by_graph=True)
 
     def _kernel(self, training: Training) -> tuple[Floats, Callable[[Machine], SetKernelModel]]:
         return SetKernelModel.unsolved(training, self.gamma, self.scaling, by_graph=True)

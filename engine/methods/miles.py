@@ -7,11 +7,11 @@ import numpy as np
 
 from engine.data.bags import BagSet
 from engine.data.pieces import at_hand
-from engine.runtime.arrays import Array, Floats, Ints, Singles
+from engine.runtime.arrays import Floats, Ints, Singles
 from engine.runtime.threads import Workers
 from .contract.fields import setting, with_settings
 from .contract.method import ANY_TARGET, Method, Tuning
-from .contract.saved_arrays import SavedArrays
+from .contract.saved_arrays import Learned, SavedArrays
 from .contract.training import Training
 from .shared import settings as shared
 from .shared.svm import Machine, SvmSettings
@@ -53,7 +53,7 @@ class Matches(NamedTuple):
         self.nearest.prototypes.each_block(bags, credit, workers)
         return shares
 
-    def arrays(self) -> dict[str, Array]:
+    def arrays(self) -> Learned:
         return self.nearest.arrays()
 
 
@@ -96,7 +96,12 @@ class MILES(VectorClassifier):
             centred.applied(embedded.values).values, training, self.svm_settings()
         )
         machine = Machine(np.eye(len(weights)), intercepts, False)
-        return VectorModel(centred, Linear(), Vectors.of(weights), 0 * centred.mean, machine)
+        assert isinstance(embedded.embedding, Matches)
+        used = np.flatnonzero(weights.any(axis=0)) if weights.any() else np.zeros(1, np.int64)
+        matches = Matches(embedded.embedding.nearest.only(used))
+        centred = Centred(matches, centred.mean[used], centred.divisor[used])
+        support = Vectors.of(weights.take(used, axis=1))
+        return VectorModel(centred, Linear(), support, 0 * centred.mean, machine)
 
     def svm_settings(self) -> SvmSettings:
         svm = super().svm_settings()
@@ -110,7 +115,7 @@ class MILES(VectorClassifier):
         return Embedded(Matches(nearest), _similarities(smallest.to_prototypes), nearest.owners)
 
     def _restored_embedding(self, saved: SavedArrays, training: Training) -> tuple[Embedding, int]:
-        nearest = Nearest.restored(saved, training.bags)
+        nearest = Nearest.restored(saved, training.bags.n_features)
         return Matches(nearest), len(nearest.owners)
 
     def _sizes(self, bags: BagSet, n_training: int) -> tuple[int, int]:

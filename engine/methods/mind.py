@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.data.bags import BagSet
-from engine.runtime.arrays import Array, Floats, Ints, Singles
+from engine.runtime.arrays import Floats, Ints, Singles
 from engine.runtime.threads import Workers
 from .contract.fields import setting, with_settings
 from .contract.method import ANY_TARGET, Method, Reports, Tuning
-from .contract.saved_arrays import SavedArrays
+from .contract.saved_arrays import Learned, SavedArrays
 from .contract.training import Training
 from .shared import settings as shared
 from .shared.vectors.classifier import (
@@ -43,7 +43,7 @@ class Dissimilarities(NamedTuple):
         self.nearest.prototypes.each_block(bags, split, workers)
         return shares
 
-    def arrays(self) -> dict[str, Array]:
+    def arrays(self) -> Learned:
         return self.nearest.arrays()
 
 
@@ -82,7 +82,7 @@ class MInD(VectorClassifier):
         return Embedded(Dissimilarities(nearest), smallest.to_bags, nearest.owners[nearest.starts])
 
     def _restored_embedding(self, saved: SavedArrays, training: Training) -> tuple[Embedding, int]:
-        nearest = Nearest.restored(saved, training.bags)
+        nearest = Nearest.restored(saved, training.bags.n_features)
         return Dissimilarities(nearest), len(nearest.starts)
 
     def _sizes(self, bags: BagSet, n_training: int) -> tuple[int, int]:

@@ -57,11 +57,12 @@ class NSK(KernelClassifier[SetKernelModel | VectorModel]):
 
     def restore(self, saved: SavedArrays, training: Training) -> SetKernelModel | VectorModel:
         """For model files: the model that `learned_arrays` came from."""
-        machine = Machine.restored(saved, training.target, self.normalize)
         if self.kernel == "rbf":
-            return SetKernelModel.restored(saved, machine, training, by_graph=False)
+            return SetKernelModel.restored(saved, training, self.normalize, by_graph=False)
         means = Summary.restored((MEAN,), saved, training.bags.n_features)
-        return VectorModel.restored(means, Linear(), machine, training)
+        return VectorModel.restored(
+            saved, means, means.length, Linear(), training.target, self.normalize
+        )
 
     def _kernel(
         self, training: Training

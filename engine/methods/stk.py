@@ -90,10 +90,11 @@ class STK(KernelClassifier[VectorModel]):
 
     def restore(self, saved: SavedArrays, training: Training) -> VectorModel:
         """For model files: the model that `learned_arrays` came from."""
-        machine = Machine.restored(saved, training.target, self.normalize)
         summary = Summary.restored(_STATISTICS, saved, training.bags.n_features)
         kernel = Polynomial(self.degree, self.normalize)
-        return VectorModel.restored(summary, kernel, machine, training)
+        return VectorModel.restored(
+            saved, summary, summary.length, kernel, training.target, self.normalize
+        )
 
     def _kernel(self, training: Training) -> tuple[Floats, Callable[[Machine], VectorModel]]:
         summary = Summary.of(_STATISTICS, training, self.scaling)

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import IO, Any, TypeAlias
 
 import numpy as np
 
+from engine.data.streams import Stream, blocks
 from engine.formats.arrays.npy import read_array
 from engine.formats.unpack_limit import UnpackLimit
 from engine.runtime.arrays import Array, frozen
@@ -33,13 +34,15 @@ class Writer:
     """Collects the arrays that a document refers to."""
 
     def __init__(self) -> None:
-        self.arrays: dict[str, Array] = {}
+        self.arrays: dict[str, Array | Stream] = {}
 
-    def put(self, array: Array | None) -> Any:
-        """What stands for the array in the document."""
+    def put(self, array: Array | Stream | None) -> Any:
+        """What stands for the array in the document. A stream is read as it is written."""
         if array is None:
             return None
-        if array.dtype == object:  # labels with gaps; .npy could hold them only as a pickle
+        if (
+            not isinstance(array, Stream) and array.dtype == object
+        ):  # labels with gaps; .npy could hold them only as a pickle
             return array.tolist()
         names = (f"arrays/{number}.npy" for number in count(len(self.arrays)))
         name = next(name for name in names if name not in self.arrays)  # some may be carried over
@@ -53,12 +56,30 @@ class Writer:
             replacing(path) as file,
             zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
         ):
+            monitor.report(f"Saving {Path(path).name}", 0)
             archive.writestr(_DOCUMENTS[kind], text)
             for name, array in self.arrays.items():
-                monitor.report(f"Saving {Path(path).name}", done / total)
                 with archive.open(name, "w", force_zip64=array.nbytes > 2**30) as member:
-                    np.lib.format.write_array(member, array, allow_pickle=False)
-                done += array.nbytes
+                    for size in _write_array(member, array):
+                        done += size
+                        monitor.report(f"Saving {Path(path).name}", done / total)
+
+
+def _write_array(file: IO[bytes], array: Array | Stream) -> Iterator[int]:
+    """As a .npy file. Gives the size of each piece once it is written."""
+    if not isinstance(array, Stream):
+        np.lib.format.write_array(file, array, allow_pickle=False)
+        yield array.nbytes
+        return
+    header = {
+        "descr": array.dtype.str,
+        "fortran_order": False,
+        "shape": tuple(map(int, array.shape)),
+    }
+    np.lib.format.write_array_header_1_0(file, header)
+    for _, block in blocks(array):
+        file.write(block.data)
+        yield block.nbytes
 
 
 class Reader:

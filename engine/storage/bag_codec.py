@@ -1,26 +1,26 @@
 """Bags in an archive."""
 
 from engine.data.bags import NAMED_COLUMNS, BagSet
+from engine.data.matrices import is_sparse
+from engine.data.stand_in import Totals, totals_behind
+from engine.data.targets import as_labels
 from engine.formats.arrays.npy import checked_csr
-from engine.runtime.limits import check_memory
+from engine.runtime.arrays import Matrix
+from engine.runtime.limits import check_memory, check_shape
 from .archive import Json, Reader, Writer
 from .notice_codec import get_warnings, put_warnings
 
 _COLUMNS = ("labels", "ids", "groups", "instance_ids", "instance_labels", "coordinates")
 _SPARSE_PARTS = ("data", "indices", "indptr")
+_FLAGS = ("are_numbers", "has_missing", "has_instance_ids", "has_instance_labels")
 
 
 def put_bags(bags: BagSet, writer: Writer) -> Json:
-    check_memory(bags.bytes_to_gather, "Saving a copy of the data")
-    matrix = bags.in_memory().matrix
-    if bags.is_sparse:
-        stored = {part: writer.put(getattr(matrix, part)) for part in _SPARSE_PARTS}
-        features = {"sparse": stored, "shape": matrix.shape}
-    else:
-        features = {"dense": writer.put(matrix)}
+    if totals := totals_behind(bags):
+        return _put_totals(totals, bags.name, writer)
     return {
         "name": bags.name,
-        "features": features,
+        "features": put_matrix(bags.store, writer),
         "offsets": writer.put(bags.offsets),
         **{column: writer.put(getattr(bags, column)) for column in _COLUMNS},
         **{
@@ -34,17 +34,13 @@ def put_bags(bags: BagSet, writer: Writer) -> Json:
 
 
 def get_bags(stored: Json, reader: Reader) -> BagSet:
-    features = stored["features"]
-    if "dense" in features:
-        matrix = reader.get(features["dense"])
-    else:
-        values, indices, starts = (reader.get(features["sparse"][part]) for part in _SPARSE_PARTS)
-        matrix = checked_csr(values, indices, starts, features["shape"])
+    if "totals" in stored:
+        return _get_totals(stored, reader).stand_in(stored["name"])
     columns = {column: reader.get(stored[column]) for column in _COLUMNS}
     for field in NAMED_COLUMNS:
         columns[field] = {name: reader.get(values) for name, values in stored.get(field, ())}
     return BagSet.from_arrays(
-        matrix,
+        get_matrix(stored["features"], reader),
         reader.get(stored["offsets"]),
         **columns,
         tile_size=reader.get(stored.get("tile_size")),
@@ -52,4 +48,55 @@ def get_bags(stored: Json, reader: Reader) -> BagSet:
         allow_missing=True,
         name=stored["name"],
         warnings=get_warnings(stored["notices"]),
+    )
+
+
+def put_matrix(matrix: Matrix, writer: Writer) -> Json:
+    if not is_sparse(matrix):
+        return {"dense": writer.put(matrix)}
+    parts = {part: writer.put(getattr(matrix, part)) for part in _SPARSE_PARTS}
+    return {"sparse": parts, "shape": matrix.shape}
+
+
+def get_matrix(stored: Json, reader: Reader) -> Matrix:
+    if "dense" in stored:
+        return reader.get(stored["dense"])
+    values, indices, starts = (reader.get(stored["sparse"][part]) for part in _SPARSE_PARTS)
+    return checked_csr(values, indices, starts, stored["shape"])
+
+
+def _put_totals(totals: Totals, name: str, writer: Writer) -> Json:
+    return {
+        "name": name,
+        "totals": {
+            "labels": writer.put(totals.labels),
+            "counts": totals.counts,
+            "n_instances": totals.n_instances,
+            "n_features": totals.n_features,
+            **{flag: getattr(totals, flag) for flag in _FLAGS},
+        },
+        "feature_names": totals.feature_names,
+        "notices": put_warnings(totals.warnings),
+    }
+
+
+def _get_totals(stored: Json, reader: Reader) -> Totals:
+    numbers, names = stored["totals"], stored["feature_names"]
+    counts = [int(count) for count in numbers["counts"]]
+    n_instances, n_features = int(numbers["n_instances"]), int(numbers["n_features"])
+    labels = as_labels(reader.get(numbers["labels"]))
+    if labels is None or min(counts) < 0 or not 0 < sum(counts) <= n_instances or n_features < 1:
+        raise ValueError("the totals of the training bags do not add up")
+    if names is not None and len(names) != n_features:
+        raise ValueError("the features' names do not fit")
+    check_shape(1, n_features)
+    check_memory((64 + labels.itemsize) * sum(counts) + 16 * n_instances, "Opening it")
+    return Totals(
+        labels,
+        counts=counts,
+        n_instances=n_instances,
+        n_features=n_features,
+        feature_names=None if names is None else tuple(map(str, names)),
+        warnings=get_warnings(stored["notices"]),
+        **{flag: bool(numbers[flag]) for flag in _FLAGS},
     )

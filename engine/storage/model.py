@@ -1,8 +1,9 @@
-"""Trained models, and their files."""
+"""Trained models. `model_file` saves and opens them."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import warnings
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -11,34 +12,37 @@ import numpy as np
 
 from engine.data.bags import BagSet, as_bags
 from engine.data.splits import pairs_between_bags
-from engine.data.targets import Target
+from engine.data.targets import Target, look_like_numbers
 from engine.evaluation.decisions.rule import Rule
+from engine.evaluation.given.marked import TEST_BAGS_LEFT_OUT, marked_test
 from engine.evaluation.job import Job
-from engine.evaluation.protocols import LeaveOneOut, NewBags
+from engine.evaluation.protocols import GivenSplits, LeaveOneOut, NewBags
 from engine.evaluation.result import Result
+from engine.evaluation.task import CLASSIFICATION
 from engine.formats.options import Role
-from engine.methods.contract.capabilities import SavesState
-from engine.methods.contract.parameters import check_jobs
 from engine.methods.registry import METHODS
-from engine.runtime.errors import MilError, SettingsError
+from engine.runtime.arrays import Ints
+from engine.runtime.errors import SettingsError
+from engine.runtime.messages import advised
 from engine.runtime.monitor import ChildMonitor, Monitor
-from engine.runtime.safe_write import PathLike
-from .archive import Json, Reader, Writer, reading
-from .bag_codec import get_bags, put_bags
+from engine.runtime.notices import NoticeKind
 from .origin import plain_options
-from .result_codec import job_of, put_method
 
 if TYPE_CHECKING:
     from engine.methods.contract.estimator import BagClassifier
 
-MODEL_SUFFIX = ".milmodel"
 # The load options that say what columns mean. The others are about one file's spelling.
 CARRIED_OPTIONS = (*Role, "instance_positive", "missing", "padding", "label_above")
+SEVERAL_FOLDS = NoticeKind(
+    "model_of_several_folds",
+    "The split has {folds:,} folds, each with its own model. This one learned from all the "
+    "{count:,} bags that any fold trains or validates on.",
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    job: Job  # its data are the training bags, and its settings those that were used
+    job: Job  # with the settings that were used, and the training bags or their stand-in
     estimator: BagClassifier[Any]  # fitted
     options: Mapping[str, Any] = field(default_factory=dict)  # for loading new bags
     rule: Rule = field(default_factory=Rule)  # its calibration and threshold
@@ -63,7 +67,7 @@ class Model:
             rule = replace(rule, threshold=job.threshold)
         plan = job.protocol.plan(job.data, job.positive_label, job.seed)
         # What was done in training is neither work of this run nor work avoided by it.
-        pairs = self.estimator.pairs_to_classify(job.data, new)
+        pairs = self.estimator.pairs_for_new_bags(new)
         monitor.expect(pairs)
         monitor.report(f"{METHODS[job.method].label}, {job.protocol}")
         with Stopwatch(monitor) as stopwatch, settling(pairs, monitor):
@@ -74,19 +78,27 @@ class Model:
 
 
 def train(
-    job: Job, monitor: Monitor | None = None, *, options: Mapping[str, Any] | None = None
+    job: Job,
+    monitor: Monitor | None = None,
+    *,
+    options: Mapping[str, Any] | None = None,
+    with_test_bags: bool = False,
 ) -> Model:
-    """Learn from all the job's labelled bags, whatever its protocol. It tunes first if told to.
+    """Learn from the job's labelled bags, except those marked as test. It tunes first if told to.
 
-    A calibration or a threshold is learned from folds inside those bags.
+    If the protocol is `GivenSplits` with one fold, this is the model that `run` scores: it learns
+    from the training bags, and the validation bags serve tuning, calibration and the threshold.
+    Otherwise folds inside the training bags serve those.
 
     Parameters
     ----------
     job : Job
     monitor : Monitor, optional
-        Lets another thread watch or stop the work.
+        Lets another thread watch or stop the work. It gets the warnings, as its `notes`.
     options : dict, optional
         The arguments that `load` was given, which the model keeps for loading new bags.
+    with_test_bags : bool, default=False
+        Also learns from the bags that a split column marks as test.
 
     Returns
     -------
@@ -95,104 +107,82 @@ def train(
         Only `classify` calibrates and applies the threshold.
     """
     from engine.evaluation.fold_choices import rule_inside
-    from engine.evaluation.tuning.nested import choose
     from engine.methods.contract.cross_validation import settling
 
-    monitor, label = monitor or Monitor(traced=False), METHODS[job.method].label
-    data = job.data.only_labelled()
-    monitor.expect(pairs := pairs_between_bags(data.sizes))
-    settings = dict(job.settings)
+    watcher = monitor or Monitor(traced=False)
+    training, validation, notices = _sides(job, with_test_bags)
+    tell_user(notices, monitor)
+    data = job.data if len(training) == len(job.data) else job.data[training]
+    watcher.expect(pairs := pairs_between_bags(data.sizes))
     target = Target.of(data.labels, job.positive_label)
-    if job.tune:
-        advance = partial(monitor.report, f"Tuning {label}")
-        settings |= choose(job, data, target, 0, monitor, advance)
-    job = replace(job, data=data, settings=settings, protocol=LeaveOneOut(), tune=False)
-    monitor.report(f"Training {label}")
-    layout = {
-        key: value for key, value in plain_options(options or {}).items() if key in CARRIED_OPTIONS
-    }
-    rule = rule_inside(job, {}, data, target, 0, monitor)
-    with settling(pairs, monitor):
-        return Model(job, job.estimator().fit(data, monitor=monitor), layout, rule)
+    settings = {**job.settings, **(_tuned(job, training, validation, watcher) if job.tune else {})}
+    # Fewer labels must not turn classes into numbers.
+    task = CLASSIFICATION if not job.is_regression and look_like_numbers(data.labels) else job.task
+    used = replace(job, data=data, settings=settings, protocol=LeaveOneOut(), tune=False, task=task)
+    watcher.report(f"Training {METHODS[job.method].label}")
+    validates = job.learns_rule and len(validation) > 0
+    rule = Rule() if validates else rule_inside(used, {}, data, target, 0, watcher)
+    with settling(pairs, watcher):
+        estimator = used.estimator().fit(data, monitor=watcher)
+    if validates:
+        rule = _rule_on(job.data[validation], estimator, job, watcher)
+    plain = plain_options(options or {})
+    return Model(used, estimator, {k: v for k, v in plain.items() if k in CARRIED_OPTIONS}, rule)
 
 
-def require_saveable(job: Job) -> None:
-    """Ask before training, so that no work is lost."""
-    if not (method := METHODS[job.method]).offers(SavesState):
-        raise SettingsError(f"Models of {method.title} cannot be saved or opened.", "method")
+def tell_user(notices: Sequence[str], monitor: Monitor | None) -> None:
+    """As notes on the caller's monitor or, without one, as Python warnings."""
+    if monitor is not None:
+        monitor.note(notices)
+        return
+    for notice in notices:
+        warnings.warn(notice, stacklevel=3)
 
 
-def save_model(model: Model, path: PathLike, *, monitor: Monitor | None = None) -> None:
-    """Write a model to a file that runs no code when it is opened. It holds the training bags.
+def _sides(job: Job, with_test_bags: bool) -> tuple[Ints, Ints, list[str]]:
+    """The bags to learn from, those to validate on, and what to say about the others."""
+    from engine.evaluation.fold_choices import validation_bags
 
-    Parameters
-    ----------
-    model : Model
-        From `train` or `load_model`.
-    path : str or Path
-        By custom it ends in .milmodel.
-    monitor : Monitor, optional
-        Lets another thread watch or stop the work.
-
-    Raises
-    ------
-    MilError
-        If the model could not be restored from the file. Nothing is written then.
-    """
-    require_saveable(model.job)
-    monitor, writer = monitor or Monitor(traced=False), Writer()
-    bags, state = put_bags(model.job.data, writer), model.estimator.saved_state()
-    try:
-        if state:  # without any, the bags are the model
-            model.job.estimator().adopt(model.job.data, state, ChildMonitor(monitor))
-    except (KeyError, ValueError) as error:
-        message = f"This model was not saved, since it could not be opened again: {error!r}"
-        raise MilError(message) from error
-    document = {
-        **put_method(model.job, writer),
-        "options": dict(model.options),
-        "bags": bags,
-        "learned": {name: writer.put(array) for name, array in state.items()} or None,
-        "rule": {"sigmoids": writer.put(model.rule.sigmoids), "threshold": model.rule.threshold},
-    }
-    writer.write(path, "model", document, monitor)
+    data, protocol = job.data, job.protocol
+    notices: list[str] = []
+    wanted = data.labelled
+    if isinstance(protocol, GivenSplits):
+        if with_test_bags:
+            message = "A model of given splits never learns from their test bags."
+            raise SettingsError(message, "with_test_bags")
+        if len(protocol.parts) == 1:
+            plan, places = protocol.plan(data, job.positive_label, job.seed), protocol.pool_bags()
+            [fold] = plan.splits.fold_names()
+            training = places[plan.splits.sides(*fold)[0]]
+            return training, places[validation_bags(plan.target, plan.splits, fold)], []
+        wanted = np.isin(np.arange(len(data)), protocol.seen)
+    marked = marked_test(data) & (not with_test_bags)
+    training = np.flatnonzero(wanted & ~marked)
+    if len(training) == 0:
+        advice = "To learn from them all the same, add --with-test-bags."
+        message = advised("Every labelled bag is marked as test.", "with_test_bags", advice)
+        raise SettingsError(message, "with_test_bags")
+    if isinstance(protocol, GivenSplits):
+        notices.append(SEVERAL_FOLDS(folds=len(protocol.parts), count=len(training)))
+    if count := int((marked & wanted).sum()):
+        notices.append(TEST_BAGS_LEFT_OUT(count=count))
+    return training, training[:0], notices
 
 
-def load_model(path: PathLike, *, monitor: Monitor | None = None, n_jobs: int = -1) -> Model:
-    """Open a saved model. It predicts exactly as it did, and is never trained again.
+def _tuned(job: Job, training: Ints, validation: Ints, monitor: Monitor) -> Mapping[str, Any]:
+    from engine.evaluation.tuning.nested import choose
 
-    Parameters
-    ----------
-    path : str or Path
-    monitor : Monitor, optional
-        Lets another thread watch or stop the work.
-    n_jobs : int, default=-1
-        The number of threads that the model will use; -1 is every core.
-
-    Returns
-    -------
-    Model
-        As from `train`.
-    """
-    check_jobs(n_jobs)  # inside `reading`, its error would be blamed on the file
-    with reading(path, "model", monitor or Monitor(traced=False)) as reader:
-        document = reader.document
-        job = job_of(document, get_bags(document["bags"], reader), LeaveOneOut())
-        job = replace(job, n_jobs=n_jobs)
-        require_saveable(job)
-        state = {name: reader.get(place) for name, place in (document["learned"] or {}).items()}
-        with ChildMonitor(reader.monitor) as child:
-            estimator = job.estimator().adopt(job.data, state, child)
-        rule = _rule(document.get("rule", {}), job, reader)
-        return Model(job, estimator, document["options"], rule)
+    both = np.append(training, validation)
+    is_whole = np.array_equal(both, np.arange(len(job.data)))
+    bags = job.data if is_whole else job.data[both]
+    target = Target.of(bags.labels, job.positive_label)
+    judged = np.arange(len(training), len(both)) if len(validation) else None
+    advance = partial(monitor.report, f"Tuning {METHODS[job.method].label}")
+    return choose(job, bags, target, 0, monitor, advance, judged)
 
 
-def _rule(stored: Json, job: Job, reader: Reader) -> Rule:
-    sigmoids, threshold = reader.get(stored.get("sigmoids")), stored.get("threshold")
-    if (sigmoids is not None, threshold is None) != (job.calibrate, job.threshold is None):
-        raise ValueError("the calibration or the threshold is missing")
-    if sigmoids is not None:
-        count = len(job.data.class_counts())
-        if sigmoids.shape != (1 if count == 2 else count, 2) or not np.isfinite(sigmoids).all():
-            raise ValueError("the calibration does not fit the classes")
-    return Rule(sigmoids, None if threshold is None else float(threshold))
+def _rule_on(validation: BagSet, estimator: BagClassifier[Any], job: Job, monitor: Monitor) -> Rule:
+    with ChildMonitor(monitor) as child:
+        answers = estimator.classify(validation, monitor=child)
+    target = Target.of(validation.labels, job.positive_label)
+    return Rule.learned(answers, target, job.calibrate, job.wanted_threshold)

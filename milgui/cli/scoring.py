@@ -16,7 +16,7 @@ from engine.evaluation.protocols import (
 from engine.evaluation.result import Result
 from engine.runtime.errors import SettingsError
 from engine.storage.archive import kind_of
-from engine.storage.model import load_model
+from engine.storage.model_file import load_model
 from engine.storage.origin import Origin
 from . import train_command
 from .fold_options import add_fold_options, folds_from, read_for_folds

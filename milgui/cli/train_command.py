@@ -6,16 +6,18 @@ from typing import Any
 
 from engine.data.targets import AS_NUMBERS
 from engine.evaluation.protocols import (
+    GivenSplits,
     LeaveOneOut,
     NewBags,
 )
 from engine.exports.report import settings_text
 from engine.methods.registry import METHODS
 from engine.runtime.errors import SettingsError
-from engine.runtime.limits import check_memory
-from engine.storage.model import MODEL_SUFFIX, require_saveable, save_model, train
+from engine.runtime.monitor import Monitor
+from engine.storage.model import Model, train
+from engine.storage.model_file import MODEL_SUFFIX, require_saveable, save_model
+from .fold_options import read_for_folds
 from .forecasting import look_ahead
-from .load_options import origin_from, read_aloud
 from .method_options import job_from
 from .outputs import (
     check_target,
@@ -25,39 +27,61 @@ from .terminal import plain, print_json, say, with_progress
 
 def add_command(commands: Any) -> ArgumentParser:
     parser: ArgumentParser = commands.add_parser(
-        "train", help="learn from all labelled bags, and save the model"
+        "train", help="learn from the labelled bags, and save the model"
     )
     parser.add_argument("file", metavar="FILE")
     parser.add_argument(
         "-o", "--output", required=True, metavar="MODEL", help=f"usually ending in {MODEL_SUFFIX}"
     )
-    parser.set_defaults(handler=_train)
+    parser.add_argument(
+        "--splits",
+        action="append",
+        metavar="FILE|COLUMN",
+        help="save the model that this split validates, as `evaluate --splits` scores it",
+    )
+    parser.add_argument(
+        "--with-test-bags",
+        action="store_true",
+        help="also learn from the bags that a split column marks as test",
+    )
+    parser.add_argument(
+        "--with-examples",
+        action="store_true",
+        help="keep the training bags and their names in the model, for explanations",
+    )
+    parser.set_defaults(handler=_train, grouped=None)
     return parser
 
 
 def _train(arguments: Namespace) -> int:
     if arguments.scheduler is not None and not arguments.tune:
         raise SettingsError("train needs --tune for --scheduler: a cluster does only its tuning.")
-    check_target(arguments.output, [arguments.file, *(arguments.load_labels or ())])
-    origin = origin_from(arguments, arguments.file)
-    job = job_from(arguments, read_aloud(origin), LeaveOneOut())
+    inputs = [arguments.file, *(arguments.load_labels or ()), *(arguments.splits or ())]
+    check_target(arguments.output, inputs)
+    origin, data, _ = read_for_folds(arguments, arguments.file)
+    protocol = GivenSplits(arguments.splits) if arguments.splits else LeaveOneOut()
+    job = job_from(arguments, data, protocol)
     require_saveable(job)
-    check_memory(job.data.bytes_to_gather, "A model holds its training bags, so saving it")
     look_ahead(replace(job, protocol=NewBags(job.data[:1])))  # which is one fit
-    model, notes = with_progress(
-        lambda monitor: (train(job, monitor, options=origin.options), monitor.notes)
-    )
-    for note in [AS_NUMBERS] * (job.is_regression and job.task is None) + list(notes):
-        say(f"Warning: {note}")
-    with_progress(lambda monitor: save_model(model, arguments.output, monitor=monitor))
+
+    def train_and_save(monitor: Monitor) -> tuple[Model, tuple[str, ...]]:
+        model = train(job, monitor, options=origin.options, with_test_bags=arguments.with_test_bags)
+        save_model(model, arguments.output, with_examples=arguments.with_examples, monitor=monitor)
+        return model, monitor.notes
+
+    model, notes = with_progress(train_and_save)
+    warnings = [AS_NUMBERS] * (job.is_regression and job.task is None) + list(notes)
+    if unlabelled := int((~job.data.labelled).sum()):
+        warnings.append(f"Bags without a label were left out: {unlabelled}.")
+    for warning in warnings:
+        say(f"Warning: {warning}")
     settings, count = dict(model.job.settings), len(model.job.data)
     threshold = model.rule.threshold
-    if left_out := len(job.data) - count:
-        say(f"Warning: Bags without a label were left out: {left_out}.")
     if arguments.json:
         print_json(
             {"model": arguments.output, "method": job.method, "settings": settings, "bags": count}
             | ({} if threshold is None else {"threshold": threshold})
+            | {"warnings": warnings}
         )
     else:
         label = METHODS[job.method].title

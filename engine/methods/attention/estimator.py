@@ -15,7 +15,7 @@ from engine.methods.contract.cross_validation import Progress
 from engine.methods.contract.fields import setting, with_settings
 from engine.methods.contract.method import ANY_TARGET, Method, Tuning
 from engine.methods.contract.parameters import Parameter
-from engine.methods.contract.saved_arrays import SavedArrays
+from engine.methods.contract.saved_arrays import Learned, SavedArrays
 from engine.methods.contract.training import Training
 from engine.methods.shared import memory
 from engine.methods.shared import settings as shared
@@ -202,7 +202,7 @@ class AttentionMIL(ScalesAsItReads[AttentionModel]):
         shares = 8 * shape.classes * bags.n_instances
         return memory.of_reading(fold) + fold.threads * (step + query) + 20 * shape.size + shares
 
-    def learned_arrays(self, model: AttentionModel) -> dict[str, Array]:
+    def learned_arrays(self, model: AttentionModel) -> Learned:
         """For model files: the networks' weights."""
         return model.frame._asdict() | {"weights": model.weights, "number_scale": model.scale}
 

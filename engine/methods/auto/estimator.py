@@ -10,7 +10,6 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from engine.data.bags import BagSet
-from engine.data.folds import even_sample
 from engine.data.pieces import at_hand
 from engine.data.scaling import Scaler
 from engine.data.targets import NUMBERS, Classes
@@ -22,15 +21,14 @@ from engine.methods.contract.explanations import Decision, Explainer, InstanceRu
 from engine.methods.contract.fields import with_settings
 from engine.methods.contract.live import BLEND
 from engine.methods.contract.method import ANY_TARGET, Method, Reports, Tuning
-from engine.methods.contract.saved_arrays import SavedArrays
+from engine.methods.contract.saved_arrays import Learned, SavedArrays, scaler_arrays
 from engine.methods.contract.training import Training
 from engine.methods.shared.inner_folds import InnerFolds
 from engine.methods.shared.svm import n_rows
-from engine.runtime.arrays import Array
 from engine.runtime.monitor import ChildMonitor, Monitor
 from engine.runtime.threads import Workers
 from .members import MEMBERS, members_for, memory_of
-from .model import BlendedModel, Part
+from .model import BlendedModel, Part, Sample
 from .weights import Record, soft_weights
 
 MOST_INNER_BAGS = 1000
@@ -38,7 +36,6 @@ RULE = InstanceRule(
     "An instance’s score is the weighted mean of the members’ scores for it, each in standard "
     "deviations from the usual training instance."
 )
-_SAMPLED_BAGS = 16
 
 
 @with_settings
@@ -94,7 +91,7 @@ class AutoMIL(SplittingClassifier[BlendedModel]):
             )
             for key in keys:
                 tried[key] = (
-                    MEMBERS[key].estimator_for(target.classes).try_on(_scaled_for(key, base), folds)
+                    MEMBERS[key].estimator_for(target.classes).try_on(scaled_for(key, base), folds)
                 )
                 records[key] = Record.of(tried[key].decisions, truth, recentred=tried[key].drifts)
                 weights = soft_weights(records, truth)
@@ -106,7 +103,7 @@ class AutoMIL(SplittingClassifier[BlendedModel]):
                 Part(
                     key,
                     tried.pop(key).model(),
-                    _scaled_for(key, base).scaler,
+                    scaled_for(key, base).scaler,
                     weight,
                     weight / records[key].spread,
                     records[key].centre,
@@ -114,7 +111,7 @@ class AutoMIL(SplittingClassifier[BlendedModel]):
                 for key, weight in weights.items()
                 if weight
             ]
-        return _model_of(parts, standings, training)
+        return BlendedModel(tuple(parts), standings, Sample.of(training))
 
     def answer(
         self, model: BlendedModel, bags: BagSet, classes: Classes, workers: Workers
@@ -125,32 +122,35 @@ class AutoMIL(SplittingClassifier[BlendedModel]):
         classes = NUMBERS if self._takes_numbers else Classes(np.arange(2), 1)
         return memory_of(members_for(bags, n_training, classes), bags, n_training, classes)
 
-    def learned_arrays(self, model: BlendedModel) -> dict[str, Array]:
+    def learned_arrays(self, model: BlendedModel) -> Learned:
         """For model files: every member's standing, and the models of those that count."""
-        arrays = {f"{key}/standing": np.array(each) for key, each in model.standings.items()}
-        for key, learned, _, _, factor, centre in model.parts:
-            own = MEMBERS[key].estimator.learned_arrays(learned)
-            own |= {"blend_factor": np.array([factor]), "blend_centre": centre}
-            arrays |= {f"{key}/{name}": array for name, array in own.items()}
+        arrays: Learned = {f"{key}/standing": np.array(s) for key, s in model.standings.items()}
+        for part, usual in zip(model.parts, model.usual_scores(self._workers(None)), strict=True):
+            member = MEMBERS[part.key]
+            own = member.estimator.learned_arrays(part.model) | {"usual_scores": usual}
+            own |= {"blend_factor": np.array([part.factor]), "blend_centre": part.centre}
+            arrays |= {f"{part.key}/{name}": array for name, array in own.items()}
+            if member.clips:
+                arrays |= scaler_arrays(part.scaler, "clipping")
         return arrays
 
     def restore(self, saved: SavedArrays, training: Training) -> BlendedModel:
         """For model files: the model that `learned_arrays` came from."""
-        parts, standings = [], {}
+        parts, standings, usual = [], {}, []
+        clipping = saved.take_scaler("clipping", training.bags.n_features)
         for key in [name.partition("/")[0] for name in saved if name.endswith("/standing")]:
             own = SavedArrays({name.removeprefix(f"{key}/"): saved[name] for name in saved})
             _, weight = standings[key] = tuple(own.take("standing", 2).tolist())
-            scaled = _scaled_for(key, training)
             if weight:
-                model = MEMBERS[key].estimator_for(training.target.classes).restore(own, scaled)
-                factor, centre = (
-                    own.take("blend_factor", 1),
-                    own.take("blend_centre", n_rows(training.target)),
-                )
-                parts.append(Part(key, model, scaled.scaler, weight, factor[0], centre))
+                model = MEMBERS[key].estimator_for(training.target.classes).restore(own, training)
+                scaler = clipping if MEMBERS[key].clips else training.scaler
+                [factor] = own.take("blend_factor", 1)
+                centre = own.take("blend_centre", n_rows(training.target))
+                parts.append(Part(key, model, scaler, weight, factor, centre))
+                usual.append(own.take("usual_scores", 2))
         if not parts:
             raise ValueError("the blend has no members")
-        return _model_of(parts, standings, training)
+        return BlendedModel(tuple(parts), standings, np.array(usual))
 
     def decision_explainer(self, fold: RunFold) -> Explainer:
         """For inspection: splits a decision by member."""
@@ -174,7 +174,7 @@ class _BlendExplainer(Explainer):
         return replace(super().decision(fold, bag, code, label, monitor), members=tuple(members))
 
 
-def _scaled_for(key: str, training: Training) -> Training:
+def scaled_for(key: str, training: Training) -> Training:
     """Members share the bags, and their work on them. Only clipping is done beforehand."""
 
     def clipped() -> Training:
@@ -182,15 +182,6 @@ def _scaled_for(key: str, training: Training) -> Training:
         return replace(training, bags=scaler.apply(training.bags), scaler=scaler)
 
     return training.once("clipped", clipped) if MEMBERS[key].clips else training
-
-
-def _model_of(
-    parts: list[Part], standings: dict[str, tuple[float, float]], training: Training
-) -> BlendedModel:
-    codes = training.target.codes
-    sample = even_sample(codes, _SAMPLED_BAGS, training.seed)
-    columns = codes[sample] * (n_rows(training.target) > 1)
-    return BlendedModel(tuple(parts), standings, training.bags[sample], columns)
 
 
 def _blend(standings: Mapping[str, tuple[float, float]]) -> Blend:

@@ -1,13 +1,29 @@
 """What Citation KNN's two estimators share."""
 
-from typing import Any
+from dataclasses import replace
+from typing import Any, Protocol, TypeVar
 
-from engine.methods.contract.estimator import BagClassifier, Model
+import numpy as np
+
+from engine.data.bags import BagSet
+from engine.data.targets import Target
+from engine.methods.contract.estimator import BagClassifier
 from engine.methods.contract.explanations import InstanceRule
-from engine.methods.contract.saved_arrays import SavedArrays
+from engine.methods.contract.saved_arrays import Instances, Learned, SavedArrays
 from engine.methods.contract.training import Training
-from engine.runtime.arrays import Array, Ints
+from engine.runtime.arrays import Ints
 from .key_instances import NEARNESS
+
+
+class Voters(Protocol):
+    @property
+    def bags(self) -> BagSet: ...
+
+    @property
+    def target(self) -> Target: ...
+
+
+Model = TypeVar("Model", bound=Voters)
 
 
 class ClassifierByVotes(BagClassifier[Model]):
@@ -31,10 +47,24 @@ class ClassifierByVotes(BagClassifier[Model]):
         assert votes is not None
         return votes
 
-    def learned_arrays(self, model: Model) -> dict[str, Array]:
-        """For model files: none, since the model is its training bags, which the file holds."""
-        return {}
+    def learned_arrays(self, model: Model) -> Learned:
+        """For model files: the training bags and their labels, which are the model."""
+        target = model.target
+        learned: Learned = {"bags": Instances.of_bags(model.bags, np.arange(len(model.bags)))}
+        if target.numbers is not None:
+            return learned | {"numbers": target.numbers}
+        return learned | {"codes": target.codes}
 
     def restore(self, saved: SavedArrays, training: Training) -> Model:
         """For model files: index the bags again. An index changes only the speed of a search."""
-        return self.learn(training)
+        bags, classes = saved.take_bags("bags", training.bags.n_features), training.target.classes
+        if classes.are_numbers:
+            numbers = saved.take("numbers", len(bags))
+            target = Target(classes, np.zeros(len(bags), np.int64), numbers)
+        else:
+            codes = saved.take("codes", len(bags), kind=np.int64, below=len(classes))
+            target = Target(classes, codes)
+        return self.learn(replace(training, bags=bags, target=target))
+
+    def pairs_for_new_bags(self, new: BagSet) -> int:
+        return self.pairs_to_classify(self._model.bags, new)

@@ -85,6 +85,9 @@ class CitationKNN(ClassifierByVotes[_Model]):
     ) -> Scaler:
         return under_metric(super().scaler_for(bags, monitor, will_fill=will_fill), self.metric)
 
+    def _restored_scaler(self, scaler: Scaler) -> Scaler:
+        return under_metric(scaler, self.metric)
+
     def instance_terms(self, model: _Model, bags: BagSet, codes: Ints, workers: Workers) -> Floats:
         """For `instance_scores`: how much nearer each instance is to a class than to the others."""
         return nearness_margins(model.bags, model.target, bags, codes, workers)

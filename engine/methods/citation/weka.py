@@ -55,6 +55,7 @@ RANK = Parameter(
 @dataclass(frozen=True, eq=False)
 class _Model:
     bags: BagSet
+    target: Target
     members: Ints  # bags x classes, 1 for the bag's class
     low: Floats
     high: Floats
@@ -107,7 +108,7 @@ class WekaCitationKNN(ClassifierByVotes[_Model]):
             table = self._directed(scaled, len(bags), workers)
             radii = np.partition(table, citers - 1, axis=1)[:, citers - 1]
         members = np.eye(len(target.classes), dtype=np.int64)[target.codes]
-        return _Model(bags, members, low, high, radii)
+        return _Model(bags, target, members, low, high, radii)
 
     def answer(self, model: _Model, bags: BagSet, classes: Classes, workers: Workers) -> Answers:
         references = np.zeros((len(bags), len(classes)), np.int64)
@@ -133,8 +134,7 @@ class WekaCitationKNN(ClassifierByVotes[_Model]):
         """For `instance_scores`: as in `CitationKNN`, on the scale of the training bags."""
         bags = replace(bags, store=stored_like(bags.matrix, model.bags.matrix))
         known, new = (_scaled(each, model.low, model.high) for each in (model.bags, bags))
-        target = Target(self._classes, model.members.argmax(axis=1))
-        return nearness_margins(known, target, new, codes, workers)
+        return nearness_margins(known, model.target, new, codes, workers)
 
     def _directed(self, bags: BagSet, n_rows: int, workers: Workers) -> Floats:
         """Squared distances from the first bags to all, infinite from a bag to itself."""

@@ -16,7 +16,7 @@ from engine.methods.contract.explanations import InstanceRule
 from engine.methods.contract.fields import setting, with_settings
 from engine.methods.contract.method import Method, Tuning
 from engine.methods.contract.parameters import Parameter, scaling_parameter
-from engine.methods.contract.saved_arrays import SavedArrays
+from engine.methods.contract.saved_arrays import Learned, SavedArrays
 from engine.methods.contract.training import Training
 from engine.methods.shared.strips import Frame
 from engine.runtime.arrays import Array, Bools, Floats, Ints, Singles, offsets_of
@@ -101,7 +101,7 @@ class Boxes(NamedTuple):
 
         return per_instance(bags, self.frame, depths, workers)
 
-    def arrays(self) -> dict[str, Array]:
+    def arrays(self) -> Learned:
         return self.frame._asdict() | {"centres": self.centres, "per_side": self.per_side}
 
 

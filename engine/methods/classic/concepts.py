@@ -13,11 +13,11 @@ from engine.methods.contract.cross_validation import Progress
 from engine.methods.contract.explanations import InstanceRule
 from engine.methods.contract.method import Axes, Settings
 from engine.methods.contract.parameters import Parameter
-from engine.methods.contract.saved_arrays import SavedArrays
+from engine.methods.contract.saved_arrays import Learned, SavedArrays
 from engine.methods.contract.training import Training
 from engine.methods.shared.memory import FoldSize
 from engine.methods.shared.strips import Frame
-from engine.runtime.arrays import Array, Bools, Floats, Ints, Singles
+from engine.runtime.arrays import Bools, Floats, Ints, Singles
 from engine.runtime.compiled.simd import aligned
 from engine.runtime.monitor import Meter
 from engine.runtime.threads import Workers
@@ -95,7 +95,7 @@ class Concepts(NamedTuple):
             bags, self.frame, lambda part: self.thresholds - self.distances(part, workers), workers
         )
 
-    def arrays(self) -> dict[str, Array]:
+    def arrays(self) -> Learned:
         return self.frame._asdict() | dict(zip(self._fields[1:], self[1:], strict=True))
 
 

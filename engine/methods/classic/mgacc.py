@@ -9,7 +9,7 @@ import numpy as np
 from engine.data.bags import BagSet
 from engine.methods.contract.fields import setting, with_settings
 from engine.methods.contract.method import Method, Reports
-from engine.methods.contract.saved_arrays import SavedArrays
+from engine.methods.contract.saved_arrays import Learned, SavedArrays
 from engine.methods.contract.training import Training
 from engine.methods.shared import memory
 from engine.methods.shared import settings as shared
@@ -17,7 +17,7 @@ from engine.methods.shared.frames import restored_frame
 from engine.methods.shared.kernel_classifier import KernelClassifier
 from engine.methods.shared.set_kernel import Reading
 from engine.methods.shared.svm import Machine, n_rows
-from engine.runtime.arrays import Array, Floats
+from engine.runtime.arrays import Floats
 from engine.runtime.monitor import ChildMonitor
 from engine.runtime.threads import Workers
 from . import KERNEL_FAMILY
@@ -42,7 +42,7 @@ class ProbableLabels(NamedTuple):
         chances /= np.maximum(chances.sum(axis=1, keepdims=True), 1)
         return np.vstack([chances.T, 1 - chances.sum(axis=1)]), np.zeros((len(bags), 1))
 
-    def arrays(self) -> dict[str, Array]:
+    def arrays(self) -> Learned:
         return self.concepts.arrays() | {"trust": self.trust}
 
 

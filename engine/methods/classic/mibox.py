@@ -11,7 +11,7 @@ from engine.methods.contract.explanations import InstanceRule
 from engine.methods.contract.fields import setting, with_settings
 from engine.methods.contract.method import Method, Reports, Tuning
 from engine.methods.contract.parameters import Parameter
-from engine.methods.contract.saved_arrays import SavedArrays
+from engine.methods.contract.saved_arrays import Instances, Learned, SavedArrays
 from engine.methods.contract.training import Training
 from engine.methods.shared import settings as shared
 from engine.methods.shared.frames import framed, restored_frame
@@ -20,7 +20,7 @@ from engine.methods.shared.strips import Frame
 from engine.methods.shared.vectors.classifier import Embedded, VectorClassifier
 from engine.methods.shared.vectors.kernels import Vectors
 from engine.methods.shared.vectors.model import Embedding
-from engine.runtime.arrays import Array, Floats, Ints, Matrix, Singles
+from engine.runtime.arrays import Floats, Ints, Matrix, Singles
 from engine.runtime.compiled.metering import settle_from_python
 from engine.runtime.compiled.simd import aligned
 from engine.runtime.threads import Workers
@@ -75,7 +75,7 @@ class Similarities:
 
     frame: Frame  # in which the grid's marks are the whole numbers from 0 to `top`
     top: int
-    sample: Sample
+    landmarks: Instances
     seed: int
     draws: Draws
     room: Singles  # of the landmarks' instances
@@ -84,22 +84,22 @@ class Similarities:
 
     @classmethod
     def of(
-        cls, training: Training, frame: Frame, top: int, sample: Sample, n_draws: int, seed: int
+        cls, landmarks: Instances, frame: Frame, top: int, n_draws: int, seed: int, workers: Workers
     ) -> Similarities:
-        workers, offsets = training.workers, sample.offsets
-        room = _room(training.bags.store, sample.rows, frame, top, workers)
-        draws, own = Draws.of(n_draws, len(frame.features), seed), np.empty(len(sample.bags))
+        offsets = landmarks.offsets
+        room = _room(landmarks.training.store, landmarks.rows, frame, top, workers)
+        draws, own = Draws.of(n_draws, len(frame.features), seed), np.empty(len(offsets) - 1)
 
         def with_itself(bag: int, alone: Workers) -> None:
             own[bag] = _own_log(room[offsets[bag] : offsets[bag + 1]], draws, alone)
 
         workers.for_each(range(len(own)), with_itself)
-        return cls(frame, top, sample, seed, draws, room, own)
+        return cls(frame, top, landmarks, seed, draws, room, own)
 
     def logs(self, matrix: Matrix, alone: Workers) -> tuple[Floats, Ints]:
         """Of a bag's normalised counts; and its instance in each draw."""
         room = _room(matrix, np.arange(matrix.shape[0]), self.frame, self.top, alone)
-        logs, drawn = log_counts(room, self.room, self.sample.offsets, self.draws, alone)
+        logs, drawn = log_counts(room, self.room, self.landmarks.offsets, self.draws, alone)
         return np.minimum(logs - (self.own + _own_log(room, self.draws, alone)) / 2, 0), drawn
 
     def training_logs(self, bags: BagSet, workers: Workers) -> Floats:
@@ -135,9 +135,9 @@ class Similarities:
 
         return np.concatenate(per_bag(bags, of_bag, workers))
 
-    def arrays(self) -> dict[str, Array]:
+    def arrays(self) -> Learned:
         own = {"seed": np.array([self.seed], np.int64), "power": np.array([self.power])}
-        return self.frame._asdict() | self.sample._asdict() | own
+        return self.frame._asdict() | {"landmarks": self.landmarks} | own
 
 
 @with_settings
@@ -185,8 +185,9 @@ class MIBox(VectorClassifier):
         frame = Frame(features, low, self.grid_steps / np.where(ranges > 0, ranges, np.inf))
         most = min(_LANDMARK_ROWS, _LANDMARK_VALUES // room_width(len(features)))
         sample = Sample.of(training, most, MOST_LANDMARKS)
+        landmarks = Instances(bags, sample.rows, sample.offsets)
         found = Similarities.of(
-            training, frame, self.grid_steps, sample, self.n_draws, training.seed
+            landmarks, frame, self.grid_steps, self.n_draws, training.seed, training.workers
         )
 
         logs = found.training_logs(bags, training.workers)
@@ -194,16 +195,12 @@ class MIBox(VectorClassifier):
         return Embedded(replace(found, power=power), np.exp(power * logs))
 
     def _restored_embedding(self, saved: SavedArrays, training: Training) -> tuple[Embedding, int]:
-        bags = training.bags
-        landmarks = saved.take("bags", None, kind=np.int64, below=len(bags))
-        rows = saved.take("rows", None, kind=np.int64, below=bags.n_instances)
-        offsets = saved.take("offsets", len(landmarks) + 1, kind=np.int64, below=len(rows) + 1)
-        if (np.diff(offsets) < 1).any():
-            raise ValueError("offsets do not rise")
-        frame, sample = restored_frame(saved, bags.n_features), Sample(landmarks, rows, offsets)
+        bags = saved.take_bags("landmarks", training.bags.n_features)
+        landmarks = Instances.of_bags(bags, np.arange(len(bags)))
+        frame, workers = restored_frame(saved, bags.n_features), training.workers
         seed = int(saved.take("seed", 1, kind=np.int64)[0])
-        found = Similarities.of(training, frame, self.grid_steps, sample, self.n_draws, seed)
-        return replace(found, power=float(saved.take("power", 1)[0])), len(landmarks)
+        found = Similarities.of(landmarks, frame, self.grid_steps, self.n_draws, seed, workers)
+        return replace(found, power=float(saved.take("power", 1)[0])), len(bags)
 
     def _sizes(self, bags: BagSet, n_training: int) -> tuple[int, int]:
         fold, count = self._size(bags, n_training), min(n_training, MOST_LANDMARKS)

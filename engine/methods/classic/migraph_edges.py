@@ -12,7 +12,7 @@ from engine.methods.contract.explanations import InstanceRule
 from engine.methods.contract.fields import setting, with_settings
 from engine.methods.contract.method import Method, Reports
 from engine.methods.contract.parameters import Parameter
-from engine.methods.contract.saved_arrays import SavedArrays
+from engine.methods.contract.saved_arrays import Learned, SavedArrays
 from engine.methods.contract.training import Training
 from engine.methods.shared import memory
 from engine.methods.shared import settings as shared
@@ -24,7 +24,7 @@ from engine.methods.shared.set_kernel import Reading
 from engine.methods.shared.strips import Frame
 from engine.methods.shared.svm import Machine
 from engine.methods.shared.vectors.nearest import scratch_bytes
-from engine.runtime.arrays import Array, Floats, Matrix
+from engine.runtime.arrays import Floats, Matrix
 from engine.runtime.compiled.decorators import compiled, routine
 from engine.runtime.threads import Workers
 from . import KERNEL_FAMILY
@@ -71,7 +71,7 @@ class Edges(NamedTuple):
     def describe(self, bags: BagSet, workers: Workers) -> tuple[Floats, Floats]:
         return np.ones((1, bags.n_instances)), np.array(per_bag(bags, self._vector, workers))
 
-    def arrays(self) -> dict[str, Array]:
+    def arrays(self) -> Learned:
         return self.frame._asdict() | {"edge_factor": self.factor}
 
     def _vector(self, bag: int, matrix: Matrix, alone: Workers) -> Floats:

@@ -13,7 +13,7 @@ from engine.methods.contract.cross_validation import Progress
 from engine.methods.contract.fields import setting, with_settings
 from engine.methods.contract.method import Method, Reports, Tuning
 from engine.methods.contract.parameters import Parameter
-from engine.methods.contract.saved_arrays import SavedArrays
+from engine.methods.contract.saved_arrays import Learned, SavedArrays
 from engine.methods.contract.training import Training
 from engine.methods.shared import settings as shared
 from engine.methods.shared.frames import framed_parts, restored_frame
@@ -83,7 +83,7 @@ class Clusters(NamedTuple):
 
         return np.concatenate(each_bag(bags, of_bag, workers))
 
-    def arrays(self) -> dict[str, Array]:
+    def arrays(self) -> Learned:
         numbers = np.array([self.variance, self.power])
         return self.frame._asdict() | {"means": self.means, "variance_and_power": numbers}
 

@@ -9,7 +9,7 @@ from typing import Any
 from engine.data.pieces import at_hand
 from engine.data.targets import Target
 from engine.methods.contract.fields import setting
-from engine.methods.contract.saved_arrays import SavedArrays
+from engine.methods.contract.saved_arrays import Learned, SavedArrays
 from engine.methods.contract.training import Training
 from engine.methods.shared import settings as shared
 from engine.methods.shared.frames import restored_frame
@@ -17,7 +17,7 @@ from engine.methods.shared.instance_svm.model import InstanceModel, Scorer
 from engine.methods.shared.scaled_reading import ScalesAsItReads
 from engine.methods.shared.strips import Frame
 from engine.methods.shared.svm import n_rows
-from engine.runtime.arrays import Array, Bools
+from engine.runtime.arrays import Bools
 from .sample import DenseBags
 
 
@@ -42,7 +42,7 @@ class RegionClassifier(ScalesAsItReads[InstanceModel]):
         scorer = self._scorer(dense, sides_of(dense, training.target), training)
         return InstanceModel(scorer, _sign(training.target))
 
-    def learned_arrays(self, model: InstanceModel) -> dict[str, Array]:
+    def learned_arrays(self, model: InstanceModel) -> Learned:
         """For model files: the regions."""
         return model.scorer.arrays()
 

@@ -10,25 +10,25 @@ from typing import Any, Protocol, runtime_checkable
 from engine.data.bags import BagSet
 from engine.data.splits import Splits
 from engine.data.targets import Target
-from engine.runtime.arrays import Array, Floats, Ints
+from engine.runtime.arrays import Floats, Ints
 from engine.runtime.monitor import Monitor
 from engine.runtime.threads import Workers
 from .answers import Answers
 from .explanations import Explainer, RunFold
-from .saved_arrays import SavedArrays
+from .saved_arrays import Learned, SavedArrays
 from .training import Training
 from .trials import Outcomes, Trials
 
 
 @runtime_checkable
 class SavesState(Protocol):
-    """Its models can be saved. The file also holds the settings and the training bags."""
+    """Its models can be saved. The file also holds the settings, the classes and the scaler."""
 
-    def learned_arrays(self, model: Any) -> dict[str, Array]:
-        """All that the model learned from its labels or drew at random."""
+    def learned_arrays(self, model: Any) -> Learned:
+        """All that predicting needs, and no more. Training instances go in as `Instances`."""
 
     def restore(self, saved: SavedArrays, training: Training) -> Any:
-        """The same model again."""
+        """The same model again. Of `training`, only the classes and the totals are known."""
 
 
 @runtime_checkable

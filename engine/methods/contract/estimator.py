@@ -1,7 +1,8 @@
 """The base of every method: scikit-learn's interface outside, `learn` and `answer` inside."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 
@@ -10,6 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from engine.data.absent import Absent
 from engine.data.bags import BagSet, as_bags
 from engine.data.features import matched_features
 from engine.data.scaling import Scaler
@@ -31,7 +33,7 @@ from .explanations import (
 )
 from .parameters import SEED, Parameter, check_jobs
 from .released import ReleasedNames
-from .saved_arrays import SavedArrays
+from .saved_arrays import SavedArrays, State, scaler_arrays, state_of
 from .training import Fold, Training
 
 Model = TypeVar("Model")
@@ -45,6 +47,8 @@ class BagClassifier(ReleasedNames, ClassifierMixin, BaseEstimator, ABC, Generic[
     positive_label: Any
     n_jobs: int | None
     random_state: Any
+    _scaler: Scaler
+    _unscaled: BagSet
 
     # What a method gives.
 
@@ -107,7 +111,9 @@ class BagClassifier(ReleasedNames, ClassifierMixin, BaseEstimator, ABC, Generic[
         -------
         self
         """
-        return self._fit_by(self.learn, X, y, monitor)
+        bags, target = self._checked(X, y)
+        training = self._training_on(bags, target, monitor)
+        return self._keep(self.learn(training), training, bags)
 
     def classify(self, X: Any, *, monitor: Monitor | None = None) -> Answers:
         """Predictions, probabilities and scores, from one pass.
@@ -236,26 +242,44 @@ class BagClassifier(ReleasedNames, ClassifierMixin, BaseEstimator, ABC, Generic[
             answers = self.answer(model, scaler.apply_to_new(new), target.classes, workers)
         return answers.over(fold.target.classes.values)
 
-    def saved_state(self) -> dict[str, Array]:
-        """For model files: what this fitted estimator has learned."""
+    def saved_state(self, monitor: Monitor | None = None) -> State:
+        """For model files: all that this fitted estimator needs to predict."""
         assert isinstance(self, SavesState)
-        return dict(self.learned_arrays(self._model))
+        if self._adopted is not None:
+            return dict(self._adopted)
+        self._scaler = self._scaler.with_fill(self._unscaled, monitor)
+        return state_of(self.learned_arrays(self._model) | scaler_arrays(self._scaler, "scaler"))
 
-    def adopt(self, bags: BagSet, state: dict[str, Array], monitor: Monitor) -> Self:
-        """For model files: in place of `fit`, take the state that was learned from these bags."""
+    def adopt(self, bags: BagSet, state: State, monitor: Monitor) -> Self:
+        """For model files: in place of `fit`, take a `saved_state`. No value of `bags` is read."""
         assert isinstance(self, SavesState)
-        return self._fit_by(partial(self.restore, SavedArrays(state)), bags, None, monitor)
+        bags, target = self._checked(bags, None)
+        saved = SavedArrays(state)
+        scaler = self._restored_scaler(saved.take_scaler("scaler", bags.n_features))
+        blank = replace(
+            bags, store=Absent(bags.store.shape, "A model must save all that it needs.")
+        )
+        training = Training(blank, target, scaler, self._seed(), self._workers(monitor))
+        return self._keep(self.restore(saved, training), training, bags, state)
+
+    def pairs_for_new_bags(self, new: BagSet) -> int:
+        """For jobs: `pairs_to_classify` of this fitted estimator."""
+        return self.pairs_to_classify(self._unscaled, new)
+
+    def _restored_scaler(self, scaler: Scaler) -> Scaler:
+        """For a method whose `scaler_for` gives a subclass."""
+        return scaler
 
     def _training_on(self, bags: BagSet, target: Target, monitor: Monitor | None) -> Training:
         scaler, workers = self.scaler_for(bags, monitor), self._workers(monitor)
         return Training(scaler.apply(bags), target, scaler, self._seed(), workers)
 
-    def _fit_by(
-        self, learn: Callable[[Training], Model], X: Any, y: Any, monitor: Monitor | None
+    def _keep(
+        self, model: Model, training: Training, bags: BagSet, adopted: State | None = None
     ) -> Self:
-        bags, target = self._checked(X, y)
-        training, classes = self._training_on(bags, target, monitor), target.classes
-        self._model = learn(training)  # first, so that a stopped `fit` changes nothing
+        """Called once the model is complete, so that a stopped `fit` changes nothing."""
+        classes = training.target.classes
+        self._model, self._adopted = model, adopted
         self._classes, self._scaler = classes, training.scaler
         self._unscaled = bags  # new bags with missing values are filled from these
         self.classes_ = classes.values
@@ -281,7 +305,7 @@ class BagClassifier(ReleasedNames, ClassifierMixin, BaseEstimator, ABC, Generic[
             check_is_fitted(self)
         bags = matched_features(as_bags(X), self._unscaled.feature_names, self.n_features_in_)
         if bags.has_missing and self._scaler.fill is None:
-            return self.scaler_for(self._unscaled, monitor, will_fill=True).apply_to_new(bags)
+            return self._scaler.with_fill(self._unscaled, monitor).apply_to_new(bags)
         return self._scaler.apply_to_new(bags)
 
     def _scored_classes(self, bags: BagSet, label: Any, workers: Workers) -> Ints:

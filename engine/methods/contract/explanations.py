@@ -49,6 +49,11 @@ class RunFold:
     leaves_one_out: bool  # whether every fold of the run holds out a single bag
     fitted: Any = None  # the model that gave the answers, if the run has kept it
 
+    @property
+    def has_examples(self) -> bool:
+        """Whether its training bags can be shown. A saved model may not hold them."""
+        return len(self.training) > 0
+
     def place(self, bag: int) -> int:
         return int(np.searchsorted(self.numbers, bag))
 

@@ -16,12 +16,12 @@ from engine.data.splits import Splits
 from engine.methods.contract.explanations import RunFold
 from engine.methods.contract.fields import setting, with_settings
 from engine.methods.contract.live import BIN_WEIGHTS, LINEAR_NOTE, WeightDistribution
-from engine.methods.contract.saved_arrays import SavedArrays
+from engine.methods.contract.saved_arrays import Learned, SavedArrays
 from engine.methods.contract.training import Training
 from engine.methods.contract.trials import Outcomes, Trials
 from engine.methods.shared.kernel_classifier import KernelClassifier
 from engine.methods.shared.svm import Machine, n_rows
-from engine.runtime.arrays import Array, Floats
+from engine.runtime.arrays import Floats
 from engine.runtime.limits import check_memory
 from engine.runtime.monitor import Monitor
 from . import linear, memory, saving, settings
@@ -113,12 +113,12 @@ class FAMER(KernelClassifier[FamerModel]):
     def bag_matrix(self, bags: BagSet, monitor: Monitor) -> Floats:
         return KernelClassifier.bag_matrix(clone(self).set_params(solver="kernel"), bags, monitor)
 
-    def learned_arrays(self, model: FamerModel) -> dict[str, Array]:
+    def learned_arrays(self, model: FamerModel) -> Learned:
         return saving.arrays_of(model)
 
     def restore(self, saved: SavedArrays, training: Training) -> FamerModel:
         """For model files: the model that `learned_arrays` came from."""
-        machine = Machine.restored(saved, training.target, self.normalize)
+        machine = Machine.restored(saved, training.target, self.normalize, 1)
         return saving.restored(saved, machine, self.gamma, training.bags)
 
     def decision_explainer(self, fold: RunFold) -> FamerExplainer:

@@ -46,7 +46,7 @@ class FamerExplainer(Explainer):
         return int(coded.nbytes + copies + self._fitted.model_.bin_values.nbytes)
 
     def work_ahead(self, monitor: Monitor) -> None:
-        if self._fold.target.varies:
+        if self._fold.target.varies and self._fold.has_examples:
             self._hashed_support(monitor)
 
     def _hashed_support(self, monitor: Monitor) -> _Hashed:
@@ -64,8 +64,7 @@ class FamerExplainer(Explainer):
     def decision(
         self, fold: RunFold, bag: int, code: int, label: object, monitor: Monitor
     ) -> Decision:
-        support, coded, lengths = self._hashed_support(monitor)
-        famer = self._fitted
+        famer = self.fitted(monitor)
         model, machine, classes = famer.model_, famer.model_.machine, fold.target.classes
         place, wanted = fold.place(bag), classes.values.tolist().index(label)
         # Two classes share the second's row.
@@ -78,22 +77,26 @@ class FamerExplainer(Explainer):
         own = (weighted * shares).sum(keepdims=True)
         length = machine.lengths(famer_kernel(own, model.gamma))[0]
         used = np.flatnonzero(counts)
-        collisions = coded.products(coded.as_table(weighted), workers) / coded.bags.sizes
-        kernel = famer_kernel(collisions, model.gamma) / length
-        coefficients = sign * machine.coefficients[row, support]
-        similarities = kernel / lengths
-        order = np.argsort(-similarities, kind="stable")
-        order = order[coefficients[order] != 0]
+        support = None
+        if fold.has_examples:
+            places, coded, lengths = self._hashed_support(monitor)
+            collisions = coded.products(coded.as_table(weighted), workers) / coded.bags.sizes
+            kernel = famer_kernel(collisions, model.gamma) / length
+            coefficients = sign * machine.coefficients[row, places]
+            similarities = kernel / lengths
+            order = np.argsort(-similarities, kind="stable")
+            order = order[coefficients[order] != 0]
+            support = Support(
+                fold.numbers[fold.training[places[order]]],
+                similarities[order],
+                (coefficients * kernel)[order],
+                float(sign * machine.intercepts[row]),
+            )
         terms = sign * shares * model.bin_values[row] / length
         largest = used[np.argsort(-np.abs(terms[used]), kind="stable")[:MOST_BINS]]
         return replace(
             super().decision(fold, bag, code, label, monitor),
-            support=Support(
-                fold.numbers[fold.training[support[order]]],
-                similarities[order],
-                (coefficients * kernel)[order],
-                float(sign * machine.intercepts[row]),
-            ),
+            support=support,
             bins=tuple(
                 Bin(
                     *_described(model.hashes, at, famer._scaler),

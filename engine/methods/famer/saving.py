@@ -5,20 +5,23 @@ from dataclasses import replace
 import numpy as np
 
 from engine.data.bags import BagSet
-from engine.methods.contract.saved_arrays import SavedArrays
+from engine.methods.contract.saved_arrays import FOR_EXAMPLES, Learned, SavedArrays
 from engine.methods.shared.lanes import LANES
 from engine.methods.shared.strips import Frame
 from engine.methods.shared.svm import Machine
-from engine.runtime.arrays import Array
 from .hashes import HYPERPLANES, POOL, STRIPES, THRESHOLDS, Hashes
 from .model import FamerModel
 
+_PER_BAG = f"coefficients{FOR_EXAMPLES}"
 _PER_BIT = {"first": np.int64, "second": np.int64, "sign": np.float32, "level": np.float32}
 
 
-def arrays_of(model: FamerModel) -> dict[str, Array]:
+def arrays_of(model: FamerModel) -> Learned:
     hashes = model.hashes
-    arrays = model.machine.arrays() | hashes.frame._asdict()
+    coefficients = model.machine.coefficients
+    # A bag's coefficient gives its label away, and predicting needs only their sum.
+    summed = replace(model.machine, coefficients=coefficients.sum(axis=1, keepdims=True))
+    arrays = summed.arrays() | hashes.frame._asdict() | {_PER_BAG: coefficients}
     arrays |= {name: getattr(hashes, name) for name in (*_PER_BIT, "directions", "groups")}
     arrays |= {"weights": model.weights, "bin_values": model.bin_values}
     if model.solver == "linear":
@@ -27,6 +30,9 @@ def arrays_of(model: FamerModel) -> dict[str, Array]:
 
 
 def restored(saved: SavedArrays, machine: Machine, gamma: float, bags: BagSet) -> FamerModel:
+    if _PER_BAG in saved:
+        coefficients = saved.take(_PER_BAG, len(machine.intercepts), len(bags))
+        machine = replace(machine, coefficients=coefficients)
     hashes = _hashes(saved, bags.n_features)
     weights = saved.take("weights", hashes.n_bins)
     values = saved.take("bin_values", len(machine.intercepts), hashes.n_bins)

@@ -13,6 +13,7 @@ from engine.data.targets import Target
 from engine.methods.contract.estimator import SplitModel
 from engine.methods.contract.fields import setting
 from engine.methods.contract.live import KERNEL, KernelPicture, shown_bags
+from engine.methods.contract.saved_arrays import Learned
 from engine.methods.contract.training import Training
 from engine.runtime.arrays import Array, Floats, Ints
 from engine.runtime.limits import check_memory
@@ -54,7 +55,7 @@ class KernelClassifier(ScalesAsItReads[SplitModel]):
             lambda: model_of(Machine.fit(kernel, training.target, svm, workers)),
         )
 
-    def learned_arrays(self, model: Any) -> dict[str, Array]:
+    def learned_arrays(self, model: Any) -> Learned:
         """For model files: the SVM's solution, and all else that `restore` needs."""
         return dict(model.arrays())
 

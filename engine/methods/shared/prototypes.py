@@ -36,7 +36,8 @@ BlockWork: TypeAlias = Callable[[slice, Ints, Singles, Workers], None]
 
 @dataclass(frozen=True, eq=False)
 class Prototypes:
-    rows: Ints  # among the training instances, ascending
+    training: BagSet
+    rows: Ints  # among its instances, ascending
     frame: Frame
     held: Matrix  # strips, a sparse features x prototypes, or rounded ones
     norms: Floats | None  # squared, of sparse ones
@@ -47,11 +48,15 @@ class Prototypes:
         matrix = training.rows(rows)
         if grid is not None:
             copy = measurable(densified(matrix), grid, Workers.of(None, None))
-            return cls(rows, frame, copy, None, grid)
+            return cls(training, rows, frame, copy, None, grid)
         if not training.is_sparse:
-            return cls(rows, frame, _strips(matrix, frame), None)
+            return cls(training, rows, frame, _strips(matrix, frame), None)
         scaled, norms = _scaled_sparse(matrix, frame)
-        return cls(rows, frame, scaled.T.tocsr(), norms)
+        return cls(training, rows, frame, scaled.T.tocsr(), norms)
+
+    @classmethod
+    def of_all(cls, bags: BagSet, frame: Frame, grid: Grid | None = None) -> Prototypes:
+        return cls.of(bags, np.arange(bags.n_instances), frame, grid)
 
     def each_block(self, bags: BagSet, work: BlockWork, workers: Workers) -> None:
         """A bag's rows come in order and on one thread, so that its sums are always the same."""

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from engine.data.bags import BagSet
-from engine.methods.contract.saved_arrays import SavedArrays
+from engine.methods.contract.saved_arrays import Instances, Learned, SavedArrays
 from engine.methods.contract.training import Training
-from engine.runtime.arrays import Array, Floats, Ints
+from engine.runtime.arrays import Floats, Ints
 from engine.runtime.threads import Workers
 from .eight_bit.approximate import grid_arrays, grid_if_close, restored_grid
 from .eight_bit.kernel_sums import RoundedInstances
@@ -78,7 +77,9 @@ class Reading(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class SetKernelModel:
     reading: Reading
-    training: Weighted
+    bags: BagSet  # the training bags or, after saving, only the support bags
+    read: Weighted  # the same bags
+    support: Ints  # those that the machine has coefficients for
     machine: Machine
 
     @classmethod
@@ -91,34 +92,37 @@ class SetKernelModel:
         reading = reading._replace(grid=grid_if_close(bags, reading.scale, workers))
         read, each = reading.read(bags, workers), np.arange(len(bags))
         lower = read.against(read, Comparison(0 * each, each + 1, True), workers)
-        return lower + np.tril(lower, -1).T, partial(cls, reading, read)
+        kernel = lower + np.tril(lower, -1).T
+        return kernel, lambda machine: cls(reading, bags, read, *machine.on_support())
 
     @classmethod
     def restored(
-        cls, saved: SavedArrays, machine: Machine, training: Training, *, by_graph: bool
+        cls, saved: SavedArrays, training: Training, normalize: bool, *, by_graph: bool
     ) -> SetKernelModel:
-        bags = training.bags
-        centre, scale = saved.take("centre", bags.n_features), saved.take("scale", bags.n_features)
-        reading = Reading(
-            centre, scale, bags.is_sparse, by_graph, restored_grid(saved, bags, scale)
-        )
-        return cls(reading, reading.read(bags, training.workers), machine)
+        width = training.bags.n_features
+        bags = saved.take_bags("support_bags", width)
+        centre, scale = saved.take("centre", width), saved.take("scale", width)
+        reading = Reading(centre, scale, bags.is_sparse, by_graph, restored_grid(saved, width))
+        machine = Machine.restored(saved, training.target, normalize, len(bags))
+        read = reading.read(bags, training.workers)
+        return cls(reading, bags, read, np.arange(len(bags)), machine)
 
-    def arrays(self) -> dict[str, Array]:
-        frame = {"centre": self.reading.centre, "scale": self.reading.scale}
-        return self.machine.arrays() | frame | grid_arrays(self.reading.grid)
+    def arrays(self) -> Learned:
+        own: Learned = {"centre": self.reading.centre, "scale": self.reading.scale}
+        own["support_bags"] = Instances.of_bags(self.bags, self.support)
+        return self.machine.arrays() | own | grid_arrays(self.reading.grid)
 
     def decide(self, bags: BagSet, workers: Workers) -> Floats:
-        parts = batches(len(bags), self.machine.coefficients.shape[1])
+        parts = batches(len(bags), len(self.bags))
         if len(parts) == 1:
             return self._decide(bags, workers)
         return np.concatenate([self._decide(bags[part], workers) for part in parts])
 
     def _decide(self, bags: BagSet, workers: Workers) -> Floats:
         queries, each = self.reading.read(bags, workers), np.arange(len(bags))
-        everyone = np.full(len(bags), self.machine.coefficients.shape[1])
-        kernel = queries.against(self.training, Comparison(0 * each, everyone, False), workers)
-        return self.machine.decide(kernel, self._own(queries, workers))
+        everyone = np.full(len(bags), len(self.bags))
+        kernel = queries.against(self.read, Comparison(0 * each, everyone, False), workers)
+        return self.machine.decide(kernel.take(self.support, axis=1), self._own(queries, workers))
 
     def _own(self, bags: Weighted, workers: Workers) -> Floats:
         """Each bag's kernel value with itself, if the SVM needs that."""
@@ -128,14 +132,17 @@ class SetKernelModel:
         return bags.against(bags, Comparison(each, each + 1, True), workers)[:, 0]
 
     def instance_terms(self, bags: BagSet, columns: Ints, workers: Workers) -> Floats:
-        terms = np.empty(bags.n_instances)
+        terms, known = np.empty(bags.n_instances), self.read
+        if len(self.support) < len(self.bags):  # the others would change the rounding
+            known = self.reading.read(self.bags[self.support], workers)
         for column in np.unique(columns):
             wanted = columns == column
-            terms[np.repeat(wanted, bags.sizes)] = self._terms(bags[wanted], column, workers)
+            found = self._terms(bags[wanted], known, column, workers)
+            terms[np.repeat(wanted, bags.sizes)] = found
         return terms
 
-    def _terms(self, bags: BagSet, column: int, workers: Workers) -> Floats:
+    def _terms(self, bags: BagSet, known: Weighted, column: int, workers: Workers) -> Floats:
         queries = self.reading.read(bags, workers)
-        sums = queries.shares(self.training, self.machine.coefficients[column], workers)
+        sums = queries.shares(known, self.machine.coefficients[column], workers)
         lengths = self.machine.lengths(self._own(queries, workers))
         return np.asarray(sums / np.repeat(lengths, bags.sizes))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from sklearn import config_context
 from sklearn.svm import SVC, SVR
 
 from engine.data.targets import Target
-from engine.methods.contract.saved_arrays import SavedArrays
+from engine.methods.contract.saved_arrays import Learned, SavedArrays
 from engine.runtime.arrays import Array, Bools, Floats, Ints
 from engine.runtime.errors import SettingsError
 from engine.runtime.threads import Workers
@@ -72,15 +72,19 @@ class Machine:
         return cls(duals / (lengths * variance), intercepts, settings.normalize)
 
     @classmethod
-    def restored(
-        cls, saved: SavedArrays, target: Target, normalize: bool, width: int | None = None
-    ) -> Machine:
-        """It has a coefficient for each training bag, or else for `width` vectors."""
+    def restored(cls, saved: SavedArrays, target: Target, normalize: bool, width: int) -> Machine:
+        """With coefficients for `width` support bags or vectors."""
         rows = n_rows(target)
-        coefficients = saved.take("coefficients", rows, width or len(target))
+        coefficients = saved.take("coefficients", rows, width)
         return cls(coefficients, saved.take("intercepts", rows), normalize)
 
-    def arrays(self) -> dict[str, Array]:
+    def on_support(self) -> tuple[Ints, Machine]:
+        """The training bags that it needs, and itself with coefficients for only those."""
+        used = np.flatnonzero(self.coefficients.any(axis=0))
+        used = used if len(used) else np.zeros(1, np.int64)  # so that no matrix is empty
+        return used, replace(self, coefficients=self.coefficients.take(used, axis=1))
+
+    def arrays(self) -> Learned:
         return {"coefficients": self.coefficients, "intercepts": self.intercepts}
 
     def lengths(self, own: Floats) -> Floats:

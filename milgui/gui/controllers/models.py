@@ -5,20 +5,18 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QAction
 
+from engine.data.absent import require_values
+from engine.data.stand_in import is_stand_in
 from engine.evaluation.job import Job
-from engine.evaluation.protocols import LeaveOneOut, NewBags
+from engine.evaluation.protocols import GivenSplits, LeaveOneOut, NewBags
 from engine.runtime.errors import MilError
 from engine.runtime.monitor import Monitor
-from engine.storage.model import (
-    MODEL_SUFFIX,
-    Model,
-    load_model,
-    require_saveable,
-    save_model,
-    train,
-)
+from engine.storage.model import Model, train
+from engine.storage.model_file import MODEL_SUFFIX, load_model, require_saveable, save_model
 from engine.storage.origin import Origin
+from milgui.gui.forms.importing.advice import without_flags
 from milgui.gui.state.session import Source
 from milgui.gui.state.wording import counted, method_name
 from milgui.gui.widgets.actions import action
@@ -41,12 +39,21 @@ class Models(Controller):
         self._model: Model | None = None
         self.save_action = action(self, "Save &model…", self._choose_where)
         self.classify_action = action(self, "&Classify with a model…", self._choose_model)
+        self.examples_action = self._option(
+            "Keep training bags in models",
+            "A saved model holds its training bags and their names, for explanations",
+        )
+        self.test_bags_action = self._option(
+            "Train models on test bags too",
+            "A saved model also learns from the bags that a split column marks as test",
+        )
         self._need_data(self.save_action)
-        self.actions = [self.save_action, self.classify_action]
+        options = (self.examples_action, self.test_bags_action)
+        self.actions = [self.save_action, *options, self.classify_action]
         self._session.source_changed.connect(self._forget_model)
 
     def open(self, path: Path) -> None:
-        """Shows the model's training bags and settings, and offers to classify a file."""
+        """Shows the model's settings and any training bags, and offers to classify a file."""
         self._opening.read(
             path.name, lambda monitor: load_model(path, monitor=monitor), partial(self._show, path)
         )
@@ -61,6 +68,12 @@ class Models(Controller):
         else:
             self._opening.choose_new_bags(folder=folder)
 
+    def _option(self, text: str, tip: str) -> QAction:
+        option = QAction(text, self)
+        option.setCheckable(True)
+        option.setStatusTip(tip)
+        return option
+
     def _is_set_up_for(self, model: Model) -> bool:
         try:
             job = self._form.job(LeaveOneOut())
@@ -74,7 +87,10 @@ class Models(Controller):
         )
 
     def _forget_model(self) -> None:
+        """What may be shared about one data set says nothing about the next."""
         self._model = None
+        self.examples_action.setChecked(False)
+        self.test_bags_action.setChecked(False)
 
     def _choose_model(self) -> None:
         kind = f"Models (*{MODEL_SUFFIX})"
@@ -83,7 +99,8 @@ class Models(Controller):
     def _show(self, path: Path, model: Model) -> None:
         data = model.job.data
         self._session.origins[data] = Origin(path, options=model.options)
-        self._session.open(Source(data, None, f"The training bags of the model {path.name}."))
+        what = "Totals of the training bags" if is_stand_in(data) else "The training bags"
+        self._session.open(Source(data, None, f"{what} of the model {path.name}."))
         self._model = model
         self._form.set_job(model.job)
         self._form.protocol.set_kind(NewBags)
@@ -106,14 +123,18 @@ class Models(Controller):
 
     def _choose_where(self) -> None:
         try:
-            job = self._form.job(LeaveOneOut())  # training ignores the evaluation
+            # Of the kinds of evaluation, only given splits decide what a model learns from.
+            is_split = self._form.protocol.kind is GivenSplits
+            job = self._form.job(None if is_split else LeaveOneOut())
+            require_values(job.data.store)
             require_saveable(job)
         except MilError as error:
             self._form.show_problem(error)
             return
+        bags = "the split’s training bags" if is_split else "the labelled bags"
         ask_to_write(
             self._window,
-            f"Train {method_name(job)} on all labelled bags, and save it",
+            f"Train {method_name(job)} on {bags}, and save it",
             self._opening.suggestion(job.data.name, job.method),
             {"Model": MODEL_SUFFIX},
             lambda path, _: self._save(job, path),
@@ -121,12 +142,14 @@ class Models(Controller):
 
     def _save(self, job: Job, path: Path) -> None:
         options = self._options_of(job.data)
+        with_examples = self.examples_action.isChecked()
+        with_test_bags = self.test_bags_action.isChecked()
         notes: list[str] = []
 
         def write(job: Job, monitor: Monitor) -> None:
-            model = train(job, monitor, options=options)
-            notes.extend(monitor.notes)
-            save_model(model, path, monitor=monitor)
+            model = train(job, monitor, options=options, with_test_bags=with_test_bags)
+            save_model(model, path, with_examples=with_examples, monitor=monitor)
+            notes.extend(map(without_flags, monitor.notes))
 
         def saved() -> None:
             self._opening.remember(path)

@@ -15,7 +15,8 @@ from engine.data.bags import BagSet
 from engine.formats.errors import LabelsOnly, Question
 from engine.runtime.monitor import Monitor
 from engine.storage.archive import kind_of
-from engine.storage.model import CARRIED_OPTIONS, MODEL_SUFFIX
+from engine.storage.model import CARRIED_OPTIONS
+from engine.storage.model_file import MODEL_SUFFIX
 from engine.storage.origin import Origin
 from engine.storage.project import PROJECT_SUFFIX
 from milgui.gui.forms.importing.advice import without_flags

@@ -3,8 +3,8 @@
 import numpy as np
 
 from engine.data.bags import BagSet
-from engine.methods.contract.saved_arrays import SavedArrays
-from engine.runtime.arrays import Array, Floats, Matrix, Singles
+from engine.methods.contract.saved_arrays import Learned, SavedArrays
+from engine.runtime.arrays import Floats, Matrix, Singles
 from engine.runtime.compiled import simd
 from engine.runtime.compiled.decorators import compiled, inlined
 from engine.runtime.compiled.metering import stopped
@@ -19,7 +19,6 @@ LEAST_FEATURES, LEAST_INSTANCES = 256, 4096  # with fewer, float32 is fast enoug
 # How far rounding may move instances, in root mean square and in the method's own unit: the
 # distance at which a kernel falls to 1/e, or else the data's deviation.
 MOST_MOVED = 0.02
-_SAVED_AS = "rounded"
 
 
 def grid_if_close(training: BagSet, scale: Floats, workers: Workers) -> Grid | None:
@@ -32,13 +31,25 @@ def grid_if_close(training: BagSet, scale: Floats, workers: Workers) -> Grid | N
     return grid if float(moved.mean(dtype=np.float64)) * grid.unit <= MOST_MOVED**2 else None
 
 
-def grid_arrays(grid: Grid | None) -> dict[str, Array]:
-    """For model files. The training bags and the scale give the same grid again."""
-    return {} if grid is None else {_SAVED_AS: np.ones(1)}
+def grid_arrays(grid: Grid | None) -> Learned:
+    """For model files."""
+    if grid is None:
+        return {}
+    return {f"grid_{name}": np.atleast_1d(value) for name, value in grid._asdict().items()}
 
 
-def restored_grid(saved: SavedArrays, training: BagSet, scale: Floats) -> Grid | None:
-    return Grid.of(training.dense(), scale) if _SAVED_AS in saved else None
+def restored_grid(saved: SavedArrays, n_features: int) -> Grid | None:
+    if "grid_centre" not in saved:
+        return None
+    wide = saved.take("grid_wide", None, kind=np.int64, below=n_features)
+    return Grid(
+        saved.take("grid_centre", n_features),
+        saved.take("grid_factors", n_features),
+        wide,
+        saved.take("grid_wide_factors", len(wide)),
+        float(saved.take("grid_levels", 1)[0]),
+        float(saved.take("grid_unit", 1)[0]),
+    )
 
 
 def measurable(store: Matrix, grid: Grid, workers: Workers) -> Rounded:

@@ -22,7 +22,7 @@ from engine.methods.contract.explanations import InstanceRule
 from engine.methods.contract.fields import setting
 from engine.methods.contract.method import Axes, Settings
 from engine.methods.contract.parameters import Parameter
-from engine.methods.contract.saved_arrays import SavedArrays
+from engine.methods.contract.saved_arrays import Learned, SavedArrays
 from engine.methods.contract.training import Training
 from engine.methods.shared import memory
 from engine.methods.shared import settings as shared
@@ -35,7 +35,7 @@ from engine.methods.shared.strips import Frame
 from engine.methods.shared.svm import Machine, SvmSettings, n_rows
 from engine.methods.shared.vectors.nearest import scratch_bytes
 from engine.methods.shared.vectors.summaries import pooled
-from engine.runtime.arrays import Array, Bools, Floats, Ints, offsets_of
+from engine.runtime.arrays import Bools, Floats, Ints, offsets_of
 from engine.runtime.threads import serial_blas
 from .model import InstanceModel, LinearScorer, RbfScorer
 
@@ -172,7 +172,7 @@ class InstanceSvm(ScalesAsItReads[InstanceModel]):
             drifts=True,
         )
 
-    def learned_arrays(self, model: InstanceModel) -> dict[str, Array]:
+    def learned_arrays(self, model: InstanceModel) -> Learned:
         """For model files: the SVM."""
         return model.scorer.arrays()
 
@@ -183,9 +183,9 @@ class InstanceSvm(ScalesAsItReads[InstanceModel]):
         if self.kernel == "linear":
             weights = saved.take("weights", rows, bags.n_features)
             return InstanceModel(LinearScorer(weights, intercepts), sign)
-        support = saved.take("support", None, kind=np.int64, below=bags.n_instances)
-        prototypes = Prototypes.of(bags, support, restored_frame(saved, bags.n_features))
-        coefficients = saved.take("coefficients", rows, len(support))
+        support = saved.take_bags("support_instances", bags.n_features)
+        prototypes = Prototypes.of_all(support, restored_frame(saved, bags.n_features))
+        coefficients = saved.take("coefficients", rows, support.n_instances)
         return InstanceModel(RbfScorer(prototypes, coefficients, intercepts), sign)
 
     def _sign(self, target: Target) -> int:

@@ -10,8 +10,9 @@ import numpy as np
 from engine.data.bags import BagSet
 from engine.data.matrices import LARGEST_VALUE
 from engine.data.pieces import each_bag
+from engine.methods.contract.saved_arrays import Instances, Learned
 from engine.methods.shared.prototypes import Prototypes
-from engine.runtime.arrays import Array, Floats, Ints, Matrix, Singles
+from engine.runtime.arrays import Floats, Ints, Matrix, Singles
 from engine.runtime.threads import Workers
 
 _VALUES_AT_ONCE = 2**20
@@ -21,7 +22,7 @@ class Scorer(Protocol):
     def scores(self, bags: BagSet, workers: Workers) -> Floats:
         """Instances x decision values."""
 
-    def arrays(self) -> dict[str, Array]: ...
+    def arrays(self) -> Learned: ...
 
 
 class LinearScorer(NamedTuple):
@@ -49,7 +50,7 @@ class LinearScorer(NamedTuple):
     def only(self, svms: slice) -> LinearScorer:
         return LinearScorer(self.weights[svms], self.intercepts[svms])
 
-    def arrays(self) -> dict[str, Array]:
+    def arrays(self) -> Learned:
         return self._asdict()
 
 
@@ -72,9 +73,11 @@ class RbfScorer(NamedTuple):
     def only(self, svms: slice) -> RbfScorer:
         return RbfScorer(self.support, self.coefficients[svms], self.intercepts[svms])
 
-    def arrays(self) -> dict[str, Array]:
-        own = {"coefficients": self.coefficients, "intercepts": self.intercepts}
-        return own | {"support": self.support.rows, **self.support.frame._asdict()}
+    def arrays(self) -> Learned:
+        own: Learned = {"coefficients": self.coefficients, "intercepts": self.intercepts}
+        rows = self.support.rows
+        own["support_instances"] = Instances(self.support.training, rows, np.array([0, len(rows)]))
+        return own | self.support.frame._asdict()
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,14 +15,14 @@ from engine.data.pieces import at_hand
 from engine.methods.contract.explanations import EXACT_SHARES, InstanceRule
 from engine.methods.contract.method import Axes, Settings
 from engine.methods.contract.parameters import Parameter
-from engine.methods.contract.saved_arrays import SavedArrays
+from engine.methods.contract.saved_arrays import Learned, SavedArrays
 from engine.methods.contract.training import Training
 from engine.methods.shared import memory
 from engine.methods.shared.inner_folds import InnerFolds, Tried
 from engine.methods.shared.kernel_classifier import KernelClassifier
 from engine.methods.shared.settings import COSTS
 from engine.methods.shared.svm import Machine, SvmSettings, fold_decisions
-from engine.runtime.arrays import Array, Floats, Ints
+from engine.runtime.arrays import Floats, Ints
 from engine.runtime.threads import Workers
 from .kernels import Laplace, Linear, Rbf, VectorKernel, Vectors
 from .landmarks import LANDMARKS, MOST_KERNEL_BAGS, fit_by_landmarks
@@ -85,7 +85,7 @@ class Centred(NamedTuple):
         usual = self.mean + average * self.divisor
         return self.inner.shares(bags, slopes / self.divisor, usual, workers)
 
-    def arrays(self) -> dict[str, Array]:
+    def arrays(self) -> Learned:
         return self.inner.arrays() | {"vector_mean": self.mean, "vector_divisor": self.divisor}
 
 
@@ -143,21 +143,14 @@ class VectorClassifier(KernelClassifier[VectorModel]):
             decisions.append(fold_decisions(matrix, target, sides, self.svm_settings(), workers))
         return Tried(decisions, lambda: self._solved(embedded, training))
 
-    def learned_arrays(self, model: VectorModel) -> dict[str, Array]:
-        """For model files: the SVM with its vectors, so that no training bag is read again."""
-        return model.arrays() | {"support": model.support.values}
-
     def restore(self, saved: SavedArrays, training: Training) -> VectorModel:
         """For model files: the model that `learned_arrays` came from."""
         inner, length = self._restored_embedding(saved, training)
         centred = Centred(
             inner, saved.take("vector_mean", length), saved.take("vector_divisor", length)
         )
-        support = Vectors.of(saved.take("support", None, length))
-        machine = Machine.restored(
-            saved, training.target, self.svm_settings().normalize, len(support.values)
-        )
-        return VectorModel(centred, self._vector_kernel(), support, np.zeros(length), machine)
+        kernel, normalize = self._vector_kernel(), self.svm_settings().normalize
+        return VectorModel.restored(saved, centred, length, kernel, training.target, normalize)
 
     def _kernel(self, training: Training) -> tuple[Floats, Callable[[Machine], VectorModel]]:
         return self._unsolved(self._embed(training), training.workers)
@@ -169,9 +162,7 @@ class VectorClassifier(KernelClassifier[VectorModel]):
         vectors = centred.applied(embedded.values)
 
         def model_of(machine: Machine) -> VectorModel:
-            # The first stays in any case, so that no matrix is empty.
-            used = np.union1d(0, np.flatnonzero(machine.coefficients.any(axis=0)))
-            kept = replace(machine, coefficients=machine.coefficients.take(used, axis=1))
+            used, kept = machine.on_support()
             return VectorModel(centred, kernel, vectors.some(used), 0 * centred.mean, kept)
 
         return kernel.between(vectors, vectors, workers), model_of

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Protocol
 
 import numpy as np
 
 from engine.data.bags import BagSet
+from engine.data.targets import Target
 from engine.methods.contract.explanations import InstanceRule
-from engine.methods.contract.training import Training
+from engine.methods.contract.saved_arrays import SUPPORT_VECTORS, Learned, SavedArrays
 from engine.methods.shared.svm import Machine, batches
-from engine.runtime.arrays import Array, Floats, Ints
+from engine.runtime.arrays import Floats, Ints
 from engine.runtime.threads import Workers, serial_blas
 from .kernels import VectorKernel, Vectors
 
@@ -31,7 +31,7 @@ class Embedding(Protocol):
     def shares(self, bags: BagSet, slopes: Floats, average: Floats, workers: Workers) -> Floats:
         """Each instance's part of `slopes[its bag] @ (its bag's vector - average)`."""
 
-    def arrays(self) -> dict[str, Array]: ...
+    def arrays(self) -> Learned: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,18 +47,33 @@ class VectorModel:
         cls, embedding: Embedding, kernel: VectorKernel, vectors: Vectors, workers: Workers
     ) -> tuple[Floats, Callable[[Machine], VectorModel]]:
         """The kernel matrix of these training vectors, and the model but for its SVM."""
-        model_of = partial(cls, embedding, kernel, vectors, vectors.values.mean(axis=0))
+        average = vectors.values.mean(axis=0)
+
+        def model_of(machine: Machine) -> VectorModel:
+            used, kept = machine.on_support()
+            return cls(embedding, kernel, vectors.some(used), average, kept)
+
         return kernel.between(vectors, vectors, workers), model_of
 
     @classmethod
     def restored(
-        cls, embedding: Embedding, kernel: VectorKernel, machine: Machine, training: Training
+        cls,
+        saved: SavedArrays,
+        embedding: Embedding,
+        length: int,
+        kernel: VectorKernel,
+        target: Target,
+        normalize: bool,
     ) -> VectorModel:
-        vectors = embedding.vectors(training.bags, training.workers)
-        return cls(embedding, kernel, vectors, vectors.values.mean(axis=0), machine)
+        """`length` is that of the embedding's vectors."""
+        values = saved.take(SUPPORT_VECTORS, None, length)
+        support = Vectors(values, saved.take("support_squares", len(values)))
+        machine = Machine.restored(saved, target, normalize, len(values))
+        return cls(embedding, kernel, support, saved.take("average", length), machine)
 
-    def arrays(self) -> dict[str, Array]:
-        return self.machine.arrays() | self.embedding.arrays()
+    def arrays(self) -> Learned:
+        support = {SUPPORT_VECTORS: self.support.values, "support_squares": self.support.squares}
+        return self.machine.arrays() | self.embedding.arrays() | support | {"average": self.average}
 
     def decide(self, bags: BagSet, workers: Workers) -> Floats:
         vectors, decisions = self.embedding.vectors(bags, workers), []

@@ -9,13 +9,13 @@ import numpy as np
 from engine.data.bags import BagSet
 from engine.data.folds import even_sample
 from engine.methods.contract.parameters import Parameter
-from engine.methods.contract.saved_arrays import SavedArrays
+from engine.methods.contract.saved_arrays import Instances, Learned, SavedArrays
 from engine.methods.contract.training import Training
 from engine.methods.shared.eight_bit.approximate import grid_arrays, grid_if_close, restored_grid
 from engine.methods.shared.frames import frame_of, restored_frame
 from engine.methods.shared.memory import FoldSize
 from engine.methods.shared.prototypes import ROWS_AT_ONCE, Prototypes
-from engine.runtime.arrays import Array, Floats, Ints, Singles
+from engine.runtime.arrays import Floats, Ints, Singles
 from engine.runtime.compiled.decorators import compiled
 from engine.runtime.compiled.metering import settle_from_python
 from engine.runtime.threads import Workers
@@ -77,19 +77,24 @@ class Nearest(NamedTuple):
         return training.once(("nearest", scaling, gamma, asked), measured)
 
     @classmethod
-    def restored(cls, saved: SavedArrays, bags: BagSet) -> Nearest:
-        rows = saved.take("prototypes", None, kind=np.int64, below=bags.n_instances)
-        frame = restored_frame(saved, bags.n_features)
-        grid = restored_grid(saved, bags, frame.scale_of_all(bags.n_features))
-        return cls._at(Prototypes.of(bags, rows, frame, grid), bags)
+    def restored(cls, saved: SavedArrays, n_features: int) -> Nearest:
+        bags, frame = saved.take_bags("prototypes", n_features), restored_frame(saved, n_features)
+        return cls._at(Prototypes.of_all(bags, frame, restored_grid(saved, n_features)), bags)
 
     @classmethod
     def _at(cls, prototypes: Prototypes, bags: BagSet) -> Nearest:
         return cls(prototypes, bags.offsets.searchsorted(prototypes.rows, "right") - 1)
 
-    def arrays(self) -> dict[str, Array]:
+    def arrays(self) -> Learned:
         held = self.prototypes
-        return {"prototypes": held.rows, **held.frame._asdict(), **grid_arrays(held.grid)}
+        instances = Instances(held.training, held.rows, np.append(self.starts, len(held.rows)))
+        return {"prototypes": instances, **held.frame._asdict(), **grid_arrays(held.grid)}
+
+    def only(self, places: Ints) -> Nearest:
+        """With some of its prototypes."""
+        held = self.prototypes
+        fewer = Prototypes.of(held.training, held.rows[places], held.frame, held.grid)
+        return Nearest(fewer, self.owners[places])
 
     @property
     def starts(self) -> Ints:

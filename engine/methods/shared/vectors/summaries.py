@@ -9,7 +9,7 @@ import numpy as np
 from engine.data.bags import BagSet
 from engine.data.matrices import LARGEST_VALUE
 from engine.data.pieces import each_bag, each_piece
-from engine.methods.contract.saved_arrays import SavedArrays
+from engine.methods.contract.saved_arrays import Learned, SavedArrays
 from engine.methods.contract.training import Training
 from engine.methods.shared.moments import Moments
 from engine.runtime.arrays import Array, Floats, Ints, Matrix
@@ -41,7 +41,12 @@ class Summary(NamedTuple):
         used = saved.take("used", None, kind=np.int64, below=width)
         return cls(statistics, saved.take("shift", width), saved.take("divisor", width), used)
 
-    def arrays(self) -> dict[str, Array]:
+    @property
+    def length(self) -> int:
+        """Of its vectors."""
+        return len(self.used) * len(self.statistics)
+
+    def arrays(self) -> Learned:
         return {"shift": self.shift, "divisor": self.divisor, "used": self.used}
 
     def vectors(self, bags: BagSet, workers: Workers) -> Vectors:

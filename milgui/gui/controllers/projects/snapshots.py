@@ -11,7 +11,7 @@ from engine.evaluation.protocols import NewBags
 from engine.evaluation.study.design import Study
 from engine.inspection.tiles import TILE_SIZE
 from engine.runtime.errors import SettingsError
-from engine.storage.model import MODEL_SUFFIX
+from engine.storage.model_file import MODEL_SUFFIX
 from engine.storage.project import Dataset, Project, SavedRun
 from milgui.gui.forms.job_form import JobForm
 from milgui.gui.state.session import Run, Session, Source

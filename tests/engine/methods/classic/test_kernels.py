@@ -124,7 +124,8 @@ def test_mibox_describes_a_bag_by_its_normalised_counts(monkeypatch, n_landmarks
     counts = np.array([[count_all_boxes(a, b, 3) for b in bags] for a in bags])
     rows = (counts / np.sqrt(np.outer(counts.diagonal(), counts.diagonal()))) ** 0.5
     state = model.saved_state()
-    np.testing.assert_allclose(state["vector_mean"], rows.mean(axis=0)[state["bags"]], rtol=0.04)
+    landmarks = [[bag.tolist() for bag in bags].index(each.tolist()) for each in state["landmarks"]]
+    np.testing.assert_allclose(state["vector_mean"], rows.mean(axis=0)[landmarks], rtol=0.04)
 
 
 @pytest.mark.parametrize("kind", [PPMM, MIBox])

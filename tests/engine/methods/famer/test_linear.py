@@ -21,7 +21,8 @@ from engine.methods.shared.svm import Loss
 from engine.runtime import limits
 from engine.runtime.counters import Counter
 from engine.runtime.threads import Workers
-from engine.storage.model import load_model, save_model, train
+from engine.storage.model import train
+from engine.storage.model_file import load_model, save_model
 from milgui import FAMER, BagSet, Cancelled, DataError, Job, KFold, Monitor, run
 from tests.engine.methods.shared import twins
 from tests.engine.methods.shared.test_estimators import StoppedMidway

@@ -8,7 +8,8 @@ from scipy.spatial.distance import cdist
 from engine.methods.shared.eight_bit import approximate, products
 from engine.methods.shared.eight_bit.rounding import Grid
 from engine.runtime.threads import Workers
-from engine.storage.model import load_model, save_model, train
+from engine.storage.model import train
+from engine.storage.model_file import load_model, save_model
 from milgui import MILES, NSK, BagSet, Job, MiGraph, MInD, Monitor
 
 ALONE = Workers.of(None, None)
@@ -49,7 +50,7 @@ def test_rounding_stays_within_the_stated_tolerance(method, small_is_large):
     plain = method().fit(data[:20])
     small_is_large()
     fast = method().fit(data[:20])
-    assert "rounded" in fast.saved_state().keys() - plain.saved_state().keys()
+    assert "grid_centre" in fast.saved_state().keys() - plain.saved_state().keys()
     values = fast.decision_function(data)
     assert 0 < np.abs(values - plain.decision_function(data)).max() < 0.05
     assert np.array_equal(values[25:], fast.decision_function(data[25:]))
@@ -64,7 +65,7 @@ def test_a_narrow_kernel_is_not_rounded_and_a_usual_one_hardly_changes(small_is_
     plain = NSK().bag_matrix(data, Monitor())
     small_is_large()
     assert 0 < np.abs(NSK().bag_matrix(data, Monitor()) - plain).max() < 0.002
-    assert "rounded" not in NSK(gamma=1).fit(data).saved_state()
+    assert "grid_centre" not in NSK(gamma=1).fit(data).saved_state()
 
 
 @pytest.mark.parametrize("method", ["nsk", "mind"])

@@ -1,0 +1,103 @@
+"""What a model without examples knows about its training bags: counts, and how they were read."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.runtime.arrays import Array, frozen
+from .absent import Absent
+from .bags import BagSet
+from .targets import read_numbers
+
+NO_EXAMPLES = (
+    "This model does not hold its training bags. To keep them, save it with --with-examples or, "
+    "in the window, tick File ▸ Keep training bags in models."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Totals:
+    """It says nothing about any one bag."""
+
+    labels: Array  # the classes, or else the lowest, the median and the highest number, rounded
+    are_numbers: bool
+    counts: list[int]  # of the bags that each of those stands for
+    n_instances: int
+    n_features: int
+    feature_names: tuple[str, ...] | None
+    has_missing: bool
+    has_instance_ids: bool
+    has_instance_labels: bool
+    warnings: tuple[str, ...]
+
+    @classmethod
+    def of(cls, bags: BagSet, are_numbers: bool) -> Totals:
+        if known := totals_behind(bags):
+            return known
+        assert bags.labels is not None
+        if are_numbers:
+            labels, counts = _rounded_range(bags.labels), [1, len(bags) - 2, 1]
+        else:
+            labels, found = np.unique(bags.labels, return_counts=True)
+            counts = found.tolist()
+        return cls(
+            labels,
+            are_numbers,
+            counts,
+            bags.n_instances,
+            bags.n_features,
+            bags.feature_names,
+            bags.has_missing,
+            bags.instance_ids is not None,
+            bags.instance_labels is not None,
+            bags.warnings,
+        )
+
+    def stand_in(self, name: str = "") -> BagSet:
+        """Blank bags with these totals, to serve as a job's data and as `like` for `load`.
+
+        Only the totals are true, so show no single bag of it: ask `is_stand_in` first.
+        """
+        n_bags = sum(self.counts)
+        blanks = np.broadcast_to(np.array(""), self.n_instances)
+        return BagSet(
+            _Withheld(self),
+            frozen(np.arange(n_bags + 1) * self.n_instances // n_bags),
+            frozen(np.full(n_bags, "")),
+            frozen(np.repeat(self.labels, self.counts)),
+            instance_ids=blanks if self.has_instance_ids else None,
+            instance_labels=blanks if self.has_instance_labels else None,
+            feature_names=self.feature_names,
+            has_missing=self.has_missing,
+            name=name,
+            warnings=self.warnings,
+        )
+
+
+class _Withheld(Absent):
+    def __init__(self, totals: Totals) -> None:
+        super().__init__((totals.n_instances, totals.n_features), NO_EXAMPLES)
+        self.totals = totals
+
+    def __reduce_ex__(self, protocol: object) -> tuple[type, tuple[Totals]]:
+        return _Withheld, (self.totals,)
+
+
+def is_stand_in(bags: BagSet) -> bool:
+    """Whether these stand for the training bags of a model that does not hold them."""
+    return isinstance(bags.store, _Withheld)
+
+
+def totals_behind(bags: BagSet) -> Totals | None:
+    """None unless the bags are a stand-in."""
+    return bags.store.totals if isinstance(bags.store, _Withheld) else None
+
+
+def _rounded_range(labels: Array) -> Array:
+    """To about a hundredth of the range, so that none is a bag's exact value."""
+    marks = np.quantile(read_numbers(labels.tolist()), [0, 0.5, 1])
+    marks = np.round(marks, 2 - math.floor(math.log10(marks[-1] - marks[0] or 1)))
+    return np.asarray(marks.round().astype(labels.dtype) if labels.dtype.kind in "iu" else marks)

@@ -1,0 +1,172 @@
+"""A model's file. By default it holds only what predicting needs, and no names."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from engine.data.bags import BagSet
+from engine.data.stand_in import NO_EXAMPLES, Totals, is_stand_in, totals_behind
+from engine.evaluation.decisions.rule import Rule
+from engine.evaluation.job import Job
+from engine.evaluation.protocols import LeaveOneOut
+from engine.evaluation.task import REGRESSION
+from engine.formats.readers.sparse_text import FROM_ZERO
+from engine.methods.contract.capabilities import SavesState
+from engine.methods.contract.parameters import check_jobs
+from engine.methods.contract.saved_arrays import (
+    FOR_EXAMPLES,
+    N_INSTANCES_HELD,
+    SUPPORT_VECTORS,
+    State,
+)
+from engine.methods.registry import METHODS
+from engine.runtime.errors import MilError, SettingsError
+from engine.runtime.monitor import ChildMonitor, Monitor
+from engine.runtime.notices import NoticeKind
+from engine.runtime.safe_write import PathLike
+from .archive import Json, Reader, Writer, reading
+from .bag_codec import get_bags, put_bags
+from .estimator_codec import get_estimator, put_state
+from .model import Model, tell_user
+from .result_codec import job_of, put_method
+
+MODEL_SUFFIX = ".milmodel"
+HOLDS_EXAMPLES = NoticeKind(
+    "model_holds_examples",
+    "The model holds its {bags:,} training bags ({count:,} instances), with their names and "
+    "labels. Share it only with those who may see them.",
+)
+HOLDS_INSTANCES = NoticeKind(
+    "model_holds_instances",
+    "{method} compares new bags with training instances, so the model holds {count:,} of the "
+    "{total:,}, without names. Share it only with those who may see their values and labels.",
+)
+HOLDS_SUMMARIES = NoticeKind(
+    "model_holds_summaries",
+    "The model keeps a summary of each bag that it compares new bags with, without names. "
+    "The summary of a very small bag can show its values.",
+)
+
+
+def require_saveable(job: Job) -> None:
+    """Ask before training, so that no work is lost."""
+    if not (method := METHODS[job.method]).offers(SavesState):
+        raise SettingsError(f"Models of {method.title} cannot be saved or opened.", "method")
+
+
+def save_model(
+    model: Model, path: PathLike, *, with_examples: bool = False, monitor: Monitor | None = None
+) -> None:
+    """Write a model to a file that runs no code when it is opened.
+
+    It holds only what predicting needs, and no names. Where that includes training instances, as
+    in Citation KNN, a warning says how many.
+
+    Parameters
+    ----------
+    model : Model
+        From `train` or `load_model`.
+    path : str or Path
+        By custom it ends in .milmodel.
+    with_examples : bool, default=False
+        Also keeps the training bags and their names, so that explanations can show them.
+    monitor : Monitor, optional
+        Lets another thread watch or stop the work. It gets the warnings, as its `notes`.
+
+    Raises
+    ------
+    MilError
+        If the model could not be restored from the file. Nothing is written then.
+    """
+    job, watcher, writer = model.job, monitor or Monitor(traced=False), Writer()
+    require_saveable(job)
+    if with_examples and is_stand_in(job.data):
+        raise SettingsError(NO_EXAMPLES, "with_examples")
+    data = _without_other_columns(job.data)
+    with ChildMonitor(watcher) as child:
+        state = model.estimator.saved_state(child)
+        if not with_examples:
+            data = Totals.of(data, job.is_regression).stand_in()
+            state = {name: each for name, each in state.items() if not name.endswith(FOR_EXAMPLES)}
+        _require_restorable(job, data, state, child)
+    document = {
+        **put_method(job, writer),
+        "options": dict(model.options),
+        "bags": put_bags(data, writer),
+        "learned": put_state(state, data, writer),
+        "rule": {"sigmoids": writer.put(model.rule.sigmoids), "threshold": model.rule.threshold},
+    }
+    writer.write(path, "model", document, watcher)
+    tell_user(_what_it_holds(job, state, with_examples), monitor)
+
+
+def _without_other_columns(bags: BagSet) -> BagSet:
+    """The reader's warnings quote names and cells. Only the one that reading goes by is kept."""
+    warnings = tuple(each for each in bags.warnings if each == FROM_ZERO)
+    return replace(bags, carried={}, bag_columns={}, warnings=warnings)
+
+
+def _require_restorable(job: Job, data: BagSet, state: State, monitor: Monitor) -> None:
+    held = [each for each in state.values() if isinstance(each, BagSet)]
+    if any(each.is_streamed or each.n_instances == data.n_instances for each in held):
+        return  # the trial would load the data, or index it all again
+    try:
+        job.estimator().adopt(data, state, monitor)
+    except (KeyError, ValueError) as error:
+        message = f"This model was not saved, since it could not be opened again: {error!r}"
+        raise MilError(message) from error
+
+
+def _what_it_holds(job: Job, state: State, with_examples: bool) -> list[str]:
+    total = job.data.n_instances
+    if with_examples:
+        return [HOLDS_EXAMPLES(bags=len(job.data), count=total)]
+    if count := int(state[N_INSTANCES_HELD][0]):
+        return [HOLDS_INSTANCES(method=METHODS[job.method].title, count=count, total=total)]
+    if any(name.endswith(SUPPORT_VECTORS) for name in state):
+        return [HOLDS_SUMMARIES()]
+    return []
+
+
+def load_model(path: PathLike, *, monitor: Monitor | None = None, n_jobs: int = -1) -> Model:
+    """Open a saved model. It predicts exactly as it did, and is never trained again.
+
+    Parameters
+    ----------
+    path : str or Path
+    monitor : Monitor, optional
+        Lets another thread watch or stop the work.
+    n_jobs : int, default=-1
+        The number of threads that the model will use; -1 is every core.
+
+    Returns
+    -------
+    Model
+        As from `train`. Unless it was saved with its examples, `job.data` holds no values or
+        names: it has the true totals, and serves as `like` for `load`.
+    """
+    check_jobs(n_jobs)  # inside `reading`, its error would be blamed on the file
+    with reading(path, "model", monitor or Monitor(traced=False)) as reader:
+        document = reader.document
+        data = get_bags(document["bags"], reader)
+        if totals := totals_behind(data):
+            data = totals.stand_in(Path(path).stem)
+            if totals.are_numbers:  # which its labels are too few to show
+                document["task"] = REGRESSION
+        job = replace(job_of(document, data, LeaveOneOut()), n_jobs=n_jobs)
+        require_saveable(job)
+        estimator = get_estimator(document["learned"] or {}, job, reader)
+        rule = _rule(document.get("rule", {}), job, reader)
+        return Model(job, estimator, document["options"], rule)
+
+
+def _rule(stored: Json, job: Job, reader: Reader) -> Rule:
+    sigmoids, threshold = reader.get(stored.get("sigmoids")), stored.get("threshold")
+    if (sigmoids is not None, threshold is None) != (job.calibrate, job.threshold is None):
+        raise ValueError("the calibration or the threshold is missing")
+    if sigmoids is not None:
+        count = len(job.data.class_counts())
+        if sigmoids.shape != (1 if count == 2 else count, 2) or not np.isfinite(sigmoids).all():
+            raise ValueError("the calibration does not fit the classes")
+    return Rule(sigmoids, None if threshold is None else float(threshold))
