@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.data.bags import BagSet
 from engine.data.folds import group_numbers
+from engine.data.stand_in import is_stand_in
 from engine.runtime.arrays import Array, Bools, Ints
 from engine.runtime.monitor import Monitor
 from .job import Job
@@ -17,7 +18,7 @@ _PIECE_BYTES = 2**23
 
 def overlap_warnings(job: Job, plan: Plan, monitor: Monitor) -> Iterator[str]:
     """For test bags that the user chose. Bags are alike by their instances, in any order."""
-    if not isinstance(job.protocol, NewBags | GivenSplits):
+    if not isinstance(job.protocol, NewBags | GivenSplits) or is_stand_in(job.data):
         return
     pool, splits = plan.pool, plan.splits
     sides = [

@@ -10,6 +10,7 @@ import numpy as np
 from engine import VERSION
 from engine.data.absent import knows_shape
 from engine.data.fingerprint import fingerprint
+from engine.data.stand_in import is_stand_in
 from engine.data.targets import number_text, read_numbers
 from engine.evaluation.comparison import Comparison
 from engine.evaluation.curves import precision_recall_curves, reliability_curve, roc_curves
@@ -115,9 +116,10 @@ def _setup(result: Result, monitor: Monitor) -> Iterator[str]:
         ("Job", f"{job.protocol}{', with nested tuning' if job.tune else ''}"),
         ("Seed", job.seed),
     ]
-    rows.insert(1, ("Data fingerprint", fingerprint(data, monitor)))
     if result.queried is not data:
-        rows.insert(2, ("New bags’ fingerprint", fingerprint(result.queried, monitor)))
+        rows.insert(1, ("New bags’ fingerprint", fingerprint(result.queried, monitor)))
+    if not is_stand_in(data):
+        rows.insert(1, ("Data fingerprint", fingerprint(data, monitor)))
     if isinstance(job.protocol, GivenSplits):
         rows.append(("Split", job.protocol.sizes))
     if job.calibrate:

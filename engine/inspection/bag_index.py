@@ -8,6 +8,7 @@ import numpy as np
 
 from engine.data.bags import BagSet
 from engine.data.features import matched_features
+from engine.data.stand_in import is_stand_in
 from engine.data.targets import HIGHER, look_like_numbers, number_text, read_numbers
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import NewBags
@@ -19,6 +20,8 @@ from engine.runtime.arrays import Array, Bools, Floats, Ints
 
 def is_voted(job: Job) -> bool:
     """Whether its predictions can be explained by their voters."""
+    if is_stand_in(job.data):
+        return False
     return METHODS[job.method].offers(ExplainsVotes) and not job.is_regression
 
 
@@ -40,6 +43,9 @@ class BagIndex:
 
     @classmethod
     def of(cls, data: BagSet, result: Result | None = None) -> BagIndex:
+        labels, values = data.labels, list(data.class_counts())
+        if is_stand_in(data):  # it has no bag to show
+            data = data[:0]
         second = result is not None and isinstance(result.job.protocol, NewBags)
         new = result.queried if result and second else None
         parts = [data] if new is None else [data, new]
@@ -49,13 +55,13 @@ class BagIndex:
         if result.job.is_regression if result else look_like_numbers(data.labels):
             numbers = np.full((2, len(ids)), np.nan)
             numbers[0, : len(data)] = read_numbers(() if data.labels is None else data.labels)
-            middle = np.nanmedian(numbers[0])
+            middle = np.nanmedian(read_numbers(() if labels is None else labels))
             if result:
                 numbers[:, asked] = result.numbers, result.answers.predictions
             halves = np.where(np.isnan(numbers), -1, numbers <= middle)
             names = f"Above {middle:.4g}", f"Up to {middle:.4g}"
             return cls(data, new, ids, sizes, names, halves[0], halves[1], numbers)
-        values = list(data.class_counts()) if result is None else result.classes.values.tolist()
+        values = values if result is None else result.classes.values.tolist()
         codes, predicted = np.full(len(ids), -1), np.full(len(ids), -1)
         if data.labels is not None:
             code_of = {value: code for code, value in enumerate(values)}
@@ -94,4 +100,5 @@ class BagIndex:
         if self.new is None:
             return self.data
         data = self.data
-        return data.followed_by(matched_features(self.new, data.feature_names, data.n_features))
+        new = matched_features(self.new, data.feature_names, data.n_features)
+        return data.followed_by(new) if len(data) else new

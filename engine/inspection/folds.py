@@ -1,7 +1,10 @@
 """The folds of a finished run, rebuilt from its job."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from engine.data.stand_in import is_stand_in
 from engine.evaluation.protocols import GivenSplits
 from engine.evaluation.result import Result
 from engine.methods.contract.explanations import RunFold
@@ -43,7 +46,7 @@ class Folds:
         training, held_out = result.splits.sides(repeat, number)
         # Given folds can share test bags, and each bag is explained by the one that answered.
         held_out = held_out[self._fold_of[held_out] == number]
-        return RunFold(
+        fold = RunFold(
             number,
             plan.pool,
             self.numbers,
@@ -54,3 +57,9 @@ class Folds:
             repeat,
             self.leaves_one_out,
         )
+        return self._of_new_bags_only(fold) if is_stand_in(result.job.data) else fold
+
+    def _of_new_bags_only(self, fold: RunFold) -> RunFold:
+        """For a model without examples, which has no training bag to show."""
+        new, places = self._bag_index.together(), np.arange(len(self.asked))
+        return replace(fold, pool=new, numbers=self.asked, training=places[:0], held_out=places)

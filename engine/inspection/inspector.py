@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from engine.data.absent import require_values
 from engine.data.targets import UNKNOWN
 from engine.evaluation.result import Result
 from engine.methods.citation.explaining.explainer import VoteExplainer
@@ -94,6 +95,7 @@ class Inspector:
 
     def suspects(self, monitor: Monitor) -> Suspects:
         job, plan = self.result.job, self.folds.plan
+        require_values(job.data.store)
         known = np.flatnonzero(plan.target.codes != UNKNOWN)
         bags, target, numbers = plan.pool[known], plan.target[known], self.folds.numbers[known]
         return find_suspects(bags, target, numbers, job.settings, Workers.of(job.n_jobs, monitor))
@@ -124,6 +126,7 @@ class Inspector:
         return list(self._explainer(fold).instance_scores(fold, places, labels, monitor))
 
     def _votes(self, bag: int) -> tuple[RunFold, VoteExplainer]:
+        require_values(self.result.job.data.store)
         fold = self.folds.of(bag)
         return fold, self._explainer(fold)
 
@@ -146,7 +149,7 @@ def _key(fold: RunFold) -> Hashable:
 
 
 def _new_explainer(fold: RunFold) -> Explainer:
-    if isinstance(fold.estimator, ExplainsVotes):
+    if isinstance(fold.estimator, ExplainsVotes) and fold.has_examples:
         return fold.estimator.vote_explainer(fold)
     if isinstance(fold.estimator, ExplainsDecisions):
         return fold.estimator.decision_explainer(fold)

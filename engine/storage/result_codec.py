@@ -26,8 +26,8 @@ from engine.methods.contract.live import (
 )
 from engine.runtime.arrays import Array, Ints
 from engine.runtime.counters import N_COUNTERS, Counter, Work
-from engine.runtime.monitor import ChildMonitor
 from .archive import Json, Reader, Writer
+from .estimator_codec import get_estimator, put_state
 from .notice_codec import get_warnings, put_warnings
 from .split_codec import get_given, put_given
 
@@ -130,7 +130,7 @@ def put_result(result: Result, number_of: Callable[[BagSet], int], writer: Write
         "compile_seconds": result.compile_seconds,
         "shown": _put_posted(result.posted, writer),
         "notices": put_warnings(result.warnings),
-        "learned": {name: put(array) for name, array in learned.items()},
+        "learned": put_state(learned, result.job.data, writer),
     }
 
 
@@ -168,15 +168,9 @@ def get_result(stored: Json, data: Mapping[int, BagSet], reader: Reader) -> Resu
         get_warnings(stored["notices"]),
         tuple(stored["chosen"]),
         tuple(map(float, stored.get("thresholds", ()))),
-        estimator=_get_estimator(stored.get("learned", {}), job, reader),
+        estimator=get_estimator(stored["learned"], job, reader) if stored.get("learned") else None,
     )
     return replace(scored(result))  # which reads the scores, so that damage shows now
-
-
-def _get_estimator(learned: Json, job: Job, reader: Reader) -> Any:
-    """That of the model behind a run. One that learned nothing is its training bags."""
-    state = {name: reader.get(place) for name, place in learned.items()}
-    return job.estimator().adopt(job.data, state, ChildMonitor(reader.monitor)) if state else None
 
 
 def _blend(stored: list[Any]) -> Blend:

@@ -8,6 +8,7 @@ from PySide6.QtGui import QAction, QCloseEvent
 from PySide6.QtWidgets import QDialog, QMainWindow, QStackedWidget, QWidget
 
 from engine.data.absent import AbsentValuesError, is_absent
+from engine.data.stand_in import is_stand_in
 from engine.evaluation.protocols import HoldOut
 from engine.evaluation.result import Race, Result
 from engine.methods.registry import rivals_of
@@ -330,6 +331,8 @@ class MainWindow(QMainWindow, Themed):
         self._show_title()
         bags = self.session.source.bags
         next_step = "Its data is missing." if is_absent(bags.store) else "Press Run."
+        if is_stand_in(bags):
+            next_step = "Choose the file to classify."
         self.status.say(f"Opened {bags.name}. {next_step}")
         first = self._pages.currentWidget() is not self.workspace
         self._pages.setCurrentWidget(self.workspace)

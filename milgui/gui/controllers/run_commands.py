@@ -8,6 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction, QKeySequence
 
 from engine.data.absent import Absent
+from engine.data.stand_in import NO_EXAMPLES, is_stand_in
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import GivenSplits, HoldOut, KFold, NewBags, Protocol
 from engine.evaluation.tuning.grid import default_axes
@@ -93,6 +94,9 @@ class RunCommands(Controller):
             self._form.protocol.set_kind(KFold)
 
     def _job(self, purpose: str, protocol: Protocol | None = None) -> Job | None:
+        if is_stand_in(self._source.bags):
+            self._notice.say(f"{NO_EXAMPLES} It can only classify new bags.", "warning")
+            return None
         if isinstance(store := self._source.bags.store, Absent):
             self.data_missing.emit(store.reason)
             return None

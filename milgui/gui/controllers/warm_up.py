@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import QObject, QTimer
 
+from engine.data.absent import is_absent
 from engine.data.bags import BagSet
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import HoldOut, KFold, LeaveOneOut, NewBags, Protocol
@@ -97,7 +98,7 @@ def _precompile(job: Job, choices: dict[str, str], monitor: Monitor) -> None:
 
 def _miniature(job: Job) -> BagSet | None:
     """Stored as the data is, since each kind of matrix has code of its own."""
-    if (data := job.data).labels is None:
+    if (data := job.data).labels is None or is_absent(data.store):
         return None
     classes = list(data.class_counts())[:2]
     bags = np.concatenate([np.flatnonzero(data.labels == c)[:_BAGS_PER_CLASS] for c in classes])

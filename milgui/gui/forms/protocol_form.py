@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QButtonGroup, QPushButton, QRadioButton, QWidget
 
 from engine.data.absent import knows_shape
 from engine.data.folds import group_numbers
+from engine.data.stand_in import is_stand_in
 from engine.evaluation.protocols import (
     FOLDS,
     GROUPED,
@@ -169,5 +170,6 @@ class ProtocolForm(QWidget):
         position = self.hold_out.values()[INDEX.name]
         if (source := self._session.source) and position < len(source.bags):
             size = counted(int(source.bags.sizes[position]), "instance")
-            self.held_out_bag.setText(f"It has {size}." if knows_shape(source.bags.store) else "")
+            is_known = knows_shape(source.bags.store) and not is_stand_in(source.bags)
+            self.held_out_bag.setText(f"It has {size}." if is_known else "")
         self.changed.emit()

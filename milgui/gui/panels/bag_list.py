@@ -6,12 +6,16 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QLineEdit
 
 from engine.data.absent import knows_shape
+from engine.data.stand_in import is_stand_in
 from milgui.gui.state.session import Session
 from milgui.gui.state.wording import count
 from milgui.gui.widgets.actions import action
 from milgui.gui.widgets.basics import Card, label
 from milgui.gui.widgets.columns import label_column, name_column, prediction_column, value_column
 from milgui.gui.widgets.tables import BagTable
+
+_NO_MATCH = "No bag has that in its name."
+_NOT_HELD = "This model does not hold its training bags."
 
 
 class BagList(Card):
@@ -29,7 +33,6 @@ class BagList(Card):
         self.table = BagTable(session, "Bags")
         self.table.doubleClicked.connect(self._request_hold_out)
         self.table.chosen.connect(self._request_hold_out)
-        self.table.when_empty = "No bag has that in its name."
         self.search.returnPressed.connect(self._go_to_first)
         self.add(self.search, (self.table, 1), controls=[self.tally])
         session.source_changed.connect(self.search.clear)
@@ -58,6 +61,8 @@ class BagList(Card):
         data, run = self._session.listed, self._session.run
         if data is None:
             return
+        self.table.when_empty = _NOT_HELD if is_stand_in(data) else _NO_MATCH
+        data = data[:0] if is_stand_in(data) else data
         bags = np.arange(len(data))
         size_text = count if knows_shape(data.store) else lambda _: "?"
         sizes = value_column("Size", data.sizes, size_text, "Instances in the bag")
@@ -68,7 +73,9 @@ class BagList(Card):
 
     def _filter(self) -> None:
         data, text = self._session.listed, self.search.text().strip().lower()
-        if data is not None and len(data) == len(self.table.rows.bags):
+        if data is not None and is_stand_in(data):
+            self._count()
+        elif data is not None and len(data) == len(self.table.rows.bags):
             self.table.rows.keep(np.char.find(np.char.lower(data.ids), text) >= 0 if text else None)
             self._count()
 

@@ -12,6 +12,7 @@ from engine.data.absent import is_absent, knows_shape
 from engine.data.bags import BagSet
 from engine.data.diagnostics import Diagnosis, FeatureStatistics, examine
 from engine.data.folds import group_numbers
+from engine.data.stand_in import NO_EXAMPLES, Totals, totals_behind
 from engine.data.targets import look_like_numbers, read_numbers
 from engine.inspection.key_instances import feature_name
 from milgui.gui.forms.importing.advice import without_flags
@@ -113,6 +114,9 @@ class DataView(Page):
         self._examine(data)
         for plot in (self.balance, self.sizes):
             plot.setVisible(knows_shape(data.store))
+        if totals := totals_behind(data):
+            self._show_totals(data, totals)
+            return
         if not knows_shape(data.store):
             for tile in self.tiles.values():
                 tile.set("–", "unknown")
@@ -132,6 +136,21 @@ class DataView(Page):
         for plot in (self.balance, self.sizes):
             plot.setFixedHeight(max(12, rows + 6) * self.fontMetrics().height())
         self._show_sizes(data)
+
+    def _show_totals(self, data: BagSet, totals: Totals) -> None:
+        """All that a model without examples knows about its training bags."""
+        self.notices.say(NO_EXAMPLES)
+        self._statistics_card.title.setText("Features: the model holds no statistics")
+        self.tiles["Bags"].set(count(len(data)), "in training")
+        self.tiles["Instances"].set(count(data.n_instances), "")
+        self.tiles["Features"].set(count(data.n_features), "")
+        self.sizes.hide()
+        if totals.are_numbers:
+            low, _, high = totals.labels.tolist()
+            self.tiles["Classes"].set("Numbers", f"about {low:g} to {high:g}", "Labels")
+            self.balance.hide()
+        else:
+            self._show_classes(data)
 
     def _show_numbers(self, data: BagSet) -> None:
         numbers = read_numbers(data.labels if data.labels is not None else ())

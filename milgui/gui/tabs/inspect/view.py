@@ -11,6 +11,7 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QButtonGroup, QPushButton, QSizePolicy, QStackedWidget, QWidget
 
 from engine.data.absent import Absent
+from engine.data.stand_in import NO_EXAMPLES, is_stand_in
 from engine.inspection.bag_index import BagIndex, is_voted
 from engine.runtime.monitor import Monitor
 from milgui.gui.state.session import Session
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 
 MAP, WHY, STEPS, KEYS, SUSPECTS = "Map", "Why", "Step through", "Key instances", "Suspect labels"
 _SELECT = "Select a bag in the list on the right, or on the map."
+_NEED_EXAMPLES = "Voters, similar training bags and suspect labels need them."
 _SWITCH = """QPushButton { padding: 3px 9px; }
 QPushButton:checked { background: palette(highlight); color: palette(highlighted-text);
     border-color: palette(highlight); }
@@ -48,7 +50,7 @@ def _why_no_values(session: Session) -> str:
     """Empty unless the data or the new bags on show are missing."""
     if session.source is None or session.listed is None:
         return ""
-    stores = (session.source.bags.store, session.listed.store)
+    stores = [bags.store for bags in (session.source.bags, session.listed) if not is_stand_in(bags)]
     return next((store.reason for store in stores if isinstance(store, Absent)), "")
 
 
@@ -147,14 +149,18 @@ class InspectView(QWidget):
         self.state.begin()
         if bag_index := self.state.bag_index:
             self.map.show_bag_index(bag_index)
-            if self.map.canvas.projection is None:
+            if self.map.canvas.projection is None and len(bag_index.ids):
                 self.tasks.add(Kind.MAP, partial(_project, bag_index), self.map.show_projection)
         job = self.state.result.job if self.state.result else None
+        source = self.state.session.source
+        lacks_examples = source is not None and is_stand_in(source.bags)
+        if lacks_examples:
+            self.notice.say(f"{NO_EXAMPLES} {_NEED_EXAMPLES}")
         for name, offered in (
             (WHY, job is not None),
             (STEPS, job is not None and is_voted(job)),
             (KEYS, job is not None),
-            (SUSPECTS, job is not None and not job.is_regression),
+            (SUSPECTS, job is not None and not job.is_regression and not lacks_examples),
         ):
             self.buttons[name].setEnabled(offered)
             if self.buttons[name].isChecked() and not offered:

@@ -66,7 +66,7 @@ class MapPage(Card):
         for applies, *entry in (
             (len(named) < len(bag_index.classes), "…", "muted", "more classes repeat these marks"),
             ((bag_index.codes < 0).any(), "○", "muted", "No label"),
-            (bag_index.new is not None, "●", "disabled", "Faint: training bags"),
+            (bag_index.first_queried > 0, "●", "disabled", "Faint: training bags"),
             (bag_index.wrong.any(), "✕", "text", "Predicted wrongly"),
             (shows_own, "▪", "text", "Selected bags’ instances"),
             (self.canvas.arrows, "→", "text", "To a reference"),
