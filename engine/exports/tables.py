@@ -1,4 +1,4 @@
-"""Writes a table as CSV or xlsx, so that no cell is a formula."""
+"""Writes a table as CSV or xlsx, so that no cell is a formula and names can be read back."""
 
 import csv
 import io
@@ -10,12 +10,11 @@ from typing import IO, Any
 
 import numpy as np
 
+from engine.formats.text.cell_values import MISSING_WORDS, as_literal, escape_formula, is_literal
 from engine.runtime.errors import DataError
 from engine.runtime.safe_write import PathLike, replacing
 
 TABLE_SUFFIXES = (".csv", ".xlsx")
-_FORMULA = re.compile(r"[\t\r]|\s*[-=+@\uff0d\uff1d\uff0b\uff20]")  # with their full-width forms
-_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?", re.ASCII)
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _MOST_ROWS, _MOST_COLUMNS = 1_048_576, 16_384
 _TOO_LARGE = "This table is too large for a worksheet. Save it as .csv."
@@ -51,10 +50,15 @@ def plain_cell(value: Any) -> Any:
     return value if isinstance(value, int | float | None) else str(value)
 
 
+def _readable(text: str) -> str:
+    """A name such as NA or 'a' is quoted, or it would be read back as something else."""
+    is_missing = text in MISSING_WORDS and text[:1] not in ("", "#")  # #N/A is no one's name
+    return as_literal(text) if is_missing or is_literal(text) else text
+
+
 def _write_csv(file: IO[bytes], rows: Iterable[list[Any]]) -> None:
     def defused(value: Any) -> Any:
-        risky = isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value)
-        return f"'{value}" if risky else value
+        return _readable(escape_formula(value)) if isinstance(value, str) else value
 
     # The mark tells Excel the encoding; the quotes keep a semicolon from starting a cell.
     text = io.TextIOWrapper(file, "utf-8-sig", "backslashreplace", newline="")
@@ -77,7 +81,7 @@ def _write_xlsx(file: IO[bytes], rows: Iterable[list[Any]], title: str) -> None:
             raise DataError(_TOO_LARGE)
         for column, value in enumerate(row, 1):
             if isinstance(value, str):
-                text = _NOT_XML.sub(lambda found: ascii(found[0])[1:-1], value)
+                text = _NOT_XML.sub(lambda found: ascii(found[0])[1:-1], _readable(value))
                 sheet.cell(number, column, text).data_type = "s"
             elif value is not None:
                 sheet.cell(number, column, value)

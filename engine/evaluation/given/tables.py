@@ -16,6 +16,7 @@ from engine.formats.errors import naming_file
 from engine.formats.options import Options
 from engine.formats.readers import delimited, workbook
 from engine.formats.readers.label_tables.matching import BagNames, best_match
+from engine.formats.readers.label_tables.reading import without_formula_escapes
 from engine.formats.source import Source
 from engine.formats.text.column_names import mentions_label
 from engine.formats.text.table import Column, Table
@@ -47,9 +48,9 @@ class _Names:
 
 def read_splits(path: Path, data: BagSet) -> list[Found]:
     with naming_file(path.name):
-        table = _read(path, header=True)
+        table = _read(path, data, header=True)
         if _lacks_header(table, data):
-            table = _read(path, header=False)
+            table = _read(path, data, header=False)
         headed = [(part, c) for c in table.columns if (part := part_named(c.name or ""))]
         is_lists = not all(_is_flags(column) for _, column in headed)
         # An unnamed first column numbers the rows of lists, and could pass for bags' names.
@@ -73,9 +74,12 @@ def read_splits(path: Path, data: BagSet) -> list[Found]:
         return [_from_lists(path, lists, names)]
 
 
-def _read(path: Path, *, header: bool) -> Table:
+def _read(path: Path, data: BagSet, *, header: bool) -> Table:
     source = Source(path, Options(header=header), Monitor(traced=False))
-    return workbook.read(source) if workbook.recognises(source) else delimited.read(source)
+    if workbook.recognises(source):
+        return workbook.read(source)
+    names = [*data.ids.tolist(), *([] if data.groups is None else data.groups.tolist())]
+    return without_formula_escapes(delimited.read(source), names)
 
 
 def _lacks_header(table: Table, data: BagSet) -> bool:

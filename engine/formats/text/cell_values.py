@@ -18,6 +18,9 @@ _GROUPED = {
     ",": re.compile(r"[+-]?[1-9]\d{0,2}([. '’])\d{3}(?:\1\d{3})*(?:,\d*)?", re.A),
 }
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
+# What a spreadsheet would compute, with the full-width forms, after any number of apostrophes.
+_FORMULA = re.compile(r"'*(?:[\t\r]|\s*[-=+@\uff0d\uff1d\uff0b\uff20])")
+_SIGNED_NUMBER = re.compile(r"[-+]\d+(\.\d+)?", re.A)
 _LONGEST_NUMBER = 400
 _ERROR = re.compile(
     r"error|exception|fail|could not|cannot|can't|invalid|missing|undefined|timeout|overflow|"
@@ -121,6 +124,16 @@ def word_in(cell: str) -> str | None:
 def as_literal(text: str) -> str:
     """The cell that `word_in` reads as exactly `text`."""
     return "'" + text.replace("\\", "\\\\").replace("\r", "\\r").replace("\0", "\\0") + "'"
+
+
+def escape_formula(text: str) -> str:
+    """With an apostrophe before text that a spreadsheet would compute."""
+    return f"'{text}" if _FORMULA.match(text) and not _SIGNED_NUMBER.fullmatch(text) else text
+
+
+def unescape_formula(text: str) -> str:
+    """Undoes `escape_formula`."""
+    return text[1:] if escape_formula(text[1:]) == text else text
 
 
 _LITERAL_ESCAPE = re.compile(r"\\([\\r0])")

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from engine.formats.errors import Question, naming_file
 from engine.formats.options import Options
 from engine.formats.readers import data_frame, delimited, workbook
 from engine.formats.source import Source
-from engine.formats.text.cell_values import is_plain_number, is_word, word_in
+from engine.formats.text.cell_values import is_plain_number, is_word, unescape_formula, word_in
 from engine.formats.text.column_names import mentions_label
 from engine.formats.text.table import Column, Table, indicator_columns
 from engine.formats.text.table_bounds import is_open_ended
@@ -29,10 +30,27 @@ _TRUE = ("true", "1", "1.0", "yes")
 def read_label_table(path: Path, bags: BagNames, source: Source) -> Table:
     source.used_options.add("encoding")
     with naming_file(path.name):
-        table = _as_written(source.aside(path, Options(encoding=source.options.encoding)), bags)
+        file = source.aside(path, Options(encoding=source.options.encoding))
+        table = _as_written(file, bags)
+        if not workbook.recognises(file):
+            table = without_formula_escapes(table, bags.names)
         table = _with_one_split_column(_stacked(table, bags))
     table.columns += [each for column in table.columns for each in listed_labels(column)]
     return table
+
+
+def without_formula_escapes(table: Table, names: Collection[str]) -> Table:
+    """In CSV, our exports put an apostrophe before a name such as =A1.
+
+    A column whose apostrophes are all part of the bags' own `names` stays as it is.
+    """
+    columns = []
+    for column in table.columns:
+        words = column.words or []
+        plain = [unescape_formula(word) for word in words]
+        escaped = {word for word, text in zip(words, plain, strict=True) if word != text}
+        columns.append(column.reworded(plain) if escaped and escaped.difference(names) else column)
+    return replace(table, columns=columns)
 
 
 def _as_written(file: Source, bags: BagNames) -> Table:
