@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from engine.data.streams import is_on_disk
 from engine.formats.columns import grouping
 from engine.formats.columns.guess import Guess
 from engine.formats.errors import LabelsOnly, Question, counted, shown
+from engine.formats.leaks.questions import check_for_leaks
 from engine.formats.options import Options, Role
 from engine.formats.text.column_names import names_description
 from engine.formats.text.table import Column, Table, values_at
@@ -75,8 +77,9 @@ def assemble(table: Table, guess: Guess, options: Options, name: str, monitor: M
         notices.append(advised(fact, "stream", "To read them into memory, pass --no-stream."))
     elif options.stream:
         notices.append("This data cannot be left on disk, so it was read into memory.")
-    facts = _by_name(table, bag_column_positions(table, guess, bags, options))
-    return BagSet.from_arrays(
+    positions = bag_column_positions(table, guess, bags, options)
+    facts = {position: values_by_bag(table.columns[position], bags) for position in positions}
+    data = BagSet.from_arrays(
         matrix,
         offsets,
         labels,
@@ -85,8 +88,11 @@ def assemble(table: Table, guess: Guess, options: Options, name: str, monitor: M
         instance_ids=None if instance is None else table.columns[instance].texts()[rows],
         instance_labels=None if instance_labels is None else instance_labels[rows],
         coordinates=np.column_stack(axes)[rows] if axes else None,
-        carried={name: c.texts()[rows] for name, c in _by_name(table, _carried(table, guess))},
-        bag_columns={name: values_by_bag(column, bags) for name, column in facts},
+        carried={
+            name: table.columns[j].texts()[rows]
+            for name, j in _by_name(table, _carried(table, guess))
+        },
+        bag_columns={name: facts[j] for name, j in _by_name(table, positions)},
         tile_size=None if table.tile_size is None else table.tile_size[order[offsets[:-1]]],
         feature_names=features.names,
         allow_missing=True,
@@ -94,6 +100,8 @@ def assemble(table: Table, guess: Guess, options: Options, name: str, monitor: M
         warnings=list(dict.fromkeys(notices)),
         has_missing=has_missing if on_disk else None,
     )
+    doubts = check_for_leaks(data, table, guess, options, features.origins, facts)
+    return replace(data, warnings=(*doubts, *data.warnings)) if doubts else data
 
 
 def _carried(table: Table, guess: Guess) -> list[int]:
@@ -103,14 +111,14 @@ def _carried(table: Table, guess: Guess) -> list[int]:
     return sorted(guess.columns_of(Role.CARRY) + scaffolds)
 
 
-def _by_name(table: Table, positions: list[int]) -> Iterator[tuple[str, Column]]:
+def _by_name(table: Table, positions: list[int]) -> Iterator[tuple[str, int]]:
     """Each column under a name of its own."""
     taken = set()
     for position in positions:
         name = table.columns[position].name or ""
         name = f"{name or 'column'}_{position + 1}" if not name or name in taken else name
         taken.add(name)
-        yield name, table.columns[position]
+        yield name, position
 
 
 def _only_labels(table: Table, guess: Guess) -> bool:

@@ -4,7 +4,7 @@ from engine.formats.errors import listed
 from engine.formats.inventory import Part
 from engine.formats.options import Role
 from engine.formats.text.cell_values import TRUTH_VALUES
-from engine.formats.text.column_names import names_site
+from engine.formats.text.column_names import names_key, names_site, series_of
 from engine.formats.text.table import Column
 from engine.runtime.notices import NoticeKind
 from . import grouping
@@ -20,7 +20,7 @@ BAG_FACTS = NoticeKind(
 
 
 def set_aside_bag_facts(given: Assignment, bag: Column) -> None:
-    """Text with one value in each bag, and numbers that stand for a site or a group."""
+    """Text with one value in each bag, and numbers that stand for a site, a group or an id."""
     groups = named_groups(given)
     found = [
         position
@@ -40,4 +40,6 @@ def _holds_names(column: Column) -> bool:
         return False
     if column.is_text:
         return not all(word.casefold() in TRUTH_VALUES for word in column.words or [])
-    return not column.declared and names_site(column.name) and column.is_discrete
+    if column.declared or series_of(column.name):
+        return False
+    return (names_site(column.name) or names_key(column.name)) and column.is_discrete

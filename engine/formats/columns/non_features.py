@@ -89,6 +89,7 @@ def _descriptions(given: Assignment) -> None:
             and not column.nominal
         ):
             given.leave_out(Role.CARRY, position, "it is text, and is carried along to the exports")
+            given.asides.append(position)
 
 
 def _useless_columns(given: Assignment) -> None:

@@ -16,10 +16,18 @@ from engine.formats.text.column_names import (
     series_of,
 )
 from engine.formats.text.table import Column, Table, indicator_columns
-from engine.runtime.messages import advised
+from engine.runtime.notices import Gravity, NoticeKind
 from . import grouping
 from .guess import Assignment
 
+KEPT_POSSIBLE_LABEL = NoticeKind(
+    "kept_possible_label",
+    "Kept {columns} among the features, though such a column, with two values and constant "
+    "within bags, could be another label.",
+    Gravity.DOUBT,
+    Role.IGNORE,
+    "If it is, leave it out with --ignore.",
+)
 MOST_CLASSES = 10
 _MEASUREMENT = re.compile(r"[ie]c50|^p?k[id]$|activity|affinity|potency|response", re.I)
 _FEWEST_REPEATS = 4  # rows beyond one per bag, before being constant within bags means anything
@@ -196,9 +204,6 @@ def _alike_in_a_row(given: Assignment, bag: Column, position: int | None) -> lis
         varied = [j for j in marks if is_alike(j) and given.columns[j].n_distinct == 2]
     if not (found := varied):
         return []
-    fact = (
-        f"Kept {listed([given.table.key(j) for j in sorted(found)])} among the features, though "
-        "such a column, with two values and constant within bags, could be another label."
-    )
-    given.notices.append(advised(fact, Role.IGNORE, "If it is, leave it out with --ignore."))
+    columns = listed([given.table.key(j) for j in sorted(found)])
+    given.notices.append(KEPT_POSSIBLE_LABEL(columns=columns))
     return []

@@ -101,7 +101,8 @@ class _Guesser(Assignment):
         ignored = [j for j, role in enumerate(roles) if role == Role.IGNORE]
         names = (self.columns[j].name or str(j + 1) for j in ignored)
         self.inventory.holds(Part.COLUMN, names, ignored)
-        return Guess(roles, self.notices + self.inventory.notices(), question, self.kept, derive)
+        notices = self.notices + self.inventory.notices()
+        return Guess(roles, notices, question, self.kept, derive, tuple(self.asides))
 
     def _by_option(self) -> None:
         for role, position in chosen_roles(self.table, self.options):
@@ -212,8 +213,13 @@ class _Guesser(Assignment):
 
     def _group_by_name(self) -> None:
         """Keep what is surely a group from being taken for the label. `settle_group` chooses."""
-        for position in named_groups(self):
-            if position not in self.roles and _names_groups_surely(self.columns[position]):
+        found = named_groups(self)
+        for position in [j for j in found if j not in self.roles]:
+            column = self.columns[position]
+            # Beside a patient, a `case` or `group` with two values is the condition.
+            is_vague = normalized(column.name) in ("case", "group", "groupid")
+            is_condition = is_vague and column.n_distinct == 2 and len(found) > 1
+            if _names_groups_surely(column) and not is_condition:
                 self.set_aside(position)
 
     def _describes_bags(self, position: int) -> bool:

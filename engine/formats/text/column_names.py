@@ -84,6 +84,8 @@ def name_suggests(name: str | None, role: Role) -> bool:
 
 def names_group(name: str | None) -> bool:
     """Also `donor` or `scaffold`, which count only once the bag and the label are known."""
+    if series_of(name):
+        return False  # spares the rest for the numbered columns of a wide table
     return name_suggests(name, Role.GROUP) or _GROUPS.fullmatch(normalized(name)) is not None
 
 
@@ -94,8 +96,16 @@ def names_site(name: str | None) -> bool:
 
 def names_id(name: str | None) -> bool:
     """Such as `lesion_id` or `blockNo`, but not `lipid`."""
-    words = re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", (name or "").strip())
-    return re.fullmatch(_ID, words[-1].casefold()) is not None
+    return re.fullmatch(_ID, _last_word(name)) is not None
+
+
+def names_key(name: str | None) -> bool:
+    """As `names_id`, but not `atom_number` or `icd_code`, which may be features."""
+    return _last_word(name) in ("id", "uid", "uuid", "identifier", "barcode")
+
+
+def _last_word(name: str | None) -> str:
+    return re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", (name or "").strip())[-1].casefold()
 
 
 def names_places(name: str) -> bool:

@@ -11,11 +11,13 @@ from engine.data.bags import BagSet
 from engine.data.split_columns import names_split
 from engine.formats.assembly.bag_set import POINT_ZERO
 from engine.formats.columns.layouts import feature_values
+from engine.formats.leaks.questions import questionable_features
 from engine.formats.text.cell_values import as_literal, word_in
 from engine.formats.text.column_names import (
     CARRIED_MARK,
     mentions_label,
     names_group,
+    names_key,
     names_site,
     normalized,
     role_by_name,
@@ -50,7 +52,7 @@ def _could_pass_for_no_feature(data: BagSet, feature: int, name: str) -> bool:
     """Whether the reader might give this feature another role, unless its name is quoted."""
     if role_by_name(name) is not None or normalized(name) in ("x", ""):
         return True
-    if names_group(name) or names_site(name):
+    if names_group(name) or names_site(name) or names_key(name):
         return True
     if mentions_label(name) or names_split(name) or name.startswith(CARRIED_MARK):
         return True
@@ -80,8 +82,11 @@ def write(data: BagSet, file: IO[bytes], monitor: Monitor) -> None:
         axes = data.coordinates.reshape(data.n_instances, -1).T.tolist()
         per_instance |= {f"coordinate_{number}": axis for number, axis in enumerate(axes, 1)}
     per_instance |= {CARRIED_MARK + name: each.tolist() for name, each in data.carried.items()}
+    questionable = questionable_features(data)
     names = [
-        _cell(name, literal=_could_pass_for_no_feature(data, feature, name))
+        _cell(
+            name, literal=feature in questionable or _could_pass_for_no_feature(data, feature, name)
+        )
         for feature, name in enumerate(feature_names(data))
     ]
     file.write(f"{_csv_line([*per_bag, *per_instance, *names])}\n".encode())

@@ -7,11 +7,11 @@ from tests.engine.formats.toy import assert_is_toy, text, written
 
 
 def test_the_message_names_the_flag_that_makes_convert_work(tmp_path, capsys):
-    path = written(tmp_path, text("BL*GG", "bag,label,a,b,c,site,ward"))
+    path = written(tmp_path, text("BLLL*", "bag,label,class,labels,a,b,c"))
     command = ["convert", str(path), str(tmp_path / "out.arff")]
     assert main(command) == 2
-    assert "--ignore site" in capsys.readouterr().err
-    assert main([*command, "--ignore", "6-7"]) == 0
+    assert "--label COLUMN" in capsys.readouterr().err
+    assert main([*command, "--label", "2", "--ignore", "3-4"]) == 0
     assert_is_toy(load(tmp_path / "out.arff"))
 
 

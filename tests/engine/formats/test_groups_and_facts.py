@@ -1,5 +1,7 @@
 """Columns that say which bags belong together, or where a bag comes from."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -86,3 +88,53 @@ def test_splits_takes_several_columns(tmp_path):
         assert each.groups.tolist() == PEOPLE.tolist()
     with pytest.raises(Question, match="no column 'ward'"):
         load(frame, splits=["where", "ward"])
+
+
+def alike_by_owner(frame):
+    centres = np.random.default_rng(1).normal(size=(N_BAGS, 4)) * 3
+    frame[["f0", "f1", "f2", "f3"]] += np.repeat(centres[OWNER], 3, axis=0)
+    return frame
+
+
+UNRELATED = np.random.default_rng(2).integers(2, size=N_BAGS)
+
+
+@pytest.mark.parametrize(
+    ("name", "frame"),
+    [
+        ("origin", table(origin=PEOPLE, label=UNRELATED)),  # by its values
+        ("lesion_id", table(lesion_id=OWNER, label=UNRELATED)),  # by its name
+        ("origin", table(origin=OWNER)),  # by the labels
+        ("origin", alike_by_owner(table(origin=OWNER * 7, label=UNRELATED))),  # by the features
+    ],
+)
+def test_an_unknown_group_is_a_question(name, frame, tmp_path):
+    for read in (partial(load, frame), partial(with_label_table, tmp_path, frame)):
+        with pytest.raises(Question, match=f"--group {name}") as asked:
+            read()
+        assert (asked.value.option, asked.value.choices) == ("group", (name,))
+        assert len(set(read(group=name).groups)) == 20
+        assert read(group=name).n_features == 4
+        ungrouped = read(group="none")
+        assert ungrouped.groups is None
+        assert load(frame, like=ungrouped).n_features == ungrouped.n_features
+        save(ungrouped, tmp_path / "saved.csv")
+        assert load(tmp_path / "saved.csv").n_features == ungrouped.n_features
+    assert load(frame.assign(patient=frame["bag"])).groups is not None
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_clinical_table_raises_no_question(seed, tmp_path):
+    rng = np.random.default_rng(seed)
+    age = rng.integers(45, 75, N_BAGS)
+    frame = table(
+        label=(age + rng.normal(0, 12, N_BAGS) > 60).astype(int),
+        age=age,
+        year=rng.integers(2000, 2020, N_BAGS),
+        seen=[f"2020-03-{day:02}" for day in rng.integers(1, 29, N_BAGS)],
+        stage=rng.choice(["I", "IA", "IB", "II", "IIA", "IIB", "III", "IIIA", "IV"], N_BAGS),
+        tnm=[f"T{t}N{n}M0" for t, n in rng.integers(4, size=(N_BAGS, 2))],
+        ward=rng.choice(["W1", "W2", "W3", "W4"], N_BAGS),
+    ).sort_values("label", kind="stable")
+    assert load(frame).n_features == 6
+    assert with_label_table(tmp_path, frame).n_features == 4

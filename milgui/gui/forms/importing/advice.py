@@ -29,6 +29,7 @@ TITLES = {
     "subfolder": "Sub-folder",
     "bag_axis": "Axis of the bags",
 }
+GIVE_AWAY_TITLE = "Gives label away"
 _ROLE = "Click the role above a column to change it."
 _REMEDIES = {
     "missing": "Choose what to do under “Missing values”.",
@@ -74,6 +75,9 @@ def without_flags(message: str) -> str:
 def with_remedy(problem: Exception) -> str:
     """For the import dialog: what is wrong, and the control that mends it."""
     text, option = without_flags(message_of(problem)), getattr(problem, "option", "")
-    if option in ("bag", "label") and getattr(problem, "choices", None):
+    has_choices = bool(getattr(problem, "choices", None))
+    if option in ("bag", "label", "group") and has_choices:
         return f"{text} Choose one under “{TITLES[option]}”, or click the role above its column."
+    if option == "ignore" and has_choices:
+        return f"{text} Choose what to do under “{GIVE_AWAY_TITLE}”."
     return f"{text} {_REMEDIES.get(option, _ROLE)}" if option else text

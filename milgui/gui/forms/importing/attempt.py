@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -35,6 +35,7 @@ class Attempt:
     roles: list[Role] = field(default_factory=list)
     bags: BagSet | None = None
     problem: MilError | None = None
+    asides: tuple[int, ...] = ()  # the columns that the reader itself left out
 
 
 def attempt(path: Path, options: dict[str, Any], last: Attempt | None, monitor: Monitor) -> Attempt:
@@ -52,12 +53,11 @@ def attempt(path: Path, options: dict[str, Any], last: Attempt | None, monitor: 
     except MilError as problem:
         return Attempt(options, problem=problem)
     guess = draft.guess(checked)
+    tried = Attempt(options, draft, names, cells, guess.roles, asides=guess.asides)
     try:
-        return Attempt(
-            options, draft, names, cells, guess.roles, draft.bags(guess, checked, monitor)
-        )
+        return replace(tried, bags=draft.bags(guess, checked, monitor))
     except MilError as problem:
-        return Attempt(options, draft, names, cells, guess.roles, problem=problem)
+        return replace(tried, problem=problem)
 
 
 def _reading(options: dict[str, Any]) -> dict[str, Any]:
@@ -67,8 +67,13 @@ def _reading(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if name not in later}
 
 
-def role_options(roles: list[Role], edited: dict[int, Role]) -> dict[str, Any]:
-    """Options that give the edited columns their roles, and hold the others where they are."""
+def role_options(
+    roles: list[Role], edited: dict[int, Role], asides: tuple[int, ...] = ()
+) -> dict[str, Any]:
+    """Options that give the edited columns their roles, and hold the others where they are.
+
+    `asides` are left to the reader, which would not ask about a group that the user ignores.
+    """
     options: dict[str, Any] = {role.value: [] for role in SHARED_ROLES}
     for position, shown in enumerate(roles):
         role = edited.get(position, shown)
@@ -76,7 +81,7 @@ def role_options(roles: list[Role], edited: dict[int, Role]) -> dict[str, Any]:
             role = Role.IGNORE  # the former bag or label is hardly a feature
         if role in SINGLE_ROLES:
             options[role.value] = position + 1
-        elif role != Role.FEATURE or position in edited:
+        elif position in edited or (role != Role.FEATURE and position not in asides):
             options[role.value].append(position + 1)
     for position, role in edited.items():
         if roles[position] in SINGLE_ROLES and roles[position] not in (role, Role.BAG):

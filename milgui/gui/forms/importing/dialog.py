@@ -58,6 +58,7 @@ class ImportDialog(QDialog):
         self._lay_out()
         self.form.changed.connect(self._reread)
         self.form.column_chosen.connect(self._name_column)
+        self.form.give_aways_settled.connect(self._settle_give_aways)
         self.preview.role_chosen.connect(self._set_role)
         self.runner.changed.connect(self._show_state)
         self.runner.ticked.connect(self._show_progress)
@@ -103,8 +104,13 @@ class ImportDialog(QDialog):
         if tried is not None and self._edited and (positions := named_columns(tried, key)):
             self._set_role(positions, Role(option))
         else:
+            self._edited = {j: given for j, given in self._edited.items() if given != option}
             self._roles[option] = key
             self._try()
+
+    def _settle_give_aways(self, option: str, keys: tuple[str, ...]) -> None:
+        if (tried := self.attempt) is not None and tried.draft is not None:
+            self._set_role([j for key in keys for j in named_columns(tried, key)], Role(option))
 
     def _set_role(self, positions: list[int], role: Role) -> None:
         assert self.attempt is not None
@@ -117,7 +123,7 @@ class ImportDialog(QDialog):
             if shown == Role.FEATURE and isinstance(kept, list) and keys.intersection(kept):
                 self._edited.setdefault(position, shown)
         unused = {name: key for name, key in self._roles.items() if key == "none"}
-        self._roles = unused | role_options(self.attempt.roles, self._edited)
+        self._roles = unused | role_options(self.attempt.roles, self._edited, self.attempt.asides)
         self._try()
 
     def _show_attempt(self, attempt: Attempt) -> None:

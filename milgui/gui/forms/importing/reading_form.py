@@ -14,7 +14,7 @@ from milgui.gui.state.wording import menu_text, tooltip
 from milgui.gui.widgets.basics import button, chooser, label
 from milgui.gui.widgets.file_dialogs import ask_for_file
 from milgui.gui.widgets.layout import hbox
-from .advice import TITLES
+from .advice import GIVE_AWAY_TITLE, TITLES
 
 _AUTOMATIC = ("Automatic", None)
 _ENCODINGS = {
@@ -57,12 +57,14 @@ _NUMBER = QRegularExpression(r"-?\d*[.,]?\d*([eE][-+]?\d{0,2})?")
 class ReadingForm(QWidget):
     changed = Signal()
     column_chosen = Signal(str, str)  # an option that gives a role, and the column's key
+    give_aways_settled = Signal(str, object)  # ignore or keep, and the columns' keys
 
     def __init__(self, options: dict[str, Any], folder: Path) -> None:
         super().__init__()
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._placed = 0
+        self._give_aways: tuple[str, ...] = ()
         self._labels = label_tables(options.get("labels"))
         self.column_boxes: dict[str, QComboBox] = {}
         self.boxes: dict[str, QComboBox] = {}
@@ -105,8 +107,10 @@ class ReadingForm(QWidget):
 
     def offer(self, option: str, choices: tuple[str, ...]) -> None:
         """Let the user pick among what the file holds, such as its sheets."""
-        if option in (Role.BAG, Role.LABEL) and choices:
+        if option in (Role.BAG, Role.LABEL, Role.GROUP) and choices:
             self._offer_columns(option, choices)
+        if option == Role.IGNORE and choices:
+            self._offer_give_aways(choices)
         if option not in _CHOICES or _CHOICES[option] or not choices:
             return
         if option not in self.boxes:
@@ -126,9 +130,22 @@ class ReadingForm(QWidget):
         box.clear()
         for choice in choices:
             box.addItem(choice, choice)
-        if option == Role.LABEL:
-            box.addItem("No label", NO_COLUMN)
+        if option != Role.BAG:
+            box.addItem(f"No {option}", NO_COLUMN)
         box.setCurrentIndex(-1)
+
+    def _offer_give_aways(self, keys: tuple[str, ...]) -> None:
+        self._give_aways = keys
+        if Role.IGNORE not in self.column_boxes:
+            new = self.column_boxes[Role.IGNORE] = chooser(letters=10)
+            new.setPlaceholderText("Choose…")
+            new.addItem("Ignore it", Role.IGNORE.value)
+            new.addItem("Keep as a feature", Role.FEATURE.value)
+            new.activated.connect(
+                lambda: self.give_aways_settled.emit(new.currentData(), self._give_aways)
+            )
+            self._place(Role.IGNORE, new, GIVE_AWAY_TITLE)
+        self.column_boxes[Role.IGNORE].setCurrentIndex(-1)
 
     def _add_box(self, option: str, choices: dict[str, Any], chosen: Any) -> None:
         box = self.boxes[option] = chooser(letters=10)
@@ -139,11 +156,12 @@ class ReadingForm(QWidget):
         box.currentIndexChanged.connect(self.changed)
         self._place(option, box)
 
-    def _place(self, option: str, control: QWidget) -> None:
+    def _place(self, option: str, control: QWidget, title: str = "") -> None:
+        title = title or TITLES[option]
         row, place = divmod(self._placed, _PER_ROW)
         self._placed += 1
-        control.setAccessibleName(TITLES[option])
-        self._grid.addWidget(label(TITLES[option], "muted"), row, 2 * place)
+        control.setAccessibleName(title)
+        self._grid.addWidget(label(title, "muted"), row, 2 * place)
         self._grid.addWidget(control, row, 2 * place + 1)
         self._grid.setColumnStretch(2 * place + 1, 1)
 

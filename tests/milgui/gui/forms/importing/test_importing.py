@@ -7,6 +7,8 @@ from engine.formats import Question, load
 from engine.formats.options import Role
 from milgui.gui.forms.importing.advice import with_remedy, without_flags
 from milgui.gui.forms.importing.dialog import ImportDialog
+from tests.engine.formats.test_give_aways import MOLAR, POTENCY
+from tests.engine.formats.test_groups_and_facts import PEOPLE, table
 from tests.engine.formats.test_tables import CELLS, CLEAN, with_line, workbook
 from tests.engine.formats.toy import BAGS, LABELS, X, assert_is_toy, text, written
 
@@ -41,6 +43,10 @@ class Importer:
         self.user.choose(self.dialog.form.boxes[option], value)
         self.wait()
 
+    def answer(self, option, value):
+        self.user.choose(self.dialog.form.column_boxes[option], value)
+        self.wait()
+
     def open(self):
         self.user.click(self.dialog.open_button)
         return self.user.window.session.source.bags
@@ -59,10 +65,10 @@ def checked(user):
 def test_a_clear_file_opens_at_once_with_its_statistics(user, window, tmp_path):
     user.drop(written(tmp_path, CLEAN))
     assert dialogs(window) == []
-    table = checked(user).statistics
-    assert [table.model().index(1, j).data() for j in (0, 2)] == ["b", f"{X[:, 1].max():.5g}"]
-    table.sortByColumn(4, Qt.SortOrder.DescendingOrder)
-    assert table.model().index(0, 0).data() == "abc"[X.std(axis=0).argmax()]
+    statistics = checked(user).statistics
+    assert [statistics.model().index(1, j).data() for j in (0, 2)] == ["b", f"{X[:, 1].max():.5g}"]
+    statistics.sortByColumn(4, Qt.SortOrder.DescendingOrder)
+    assert statistics.model().index(0, 0).data() == "abc"[X.std(axis=0).argmax()]
 
 
 def test_the_data_view_warns(user, tmp_path):
@@ -223,3 +229,19 @@ def test_roles_of_the_first_file_do_not_upset_a_second_of_another_format(
     window.opening.open_new_bags(tmp_path / "new.npz")
     user.wait()
     assert window.session.new_bags.labels.tolist() == data.labels.tolist()
+
+
+@pytest.mark.parametrize(
+    ("group", "twin", "n_features"), [("origin", "ignore", 4), ("none", "keep", 5)]
+)
+def test_a_possible_group_and_a_give_away_are_asked(user, tmp_path, group, twin, n_features):
+    table(label=POTENCY, origin=PEOPLE, IC50=MOLAR).to_csv(tmp_path / "a.csv", index=False)
+    user.drop(tmp_path / "a.csv")
+    importer = Importer(user)
+    importer.set_role(7, Role.FEATURE)  # another column's role is no answer
+    assert "Choose one under “Group”" in importer.dialog.message.text
+    importer.answer("group", group)
+    assert "'IC50'" in importer.dialog.message.text
+    importer.answer("ignore", twin)
+    data = importer.open()
+    assert (data.n_features, data.groups is None) == (n_features, group == "none")
