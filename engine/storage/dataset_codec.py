@@ -20,6 +20,7 @@ from engine.runtime.monitor import Monitor
 from .archive import Json, Reader, Refusal, Writer, kind_of
 from .bag_codec import get_bags, put_bags
 from .data_files import Places, carried_over, expected_path, put_path
+from .migrations.readings import with_former_roles
 from .migrations.without_outline import bags_from_results, find_without_outline
 from .origin import Origin, plain_options
 from .outline import Outline, get_outline, put_outline
@@ -28,7 +29,7 @@ from .saved_bags import MORE_BAGS, difference, find_saved_bags
 _MOST_TRIES = 12  # each reads a whole data set
 _READ_AS_BEFORE = (
     "The data is read as it was when the project was saved. Opened by itself, the file reads "
-    "differently: without its fold columns or padding, or with labels that are numbers."
+    "differently: with other groups or features, without padding, or with labels that are numbers."
 )
 
 
@@ -120,7 +121,7 @@ def get_dataset(
     for paths in islice(product(*map(places, expected)), _MOST_TRIES):
         origin = _get_origin(stored, paths, like)
         try:
-            bags = _reread(origin, reference, known, reader.monitor)
+            origin, bags = _reread_as_saved(origin, reference, known, reader.monitor)
         except MissingData as error:
             error.expected = expected[paths.index(error.path)]
             errors.append(_without_frames(error))
@@ -184,6 +185,21 @@ def _get_origin(stored: Json, paths: Sequence[Path], like: BagSet | None) -> Ori
     if tables:
         options["labels"] = tables if tables[1:] else tables[0]
     return Origin(path, stored["sample"], options)
+
+
+def _reread_as_saved(
+    origin: Origin, reference: Reference, known: BagSet, monitor: Monitor
+) -> tuple[Origin, BagSet]:
+    """Also gives the origin, with further options if the columns once had other roles."""
+    try:
+        return origin, _reread(origin, reference, known, monitor)
+    except MissingData:
+        with suppress(MilError):
+            former = with_former_roles(origin, monitor)
+            bags = _reread(former, reference, known, monitor)
+            warnings = dict.fromkeys([*bags.warnings, _READ_AS_BEFORE])
+            return former, replace(bags, warnings=tuple(warnings))
+        raise
 
 
 def _reread(origin: Origin, reference: Reference, known: BagSet, monitor: Monitor) -> BagSet:
