@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 
+from engine.data.absent import knows_shape
 from engine.evaluation.protocols import GivenSplits, KFold, LeaveOneOut
 from engine.methods.contract.live import FOLDS, FoldScores, fold_scores
 from engine.runtime.counters import Counter
@@ -46,6 +47,9 @@ class AccuracyPlot(LinePlot):
         self.set_help(meaning)
         if not isinstance(frame.job.protocol, KFold | LeaveOneOut):
             self.set_note(_single_fold_note(frame))
+            return
+        if not knows_shape(frame.job.data.store):
+            self.set_note("This plot needs the project’s data, which is missing.")
             return
         folds = frame.posted.get(FOLDS)
         at_once = frame.result and not folds
