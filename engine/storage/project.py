@@ -18,8 +18,9 @@ from .data_files import Moves, Places, likely_places, named_place
 from .dataset_codec import Dataset as Dataset
 from .dataset_codec import MissingData as MissingData
 from .dataset_codec import get_dataset, missing_among, put_dataset
+from .migrations.without_outline import GROUPS_UNKNOWN, NAMES_UNKNOWN
 from .result_codec import get_grid, get_result, put_grid, put_result
-from .saved_bags import MORE_BAGS
+from .saved_bags import CHANGED_COLUMN, MORE_BAGS
 from .study_codec import get_study, put_study
 
 PROJECT_SUFFIX = ".milgui"
@@ -47,6 +48,13 @@ class Project:
     def missing(self) -> list[MissingData]:
         """For each data file that could not be used: an error that says why, with its `path`."""
         return missing_among(each.bags for each in self.datasets)
+
+    @property
+    def notices(self) -> list[str]:
+        """How the data that was opened differs from what its files hold, or from the saved data."""
+        kinds = (MORE_BAGS, CHANGED_COLUMN, NAMES_UNKNOWN, GROUPS_UNKNOWN)
+        said = dict.fromkeys(text for each in self.datasets for text in each.bags.warnings)
+        return [text for text in said if any(kind.matches(text) for kind in kinds)]
 
 
 def save_project(
@@ -126,9 +134,8 @@ def load_project(
     project, _ = _load(Path(path), places, monitor or Monitor(traced=False))
     for problem in project.missing:
         warnings.warn(f"{problem} The results are opened without the data.", stacklevel=2)
-    for dataset in project.datasets:
-        for notice in filter(MORE_BAGS.matches, dataset.bags.warnings):
-            warnings.warn(str(notice), stacklevel=2)
+    for notice in project.notices:
+        warnings.warn(str(notice), stacklevel=2)
     return project
 
 

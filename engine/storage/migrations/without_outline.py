@@ -23,9 +23,8 @@ GetArray: TypeAlias = Callable[[Any], Array]  # from what stands for it in the d
 
 NAMES_UNKNOWN = NoticeKind(
     "bag_names_unknown",
-    "An earlier milgui saved this project without the bags' names, sizes and columns, so they are "
-    "unknown until the data is found. Bags are numbered in the order of their file. Only the "
-    "classes of tested bags are known, and no measured labels, so a regression has no scores.",
+    "An earlier milgui saved this project, so the bags' names, sizes and measured labels are "
+    "unknown until the data is found. Bags are numbered in the order of their file.",
 )
 GROUPS_UNKNOWN = NoticeKind(
     "groups_unknown",

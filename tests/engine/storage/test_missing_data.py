@@ -22,7 +22,6 @@ from engine.storage.project import (
     load_and_search,
     save_project,
 )
-from engine.storage.saved_bags import CHANGED_COLUMN
 from milgui import (
     HoldOut,
     Job,
@@ -66,8 +65,10 @@ def project(tmp_path):
 
 
 def open_without_data(path, match):
-    with pytest.warns(UserWarning, match=match):
-        return load_project(path)
+    with pytest.warns(UserWarning) as said:  # noqa: PT030  # there may be several
+        project = load_project(path)
+    assert match in str(said[0].message)
+    return project
 
 
 def assert_same_results(opened, project):
@@ -212,9 +213,9 @@ def test_a_changed_bag_column_keeps_its_saved_values(saved, tmp_path):
     for row in rows[:3]:
         row[3] = "north"
     write_table(tmp_path / "t.csv", rows)
-    data = load_project(tmp_path / "p").datasets[0].bags
+    with pytest.warns(UserWarning, match="'site' has changed"):
+        data = load_project(tmp_path / "p").datasets[0].bags
     assert data.bag_columns["site"][0] == "south"
-    assert CHANGED_COLUMN.is_among(data.warnings)
 
 
 def test_without_an_outline_the_results_tell_what_they_can(saved, tmp_path):

@@ -21,7 +21,6 @@ from engine.storage.project import (
     load_and_search,
     save_project,
 )
-from engine.storage.saved_bags import MORE_BAGS
 from milgui.gui.controllers.controller import Context, Controller, Then
 from milgui.gui.controllers.opening import Opening
 from milgui.gui.controllers.writing import Writing
@@ -260,11 +259,10 @@ class ProjectFiles(Controller):
         self.autosave.discard()
         self.changed.emit()
         self.opened.emit()
-        warnings = (text for each in project.datasets for text in each.bags.warnings)
         if missing := self._missing:
-            self.offer_to_find(moved_files.explanation(missing))
+            self.offer_to_find("\n".join([moved_files.explanation(missing), *project.notices]))
         else:
-            self._notice.say("\n".join(filter(MORE_BAGS.matches, warnings)))
+            self._notice.say("\n".join(project.notices))
 
     def _recover(self, file: RecoveryFile) -> None:
         def use(project: Project) -> None:
