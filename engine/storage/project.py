@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from engine.data.absent import knows_shape
 from engine.data.bags import BagSet
 from engine.evaluation.result import Race, Result
 from engine.evaluation.study.design import Study
@@ -85,6 +86,9 @@ def save_project(
         for run in project.runs
     ]
     stored_results = [put_result(result, number_of, writer) for result in results]
+    for result, entry in zip(results, stored_results, strict=True):
+        if not knows_shape(result.queried.store):
+            entry.pop("units", None)  # a guess, which must not outlast the data's return
     grids = [put_grid(grid, number_of, writer) for grid in project.grids]
     study = project.study and put_study(project.study, number_of, results)
     # The list may grow meanwhile.

@@ -60,9 +60,10 @@ class StudyEditing(Controller):
     ) -> None:
         """By default its groups are kept together, as in the form."""
         bags, study = source.bags, self._session.study
-        grouped = bags.groups is not None and grouped is not False
         if self._is_editable() and bags not in self._session.study_sources:
-            added = StudyData(bags.name, bags, positive_label, task, grouped)
+            added = StudyData(bags.name, bags, positive_label, task)
+            if bags.groups is not None:
+                added = replace(added, grouped=grouped is not False)
             self._changes.add(study.with_data([added]), source)
 
     def add_entries(self, *entries: Entry) -> None:

@@ -10,10 +10,10 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QButtonGroup, QPushButton, QSizePolicy, QStackedWidget, QWidget
 
-from engine.data.absent import Absent
 from engine.data.stand_in import NO_EXAMPLES, is_stand_in
 from engine.inspection.bag_index import BagIndex, is_voted
 from engine.runtime.monitor import Monitor
+from engine.storage.dataset_codec import MissingValues
 from milgui.gui.state.session import Session
 from milgui.gui.state.wording import count
 from milgui.gui.widgets.basics import Line, Notice, label, small_button
@@ -50,8 +50,8 @@ def _why_no_values(session: Session) -> str:
     """Empty unless the data or the new bags on show are missing."""
     if session.source is None or session.listed is None:
         return ""
-    stores = [bags.store for bags in (session.source.bags, session.listed) if not is_stand_in(bags)]
-    return next((store.reason for store in stores if isinstance(store, Absent)), "")
+    stores = (session.source.bags.store, session.listed.store)
+    return next((store.reason for store in stores if isinstance(store, MissingValues)), "")
 
 
 class InspectView(QWidget):
