@@ -4,6 +4,7 @@ from itertools import chain
 
 import numpy as np
 
+from engine.data.absent import require_values
 from engine.data.splits import pairs_between_bags
 from engine.evaluation.job import Job
 from engine.methods.contract.capabilities import GivesBagMatrix
@@ -39,6 +40,7 @@ def bag_matrix(job: Job, monitor: Monitor | None = None) -> Floats:
     SettingsError
         If the method has no such matrix.
     """
+    require_values(job.data.store)
     monitor = monitor or Monitor(traced=False)
     bags, estimator = job.data.only_labelled(), job.estimator()
     if not isinstance(estimator, GivesBagMatrix):
