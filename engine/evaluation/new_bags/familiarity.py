@@ -19,8 +19,8 @@ _LEAST_GROUPS = 3
 _MOST_BAGS = 500  # that set the limits
 _SAMPLE_ROWS = 1500
 _SAMPLE_VALUES = 2**21
-_LEAST_SPREAD = 0.02  # of a measure, which is a logarithm
-# Only a large residual is odd, whereas the distance and the magnitude can also be too small.
+_LEAST_SPREAD = 0.02  # of a measure; keeps a tiny difference from counting
+# Only a large residual is odd, whereas the other measures can also be too small.
 _HAS_LOWER_LIMIT = np.array([not name.startswith("residual") for name in MEASURES])
 
 

@@ -11,7 +11,7 @@ from engine.data.matrices import is_sparse
 from engine.runtime.arrays import Array, Floats, Ints, Matrix
 from engine.runtime.monitor import Monitor
 
-MEASURES = ("distance", "residual", "residual ratio", "magnitude")
+MEASURES = ("distance", "residual", "residual ratio", "magnitude", "shift")
 _MOST_FEATURES = 2048
 _MOST_AXES = 24
 _BLOCK_VALUES = 2**19
@@ -59,22 +59,24 @@ class Profile:
         return cls(features, mean, scale, np.ascontiguousarray(axes), other_scale, magnitude)
 
     def measure(self, bags: BagSet, monitor: Monitor) -> Floats:
-        """Bags x `MEASURES`, as logarithms of means over each bag's instances.
+        """Bags x `MEASURES`: means over each bag's instances, all but the shift as logarithms.
 
         The distance is from the mean instance, and the residual is the part of it that the axes
         do not explain. Its ratio to the part that they explain is high where features vary
         together in other ways than in training. The magnitude is that of the values themselves.
+        The shift is how far the features lie above their means, on average.
         """
-        sums = np.zeros((len(bags), 4))
+        sums = np.zeros((len(bags), 5))
         step = _BLOCK_VALUES // max(len(self.features), bags.n_values // bags.n_instances) + 1
         for start in range(0, bags.n_instances, step):
             monitor.check()
             rows = np.arange(start, min(start + step, bags.n_instances))
             owners = np.searchsorted(bags.offsets, rows, "right") - 1
             np.add.at(sums, owners, self._measure_instances(bags.store[start : start + step]))
+        means = sums / bags.sizes[:, None]
         # The constant keeps a bag of zeros, or one at the very mean, at a finite place.
-        distance, residual, explained, magnitude = np.log(sums / bags.sizes[:, None] + 0.01).T
-        return np.column_stack([distance, residual, residual - explained, magnitude])
+        distance, residual, explained, magnitude = np.log(means[:, :-1] + 0.01).T
+        return np.column_stack([distance, residual, residual - explained, magnitude, means[:, -1]])
 
     @np.errstate(over="ignore")
     def _measure_instances(self, rows: Matrix) -> Floats:
@@ -93,7 +95,8 @@ class Profile:
         residual = np.maximum(np.einsum("ij,ij->i", values, values) - explained, 0) + others
         n_known = np.maximum(len(self.features) - missing.sum(axis=1), 1)
         per_feature = np.column_stack([distance, residual, explained]) / n_known[:, None]
-        return np.column_stack([per_feature, np.minimum(magnitudes / self.magnitude, _FARTHEST)])
+        magnitude = np.minimum(magnitudes / self.magnitude, _FARTHEST)
+        return np.column_stack([per_feature, magnitude, values.sum(axis=1) / n_known])
 
 
 def _most_used(instances: Matrix, seed: int) -> tuple[Ints, Ints]:

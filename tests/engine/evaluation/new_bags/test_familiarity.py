@@ -133,7 +133,7 @@ def test_the_saved_arrays_do_not_grow_with_the_bags_and_restore():
 
 @pytest.mark.parametrize(
     "damage",
-    [{"features": np.arange(1, 31)}, {"scale": np.zeros(30)}, {"limits": np.full((2, 4), np.nan)}],
+    [{"features": np.arange(1, 31)}, {"scale": np.zeros(30)}, {"limits": np.full((2, 5), np.nan)}],
 )
 def test_damaged_arrays_are_refused(damage):
     with pytest.raises(ValueError, match="out of range"):
