@@ -16,9 +16,14 @@ class Counter(IntEnum):
     Attributes
     ----------
     SETTLED
-        Progress, in pairs: each finished step is credited with its share of `Work.all_pairs`.
+        Progress: the pairs that are computed or no longer needed. It never falls, is never below
+        `UNAVOIDED`, and ends at `Work.all_pairs`.
     GROUPING, BAG_BOUNDS, INSTANCE_BOUNDS, UNAVOIDED
         Full distance calculations, in the categories of the FALCON paper's section 4.3.
+        The first three are the cost of bounds.
+    EXTRA
+        Full distance calculations beyond `Work.all_pairs`: those of inner folds, and any that
+        exceed the number of pairs because some were computed twice.
     PROJECTIONS
         Products of an instance with a direction.
     BOX_BOUNDS, PAIR_BOUNDS
@@ -60,6 +65,7 @@ class Counter(IntEnum):
     STOP_DEPTH_SUM = auto()
     BAGS_RULED_OUT = auto()
     BAGS_CHECKED = auto()
+    EXTRA = auto()
     STOP_DEPTHS = auto()  # must stay last
 
 
@@ -67,12 +73,9 @@ class Counter(IntEnum):
 STOP_DEPTH_LIMITS = (*range(1, 17), *(2**power for power in range(5, 25)))
 N_COUNTERS = int(Counter.STOP_DEPTHS) + len(STOP_DEPTH_LIMITS)
 
-DISTANCE_CATEGORIES = (
-    Counter.GROUPING,
-    Counter.BAG_BOUNDS,
-    Counter.INSTANCE_BOUNDS,
-    Counter.UNAVOIDED,
-)
+BOUND_CATEGORIES = (Counter.GROUPING, Counter.BAG_BOUNDS, Counter.INSTANCE_BOUNDS)
+DISTANCE_CATEGORIES = (*BOUND_CATEGORIES, Counter.UNAVOIDED)  # the paper's four
+ALL_DISTANCES = (*DISTANCE_CATEGORIES, Counter.EXTRA)
 CHEAP_CATEGORIES = (Counter.PROJECTIONS, Counter.BOX_BOUNDS, Counter.PAIR_BOUNDS, Counter.HASHES)
 CONDITIONS = tuple(Counter(Counter.CONDITION_1 + index) for index in range(7))
 
@@ -109,17 +112,22 @@ class Work:
     @property
     def distance_trace(self) -> Ints:
         """`distance_calculations` at each moment of the trace."""
-        return np.asarray(self.trace[:, DISTANCE_CATEGORIES].sum(axis=1))
+        return np.asarray(self.trace[:, ALL_DISTANCES].sum(axis=1))
 
     @property
     def distance_calculations(self) -> int:
         """The full distances computed between instances."""
-        return sum(self[category] for category in DISTANCE_CATEGORIES)
+        return sum(self[category] for category in ALL_DISTANCES)
+
+    @property
+    def bounds_cost(self) -> int:
+        """Those of `distance_calculations` that went into grouping, bag and instance bounds."""
+        return sum(self[category] for category in BOUND_CATEGORIES)
 
     @property
     def avoided(self) -> int:
-        """The settled pairs less the distances computed. Overhead can make it negative."""
-        return self[Counter.SETTLED] - self.distance_calculations
+        """The settled pairs less the distances computed, or 0 if nothing was saved on balance."""
+        return max(self[Counter.SETTLED] - self.distance_calculations, 0)
 
     @property
     def early_stops(self) -> int:

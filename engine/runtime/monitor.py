@@ -1,7 +1,8 @@
 """The one thing shared with running work: counts and progress out, cancellation in."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -29,6 +30,14 @@ class Meter(NamedTuple):
     shared: Ints
     trace: Ints
     queue: Ints  # the next task, which the threads of `Workers.share` have in common
+
+
+class Steps(NamedTuple):
+    """Steps of a job that take time even when they settle no new pair."""
+
+    counter: Counter  # which counts those that are done
+    total: int
+    cost: float  # the time of one, in distance calculations
 
 
 class Monitor:
@@ -66,9 +75,11 @@ class Monitor:
         self._shared[TRACE_STEP] = 2**62  # until the size of the job is known
         self._trace = np.zeros((TRACE_ROWS if traced else 0, N_COUNTERS + 1), np.int64)
         self._all_pairs = 0
+        self._goal = 2**62  # the settled pairs at the end of the job, or of its present part
         self._posted: dict[str, Any] = {}
         self.stage = ""
         self.fraction: float | None = None
+        self.steps: Steps | None = None  # for the estimate of the time left
 
     def cancel(self) -> None:
         """Ask the work to stop. This returns at once, and cannot be undone."""
@@ -100,8 +111,26 @@ class Monitor:
 
     def expect(self, all_pairs: int) -> None:
         """Announce the size of the whole job, which spaces the trace's rows."""
-        self._all_pairs = all_pairs
+        self._all_pairs = self._goal = all_pairs
         self._shared[TRACE_STEP] = all_pairs // (TRACE_ROWS - MAX_THREADS) + 1
+
+    @property
+    def settled(self) -> int:
+        """The pairs that the work has reported as settled. Cheaper than a `snapshot`."""
+        return int(self._lanes[:, Counter.SETTLED].sum())
+
+    @contextmanager
+    def up_to(self, goal: int) -> Iterator[None]:
+        """For a part of the job, such as a fold, that takes the settled pairs to `goal` at most."""
+        outer, self._goal = self._goal, goal
+        try:
+            yield
+        finally:
+            totals = self._lanes[:, :N_COUNTERS].sum(axis=0)
+            if max(totals[Counter.SETTLED], totals[Counter.UNAVOIDED]) > goal:
+                self._trace[:] = _balanced(self._trace, goal)
+                self._lanes[0, :N_COUNTERS] += _balanced(totals[None], goal)[0] - totals
+            self._goal = outer
 
     def meter(self, lane: int = 0) -> Meter:
         """The view that compiled code counts on. Each thread needs a `lane` of its own."""
@@ -163,19 +192,36 @@ class Monitor:
         Work
             The progress, the counts and their trace. It does not change afterwards.
         """
+        goal = self._goal
         rows = self._trace[self._trace[:, ROW_WRITTEN] == 1, :N_COUNTERS]
         now = self._lanes[:, :N_COUNTERS].sum(axis=0)
+        trace = _balanced(np.vstack([np.zeros_like(now), rows, now]), goal)
         # Two threads can fill neighbouring rows in either order; counts only ever grow.
-        trace = np.maximum.accumulate(np.vstack([np.zeros_like(now), rows, now]))
+        trace = np.maximum.accumulate(trace)
         trace.flags.writeable = False
         return Work(self._all_pairs, trace)
+
+
+def _balanced(rows: Ints, goal: int) -> Ints:
+    """Rows of counts in which unavoided <= settled <= goal, with the same sum of distances.
+
+    Methods settle pairs after a whole step, but a computed pair is progress at once. Distances
+    beyond the goal cannot all be new pairs, so they count as extra.
+    """
+    rows = rows.copy()
+    surplus = np.maximum(rows[:, Counter.UNAVOIDED] - goal, 0)
+    rows[:, Counter.UNAVOIDED] -= surplus
+    rows[:, Counter.EXTRA] += surplus
+    rows[:, Counter.SETTLED] = rows[:, Counter.SETTLED].clip(rows[:, Counter.UNAVOIDED], goal)
+    return rows
 
 
 class ChildMonitor(Monitor):
     """For work on the side. It counts apart from its parent, and shows no progress.
 
     It stops with its parent, and tells it of compiling. On leaving a `with` block, it adds its
-    notes and its counts of real work to the parent's.
+    notes and its counts of real work to the parent's. Its pairs are not among the parent's, so
+    those that it computed count there as `Counter.EXTRA`.
     """
 
     def __init__(self, parent: Monitor) -> None:
@@ -191,6 +237,7 @@ class ChildMonitor(Monitor):
 
     def __exit__(self, *error: object) -> None:
         counts = self._lanes[:, :N_COUNTERS].sum(axis=0)
-        counts[Counter.SETTLED] = 0
+        counts[Counter.EXTRA] += counts[Counter.UNAVOIDED]
+        counts[[Counter.SETTLED, Counter.UNAVOIDED]] = 0
         self._parent._lanes[0, :N_COUNTERS] += counts
         self._parent.note(self.notes)

@@ -12,12 +12,13 @@ from engine.data.scaling import Scaler
 from engine.data.splits import Splits, pairs_between_bags
 from engine.data.targets import Classes, Target
 from engine.methods.contract.answers import Answers
+from engine.methods.contract.cross_validation import settling
 from engine.methods.contract.explanations import RunFold
 from engine.methods.contract.fields import setting, with_settings
 from engine.methods.contract.training import Training
 from engine.methods.contract.trials import Outcomes, Trials, one_by_one
 from engine.runtime.arrays import Floats, Ints
-from engine.runtime.monitor import Monitor
+from engine.runtime.monitor import ChildMonitor, Monitor
 from engine.runtime.threads import Workers, thread_count
 from . import memory, settings
 from .base import ClassifierByVotes
@@ -29,6 +30,7 @@ from .explaining.explainer import VoteExplainer, sharing_key
 from .key_instances import nearness_margins
 from .paper import original
 from .paper.citer_search import search_citers
+from .paper.prices import citer_tests
 from .plus import index
 from .plus.route_choice import stays_on_disk
 from .sweep import LARGEST, Sweep, swept_trials
@@ -194,6 +196,8 @@ class CitationKNN(ClassifierByVotes[_Model]):
     ) -> list[Answers]:
         """For jobs: all folds and repeats from one search."""
         monitor.expect(splits.pairs_once(bags.sizes))
+        if self.variant in ("heap", "falcon") and self.citers > 0:
+            monitor.steps = citer_tests(splits, bags, filtered=self.variant == "falcon")
         scaled = self.scaler_for(bags, monitor).apply(bags)  # which learns nothing from them
         return self._solve(scaled, target, splits, self._workers(monitor))
 
@@ -208,11 +212,12 @@ class CitationKNN(ClassifierByVotes[_Model]):
     def bag_matrix(self, bags: BagSet, monitor: Monitor) -> Floats:
         """The Hausdorff distance between every two bags. It needs no `fit`."""
         require_memory_for_table(len(bags))
-        scaled, workers = self.scaler_for(bags, monitor).apply(bags), self._workers(monitor)
+        scaled, maximal = self.scaler_for(bags, monitor).apply(bags), self.distance == "max"
         matrix = np.empty((len(bags), len(bags)))
-        for bag in range(len(bags)):
-            monitor.report("Computing the distances", bag / len(bags))
-            matrix[bag] = np.sqrt(distances_from(scaled, bag, self.distance == "max", workers))
+        with ChildMonitor(monitor) as child:  # rows are the progress: each pair is computed twice
+            for bag in range(len(bags)):
+                monitor.report("Computing the distances", bag / len(bags))
+                matrix[bag] = np.sqrt(distances_from(scaled, bag, maximal, self._workers(child)))
         return matrix
 
     def vote_explainer(self, fold: RunFold) -> VoteExplainer:
@@ -227,7 +232,9 @@ class CitationKNN(ClassifierByVotes[_Model]):
         self, bags: BagSet, target: Target, splits: Splits, workers: Workers
     ) -> list[Answers]:
         problem = self._problem(bags, target, splits, workers)
-        return problem.answers(_SOLVERS[self.variant](problem), self.references, self.citers)
+        with settling(problem.all_pairs, workers.monitor):
+            tally = _SOLVERS[self.variant](problem)
+        return problem.answers(tally, self.references, self.citers)
 
     def _problem(self, bags: BagSet, target: Target, splits: Splits, workers: Workers) -> Problem:
         return Problem(

@@ -39,4 +39,4 @@ def of_table(bags: BagSet) -> int:
     """The paper's variants, which keep a number or two for each pair of bags."""
     require_memory_for_table(len(bags))
     wide_indices = 8 * bags.n_values if bags.is_sparse else 0
-    return 12 * len(bags) ** 2 + 1200 * len(bags) + 64 * bags.n_instances + wide_indices
+    return 13 * len(bags) ** 2 + 1200 * len(bags) + 64 * bags.n_instances + wide_indices

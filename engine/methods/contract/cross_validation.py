@@ -1,48 +1,35 @@
 """Runs folds one by one, and shows live views those that are finished."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from engine.data.bags import BagSet
 from engine.data.splits import Splits, pairs_between_bags
 from engine.data.targets import Target
 from engine.runtime.arrays import Ints
 from engine.runtime.compiled.metering import settle_from_python
-from engine.runtime.counters import Counter
 from engine.runtime.monitor import Monitor
 from engine.runtime.tasks import Advance, run_tasks
 from engine.runtime.threads import Workers
 from .answers import Answers, in_bag_order
-from .live import FOLDS
+from .live import FOLDS, FoldsSoFar
 from .training import Fold, Training
 
 Finished: TypeAlias = tuple[int, Ints, Answers]  # the repeat, its held-out bags, their answers
 
 
-class _SoFar(Sequence[Finished]):
-    """The present start of a growing list. A copy after each fold would take quadratic time."""
-
-    def __init__(self, folds: list[Finished]) -> None:
-        self._folds, self._places = folds, range(len(folds))
-
-    def __len__(self) -> int:
-        return len(self._places)
-
-    def __getitem__(self, key: Any) -> Any:
-        places = self._places[key]
-        return [self._folds[at] for at in places] if isinstance(key, slice) else self._folds[places]
-
-
 def post_folds(arriving: Iterable[Finished], monitor: Monitor) -> list[Answers]:
     """Show live views each fold as it arrives, and in the end join each repeat's answers."""
     folds: list[Finished] = []
+    ends: list[int] = []
     repeats: dict[int, list[tuple[Ints, Answers]]] = {}
     for repeat, held_out, answers in arriving:
         folds.append((repeat, held_out, answers))
         repeats.setdefault(repeat, []).append((held_out, answers))
-        monitor.post(FOLDS, _SoFar(folds))
+        ends.append(monitor.settled)
+        monitor.post(FOLDS, FoldsSoFar(folds, ends))
     return [in_bag_order(each) for each in repeats.values()]
 
 
@@ -75,12 +62,12 @@ def _one_fold(
 
 @contextmanager
 def settling(pairs: int, monitor: Monitor) -> Iterator[None]:
-    """Work that stands for so much progress. What the method has not settled is, at its end."""
-    meter = monitor.meter()
-    goal = pairs + int(meter.lanes[:, Counter.SETTLED].sum())
-    yield
-    if rest := goal - int(meter.lanes[:, Counter.SETTLED].sum()):
-        settle_from_python(meter, rest)
+    """Work that stands for so many pairs. On exit, the progress has advanced by exactly that."""
+    goal = monitor.settled + pairs
+    with monitor.up_to(goal):
+        yield
+    if rest := goal - monitor.settled:
+        settle_from_python(monitor.meter(), rest)
 
 
 class Progress:

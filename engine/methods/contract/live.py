@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from engine.data.bags import BagSet
-from engine.data.splits import pairs_between_bags
+from engine.data.splits import Splits, pairs_between_bags
 from engine.data.targets import is_higher
 from engine.runtime.arrays import Array, Floats, Ints
 from .answers import Answers
@@ -52,10 +53,41 @@ def shown_bags(codes: Ints, at_most: int = MOST_BAGS_SHOWN) -> Ints:
     return order[np.arange(shown) * len(order) // shown]
 
 
+class FoldsSoFar(Sequence[tuple[int, Ints, Answers]]):
+    """The repeat, held-out bags and answers of each finished fold.
+
+    It is the present start of growing lists. A copy after each fold would take quadratic time.
+    """
+
+    def __init__(self, folds: list[tuple[int, Ints, Answers]], ends: list[int]) -> None:
+        self._folds, self._ends, self._places = folds, ends, range(len(folds))
+
+    @property
+    def ends(self) -> Ints:
+        """The job's count of settled pairs when each fold ended."""
+        return np.array(self._ends[: len(self)], np.int64)
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def __getitem__(self, key: Any) -> Any:
+        places = self._places[key]
+        return [self._folds[at] for at in places] if isinstance(key, slice) else self._folds[places]
+
+
+def fold_ends(splits: Splits, sizes: Ints, all_pairs: int) -> Ints:
+    """`FoldsSoFar.ends` for a finished run that no longer has them. The last is `all_pairs`."""
+    pairs = [
+        pairs_between_bags(sizes[training]) + int(sizes[training].sum() * sizes[held_out].sum())
+        for _, training, held_out in splits.each_fold()
+    ]
+    total = max(sum(pairs), 1)
+    return np.array([all_pairs * done // total for done in accumulate(pairs)], np.int64)
+
+
 class FoldScores(NamedTuple):
     """An entry per finished fold."""
 
-    settled: Ints  # the job's count of settled pairs when the fold ended
     accuracy: Floats  # in a regression, this and the next are the mean size of the errors
     accuracy_so_far: Floats
 
@@ -63,14 +95,11 @@ class FoldScores(NamedTuple):
 def fold_scores(posted: Mapping[str, Any], data: BagSet) -> FoldScores:
     """Of a cross-validation, whose folds index the labelled bags of its data."""
     assert data.labels is not None
-    labels, sizes = data.labels[data.labelled], data.sizes[data.labelled]
+    labels = data.labels[data.labelled]
     folds = [(bags, answers) for _, bags, answers in posted.get(FOLDS, ())]
     right = np.array([_tally(answers, labels[bags]) for bags, answers in folds])
     asked = np.array([len(bags) for bags, _ in folds])
-    every_pair = pairs_between_bags(sizes)
-    pairs = [every_pair - pairs_between_bags(sizes[bags]) for bags, _ in folds]
-    settled = np.cumsum(pairs, dtype=np.int64)
-    return FoldScores(settled, right / asked, np.cumsum(right) / np.cumsum(asked))
+    return FoldScores(right / asked, np.cumsum(right) / np.cumsum(asked))
 
 
 def _tally(answers: Answers, labels: Array) -> float:

@@ -1,4 +1,4 @@
-"""Atomic access to one element of a contiguous 1-D array of 8-byte numbers.
+"""Atomic access to one element of a contiguous 1-D array. Loads take 8-byte numbers only.
 
 LLVM moves plain loads and stores out of loops, where another thread never sees them. It moves
 nothing across these.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
-from engine.runtime.monitor import Monitor
+from engine.runtime.time_left import TimeLeft
 from milgui.gui.state.background import Runner
 from milgui.gui.state.wording import COMPILING, duration
 from milgui.gui.widgets.basics import Line, label
@@ -18,8 +18,7 @@ class StatusBar(QStatusBar):
         super().__init__(sizeGripEnabled=False)
         self._runners: Sequence[Runner] = ()
         self._resting = ""
-        self._watched: Monitor | None = None
-        self._first_seen: tuple[float, float] | None = None  # seconds, progress
+        self._estimate: TimeLeft | None = None
         self.message, self.time_left = Line(), label(role="muted")
         self.progress = QProgressBar(textVisible=False)
         self.progress.setFixedWidth(200)
@@ -60,22 +59,14 @@ class StatusBar(QStatusBar):
         if runner is None or monitor is None:
             self.message.setText(self._resting)
             self.time_left.clear()
+            self._estimate = None
             return
         stage = monitor.stage or runner.title
         doing = f"{stage}. {COMPILING}…" if monitor.compiling else f"{stage}…"
         self.message.setText(f"{doing} {runner.note}".rstrip())
-        done = monitor.snapshot().progress or monitor.fraction or 0.0
+        if self._estimate is None or self._estimate.monitor is not monitor:
+            self._estimate = TimeLeft(monitor, runner.seconds)
+        left, done = self._estimate.update(runner.seconds), self._estimate.done
         self.progress.setRange(0, _STEPS if done else 0)  # an empty range shows as "busy"
         self.progress.setValue(int(done * _STEPS))
-        self.time_left.setText(self._estimate(monitor, runner.seconds, done))
-
-    def _estimate(self, monitor: Monitor, seconds: float, done: float) -> str:
-        """From the pace since progress began, which leaves compiling out."""
-        if monitor is not self._watched or monitor.compiling or not done:
-            self._watched, self._first_seen = monitor, None
-            return ""
-        since, before = self._first_seen = self._first_seen or (seconds, done)
-        if seconds - since < 1 or done <= before:
-            return ""
-        left = (1 - done) * (seconds - since) / (done - before)
-        return f"about {duration(max(1, round(left)))} left"
+        self.time_left.setText(f"about {duration(max(1, round(left)))} left" if left else "")

@@ -3,8 +3,8 @@
 _FEWER = "Fewer is faster, and changes no answer."
 _DISTANCES = f"How many distances between two instances were worked out in full. {_FEWER}"
 _AVOIDED = (
-    "The distances that the Original algorithm needs and this run skipped. More is better. It is "
-    "work saved, and says nothing about how right the answers are."
+    "How many fewer distances this run calculated than the Original algorithm needs, or 0 if it "
+    "saved none. More is better. It says nothing about how right the answers are."
 )
 _OPTIMISTIC = "It was picked on the bags that score it, so new bags will score lower."
 MEANINGS = {
@@ -39,6 +39,8 @@ MEANINGS = {
     "Distances": _DISTANCES,
     "Distances avoided": _AVOIDED,
     "Avoided": _AVOIDED,
+    "Spent on bounds": "The distances that were calculated so that others could be skipped: to "
+    "group instances, and to rule out bags and pairs. They are among the distances calculated.",
     "Other work": f"Projections, estimates and hash codes, each cheaper than a distance. {_FEWER}",
     "Heap early stops": "A citer test asks whether a training bag votes. These are the tests that "
     "had their answer before they had looked at every bag. More is better.",

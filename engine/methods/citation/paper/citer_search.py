@@ -15,7 +15,7 @@ from engine.methods.citation.core.voting import vote_as_references
 from engine.runtime.arrays import Floats, Ints
 from engine.runtime.compiled.decorators import by_first_argument, compiled, inlined, routine
 from engine.runtime.compiled.heaps import push, replace_top, sort_by_key
-from engine.runtime.compiled.metering import my_tasks, settle, share, stopped
+from engine.runtime.compiled.metering import my_tasks, settle, stopped
 from engine.runtime.compiled.references import by_reference
 from engine.runtime.counters import STOP_DEPTH_LIMITS, Counter
 from engine.runtime.monitor import Meter
@@ -23,6 +23,7 @@ from .falcon.measure import filtered_measures, narrow_by_filters
 from .falcon.memo import Filtered
 from .known import Known, Question, is_answered, known_radius, note_if_close, recall, remember
 from .logbook import NOBODY, Logbook, note_counts, write_step
+from .progress import PairProgress, settle_after_test, settle_pair
 from .unfiltered import Unfiltered, narrow_in_full
 
 _narrow = by_first_argument({Unfiltered: narrow_in_full, Filtered: narrow_by_filters})
@@ -42,6 +43,7 @@ class Search(NamedTuple):
     heap_keys: Floats
     visited: Ints  # per bag, the number of the last citer test that visited it
     lookahead: int  # the rank of the neighbour that gives a bag's radius; 0 for a single query
+    progress: PairProgress
     log: Logbook
     meter: Meter
 
@@ -53,7 +55,7 @@ def search_citers(problem: Problem, *, filtered: bool, log: Logbook | None = Non
     make_measure = filtered_measures(problem) if filtered else Unfiltered.factory(problem)
     n_bags, ballot, tally = len(problem.bags), problem.ballot(), problem.empty_tally()
     bounds = np.zeros(n_bags * (n_bags - 1))
-    depth = max(ballot.references, ballot.citers)
+    depth, make_progress = max(ballot.references, ballot.citers), PairProgress.factory(problem)
 
     def classify(meter: Meter) -> None:
         known = Known.sharing(bounds, n_bags, depth)
@@ -66,20 +68,20 @@ def search_citers(problem: Problem, *, filtered: bool, log: Logbook | None = Non
             np.empty(n_bags),
             np.zeros(n_bags, np.int64),
             min(depth + 1, known.closest_bags.shape[1]) if len(tally.counts) > 1 else 0,
+            make_progress(),
             log or Logbook.watching(NOBODY, n_bags, 0),
             meter,
         )
-        _classify(search, ballot, problem.all_pairs, Neighbours.among(n_bags), tally)
+        _classify(search, ballot, Neighbours.among(n_bags), tally)
 
     problem.workers.at_most(len(tally.counts)).share(classify)
     return tally
 
 
 @compiled
-def _classify(
-    search: Search, ballot: Ballot, all_pairs: int, near: Neighbours, tally: Tally
-) -> None:
+def _classify(search: Search, ballot: Ballot, near: Neighbours, tally: Tally) -> None:
     rows, meter, watched = len(tally.counts), search.meter, search.log.watched
+    settle(meter, 0)  # traces the grouping, before any progress
     for row in my_tasks(rows, meter):
         repeat, number = divmod(row, len(ballot.queries))
         query, folds = ballot.queries[number], ballot.folds[repeat]
@@ -87,8 +89,6 @@ def _classify(
         if watched == NOBODY:
             count = _find_references(search, query, order, ballot.references, near)
             vote_as_references(ballot, repeat, query, near, count, tally)
-        pairs = share(all_pairs, row / rows, (row + 1) / rows)
-        settle(meter, 0)  # traces the work so far, before any progress
         for place in range(len(order)):
             if stopped(meter):
                 return
@@ -97,7 +97,8 @@ def _classify(
                 if distance >= 0:
                     code = ballot.codes[order[place]]
                     cast_vote(tally, row, CITER, ballot.citers - 1, code, distance)
-            settle(meter, share(pairs, place / len(order), (place + 1) / len(order)))
+            done = (row + (place + 1) / len(order)) / rows
+            settle_after_test(search.progress, done, 1 / (rows * len(order)), meter)
 
 
 @routine
@@ -124,6 +125,8 @@ def _ask(search: Search, question: Question) -> tuple[float, float]:
         search.meter.counts[Counter.CONDITION_1] += question.ceiling < lower < upper
     else:
         lower, upper = _narrow_and_remember(search, question, lower, upper)
+    if lower >= upper or question.floor < math.inf:  # more than a first look, to order the bags
+        settle_pair(search.progress, question.a, question.b, search.meter)
     note_if_close(search.known, question.a, question.b, upper)
     note_if_close(search.known, question.b, question.a, upper)
     return lower, upper

@@ -9,7 +9,7 @@ from engine.methods.citation.core.neighbours import Neighbours, begin, finish, r
 from engine.methods.citation.core.problem import Ballot
 from engine.methods.citation.core.tally import CITER, REFERENCE, Tally, cast_vote
 from engine.methods.citation.core.voting import is_deep_enough, vote
-from engine.runtime.arrays import Floats, Ints
+from engine.runtime.arrays import Floats, Ints, offsets_of
 from engine.runtime.compiled.atomics import atomic_add
 from engine.runtime.compiled.decorators import by_first_argument, compiled, inlined
 from engine.runtime.compiled.metering import my_tasks, settle, settle_from_python, stopped
@@ -71,8 +71,10 @@ class Search:
 
     def run(self, tally: Tally, pairs: int) -> Tally:
         """Adds to the tally, which is empty, and returns it. It settles `pairs` of progress."""
-        routes, workers, n = self._routes, self._workers, len(self._sizes)
-        self._owed = pairs // n + (np.arange(n) < pairs % n)
+        routes, workers, sizes = self._routes, self._workers, self._sizes
+        # A bag's share of the pairs, like the time of its search, goes by its size.
+        per_instance, rest = divmod(pairs, int(sizes.sum()))
+        self._owed = per_instance * sizes + np.diff(np.minimum(offsets_of(sizes), rest))
         self._tally = tally
         if not self._take(routes.first):
             fallback = routes.eight_bit(workers)

@@ -145,7 +145,7 @@ class RacePage(Page):
         self.curves.set_note("" if self.curves.curves else "These methods count no distances.")
         words = (
             "Click a row to open its run. Other work counts projections, cheap estimates and "
-            "hashes, which are not distances."
+            "hashes, which are not distances. Avoided is what remains after paying for bounds."
         )
         heap = any(map(heap_avoids_nothing, entrants))
         self.footnote.setText(f"{words} {HEAP_AVOIDS_NOTHING}" if heap else words)
@@ -170,7 +170,6 @@ class RacePage(Page):
                 for frame in self._frames
                 if reports(frame.job, Reports.DISTANCES)
             },
-            max((frame.work.all_pairs for frame in self._frames), default=0),
         )
 
 

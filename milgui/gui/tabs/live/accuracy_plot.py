@@ -7,10 +7,11 @@ import pyqtgraph as pg
 
 from engine.data.absent import knows_shape
 from engine.evaluation.protocols import GivenSplits, KFold, LeaveOneOut
-from engine.methods.contract.live import FOLDS, FoldScores, fold_scores
+from engine.methods.contract.live import FOLDS, FoldScores, FoldsSoFar, fold_ends, fold_scores
+from engine.runtime.arrays import Ints
 from engine.runtime.counters import Counter
 from milgui.gui.state.wording import compact, count, percent
-from milgui.gui.widgets.plots.base import LinePlot, Series
+from milgui.gui.widgets.plots.base import LinePlot, Series, progress_limit
 from milgui.gui.widgets.theme import colour
 from .panel import Frame
 
@@ -34,7 +35,7 @@ class AccuracyPlot(LinePlot):
     def __init__(self) -> None:
         self.dots = pg.ScatterPlotItem(size=6, pen=pg.mkPen(None))
         super().__init__(*_ACCURACY[:2], Series(self.SO_FAR, "green"))
-        self._scored: tuple[Any, FoldScores] | None = None  # the posted folds, and their scores
+        self._scored: tuple[Any, Ints, FoldScores] | None = None  # posted folds, ends and scores
         self.item.addItem(self.dots)
         self.item.getAxis("left").whole = False
         self.set_limits(0, 102, -4, 104)
@@ -55,12 +56,12 @@ class AccuracyPlot(LinePlot):
         at_once = frame.result and not folds
         self.set_note("All folds were answered at once. See the Results tab." if at_once else "")
         if self._scored is None or self._scored[0] is not folds:
-            self._scored = folds, fold_scores(frame.posted, frame.job.data)
-        settled, accuracy, so_far = self._scored[1]
+            self._scored = folds, _ends(frame), fold_scores(frame.posted, frame.job.data)
+        _, settled, (accuracy, so_far) = self._scored
         done = np.searchsorted(settled, frame.work[Counter.SETTLED], side="right")
         progress = 100 * settled[:done] / max(frame.work.all_pairs, 1)
         scale, top = (1, accuracy[:done].max(initial=0) or 1) if of_errors else (100, 100)
-        self.set_limits(0, 102, -0.04 * top, 1.04 * top)
+        self.set_limits(0, 1.02 * progress_limit(frame.furthest), -0.04 * top, 1.04 * top)
         self.dots.setData(progress, scale * accuracy[:done])
         self.curves[self.SO_FAR].setData(progress, scale * so_far[:done])
         figure = f": {(compact if of_errors else percent)(so_far[done - 1])}" if done else ""
@@ -69,6 +70,16 @@ class AccuracyPlot(LinePlot):
     def restyle(self) -> None:
         super().restyle()
         self.dots.setBrush(colour("grey"))
+
+
+def _ends(frame: Frame) -> Ints:
+    """The count of settled pairs at the end of each finished fold."""
+    folds, data = frame.posted.get(FOLDS), frame.job.data
+    if isinstance(folds, FoldsSoFar):
+        return folds.ends
+    if not folds or frame.result is None:
+        return np.empty(0, np.int64)
+    return fold_ends(frame.result.splits, data.sizes[data.labelled], frame.work.all_pairs)
 
 
 def _single_fold_note(frame: Frame) -> str:

@@ -9,6 +9,8 @@ from engine.evaluation.job import Job
 from engine.methods.contract.method import Reports
 from engine.methods.registry import METHODS
 from engine.runtime.counters import (
+    BOUND_CATEGORIES,
+    CHEAP_CATEGORIES,
     CONDITIONS,
     DISTANCE_CATEGORIES,
     STOP_DEPTH_LIMITS,
@@ -18,6 +20,7 @@ from engine.runtime.counters import (
 from milgui.gui.state import filter_words
 from milgui.gui.state.wording import (
     HEAP_AVOIDS_NOTHING,
+    compact,
     count,
     heap_avoids_nothing,
     percent,
@@ -30,11 +33,13 @@ from milgui.gui.widgets.plots.base import Bar, LinePlot, Plot, Series
 from .panel import CounterPlot, Frame, LivePanel, plot_grid, progress_axis, show_time
 
 ORIGINAL, DONE = "Original", "Done"
+UNAVOIDED, WITH_BOUNDS = "Not skipped", "With bounds"
 NAMES = {
     Counter.GROUPING: "Grouping instances",
     Counter.BAG_BOUNDS: "To rule out bags",
     Counter.INSTANCE_BOUNDS: "To rule out pairs",
     Counter.UNAVOIDED: "Could not be skipped",
+    Counter.EXTRA: "Inner folds or twice",
     Counter.PROJECTIONS: "Projections",
     Counter.BOX_BOUNDS: "Estimates for groups",
     Counter.PAIR_BOUNDS: "Estimates for pairs",
@@ -61,6 +66,21 @@ BOUND_LINES = {
     Counter.PAIR_BOUNDS: "purple",
 }
 
+# From the highest to the lowest. Each shade covers the one before, which leaves a band of it.
+_BANDS = (
+    Series(ORIGINAL, "grey", "success", dashed=True),
+    Series(DONE, "blue", "error"),
+    Series(WITH_BOUNDS, "orange", "warning", outlined=False),
+    Series(UNAVOIDED, "blue", "info", outlined=False),
+)
+_BAND_LEGEND = (
+    ("╸╸╸", "grey", ORIGINAL),
+    ("━━", "blue", DONE),
+    ("■", "green", "Avoided"),
+    ("■", "orange", "Bounds"),
+    ("■", "blue", UNAVOIDED),
+)
+
 _FILTER_HELP = "\n".join(
     [
         "The FALCON paper’s seven filters. Each time that one applies, it saves one distance or "
@@ -73,6 +93,7 @@ _WORK_HELP = """Less is better.
 Grouping instances: distances to choose a few landmarks in each bag, and each instance's nearest.
 To rule out bags or pairs: distances that were calculated so that others could be skipped.
 Could not be skipped: distances between instances that were needed in full.
+Inner folds or twice: distances beyond the job’s pairs, for tuning or calibration, or repeated.
 Projections and estimates are cheaper than a distance, and are counted apart."""
 
 
@@ -80,18 +101,9 @@ class CitationPanel(LivePanel):
     def __init__(self) -> None:
         super().__init__()
         self.done, self.avoided = Tile("Distances calculated"), Tile("Distances avoided")
-        self.stops_tile, self.time = Tile(), Tile("Time")
+        self.bounds_tile, self.stops_tile, self.time = Tile("Spent on bounds"), Tile(), Tile("Time")
         self.explanation = Notice()
-        original, done = (
-            Series(ORIGINAL, "grey", "success", dashed=True),
-            Series(DONE, "blue", "info"),
-        )
-        self.distances = LinePlot(
-            "Distance calculations done and avoided", "Distances", original, done
-        )
-        self.distances.set_legend(
-            [("╸╸╸", "grey", ORIGINAL), ("━━", "blue", DONE), ("■", "green", "Avoided: the gap")]
-        )
+        self.distances = LinePlot("Distance calculations done and avoided", "Distances", *_BANDS)
         self.stops = CounterPlot("Heap early stops", "Citer tests", _series(STOP_LINES))
         self.depths = ColumnPlot(
             "Heap early stops", "Bags visited before the stop", "Stops", "orange"
@@ -115,15 +127,15 @@ class CitationPanel(LivePanel):
         self._lower.addWidget(self.filters)
         self._lower.addWidget(self.bounds)
         grid = plot_grid(self.distances, self._upper, self.categories, self._lower)
-        tiles = tile_row(self.done, self.avoided, self.stops_tile, self.time)
+        tiles = tile_row(self.done, self.avoided, self.bounds_tile, self.stops_tile, self.time)
         vbox(tiles, self.explanation, (grid, 1), on=self)
         self._searches = False
 
     def _explain_plots(self) -> None:
         self.distances.set_help(
-            "The grey line is what the original algorithm calculates for the same part of the "
-            "job. The lower the blue line, the better. It can lie above the grey one: skipping "
-            "takes some distances to set up, and early ones are reused later."
+            "The grey line counts the pairs that are calculated or no longer needed: the original "
+            "algorithm calculates them all. The blue line is what this run calculated, and lower "
+            "is better. Its orange band went into bounds, which let other pairs be skipped."
         )
         for plot in (self.stops, self.depths):
             plot.set_help(
@@ -161,12 +173,8 @@ class CitationPanel(LivePanel):
 
     def draw(self, frame: Frame) -> None:
         work, whole = frame.work, frame.whole or frame.work
-        x = progress_axis(work)
         self._explain_no_stops(frame)
-        self.distances.draw(
-            {ORIGINAL: (x, work.trace[:, Counter.SETTLED]), DONE: (x, work.distance_trace)},
-            max(work.all_pairs, whole.distance_calculations),
-        )
+        self._draw_distances(frame)
         for plot in (self.search, self.bounds) if self._searches else (self.stops,):
             if not plot.note.text():
                 plot.draw_frame(frame)
@@ -176,6 +184,8 @@ class CitationPanel(LivePanel):
             for each in DISTANCE_CATEGORIES
             if not self._searches or whole[each] or each == Counter.UNAVOIDED
         ]
+        if whole[Counter.EXTRA]:
+            full.append(Counter.EXTRA)
         self.categories.draw(
             [Bar(NAMES[each], work[each], "blue") for each in full]
             + [Bar(NAMES[each], work[each], "purple") for each in cheap],
@@ -189,6 +199,20 @@ class CitationPanel(LivePanel):
             if not self.depths.note.text():
                 self._draw_depths(work, whole)
         self._draw_tiles(frame)
+
+    def _draw_distances(self, frame: Frame) -> None:
+        work, whole = frame.work, frame.whole or frame.work
+        x, unavoided = progress_axis(work), work.trace[:, Counter.UNAVOIDED]
+        lines = {
+            ORIGINAL: (x, work.trace[:, Counter.SETTLED]),
+            DONE: (x, work.distance_trace),
+            WITH_BOUNDS: (x, unavoided + work.trace[:, BOUND_CATEGORIES].sum(axis=1)),
+            UNAVOIDED: (x, unavoided),
+        }
+        top = max(whole[Counter.SETTLED], whole.distance_calculations)
+        self.distances.draw(lines, top, frame.furthest)
+        extra = [("■", "red", NAMES[Counter.EXTRA])] if whole[Counter.EXTRA] else []
+        self.distances.set_legend([*_BAND_LEGEND, *extra])
 
     def _explain_no_stops(self, frame: Frame) -> None:
         note = ""
@@ -211,7 +235,10 @@ class CitationPanel(LivePanel):
         settled = work[Counter.SETTLED]
         self.done.set(count(work.distance_calculations), f"Original: {count(settled)}")
         saved = f"{percent(work.avoided / settled)} of the work saved" if settled else ""
+        if (excess := work.distance_calculations - settled) > 0:
+            saved = f"{compact(excess)} more than Original"
         self.avoided.set(count(work.avoided), saved)
+        self.bounds_tile.set(count(work.bounds_cost), _bounds_remark(work))
         if self._searches:
             checked = f"{count(work[Counter.BAGS_CHECKED])} checked exactly"
             self.stops_tile.set(count(work[Counter.BAGS_RULED_OUT]), checked, "Bags ruled out")
@@ -219,6 +246,13 @@ class CitationPanel(LivePanel):
             tests = f"of {count(work[Counter.CITER_TESTS])} citer tests"
             self.stops_tile.set(count(work.early_stops), tests, "Heap early stops")
         show_time(self.time, frame)
+
+
+def _bounds_remark(work: Work) -> str:
+    if cheap := sum(work[each] for each in CHEAP_CATEGORIES):
+        return f"and {compact(cheap)} estimates"
+    done = work.distance_calculations
+    return f"{percent(work.bounds_cost / done)} of those calculated" if done else ""
 
 
 def _largest(work: Work, counters: Sequence[Counter]) -> int:

@@ -37,7 +37,9 @@ class GeneralPanel(LivePanel):
     def draw(self, frame: Frame) -> None:
         work, whole = frame.work, frame.whole or frame.work
         self.distances.draw(
-            {DONE: (progress_axis(work), work.distance_trace)}, whole.distance_calculations
+            {DONE: (progress_axis(work), work.distance_trace)},
+            whole.distance_calculations,
+            frame.furthest,
         )
         self.done.set(count(work.distance_calculations), "between two instances")
         self.accuracy.draw_frame(frame)

@@ -21,6 +21,7 @@ NEEDED = Series("NSK’s pairs", "grey", fill="success")
 COMPARED = Series("Compared", "blue", fill="info")
 HASH_CODES = Series("Hash codes", "orange")
 WITHIN_BAGS = Series("Within bags", "orange")
+INNER_FOLDS = Series("In inner folds", "purple")
 _PAIRS = {NEEDED: Counter.SETTLED, COMPARED: Counter.UNAVOIDED}
 
 _PAIRS_HELP = """Grey: the pairs of instances from different bags that NSK compares, with the RBF \
@@ -66,12 +67,14 @@ class KernelPanel(LivePanel):
         self._grid.removeWidget(self.kernel)
         self._grid.addWidget(self.kernel, 0, 1, 1 if hashes else 2, 1)
         other = {HASH_CODES: Counter.HASHES} if hashes else {WITHIN_BAGS: Counter.GROUPING}
+        if job.tune or job.learns_rule:
+            other[INNER_FOLDS] = Counter.EXTRA
         self.pairs.lines = lines = _PAIRS | other
         self.pairs.set_series([*lines])
         self.pairs.set_legend([("━", each.colour, each.name) for each in lines])
 
     def draw(self, frame: Frame) -> None:
-        self.pairs.draw_frame(frame, frame.work.all_pairs)
+        self.pairs.draw_frame(frame)
         notes = frame.result.warnings if frame.result else frame.posted.get(NOTES, ())
         linear = LINEAR_NOTE in notes
         waiting = _waiting_note(frame, linear)
@@ -92,9 +95,9 @@ class KernelPanel(LivePanel):
 
     def _draw_tiles(self, frame: Frame) -> None:
         work = frame.work
-        needed, compared = work[Counter.SETTLED], work[Counter.UNAVOIDED]
+        needed, compared = work[Counter.SETTLED], work[Counter.UNAVOIDED] + work[Counter.EXTRA]
         self.compared.set(count(compared), f"NSK: {count(needed)}")
-        if compared > needed:  # by tuning, or for a moment, between two counts
+        if compared > needed:  # by the inner folds
             self.avoided.set("None", f"{count(compared - needed)} more compared")
         else:
             avoided = needed - compared

@@ -27,6 +27,11 @@ class Frame:
     result: Result | None = None  # once the run has finished, also in its replay
     whole: Work | None = None  # only in a replay: the complete trace, to hold the axes still
 
+    @property
+    def furthest(self) -> float:
+        """The progress that the axes must have room for, in per cent."""
+        return 100 * (self.whole or self.work).progress
+
     @classmethod
     def of(cls, result: Result) -> "Frame":
         return cls(result.job, result.work, result.posted, result)
@@ -51,10 +56,10 @@ class CounterPlot(LinePlot):
         super().__init__(title, y_label, *lines)
         self.lines = lines
 
-    def draw_frame(self, frame: Frame, top: int = 0) -> None:
+    def draw_frame(self, frame: Frame) -> None:
         x, whole = progress_axis(frame.work), frame.whole or frame.work
         lines = {each.name: (x, frame.work.trace[:, c]) for each, c in self.lines.items()}
-        self.draw(lines, max(top, *(whole[counter] for counter in self.lines.values())))
+        self.draw(lines, max(whole[counter] for counter in self.lines.values()), frame.furthest)
 
 
 def plot_grid(*plots: QWidget) -> QGridLayout:

@@ -27,6 +27,7 @@ class Series:
     colour: str  # a role of the theme
     fill: str | None = None  # the role that shades the area below the line
     dashed: bool = False
+    outlined: bool = True  # otherwise only the shade is drawn
 
 
 def ceiling(value: float) -> float:
@@ -35,6 +36,14 @@ def ceiling(value: float) -> float:
     return next(
         step * power for step in (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10) if step * power >= value
     )
+
+
+def progress_limit(percent: float) -> float:
+    """The end of an axis of progress. It grows with the run, in a few large steps."""
+    if percent <= 0:
+        return 100
+    power = 10.0 ** math.floor(math.log10(percent))
+    return min(100, next(step * power for step in (2, 5, 10) if step * power > percent))
 
 
 class _NumberAxis(pg.AxisItem):  # type: ignore[misc]
@@ -146,6 +155,7 @@ class LinePlot(Plot):
         self.curves: dict[str, Any] = {}
         self._shades: dict[str, Any] = {}
         self.add_grid()
+        self.item.getAxis("bottom").whole = False
         self.set_series(series)
 
     def set_series(self, series: Sequence[Series]) -> None:
@@ -165,11 +175,11 @@ class LinePlot(Plot):
         """Takes effect with the next `draw`."""
         self.item.getAxis("left").logarithmic = logarithmic
 
-    def draw(self, lines: dict[str, tuple[Array, Array]], top: float = 0) -> None:
-        """Draw (x, y) for each named series, with the y axis reaching at least `top`."""
+    def draw(self, lines: dict[str, tuple[Array, Array]], top: float = 0, right: float = 0) -> None:
+        """Draw (x, y) for each named series. The axes follow them, and reach `top` and `right`."""
         logarithmic = self.item.getAxis("left").logarithmic
         for name, (x, y) in lines.items():
-            top = max(top, float(y.max(initial=0)))
+            top, right = max(top, float(y.max(initial=0))), max(right, float(x.max(initial=0)))
             if logarithmic:
                 self.curves[name].setData(x[y > 0], np.log10(y[y > 0]))
             else:
@@ -177,12 +187,13 @@ class LinePlot(Plot):
             if name in self._shades:
                 outline = np.append(x, [x[-1], x[0]]), np.append(y, [0.0, 0.0])
                 self._shades[name].setPath(pg.arrayToQPath(*outline))
+        right = progress_limit(right)
         if logarithmic:
             lowest = min((y[-1] for _, y in lines.values() if y[-1] > 0), default=1)
             start = max(0, math.floor(math.log10(lowest)) - 1)
-            self.set_limits(0, 100, start, math.ceil(math.log10(max(top, 10))) + 0.05)
+            self.set_limits(0, right, start, math.ceil(math.log10(max(top, 10))) + 0.05)
         else:
-            self.set_limits(0, 100, 0, ceiling(top) * 1.02)
+            self.set_limits(0, right, 0, ceiling(top) * 1.02)
 
     def restyle(self) -> None:
         super().restyle()
@@ -193,6 +204,7 @@ class LinePlot(Plot):
             curve.setPen(pg.mkPen(colour(each.colour), width=width, dash=dashes))
             # Qt strokes one wide path slowly, but dashes would start anew with each segment.
             curve.setSegmentedLineMode("off" if dashes else "on")
+            curve.setVisible(each.outlined)
             curve.setZValue(2 if dashes else 1)  # a line that lies on a dashed one shows through
             if each.fill:
                 self._shades[each.name].setPen(pg.mkPen(None))

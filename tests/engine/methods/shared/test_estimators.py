@@ -259,8 +259,10 @@ def test_what_is_posted_describes_the_last_fold(monkeypatch):
     assert (picture.matrix.shape, picture.n_training) == ((10, 10), 20)
     assert picture.labels.tolist() == sorted(data.labels[picture.ids.astype(int)])
     assert (result.splits.folds[0, picture.ids.astype(int)] != 2).all()
-    settled, each, so_far = live.fold_scores(result.posted, data)
-    assert settled[-1] == result.work.all_pairs
+    each, so_far = live.fold_scores(result.posted, data)
+    ends = live.fold_ends(result.splits, data.sizes, result.work.all_pairs)
+    assert np.array_equal(ends, result.posted[live.FOLDS].ends)
+    assert ends[-1] == result.work.all_pairs
     assert so_far[-1] == pytest.approx(result.scores.accuracy) == each.mean()
 
 

@@ -14,6 +14,7 @@ from engine.runtime.counters import CONDITIONS, DISTANCE_CATEGORIES, Counter
 from engine.runtime.errors import DataError
 from milgui.gui.state.background import wait_for_workers, workers
 from milgui.gui.state.session import Source
+from milgui.gui.tabs.live.panel import Frame
 from milgui.samples import load_sample
 from tests.milgui.gui.user import PATIENCE_MS, row_texts
 
@@ -185,14 +186,34 @@ def test_the_trace_can_be_scrubbed_and_replayed(user, window, qtbot):
     assert len(window.session.history) == 1
 
 
-def test_a_negative_avoided_count_is_shown_as_it_is(user, window):
+def test_bounds_that_cost_more_than_they_save_are_shown_as_a_cost(user, window):
     user.open_sample("musk1")
     result = user.run()
     trace = result.work.trace.copy()
     trace[-1, Counter.GROUPING] += result.work.avoided + 1234
     costly = replace(result, work=replace(result.work, trace=trace))
     window.session.record(window.session.source, costly)
-    assert window.live_view.panel.avoided.figure.text() == "−1,234"
+    panel = window.live_view.panel
+    assert panel.avoided.figure.text() == "0"
+    assert panel.avoided.remark.text() == "1.23 k more than Original"
+    assert panel.bounds_tile.figure.text() == f"{costly.work.bounds_cost:,}"
+    band = plotted(panel.distances, "With bounds") - plotted(panel.distances, "Not skipped")
+    assert band[-1] == costly.work.bounds_cost
+
+
+def test_the_axes_follow_a_running_job_and_hold_still_in_a_replay(user, window):
+    user.open_sample("musk1")
+    user.configure("heap", LeaveOneOut)
+    result, live = user.run(), window.live_view
+    moment = int(np.searchsorted(result.work.trace[:, Counter.SETTLED], result.work.all_pairs / 30))
+    early = result.work.until(moment)
+    live.slider.setValue(moment)
+    (_, right), (_, top) = live.panel.distances.item.viewRange()
+    assert (right, top > result.work.all_pairs) == (100, True)
+    live.show_running(Frame(result.job, early, {}))
+    (_, right), (_, top) = live.panel.distances.item.viewRange()
+    assert right == 5
+    assert early.distance_calculations < top < 1.5 * early.distance_calculations
 
 
 def test_a_race_overlays_every_variant_and_compares_their_answers(user, window):

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from engine.evaluation.protocols import HoldOut, KFold, LeaveOneOut
-from engine.methods.contract.live import BIN_WEIGHTS, KERNEL
+from engine.methods.contract.live import BIN_WEIGHTS, FOLDS, KERNEL
 from engine.methods.shared import svm
 from engine.runtime.counters import Counter
 from milgui import Job, run
@@ -57,7 +57,7 @@ def test_more_pairs_than_nsks_are_not_shown_as_a_negative_saving(window, user):
     user.configure("nsk", HoldOut)
     result, panel = user.run(), window.live_view.panel
     trace = result.work.trace.copy()
-    trace[-1, Counter.UNAVOIDED] += 1234  # as tuning adds them
+    trace[-1, Counter.EXTRA] += 1234  # as tuning adds them
     panel.draw(Frame(result.job, replace(result.work, trace=trace), result.posted, result))
     assert panel.avoided.figure.text() == "None"
     assert panel.avoided.remark.text() == "1,234 more compared"
@@ -71,6 +71,17 @@ def test_a_replay_shows_only_the_folds_that_had_finished(window, user):
     view.slider.setValue(moment)
     assert len(view.panel.accuracy.dots.getData()[0]) == 3
     assert view.panel.other_work.figure.text() == f"{work.trace[moment, Counter.HASHES]:,}"
+
+
+def test_the_last_folds_dot_shows_however_many_pairs_the_folds_had(window, user):
+    user.open_sample("musk1")
+    user.configure("famer", KFold)
+    result, panel = user.run(), window.live_view.panel
+    # As in a reopened project whose folds trained on fewer bags than all the others.
+    work = replace(result.work, all_pairs=result.work.all_pairs // 2, trace=result.work.trace // 2)
+    panel.draw(Frame(result.job, work, {FOLDS: list(result.posted[FOLDS])}, result))
+    progress, _ = panel.accuracy.dots.getData()
+    assert (len(progress), progress[-1]) == (10, 100)
 
 
 def test_nothing_of_famers_stays_on_show_for_another_kernel(window, user):
