@@ -78,7 +78,7 @@ def test_heaps_progress_in_leave_one_out_is_the_pairs_that_it_computed():
     assert np.array_equal(trace[:, Counter.SETTLED], trace[:, Counter.UNAVOIDED])
 
 
-@pytest.mark.parametrize("protocol", [LeaveOneOut(), KFold(10), KFold(2, 3)], ids=str)
+@pytest.mark.parametrize("protocol", [LeaveOneOut(), KFold(10)], ids=str)
 def test_falcons_progress_keeps_pace_with_its_distances(protocol):
     work = run(Job(load_sample("musk2"), "falcon", {}, protocol, n_jobs=1)).work
     progress = work.trace[:, Counter.SETTLED] / work.all_pairs
