@@ -16,7 +16,9 @@ class _Mark(NamedTuple):
 class Pace:
     """Follows one measure of progress, which may grow smoothly or in large steps."""
 
-    def __init__(self) -> None:
+    def __init__(self, lag: float = 0.0) -> None:
+        """`lag` is the share of a pause that is taken to go into work already counted as done."""
+        self._lag = lag
         self._start = self._first = self._latest = _Mark(0.0, 0.0)
 
     def add(self, seconds: float, done: float) -> None:
@@ -36,8 +38,9 @@ class Pace:
         since = first if latest.done - first.done >= first.done - start.done else start
         if latest.done <= since.done:
             return None
-        needed = (1 - latest.done) * (latest.seconds - since.seconds) / (latest.done - since.done)
-        left = needed - (seconds - latest.seconds)
+        reached = latest.seconds + self._lag * (seconds - latest.seconds)
+        needed = (1 - latest.done) * (reached - since.seconds) / (latest.done - since.done)
+        left = needed - (seconds - reached)
         return left if left > 0 else None
 
 
@@ -58,7 +61,8 @@ class TimeLeft:
         self.monitor = monitor
         self.done = 0.0  # the share of the work, from 0 to 1, for a progress bar
         self._clock, self._worked, self._share = seconds, 0.0, 0.0
-        self._by_fraction, self._by_pairs = Pace(), Pace()
+        # A fraction is reported when its work has ended. A fold may go on after its last pair.
+        self._by_fraction, self._by_pairs = Pace(), Pace(lag=0.5)
 
     def update(self, seconds: float) -> float | None:
         """The seconds left at this time on the caller's clock, or None if there is no telling."""

@@ -37,7 +37,6 @@ MEANINGS = {
     "bags. Higher is better, and this is the one to report.",
     "Distances calculated": _DISTANCES,
     "Distances": _DISTANCES,
-    "Distances avoided": _AVOIDED,
     "Avoided": _AVOIDED,
     "Spent on bounds": "The distances that were calculated so that others could be skipped: to "
     "group instances, and to rule out bags and pairs. They are among the distances calculated.",

@@ -24,14 +24,18 @@ def test_preparations_are_not_taken_for_the_pace():
     assert left[100] == pytest.approx(900, rel=0.01)
 
 
-def test_progress_in_whole_folds_counts_down_between_them():
-    left = estimates(lambda second: second // 100 / 10)
-    assert left[100:] == pytest.approx(range(900, 0, -1))
+@pytest.mark.parametrize("counted_after", [20, 50, 100])
+def test_folds_of_100_seconds_may_count_their_pairs_at_any_point(counted_after):
+    left = estimates(lambda second: (second + 100 - counted_after) // 100 / 10)
+    ratios = np.array(left[100:800]) / np.arange(900, 200, -1)
+    assert 0.5 < ratios.min() <= ratios.max() < 2
 
 
 def test_there_is_no_estimate_once_it_has_run_out():
-    left = estimates(lambda second: min(second / 100, 0.9))
-    assert (left[95], left[101]) == (pytest.approx(5), None)
+    monitor = Monitor()
+    estimate, monitor.fraction = TimeLeft(monitor), 0.9
+    left = [estimate.update(second) for second in (90, 95, 101)]
+    assert left == [pytest.approx(10), pytest.approx(5), None]
 
 
 def test_compiling_is_left_out():

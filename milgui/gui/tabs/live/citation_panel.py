@@ -70,7 +70,7 @@ BOUND_LINES = {
 _BANDS = (
     Series(ORIGINAL, "grey", "success", dashed=True),
     Series(DONE, "blue", "error"),
-    Series(WITH_BOUNDS, "orange", "warning", outlined=False),
+    Series(WITH_BOUNDS, "orange", "orange", outlined=False),
     Series(UNAVOIDED, "blue", "info", outlined=False),
 )
 _BAND_LEGEND = (
@@ -78,7 +78,6 @@ _BAND_LEGEND = (
     ("━━", "blue", DONE),
     ("■", "green", "Avoided"),
     ("■", "orange", "Bounds"),
-    ("■", "blue", UNAVOIDED),
 )
 
 _FILTER_HELP = "\n".join(
@@ -100,7 +99,7 @@ Projections and estimates are cheaper than a distance, and are counted apart."""
 class CitationPanel(LivePanel):
     def __init__(self) -> None:
         super().__init__()
-        self.done, self.avoided = Tile("Distances calculated"), Tile("Distances avoided")
+        self.done, self.avoided = Tile("Distances"), Tile("Avoided")
         self.bounds_tile, self.stops_tile, self.time = Tile("Spent on bounds"), Tile(), Tile("Time")
         self.explanation = Notice()
         self.distances = LinePlot("Distance calculations done and avoided", "Distances", *_BANDS)
@@ -233,26 +232,26 @@ class CitationPanel(LivePanel):
     def _draw_tiles(self, frame: Frame) -> None:
         work = frame.work
         settled = work[Counter.SETTLED]
-        self.done.set(count(work.distance_calculations), f"Original: {count(settled)}")
-        saved = f"{percent(work.avoided / settled)} of the work saved" if settled else ""
+        self.done.set(count(work.distance_calculations), f"Original: {compact(settled)}")
+        saved = f"{percent(work.avoided / settled)} saved" if settled else ""
         if (excess := work.distance_calculations - settled) > 0:
-            saved = f"{compact(excess)} more than Original"
+            saved = f"{compact(excess)} more done"
         self.avoided.set(count(work.avoided), saved)
         self.bounds_tile.set(count(work.bounds_cost), _bounds_remark(work))
         if self._searches:
-            checked = f"{count(work[Counter.BAGS_CHECKED])} checked exactly"
+            checked = f"{compact(work[Counter.BAGS_CHECKED])} checked"
             self.stops_tile.set(count(work[Counter.BAGS_RULED_OUT]), checked, "Bags ruled out")
         else:
-            tests = f"of {count(work[Counter.CITER_TESTS])} citer tests"
+            tests = f"of {compact(work[Counter.CITER_TESTS])} tests"
             self.stops_tile.set(count(work.early_stops), tests, "Heap early stops")
         show_time(self.time, frame)
 
 
 def _bounds_remark(work: Work) -> str:
     if cheap := sum(work[each] for each in CHEAP_CATEGORIES):
-        return f"and {compact(cheap)} estimates"
+        return f"{compact(cheap)} estimates"
     done = work.distance_calculations
-    return f"{percent(work.bounds_cost / done)} of those calculated" if done else ""
+    return f"{percent(work.bounds_cost / done)} of the work" if done else ""
 
 
 def _largest(work: Work, counters: Sequence[Counter]) -> int:

@@ -195,7 +195,7 @@ def test_bounds_that_cost_more_than_they_save_are_shown_as_a_cost(user, window):
     window.session.record(window.session.source, costly)
     panel = window.live_view.panel
     assert panel.avoided.figure.text() == "0"
-    assert panel.avoided.remark.text() == "1.23 k more than Original"
+    assert panel.avoided.remark.text() == "1.23 k more done"
     assert panel.bounds_tile.figure.text() == f"{costly.work.bounds_cost:,}"
     band = plotted(panel.distances, "With bounds") - plotted(panel.distances, "Not skipped")
     assert band[-1] == costly.work.bounds_cost
