@@ -133,9 +133,12 @@ class DataView(Page):
         rows = min(
             len(data.class_counts()), _RANGES if look_like_numbers(data.labels) else MOST_CLASSES
         )
+        self._fit_plots(rows)
+        self._show_sizes(data)
+
+    def _fit_plots(self, rows: int) -> None:
         for plot in (self.balance, self.sizes):
             plot.setFixedHeight(max(12, rows + 6) * self.fontMetrics().height())
-        self._show_sizes(data)
 
     def _show_totals(self, data: BagSet, totals: Totals) -> None:
         """All that a model without examples knows about its training bags."""
@@ -151,6 +154,7 @@ class DataView(Page):
             self.balance.hide()
         else:
             self._show_classes(data)
+            self._fit_plots(min(len(totals.counts), MOST_CLASSES))
 
     def _show_numbers(self, data: BagSet) -> None:
         numbers = read_numbers(data.labels if data.labels is not None else ())
