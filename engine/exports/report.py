@@ -143,9 +143,9 @@ def _setup(result: Result, monitor: Monitor) -> Iterator[str]:
 def _labels(result: Result) -> list[tuple[str, Any]]:
     counts = result.job.data.class_counts()
     if result.job.is_regression:
-        return [
-            ("Labels", "Numbers from {:g} to {:g}".format(*np.sort(read_numbers(counts))[[0, -1]]))
-        ]
+        low, high = np.sort(read_numbers(counts))[[0, -1]]
+        about = "about " if is_stand_in(result.job.data) else ""
+        return [("Labels", f"Numbers from {about}{low:g} to {high:g}")]
     return [
         ("Classes", ", ".join(f"{key} ({n:,} bags)" for key, n in counts.items())),
         ("Positive class", result.classes.values[result.classes.positive]),

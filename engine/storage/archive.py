@@ -10,9 +10,12 @@ from typing import IO, Any, TypeAlias
 
 import numpy as np
 
-from engine.data.streams import Stream, blocks
-from engine.formats.arrays.npy import read_array
-from engine.formats.unpack_limit import UnpackLimit
+from engine.data.streams import Stream, blocks, is_on_disk
+from engine.formats.arrays.npy import read_array, read_header
+from engine.formats.arrays.on_disk import RawMatrix
+from engine.formats.arrays.streaming import is_too_large_to_load
+from engine.formats.readers.numpy_files import member_start
+from engine.formats.unpack_limit import BLOCK_BYTES, UnpackLimit
 from engine.runtime.arrays import Array, frozen
 from engine.runtime.errors import DataError, MilError
 from engine.runtime.limits import OverLimit, check_memory
@@ -40,10 +43,8 @@ class Writer:
         """What stands for the array in the document. A stream is read as it is written."""
         if array is None:
             return None
-        if (
-            not isinstance(array, Stream) and array.dtype == object
-        ):  # labels with gaps; .npy could hold them only as a pickle
-            return array.tolist()
+        if not isinstance(array, Stream) and array.dtype == object:
+            return array.tolist()  # labels with gaps; .npy could hold them only as a pickle
         names = (f"arrays/{number}.npy" for number in count(len(self.arrays)))
         name = next(name for name in names if name not in self.arrays)  # some may be carried over
         self.arrays[name] = array
@@ -59,7 +60,9 @@ class Writer:
             monitor.report(f"Saving {Path(path).name}", 0)
             archive.writestr(_DOCUMENTS[kind], text)
             for name, array in self.arrays.items():
-                with archive.open(name, "w", force_zip64=array.nbytes > 2**30) as member:
+                # A plain `ZipInfo` is not compressed, so that it can be read in place.
+                entry = zipfile.ZipInfo(name) if is_on_disk(array) else name
+                with archive.open(entry, "w", force_zip64=array.nbytes > 2**30) as member:
                     for size in _write_array(member, array):
                         done += size
                         monitor.report(f"Saving {Path(path).name}", done / total)
@@ -99,6 +102,28 @@ class Reader:
         size = self._archive.getinfo(stored).file_size
         with self._archive.open(stored) as member:
             return read_array(member, size, lambda _: self.monitor.check(), _TOO_LARGE)
+
+    def get_dense(self, stored: str) -> Any:
+        """As `get`, but a model's large matrix stays in the file.
+
+        A project's does not, since saving the project again replaces its file.
+        """
+        archive, info = self._archive, self._archive.getinfo(stored)
+        can_stay = (
+            _DOCUMENTS["model"] in archive.namelist() and info.compress_type == zipfile.ZIP_STORED
+        )
+        if not (can_stay and is_too_large_to_load(info.file_size)):
+            return self.get(stored)
+        with archive.open(info) as member:
+            header = read_header(member, info.file_size)
+            while member.read(BLOCK_BYTES):  # reaching the end verifies the checksum
+                self.monitor.check()
+        if header.fortran or header.dtype.kind != "f":
+            raise ValueError(f"{stored} is no matrix of instances")
+        path, (rows, width) = Path(str(archive.filename)), header.shape
+        with path.open("rb") as file:
+            start = member_start(file, info) + header.length
+        return RawMatrix(path, (rows, width), header.dtype, start)
 
 
 def kind_of(path: PathLike) -> str | None:

@@ -60,7 +60,7 @@ def put_matrix(matrix: Matrix, writer: Writer) -> Json:
 
 def get_matrix(stored: Json, reader: Reader) -> Matrix:
     if "dense" in stored:
-        return reader.get(stored["dense"])
+        return reader.get_dense(stored["dense"])
     values, indices, starts = (reader.get(stored["sparse"][part]) for part in _SPARSE_PARTS)
     return checked_csr(values, indices, starts, stored["shape"])
 

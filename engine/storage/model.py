@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from engine.data.absent import require_values
 from engine.data.bags import BagSet, as_bags
 from engine.data.splits import pairs_between_bags
 from engine.data.targets import Target, look_like_numbers
@@ -109,6 +110,7 @@ def train(
     from engine.evaluation.fold_choices import rule_inside
     from engine.methods.contract.cross_validation import settling
 
+    require_values(job.data.store)
     watcher = monitor or Monitor(traced=False)
     training, validation, notices = _sides(job, with_test_bags)
     tell_user(notices, monitor)

@@ -30,9 +30,12 @@ def stays_on_disk(matrix: Stream, source: Source) -> bool:
     source.used_options.add("stream")
     if source.options.stream is not None:
         return source.options.stream
-    return matrix.nbytes > ALWAYS_STREAMED_BYTES or (
-        matrix.nbytes > BLOCK_BYTES
-        and matrix.nbytes > SHARE_OF_FREE_MEMORY * limits.available_memory()
+    return is_too_large_to_load(matrix.nbytes)
+
+
+def is_too_large_to_load(nbytes: int) -> bool:
+    return nbytes > ALWAYS_STREAMED_BYTES or (
+        nbytes > BLOCK_BYTES and nbytes > SHARE_OF_FREE_MEMORY * limits.available_memory()
     )
 
 

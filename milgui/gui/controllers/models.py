@@ -40,11 +40,11 @@ class Models(Controller):
         self.save_action = action(self, "Save &model…", self._choose_where)
         self.classify_action = action(self, "&Classify with a model…", self._choose_model)
         self.examples_action = self._option(
-            "Keep training bags in models",
+            "&Keep training bags in models",
             "A saved model holds its training bags and their names, for explanations",
         )
         self.test_bags_action = self._option(
-            "Train models on test bags too",
+            "Train models on test &bags too",
             "A saved model also learns from the bags that a split column marks as test",
         )
         self._need_data(self.save_action)

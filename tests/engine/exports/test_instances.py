@@ -118,7 +118,7 @@ def test_a_model_scores_the_instances_itself_also_in_a_project(method, tmp_path,
     save_project(Project((), (SavedRun(1, result),)), tmp_path / "p")
     for each in (result, milgui.load_project(tmp_path / "p").runs[0].result):
         assert np.allclose(milgui.instance_scores(each), expected)
-        decision = Inspector(each).decision(12 + 2, Monitor())
+        decision = Inspector(each).decision(2, Monitor())
         assert decision.value == pytest.approx(result.answers.scores[2, 1])
 
 

@@ -164,6 +164,18 @@ def test_data_on_disk_is_saved_piece_by_piece(method, tmp_path, monkeypatch):
     monkeypatch.undo()
     new = BagSet.from_bags(values[:2, :9] + 1)
     assert_predicts_alike(load_model(tmp_path / "m"), model, new)
+    monkeypatch.setattr("engine.formats.arrays.streaming.ALWAYS_STREAMED_BYTES", 2**20)
+    save_model(model, tmp_path / "full", with_examples=True, monitor=Monitor())
+    in_place = load_model(tmp_path / "full")
+    assert in_place.job.data.is_on_disk
+    assert np.array_equal(in_place.job.data[11], data[11])
+    assert_predicts_alike(in_place, model, new)
+    assert_predicts_alike(load_model(tmp_path / "m"), model, new)
+    content = bytearray((tmp_path / "full").read_bytes())
+    content[len(content) // 2] ^= 1
+    (tmp_path / "full").write_bytes(content)
+    with pytest.raises(milgui.DataError, match="damaged"):
+        load_model(tmp_path / "full")
 
 
 @pytest.mark.parametrize("path", sorted(EARLIER.glob("*.milmodel")), ids=lambda path: path.stem)
