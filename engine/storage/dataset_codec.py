@@ -20,7 +20,7 @@ from engine.runtime.monitor import Monitor
 from .archive import Json, Reader, Refusal, Writer, kind_of
 from .bag_codec import get_bags, put_bags
 from .data_files import Places, carried_over, expected_path, put_path
-from .migrations.readings import with_former_roles
+from .migrations.readings import former_origins
 from .migrations.without_outline import bags_from_results, find_without_outline
 from .origin import Origin, plain_options
 from .outline import Outline, get_outline, put_outline
@@ -195,10 +195,11 @@ def _reread_as_saved(
         return origin, _reread(origin, reference, known, monitor)
     except MissingData:
         with suppress(MilError):
-            former = with_former_roles(origin, monitor)
-            bags = _reread(former, reference, known, monitor)
-            warnings = dict.fromkeys([*bags.warnings, _READ_AS_BEFORE])
-            return former, replace(bags, warnings=tuple(warnings))
+            for former in former_origins(origin, monitor):
+                with suppress(MissingData):
+                    bags = _reread(former, reference, known, monitor)
+                    warnings = dict.fromkeys([*bags.warnings, _READ_AS_BEFORE])
+                    return former, replace(bags, warnings=tuple(warnings))
         raise
 
 

@@ -43,7 +43,7 @@ class Bag:
     features: Matrix  # in memory, or still in its file
     names: list[str] | None = None
     coordinates: Array | None = None
-    texts: dict[tuple[Role, str], Array] = field(default_factory=dict)  # with one for each row
+    texts: dict[tuple[Role | None, str], Array] = field(default_factory=dict)  # one for each row
     labels: list[str] = field(default_factory=list)
     padding: Bools | None = None
     ignored: frozenset[str] = frozenset()

@@ -31,6 +31,11 @@ def set_aside_bag_facts(given: Assignment, bag: Column) -> None:
     for position in found:
         given.set_aside(position)
         given.inventory.uses(Part.COLUMN, position)
+    for position in given.free():
+        column = given.columns[position]
+        if not column.is_text and _holds_names(column) and names_site(column.name):
+            given.leave_out(Role.IGNORE, position, "it is named like a site or a batch")
+            given.asides.append(position)
     if found:
         given.notices.append(BAG_FACTS(columns=listed([given.table.key(j) for j in found], 20)))
 
@@ -40,6 +45,6 @@ def _holds_names(column: Column) -> bool:
         return False
     if column.is_text:
         return not all(word.casefold() in TRUTH_VALUES for word in column.words or [])
-    if column.declared or series_of(column.name):
+    if column.declared or not column.name or series_of(column.name):
         return False
     return (names_site(column.name) or names_key(column.name)) and column.is_discrete

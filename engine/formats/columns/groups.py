@@ -2,15 +2,17 @@
 
 import numpy as np
 
-from engine.formats.errors import Question, listed
+from engine.formats.errors import Question, listed, shown
 from engine.formats.options import NO_COLUMN, Role
 from engine.formats.text.column_names import name_suggests, names_group, names_id, normalized
+from engine.formats.text.table import Column
 from engine.runtime.arrays import Ints
 from . import grouping
 from .guess import Assignment
 
 # A coarser column with fewer values than this may be the arms of a study, and not its groups.
 _FEWEST_GROUPS = 5
+_MOST_SLIPS = 0.1  # the share of bags with two values, in a column that is meant to have one
 
 
 def named_groups(given: Assignment) -> list[int]:
@@ -29,7 +31,7 @@ def named_groups(given: Assignment) -> list[int]:
 
 def _could_hold_ids(given: Assignment, position: int) -> bool:
     column = given.columns[position]
-    if given.table.structured and not (column.per_bag or column.aside):
+    if given.table.structured and column.declared and not (column.per_bag or column.aside):
         return False
     if name_suggests(column.name, Role.GROUP):
         return column.is_discrete or not column.declared
@@ -43,7 +45,10 @@ def _could_hold_ids(given: Assignment, position: int) -> bool:
 def settle_group(given: Assignment) -> None:
     """Of the columns named like a group, take the one that splits none of the others' groups."""
     found, bag = named_groups(given), given.column(Role.BAG)
-    if bag is None or not found or Role.GROUP in given.single:
+    if bag is None or Role.GROUP in given.single:
+        return
+    if not found:
+        _refuse_broken_group(given, bag)
         return
     codes = {j: grouping.codes_by_bag(bag, given.columns[j]) for j in found}
     whole = [j for j in found if all(_keeps_whole(codes[j], codes[k]) for k in found)]
@@ -61,6 +66,24 @@ def settle_group(given: Assignment) -> None:
             keys,
             advice=f"Choose one with --group COLUMN, or pass --group {NO_COLUMN}.",
         )
+
+
+def _refuse_broken_group(given: Assignment, bag: Column) -> None:
+    """A slip in a few cells must not leave the bags without their groups."""
+    for position in given.undecided() if given.options.like is None else []:
+        column = given.columns[position]
+        if not (names_group(column.name) and _could_hold_ids(given, position)):
+            continue
+        mixed = grouping.mixed_bags(bag.codes, column.codes)
+        if mixed.mean() <= _MOST_SLIPS and column.is_discrete and column.n_distinct > 2:
+            row = int(np.argmax(bag.codes == mixed.argmax()))
+            raise Question(
+                f"Bag {shown(bag.cell(row))} has more than one value in "
+                f"{given.table.title(position)}, which otherwise groups the bags.",
+                "group",
+                [given.table.key(position)],
+                advice=f"Mend that, or pass --group {NO_COLUMN}.",
+            )
 
 
 def _keeps_whole(coarse: Ints, fine: Ints) -> bool:

@@ -28,7 +28,7 @@ def exclude_non_features(given: Assignment) -> None:
         _instance_columns(given, bag, label)
         _descriptions(given)
         _useless_columns(given)
-        set_aside_bag_facts(given, bag)
+    set_aside_bag_facts(given, bag)
     features = [j for j in range(len(given.columns)) if given.roles.get(j) in (None, Role.FEATURE)]
     if len(features) < 2 or (last := features[-1]) in given.roles:
         return

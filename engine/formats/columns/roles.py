@@ -10,6 +10,7 @@ from engine.formats.text.column_names import (
     name_suggests,
     names_description,
     names_id,
+    names_site,
     normalized,
     role_by_name,
 )
@@ -19,7 +20,7 @@ from . import grouping
 from .column_keys import chosen_roles, split_positions
 from .groups import named_groups
 from .guess import Assignment, Guess
-from .layouts import Layouts
+from .layouts import Layouts, Reading
 from .non_features import exclude_non_features
 from .other_labels import (
     MOST_CLASSES,
@@ -300,6 +301,8 @@ class _Guesser(Assignment):
             classes = {str(label).lower() for label in self.columns[reading.label].classes[1]}
             if classes.isdisjoint(str(label).lower() for label in like.class_counts()):
                 reading = reading._replace(label=None)  # some other fact about the bags
+        if Role.LABEL not in known and like is None:
+            self._refuse_site_as_label(reading, order, known)
         guessed = []
         for role, found in ((Role.BAG, reading.bag), (Role.LABEL, reading.label)):
             if role not in known and found is not None:
@@ -309,3 +312,15 @@ class _Guesser(Assignment):
             advice = Option("bag", "; --bag and --label choose others.")
             self.notices.append(Message(f"Took {' and '.join(guessed)}", advice))
         self._group_by_name()
+
+    def _refuse_site_as_label(
+        self, reading: Reading, order: list[int], known: dict[Role, int | None]
+    ) -> None:
+        """A site stands where a label would, so ask if another column could be the label too."""
+        if reading.label is None or not names_site(self.columns[reading.label].name):
+            return
+        rest = [j for j in order if j == reading.bag or not names_site(self.columns[j].name)]
+        other = Layouts(self.table, rest, known | {Role.BAG: reading.bag}).best()
+        if other.label is not None:
+            keys = [self.table.key(reading.label), self.table.key(other.label)]
+            raise which_one("Either of {} could be the label.", "label", keys)

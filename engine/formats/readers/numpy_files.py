@@ -25,7 +25,7 @@ from engine.formats.errors import damaged
 from engine.formats.inventory import Part
 from engine.formats.options import Role
 from engine.formats.source import Source, stem_of
-from engine.formats.text.column_names import names_places
+from engine.formats.text.column_names import names_group, names_places
 from engine.formats.text.table import Column, Table, bag_column, coordinate_columns, spread
 from engine.formats.unpack_limit import BLOCK_BYTES
 from engine.runtime.arrays import Array, Matrix
@@ -222,7 +222,12 @@ def _from_offsets(variables: Variables, source: Source) -> Table:
         if value.shape[:1] == (len(owner),) and others.take_row_values(name, value):
             continue
         if value.shape == (len(sizes),):
-            columns.append(spread(stored(name, len(sizes), "bags"), owner, role=Role.IGNORE))
+            fact = spread(stored(name, len(sizes), "bags"), owner, per_bag=True)
+            # It may be the group, but is no rival to the labels.
+            has_label = any(column.role == Role.LABEL for column in columns)
+            columns.append(
+                fact if has_label or names_group(name) else replace(fact, role=Role.IGNORE)
+            )
     table = table_around(features, columns + others.columns, source, declared=True)
     table.padding, table.tile_size = others.padding, None if tiles is None else tiles[owner]
     if "feature_names" in variables:

@@ -4,8 +4,9 @@ Then only `group`, `patient`, `case` and `subject` named a group, nothing was as
 columns, and every other column of numbers was a feature.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from engine.formats.errors import Question
 from engine.formats.options import NO_COLUMN, Options, Role
@@ -17,22 +18,34 @@ if TYPE_CHECKING:
     from engine.formats.draft import Draft
     from engine.formats.text.table import Table
 
+Json: TypeAlias = dict[str, Any]
 
-def with_former_roles(origin: Origin, monitor: Monitor) -> Origin:
-    """`origin` with the options that undo newer guesses, and answer newer questions."""
+
+def former_origins(origin: Origin, monitor: Monitor) -> Iterator[Origin]:
+    """`origin` with options that undo newer guesses and answer newer questions, likeliest first."""
     from engine.formats.draft import Draft
 
-    options: dict[str, Any] = dict(origin.options)
-    draft = Draft.read(origin.path, checked := Options.checked(options), monitor)
-    table = draft.table
-    if checked.group is None and not any(column.role == Role.GROUP for column in table.columns):
-        options["group"] = _former_group(draft, checked)
-    checked = Options.checked(options)
-    kept = _former_features(table, draft.guess(checked), checked)
-    checked = replace(checked, keep=[*checked.keep, *kept])
-    while give_aways := _give_aways(draft, checked, monitor):
-        checked = replace(checked, keep=[*checked.keep, *give_aways])
-    return replace(origin, options=options | ({"keep": checked.keep} if checked.keep else {}))
+    options = Options.checked(dict(origin.options))
+    draft = Draft.read(origin.path, options, monitor)
+    choices: list[Json] = [{}]
+    if options.group is None and not any(c.role == Role.GROUP for c in draft.table.columns):
+        # A patient in a bag's own file, or beside the arrays of an .npz file, was no group.
+        groups = dict.fromkeys([_former_group(draft, options), NO_COLUMN])
+        choices = [{"group": group} for group in groups]
+    for choice in choices:
+        yield replace(origin, options=_with_answers(draft, {**origin.options, **choice}, monitor))
+
+
+def _with_answers(draft: "Draft", given: Json, monitor: Monitor) -> Json:
+    question = draft.guess(Options.checked(given)).question
+    if question is not None and question.option == Role.LABEL and question.choices:
+        given = given | {"label": question.choices[0]}  # a site was taken for the label
+    options = Options.checked(given)
+    kept = _former_features(draft.table, draft.guess(options), options)
+    options = replace(options, keep=[*options.keep, *kept])
+    while give_aways := _give_aways(draft, options, monitor):
+        options = replace(options, keep=[*options.keep, *give_aways])
+    return given | ({"keep": options.keep} if options.keep else {})
 
 
 def _former_group(draft: "Draft", options: Options) -> str:
@@ -73,6 +86,7 @@ def _former_features(table: "Table", guess: "Guess", options: Options) -> list[s
         for position, column in columns.items()
         if guess.roles[position] == Role.IGNORE
         and not (column.is_text or column.per_bag or column.aside)
+        and not (table.structured and column.words)
     ]
 
 

@@ -138,3 +138,36 @@ def test_a_clinical_table_raises_no_question(seed, tmp_path):
     ).sort_values("label", kind="stable")
     assert load(frame).n_features == 6
     assert with_label_table(tmp_path, frame).n_features == 4
+
+
+@pytest.mark.parametrize("group", [{"patient": PEOPLE}, {"patient": OWNER}, {"donor_id": OWNER}])
+def test_facts_in_a_file_per_bag(group, tmp_path):
+    frame = table(**group, hospital=SITES, batch=NUMBER % 4)
+    (tmp_path / "bags").mkdir()
+    for name, rows in frame.groupby("bag"):
+        rows.drop(columns=["bag", "label"]).to_csv(tmp_path / f"bags/{name}.csv", index=False)
+    frame[["bag", "label"]].drop_duplicates().to_csv(tmp_path / "labels.csv", index=False)
+    data = load(tmp_path / "bags", labels=tmp_path / "labels.csv")
+    assert (data.n_features, len(set(data.groups))) == (4, 20)
+    assert set(data.bag_columns) == {*group, "hospital", "batch"}
+
+
+def test_a_patient_beside_named_arrays(tmp_path):
+    arrays = {"X": np.eye(N_BAGS), "offsets": np.arange(N_BAGS + 1), "y": OWNER % 2}
+    np.savez(tmp_path / "a.npz", **arrays, patient=PEOPLE)
+    assert load(tmp_path / "a.npz").groups.tolist() == PEOPLE.tolist()
+
+
+def test_a_site_is_not_taken_for_the_label():
+    frame = table(site=SITES, response=OWNER % 2).drop(columns="label")
+    with pytest.raises(Question) as asked:
+        load(frame)
+    assert (asked.value.option, asked.value.choices) == ("label", ("site", "response"))
+
+
+def test_a_slip_in_one_cell_is_not_passed_over():
+    frame = table(scaffold=PEOPLE, site=NUMBER % 3)
+    frame.loc[4, ["scaffold", "site"]] = ["P0?", 7]
+    with pytest.raises(Question, match="'b1' has more than one value in column 'scaffold'"):
+        load(frame)
+    assert load(frame, group="none").n_features == 4

@@ -8,7 +8,7 @@ import pandas as pd
 
 from engine.formats import load
 from engine.formats.leaks.questions import KEPT_GIVE_AWAY
-from engine.storage.model import load_model
+from engine.storage.model_file import load_model
 from engine.storage.project import load_project, save_project
 
 KEPT = Path(__file__).with_name("former_readings")

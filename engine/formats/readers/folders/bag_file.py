@@ -1,5 +1,7 @@
 """Reads the file of one bag, whatever its format."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from engine.formats.arrays.array_files import holds_several_bags
@@ -12,8 +14,15 @@ from engine.formats.inventory import Part
 from engine.formats.options import Options, Role
 from engine.formats.readers import data_frame, delimited, hdf5, numpy_files, tensors
 from engine.formats.source import Source, suffix_of
-from engine.formats.text.column_names import name_suggests
-from engine.formats.text.table import Table, bag_column
+from engine.formats.text.cell_values import TRUTH_VALUES
+from engine.formats.text.column_names import (
+    mentions_label,
+    name_suggests,
+    names_description,
+    names_group,
+    names_site,
+)
+from engine.formats.text.table import Column, Table, bag_column
 from engine.runtime.arrays import Array
 from engine.runtime.errors import DataError
 
@@ -77,6 +86,24 @@ def _several_bags() -> Question:
     return Question("It holds several bags.", "sheet", advice=advice)
 
 
+def _is_fact(column: Column) -> bool:
+    """Such as the bag's patient or hospital. It gets its role once the files are joined."""
+    if column.role is not None or not column.name:
+        return False
+    if name_suggests(column.name, Role.GROUP):
+        return column.n_distinct == 1
+    if len(column.values) == 1 and not (names_group(column.name) or names_site(column.name)):
+        return False  # it may as well name the one instance
+    return (
+        column.is_text
+        and column.n_distinct == 1
+        and not column.missing.any()
+        and column.cell(0).casefold() not in TRUTH_VALUES
+        and not mentions_label(column.name)
+        and (names_group(column.name) or not names_description(column.name))
+    )
+
+
 def _text_bag(table: Table, file: Source) -> Bag:
     if table.n_rows == 1 and all(column.is_text and not column.name for column in table.columns):
         raise NoRows("There is only a header.")
@@ -97,16 +124,23 @@ def _text_bag(table: Table, file: Source) -> Bag:
     ignored = [name for name, is_text in named if is_text and name in options.ignore]
     carried = [name for name, is_text in named if is_text and name in options.carry]
     kept = [name for name, is_text in named if not is_text and name in options.keep]
-    guess = guess_roles(table, Options(label="none", ignore=ignored, keep=kept, carry=carried))
+    facts = [c for c in table.columns if c.name not in ignored + carried and _is_fact(c)]
+    table.columns = [column for column in table.columns if column not in facts]
+    own_options = Options(label="none", group="none", ignore=ignored, keep=kept, carry=carried)
+    guess = guess_roles(table, own_options)
+    # Whether numbers stand for a site or a group shows only beside the other files.
+    if undecided := [j + 1 for j in guess.asides if not table.columns[j].is_text]:
+        guess = guess_roles(table, replace(own_options, keep=[*kept, *undecided]))
     if guess.question is not None:
         raise guess.question
     features = features_of(table, guess, Options(missing=options.missing), file.notices)
     file.notices += guess.notices
     axes = [numbers_of(table, position) for position in guess.columns_of(Role.COORDINATE)]
-    texts: dict[tuple[Role, str], Array] = {
+    texts: dict[tuple[Role | None, str], Array] = {
         (role, str(column.name) if role == Role.CARRY else role.value): column.texts()
         for column, role in zip(table.columns, guess.roles, strict=True)
         if role in (Role.INSTANCE, Role.INSTANCE_LABEL, Role.CARRY)
     }
+    texts |= {(None, str(column.name)): column.texts() for column in facts}
     points = np.column_stack(axes) if axes else None
     return Bag(features.matrix, features.names, points, texts, ignored=frozenset(ignored))
