@@ -15,7 +15,7 @@ from time import perf_counter, sleep
 import numpy as np
 
 from engine.data.scaling import SCALINGS
-from engine.evaluation.result import Scores
+from engine.evaluation.scores.classes import Scores
 from engine.inspection.inspector import Inspector
 from engine.methods.registry import METHODS
 from milgui import BagSet, Cancelled, Job, KFold, Monitor, Result, load, load_sample, run

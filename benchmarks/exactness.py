@@ -5,6 +5,8 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from milgui import Job, LeaveOneOut, race
 from .harness import DISTANCES, Targets, benchmark_set, data_folder, print_table
 
@@ -19,7 +21,8 @@ def main() -> int:
             for distance in DISTANCES:
                 outcome = race(Job(data, "falcon", {"distance": distance}, LeaveOneOut()))
                 votes = expected[name][distance]["votes"]
-                right.append(all(each.answers.votes.tolist() == votes for each in outcome.results))  # type: ignore[union-attr]
+                found = [np.asarray(each.answers.votes).tolist() for each in outcome.results]
+                right.append(all(each == votes for each in found))
                 shares = {
                     each.job.method: each.work.distance_calculations / each.work.all_pairs
                     for each in outcome.results

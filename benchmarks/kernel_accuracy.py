@@ -85,7 +85,7 @@ def grid_of(label: str, data: BagSet) -> list[Candidate]:
 def best_of_grid(
     label: str, data: BagSet, repeats: int, jobs: int
 ) -> tuple[str, tuple[float, ...]]:
-    plan, grid = KFold(10, repeats).plan(data, None, 0), grid_of(label, data)
+    plan, grid = KFold(10, repeats).plan(data, None, 0, Monitor()), grid_of(label, data)
     estimator = Job(data, *METHODS[label], n_jobs=jobs).estimator()
     trials = Trials(estimator, grid, data, plan.target, plan.splits, 0, Monitor(), unheard)
     scored = {
@@ -100,7 +100,7 @@ def key_instances_found(repeats: int, jobs: int) -> tuple[float, float]:
     data = load_sample("digits")
     assert data.instance_labels is not None
     targets = np.split(data.instance_labels, data.offsets[1:-1])
-    plan = KFold(10, repeats).plan(data, None, 0)
+    plan = KFold(10, repeats).plan(data, None, 0, Monitor())
     hits, chances = [], []
     for repeat, training, held_out in plan.splits.each_fold():
         positive = held_out[plan.target.codes[held_out] == plan.target.classes.positive]

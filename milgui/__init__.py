@@ -55,8 +55,9 @@ _HOMES = {
     "load": "engine.formats",
     "load_sample": "milgui.samples",
     "save": "engine.formats",
-    "race": "engine.evaluation.running",
-    "run": "engine.evaluation.running",
+    "ScoreWarning": "engine.runtime.notices",
+    "race": "milgui.doubts",
+    "run": "milgui.doubts",
     "bag_matrix": "engine.exports.matrix",
     "compare": "engine.evaluation.comparison",
     "export_folds": "engine.exports.results",
@@ -75,7 +76,7 @@ _HOMES = {
     "Study": "engine.evaluation.study.design",
     "StudyData": "engine.evaluation.study.design",
     "standings": "engine.evaluation.study.standings",
-    "study": "milgui.studies",
+    "study": "milgui.doubts",
     "export_study": "engine.exports.study.files",
     "train": "engine.storage.model",
     "write_report": "engine.exports.report",
@@ -93,8 +94,6 @@ if TYPE_CHECKING:
     from engine.evaluation.protocols import LeaveOneOut as LeaveOneOut
     from engine.evaluation.protocols import NewBags as NewBags
     from engine.evaluation.result import Result as Result
-    from engine.evaluation.running import race as race
-    from engine.evaluation.running import run as run
     from engine.evaluation.search import search as search
     from engine.evaluation.study.design import Study as Study
     from engine.evaluation.study.design import StudyData as StudyData
@@ -141,12 +140,15 @@ if TYPE_CHECKING:
     from engine.runtime.errors import MilError as MilError
     from engine.runtime.errors import SettingsError as SettingsError
     from engine.runtime.monitor import Monitor as Monitor
+    from engine.runtime.notices import ScoreWarning as ScoreWarning
     from engine.storage.model import train as train
     from engine.storage.model_file import load_model as load_model
     from engine.storage.model_file import save_model as save_model
     from engine.storage.project import load_project as load_project
+    from .doubts import race as race
+    from .doubts import run as run
+    from .doubts import study as study
     from .samples import load_sample as load_sample
-    from .studies import study as study
 
 
 def __getattr__(name: str) -> Any:

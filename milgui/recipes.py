@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from engine.evaluation.given.sources import ColumnValue
 from engine.evaluation.job import Job
-from engine.evaluation.protocols import GivenSplits, HoldOut, KFold, LeaveOneOut, NewBags, Protocol
+from engine.evaluation.protocols import GivenSplits, HoldOut, KFold, NewBags, Protocol
 from engine.evaluation.study.design import Folding
 from engine.evaluation.study.standings import Standings
 from engine.evaluation.task import REGRESSION
@@ -26,20 +27,26 @@ from .samples import SAMPLE_PREFIX
 _SHELL = "powershell" if os.name == "nt" else "posix"
 # These are no numbers of columns.
 _NUMBER_OPTIONS = ("skip_rows", "instance_positive", "bag_axis", "label_above")
-_IF_SET = {"scheduler": None, "calibrate": False, "threshold": None, "task": None}
+_IF_SET = {"scheduler": None, "calibrate": False, "threshold": None, "task": None, "by": ()}
 _DELIMITERS = {"\t": "tab", " ": "blank"}
 
 
 def as_command(job: Job, origin: Origin, new: Origin | None = None, *, shell: str = _SHELL) -> str:
     """Every setting is spelled out, so that a later change of a default changes nothing."""
     protocol, place = job.protocol, _place(origin)
-    options = _options_for(protocol, origin)
+    options = _options_for(protocol, origin, job.by)
     if isinstance(protocol, NewBags):
         second = _second(new)
-        words, theirs = ["classify", place, _place(second)], plain_options(second.options)
+        words, theirs = ["classify", place, _place(second)], _options_for(protocol, second, job.by)
         if _is_model(origin):
             return _joined(
-                [*words, *_option("--threshold", _fixed(job)), *_load_flags(theirs)], shell
+                [
+                    *words,
+                    *_by_flags(job),
+                    *_option("--threshold", _fixed(job)),
+                    *_load_flags(theirs),
+                ],
+                shell,
             )
         if theirs != options:
             words += _load_flags(theirs, "new_") or ["--new-guessed"]
@@ -48,9 +55,8 @@ def as_command(job: Job, origin: Origin, new: Origin | None = None, *, shell: st
     else:
         words = ["evaluate", place, *_fold_flags(protocol)]
     _require_data(origin)
-    if isinstance(protocol, KFold | LeaveOneOut) and job.data.groups is not None:
-        words += _option("--grouped", bool(protocol.grouped))
-    return _joined([*words, *_method_flags(job), *_load_flags(options)], shell)
+    words += _option("--grouped", getattr(protocol, "grouped", None))
+    return _joined([*words, *_by_flags(job), *_method_flags(job), *_load_flags(options)], shell)
 
 
 def study_command(found: Standings, origins: Sequence[Origin], *, shell: str = _SHELL) -> str:
@@ -67,25 +73,40 @@ def study_command(found: Standings, origins: Sequence[Origin], *, shell: str = _
         own = _load_options(_options_for(protocol, origin))
         positive = None if data.positive_label is None else str(data.positive_label)
         own += [_option("--positive", positive), _option("--task", data.task)]
-        if not isinstance(protocol, GivenSplits) and data.bags.groups is not None:
-            own.append(_option("--grouped", bool(data.grouped or protocol.grouped)))
+        if not isinstance(protocol, GivenSplits):
+            grouped = protocol.grouped if data.grouped is None else protocol.grouped or data.grouped
+            own.append(_option("--grouped", grouped))
         for option in filter(None, own):
             words += ["--for", str(place), "=".join(option).removeprefix("--")]
     return _joined(words, shell)
 
 
-def _options_for(protocol: Protocol, origin: Origin) -> dict[str, Any]:
-    """The flag --splits also chooses the evaluation, so another run only leaves the column out."""
+def _options_for(protocol: Protocol, origin: Origin, by: Sequence[str] = ()) -> dict[str, Any]:
+    """The option `splits` has no flag of its own: the flags that use its columns set it."""
     options = plain_options(origin.options)
-    column = options.pop("splits", None)
-    if column is not None and not (
-        isinstance(protocol, GivenSplits) and column in _sources(protocol)
-    ):
-        options["ignore"] = [*options.get("ignore", ()), column]
+    sources = protocol.sources if isinstance(protocol, GivenSplits) else ()
+    used = [*by, *(each.column if isinstance(each, ColumnValue) else each for each in sources)]
+    columns = options.pop("splits", [])
+    unused = [
+        each
+        for each in (columns if isinstance(columns, list) else [columns])
+        if not any(
+            isinstance(name, str) and name.casefold() == str(each).casefold() for name in used
+        )
+    ]
+    if unused:
+        options["ignore"] = [*options.get("ignore", ()), *unused]
     return options
 
 
+def _by_flags(job: Job) -> list[str]:
+    return [word for column in job.by for word in _option("--by", column)]
+
+
 def _fold_flags(protocol: Folding) -> list[str]:
+    if tested_on := _tested_on(protocol):
+        words = [w for e in tested_on for w in _option("--test-on", f"{e.column}={e.value}")]
+        return words + _option("--grouped", tested_on[0].grouped)
     if isinstance(protocol, GivenSplits):
         if not all(isinstance(each, str) for each in _sources(protocol)):
             raise SettingsError("These splits came from no file or column.")
@@ -99,20 +120,17 @@ def as_python(job: Job, origin: Origin, new: Origin | None = None) -> str:
     protocol, lines = job.protocol, ["import milgui", ""]
     if isinstance(protocol, NewBags) and _is_model(origin):
         threshold = "" if _fixed(job) is None else f", threshold={job.threshold}"
+        by = f", by={job.by!r}" if job.by else ""
         lines += [
             f"model = milgui.load_model({_place(origin)!r})",
             f"new = {_loading(_second(new), 'model.job.data')}",
-            f"result = model.classify(new{threshold})",
+            f"result = model.classify(new{threshold}{by})",
         ]
     else:
         _require_data(origin)
         lines.append(f"data = {_loading(origin)}")
         if isinstance(protocol, NewBags):
             lines.append(f"new = {_loading(_second(new), 'data')}")
-        if isinstance(protocol, GivenSplits):
-            details = repr(_sources(protocol))
-        else:
-            details = "new" if isinstance(protocol, NewBags) else _keywords(asdict(protocol))
         values = vars(job) | (
             {"positive_label": None, "task": REGRESSION} if job.is_regression else {}
         )
@@ -123,11 +141,11 @@ def as_python(job: Job, origin: Origin, new: Origin | None = None) -> str:
             "    settings={",
             *(f"        {name!r}: {value!r}," for name, value in job.settings.items()),
             "    },",
-            f"    protocol=milgui.{type(protocol).__name__}({details}),",
+            f"    protocol={_protocol_code(protocol)},",
             *(
                 f"    {_keywords({name: values[name]})},"
                 for name in ("positive_label", "seed", "n_jobs", "tune", *_IF_SET)
-                if name not in _IF_SET or values[name] is not _IF_SET[name]
+                if name not in _IF_SET or values[name] != _IF_SET[name]
             ),
             ")",
             "result = milgui.run(job)",
@@ -135,6 +153,22 @@ def as_python(job: Job, origin: Origin, new: Origin | None = None) -> str:
     shown = "result.ids, result.answers.predictions"
     lines += [f"print({shown})", "if result.scores:", f"    print(result.scores.{main_score(job)})"]
     return "\n".join(lines) + "\n"
+
+
+def _protocol_code(protocol: Protocol) -> str:
+    if isinstance(protocol, NewBags):
+        return "milgui.NewBags(new)"
+    if not isinstance(protocol, GivenSplits):
+        return f"milgui.{type(protocol).__name__}({_keywords(asdict(protocol))})"
+    calls = [f"milgui.GivenSplits.test_on({_keywords(asdict(e))})" for e in _tested_on(protocol)]
+    if len(calls) > 1:
+        return f"milgui.GivenSplits([{', '.join(f'*{call}.sources' for call in calls)}])"
+    return calls[0] if calls else f"milgui.GivenSplits({_sources(protocol)!r})"
+
+
+def _tested_on(protocol: Protocol) -> list[ColumnValue]:
+    sources = protocol.sources if isinstance(protocol, GivenSplits) else ()
+    return [each for each in sources if isinstance(each, ColumnValue)]
 
 
 def _sources(protocol: GivenSplits) -> list[Any]:

@@ -1,1 +1,1 @@
-"""Simulations of whether the figures that the app reports can be trusted."""
+"""Simulations of whether scores, tests, intervals and flags mean what they say."""

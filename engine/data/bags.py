@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, overload
+from typing import Any, TypeVar, overload
 
 import numpy as np
 
@@ -25,6 +25,7 @@ from .matrices import (
 from .streams import Stream, is_on_disk
 from .targets import as_labels
 
+T = TypeVar("T")
 PIECE_BYTES = 2**26
 
 _PER_BAG = ("labels", "ids", "groups", "tile_size")
@@ -347,6 +348,17 @@ class BagSet:
         if self.labels is None or self.labels.dtype != object:
             return np.full(len(self), self.labels is not None)
         return np.array([label is not None for label in self.labels], dtype=bool)
+
+    def remembered(self, name: str, work: Callable[[], T]) -> T:
+        """For the engine: the value of `work`, which reads the bags and so is done only once."""
+        if name not in self._memory:
+            self._memory[name] = work()
+        value: T = self._memory[name]
+        return value
+
+    @cached_property
+    def _memory(self) -> dict[str, Any]:
+        return {}
 
     def class_counts(self) -> dict[Any, int]:
         """Bags per label, in sorted order."""

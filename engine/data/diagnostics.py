@@ -1,6 +1,5 @@
 """Statistics of the features, and warnings about what silently ruins results."""
 
-import math
 import re
 import unicodedata
 from collections import defaultdict
@@ -9,17 +8,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.runtime.arrays import Array, Floats, Ints, offsets_of
-from engine.runtime.messages import advised
+from engine.runtime.arrays import Array, Floats, Ints
 from engine.runtime.monitor import Monitor
 from .bags import BagSet
 from .copies import find_copies
+from .giveaways import giveaway_notices
 from .splits import places_by_number
 from .targets import AS_NUMBERS, look_like_numbers, read_numbers
 
 SCALE_RATIO = 1000.0
-# A perfect split by one feature is reported only if luck would give one less often than this.
-_FALSE_ALARM_RATE = 0.01
 _BLOCK_CELLS = 1 << 20
 
 
@@ -51,8 +48,8 @@ def examine(data: BagSet, monitor: Monitor | None = None) -> Diagnosis:
         summary.add(first, last)
     statistics = summary.statistics()
     warnings = [
-        *_label_leaks(data, summary),
-        *_duplicates(data, find_copies(data, monitor)),
+        *giveaway_notices(data, monitor),
+        *_duplicates(data, data.remembered("copies", lambda: find_copies(data, monitor))),
         *_odd_labels(data),
         *_constants(data, statistics),
         *_scales(data, statistics),
@@ -78,10 +75,6 @@ class _Summary:
             self.features = np.arange(width)
         self.count, self.mean, self.squares = np.zeros((3, width))
         self.lowest, self.highest = np.full((2, width), np.nan)
-        self.classes = list(data.class_counts())
-        # [a bag's minimum or maximum, class, feature]: how far that ranges within the class.
-        tracked = len(self.classes) if len(self.classes) * width <= 4 * _BLOCK_CELLS else 0
-        self.floor, self.ceiling = np.full((2, 2, tracked, width), np.nan)
 
     def blocks(self) -> Iterator[tuple[int, int]]:
         offsets, rows = self.data.offsets, max(_BLOCK_CELLS // self.matrix.shape[1], 1)
@@ -97,20 +90,9 @@ class _Summary:
         return np.asarray(np.add(block, 0.0, dtype=np.float64))  # also turns -0 into 0
 
     def add(self, first: int, last: int) -> None:
-        block, sizes = self._instances(first, last), self.data.sizes[first:last]
-        starts = offsets_of(sizes)[:-1]
-        ends = np.empty((2, len(sizes), block.shape[1]))
-        for alike in places_by_number(sizes):  # far fewer rounds than there are bags
-            bags = block[starts[alike, None] + np.arange(sizes[alike[0]])]
-            ends[:, alike] = np.fmin.reduce(bags, 1), np.fmax.reduce(bags, 1)
-        self.lowest = np.fmin(self.lowest, np.fmin.reduce(ends[0]))
-        self.highest = np.fmax(self.highest, np.fmax.reduce(ends[1]))
-        if self.data.labels is not None:
-            for code, label in enumerate(self.classes[: self.floor.shape[1]]):
-                if (members := ends[:, self.data.labels[first:last] == label]).size:
-                    floor, ceiling = self.floor[:, code], self.ceiling[:, code]
-                    np.fmin(floor, np.fmin.reduce(members, 1), out=floor)
-                    np.fmax(ceiling, np.fmax.reduce(members, 1), out=ceiling)
+        block = self._instances(first, last)
+        self.lowest = np.fmin(self.lowest, np.fmin.reduce(block))
+        self.highest = np.fmax(self.highest, np.fmax.reduce(block))
         self._add_moments(block)
 
     def _add_moments(self, block: Array) -> None:
@@ -146,26 +128,6 @@ def _features(data: BagSet, features: Ints) -> str:
     names = data.feature_names
     first = [repr(names[j]) if names else f"feature {j + 1}" for j in features[:4]]
     return _listed(first, len(features))
-
-
-def _label_leaks(data: BagSet, summary: _Summary) -> Iterator[str]:
-    counts = list(data.class_counts().values())
-    if summary.floor.shape[1] < 2:
-        return
-    orders = math.lgamma(sum(counts) + 1) - sum(math.lgamma(count + 1) for count in counts)
-    chances = math.lgamma(len(counts) + 1) + math.log(2 * len(summary.features))
-    if chances - orders > math.log(_FALSE_ALARM_RATE):
-        return
-    order = np.argsort(summary.floor, axis=1)
-    floor, ceiling = (np.take_along_axis(a, order, 1) for a in (summary.floor, summary.ceiling))
-    apart = (ceiling[:, :-1] < floor[:, 1:]).all(axis=1).any(axis=0)
-    if apart.any():
-        yield advised(
-            f"One feature alone gives the label away: {_features(data, summary.features[apart])}. "
-            "Its highest or lowest value in a bag separates the classes without error.",
-            "ignore",
-            "If it was derived from the label, leave it out with --ignore.",
-        )
 
 
 def _duplicates(data: BagSet, copies: Ints) -> Iterator[str]:

@@ -23,7 +23,11 @@ AS_NUMBERS = (
 )
 _FEW_FRACTIONS, _FEW_WHOLE_NUMBERS = 10, 20  # so many different labels may well be classes
 _EVIDENTLY_POSITIVE = ("1", "+1", "1.0", "true", "yes", "positive")
-_NOTHING_FOUND = ("negative", "normal", "healthy", "benign", "control", "decoy")
+_NOTHING_FOUND = (
+    *("negative", "neg", "normal", "healthy", "benign", "control", "decoy", "absent"),
+    *("wt", "wildtype", "wild type", "wild-type"),
+)
+_SOMETHING_FOUND = ("tumor", "tumour", "cancer", "malignant", "mutant", "mutated", "active")
 _NEGATION = r"(in|im|un|non|not|no)[\W_]?"
 
 
@@ -78,6 +82,7 @@ class Classes:
 
     values: Array
     positive: int
+    positive_is_arbitrary: bool = False  # of two classes: only the alphabet has chosen it
 
     def __len__(self) -> int:
         return len(self.values)
@@ -86,11 +91,17 @@ class Classes:
     def are_numbers(self) -> bool:
         return is_higher(self.values)
 
+    @property
+    def has_known_positive(self) -> bool:
+        """If so, evidence is shown for that class. Otherwise it is for each bag's predicted one."""
+        return len(self) <= 2 and not self.positive_is_arbitrary
+
     def among(self, codes: Ints) -> Classes:
         """The classes that occur among these codes."""
         present = np.unique(codes)
         if self.positive in present:
-            return Classes(self.values[present], int(np.searchsorted(present, self.positive)))
+            positive = int(np.searchsorted(present, self.positive))
+            return Classes(self.values[present], positive, self.positive_is_arbitrary)
         return Classes(self.values[present], _positive_code(self.values[present].tolist(), None))
 
 
@@ -167,7 +178,8 @@ class Target:
         if isinstance(positive_label, str) and positive_label == HIGHER:
             return cls(NUMBERS, np.zeros(len(codes), np.int64), _checked_numbers(checked))
         positive = _positive_code(values.tolist(), positive_label)
-        return cls(Classes(values, positive), codes.astype(np.int64))
+        is_arbitrary = positive_is_arbitrary(values.tolist(), positive_label)
+        return cls(Classes(values, positive, is_arbitrary), codes.astype(np.int64))
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -230,6 +242,16 @@ def positive_class(values: Sequence[Any], positive_label: Any = None) -> Any:
     return values[_positive_code(list(values), positive_label)]
 
 
+def positive_is_arbitrary(values: Sequence[Any], positive_label: Any = None) -> bool:
+    """Whether of two classes none is named as the positive one, and their words do not tell."""
+    if positive_label is not None or len(values) != 2:
+        return False
+    names = [str(value) for value in values]
+    are_numbers = not np.isnan(read_numbers(names)).any()
+    is_evident = any(name.strip().lower() in _EVIDENTLY_POSITIVE for name in names)
+    return not (are_numbers or is_evident or len(_by_their_words(names)) == 1)
+
+
 def former_positive_class(values: Sequence[Any]) -> Any:
     """What a file that names no positive class was made with. It ignores the classes' words."""
     evident = [value for value in values if str(value).strip().lower() in _EVIDENTLY_POSITIVE]
@@ -246,9 +268,11 @@ def _positive_code(values: list[Any], positive_label: Any) -> int:
 def _by_their_words(names: list[str]) -> list[int]:
     """Of two classes, those that the other points to: "active", beside "inactive" or "decoy"."""
     words = [name.strip().casefold() for name in names]
-    return [code for code in (0, 1) if words[1 - code] in _NOTHING_FOUND] or [
+    opposites = [code for code in (0, 1) if words[1 - code] in _NOTHING_FOUND]
+    negated = [
         code for code in (0, 1) if re.fullmatch(_NEGATION + re.escape(words[code]), words[1 - code])
     ]
+    return opposites or negated or [code for code in (0, 1) if words[code] in _SOMETHING_FOUND]
 
 
 def code_of(label: Any, values: list[Any], setting: str) -> int:

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -11,11 +10,14 @@ from engine.runtime.arrays import Bools, Floats, Ints
 from engine.runtime.errors import SettingsError
 from .protocols import GivenSplits, KFold
 from .result import Result
-from .scoring import bootstrap_of, fold_scores, weighted_scores
+from .scores.bootstrap import Bootstrap
+from .scores.headline import weighted_scores
+from .scores.summary import each_fold, mean_over_repeats
+from .scores.tested import Tested
 
 T_TEST, MCNEMAR = "Corrected resampled t-test", "McNemar's exact test"
 BOOTSTRAP = "Paired bootstrap"
-LEVEL = 0.05
+SIGNIFICANCE = 0.05
 
 
 @dataclass(frozen=True)
@@ -52,8 +54,9 @@ def compare(first: Result, second: Result) -> Comparison:
     """Test whether two runs differ in accuracy, or in AUC, by more than chance.
 
     For accuracy, runs on the same k folds get the corrected resampled t-test. Others get McNemar's
-    exact test, on their first repeat. The AUCs get a paired bootstrap. Two regressions are compared
-    by R²: on the same k folds by that t-test of their squared errors, or else by the bootstrap.
+    exact test on their first repeat or, if the bags are in groups, a bootstrap of the groups.
+    The AUCs get a paired bootstrap. Two regressions are compared by R²: on the same k folds by that
+    t-test of their squared errors, or else by the bootstrap.
 
     Parameters
     ----------
@@ -75,57 +78,83 @@ def compare(first: Result, second: Result) -> Comparison:
     if first.job.is_regression != second.job.is_regression:
         raise SettingsError("One run predicts classes and one numbers, so they cannot be compared.")
     if first.job.is_regression:
-        return _compare_numbers(first, second)
-    return replace(_compare_accuracy(first, second), auc=_bootstrapped(first, second, "auc", "AUC"))
+        found = _compare_numbers(first, second)
+    else:
+        auc = _bootstrapped(first, second, "auc", "AUC")
+        found = replace(_compare_accuracy(first, second), auc=auc)
+    doubts = dict.fromkeys(each.fact for each in (*first.doubts, *second.doubts))
+    return replace(found, summary=" ".join([found.summary, *doubts]))
 
 
 def paired_test(first: Result, second: Result, score: str) -> PairedTest | None:
     """Of any headline score, for two runs on the same folds. None if too little can be tested."""
     if tested := _t_test(first, second, score):
         return tested
-    if score == "accuracy":
-        found = _compare_accuracy(first, second)
-        if found.test is None or found.p_value is None:
-            return None
-        return PairedTest(found.test, found.statistic, found.p_value, found.difference or 0.0)
+    if score == "accuracy" and not _has_groups(first.scored):
+        return _mcnemar(first, second)
     drawn = _bootstrapped(first, second, score, score)
     return PairedTest(BOOTSTRAP, None, drawn.p_value, drawn.difference) if drawn else None
 
 
+def _has_groups(tested: Tested) -> bool:
+    return len(np.unique(tested.units)) < len(tested)
+
+
 def _t_test(first: Result, second: Result, score: str) -> PairedTest | None:
+    """With Nadeau and Bengio's variance, which allows for the folds' overlapping training bags."""
+    from scipy.stats import t
+
     if not _share_folds(first, second):
         return None
     # A fold's own R² would be unsteady, so both of these go by its mean squared error.
     measure, power = ("rmse", 2) if score in ("r2", "rmse") else (score, 1)
-    ours, theirs = (fold_scores(run)[measure] ** power for run in (first, second))
+    ours, theirs = (_fold_scores(run.scored, measure) ** power for run in (first, second))
     gains = np.where(np.isclose(ours, theirs, rtol=1e-12, atol=0), 0, ours - theirs)
-    gains = gains[~np.isnan(gains)] * (-1 if score == "r2" else 1)
-    if len(gains) < 2:
+    is_defined = ~np.isnan(gains)
+    if is_defined.sum() < max(2, len(gains) / 2):
         return None
-    return PairedTest(T_TEST, *_corrected_t(gains, ours.shape[1]), float(gains.mean()))
+    gains = gains[is_defined] * (-1 if score == "r2" else 1)
+    mean, count, n_folds = float(gains.mean()), len(gains), int(first.folds.max()) + 1
+    if _has_groups(first.scored):  # a few groups recur in the folds of every repeat
+        count = min(count, max(n_folds, int(first.scored.bootstrap().effective_blocks)))
+    error = math.sqrt((1 / count + 1 / (n_folds - 1)) * gains.var(ddof=1))
+    if error <= 1e-12 * abs(mean):  # every fold gains the same
+        # By chance, so many folds would all point the same way this often.
+        p_value = 1.0 if mean == 0 else 0.5 ** (count - 1)
+        return PairedTest(T_TEST, math.copysign(math.inf, mean) if mean else 0.0, p_value, mean)
+    return PairedTest(T_TEST, mean / error, float(2 * t.sf(abs(mean / error), count - 1)), mean)
+
+
+def _fold_scores(tested: Tested, score: str) -> Floats:
+    """Of each fold of each repeat. NaN marks an undefined one."""
+    folds = (fold for repeat in tested.each_repeat() for fold in each_fold(repeat))
+    return np.array([weighted_scores(f, Bootstrap.plain(len(f.rows)))[score][0] for f in folds])
 
 
 def _bootstrapped(first: Result, second: Result, score: str, title: str) -> AucComparison | None:
+    from scipy.stats import t
+
     known = first.truth >= 0
     if known.sum() < 2 or not np.array_equal(known, second.truth >= 0):
         return None
-    draws = bootstrap_of(first)
-    ours, theirs = (weighted_scores(run, draws)[score] for run in (first, second))
+    draws = first.scored.bootstrap()
+    ours, theirs = (
+        mean_over_repeats(weighted_scores, run.scored, draws)[score] for run in (first, second)
+    )
     gains = np.round(ours - theirs, 12)
     if np.isnan(gains[0]):
         return None
-    difference, error = float(gains[0]), draws.deviation(gains)
-    if difference and not error:  # too few bags for any resample to differ
+    difference, error = float(gains[0]), draws.standard_error(gains)
+    if difference and error < 1e-12:  # too few bags for any resample to differ
         return None
-    p_value = math.erfc(abs(difference) / error / math.sqrt(2)) if difference else 1.0
-    reach = NormalDist().inv_cdf(1 - LEVEL / 2) * error  # so that it and the test always agree
+    chance = t(draws.effective_blocks - 1)
+    p_value = float(2 * chance.sf(abs(difference) / error)) if difference else 1.0
+    reach = float(chance.isf(SIGNIFICANCE / 2)) * error  # so that it and the test always agree
     interval = (difference - reach, difference + reach)
     summary = (
         f"{_lead(difference, title)} (95% interval {interval[0]:.3f} to {interval[1]:.3f}). "
         f"{BOOTSTRAP}: {_verdict(p_value)}."
     )
-    if any(len(run.splits.fold_names()) > 1 for run in (first, second)):
-        summary += " It takes the folds’ models as fixed, so p may be too small."
     return AucComparison(difference, interval, p_value, summary)
 
 
@@ -136,7 +165,8 @@ def _lead(difference: float, title: str) -> str:
 
 
 def _verdict(p_value: float) -> str:
-    return f"p = {p_value:.3g}, {'' if p_value < LEVEL else 'not '}significant at {LEVEL:.0%}"
+    verdict = "significant" if p_value < SIGNIFICANCE else "not significant"
+    return f"p = {p_value:.3g}, {verdict} at {SIGNIFICANCE:.0%}"
 
 
 def _share_folds(first: Result, second: Result) -> bool:
@@ -172,23 +202,19 @@ def _compare_accuracy(first: Result, second: Result) -> Comparison:
     scored = (first.truth >= 0) & (second.truth >= 0)
     ours, theirs = _right(first)[:, scored], _right(second)[:, scored]
     wins, losses = int((ours[0] & ~theirs[0]).sum()), int((theirs[0] & ~ours[0]).sum())
-    if scored.sum() < 2:
+    found = paired_test(first, second, "accuracy") if scored.sum() > 1 else None
+    if found is None:
         summary = f"{counted} Too few bags have a known label for a test."
         return Comparison(None, None, None, None, disagreements, wins, losses, summary)
 
+    test, statistic, p_value, difference = found
     remark = ""
-    if tested := _t_test(first, second, "accuracy"):
-        test, statistic, p_value, _ = tested
+    if test == T_TEST:
         difference = float(ours.mean() - theirs.mean())
-    else:
-        test, difference = MCNEMAR, (wins - losses) / int(scored.sum())
-        statistic, p_value = float(min(wins, losses)), _mcnemar(wins, losses)
-        if not np.array_equal(first.folds, second.folds):
-            remark = " Their folds differ, so only the first repeats were tested, and roughly."
-        elif len(first.repeats) > 1:
-            remark = " Only the first repeats were tested."
-        if getattr(first.job.protocol, "grouped", first.queried.groups is not None):
-            remark += " The test takes the bags of a group as independent, so p may be too small."
+    elif test == MCNEMAR and not np.array_equal(first.folds, second.folds):
+        remark = " Their folds differ, so only the first repeats were tested, and roughly."
+    elif test == MCNEMAR and len(first.repeats) > 1:
+        remark = " Only the first repeats were tested."
     lead = "Both are equally accurate"
     if difference:
         better = "first" if difference > 0 else "second"
@@ -201,18 +227,13 @@ def _right(result: Result) -> Bools:
     return np.array([answers.codes == result.truth for answers in result.repeats])
 
 
-def _corrected_t(gains: Floats, n_folds: int) -> tuple[float, float]:
-    """On each fold's gain, with Nadeau and Bengio's variance for overlapping training bags."""
-    from scipy.stats import t
-
-    mean = float(gains.mean())
-    error = math.sqrt((1 / len(gains) + 1 / (n_folds - 1)) * gains.var(ddof=1))
-    if error <= 1e-12 * abs(mean):  # every fold gains the same
-        return (0.0, 1.0) if mean == 0 else (math.copysign(math.inf, mean), 0.0)
-    return mean / error, float(2 * t.sf(abs(mean / error), len(gains) - 1))
-
-
-def _mcnemar(wins: int, losses: int) -> float:
+def _mcnemar(first: Result, second: Result) -> PairedTest | None:
     from scipy.stats import binomtest
 
-    return float(binomtest(wins, wins + losses).pvalue) if wins + losses else 1.0
+    scored = (first.truth >= 0) & (second.truth >= 0)
+    ours, theirs = _right(first)[0, scored], _right(second)[0, scored]
+    if len(ours) < 2:
+        return None
+    wins, losses = int((ours & ~theirs).sum()), int((theirs & ~ours).sum())
+    p_value = float(binomtest(wins, wins + losses).pvalue) if wins + losses else 1.0
+    return PairedTest(MCNEMAR, float(min(wins, losses)), p_value, (wins - losses) / len(ours))

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.runtime.arrays import Floats, Ints
-from .metrics import as_ranked, ranked_classes, ranks
 from .result import Result
+from .scores.auc import Ranking, ranked_classes, rankings
 
 _BAGS_PER_BIN, _MOST_BINS = 10, 10
 
@@ -20,12 +20,35 @@ class Curve(NamedTuple):
 
 
 def roc_curves(result: Result) -> list[Curve]:
-    """The true-positive rate over the false-positive rate."""
-    curves = []
-    for label, found, mistaken in _counts(result):
-        x, y = np.append(0, mistaken / mistaken[-1]), np.append(0, found / found[-1])
-        curves.append(Curve(x, y, float(np.trapezoid(y, x)), label))
-    return curves
+    """The true-positive rate over the false-positive rate, averaged over the folds like the AUC."""
+    repeat = next(result.scored.each_repeat(), None)
+    if repeat is None:
+        return []
+    labels = result.classes.values[ranked_classes(repeat.truth)]
+    found = rankings(repeat.truth, repeat.answers.scores, repeat.folds)
+    return [
+        Curve(*_roc(each), each.auc, str(label)) for each, label in zip(found, labels, strict=True)
+    ]
+
+
+def _roc(ranking: Ranking) -> tuple[Floats, Floats]:
+    """A member is found at the false-positive rate of the others in its fold that outrank it."""
+    compared = ranking.members & (ranking.opponents > 0)
+    opponents, ties = ranking.opponents[compared], ranking.ties[compared]
+    starts = (opponents - ranking.wins[compared] - ties / 2) / opponents
+    ends = (opponents - ranking.wins[compared] + ties / 2) / opponents
+    x = np.unique(np.concatenate([[0, 1], starts, ends]))
+    first, last = np.searchsorted(x, starts), np.searchsorted(x, ends)
+    # Without ties the curve steps up. With them it rises evenly from the start to the end.
+    shares = opponents / opponents.sum()
+    steps = np.bincount(first, shares * (ties == 0), len(x))
+    slopes = np.divide(shares, ends - starts, out=np.zeros(len(shares)), where=ties > 0)
+    slope_after = np.cumsum(np.bincount(first, slopes, len(x)) - np.bincount(last, slopes, len(x)))
+    tops = np.cumsum(steps + np.append(0, slope_after[:-1] * np.diff(x)))
+    y = np.clip(np.column_stack([tops - steps, tops]).ravel(), 0, 1)
+    y[-1] = 1
+    is_corner = np.column_stack([steps > 0, np.ones(len(x), bool)]).ravel()
+    return np.repeat(x, 2)[is_corner], y[is_corner]
 
 
 def precision_recall_curves(result: Result) -> list[Curve]:
@@ -82,10 +105,11 @@ def _counts(result: Result) -> Iterator[tuple[str, Ints, Ints]]:
 
     scikit-learn's curves check their input on every call, which takes a second for 200 classes.
     """
-    known, classes = result.truth >= 0, result.classes
-    truth, scores = result.truth[known], as_ranked(result.job, result.answers).scores[known]
-    for code in ranked_classes(truth, classes):
-        levels = ranks(-scores[:, code]).astype(np.int64)
+    tested, classes = result.scored, result.classes
+    truth, answers = tested.truth.codes, tested.repeats[0]
+    scores = answers.probabilities if result.job.calibrate else answers.scores
+    for code in ranked_classes(tested.truth):
+        levels = np.unique(-scores[:, code], return_inverse=True)[1]
         hits = np.bincount(levels[truth == code], minlength=levels.max() + 1)
         turns = (hits > 0) | np.append(hits[1:] > 0, True)
         found = hits.cumsum()

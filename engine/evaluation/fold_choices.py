@@ -73,17 +73,27 @@ def rule_inside(
     """Learned from a cross-validation of these training bags."""
     if not job.learns_rule:
         return Rule(threshold=None if job.threshold is None else float(job.threshold))
-    groups = group_numbers(bags, np.arange(len(bags)))
-    splits = inner_splits(target.codes, groups, job.seed + repeat)
-    if splits is None or len(splits.fold_names()) < 2:
+    answers = answers_inside(job, settings, bags, target, repeat, monitor)
+    if answers is None:
         raise SettingsError(
             "The training bags are too few to calibrate or to choose a threshold on.",
             "calibrate" if job.calibrate else "threshold",
         )
+    return Rule.learned(answers, target, job.calibrate, job.wanted_threshold, monitor)
+
+
+def answers_inside(
+    job: Job, settings: Candidate, bags: BagSet, target: Target, repeat: int, monitor: Monitor
+) -> Answers | None:
+    """About these training bags, from a cross-validation of them. None if they are too few."""
+    groups = group_numbers(bags, np.arange(len(bags)))
+    splits = inner_splits(target.codes, groups, job.seed + repeat)
+    if splits is None:
+        return None
     estimator = job.estimator(**settings).set_params(random_state=job.seed + repeat)
     with ChildMonitor(monitor) as child:
-        [answers] = estimator.answer_folds(bags, target, splits, child)
-    return Rule.learned(answers, target, job.calibrate, job.wanted_threshold)
+        answers: Answers = estimator.answer_folds(bags, target, splits, child)[0]
+    return answers
 
 
 def validation_bags(target: Target, splits: Splits, name: tuple[int, int]) -> Ints:
@@ -129,7 +139,9 @@ def _one_fold(
     answers = job.estimator(**candidate).answer_one_fold(fold, monitor)
     tested, validated = map(answers.rows, np.split(np.arange(len(asked)), [len(held_out)]))
     if len(validated.codes):
-        rule = Rule.learned(validated, target[validation], job.calibrate, job.wanted_threshold)
+        rule = Rule.learned(
+            validated, target[validation], job.calibrate, job.wanted_threshold, monitor
+        )
     else:
         rule = rule_inside(job, candidate, seen, known, repeat, monitor)
     return candidate, rule, (repeat, held_out, rule.applied(tested, target.classes.positive))

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from engine.data.absent import knows_shape
+from engine.data.bag_facts import column_named
 from engine.data.bags import BagSet, as_bags
-from engine.data.targets import HIGHER, TargetKind
+from engine.data.targets import HIGHER, TargetKind, positive_is_arbitrary
 from engine.methods.contract.parameters import SEED, Parameter, check_jobs
 from engine.methods.registry import DEFAULT_METHOD, METHODS, method_for, method_named, rivals_of
 from engine.runtime.cluster.address import check_address
 from engine.runtime.errors import SettingsError
-from .decisions.thresholds import FIXED, Threshold
-from .protocols import GivenSplits, KFold, LeaveOneOut, NewBags, Protocol
+from engine.runtime.messages import advised
+from .decisions.thresholds import FIXED, SENSITIVITY, SPECIFICITY, Threshold
+from .protocols import GivenSplits, KFold, LeaveOneOut, NewBags, Protocol, with_groups_whole
 from .task import scored_for
 
 if TYPE_CHECKING:
@@ -59,7 +61,8 @@ class Job:
         Which bags are classified, and from which others.
     positive_label : label, optional
         By default it is the one that the words point to, such as "active" beside "inactive" or
-        "normal"; else 1, true, yes or positive; else the last in sorted order.
+        "normal"; else 1, true, yes or positive; else the last in sorted order. If only that order
+        decides, instances are scored for each bag's predicted class.
     seed : int, default=0
         Fixes the folds and every other random choice.
     n_jobs : int, default=-1
@@ -75,6 +78,8 @@ class Job:
         "sensitivity=0.9" and "specificity=0.9" have it chosen inside the training bags.
     task : {"classification", "regression"}, optional
         By default, labels that are numbers with many different values mean regression.
+    by : str or list of str, optional
+        Columns of the tested bags, such as their site, whose values get scores of their own.
 
     Raises
     ------
@@ -94,6 +99,8 @@ class Job:
     calibrate: bool = False
     threshold: float | str | None = None
     task: str | None = None
+    by: Sequence[str] = ()
+    notices: tuple[str, ...] = field(default=(), init=False, repr=False)  # on what was changed
 
     def __post_init__(self) -> None:
         settings = Settings(method_named(self.method).complete(self.settings))
@@ -114,10 +121,15 @@ class Job:
         object.__setattr__(
             self, "positive_label", scored_for(self.task, self.data, self.positive_label)
         )
-        new = self.protocol.new if isinstance(self.protocol, NewBags) else self.data
-        if not (knows_shape(self.data.store) and knows_shape(new.store)):
+        tested = self.protocol.new if isinstance(self.protocol, NewBags) else self.data
+        names = [self.by] if isinstance(self.by, str) else self.by
+        object.__setattr__(self, "by", tuple(column_named(tested, name, "by") for name in names))
+        if not (knows_shape(self.data.store) and knows_shape(tested.store)):
             return  # it only describes a finished run, on bags of which too little is known
-        self.protocol.check(self.data, self.positive_label)
+        protocol, notices = with_groups_whole(self.protocol, self.data)
+        object.__setattr__(self, "protocol", protocol)
+        object.__setattr__(self, "notices", notices)
+        protocol.check(self.data, self.positive_label)
         method_for(self.method, TargetKind.NUMBERS if self.is_regression else TargetKind.CLASSES)
         self._check_decisions()
 
@@ -137,10 +149,18 @@ class Job:
             object.__setattr__(self, "threshold", wanted.setting)
             seen = self.protocol.seen if isinstance(self.protocol, GivenSplits) else None
             labels: Any = self.data.labels
-            count = len(set(labels[self.data.labelled if seen is None else seen].tolist()))
-            if count != 2:
-                message = f"A threshold needs two classes, but these bags have {count}."
+            classes = sorted(set(labels[self.data.labelled if seen is None else seen].tolist()))
+            if len(classes) != 2:
+                message = f"A threshold needs two classes, but these bags have {len(classes)}."
                 raise SettingsError(message, "threshold")
+            is_rate = wanted.kind in (SENSITIVITY, SPECIFICITY)
+            if is_rate and positive_is_arbitrary(classes, self.positive_label):
+                question = (
+                    f"A {wanted.kind} needs the positive class, the one that is to be found. "
+                    f"Is that {classes[0]!r} or {classes[1]!r}?"
+                )
+                advice = "Name it with --positive."
+                raise SettingsError(advised(question, "positive", advice), "positive_label")
 
     @property
     def wanted_threshold(self) -> Threshold | None:

@@ -9,17 +9,21 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from engine.data.absent import is_absent
 from engine.data.bags import BagSet, as_bags
 from engine.data.features import matched_features
 from engine.data.folds import group_numbers, stratified_splits
 from engine.data.splits import Splits
-from engine.data.targets import Target
+from engine.data.targets import UNKNOWN, Target
 from engine.methods.contract.parameters import Parameter
 from engine.runtime.arrays import Array, Ints
 from engine.runtime.errors import SettingsError
 from engine.runtime.messages import advised
+from engine.runtime.monitor import Monitor
+from engine.runtime.notices import NoticeKind
 from .given.folds import TEST, TRAIN, UNUSED, VALIDATION, GivenFolds
-from .given.sources import Split, is_named, located, splits_in
+from .given.sources import ColumnValue, Split, is_named, located, splits_in
+from .units import MATES_LEFT_OUT, Units
 
 FOLDS = Parameter(
     "folds",
@@ -35,9 +39,16 @@ REPEATS = Parameter(
 GROUPED = Parameter(
     "grouped",
     "Keep groups together",
-    "Holds out all the bags of a group, such as a patient, at once.",
+    "Holds out all the bags of a group, such as a patient, at once, and all the copies of a bag.",
     bool,
-    False,
+    None,
+)
+FEWER_FOLDS = NoticeKind(
+    "fewer_folds", "There are only {count} groups to hold out, so there are {count} folds."
+)
+FEWER_REPEATS = NoticeKind(
+    "fewer_repeats",
+    "So few groups gave no more different sets of folds than {count}, and only these were run.",
 )
 
 
@@ -50,7 +61,25 @@ class Plan:
     splits: Splits
     queried: BagSet  # the job's data, or the new bags
     bags: Ints  # where in `queried` the queries are
+    kept: Ints  # where in the job's data the pool's bags are, up to any new bags
+    units: Units  # of the pool
     warnings: tuple[str, ...] = ()
+
+    @classmethod
+    def of(
+        cls,
+        data: BagSet,
+        kept: Ints,
+        target: Target,
+        splits: Splits,
+        units: Units,
+        warnings: tuple[str, ...],
+    ) -> Plan:
+        """For a protocol that tests some of the data's own bags."""
+        pool = _only(data, kept)
+        warnings = (*units.notices(pool, splits), *warnings)
+        queries = kept[splits.queries]
+        return cls(units.as_groups_of(pool), target, splits, data, queries, kept, units, warnings)
 
 
 @dataclass(frozen=True)
@@ -61,9 +90,12 @@ class HoldOut:
     ----------
     index : int, default=0
         The bag's position, counted from 0.
+    grouped : bool, optional
+        Unless this is False, the bag's copies and the rest of its group are not learned from.
     """
 
     index: int = 0
+    grouped: bool | None = None
 
     def __str__(self) -> str:
         return f"the bag at position {self.index} held out"
@@ -73,25 +105,28 @@ class HoldOut:
         Parameter("index", "The held-out bag", "", int, 0, minimum=0, maximum=last).check(
             self.index
         )
-        _target(data, self._training(data), positive_label)
+        GROUPED.check(self.grouped)
+        _target(data, np.setdiff1d(_labelled(data), [self.index]), positive_label)
 
-    def plan(self, data: BagSet, positive_label: Any, seed: int) -> Plan:
-        training = self._training(data)
-        known = _target(data, training, positive_label)
+    def plan(self, data: BagSet, positive_label: Any, seed: int, monitor: Monitor) -> Plan:
+        others = np.setdiff1d(_labelled(data), [self.index])
+        training = others if self.grouped is False else self._strangers(data, others, monitor)
         kept = np.union1d(training, [self.index])
         query = np.searchsorted(kept, [self.index])
-        splits = Splits.holding_out(query, len(kept))
-        return Plan(
-            _only(data, kept),
-            known.with_unknown(query),
-            splits,
-            data,
-            np.array([self.index]),
-            _left_out(len(data) - len(kept)) + _straddling(group_numbers(data, kept), splits),
-        )
+        target = _target(data, training, positive_label).with_unknown(query)
+        notes = _left_out(len(data) - len(others) - 1)
+        if mates := len(others) - len(training):
+            notes += (MATES_LEFT_OUT(count=mates),)
+        units = Units.of(data, kept, target.codes, monitor)
+        return Plan.of(data, kept, target, Splits.holding_out(query, len(kept)), units, notes)
 
-    def _training(self, data: BagSet) -> Ints:
-        return np.setdiff1d(_labelled(data), [self.index])
+    def _strangers(self, data: BagSet, others: Ints, monitor: Monitor) -> Ints:
+        """Those outside the bag's unit, unless they all have one label."""
+        assert data.labels is not None
+        bags = np.append(others, self.index)
+        units = Units.of(data, bags, np.full(len(bags), UNKNOWN), monitor).numbers
+        strangers = others[units[:-1] != units[-1]]
+        return strangers if len(set(data.labels[strangers].tolist())) > 1 else others
 
 
 @dataclass(frozen=True)
@@ -100,11 +135,12 @@ class LeaveOneOut:
 
     Parameters
     ----------
-    grouped : bool, default=False
-        Holds out all the bags of a group, such as a patient, at once.
+    grouped : bool, optional
+        By default the bags of a group, such as a patient, are held out together, and so are copies
+        of a bag. False splits them up, which flatters the scores. True insists on groups.
     """
 
-    grouped: bool = GROUPED.default
+    grouped: bool | None = None
 
     def __str__(self) -> str:
         return "leave-one-group-out" if self.grouped else "leave-one-out"
@@ -114,15 +150,14 @@ class LeaveOneOut:
         if GROUPED.check(self.grouped):
             _require_groups(data, 2, "grouped")
 
-    def plan(self, data: BagSet, positive_label: Any, seed: int) -> Plan:
+    def plan(self, data: BagSet, positive_label: Any, seed: int, monitor: Monitor) -> Plan:
         bags = _labelled(data)
         target = _target(data, bags, positive_label)
+        units = Units.of(data, bags, target.codes, monitor)
         splits = Splits.leave_one_out(len(bags))
-        groups = group_numbers(data, bags)
-        if self.grouped:
-            splits = Splits.of(groups, len(bags))
-        notes = _left_out(len(data) - len(bags)) + _straddling(groups, splits)
-        return Plan(_only(data, bags), target, splits, data, bags, notes)
+        if self.grouped is not False and not units.are_single_bags:
+            splits = Splits.of(units.numbers, len(bags))
+        return Plan.of(data, bags, target, splits, units, _left_out(len(data) - len(bags)))
 
 
 @dataclass(frozen=True)
@@ -137,13 +172,14 @@ class KFold:
         The number of parts.
     repeats : int, default=1
         How often to do it, each time with new parts.
-    grouped : bool, default=False
-        Keeps all the bags of a group, such as a patient, in one part.
+    grouped : bool, optional
+        By default the bags of a group, such as a patient, are held out together, and so are copies
+        of a bag. False splits them up, which flatters the scores. True insists on groups.
     """
 
     folds: int = FOLDS.default
     repeats: int = REPEATS.default
-    grouped: bool = GROUPED.default
+    grouped: bool | None = None
 
     def __str__(self) -> str:
         times = "" if self.repeats == 1 else f"{self.repeats} × "
@@ -166,19 +202,23 @@ class KFold:
                 "folds",
             )
 
-    def plan(self, data: BagSet, positive_label: Any, seed: int) -> Plan:
+    def plan(self, data: BagSet, positive_label: Any, seed: int, monitor: Monitor) -> Plan:
         bags = _labelled(data)
         target = _target(data, bags, positive_label)
-        groups = group_numbers(data, bags)
-        kept_whole = groups if self.grouped else None
-        splits = stratified_splits(target.codes, kept_whole, self.folds, self.repeats, seed)
+        units = Units.of(data, bags, target.codes, monitor)
+        whole = None if self.grouped is False or units.are_single_bags else units.numbers
+        folds = self.folds if whole is None else min(self.folds, units.count)
+        splits = stratified_splits(target.codes, whole, folds, self.repeats, seed)
         notes = _left_out(len(data) - len(bags)) + tuple(
             f"The class {label!r} has fewer bags ({count}) than there are folds."
             for label, count in data.class_counts().items()
             if count < self.folds and not target.classes.are_numbers
         )
-        notes += _straddling(groups, splits)
-        return Plan(_only(data, bags), target, splits, data, bags, notes)
+        if folds < self.folds:
+            notes += (FEWER_FOLDS(count=folds),)
+        if splits.repeats < self.repeats:
+            notes += (FEWER_REPEATS(count=splits.repeats),)
+        return Plan.of(data, bags, target, splits, units, notes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -203,19 +243,26 @@ class NewBags:
         _target(data, _labelled(data), positive_label)
         matched_features(self.new[:1], data.feature_names, data.n_features)
 
-    def plan(self, data: BagSet, positive_label: Any, seed: int) -> Plan:
+    def plan(self, data: BagSet, positive_label: Any, seed: int, monitor: Monitor) -> Plan:
         training = _labelled(data)
         known = _target(data, training, positive_label)
         new = matched_features(self.new, data.feature_names, data.n_features)
         pool, bags = _only(data, training).followed_by(new), np.arange(len(new))
-        if data.groups is not None:  # for inner folds, which never read those of the new bags
-            pool = replace(pool, groups=np.resize(data.groups[training], len(pool)))
-        notes = _left_out(len(data) - len(training))
-        if extra := self.new.n_features - new.n_features:
-            notes += (f"Features that only the new bags have were ignored: {extra}.",)
+        pool = replace(pool, groups=_groups_of_both(data, training, new))
         target = known.with_unknown(np.full(len(new), len(known)))
         splits = Splits.holding_out(bags + len(training), len(pool))
-        return Plan(pool, target, splits, self.new, bags, notes)
+        everyone = np.arange(len(pool))
+        units = Units.joining(group_numbers(pool, everyone), everyone, target.codes)
+        # Without labels, there is no score that a copy could flatter.
+        if new.labels is not None and not is_absent(data.store):
+            units = Units.of(pool, everyone, target.codes, monitor)
+        notes = (*units.notices(pool, splits), *_left_out(len(data) - len(training)))
+        if extra := self.new.n_features - new.n_features:
+            notes += (f"Features that only the new bags have were ignored: {extra}.",)
+        # A model learns the same whatever it is to classify, so new bags join no training bags.
+        if not (seen := Units.of(data, training, known.codes, monitor)).are_single_bags:
+            pool = replace(pool, groups=np.resize(seen.numbers, len(pool)))
+        return Plan(pool, target, splits, self.new, bags, training, units, notes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -238,6 +285,24 @@ class GivenSplits:
     data: BagSet | None = field(default=None, init=False, repr=False)
 
     @classmethod
+    def test_on(cls, column: str, value: Any, *, grouped: bool | None = None) -> GivenSplits:
+        """Test on the bags that have one value in a column, such as a site, and train on the rest.
+
+        Parameters
+        ----------
+        column : str
+            One of the data's `bag_columns`.
+        value : str or number
+        grouped : bool, optional
+            Unless this is False, a bag that shares a group with a test bag is not learned from.
+
+        Returns
+        -------
+        GivenSplits
+        """
+        return cls([ColumnValue(column, str(value), GROUPED.check(grouped))])
+
+    @classmethod
     def already_read(cls, sources: Any, splits: tuple[Split, ...], data: BagSet) -> GivenSplits:
         protocol = cls(sources)
         vars(protocol).update(splits=splits, data=data)
@@ -251,6 +316,8 @@ class GivenSplits:
         return self.already_read(sources, splits, data)
 
     def __str__(self) -> str:
+        if self.splits and all(isinstance(each, ColumnValue) for each in self.sources):
+            return f"tested on {' and on '.join(map(str, self.sources))}"
         names = [Path(each).name for each in self.sources if self.splits and is_named(each)]
         if len(names) == 1:
             return f"given splits ({names[0]})"
@@ -286,7 +353,7 @@ class GivenSplits:
     def check(self, data: BagSet, positive_label: Any) -> None:
         _target(data, self.read_for(data).seen, positive_label)
 
-    def plan(self, data: BagSet, positive_label: Any, seed: int) -> Plan:
+    def plan(self, data: BagSet, positive_label: Any, seed: int, monitor: Monitor) -> Plan:
         given = self.read_for(data)
         kept = given.pool_bags()
         known, unseen = _target(data, given.seen, positive_label), np.setdiff1d(kept, given.seen)
@@ -295,7 +362,8 @@ class GivenSplits:
         if left_out := len(data) - len(kept):
             notes += (f"Bags with no label or no part in the splits were left out: {left_out}.",)
         target = known.with_unknown(np.searchsorted(given.seen, unseen))
-        return Plan(_only(data, kept), target, splits, data, kept[splits.queries], notes)
+        units = Units.of(data, kept, target.codes, monitor)
+        return Plan.of(data, kept, target, splits, units, notes)
 
     def folds(self) -> Splits:
         sources = np.repeat(np.arange(len(self.splits)), [len(each.parts) for each in self.splits])
@@ -334,16 +402,27 @@ def _require_groups(data: BagSet, at_least: int, setting: str) -> None:
         )
 
 
-def _straddling(groups: Ints | None, splits: Splits) -> tuple[str, ...]:
-    if groups is None:
-        return ()
-    homes = np.unique(np.column_stack([groups, splits.folds[0]]), axis=0)[:, 0]
-    if not (count := int((np.bincount(homes) > 1).sum())):
-        return ()
-    return (
-        f"Groups with bags on both sides of a fold: {count}. That can flatter the scores, "
-        "so keep groups together.",
-    )
+def with_groups_whole(protocol: Protocol, data: BagSet) -> tuple[Protocol, tuple[str, ...]]:
+    """A cross-validation that leaves it open goes by the data's groups. Also says what changed."""
+    if not isinstance(protocol, KFold | LeaveOneOut) or protocol.grouped is not None:
+        return protocol, ()
+    groups = group_numbers(data, _labelled(data))
+    if groups is None or not groups.any():
+        return protocol, ()
+    count = int(groups.max()) + 1
+    if isinstance(protocol, KFold) and count < FOLDS.check(protocol.folds):
+        return replace(protocol, folds=count, grouped=True), (FEWER_FOLDS(count=count),)
+    return replace(protocol, grouped=True), ()
+
+
+def _groups_of_both(data: BagSet, training: Ints, new: BagSet) -> Array | None:
+    """As text, in which one file's 7 is another's 7.0."""
+    if data.groups is None and new.groups is None:
+        return None
+    ours = [None] * len(training) if data.groups is None else data.groups[training].tolist()
+    theirs = [None] * len(new) if new.groups is None else new.groups.tolist()
+    names = ["" if each is None or each != each else str(each) for each in (*ours, *theirs)]
+    return np.array([name.removesuffix(".0") for name in names])
 
 
 def _left_out(count: int) -> tuple[str, ...]:

@@ -1,92 +1,32 @@
 """`Result`: what a run found, and what that cost."""
 
-from dataclasses import dataclass, field
-from functools import partial
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
+from engine.data.bag_facts import Categories
 from engine.data.bags import BagSet
+from engine.data.folds import group_numbers
 from engine.data.splits import Splits
-from engine.data.targets import Classes, read_numbers
+from engine.data.targets import UNKNOWN, Classes, Target, read_numbers
 from engine.methods.contract.answers import Answers
 from engine.methods.contract.blend import Blend
 from engine.methods.registry import METHODS
 from engine.runtime.arrays import Array, Bools, Floats, Ints
 from engine.runtime.counters import Work
+from engine.runtime.notices import Notice, doubts_among
 from .decisions.thresholds import USUAL
 from .job import Job
-
-HEADLINE = {
-    "accuracy": "Accuracy",
-    "balanced_accuracy": "Balanced accuracy",
-    "auc": "AUC",
-    "sensitivity": "Sensitivity",
-    "specificity": "Specificity",
-    "brier": "Brier score",
-    "r2": "R²",
-    "rmse": "RMSE",
-    "mae": "MAE",
-    "spearman": "Spearman",
-}
-
-
-@dataclass(frozen=True, eq=False)
-class Spread:
-    """Sample standard deviations: over the repeats or, with one repeat, over its folds."""
-
-    over: str  # "repeats" or "folds"
-    accuracy: float
-    balanced_accuracy: float
-    auc: float | None
-    precision: Floats
-    recall: Floats
-    f1: Floats
-    brier: float | None = None
-    sensitivity: float | None = None  # this and the next are None unless there are two classes
-    specificity: float | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class Scores:
-    """Each from 0 to 1: pooled over a repeat's predictions, then averaged over the repeats."""
-
-    accuracy: float
-    balanced_accuracy: float
-    auc: float | None  # None unless at least two classes occur
-    confusion: Ints  # true class x predicted class, in the first repeat
-    precision: Floats  # per class; this and the next two are 0 where they would divide by 0
-    recall: Floats
-    f1: Floats
-    baseline: float  # the accuracy of always naming the commonest class of the scored bags
-    spread: Spread | None  # None unless the job is k-fold or has several given folds
-    brier: float  # the mean squared error of the probabilities; with many classes, up to 2
-    sensitivity: float | None  # this and the next are None unless there are two classes
-    specificity: float | None
-
-
-@dataclass(frozen=True)
-class NumberSpread:
-    """As `Spread`. None where fewer than two folds or repeats have the score."""
-
-    over: str
-    r2: float | None
-    rmse: float | None
-    mae: float | None
-    spearman: float | None
-
-
-@dataclass(frozen=True)
-class NumberScores:
-    """Of a regression: pooled over a repeat's predictions, then averaged over the repeats."""
-
-    r2: float | None  # None if all the scored bags have one label
-    rmse: float
-    mae: float
-    spearman: float | None  # None as above, or if all the predictions are the same
-    baseline_rmse: float  # this and the next: of always naming the scored bags' mean, whose R² is 0
-    baseline_mae: float
-    spread: NumberSpread | None
+from .protocols import GivenSplits, KFold
+from .scores.bootstrap import Interval
+from .scores.by_column import Breakdown, columns_named_in
+from .scores.by_group import GroupScores
+from .scores.classes import Scores
+from .scores.headline import intervals_of, scores_of
+from .scores.numbers import NumberScores
+from .scores.tested import Tested
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,6 +49,8 @@ class Result:
         Each has `predictions`, `probabilities`, `scores` and, from Citation KNN, `votes`.
     splits : Splits
         The folds.
+    units : ndarray
+        Per row, a number that it shares with the bags of its group and with its copies.
     scores : Scores, NumberScores or None
         With `accuracy`, `balanced_accuracy`, `auc`, `confusion`, `precision`, `recall`, `f1`,
         `baseline`, `spread`, `brier`, `sensitivity` and `specificity`. In a regression, with
@@ -121,6 +63,7 @@ class Result:
     posted : dict
         What the method last showed in the live view.
     warnings : tuple of str
+        Its `doubts` are those of them that say why a score may be too high or too low.
     chosen : tuple of dict
         With tuning, the settings that each fold chose, repeat by repeat.
     estimator : estimator or None
@@ -129,6 +72,15 @@ class Result:
         If the job has a threshold, that of each fold, repeat by repeat.
     intervals : dict
         The 95% interval (low, high) of each headline score, by a bootstrap over groups or bags.
+    by : dict of Breakdown
+        For each of the job's `by` columns, and for any other that alone predicts the label: the
+        scores of its `values`, those `within` its values, and what it would score `alone`.
+    group_scores : GroupScores or None
+        If the bags have groups, the `scores` and `intervals` with one answer for each group.
+    unfamiliar : ndarray or None
+        For new bags, whether each is unlike the training bags, so that its prediction means little.
+    margin : float or None
+        For new bags' numbers: a prediction plus or minus this is its 90% interval.
     """
 
     job: Job
@@ -138,7 +90,7 @@ class Result:
     truth: Ints
     repeats: tuple[Answers, ...]
     splits: Splits
-    scores: Scores | NumberScores | None
+    units: Ints
     work: Work
     seconds: float
     compile_seconds: float
@@ -146,14 +98,83 @@ class Result:
     warnings: tuple[str, ...]
     chosen: tuple[dict[str, Any], ...] = ()
     thresholds: tuple[float, ...] = ()
-    intervals: dict[str, tuple[float, float]] = field(default_factory=dict)
     estimator: Any = None
+    unfamiliar: Bools | None = None
+    margin: float | None = None
 
-    def __getattribute__(self, name: str) -> Any:
-        """Scoring can take longer than a small run, so a run leaves it until it is asked for."""
-        if isinstance(value := super().__getattribute__(name), partial):
-            value = vars(self)[name] = value()
-        return value
+    # Scoring can take longer than a small run, so a run leaves it until it is asked for.
+
+    @cached_property
+    def scores(self) -> Scores | NumberScores | None:
+        return scores_of(self.scored) if len(self.scored) else None
+
+    @cached_property
+    def intervals(self) -> dict[str, Interval]:
+        # Without the bags' labels, a project has lost their groups too.
+        return {} if self.queried.labels is None else intervals_of(self.scored)
+
+    @cached_property
+    def by(self) -> dict[str, Breakdown]:
+        names = dict.fromkeys([*self.job.by, *columns_named_in(self.warnings)])
+        return {
+            name: Breakdown.of(self.scored, self.categories(name)) for name in names if self.scores
+        }
+
+    @cached_property
+    def group_scores(self) -> GroupScores | None:
+        groups = group_numbers(self.queried, self.bags[self.truth != UNKNOWN])
+        if groups is None or len(groups) == 0:
+            return None
+        return GroupScores.of(self.scored, groups, self._row_thresholds())
+
+    def with_scores(self) -> Self:
+        """Works all the scores out now, as a worker thread does for the window."""
+        for name in ("scores", "intervals", "by", "group_scores"):
+            getattr(self, name)
+        return self
+
+    @cached_property
+    def scored(self) -> Tested:
+        """The rows whose label is known, which are what the scores go by."""
+        protocol, numbers = self.job.protocol, self.numbers if self.job.is_regression else None
+        is_given = isinstance(protocol, GivenSplits)
+        every_row = Tested(
+            Target(self.classes, self.truth, numbers),
+            self.repeats,
+            self.folds,
+            self.tested,
+            self.units,
+            is_cross_validation=self.splits.is_cross_validation
+            or (isinstance(protocol, GivenSplits) and not protocol.keeps_tests_apart),
+            has_large_folds=(is_given or isinstance(protocol, KFold)) and np.ptp(self.folds[0]) > 0,
+            seed=self.job.seed,
+        )
+        return every_row.rows(np.flatnonzero(self.truth != UNKNOWN))
+
+    def categories(self, column: str) -> Categories:
+        """The values that the `scored` rows have in one of the bag columns."""
+        return Categories.of(self.queried.bag_columns[column][self.bags[self.truth != UNKNOWN]])
+
+    def _row_thresholds(self) -> Floats | None:
+        """Repeats x `scored` rows: the threshold of the fold that answered."""
+        if not self.thresholds:
+            return None
+        of_fold = dict(zip(self.splits.fold_names(), self.thresholds, strict=True))
+        rows = np.flatnonzero(self.truth != UNKNOWN).tolist()
+        repeats = range(len(self.repeats))
+        return np.array([[of_fold[self.splits.fold_of(at, row)] for row in rows] for at in repeats])
+
+    @property
+    def prediction_intervals(self) -> Floats | None:
+        """Rows x (low, high): for new bags' numbers, where 90% of the true values lie."""
+        if self.margin is None:
+            return None
+        return np.asarray(self.answers.predictions[:, None] + [-self.margin, self.margin])
+
+    @property
+    def doubts(self) -> tuple[Notice, ...]:
+        """The warnings that cast doubt on the scores."""
+        return doubts_among(self.warnings)
 
     @property
     def class_scores(self) -> Scores | None:

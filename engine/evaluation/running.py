@@ -1,13 +1,16 @@
 """Runs a job. Importing this loads numba and scikit-learn, which takes about a second."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from engine.data.absent import require_values
-from engine.data.targets import AS_NUMBERS, UNKNOWN, read_numbers
-from engine.methods.contract.answers import Answers
+from engine.data.balanced_splits import BalancedSplits
+from engine.data.splits import places_by_number
+from engine.data.targets import UNKNOWN, read_numbers
+from engine.methods.contract.answers import Answers, in_bag_order
 from engine.methods.contract.capabilities import SharesFolds
 from engine.methods.registry import METHODS
 from engine.runtime.arrays import Ints
@@ -19,11 +22,11 @@ from .fold_choices import Choices, answer_with_choices
 from .given.folds import GivenFolds
 from .job import Job
 from .memory_check import require_memory
-from .no_signal import no_signal, no_signal_in_numbers
-from .overlap import overlap_warnings
-from .protocols import Plan
+from .new_bags.checks import checks_from
+from .planning import plan_of
+from .protocols import NewBags, Plan
 from .result import Race, Result
-from .scoring import scored
+from .score_warnings import with_warnings
 
 
 def run(job: Job, monitor: Monitor | None = None) -> Result:
@@ -54,7 +57,7 @@ def run(job: Job, monitor: Monitor | None = None) -> Result:
     require_values(job.data.store)
     monitor = monitor or Monitor()
     method = METHODS[job.method]
-    plan = job.protocol.plan(job.data, job.positive_label, job.seed)
+    plan = plan_of(job, monitor)
     choices = Choices()
     require_dask(job.scheduler)
     require_memory(job, plan)
@@ -63,23 +66,41 @@ def run(job: Job, monitor: Monitor | None = None) -> Result:
         if _folds_choose(job, plan):
             repeats, choices = answer_with_choices(job, plan, monitor)
         else:
-            answer_folds = job.estimator().answer_folds
-            repeats = answer_folds(plan.pool, plan.target, plan.splits, monitor, job.scheduler)
+            repeats = _answer_folds(job, plan, monitor)
             if job.threshold is not None:
                 rule = Rule(threshold=float(job.threshold))
                 repeats = [rule.applied(each, plan.target.classes.positive) for each in repeats]
                 choices = Choices((), (float(job.threshold),) * len(plan.splits.fold_names()))
-    return result_of(job, plan, repeats, stopwatch, choices)
+    result = result_of(job, plan, repeats, stopwatch, choices)
+    if not isinstance(job.protocol, NewBags):
+        return result
+    training, settings = np.arange(len(plan.kept)), next(iter(choices.settings), {})
+    bags, target = plan.pool[training], plan.target[training]
+    return checks_from(job, settings, bags, target, monitor).applied(result, monitor)
 
 
 def _folds_choose(job: Job, plan: Plan) -> bool:
     """A fixed threshold is applied fold by fold, for live views, unless the folds share work."""
     if job.tune or job.learns_rule or isinstance(plan.splits, GivenFolds):
         return True
-    if job.threshold is None:
-        return False
+    return job.threshold is not None and not _folds_share_work(job, plan)
+
+
+def _folds_share_work(job: Job, plan: Plan) -> bool:
     method = job.estimator()
-    return not (isinstance(method, SharesFolds) and method.shares_folds(plan.pool, plan.splits))
+    return isinstance(method, SharesFolds) and method.shares_folds(plan.pool, plan.splits)
+
+
+def _answer_folds(job: Job, plan: Plan, monitor: Monitor) -> list[Answers]:
+    answer = partial(job.estimator().answer_folds, plan.pool, plan.target)
+    if not (isinstance(plan.splits, BalancedSplits) and _folds_share_work(job, plan)):
+        return answer(plan.splits, monitor, job.scheduler)
+    partitions, answering = plan.splits.as_partitions()
+    answers = answer(partitions, monitor, job.scheduler)
+    return [
+        in_bag_order([(bags, answers[row[bags[0]]].rows(bags)) for bags in places_by_number(row)])
+        for row in answering
+    ]
 
 
 def result_of(
@@ -91,24 +112,7 @@ def result_of(
     estimator: Any = None,
 ) -> Result:
     monitor = stopwatch.monitor
-    truth, strangers = truth_of(plan)
-    warnings = (*overlap_warnings(job, plan, monitor), *plan.warnings, *monitor.notes)
-    if job.is_regression:
-        warnings = (AS_NUMBERS,) * (job.task is None) + warnings
-        warnings += no_signal_in_numbers(job.method, read_numbers(labels_of(plan)), repeats)
-    else:
-        warnings += _one_class(repeats, truth)
-        warnings += no_signal(job, truth, repeats, plan.target.classes)
-    if strangers:
-        odd = (
-            "The label {!r} is no number"
-            if job.is_regression
-            else "No training bag has the label {!r}"
-        )
-        warnings += (
-            f"{odd.format(strangers[0])}. Bags with such labels "
-            f"({len(strangers)}) are left out of the scores.",
-        )
+    truth, unknown_labels = truth_of(plan)
     result = Result(
         job,
         plan.queried,
@@ -117,29 +121,16 @@ def result_of(
         truth,
         tuple(repeats),
         plan.splits,
-        None,
+        plan.units.numbers[plan.splits.queries],
         monitor.snapshot(),
         stopwatch.seconds,
         stopwatch.compile_seconds,
         monitor.posted,
-        warnings,
+        (*plan.warnings, *job.notices, *monitor.notes),
         *choices,
         estimator=estimator,
     )
-    return scored(result)
-
-
-def _one_class(repeats: Sequence[Answers], truth: Ints) -> tuple[str, ...]:
-    for answers in repeats:
-        if len(answers.codes) > 1 and len(np.unique(answers.codes)) == 1:
-            warning = f"Every bag was predicted as {answers.predictions.tolist()[0]!r}"
-            if len(np.unique(truth[truth != UNKNOWN])) < 2:  # which may well be right
-                return (f"{warning}.",)
-            return (
-                f"{warning}, so the method does not tell the classes apart. "
-                "Try other settings or scaling.",
-            )
-    return ()
+    return with_warnings(result, unknown_labels, monitor)
 
 
 def truth_of(plan: Plan) -> tuple[Ints, list[Any]]:

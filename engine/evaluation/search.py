@@ -24,11 +24,11 @@ from engine.runtime.monitor import ChildMonitor, Monitor
 from .given.folds import GivenFolds
 from .job import Job
 from .memory_check import require_memory
+from .planning import plan_of
 from .protocols import HoldOut, Plan
 from .running import labels_of, truth_of
 from .tuning.grid import Grid, default_axes
-from .tuning.nested import validation_splits
-from .tuning.tasks import outcomes
+from .tuning.tasks import outcomes, splits_that_test
 
 
 def search(
@@ -57,7 +57,7 @@ def search(
     require_values(job.data.store)
     watched = monitor or Monitor(traced=False)
     checked = _checked(job, default_axes(job) if axes is None else axes)
-    plan = job.protocol.plan(job.data, job.positive_label, job.seed)
+    plan = plan_of(job, watched)
     is_given = isinstance(plan.splits, GivenFolds)
     parts = _validations(job, plan) if is_given else [(plan, _asked_target(plan))]
     if isinstance(job.protocol, HoldOut) or not all(_can_score(truth) for _, truth in parts):
@@ -124,11 +124,14 @@ def _validations(job: Job, plan: Plan) -> list[tuple[Plan, Target]]:
         if not len(validation):
             splits = inner_splits(target.codes, group_numbers(plan.pool, bags), job.seed)
         else:
-            splits = validation_splits(job, np.arange(len(training), len(bags)), len(bags))
+            places = np.arange(len(training), len(bags))
+            splits = splits_that_test(places, len(bags), job.estimator())
             truth.codes[: len(training)] = UNKNOWN
         if splits is None:
             raise SettingsError("The training bags are too few for a search.")
-        parts.append((Plan(plan.pool, target, splits, plan.pool, bags), truth[splits.queries]))
+        parts.append(
+            (replace(plan, target=target, splits=splits, bags=bags), truth[splits.queries])
+        )
     return parts
 
 

@@ -5,16 +5,23 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import numpy as np
+
 from engine import VERSION
 from engine.data.absent import knows_shape
-from engine.evaluation.decisions.thresholds import FIXED, PICKED_ON_TEST_BAGS
-from engine.evaluation.intervals.bootstrap import RESAMPLES
+from engine.data.balanced_splits import BalancedSplits
+from engine.evaluation.decisions.thresholds import FIXED
+from engine.evaluation.given.sources import ColumnValue
 from engine.evaluation.protocols import GivenSplits, HoldOut, KFold, LeaveOneOut
 from engine.evaluation.result import Result
-from engine.evaluation.tuning.grid import OPTIMISTIC
+from engine.evaluation.scores.auc import rankings
+from engine.evaluation.scores.bootstrap import CROSS_VALIDATION_WIDENING, RESAMPLES
+from engine.evaluation.scores.headline import headline_values
+from engine.evaluation.units import COPIES_KEPT_TOGETHER
 from engine.methods.contract.parameters import Parameter
 from engine.methods.registry import METHODS
-from .score_words import chosen_on, headline_scores, interval_text, resampled, score_text
+from .breakdowns import within_scores
+from .score_words import chosen_on, how_chosen, in_per_cent, interval_text, resampled, score_text
 
 _PLATT = (
     'J. Platt, "Probabilistic Outputs for Support Vector Machines and Comparisons to Regularized '
@@ -97,44 +104,60 @@ def methods_text(result: Result) -> tuple[str, list[str]]:
         positive = result.classes.values[result.classes.positive]
         how = f"{wanted.value:.3g}"
         if wanted.kind != FIXED:
-            how = f"chosen for {wanted.aim} on {chosen_on(job)}"
+            how = how_chosen(result)
         sentences.append(f"The threshold for the class {positive} was {how}.")
     if len(result.repeats) > 1:
         sentences.append(f"Scores are means over the {len(result.repeats)} repeats.")
+    sentences += _auc_sentences(result)
     if result.intervals:
         count, noun = resampled(result)
+        allowance = "with the trained models held fixed"
+        if result.scored.is_cross_validation:
+            allowance = (
+                f"and widened by a factor of {CROSS_VALIDATION_WIDENING:g} for the dependence "
+                "between the folds"
+            )
         sentences.append(
             f"The 95% confidence intervals (CI) are bias-corrected and accelerated bootstrap "
             f"intervals{cite(_EFRON)}, from {RESAMPLES:,} resamples of the {count:,} tested "
-            f"{noun}, with the trained models held fixed."
+            f"{noun}, {allowance}."
         )
+        if any(_is_perfect(result, name) for name in result.intervals):
+            sentences.append("A score of 0% or 100% has Clopper and Pearson’s bound instead.")
         sentences += _findings(result)
-    if OPTIMISTIC in result.warnings:
-        sentences.append(
-            "The settings were picked on the tested bags, so the scores are optimistic."
-        )
-    if PICKED_ON_TEST_BAGS in result.warnings:
-        sentences.append(
-            "The threshold was picked on the tested bags, so the scores are optimistic."
-        )
+        sentences += [
+            f"The {title} was {value} (95% CI {interval})."
+            for title, value, interval in within_scores(result)
+        ]
+    sentences += [doubt.fact for doubt in result.doubts]
     return " ".join(sentences), references
 
 
 def protocol_sentences(result: Result) -> Iterator[str]:
     job, protocol = result.job, result.job.protocol
     if isinstance(protocol, KFold):
-        times = f", repeated {protocol.repeats} times" * (protocol.repeats > 1)
-        groups = ", with all the bags of a group in one fold" * protocol.grouped
-        kind = "stratified " * (not job.is_regression) + f"{protocol.folds}-fold"
+        times = f", repeated {len(result.repeats)} times" * (len(result.repeats) > 1)
+        groups = ", with all the bags of a group in one fold" if protocol.grouped else ""
+        kind = "stratified " * (not job.is_regression) + f"{result.folds.max() + 1}-fold"
         yield f"Performance was estimated by {kind} cross-validation{times}{groups}."
     elif isinstance(protocol, LeaveOneOut):
         yield f"Performance was estimated by {protocol} cross-validation."
     elif isinstance(protocol, GivenSplits):
         yield f"The split was given in advance, with {protocol.sizes}."
+        for each in (each for each in protocol.sources if isinstance(each, ColumnValue)):
+            yield f"The test bags were those with {each}."
     elif isinstance(protocol, HoldOut):
         yield "One bag was held out, and classified by a model of the others."
     else:
         yield f"A model of all the labelled bags was applied to {len(result.bags):,} new bags."
+    if COPIES_KEPT_TOGETHER.is_among(result.warnings):
+        yield "Copies and near copies of a bag were held out together."
+    if isinstance(result.splits, BalancedSplits):
+        unit = "bag" if resampled(result)[1] == "bags" else "group"
+        yield (
+            f"So that the training classes were not tilted against the held-out bags, one random "
+            f"{unit} of each other class was also left out of each fold’s training."
+        )
     steps = ["Feature scaling"] * (job.settings.get("scaling", "none") != "none")
     steps += ["the filling of missing values"] * (
         job.data.has_missing or result.queried.has_missing
@@ -143,8 +166,26 @@ def protocol_sentences(result: Result) -> Iterator[str]:
         yield f"{words[0].upper()}{words[1:]} used the training bags only."
 
 
+def _auc_sentences(result: Result) -> list[str]:
+    """How the AUC was put together from the folds, if there are several."""
+    if getattr(result.scores, "auc", None) is None:
+        return []
+    first = next(result.scored.each_repeat())
+    if not np.ptp(first.folds):
+        return []
+    found = rankings(first.truth, first.answers.scores, first.folds)
+    if any(each.strata.any() for each in found):
+        return ["The AUC compares only bags of the same fold; other scores pool the folds."]
+    return ["All scores, the AUC included, pool the folds’ predictions."]
+
+
+def _is_perfect(result: Result, name: str) -> bool:
+    is_share = in_per_cent(name) or name == "auc"
+    return is_share and getattr(result.scores, name, None) in (0, 1)
+
+
 def _findings(result: Result) -> list[str]:
-    values = headline_scores(result)
+    values = headline_values(result.scores)
     names = {"auc": "AUC", "accuracy": "accuracy", "r2": "R²", "rmse": "RMSE", "mae": "MAE"}
     names["spearman"] = "Spearman correlation"
     if result.job.threshold is not None:

@@ -15,11 +15,15 @@ from engine.data.targets import number_text, read_numbers
 from engine.evaluation.comparison import Comparison
 from engine.evaluation.curves import precision_recall_curves, reliability_curve, roc_curves
 from engine.evaluation.protocols import GivenSplits
-from engine.evaluation.result import HEADLINE, NumberScores, Race, Result, Scores
+from engine.evaluation.result import Race, Result
+from engine.evaluation.scores.classes import Scores
+from engine.evaluation.scores.headline import HEADLINE
+from engine.evaluation.scores.numbers import NumberScores
 from engine.evaluation.tuning.grid import OPTIMISTIC, Grid
 from engine.methods.registry import METHODS
 from engine.runtime.monitor import Monitor
 from engine.runtime.safe_write import PathLike, replacing
+from .breakdowns import score_tables, within_scores
 from .markup import element, numbered, page, picture, plot, scatter, table, warning
 from .methods_text import methods_text, readable_settings, value_words
 from .results import PER_CLASS
@@ -28,8 +32,10 @@ from .score_words import (
     chosen_on,
     coverage,
     headlines,
+    interval_texts,
     main_score,
     main_text,
+    positive_text,
     score_text,
     threshold_text,
     value_name,
@@ -132,7 +138,7 @@ def _setup(result: Result, monitor: Monitor) -> Iterator[str]:
         for each in METHODS[job.method].parameters
     ]
     yield element("h2", "Setup") + table((), rows)
-    yield from (element("p", note) for note in data.warnings)
+    yield from (element("p", note) for note in data.warnings if note not in result.warnings)
     if blend := result.blend:
         yield element("p", blend.sentence) + table(blend.titles(job.is_regression), blend.rows())
     if result.chosen:
@@ -148,17 +154,20 @@ def _labels(result: Result) -> list[tuple[str, Any]]:
         return [("Labels", f"Numbers from {about}{low:g} to {high:g}")]
     return [
         ("Classes", ", ".join(f"{key} ({n:,} bags)" for key, n in counts.items())),
-        ("Positive class", result.classes.values[result.classes.positive]),
+        ("Positive class", positive_text(result)),
     ]
 
 
 def _scores(result: Result, scores: Scores | NumberScores) -> Iterator[str]:
-    rows = [each[1:] for each in headlines(result)]
+    rows = [*(each[1:] for each in headlines(result)), *within_scores(result)]
     yield element("h2", "Scores")
     yield table(("Score", "Value", "95% interval"), [*rows, (*baseline(scores), "")])
     yield element("p", coverage(result))
     if scores.spread:
         yield element("p", f"± is the standard deviation over the {scores.spread.over}.")
+    for each in score_tables(result):
+        yield element("h3", each.title) + table(each.header, each.rows)
+        yield element("p", each.explanation)
     if isinstance(scores, Scores):
         yield from _class_scores(result, scores)
     else:
@@ -209,6 +218,12 @@ def _predictions(result: Result) -> Iterator[str]:
     elif answers.votes is not None:
         columns.append(answers.votes[np.arange(len(result.bags)), codes])
         header.append(f"Votes for {about}")
+    if result.margin is not None:
+        columns.append(interval_texts(result))
+        header.append("90% interval")
+    if result.unfamiliar is not None and result.unfamiliar.any():
+        columns.append(np.where(result.unfamiliar, "yes", ""))
+        header.append("Unlike the training bags")
     yield element("h2", "Predictions" + " in each bag’s first test" * (len(result.repeats) > 1))
     yield table(header, zip(*columns, strict=True))
 

@@ -6,9 +6,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from engine.evaluation.result import HEADLINE, NumberScores, Result
+from engine.evaluation.result import Result
+from engine.evaluation.scores.bootstrap import Interval
+from engine.evaluation.scores.headline import HEADLINE, headline_values
+from engine.evaluation.scores.numbers import NumberScores
 from engine.evaluation.tuning.grid import Grid
 from engine.inspection.key_instances import unused_name
+from engine.runtime.arrays import Array
 from engine.runtime.monitor import Monitor
 from engine.runtime.safe_write import PathLike
 from .instances import carried_by_bags, wants_top_instances, with_top_instances
@@ -89,8 +93,8 @@ def prediction_rows(result: Result) -> Rows:
     kinds = ("probability", "votes" if has_votes else "decision")
     columns = [f"{kind} {label}" for kind in kinds for label in classes]
     columns = ["error"] if result.job.is_regression else columns
-    carried = carried_by_bags(result.queried)
-    header = ["bag", "label", "predicted", *columns, "repeat", "fold"]
+    carried, about_new = carried_by_bags(result.queried), _about_new_bags(result)
+    header = ["bag", "label", "predicted", *columns, "repeat", "fold", *about_new]
     for name in carried:
         header.append(unused_name(name, header))
     yield header
@@ -100,8 +104,18 @@ def prediction_rows(result: Result) -> Rows:
         if result.job.is_regression:
             more = ([None if np.isnan(e) else e] for e in answers.predictions - result.numbers)
         described = zip(result.ids, result.labels, answers.predictions, strict=True)
-        for names, figures, fold, bag in zip(described, more, folds, result.bags, strict=True):
-            yield [*names, *figures, repeat, fold, *(values[bag] for values in carried.values())]
+        last = [*about_new.values(), *(values[result.bags] for values in carried.values())]
+        for names, figures, fold, *rest in zip(described, more, folds, *last, strict=True):
+            yield [*names, *figures, repeat, fold, *rest]
+
+
+def _about_new_bags(result: Result) -> dict[str, Array]:
+    columns: dict[str, Array] = {}
+    if result.prediction_intervals is not None:
+        columns["90% low"], columns["90% high"] = result.prediction_intervals.T
+    if result.unfamiliar is not None:
+        columns["unfamiliar"] = np.where(result.unfamiliar, "yes", "no")
+    return columns
 
 
 def score_rows(result: Result) -> Rows:
@@ -124,6 +138,7 @@ def score_rows(result: Result) -> Rows:
             for code, label in enumerate(result.classes.values):
                 deviation = spread and getattr(spread, name)[code]
                 rows.append([name, label, getattr(scores, name)[code], deviation])
+    rows += _breakdown_rows(result)
     if result.thresholds:
         rows.append(["threshold", None, result.threshold])
     for name in ("all_pairs", "distance_calculations"):
@@ -131,6 +146,20 @@ def score_rows(result: Result) -> Rows:
     rows.append(["seconds", None, result.seconds])
     rows += [[f"Warning: {warning}"] for warning in result.warnings]
     yield from (row + [None] * (6 - len(row)) for row in rows)
+
+
+def _breakdown_rows(result: Result) -> Rows:
+    def rows(scores: dict[str, float], of: str, intervals: dict[str, Interval]) -> Rows:
+        for name, value in scores.items():
+            yield [f"{name} {of}", None, value, None, *intervals.get(name, ())]
+
+    for column, breakdown in result.by.items():
+        for value, (_, scores) in breakdown.values.items():
+            yield from rows(headline_values(scores), f"where {column} is {value}", {})
+        yield from rows(breakdown.within, f"within {column}", breakdown.within_intervals)
+        yield from rows(breakdown.alone, f"of {column} alone", {})
+    if found := result.group_scores:
+        yield from rows(headline_values(found.scores), "of groups", found.intervals)
 
 
 def fold_rows(result: Result) -> Rows:

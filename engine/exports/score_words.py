@@ -5,13 +5,20 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.data.targets import number_text
-from engine.evaluation.decisions.thresholds import FIXED, PICKED_ON_TEST_BAGS
+from engine.evaluation.decisions.thresholds import (
+    FIXED,
+    THRESHOLD_PICKED_ON_TEST_BAGS,
+    TOO_FEW_FOR_AIM,
+)
 from engine.evaluation.given.folds import VALIDATION
-from engine.evaluation.intervals.bootstrap import units_of
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import GivenSplits
-from engine.evaluation.result import HEADLINE, NumberScores, Result, Scores
-from engine.evaluation.tuning.grid import OPTIMISTIC
+from engine.evaluation.result import Result
+from engine.evaluation.scores.bootstrap import Interval
+from engine.evaluation.scores.classes import Scores
+from engine.evaluation.scores.headline import HEADLINE, headline_values
+from engine.evaluation.scores.numbers import NumberScores
+from engine.evaluation.tuning.grid import SETTINGS_PICKED_ON_TEST_BAGS
 
 _NOT_IN_PER_CENT = ("auc", "brier", "r2", "spearman")
 IN_THE_LABELS_UNIT = ("rmse", "mae")
@@ -26,11 +33,6 @@ class Headline(NamedTuple):
     interval: str
 
 
-def headline_scores(result: Result) -> dict[str, float]:
-    values = {name: getattr(result.scores, name, None) for name in HEADLINE}
-    return {name: value for name, value in values.items() if value is not None}
-
-
 def headlines(result: Result) -> list[Headline]:
     spread = result.scores.spread if result.scores else None
     return [
@@ -40,12 +42,13 @@ def headlines(result: Result) -> list[Headline]:
             score_text(name, value, getattr(spread, name, None)),
             interval_text(result, name),
         )
-        for name, value in headline_scores(result).items()
+        for name, value in headline_values(result.scores).items()
     ]
 
 
 def is_optimistic(result: Result) -> bool:
-    return OPTIMISTIC in result.warnings or PICKED_ON_TEST_BAGS in result.warnings
+    kinds = (SETTINGS_PICKED_ON_TEST_BAGS, THRESHOLD_PICKED_ON_TEST_BAGS)
+    return any(kind.is_among(result.warnings) for kind in kinds)
 
 
 def main_score(job: Job) -> str:
@@ -82,13 +85,17 @@ def score_text(name: str, value: float, deviation: float | None = None) -> str:
 
 
 def interval_text(result: Result, name: str) -> str:
-    return " to ".join(score_text(name, end) for end in result.intervals.get(name, ()))
+    return ends_text(name, result.intervals.get(name))
+
+
+def ends_text(name: str, interval: Interval | None) -> str:
+    return " to ".join(score_text(name, end) for end in interval or ())
 
 
 def resampled(result: Result) -> tuple[int, str]:
     """How many units the bootstrap draws from, and whether they are "groups" or "bags"."""
-    units, noun = units_of(result.queried, result.bags[result.truth >= 0])
-    return int(units.max()) + 1, noun
+    count = int(result.scored.units.max()) + 1
+    return count, "bags" if count == len(result.scored) else "groups"
 
 
 def coverage(result: Result) -> str:
@@ -96,11 +103,12 @@ def coverage(result: Result) -> str:
     if not result.intervals:
         return ""
     count, noun = resampled(result)
-    rough = f" With so few {noun} they are rough." if count < _FEW_UNITS else ""
-    return (
-        f"95% intervals, by a bootstrap of the {count:,} tested {noun}: they allow for other test "
-        f"{noun}, not other training {noun}.{rough}"
-    )
+    text = f"95% intervals, by a bootstrap of the {count:,} tested {noun}"
+    if result.scored.is_cross_validation:
+        text += ", widened because these also train each other’s models."
+    else:
+        text += f": they allow for other test {noun}, not other training {noun}."
+    return text + (f" With so few {noun} they are rough." if count < _FEW_UNITS else "")
 
 
 def chosen_on(job: Job) -> str:
@@ -124,9 +132,33 @@ def threshold_text(result: Result) -> str:
         text += f" (the folds’ median; {min(values):.3g} to {max(values):.3g})"
     if wanted.kind == FIXED:
         return text
-    return f"{text}, chosen for {wanted.aim} on {chosen_on(result.job)}"
+    return f"{text}, {how_chosen(result)}"
+
+
+def how_chosen(result: Result) -> str:
+    """Of a threshold that the job does not fix."""
+    wanted, bags = result.job.wanted_threshold, chosen_on(result.job)
+    assert wanted is not None
+    if TOO_FEW_FOR_AIM.is_among(result.warnings):
+        return f"estimated on {bags}, which were too few to promise {wanted.aim}"
+    return f"chosen for {wanted.aim} on {bags}"
 
 
 def value_name(job: Job) -> str:
     """What a bag's value from 0 to 1 may be called."""
     return "Probability" if job.calibrate else "Score"
+
+
+def positive_text(result: Result) -> str:
+    name = str(result.classes.values[result.classes.positive])
+    return (
+        f"{name} (not chosen, but the last in order)"
+        if result.classes.positive_is_arbitrary
+        else name
+    )
+
+
+def interval_texts(result: Result) -> list[str]:
+    """The 90% interval of each predicted number."""
+    assert result.prediction_intervals is not None
+    return [" to ".join(map(number_text, ends)) for ends in result.prediction_intervals]

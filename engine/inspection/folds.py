@@ -1,15 +1,18 @@
 """The folds of a finished run, rebuilt from its job."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
+from engine.data.balanced_splits import BalancedSplits
 from engine.data.stand_in import is_stand_in
-from engine.evaluation.protocols import GivenSplits
+from engine.evaluation.protocols import Plan
 from engine.evaluation.result import Result
 from engine.methods.contract.explanations import RunFold
 from engine.runtime.arrays import Ints
 from engine.runtime.errors import SettingsError
+from engine.runtime.monitor import Monitor
 from .bag_index import BagIndex
 
 
@@ -17,17 +20,25 @@ class Folds:
     """Those of one repeat."""
 
     def __init__(self, result: Result, bag_index: BagIndex, repeat: int) -> None:
-        job = result.job
         self._result, self._bag_index, self._repeat = result, bag_index, repeat
-        self.plan = job.protocol.plan(job.data, job.positive_label, job.seed)
         self.asked: Ints = result.bags + bag_index.first_queried
-        self.numbers: Ints = np.union1d(np.flatnonzero(job.data.labelled), self.asked)
-        if isinstance(job.protocol, GivenSplits):
-            self.numbers = job.protocol.pool_bags()
         self._fold_of: Ints = result.splits.folds[repeat]
-        self.leaves_one_out = result.splits.is_cross_validation and (
-            len(np.unique(self._fold_of)) == len(self._fold_of)
+        self.leaves_one_out = (
+            result.splits.is_cross_validation
+            and not isinstance(result.splits, BalancedSplits)
+            and len(np.unique(self._fold_of)) == len(self._fold_of)
         )
+
+    @cached_property
+    def plan(self) -> Plan:
+        """Only its bags count. The folds are the result's own."""
+        job = self._result.job
+        return job.protocol.plan(job.data, job.positive_label, job.seed, Monitor(traced=False))
+
+    @cached_property
+    def numbers(self) -> Ints:
+        """What the inspector calls each bag of the plan's pool."""
+        return np.union1d(self.plan.kept, self.asked)
 
     def row(self, bag: int) -> int:
         """The bag's row in the result's answers."""

@@ -112,9 +112,9 @@ class Inspector:
             self._explainer(fold).work_ahead(monitor)
 
     def scored_for(self, bags: Ints) -> Ints:
-        """The positive class or, among more than two, each bag's predicted one."""
+        """The positive class if one is known, or else each bag's predicted one."""
         classes = self.result.classes
-        if len(classes) == 2:
+        if classes.has_known_positive:
             return np.full(len(bags), classes.positive)
         return self._answers.codes[np.searchsorted(self.folds.asked, bags)]
 

@@ -27,8 +27,8 @@ def instance_scores(
     Returns
     -------
     list of ndarray
-        An array per bag of `result.bags`. A higher score speaks for the positive class or, among
-        more than two, for the bag's predicted one.
+        An array per bag of `result.bags`. A higher score speaks for the positive class. Among more
+        than two classes, or if none is known to be positive, it speaks for the bag's predicted one.
     """
     from .inspector import Inspector
 
@@ -41,7 +41,9 @@ def instance_scores(
 def scored_labels(result: Result) -> Array:
     """Per classified bag, the class that its instances' scores speak for in the first repeat."""
     classes, codes = result.classes, result.answers.codes
-    return classes.values[np.full_like(codes, classes.positive) if len(classes) == 2 else codes]
+    return classes.values[
+        np.full_like(codes, classes.positive) if classes.has_known_positive else codes
+    ]
 
 
 def top_instances(

@@ -16,6 +16,10 @@ class Gravity(StrEnum):
     DOUBT = "doubt"  # it casts doubt on a score, and goes wherever that score goes
 
 
+class ScoreWarning(UserWarning):
+    """A reason why a score may be too high or too low. It is also in the result's `warnings`."""
+
+
 class Notice(Message):
     """A warning. It is a string, which also knows what it is about.
 

@@ -51,7 +51,7 @@ class CellFolder:
                 os.utime(file)
             if "result" in reader.document:
                 result = get_result(reader.document["result"], {0: job.data}, reader)
-                return replace(result, job=job)
+                return replace(result, job=job).with_scores()
             if time_limit is not None and time_limit <= reader.document["time_limit"]:
                 return time_limit
         return None
@@ -77,6 +77,8 @@ def _name_of(job: Job, monitor: Monitor) -> str:
     deciding = (
         put_job(job, lambda _: 0, Writer()),
         fingerprint(job.data, ChildMonitor(monitor)),
+        {name: values.tolist() for name, values in job.data.bag_columns.items()},
+        job.data.warnings,
         job.scheduler is None,  # which changes the time
         source_digest(),
         [import_module(name).__version__ for name in _LIBRARIES],

@@ -17,9 +17,11 @@ from engine.data.targets import Target, look_like_numbers
 from engine.evaluation.decisions.rule import Rule
 from engine.evaluation.given.marked import TEST_BAGS_LEFT_OUT, marked_test
 from engine.evaluation.job import Job
+from engine.evaluation.new_bags.checks import NewBagChecks, checks_from
 from engine.evaluation.protocols import GivenSplits, LeaveOneOut, NewBags
 from engine.evaluation.result import Result
 from engine.evaluation.task import CLASSIFICATION
+from engine.evaluation.units import Units
 from engine.formats.options import Role
 from engine.methods.registry import METHODS
 from engine.runtime.arrays import Ints
@@ -47,18 +49,24 @@ class Model:
     estimator: BagClassifier[Any]  # fitted
     options: Mapping[str, Any] = field(default_factory=dict)  # for loading new bags
     rule: Rule = field(default_factory=Rule)  # its calibration and threshold
+    checks: NewBagChecks = field(default_factory=NewBagChecks)  # its flags and intervals
 
     def classify(
-        self, new: BagSet, monitor: Monitor | None = None, *, threshold: float | None = None
+        self,
+        new: BagSet,
+        monitor: Monitor | None = None,
+        *,
+        threshold: float | None = None,
+        by: Sequence[str] = (),
     ) -> Result:
-        """A `threshold` from 0 to 1 takes the place of the model's own."""
+        """A `threshold` from 0 to 1 takes the place of the model's own. `by` is as in `Job`."""
         from engine.evaluation.fold_choices import Choices
         from engine.evaluation.running import result_of
         from engine.methods.contract.cross_validation import settling
         from engine.runtime.compiled.stopwatch import Stopwatch
 
         new = as_bags(new)
-        monitor, job = monitor or Monitor(), replace(self.job, protocol=NewBags(new))
+        monitor, job = monitor or Monitor(), replace(self.job, protocol=NewBags(new), by=by)
         rule = self.rule
         if threshold is not None:
             job = replace(job, threshold=threshold)
@@ -66,7 +74,7 @@ class Model:
                 message = "A trained model takes only a number as its threshold."
                 raise SettingsError(message, "threshold")
             rule = replace(rule, threshold=job.threshold)
-        plan = job.protocol.plan(job.data, job.positive_label, job.seed)
+        plan = job.protocol.plan(job.data, job.positive_label, job.seed, monitor)
         # What was done in training is neither work of this run nor work avoided by it.
         pairs = self.estimator.pairs_for_new_bags(new)
         monitor.expect(pairs)
@@ -75,7 +83,8 @@ class Model:
             answers = self.estimator.classify(new, monitor=monitor)
         answers = rule.applied(answers, plan.target.classes.positive)
         choices = Choices((), () if rule.threshold is None else (rule.threshold,))
-        return result_of(job, plan, [answers], stopwatch, choices, estimator=self.estimator)
+        result = result_of(job, plan, [answers], stopwatch, choices, estimator=self.estimator)
+        return self.checks.applied(result, monitor)
 
 
 def train(
@@ -112,7 +121,7 @@ def train(
 
     require_values(job.data.store)
     watcher = monitor or Monitor(traced=False)
-    training, validation, notices = _sides(job, with_test_bags)
+    training, validation, notices = _sides(job, with_test_bags, watcher)
     tell_user(notices, monitor)
     data = job.data if len(training) == len(job.data) else job.data[training]
     watcher.expect(pairs := pairs_between_bags(data.sizes))
@@ -120,16 +129,29 @@ def train(
     settings = {**job.settings, **(_tuned(job, training, validation, watcher) if job.tune else {})}
     # Fewer labels must not turn classes into numbers.
     task = CLASSIFICATION if not job.is_regression and look_like_numbers(data.labels) else job.task
-    used = replace(job, data=data, settings=settings, protocol=LeaveOneOut(), tune=False, task=task)
+    used = replace(
+        job, data=data, settings=settings, protocol=LeaveOneOut(), tune=False, task=task, by=()
+    )
+    grouped = _with_copies_grouped(job, training, watcher)
     watcher.report(f"Training {METHODS[job.method].label}")
     validates = job.learns_rule and len(validation) > 0
-    rule = Rule() if validates else rule_inside(used, {}, data, target, 0, watcher)
+    rule = Rule() if validates else rule_inside(used, {}, grouped, target, 0, watcher)
     with settling(pairs, watcher):
-        estimator = used.estimator().fit(data, monitor=watcher)
+        estimator = used.estimator().fit(grouped, monitor=watcher)
     if validates:
         rule = _rule_on(job.data[validation], estimator, job, watcher)
     plain = plain_options(options or {})
-    return Model(used, estimator, {k: v for k, v in plain.items() if k in CARRIED_OPTIONS}, rule)
+    carried = {name: value for name, value in plain.items() if name in CARRIED_OPTIONS}
+    return Model(used, estimator, carried, rule, checks_from(used, {}, grouped, target, watcher))
+
+
+def _with_copies_grouped(job: Job, bags: Ints, monitor: Monitor) -> BagSet:
+    """These bags, such that the folds inside them keep copies together."""
+    data = job.data
+    assert data.labels is not None
+    codes = Target.of(data.labels[bags], job.positive_label).codes
+    chosen = data if np.array_equal(bags, np.arange(len(data))) else data[bags]
+    return Units.of(data, bags, codes, monitor).as_groups_of(chosen)
 
 
 def tell_user(notices: Sequence[str], monitor: Monitor | None) -> None:
@@ -141,7 +163,7 @@ def tell_user(notices: Sequence[str], monitor: Monitor | None) -> None:
         warnings.warn(notice, stacklevel=3)
 
 
-def _sides(job: Job, with_test_bags: bool) -> tuple[Ints, Ints, list[str]]:
+def _sides(job: Job, with_test_bags: bool, monitor: Monitor) -> tuple[Ints, Ints, list[str]]:
     """The bags to learn from, those to validate on, and what to say about the others."""
     from engine.evaluation.fold_choices import validation_bags
 
@@ -153,7 +175,8 @@ def _sides(job: Job, with_test_bags: bool) -> tuple[Ints, Ints, list[str]]:
             message = "A model of given splits never learns from their test bags."
             raise SettingsError(message, "with_test_bags")
         if len(protocol.parts) == 1:
-            plan, places = protocol.plan(data, job.positive_label, job.seed), protocol.pool_bags()
+            plan = protocol.plan(data, job.positive_label, job.seed, monitor)
+            places = plan.kept
             [fold] = plan.splits.fold_names()
             training = places[plan.splits.sides(*fold)[0]]
             return training, places[validation_bags(plan.target, plan.splits, fold)], []
@@ -175,8 +198,7 @@ def _tuned(job: Job, training: Ints, validation: Ints, monitor: Monitor) -> Mapp
     from engine.evaluation.tuning.nested import choose
 
     both = np.append(training, validation)
-    is_whole = np.array_equal(both, np.arange(len(job.data)))
-    bags = job.data if is_whole else job.data[both]
+    bags = _with_copies_grouped(job, both, monitor)
     target = Target.of(bags.labels, job.positive_label)
     judged = np.arange(len(training), len(both)) if len(validation) else None
     advance = partial(monitor.report, f"Tuning {METHODS[job.method].label}")
@@ -187,4 +209,4 @@ def _rule_on(validation: BagSet, estimator: BagClassifier[Any], job: Job, monito
     with ChildMonitor(monitor) as child:
         answers = estimator.classify(validation, monitor=child)
     target = Target.of(validation.labels, job.positive_label)
-    return Rule.learned(answers, target, job.calibrate, job.wanted_threshold)
+    return Rule.learned(answers, target, job.calibrate, job.wanted_threshold, monitor)

@@ -9,6 +9,8 @@ from engine.data.bags import BagSet
 from engine.data.stand_in import NO_EXAMPLES, Totals, is_stand_in, totals_behind
 from engine.evaluation.decisions.rule import Rule
 from engine.evaluation.job import Job
+from engine.evaluation.new_bags.checks import NewBagChecks
+from engine.evaluation.new_bags.familiarity import Familiarity
 from engine.evaluation.protocols import LeaveOneOut
 from engine.evaluation.task import REGRESSION
 from engine.formats.readers.sparse_text import FROM_ZERO
@@ -18,6 +20,7 @@ from engine.methods.contract.saved_arrays import (
     FOR_EXAMPLES,
     N_INSTANCES_HELD,
     SUPPORT_VECTORS,
+    SavedArrays,
     State,
 )
 from engine.methods.registry import METHODS
@@ -96,6 +99,7 @@ def save_model(
         "bags": put_bags(data, writer),
         "learned": put_state(state, data, writer),
         "rule": {"sigmoids": writer.put(model.rule.sigmoids), "threshold": model.rule.threshold},
+        "checks": _put_checks(model.checks, writer),
     }
     writer.write(path, "model", document, watcher)
     tell_user(_what_it_holds(job, state, with_examples), monitor)
@@ -158,7 +162,24 @@ def load_model(path: PathLike, *, monitor: Monitor | None = None, n_jobs: int = 
         require_saveable(job)
         estimator = get_estimator(document["learned"] or {}, job, reader)
         rule = _rule(document.get("rule", {}), job, reader)
-        return Model(job, estimator, document["options"], rule)
+        return Model(job, estimator, document["options"], rule, _checks(document, job, reader))
+
+
+def _put_checks(checks: NewBagChecks, writer: Writer) -> Json:
+    arrays = checks.familiarity.arrays() if checks.familiarity else {}
+    return {
+        "familiarity": {name: writer.put(array) for name, array in arrays.items()},
+        "margin": checks.margin,
+    }
+
+
+def _checks(document: Json, job: Job, reader: Reader) -> NewBagChecks:
+    stored = document["checks"]
+    arrays = SavedArrays({name: reader.get(each) for name, each in stored["familiarity"].items()})
+    return NewBagChecks(
+        Familiarity.restored(arrays, job.data.n_features) if arrays else None,
+        None if stored["margin"] is None else float(stored["margin"]),
+    )
 
 
 def _rule(stored: Json, job: Job, reader: Reader) -> Rule:

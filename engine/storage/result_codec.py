@@ -7,14 +7,22 @@ from typing import Any
 import numpy as np
 
 from engine.data.bags import BagSet
+from engine.data.balanced_splits import BalancedSplits
+from engine.data.folds import group_numbers
 from engine.data.splits import Splits
-from engine.data.targets import Classes, former_positive_class, look_like_numbers, positive_class
+from engine.data.targets import (
+    Classes,
+    former_positive_class,
+    look_like_numbers,
+    positive_class,
+    positive_is_arbitrary,
+)
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import GivenSplits, HoldOut, KFold, LeaveOneOut, NewBags, Protocol
 from engine.evaluation.result import Result
-from engine.evaluation.scoring import scored
 from engine.evaluation.task import CLASSIFICATION
 from engine.evaluation.tuning.grid import Grid
+from engine.evaluation.units import Units
 from engine.methods.contract.answers import Answers
 from engine.methods.contract.blend import Blend, Standing
 from engine.methods.contract.live import (
@@ -49,6 +57,7 @@ def put_method(job: Job, writer: Writer) -> Json:
     classes = list(job.data.class_counts())
     if len(classes) == 2 and not job.is_regression:  # so that no later rule can change it
         stored["positive_label"] = positive_class(classes, job.positive_label)
+        stored["positive_is_arbitrary"] = positive_is_arbitrary(classes, job.positive_label)
     return stored
 
 
@@ -56,11 +65,15 @@ def job_of(stored: Json, data: BagSet, protocol: Protocol) -> Job:
     named = {name: stored[name] for name in _METHOD}
     if named["positive_label"] is None and len(classes := list(data.class_counts())) == 2:
         named["positive_label"] = former_positive_class(classes)
+    if stored.get("positive_is_arbitrary"):
+        named["positive_label"] = None
     if named["positive_label"] is None and look_like_numbers(data.labels):
         named["task"] = CLASSIFICATION  # a regression would have named its positive label
     elif stored.get("task"):
         named["task"] = stored["task"]
-    named |= {name: stored[name] for name in ("tune", "calibrate", "threshold") if name in stored}
+    named |= {
+        name: stored[name] for name in ("tune", "calibrate", "threshold", "by") if name in stored
+    }
     return Job(data, protocol=protocol, n_jobs=stored.get("threads", -1), **named)
 
 
@@ -78,6 +91,7 @@ def put_job(job: Job, number_of: Callable[[BagSet], int], writer: Writer) -> Jso
         **put_method(job, writer),
         "threads": job.n_jobs,
         "tune": job.tune,
+        "by": job.by,
         "protocol": protocol,
     }
 
@@ -121,6 +135,10 @@ def put_result(result: Result, number_of: Callable[[BagSet], int], writer: Write
         "blends": [answers.blend for answers in result.repeats] if result.blend else [],
         "folds": put(result.splits.folds),
         "queries": put(result.splits.queries),
+        "balance": _put_balance(result.splits, writer),
+        "units": put(result.units),
+        "unfamiliar": put(result.unfamiliar),
+        "margin": result.margin,
         "chosen": result.chosen,
         "thresholds": result.thresholds,
         "all_pairs": result.work.all_pairs,
@@ -137,7 +155,8 @@ def put_result(result: Result, number_of: Callable[[BagSet], int], writer: Write
 def get_result(stored: Json, data: Mapping[int, BagSet], reader: Reader) -> Result:
     get, job = reader.get, get_job(stored, data)
     queried = job.protocol.new if isinstance(job.protocol, NewBags) else job.data
-    classes = Classes(get(stored["classes"]), stored["positive"])
+    is_arbitrary = bool(stored.get("positive_is_arbitrary"))
+    classes = Classes(get(stored["classes"]), stored["positive"], is_arbitrary)
     stacks = [get(stored["answers"][name]) for name in _ANSWERS if name in stored["answers"]]
     repeats = tuple(Answers(classes.values, *parts) for parts in zip(*stacks, strict=True))
     if blends := stored.get("blends"):
@@ -147,7 +166,13 @@ def get_result(stored: Json, data: Mapping[int, BagSet], reader: Reader) -> Resu
     splits = Splits(get(stored["folds"]), get(stored["queries"]))
     if isinstance(job.protocol, GivenSplits):
         splits = job.protocol.folds()
-    if not queried.ids[bags].shape == truth.shape == splits.queries.shape:
+    if balance := stored.get("balance"):
+        parts = get(balance["units"]), get(balance["dropped"])
+        splits = BalancedSplits(splits.folds, splits.queries, *parts)
+    units = get(stored.get("units"))
+    if units is None:
+        units = Units.joining(group_numbers(queried, bags), bags, truth).numbers
+    if not queried.ids[bags].shape == truth.shape == splits.queries.shape == units.shape:
         raise ValueError("a run does not fit its bags")
     for codes, lowest in [(truth, -1), *((answers.codes, 0) for answers in repeats)]:
         if not ((lowest <= codes) & (codes < len(classes.values))).all():
@@ -160,7 +185,7 @@ def get_result(stored: Json, data: Mapping[int, BagSet], reader: Reader) -> Resu
         truth,
         repeats,
         splits,
-        None,
+        units,
         Work(stored["all_pairs"], _trace(stored["counters"], get(stored["trace"]))),
         stored["seconds"],
         stored["compile_seconds"],
@@ -169,8 +194,16 @@ def get_result(stored: Json, data: Mapping[int, BagSet], reader: Reader) -> Resu
         tuple(stored["chosen"]),
         tuple(map(float, stored.get("thresholds", ()))),
         estimator=get_estimator(stored["learned"], job, reader) if stored.get("learned") else None,
+        unfamiliar=get(stored.get("unfamiliar")),
+        margin=None if stored.get("margin") is None else float(stored["margin"]),
     )
-    return replace(scored(result))  # which reads the scores, so that damage shows now
+    return result.with_scores()  # so that damage shows now
+
+
+def _put_balance(splits: Splits, writer: Writer) -> Json | None:
+    if not isinstance(splits, BalancedSplits):
+        return None
+    return {"units": writer.put(splits.units), "dropped": writer.put(splits.dropped)}
 
 
 def _blend(stored: list[Any]) -> Blend:

@@ -1,12 +1,13 @@
 """Given splits as JSON. It holds each bag's part, so the files that gave them may be gone."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from engine.data.bags import BagSet
-from engine.evaluation.given.sources import Split
+from engine.evaluation.given.sources import ColumnValue, Split
 from engine.evaluation.protocols import GivenSplits
 from .archive import Json
 
@@ -38,12 +39,16 @@ def get_given(stored: Json, data: BagSet) -> GivenSplits:
 def _put_source(source: Any) -> Json:
     if isinstance(source, str):
         return {"column": source}
+    if isinstance(source, ColumnValue):
+        return {"test_on": asdict(source)}
     if isinstance(source, Path):
         return {"file": str(source)}
     return {"values": [str(value) if value is not None else None for value in source.tolist()]}
 
 
 def _get_source(stored: Json) -> Any:
+    if "test_on" in stored:
+        return ColumnValue(**stored["test_on"])
     if "column" in stored:
         return str(stored["column"])
     return Path(stored["file"]) if "file" in stored else np.array(stored["values"], object)

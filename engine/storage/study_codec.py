@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict
 
 from engine.data.bags import BagSet
+from engine.evaluation.given.sources import ColumnValue
 from engine.evaluation.protocols import GivenSplits, KFold, LeaveOneOut
 from engine.evaluation.result import Result
 from engine.evaluation.study.design import Cell, Folding, Study, StudyData
@@ -16,9 +17,7 @@ def put_study(study: Study, number_of: Callable[[BagSet], int], results: list[Re
     return {
         "data": [vars(each) | {"bags": number_of(each.bags)} for each in study.data],
         "entries": [vars(each) for each in study.entries],
-        "protocol": (
-            {"sources": protocol.sources} if isinstance(protocol, GivenSplits) else asdict(protocol)
-        ),
+        "protocol": _put_protocol(protocol),
         "seed": study.seed,
         "threads": study.n_jobs,
         "time_limit": study.time_limit,
@@ -48,7 +47,17 @@ def get_study(stored: Json, data: Mapping[int, BagSet], results: Mapping[int, Re
     )
 
 
+def _put_protocol(protocol: Folding) -> Json:
+    if not isinstance(protocol, GivenSplits):
+        return asdict(protocol)
+    if isinstance(protocol.sources, list | tuple) and isinstance(protocol.sources[0], ColumnValue):
+        return {"test_on": [asdict(each) for each in protocol.sources]}
+    return {"sources": protocol.sources}
+
+
 def _protocol(stored: Json) -> Folding:
+    if "test_on" in stored:
+        return GivenSplits([ColumnValue(**each) for each in stored["test_on"]])
     if "sources" in stored:
         return GivenSplits(**stored)
     return KFold(**stored) if "folds" in stored else LeaveOneOut(**stored)

@@ -1,11 +1,13 @@
 """The flags that choose the folds, which `evaluate` and `study` share."""
 
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from engine.data.bags import BagSet
 from engine.data.split_columns import split_columns
+from engine.evaluation.given.sources import ColumnValue
 from engine.evaluation.protocols import FOLDS, GivenSplits, KFold, LeaveOneOut
 from engine.evaluation.study.design import Folding
 from engine.runtime.errors import SettingsError
@@ -29,47 +31,80 @@ def add_fold_options(parser: ArgumentParser) -> None:
         help="use a given split: train, val and test, or the numbers of folds. Repeat it for a "
         "file per fold, or name their folder",
     )
+    parser.add_argument(
+        "--test-on",
+        action="append",
+        metavar="COLUMN=VALUE",
+        help="test on the bags with this value, such as site=north, and train on the others",
+    )
 
 
 def add_grouped_option(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--grouped",
         action=BooleanOptionalAction,
-        help="hold out all the bags of a group at once; --group COLUMN implies this",
+        help="hold out a group's bags, and a bag's copies, all at once (default: yes)",
     )
 
 
-def folds_from(arguments: Namespace) -> Folding:
-    """Whether they keep groups together is known only once the data is read."""
+def add_by_option(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--by",
+        action="append",
+        metavar="COLUMN",
+        help="also give the scores for each value of this column, such as site; may be repeated",
+    )
+
+
+def folds_from(arguments: Namespace, *, for_all_files: bool = False) -> Folding:
+    """In a study, each file has its own --grouped, so the folds `for_all_files` leave that open."""
+    draws_folds = arguments.cv is not None or arguments.repeats != 1
     if arguments.splits:
-        if arguments.cv is not None or arguments.repeats != 1 or arguments.grouped is not None:
+        if draws_folds or arguments.test_on or arguments.grouped is not None:
             raise SettingsError(
-                "--splits gives the folds, so it excludes --cv, --repeats and --grouped."
+                "--splits gives the folds, so it excludes --cv, --repeats, --test-on and --grouped."
             )
         return GivenSplits(arguments.splits)
+    if arguments.test_on:
+        if draws_folds:
+            raise SettingsError("--test-on gives the test bags, so it excludes --cv and --repeats.")
+        return GivenSplits(
+            [ColumnValue(*pair, arguments.grouped) for pair in _tested_on(arguments)]
+        )
+    grouped = None if for_all_files else arguments.grouped
     folds = str(FOLDS.default) if arguments.cv is None else arguments.cv
     if folds.lower() == "loo":
         if arguments.repeats != 1:
             raise SettingsError("--repeats needs --cv K: leave-one-out has nothing to shuffle.")
-        return LeaveOneOut()
+        return LeaveOneOut(grouped)
     if not folds.isdecimal():
         raise SettingsError(f"--cv must be loo or a number of folds, not {folds!r}.")
-    return KFold(int(folds), arguments.repeats)
+    return KFold(int(folds), arguments.repeats, grouped)
 
 
-def read_for_folds(arguments: Namespace, path: str) -> tuple[Origin, BagSet, bool]:
-    """Also says whether the folds are to keep its groups together."""
-    origin = origin_from(arguments, path)
+def _tested_on(arguments: Namespace) -> list[tuple[str, str]]:
+    pairs = []
+    for text in arguments.test_on or ():
+        column, _, value = text.partition("=")
+        if not (column and value):
+            raise SettingsError(f"--test-on takes COLUMN=VALUE, such as site=north, not {text!r}.")
+        pairs.append((column, value))
+    return pairs
+
+
+def with_bag_columns(origin: Origin, columns: Sequence[str] | None) -> Origin:
+    """Reads these columns as facts about the bags, so that they never become features."""
+    if not columns or origin.path is None:
+        return origin
+    return replace(origin, options={**origin.options, "splits": list(dict.fromkeys(columns))})
+
+
+def read_for_folds(arguments: Namespace, path: str) -> tuple[Origin, BagSet]:
     columns = [each for each in arguments.splits or () if not Path(each).expanduser().exists()]
-    if columns and origin.path is not None:  # which must not become features
-        options = {**origin.options, "splits": columns[0]}
-        options["ignore"] = list(dict.fromkeys([*options.get("ignore", ()), *columns[1:]]))
-        origin = replace(origin, options=options)
-    data, grouped = read_aloud(origin), arguments.grouped
-    if arguments.splits:
-        return origin, data, False
-    for name in split_columns(data)[:1]:
+    columns += [column for column, _ in _tested_on(arguments)]
+    columns += getattr(arguments, "by", None) or ()
+    origin = with_bag_columns(origin_from(arguments, path), columns)
+    data = read_aloud(origin)
+    for name in [] if arguments.splits or arguments.test_on else split_columns(data)[:1]:
         say(f"The column {name!r} looks like a given split. To use it, name it with --splits.")
-    if grouped is None:
-        grouped = "group" in origin.options and data.groups is not None
-    return origin, data, grouped
+    return origin, data

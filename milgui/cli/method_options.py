@@ -125,7 +125,7 @@ def settings_from(arguments: Namespace, methods: Sequence[str]) -> dict[str, Any
     return settings
 
 
-def job_from(arguments: Namespace, data: BagSet, protocol: Protocol) -> Job:
+def job_from(arguments: Namespace, data: BagSet, protocol: Protocol, by: Sequence[str] = ()) -> Job:
     method = _method(arguments)
     settings = settings_from(arguments, [method])
     seed = SEED.default if arguments.seed is None else arguments.seed
@@ -142,6 +142,7 @@ def job_from(arguments: Namespace, data: BagSet, protocol: Protocol) -> Job:
         arguments.calibrate,
         arguments.threshold,
         arguments.task,
+        by,
     )
     for each in overridden_by_tuning(job) if job.tune else ():
         say(f"Warning: --tune chooses its own value for {each.flags[0]}.")

@@ -1,29 +1,34 @@
 """A result as JSON or as text."""
 
 import collections
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from itertools import zip_longest
 from typing import Any
 
 from engine.data.targets import number_text
 from engine.evaluation.protocols import GivenSplits
-from engine.evaluation.result import NumberScores, Result, Scores, Spread
+from engine.evaluation.result import Result
+from engine.evaluation.scores.by_column import Breakdown
+from engine.evaluation.scores.classes import Scores, Spread
+from engine.evaluation.scores.headline import headline_values
+from engine.evaluation.scores.numbers import NumberScores
 from engine.evaluation.task import CLASSIFICATION, REGRESSION
+from engine.exports.breakdowns import score_tables, within_scores
 from engine.exports.report import class_rows, settings_text
 from engine.exports.results import OVERALL, PER_CLASS
 from engine.exports.score_words import (
     baseline,
     chosen_on,
     coverage,
-    headline_scores,
     headlines,
+    interval_texts,
     threshold_text,
 )
 from engine.methods.contract.method import Reports
 from engine.methods.registry import METHODS
 from engine.runtime.counters import CHEAP_CATEGORIES, DISTANCE_CATEGORIES, Counter, Work
-from .terminal import print_rows
+from .terminal import plain, print_rows
 
 
 def as_json(result: Result, tops: Sequence[dict[str, Any]] = ()) -> dict[str, Any]:
@@ -33,7 +38,7 @@ def as_json(result: Result, tops: Sequence[dict[str, Any]] = ()) -> dict[str, An
         "task": REGRESSION if result.job.is_regression else CLASSIFICATION,
         "settings": dict(result.job.settings),
         "predictions": _predictions(result),
-        **headline_scores(result),
+        **headline_values(result.scores),
         "all_pairs": work.all_pairs,
         "distance_calculations": work.distance_calculations,
         "counters": {
@@ -52,6 +57,14 @@ def as_json(result: Result, tops: Sequence[dict[str, Any]] = ()) -> dict[str, An
         report |= _details(result, scores)
     if scores is not None:
         report["intervals"] = {name: list(ends) for name, ends in result.intervals.items()}
+    if result.by:
+        report["by"] = {column: _breakdown(each) for column, each in result.by.items()}
+    if found := result.group_scores:
+        report["group_scores"] = headline_values(found.scores) | {
+            "groups": found.groups,
+            "mixed_groups": found.mixed_groups,
+            "intervals": found.intervals,
+        }
     if result.threshold is not None:
         report["threshold"] = result.threshold
     if result.thresholds:
@@ -68,6 +81,17 @@ def as_json(result: Result, tops: Sequence[dict[str, Any]] = ()) -> dict[str, An
     return report
 
 
+def _breakdown(breakdown: Breakdown) -> dict[str, Any]:
+    return {
+        "values": {
+            value: {"bags": bags, **headline_values(scores)}
+            for value, (bags, scores) in breakdown.values.items()
+        },
+        "within": breakdown.within | {"intervals": breakdown.within_intervals},
+        "alone": breakdown.alone,
+    }
+
+
 def print_predictions(result: Result, tops: Sequence[dict[str, Any]] = ()) -> None:
     key, title, shown = "probabilities", "Probabilities", ".3f"
     if not result.job.calibrate:
@@ -82,7 +106,16 @@ def print_predictions(result: Result, tops: Sequence[dict[str, Any]] = ()) -> No
         predicted = number_text(row["predicted"]) if result.job.is_regression else row["predicted"]
         rows.append([row["bag"], "" if row["label"] is None else row["label"], predicted, support])
     rows = [row[:3] for row in rows] if result.job.is_regression else rows
+    for heading, cells in _about_new_bags(result):
+        rows = [[*row, cell] for row, cell in zip(rows, [heading, *cells], strict=True)]
     print_rows((*row, *more) for row, more in zip_longest(rows, _top_rows(tops), fillvalue=()))
+
+
+def _about_new_bags(result: Result) -> Iterator[tuple[str, list[str]]]:
+    if result.margin is not None:
+        yield "90% interval", interval_texts(result)
+    if result.unfamiliar is not None and result.unfamiliar.any():
+        yield "Unfamiliar", ["yes" if each else "" for each in result.unfamiliar]
 
 
 def _top_rows(tops: Sequence[dict[str, Any]]) -> list[list[Any]]:
@@ -109,6 +142,7 @@ def print_summary(result: Result) -> None:
     spread = result.scores.spread if result.scores else None
     shown = [each for each in headlines(result) if each.name in OVERALL or len(result.bags) > 1]
     rows += [(each.title, each.text) for each in shown]
+    rows += [(title, value) for title, value, _ in within_scores(result)]
     if result.scores and len(result.bags) > 1:
         rows.append(baseline(result.scores))
     if Reports.DISTANCES in METHODS[job.method].reports:
@@ -123,6 +157,10 @@ def print_summary(result: Result) -> None:
         print()
         print_rows([("Score", "95% interval"), *((e.title, e.interval) for e in shown)])
         print(f"\n{coverage(result)}")
+    for each in score_tables(result) if len(result.bags) > 1 else ():
+        print(f"\n{plain(each.title)}")
+        print_rows([each.header, *each.rows])
+        print(plain(each.explanation))
     if blend := result.blend:
         print(f"\n{blend.sentence}")
         print_rows([blend.titles(job.is_regression), *blend.rows()])
@@ -149,7 +187,9 @@ def _details(result: Result, scores: Scores) -> dict[str, Any]:
 
     details = {"majority_baseline": scores.baseline, **per_class(scores)}
     if spread := scores.spread:
-        overall = {name: getattr(spread, name) for name in (*OVERALL, *headline_scores(result))}
+        overall = {
+            name: getattr(spread, name) for name in (*OVERALL, *headline_values(result.scores))
+        }
         details["spread"] = {"over": spread.over, **overall, **per_class(spread)}
     return details
 
@@ -159,7 +199,7 @@ def _words(name: str) -> str:
 
 
 def _predictions(result: Result) -> list[dict[str, Any]]:
-    answers = result.answers
+    answers, intervals = result.answers, result.prediction_intervals
     classes = [str(label) for label in answers.classes.tolist()]
     rows = []
     described = zip(result.ids.tolist(), result.labels, answers.predictions.tolist(), strict=True)
@@ -168,5 +208,9 @@ def _predictions(result: Result) -> list[dict[str, Any]]:
         for key, values in (("probabilities", answers.probabilities), ("votes", answers.votes)):
             if values is not None and not result.job.is_regression:
                 row[key] = dict(zip(classes, values[index].tolist(), strict=True))
+        if result.unfamiliar is not None:
+            row["unfamiliar"] = bool(result.unfamiliar[index])
+        if intervals is not None:
+            row["interval"] = intervals[index].tolist()
         rows.append(row)
     return rows

@@ -1,14 +1,12 @@
 """`milgui evaluate` and `milgui classify`."""
 
 from argparse import ArgumentParser, Namespace
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from engine.data.bags import BagSet
 from engine.evaluation.protocols import (
-    GivenSplits,
     HoldOut,
     NewBags,
     Protocol,
@@ -19,7 +17,14 @@ from engine.storage.archive import kind_of
 from engine.storage.model_file import load_model
 from engine.storage.origin import Origin
 from . import train_command
-from .fold_options import add_fold_options, folds_from, read_for_folds
+from .fold_options import (
+    add_by_option,
+    add_fold_options,
+    add_grouped_option,
+    folds_from,
+    read_for_folds,
+    with_bag_columns,
+)
 from .forecasting import look_ahead
 from .load_options import add_load_options, origin_from, read_aloud, second_origin_from
 from .method_options import add_method_options, job_from, method_flags_given
@@ -46,6 +51,7 @@ def add_commands(commands: Any, chosen: str) -> None:
     evaluate = commands.add_parser("evaluate", help="score a method by cross-validation")
     evaluate.add_argument("file", metavar="FILE")
     add_fold_options(evaluate)
+    add_by_option(evaluate)
     add_common_options(evaluate)
     add_output_options(evaluate)
     evaluate.set_defaults(handler=_evaluate)
@@ -56,6 +62,8 @@ def add_commands(commands: Any, chosen: str) -> None:
     classify.add_argument(
         "--hold-out", type=int, metavar="INDEX", help="one bag, counted from 0, against the rest"
     )
+    add_grouped_option(classify)
+    add_by_option(classify)
     add_common_options(classify, two_files=True)
     add_output_options(classify)
     classify.set_defaults(handler=_classify)
@@ -68,9 +76,7 @@ def _evaluate(arguments: Namespace) -> int:
     protocol = folds_from(arguments)
     inputs = [arguments.file, *(arguments.load_labels or ()), *(arguments.splits or ())]
     check_outputs(arguments, inputs)
-    origin, data, grouped = read_for_folds(arguments, arguments.file)
-    if not isinstance(protocol, GivenSplits):
-        protocol = replace(protocol, grouped=grouped)
+    origin, data = read_for_folds(arguments, arguments.file)
     return _show(arguments, _run(arguments, data, protocol), origin)
 
 
@@ -83,11 +89,12 @@ def _classify(arguments: Namespace) -> int:
     origin = origin_from(arguments, arguments.file)
     data = read_aloud(origin)
     if arguments.new is None:
-        return _show(arguments, _run(arguments, data, HoldOut(arguments.hold_out)), origin)
+        protocol = HoldOut(arguments.hold_out, arguments.grouped)
+        return _show(arguments, _run(arguments, data, protocol), origin)
     # Even if NEW has options of its own, such as its labels, its gaps are treated like TRAIN's.
     usual = {"missing": arguments.load_missing} if arguments.load_missing else {}
     usual = {"missing": "refuse"} if arguments.new_guessed else usual
-    new = second_origin_from(arguments, arguments.new, data, usual)
+    new = with_bag_columns(second_origin_from(arguments, arguments.new, data, usual), arguments.by)
     return _show(arguments, _run(arguments, data, NewBags(read_aloud(new))), origin, new)
 
 
@@ -102,13 +109,15 @@ def _classify_by_model(arguments: Namespace) -> int:
         lambda monitor: load_model(arguments.file, monitor=monitor, n_jobs=arguments.jobs)
     )
     new = second_origin_from(arguments, arguments.new, model.job.data, model.options)
+    new = with_bag_columns(new, arguments.by)
     check_bags(arguments, bags := read_aloud(new))
-    result = with_progress(partial(model.classify, bags, threshold=arguments.threshold))
+    choices = {"threshold": arguments.threshold, "by": arguments.by or ()}
+    result = with_progress(partial(model.classify, bags, **choices))
     return _show(arguments, result, Origin(Path(arguments.file)), new)
 
 
 def _run(arguments: Namespace, data: BagSet, protocol: Protocol) -> Result:
-    job = job_from(arguments, data, protocol)
+    job = job_from(arguments, data, protocol, arguments.by or ())
     check_bags(arguments, protocol.new if isinstance(protocol, NewBags) else data)
     from engine.evaluation.running import run
 

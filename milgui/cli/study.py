@@ -16,8 +16,7 @@ from engine.evaluation.study.standings import (
     standings,
 )
 from engine.exports.study.files import DIAGRAMS, REPORTS, STUDY_TABLES, write_standings
-from engine.exports.study.report import cell_warnings
-from engine.exports.study.table import StudyTable, study_table
+from engine.exports.study.table import StudyTable, cell_warnings, study_table
 from engine.exports.tables import plain_cell, require_suffix
 from engine.methods.contract.parameters import SEED
 from engine.runtime.errors import MilError, SettingsError
@@ -89,7 +88,7 @@ def _study(arguments: Namespace) -> int:
     typed = [text.strip() for text in ",".join(arguments.methods).split(",") if text.strip()]
     study = Study(
         entries=_entries(arguments, typed),
-        protocol=folds_from(arguments),
+        protocol=folds_from(arguments, for_all_files=True),
         seed=SEED.default if arguments.seed is None else arguments.seed,
         n_jobs=arguments.jobs,
         scheduler=arguments.scheduler,
@@ -173,14 +172,14 @@ def _check_outputs(arguments: Namespace, by_file: Sequence[Namespace]) -> None:
 def _read(paths: list[str], by_file: list[Namespace]) -> tuple[list[Origin], list[StudyData]]:
     """Files of one name, as in two folders, go by their paths."""
     read = list(map(read_for_folds, by_file, paths))
-    counts = Counter(bags.name for _, bags, _ in read)
+    counts = Counter(bags.name for _, bags in read)
     columns = [
         StudyData(
-            bags.name if counts[bags.name] == 1 else path, bags, own.positive, own.task, grouped
+            bags.name if counts[bags.name] == 1 else path, bags, own.positive, own.task, own.grouped
         )
-        for path, own, (_, bags, grouped) in zip(paths, by_file, read, strict=True)
+        for path, own, (_, bags) in zip(paths, by_file, read, strict=True)
     ]
-    return [origin for origin, _, _ in read], columns
+    return [origin for origin, _ in read], columns
 
 
 def _write_outputs(arguments: Namespace, found: Standings, origins: list[Origin]) -> None:
@@ -233,5 +232,5 @@ def _as_json(found: Standings, files: Sequence[str], methods: Sequence[str]) -> 
             "records": records,
             "overall": asdict(found.overall),
         },
-        "warnings": found.cautions,
+        "warnings": [*found.cautions, *cell_warnings(study, only_doubts=True)],
     }

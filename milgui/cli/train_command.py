@@ -49,7 +49,7 @@ def add_command(commands: Any) -> ArgumentParser:
         action="store_true",
         help="keep the training bags and their names in the model, for explanations",
     )
-    parser.set_defaults(handler=_train, grouped=None)
+    parser.set_defaults(handler=_train, test_on=None)
     return parser
 
 
@@ -58,7 +58,7 @@ def _train(arguments: Namespace) -> int:
         raise SettingsError("train needs --tune for --scheduler: a cluster does only its tuning.")
     inputs = [arguments.file, *(arguments.load_labels or ()), *(arguments.splits or ())]
     check_target(arguments.output, inputs)
-    origin, data, _ = read_for_folds(arguments, arguments.file)
+    origin, data = read_for_folds(arguments, arguments.file)
     protocol = GivenSplits(arguments.splits) if arguments.splits else LeaveOneOut()
     job = job_from(arguments, data, protocol)
     require_saveable(job)

@@ -35,3 +35,15 @@ def quick(method):
     return (
         {"epochs": 3} if any(each.name == "epochs" for each in METHODS[method].parameters) else {}
     )
+
+
+def auc_within_folds(truth, scores, folds):
+    """By scikit-learn: each fold's AUC, weighted by its pairs. With many classes, their mean."""
+    from sklearn.metrics import roc_auc_score
+
+    def of_class(code):
+        sides = [(truth[folds == fold] == code, scores[folds == fold, code]) for fold in set(folds)]
+        pairs = [members.sum() * (~members).sum() for members, _ in sides]
+        return np.average([roc_auc_score(*each) for each in sides], weights=pairs)
+
+    return np.mean([of_class(code) for code in range(scores.shape[1] == 2, scores.shape[1])])

@@ -9,6 +9,7 @@ import numpy as np
 from engine.data.targets import Target
 from engine.methods.contract.answers import Answers
 from engine.runtime.arrays import Floats
+from engine.runtime.monitor import Monitor
 from .calibration import calibrated, fit_sigmoids
 from .thresholds import FIXED, USUAL, Threshold
 
@@ -22,7 +23,12 @@ class Rule:
 
     @classmethod
     def learned(
-        cls, answers: Answers, target: Target, calibrate: bool, wanted: Threshold | None
+        cls,
+        answers: Answers,
+        target: Target,
+        calibrate: bool,
+        wanted: Threshold | None,
+        monitor: Monitor,
     ) -> Rule:
         """From answers about bags that the model had not learned from."""
         rule = cls(fit_sigmoids(answers.scores, target) if calibrate else None)
@@ -34,6 +40,7 @@ class Rule:
         members = target.codes == positive
         if members.all() or not members.any():  # so the fold has nothing to decide
             return replace(rule, threshold=USUAL)
+        monitor.note(wanted.notices(members))
         scores = rule.applied(answers, positive).probabilities[:, positive]
         return replace(rule, threshold=wanted.chosen_on(scores, members))
 

@@ -7,13 +7,26 @@ import numpy as np
 
 from engine.runtime.arrays import Bools, Floats
 from engine.runtime.errors import SettingsError
+from engine.runtime.notices import Gravity, Notice, NoticeKind
 
 FIXED, BALANCED, SENSITIVITY, SPECIFICITY = "fixed", "balanced", "sensitivity", "specificity"
 USUAL = 0.5
-PICKED_ON_TEST_BAGS = (
+THRESHOLD_PICKED_ON_TEST_BAGS = NoticeKind(
+    "threshold_picked_on_test_bags",
     "These scores are optimistic, since the threshold was picked on the bags that score it. For "
-    "fair scores, have it chosen inside the training bags."
+    "fair scores, have it chosen inside the training bags.",
+    Gravity.DOUBT,
 )
+PICKED_ON_TEST_BAGS = THRESHOLD_PICKED_ON_TEST_BAGS()
+TOO_FEW_FOR_AIM = NoticeKind(
+    "too_few_for_threshold",
+    "The threshold cannot promise a {rate} of {aim:.4g}%: that takes {needed} {side} bags to "
+    "choose it on, and there were fewer. It was estimated from the spread of their scores, so new "
+    "bags may fall short of it.",
+    Gravity.DOUBT,
+)
+_HIGHEST_AIM = 0.999  # no sample could show that all new bags pass
+_EDGE = 1e-9  # keeps the log-odds of a score of 0 or 1 finite
 
 
 class Threshold(NamedTuple):
@@ -54,16 +67,53 @@ class Threshold(NamedTuple):
 
     def chosen_on(self, scores: Floats, positive: Bools) -> float:
         """From bags of both classes that the model has not learned from."""
+        if self.kind == BALANCED:
+            return _balanced(scores, positive)
+        ours, others = scores[positive], scores[~positive]
         if self.kind == SENSITIVITY:
-            return -_quantile(-scores[positive], self.value)
-        if self.kind == SPECIFICITY:
-            return math.nextafter(_quantile(scores[~positive], self.value), math.inf)
-        return _balanced(scores, positive)
+            return -_widened(-self._bound(ours, lower=True), -ours, -others)
+        return math.nextafter(_widened(self._bound(others, lower=False), others, ours), math.inf)
+
+    def notices(self, positive: Bools) -> list[Notice]:
+        """Says if these bags are too few to choose it on."""
+        if self.kind not in (SENSITIVITY, SPECIFICITY):
+            return []
+        side = "positive" if self.kind == SENSITIVITY else "negative"
+        if np.sum(positive == (self.kind == SENSITIVITY)) >= self._bags_needed:
+            return []
+        needed = self._bags_needed
+        return [TOO_FEW_FOR_AIM(rate=self.kind, aim=100 * self.value, needed=needed, side=side)]
+
+    @property
+    def _bags_needed(self) -> int:
+        """On average, n / (n + 1) of new bags score above the lowest of n others."""
+        aim = min(self.value, _HIGHEST_AIM)
+        return math.ceil(round(aim / (1 - aim), 9))
+
+    def _bound(self, scores: Floats, *, lower: bool) -> float:
+        """The wanted share of these scores, and on average of new ones, lies on its other side."""
+        from scipy.special import expit, logit, stdtrit
+
+        sign, count = -1 if lower else 1, len(scores)
+        methods: Any = ("weibull", "inverted_cdf")
+        bound = max(np.quantile(sign * scores, self.value, method=each) for each in methods)
+        if 1 < count < self._bags_needed and np.ptp(scores):
+            # It lies beyond all of them, where a normal curve of their log-odds puts it.
+            odds = logit(np.clip(scores, _EDGE, 1 - _EDGE))
+            reach = stdtrit(count - 1, min(self.value, _HIGHEST_AIM)) * math.sqrt(1 + 1 / count)
+            bound = max(bound, sign * expit(odds.mean() + sign * reach * odds.std(ddof=1)))
+        return float(sign * bound)
 
 
-def _quantile(values: Floats, share: float) -> float:
-    """That share of these values lies at or below it, and on average so does that of new ones."""
-    return float(max(np.quantile(values, share, method=m) for m in ("weibull", "inverted_cdf")))
+def _widened(bound: float, wanted: Floats, others: Floats) -> float:
+    """An upper bound on the wanted scores, raised as far as that lets in none of the others.
+
+    It stops halfway between the next of the others and the last wanted score below that.
+    """
+    next_other = others[others > bound].min(initial=math.inf)
+    last_wanted = wanted[wanted < next_other].max(initial=bound)
+    halfway = last_wanted if math.isinf(next_other) else (last_wanted + next_other) / 2
+    return float(max(bound, last_wanted, min(halfway, math.nextafter(next_other, -math.inf))))
 
 
 def _balanced(scores: Floats, positive: Bools) -> float:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from engine.evaluation.job import Job
 from engine.evaluation.memory_check import lighter_methods, require_memory
+from engine.evaluation.planning import plan_of
 from engine.runtime.limits import in_units
 from engine.runtime.monitor import Monitor
 from .pilots import could_be_long, extrapolated_seconds, passes_over
@@ -64,11 +65,12 @@ def forecast(job: Job, monitor: Monitor | None = None) -> Forecast:
     """
     if job.scheduler is not None:
         return Forecast(0)
-    plan = job.protocol.plan(job.data, job.positive_label, job.seed)
+    monitor = monitor or Monitor(traced=False)
+    plan = plan_of(job, monitor)
     memory, passes = require_memory(job, plan), passes_over(job, plan)
     if not could_be_long(job, plan, passes):
         return Forecast(memory)
-    seconds = passes * extrapolated_seconds(job, plan, monitor or Monitor(traced=False))
+    seconds = passes * extrapolated_seconds(job, plan, monitor)
     return Forecast(memory, seconds, _advice(job, passes))
 
 

@@ -24,9 +24,9 @@ class GivenFolds(Splits):
 
     @classmethod
     def from_parts(cls, parts: Array, sources: Ints) -> Splits:
-        """Folds that share no test bag are one repeat. Otherwise each file or column is one."""
+        """Folds that share no test bag are one repeat."""
         tests = parts == TEST
-        repeats = sources * (tests.sum(axis=0).max() > 1)
+        repeats = _repeats(tests, sources)
         first = np.where(tests.any(axis=0), tests.argmax(axis=0), len(parts))
         folds = np.tile(first, (repeats[-1] + 1, 1))
         for fold, repeat in enumerate(repeats):
@@ -67,3 +67,17 @@ class GivenFolds(Splits):
             pairs_between_bags(sizes[training]) + int(sizes[training].sum() * sizes[tested].sum())
             for _, training, tested in self.each_fold()
         )
+
+
+def _repeats(tests: Bools, sources: Ints) -> Ints:
+    """Each fold's. If any test the same bag, a repeat ends with its file or column, or before a
+    fold that would test one of its bags again."""
+    repeats = np.zeros(len(tests), np.int64)
+    if tests.sum(axis=0).max() == 1:
+        return repeats
+    tested = tests[0]
+    for fold in range(1, len(tests)):
+        is_new = sources[fold] != sources[fold - 1] or (tested & tests[fold]).any()
+        repeats[fold] = repeats[fold - 1] + is_new
+        tested = tests[fold] if is_new else tested | tests[fold]
+    return repeats

@@ -2,15 +2,21 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from engine.data.bag_facts import column_named
 from engine.data.bags import BagSet
+from engine.data.folds import group_numbers
+from engine.evaluation.units import MATES_LEFT_OUT
+from engine.formats.errors import listed
 from engine.runtime.arrays import Array
 from engine.runtime.errors import SettingsError
-from .columns import in_natural_order, parts_in
+from engine.runtime.messages import advised
+from .columns import as_word, in_natural_order, parts_in
 from .folds import TEST, TRAIN, UNUSED, VALIDATION
 
 _TABLES = (".csv", ".tsv", ".txt", ".xlsx")
@@ -25,6 +31,36 @@ class Split(NamedTuple):
     notices: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True)
+class ColumnValue:
+    """A source of a split: the bags with this value are tested, and the others train."""
+
+    column: str
+    value: str
+    grouped: bool | None = None  # unless False, the test bags' groups are not learned from
+
+    def __str__(self) -> str:
+        return f"{self.column} = {self.value}"
+
+    def split_of(self, data: BagSet) -> Split:
+        words = np.array([as_word(each) for each in data.bag_columns[self.column].tolist()])
+        is_test = words == as_word(self.value)
+        if not is_test.any():
+            values = listed(sorted(set(words.tolist()) - {""}), 12)
+            message = f"No bag has {self.value!r} in {self.column}, which holds {values}."
+            raise SettingsError(message, "splits")
+        parts, groups = np.where(is_test, TEST, TRAIN), group_numbers(data, np.arange(len(data)))
+        if groups is None or self.grouped is False:
+            return Split(str(self), parts[None])
+        mates = np.isin(groups, groups[is_test]) & ~is_test
+        if mates.any() and (mates | is_test).all():
+            fact = f"Every other bag shares its group with a bag of {self}, so none could train."
+            advice = "To train on them all the same, pass --no-grouped."
+            raise SettingsError(advised(fact, "grouped", advice), "splits")
+        notices = (MATES_LEFT_OUT(count=int(mates.sum())),) if mates.any() else ()
+        return Split(str(self), np.where(mates, UNUSED, parts)[None], notices)
+
+
 def is_named(source: Any) -> bool:
     return isinstance(source, str | os.PathLike)
 
@@ -37,12 +73,16 @@ def located(sources: Any, data: BagSet) -> tuple[Any, ...]:
 
 def _are_values(items: Sequence[Any], n_bags: int) -> bool:
     """As opposed to the names of columns or files, which do not repeat."""
+    if any(isinstance(each, ColumnValue) for each in items):
+        return False
     if items and all(map(is_named, items)):
         return len(set(items)) < len(items) == n_bags
     return not any(map(np.ndim, items))
 
 
 def _located(source: Any, data: BagSet) -> Any:
+    if isinstance(source, ColumnValue):
+        return replace(source, column=column_named(data, source.column, "splits"))
     if not is_named(source):
         return np.array(source, object)
     columns = data.bag_columns
@@ -64,6 +104,8 @@ def splits_in(source: Any, data: BagSet) -> Iterator[Split]:
     """Of a source that has been `located`."""
     if isinstance(source, str):
         yield _checked(Split(source, parts_in(data.bag_columns[source], source)), data)
+    elif isinstance(source, ColumnValue):
+        yield _checked(source.split_of(data), data)
     elif isinstance(source, Path):
         from .tables import read_splits
 

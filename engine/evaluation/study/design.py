@@ -38,15 +38,15 @@ class StudyData:
     bags : BagSet
     positive_label, task
         As in `Job`.
-    grouped : bool, default=False
-        Keeps each of its groups in one fold, even if the study's protocol does not ask for that.
+    grouped : bool, optional
+        Whether each of its groups stays in one fold, unless the study's protocol insists on that.
     """
 
     name: str
     bags: BagSet
     positive_label: Any = None
     task: str | None = None
-    grouped: bool = False
+    grouped: bool | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,8 +110,8 @@ class Study:
     def job(self, data: StudyData, entry: Entry) -> Job:
         """That of one cell."""
         protocol = self.protocol
-        if data.grouped and not isinstance(protocol, GivenSplits):
-            protocol = replace(protocol, grouped=True)
+        if not (data.grouped is None or isinstance(protocol, GivenSplits) or protocol.grouped):
+            protocol = replace(protocol, grouped=data.grouped)
         return Job(
             data.bags,
             entry.method,

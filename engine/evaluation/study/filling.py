@@ -68,7 +68,7 @@ def filled(
 
 def _cell(outcome: Result | float) -> Cell:
     if isinstance(outcome, Result):
-        return Cell(replace(outcome))  # which works its scores out, on this thread
+        return Cell(outcome.with_scores())
     return Cell(error=f"It ran out of time, at the limit of {outcome:g} s.", out_of_time=True)
 
 

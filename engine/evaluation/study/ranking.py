@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.evaluation.comparison import LEVEL
+from engine.evaluation.comparison import SIGNIFICANCE
 from engine.runtime.arrays import Floats
 
 FRIEDMAN, WILCOXON = "Friedman’s test", "Wilcoxon’s signed-rank test"
@@ -24,7 +24,7 @@ class OverallTest:
 
     @property
     def is_significant(self) -> bool:
-        return self.p_value is not None and self.p_value < LEVEL
+        return self.p_value is not None and self.p_value < SIGNIFICANCE
 
 
 def mean_ranks(merits: Floats) -> Floats:
@@ -52,11 +52,11 @@ def overall_test(merits: Floats) -> OverallTest:
         statistic, p_value = map(
             float, (wilcoxon if test == WILCOXON else friedmanchisquare)(*merits.T)
         )
-    verdict = "differ" if p_value < LEVEL else "do not differ significantly"
+    verdict = "differ" if p_value < SIGNIFICANCE else "do not differ significantly"
     summary = f"{test} over {n_sets} data sets: p = {p_value:.3g}, so the methods {verdict}."
     if test == WILCOXON:
         return OverallTest(summary, test, statistic, p_value)
-    reach = studentized_range.ppf(1 - LEVEL, n_methods, math.inf) / math.sqrt(2)
+    reach = studentized_range.ppf(1 - SIGNIFICANCE, n_methods, math.inf) / math.sqrt(2)
     critical = float(reach * math.sqrt(n_methods * (n_methods + 1) / (6 * n_sets)))
     summary += f" Two mean ranks must be {critical:.2f} apart to differ by Nemenyi’s test."
     if n_sets <= _ROUGH_UP_TO:

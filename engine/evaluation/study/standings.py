@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.data.fingerprint import fingerprint
-from engine.evaluation.comparison import LEVEL, paired_test
-from engine.evaluation.result import HEADLINE, Result
+from engine.evaluation.comparison import SIGNIFICANCE, paired_test
+from engine.evaluation.result import Result
+from engine.evaluation.scores.headline import HEADLINE
 from engine.runtime.arrays import Floats
 from engine.runtime.errors import SettingsError
 from engine.runtime.monitor import Monitor
@@ -115,7 +116,7 @@ class Standings:
         corrected = holm(np.array([tested.p_value for *_, tested in found])).tolist()
         for (name, difference, tested), p_value in zip(found, corrected, strict=True):
             # The folds' mean and the pooled score can point opposite ways, which decides nothing.
-            decided = p_value < LEVEL and difference * tested.gain > 0
+            decided = p_value < SIGNIFICANCE and difference * tested.gain > 0
             outcome = (WIN if self.sign * difference > 0 else LOSS) if decided else TIE
             test, statistic, own_p_value, _ = tested
             yield name, Duel(test, statistic, difference, own_p_value, p_value, outcome)

@@ -10,11 +10,15 @@ from engine.methods.contract.method import Axes, Candidate
 from engine.methods.contract.parameters import Parameter
 from engine.methods.registry import METHODS
 from engine.runtime.arrays import Floats
+from engine.runtime.notices import Gravity, NoticeKind
 
-OPTIMISTIC = (
+SETTINGS_PICKED_ON_TEST_BAGS = NoticeKind(
+    "settings_picked_on_test_bags",
     "The best score of a grid is optimistic, since its settings were picked on the bags that "
-    "score them. Nested tuning gives a fair score."
+    "score them. Nested tuning gives a fair score.",
+    Gravity.DOUBT,
 )
+OPTIMISTIC = SETTINGS_PICKED_ON_TEST_BAGS()
 
 
 @dataclass(frozen=True, eq=False)

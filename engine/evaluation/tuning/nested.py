@@ -18,7 +18,7 @@ from engine.runtime.arrays import Ints
 from engine.runtime.monitor import ChildMonitor, Monitor
 from engine.runtime.tasks import Advance
 from .grid import nested_candidates
-from .tasks import outcomes
+from .tasks import outcomes, splits_that_test
 
 
 def choose(
@@ -41,7 +41,7 @@ def choose(
     if validation is None:
         splits = _inner_splits(job, target.codes, group_numbers(bags, everyone), seed)
     else:
-        splits = validation_splits(job, validation, len(bags))
+        splits = splits_that_test(validation, len(bags), job.estimator())
     judged = everyone if validation is None else validation
     if not target[judged].varies or splits is None:
         return {}
@@ -55,13 +55,6 @@ def choose(
         for number, repeats in outcomes(trials, job.scheduler, partial(_merit, truth, rows)):
             merits[number] = np.mean(repeats)
     return candidates[int(merits.argmax())]
-
-
-def validation_splits(job: Job, validation: Ints, n_bags: int) -> Splits:
-    """Splits in which the validation bags are classified from the others."""
-    if METHODS[job.method].tuning.leaves_one_out:  # its candidates share only a cross-validation
-        return Splits.of(np.isin(np.arange(n_bags), validation), n_bags)
-    return Splits.holding_out(validation, n_bags)
 
 
 def _merit(target: Target, rows: Ints, answers: Answers) -> float:

@@ -7,6 +7,9 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
+
+from engine.data.balanced_splits import BalancedSplits
 from engine.data.splits import Splits
 from engine.methods.contract.answers import Answers, in_bag_order
 from engine.methods.contract.capabilities import SharesFolds, SharesTrials
@@ -37,7 +40,8 @@ def outcomes(
     sets = trials.alike(range(len(trials.candidates)), cheap)
     parts: list[tuple[int, int | None]] = [(repeat, None) for repeat in range(splits.repeats)]
     # Otherwise the folds share work, or there is only one.
-    if splits.is_cross_validation and not (trials.nested or isinstance(estimator, SharesFolds)):
+    shares_work = trials.nested or isinstance(estimator, SharesFolds)
+    if isinstance(splits, BalancedSplits) or (splits.is_cross_validation and not shares_work):
         parts = list(splits.fold_names())
     tasks = [_Task(numbers, *part) for numbers in sets for part in parts]
     # The caller's monitor may not be picklable, and each task gets its own.
@@ -70,9 +74,15 @@ def _perform(
     """The held-out bags, and each candidate's answers about them: judged, if they are complete."""
     if task.fold is None:
         splits = Splits(trials.splits.folds[task.repeat][None], trials.splits.queries)
+        held_out, rows = splits.queries, np.arange(len(splits.queries))
     else:
-        _, held_out = trials.splits.sides(task.repeat, task.fold)
-        splits = Splits.holding_out(held_out, len(trials.bags))
+        training, held_out = trials.splits.sides(task.repeat, task.fold)
+        kept = np.union1d(training, held_out)
+        if len(kept) < len(trials.bags):
+            trials = replace(trials, bags=trials.bags[kept], target=trials.target[kept])
+        places = np.searchsorted(kept, held_out)
+        splits = splits_that_test(places, len(kept), trials.estimator)
+        rows = np.searchsorted(splits.queries, places)
     estimator = copy(trials.estimator)
     estimator.random_state += task.repeat
     part = replace(
@@ -86,9 +96,17 @@ def _perform(
     )
     run = estimator.run_trials if isinstance(estimator, SharesTrials) else one_by_one
     found = {
-        place: judge(answers) if task.fold is None else answers for place, (answers,) in run(part)
+        place: judge(answers) if task.fold is None else answers.rows(rows)
+        for place, (answers,) in run(part)
     }
-    return splits.queries, [found[place] for place in range(len(found))]
+    return held_out, [found[place] for place in range(len(found))]
+
+
+def splits_that_test(bags: Ints, n_bags: int, estimator: object) -> Splits:
+    """Splits in which these bags are classified from the others."""
+    if isinstance(estimator, SharesFolds):  # whose candidates share work only in a cross-validation
+        return Splits.of(np.isin(np.arange(n_bags), bags), n_bags)
+    return Splits.holding_out(bags, n_bags)
 
 
 def _joined(folds: list[tuple[Ints, list[Answers]]], place: int) -> Answers:

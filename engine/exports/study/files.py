@@ -103,4 +103,7 @@ def _figures(found: Standings) -> Iterator[list[Any]]:
 
 
 def _note(cell: Cell) -> str:
-    return "Optimistic." if cell.result and is_optimistic(cell.result) else cell.error
+    if cell.result is None:
+        return cell.error
+    mark = ["Optimistic."] if is_optimistic(cell.result) else []
+    return " ".join([*mark, *(doubt.fact for doubt in cell.result.doubts)])

@@ -14,7 +14,7 @@ from engine.exports.methods_text import protocol_sentences, readable_settings, r
 from engine.methods.registry import METHODS
 from engine.runtime.monitor import Monitor
 from .diagram import READING, TITLE, diagram_svg, rank_diagram
-from .table import StudyTable, figure, study_table, tests_used
+from .table import StudyTable, cell_warnings, figure, study_table, tests_used
 
 _NADEAU = (
     'C. Nadeau and Y. Bengio, "Inference for the Generalization Error", Machine Learning, 2003.'
@@ -42,19 +42,6 @@ def study_report(standings: Standings, command: str | None, monitor: Monitor) ->
     if command:
         parts += [element("h2", "To repeat this study"), element("pre", command)]
     return page("A study of methods by data sets", parts)
-
-
-def cell_warnings(study: Study) -> list[str]:
-    """Each once for a data set, with the methods that gave it, unless all did."""
-    found: dict[tuple[str, str], list[str]] = {}
-    titles = study.titles
-    for (data, entry), cell in study.cells.items():
-        for text in cell.result.warnings if cell.result else ():
-            found.setdefault((data, text), []).append(titles[entry])
-    return [
-        f"{data}: {text}" if len(who) == len(titles) else f"{'; '.join(who)} on {data}: {text}"
-        for (data, text), who in found.items()
-    ]
 
 
 def _table(shown: StudyTable) -> Iterator[str]:
@@ -102,6 +89,7 @@ def _methods(standings: Standings) -> Iterator[str]:
         )
     if test := standings.overall.test:
         sentences.append(f"Over all data sets they were compared by {test}{cite(_DEMSAR)}.")
+    sentences += cell_warnings(study, only_doubts=True)
     rows = []
     for entry in study.entries:
         runs = (study.result(data, entry) for data in study.data)

@@ -7,9 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.data.targets import number_text
-from engine.evaluation.comparison import LEVEL, MCNEMAR
-from engine.evaluation.protocols import GivenSplits
-from engine.evaluation.study.design import Cell, StudyData
+from engine.evaluation.comparison import MCNEMAR, SIGNIFICANCE
+from engine.evaluation.study.design import Cell, Study, StudyData
 from engine.evaluation.study.entries import Entry
 from engine.evaluation.study.standings import LOSS, MEASURES, TIME, WIN, Standings
 from engine.exports.score_words import (
@@ -23,6 +22,7 @@ from engine.exports.score_words import (
 BETTER, WORSE = "▲", "▼"
 _MARKS = {WIN: f" {BETTER}", LOSS: f" {WORSE}"}
 _NOTHING = "–"
+DOUBT_MARK = "†"
 
 
 class Text(NamedTuple):
@@ -85,6 +85,8 @@ def _column(standings: Standings, data: StudyData, tested: bool) -> list[Text]:
         words = figure(score, value, standings.deviation(data, entry))
         if (result := standings.study.result(data, entry)) and is_optimistic(result):
             words = f"*{words}"
+        elif result and result.doubts:
+            words = f"{DOUBT_MARK}{words}"
         mark = _MARKS.get(duel.outcome, "") if duel else ""
         return Text(words + mark, figure(score, value) == figure(score, best))
 
@@ -125,8 +127,9 @@ def _marks(standings: Standings) -> Iterator[str]:
     if any(map(is_optimistic, standings.study.results)):
         yield OPTIMISTIC_MARK
     study = standings.study
-    grouped = ", ".join(each.name for each in study.data if each.grouped)
-    if grouped and not isinstance(study.protocol, GivenSplits):
+    yield from (f"{DOUBT_MARK} {doubt}" for doubt in cell_warnings(study, only_doubts=True))
+    grouped = ", ".join(each.name for each in study.data if _keeps_groups_whole(study, each))
+    if grouped:
         yield f"Each group of bags is held out whole in {grouped}."
     if standings.score == TIME:
         yield "Each time is that of all the cell’s folds, measured once and without compiling."
@@ -134,6 +137,25 @@ def _marks(standings: Standings) -> Iterator[str]:
     spreads = (result.scores.spread for result in standings.study.results if result.scores)
     if over := sorted({spread.over for spread in spreads if spread}):
         yield f"± is the standard deviation over the {' or '.join(over)}."
+
+
+def _keeps_groups_whole(study: Study, data: StudyData) -> bool:
+    results = filter(None, (study.result(data, entry) for entry in study.entries))
+    return any(getattr(result.job.protocol, "grouped", False) for result in results)
+
+
+def cell_warnings(study: Study, *, only_doubts: bool = False) -> list[str]:
+    """Each once for a data set, with the methods that gave it, unless all did."""
+    found: dict[tuple[str, str], list[str]] = {}
+    titles = study.titles
+    for (data, entry), cell in study.cells.items():
+        if result := cell.result:
+            for text in [each.fact for each in result.doubts] if only_doubts else result.warnings:
+                found.setdefault((data, text), []).append(titles[entry])
+    return [
+        f"{data}: {text}" if len(who) == len(titles) else f"{'; '.join(who)} on {data}: {text}"
+        for (data, text), who in found.items()
+    ]
 
 
 def tests_used(standings: Standings) -> str:
@@ -146,6 +168,6 @@ def _tests(standings: Standings) -> Iterator[str]:
     if tests := tests_used(standings):
         yield (
             f"{BETTER} is better and {WORSE} worse than {standings.baseline.title}, significantly "
-            f"at {LEVEL:.0%} by {tests}, with Holm’s correction within each data set."
+            f"at {SIGNIFICANCE:.0%} by {tests}, with Holm’s correction within each data set."
         )
         yield "W/T/L counts those wins, ties and losses."

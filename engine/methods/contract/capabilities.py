@@ -46,6 +46,13 @@ class GivesBagMatrix(Protocol):
 
 
 @runtime_checkable
+class CountsVotes(Protocol):
+    """Its answer is a vote among the training bags near the query."""
+
+    def votes(self, X: Any) -> Ints: ...
+
+
+@runtime_checkable
 class ExplainsVotes(Protocol):
     """It can name the training bags that voted on a bag."""
 

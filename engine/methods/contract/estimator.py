@@ -169,7 +169,7 @@ class BagClassifier(ReleasedNames, ClassifierMixin, BaseEstimator, ABC, Generic[
         ----------
         X : BagSet or list of 2-D arrays
         label : label, optional
-            By default the positive one or, among more than two, each bag's predicted one.
+            By default the positive one if that is known, or else each bag's predicted one.
         monitor : Monitor, optional
             Lets another thread watch or stop the work.
 
@@ -312,7 +312,7 @@ class BagClassifier(ReleasedNames, ClassifierMixin, BaseEstimator, ABC, Generic[
         """Per prepared bag, the class that its instances' scores are to speak for."""
         if label is not None:
             return np.full(len(bags), code_of(label, self.classes_.tolist(), "label"))
-        if len(self._classes) <= 2:
+        if self._classes.has_known_positive:
             return np.full(len(bags), self._classes.positive)
         return self.answer(self._model, bags, self._classes, workers).codes
 

@@ -22,11 +22,15 @@ def project(document: Json) -> None:
     for dataset in document["datasets"]:
         if "bags" in dataset:
             _bags(dataset["bags"])
+    for job in (*document["results"], *document["grids"]):
+        if job["protocol"]["kind"] == "hold-out":  # which learned from the rest of the bag's group
+            job["protocol"]["grouped"] = False
     for result in document["results"]:
         result["notices"] = [_notice([text]) for text in result.pop("warnings")]
 
 
 def model(document: Json) -> None:
+    document["checks"] = {"familiarity": {}, "margin": None}
     _bags(document["bags"])
 
 

@@ -1,7 +1,6 @@
 """Runs a job, or a race, and says what there is to see meanwhile."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -33,7 +32,7 @@ def _run(job: Job, monitor: Monitor) -> Result:
 
 def _scored(work: Work, job: Job, monitor: Monitor) -> Result:
     """Reads the scores on the worker's thread, so that the window need not work them out."""
-    return replace(work(job, monitor))
+    return work(job, monitor).with_scores()
 
 
 class Running(Controller):

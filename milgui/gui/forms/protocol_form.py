@@ -1,5 +1,7 @@
 """The choice of what to classify: one bag, the whole set, a second file, or a given split."""
 
+from dataclasses import replace
+
 import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QButtonGroup, QPushButton, QRadioButton, QWidget
@@ -56,7 +58,7 @@ class ProtocolForm(QWidget):
         super().__init__()
         self._session = session
         self.hold_out, self.folds = HeldOutForm(), ParameterForm([FOLDS, REPEATS])
-        self.groups = ParameterForm([GROUPED])
+        self.groups = ParameterForm([replace(GROUPED, default=True)])
         self.forms = (self.hold_out, self.folds, self.groups)
         self.held_out_bag, self.new_file = Line(role="small"), Line(role="small")
         self.choose_button = QPushButton("Choose the file…")
@@ -89,13 +91,18 @@ class ProtocolForm(QWidget):
     def kind(self) -> type:
         return next(kind for kind, radio in self.buttons.items() if radio.isChecked())
 
+    @property
+    def grouped(self) -> bool | None:
+        """As a protocol takes it: None keeps groups and copies together."""
+        return None if self.groups.values()[GROUPED.name] else False
+
     def protocol(self) -> Protocol:
         if self.kind is HoldOut:
-            return self.hold_out.protocol()
+            return replace(self.hold_out.protocol(), grouped=self.grouped)
         if self.kind is KFold:
             return self.k_fold()
         if self.kind is LeaveOneOut:
-            return LeaveOneOut(**self.groups.values())
+            return LeaveOneOut(self.grouped)
         if self.kind is GivenSplits:
             return self.splits.protocol()
         if self._session.new_bags is None:
@@ -104,15 +111,16 @@ class ProtocolForm(QWidget):
 
     def k_fold(self) -> KFold:
         """As it is set up, even while another kind is chosen."""
-        return KFold(**self.folds.values(), **self.groups.values())
+        return KFold(**self.folds.values(), grouped=self.grouped)
 
     def set_protocol(self, protocol: Protocol) -> None:
         if isinstance(protocol, NewBags):
             self._session.set_new_bags(protocol.new)
         elif isinstance(protocol, GivenSplits):
             self.splits.set_protocol(protocol)
-        for form in self.forms:
+        for form in (self.hold_out, self.folds):
             form.set_values(vars(protocol))
+        self.groups.set_values({GROUPED.name: getattr(protocol, "grouped", None) is not False})
         self.set_kind(type(protocol))
 
     def set_kind(self, kind: type) -> None:
@@ -126,7 +134,7 @@ class ProtocolForm(QWidget):
         sizes = list(data.class_counts().values()) or [wanted.folds]
         limits = [wanted.folds, sum(sizes) if for_numbers else max(sizes)]
         groups = group_numbers(data, np.flatnonzero(data.labelled))
-        if wanted.grouped and groups is not None:
+        if wanted.grouped is not False and groups is not None:
             limits.append(len(np.unique(groups)))
         self.folds.set_values({FOLDS.name: min(limits)})
         self.set_kind(KFold)
@@ -149,11 +157,11 @@ class ProtocolForm(QWidget):
 
     def _offer_groups(self) -> None:
         """On by default: a group on both sides of a fold flatters the score."""
-        self.groups.set_values({GROUPED.name: self._has_groups()})
+        self.groups.set_values({GROUPED.name: True})
         self._refresh()
 
     def _refresh(self) -> None:
-        self.groups.setVisible(self._has_groups() and self.kind in (KFold, LeaveOneOut))
+        self.groups.setVisible(self._has_groups() and self.kind in (KFold, LeaveOneOut, HoldOut))
         for kind, details in self._details.items():
             for widget in details:
                 widget.setVisible(kind is self.kind)

@@ -1,6 +1,7 @@
 """What a finished run found, in a sentence or two."""
 
-from engine.evaluation.result import NumberScores, Result
+from engine.evaluation.result import Result
+from engine.evaluation.scores.numbers import NumberScores
 from engine.exports.score_words import is_optimistic
 from engine.methods.contract.method import Reports
 from .wording import (

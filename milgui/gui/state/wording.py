@@ -9,7 +9,8 @@ from dataclasses import replace
 from engine.data.targets import number_text, positive_class
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import HoldOut, KFold, LeaveOneOut
-from engine.evaluation.result import Result, Spread
+from engine.evaluation.result import Result
+from engine.evaluation.scores.classes import Spread
 from engine.evaluation.study.entries import Entry
 from engine.evaluation.tuning.grid import nested_candidates
 from engine.exports.score_words import main_score, score_text

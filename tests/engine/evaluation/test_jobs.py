@@ -19,6 +19,7 @@ from milgui import (
     load_sample,
     run,
 )
+from tests.engine.made_up import auc_within_folds
 
 MUSK1 = load_sample("musk1")
 
@@ -39,12 +40,11 @@ def test_folds_and_scores_are_scikit_learns(scaling, labels):
             CitationKNN(scaling=scaling), data, labels, cv=folds, method="predict_proba"
         )
         assert np.array_equal(answers.probabilities, shares)
-        ranked = shares[:, 1] if shares.shape[1] == 2 else shares
         scores.append(
             (
                 metrics.accuracy_score(labels, answers.predictions),
                 metrics.balanced_accuracy_score(labels, answers.predictions),
-                metrics.roc_auc_score(labels, ranked, multi_class="ovr"),
+                auc_within_folds(result.truth, shares, result.folds[repeat]),
             )
         )
     ours = result.scores

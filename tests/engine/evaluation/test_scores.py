@@ -7,17 +7,17 @@ from sklearn import metrics
 
 from engine.evaluation.comparison import MCNEMAR, T_TEST
 from engine.evaluation.curves import precision_recall_curves, roc_curves
+from engine.evaluation.units import SPLIT_GROUPS
 from milgui import HoldOut, Job, KFold, LeaveOneOut, NewBags, SettingsError, compare, run
-from tests.engine.made_up import made_up
+from tests.engine.made_up import auc_within_folds, made_up
 
 
-def by_scikit_learn(truth, codes, scores):
-    classes = range(scores.shape[1])
-    ranked = [1] if len(classes) == 2 else classes
+def by_scikit_learn(truth, answers, folds):
+    codes, classes = answers.codes, range(len(answers.classes))
     return (
         metrics.accuracy_score(truth, codes),
         metrics.balanced_accuracy_score(truth, codes),
-        np.mean([metrics.roc_auc_score(truth == code, scores[:, code]) for code in ranked]),
+        auc_within_folds(truth, answers.scores, folds),
         *metrics.precision_recall_fscore_support(truth, codes, labels=classes, zero_division=0)[:3],
     )
 
@@ -28,10 +28,12 @@ def by_scikit_learn(truth, codes, scores):
 def test_scores_and_their_spread_are_scikit_learns(method, classes, repeats):
     result = run(Job(made_up(41, tuple(classes)), method, protocol=KFold(4, repeats)))
     truth, first = result.truth, result.answers
-    pooled = parts = [by_scikit_learn(truth, each.codes, each.scores) for each in result.repeats]
+    pooled = parts = [
+        by_scikit_learn(truth, *each) for each in zip(result.repeats, result.folds, strict=True)
+    ]
     if repeats == 1:
         folds = [result.folds[0] == fold for fold in range(4)]
-        parts = [by_scikit_learn(truth[at], first.codes[at], first.scores[at]) for at in folds]
+        parts = [by_scikit_learn(truth[at], first.rows(at), result.folds[0, at]) for at in folds]
     names = ("accuracy", "balanced_accuracy", "auc", "precision", "recall", "f1")
     for place, name in enumerate(names):
         mean = np.mean([each[place] for each in pooled], axis=0)
@@ -61,7 +63,7 @@ def test_predicting_one_class_is_warned_of():
 
 
 @pytest.mark.parametrize("seed", range(8))
-@pytest.mark.parametrize("protocol", [KFold(4, 3, grouped=True), LeaveOneOut(grouped=True)])
+@pytest.mark.parametrize("protocol", [KFold(4, 3), LeaveOneOut()])
 def test_no_group_is_on_both_sides_of_a_fold(seed, protocol):
     groups = np.array([f"p{n}" for n in np.random.RandomState(seed).geometric(0.2, 36)], object)
     groups[:2] = None
@@ -70,8 +72,8 @@ def test_no_group_is_on_both_sides_of_a_fold(seed, protocol):
     assert len(result.bags) == 33
     for _, training, held_out in result.splits.each_fold():
         assert set(groups[training]) & set(groups[held_out]) <= {None}
-    assert not any("both sides" in warning for warning in result.warnings)
-    assert any("both sides" in warning for warning in run(Job(data)).warnings)
+    assert not SPLIT_GROUPS.is_among(result.warnings)
+    assert SPLIT_GROUPS.is_among(run(Job(data, protocol=KFold(grouped=False))).doubts)
 
 
 def test_grouped_folds_need_enough_groups():

@@ -6,7 +6,7 @@ from sklearn.base import clone
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
-from engine.evaluation.no_signal import TRY_AUTO
+from engine.evaluation.score_warnings import TRY_AUTO
 from engine.methods.auto import members
 from engine.methods.auto.members import MEMBERS
 from engine.methods.contract.live import BLEND

@@ -19,6 +19,7 @@ from sklearn.utils import estimator_checks, get_tags
 import milgui
 from engine.data.targets import TargetKind
 from engine.evaluation.memory_check import lighter_methods, require_memory
+from engine.evaluation.planning import plan_of
 from engine.evaluation.tuning import nested
 from engine.evaluation.tuning.grid import default_axes, nested_candidates
 from engine.inspection.inspector import Inspector
@@ -237,7 +238,7 @@ def test_the_forecast_of_memory_errs_high(method, monkeypatch):
     monkeypatch.setattr(nested, "nested_candidates", lambda job: nested_candidates(job)[-2:])
     data = BagSet.from_bags(list(random.normal(size=(516, 2, 3))), np.arange(516) % 8)
     job = Job(data[:16], method.name, quick(method.name), NewBags(data[16:]), tune=True)
-    assert peak_of(run, job) < require_memory(job, job.protocol.plan(job.data, None, 0))
+    assert peak_of(run, job) < require_memory(job, plan_of(job, Monitor()))
 
 
 def test_it_has_a_bag_matrix_or_says_by_name_that_it_has_none(method):

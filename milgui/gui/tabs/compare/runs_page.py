@@ -9,7 +9,8 @@ from PySide6.QtGui import QAction, QShowEvent
 from PySide6.QtWidgets import QFormLayout
 
 from engine.evaluation.comparison import Comparison, compare
-from engine.evaluation.result import HEADLINE, Result
+from engine.evaluation.result import Result
+from engine.evaluation.scores.headline import HEADLINE
 from engine.exports.score_words import OPTIMISTIC_MARK, interval_text, main_score
 from engine.runtime.arrays import Ints
 from engine.runtime.errors import MilError

@@ -7,7 +7,9 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from engine.evaluation.result import HEADLINE, NumberScores, Result
+from engine.evaluation.result import Result
+from engine.evaluation.scores.headline import HEADLINE
+from engine.evaluation.scores.numbers import NumberScores
 from engine.exports.score_words import coverage, interval_text, score_text
 from engine.runtime.arrays import Floats, Ints
 from milgui.gui.state.session import Session

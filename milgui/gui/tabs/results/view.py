@@ -6,10 +6,10 @@ import numpy as np
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QCheckBox, QSplitter, QTabWidget, QWidget
 
-from engine.evaluation.no_signal import TRY_AUTO
 from engine.evaluation.protocols import HoldOut
-from engine.evaluation.result import NumberScores, Result
-from engine.evaluation.scoring import at_threshold
+from engine.evaluation.result import Result
+from engine.evaluation.score_warnings import at_threshold, suggests_auto
+from engine.evaluation.scores.numbers import NumberScores
 from engine.exports.results import OVERALL
 from engine.exports.score_words import (
     coverage,
@@ -117,7 +117,7 @@ class ResultsView(Page):
         self.settings.setText(job_settings(result.job))
         self.settings.setVisible(bool(self.settings.text()))
         warnings, blend = "\n".join(result.warnings), result.blend
-        self.warnings.say(warnings, "warning", self._run_auto if TRY_AUTO in warnings else None)
+        self.warnings.say(warnings, "warning", self._run_auto if suggests_auto(result) else None)
         about_one = answer(result) if len(result.bags) == 1 else ""
         next_step = self._test_all if isinstance(result.job.protocol, HoldOut) else None
         self.summary.say(f"{about_one} {blend.sentence if blend else ''}".strip(), offer=next_step)

@@ -9,7 +9,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from engine.evaluation.job import Job
-from engine.evaluation.result import HEADLINE
+from engine.evaluation.scores.headline import HEADLINE
 from engine.evaluation.tuning.grid import OPTIMISTIC, Grid
 from engine.exports.score_words import main_score
 from engine.methods.registry import METHODS

@@ -1,12 +1,17 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from scipy.special import expit, logit
+from scipy.stats import norm
 from sklearn import metrics
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.model_selection import StratifiedKFold
 
 from engine.evaluation.curves import operating_points, reliability_curve
 from engine.evaluation.decisions.thresholds import PICKED_ON_TEST_BAGS, Threshold
-from engine.evaluation.scoring import at_threshold
+from engine.evaluation.score_warnings import at_threshold
+from engine.exports.score_words import threshold_text
 from milgui import STK, BagSet, Job, KFold, LeaveOneOut, NewBags, SettingsError, run
 from tests.engine.made_up import assert_same_answers, made_up
 
@@ -51,7 +56,33 @@ def test_a_threshold_gives_the_wanted_share_on_its_own_bags_and_on_average_on_ot
             own = positive == (kind == "sensitivity")
             assert np.mean((values >= threshold)[own] == positive[own]) >= 0.9
         on_others.append(1 - threshold if kind == "sensitivity" else threshold)
-    assert np.mean(on_others) == pytest.approx(0.9, abs=0.01)
+    assert 0.9 <= np.mean(on_others) <= 0.94
+
+
+def test_a_threshold_gives_nothing_away_that_costs_nothing():
+    scores, positive = np.r_[np.linspace(0, 0.2, 30), np.linspace(0.6, 1, 30)], np.arange(60) >= 30
+    for kind in ("sensitivity", "specificity"):
+        assert Threshold(kind, 0.8).chosen_on(scores, positive) == pytest.approx(0.4)
+
+
+def test_ten_positives_promise_no_sensitivity_of_99_per_cent_but_come_near_it():
+    random, aim, positive = (
+        np.random.default_rng(0),
+        Threshold("sensitivity", 0.99),
+        np.arange(40) < 10,
+    )
+    thresholds = [aim.chosen_on(expit(random.normal(positive)), positive) for _ in range(300)]
+    assert np.mean(norm.sf(logit(thresholds), loc=1)) > 0.985
+    result = run(Job(made_up(20), "stk", protocol=KFold(2), threshold="sensitivity=0.99"))
+    assert "takes 99 positive bags" in result.doubts[0]
+    assert "too few to promise" in threshold_text(result)
+
+
+def test_a_sensitivity_needs_to_know_the_positive_class():
+    job = Job(made_up(classes=("MSI", "MSS")), "stk", threshold="balanced")
+    with pytest.raises(SettingsError, match=r"'MSI' or 'MSS'.*--positive"):
+        replace(job, threshold="sensitivity=0.9")
+    assert replace(job, threshold="sensitivity=0.9", positive_label="MSI")
 
 
 def test_a_balanced_threshold_is_the_best_of_all():

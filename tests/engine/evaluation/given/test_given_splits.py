@@ -104,9 +104,9 @@ def test_calibration_and_threshold_come_from_the_validation_bags():
     options = {"calibrate": True, "threshold": "sensitivity=0.8"}
     job = Job(DATA, "stk", protocol=GivenSplits(PARTS), **options)
     plain, result = train(Job(DATA[PARTS == "train"], "stk", {}, KFold(2))), run(job)
-    plan = NewBags(DATA[:1]).plan(DATA[PARTS == "val"], None, 0)
+    plan = NewBags(DATA[:1]).plan(DATA[PARTS == "val"], None, 0, Monitor())
     answers = plain.estimator.classify(DATA[PARTS == "val"])
-    rule = Rule.learned(answers, plan.target[np.arange(10)], True, job.wanted_threshold)
+    rule = Rule.learned(answers, plan.target[np.arange(10)], True, job.wanted_threshold, Monitor())
     expected = rule.applied(plain.estimator.classify(DATA[PARTS == "test"]), 1)
     assert result.answers.probabilities == pytest.approx(expected.probabilities)
     assert result.threshold == pytest.approx(rule.threshold)

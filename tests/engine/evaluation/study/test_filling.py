@@ -103,7 +103,7 @@ def test_a_saved_cell_serves_only_its_own_job_data_and_code(ran, monkeypatch, sc
         {"methods": ["stk:calibrate"]},
         {"data": [replace(nudged, groups=data.groups)]},
         {"data": [replace(data, labels=data.labels[::-1])]},
-        {"data": [StudyData("two", data, grouped=True)]},
+        {"data": [StudyData("two", data, grouped=False)]},
         {"data": [StudyData("two", data, positive_label="no")]},
         {"resume": False},
     ]

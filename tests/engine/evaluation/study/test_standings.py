@@ -10,7 +10,7 @@ from engine.evaluation.study.design import Cell
 from engine.evaluation.study.ranking import holm, mean_ranks, overall_test
 from engine.exports.study.diagram import alike
 from milgui import Job, KFold, LeaveOneOut, SettingsError, compare, run, standings, study
-from tests.engine.made_up import made_up
+from tests.engine.made_up import auc_within_folds, made_up
 
 USELESS = "falcon+:references=40"  # every bag votes
 
@@ -75,6 +75,9 @@ def test_any_score_gets_its_deviation_and_the_corrected_t_test(found, score, by_
     assert (duel.test, duel.statistic) == (T_TEST, pytest.approx(t))
     assert duel.p_value == pytest.approx(2 * stats.t.sf(abs(t), 11))
     repeats = [by_hand(ours.truth, answers) for answers in ours.repeats]
+    if score == "auc":
+        pairs = zip(ours.repeats, ours.folds, strict=True)
+        repeats = [auc_within_folds(ours.truth, answers.scores, folds) for answers, folds in pairs]
     place = found.data[0], found.entries[1]
     assert table.value(*place) == pytest.approx(np.mean(repeats))
     assert table.deviation(*place) == pytest.approx(np.std(repeats, ddof=1))

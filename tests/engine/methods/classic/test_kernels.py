@@ -10,6 +10,7 @@ from sklearn.svm import SVC
 
 from engine.data.bags import BagSet
 from engine.evaluation.forecast.pilots import could_be_long
+from engine.evaluation.planning import plan_of
 from engine.methods.classic.box_counts import Draws, log_counts, room_of
 from engine.methods.classic.ppmm import POWERS
 from engine.runtime.threads import Workers
@@ -138,7 +139,7 @@ def test_the_shares_leave_only_the_intercept(kind):
 def test_a_method_can_state_a_higher_effort_than_its_pairs():
     data = BagSet.from_bags(np.ones((40, 10, 50)), np.arange(40) % 2)
     jobs = (Job(data, "dd", each, KFold()) for each in ({}, {"n_starts": 10000, "steps": 10000}))
-    assert [could_be_long(job, job.protocol.plan(data, None, 0), 10) for job in jobs] == [
+    assert [could_be_long(job, plan_of(job, Monitor()), 10) for job in jobs] == [
         False,
         True,
     ]

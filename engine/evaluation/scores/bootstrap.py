@@ -2,28 +2,23 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
 
-from engine.data.bags import BagSet
-from engine.data.folds import group_numbers
 from engine.runtime.arrays import Array, Floats, Ints
 
-LEVEL, RESAMPLES = 0.95, 2000
+CONFIDENCE, RESAMPLES = 0.95, 2000
 # More units are dealt at random into so many blocks, which are as independent as the units.
 MOST_BLOCKS = 500
+# In a cross-validation, two bags that are alike each train the model that tests the other, so their
+# errors go together. That can double a score's variance, which no resampling of the answers shows.
+# `benchmarks.honesty` measures the coverage that this factor on the standard error gives.
+CROSS_VALIDATION_WIDENING = 1.25
 
 Interval: TypeAlias = tuple[float, float]
-
-
-def units_of(data: BagSet, bags: Ints) -> tuple[Ints, str]:
-    """The number of what each bag is drawn with, and whether those are "groups" or "bags"."""
-    groups = group_numbers(data, bags)
-    if groups is None or not groups.any():
-        return np.arange(len(bags)), "bags"
-    return groups, "groups"
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,29 +30,35 @@ class Bootstrap:
 
     weights: Floats  # weightings x blocks
     blocks: Ints  # of each row
+    widening: float = 1.0  # of standard errors and intervals
 
     @classmethod
-    def of(cls, units: Ints, seed: int) -> Bootstrap:
+    def of(cls, units: Ints, seed: int, *, of_cross_validation: bool = False) -> Bootstrap:
         random, n_units = np.random.default_rng(seed), int(units.max()) + 1
         count = min(n_units, MOST_BLOCKS)
         blocks = (random.permutation(n_units) % count)[units]
         drawn = random.integers(count, size=(RESAMPLES, count))
         drawn += count * np.arange(RESAMPLES)[:, None]
         times = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape)
-        return cls(np.vstack([np.ones(count), times, 1 - np.eye(count)]), blocks)
+        weights = np.vstack([np.ones(count), times, 1 - np.eye(count)], dtype=np.float64)
+        return cls(weights, blocks, CROSS_VALIDATION_WIDENING if of_cross_validation else 1.0)
+
+    @classmethod
+    def plain(cls, n_rows: int) -> Bootstrap:
+        """Only the rows as they are."""
+        return cls(np.ones((1, 1)), np.zeros(n_rows, np.int64))
 
     def only(self, rows: Array) -> Bootstrap:
         """The same weightings of some of the rows."""
-        return Bootstrap(self.weights, self.blocks[rows])
+        return replace(self, blocks=self.blocks[rows])
 
-    def by_block(self, values: Array) -> Floats:
-        """The sum of the rows' values in each block. `weights @` that weighs it."""
-        return np.bincount(self.blocks, values, self.weights.shape[1]).astype(np.float64)
+    def sum(self, values: Array) -> Floats:
+        """Of a value per row."""
+        return self.weights @ np.bincount(self.blocks, values, self.weights.shape[1])
 
     def mean(self, values: Array) -> Floats:
         """Of a value per row."""
-        sums, sizes = self.by_block(values), self.by_block(np.ones(len(values)))
-        return ratio(self.weights @ sums, self.weights @ sizes)
+        return ratio(self.sum(values), self.sum(np.ones(len(values))))
 
     def counts(self, columns: Ints, n_columns: int) -> Floats:
         """Weightings x columns: the weight of the rows that belong to each column."""
@@ -66,16 +67,29 @@ class Bootstrap:
         )
         return self.weights @ cells.reshape(-1, n_columns).astype(np.float64)
 
-    def deviation(self, score: Floats) -> float:
-        return float(np.std(_defined(score[1 : 1 + RESAMPLES])))
+    @property
+    def effective_blocks(self) -> float:
+        """How many blocks of equal size would tell as much. A few large ones count for most."""
+        sizes = np.bincount(self.blocks)
+        return max(float(sizes.sum() ** 2 / (sizes @ sizes)), 2.0)
+
+    def standard_error(self, score: Floats) -> float:
+        """With `effective_blocks` less one degrees of freedom."""
+        count, drawn = self.effective_blocks, _defined(score[1 : 1 + RESAMPLES])
+        return float(self.widening * np.sqrt(count / (count - 1)) * drawn.std())
+
+    def intervals(self, scores: Mapping[str, Floats]) -> dict[str, Interval]:
+        """Of those that have one."""
+        found = {name: self.interval(score) for name, score in scores.items()}
+        return {name: interval for name, interval in found.items() if interval}
 
     def interval(self, score: Floats) -> Interval | None:
         """Bias-corrected and accelerated (BCa), by Student's quantile for a few units."""
         from scipy.special import ndtr, ndtri, stdtrit
 
-        count = self.weights.shape[1]
+        count = self.effective_blocks
         found, drawn = score[0], _defined(score[1 : 1 + RESAMPLES])
-        if np.isnan(found) or count < 2 or len(drawn) == 0:
+        if np.isnan(found) or self.weights.shape[1] < 2 or len(drawn) == 0:
             return None
         ties = np.isclose(drawn, found, rtol=0, atol=1e-12)
         below = np.mean((drawn < found) & ~ties) + ties.mean() / 2
@@ -83,13 +97,14 @@ class Bootstrap:
         left_out = _defined(score[1 + RESAMPLES :])
         pulls = np.round(left_out.mean() - left_out, 12) if len(left_out) else left_out
         skew = (pulls**3).sum() / (6 * (pulls**2).sum() ** 1.5) if pulls.any() else 0.0
-        reach = stdtrit(count - 1, (1 + LEVEL) / 2) * np.sqrt(count / (count - 1))
+        reach = stdtrit(count - 1, (1 + CONFIDENCE) / 2) * np.sqrt(count / (count - 1))
+        reach *= self.widening
         ends = bias + np.array([-reach, reach])
         low, high = np.quantile(drawn, ndtr(bias + ends / np.maximum(1 - skew * ends, 1e-9)))
         return float(min(low, found)), float(max(high, found))
 
 
-def ratio(above: Floats, below: Floats) -> Floats:
+def ratio(above: Array, below: Array) -> Floats:
     """NaN where there is nothing to divide by."""
     return np.asarray(above / np.where(below > 0, below, np.nan))
 

@@ -16,7 +16,7 @@ def shared(data, protocol):
 @pytest.mark.parametrize("kind", [{}, {"sparse": True}, {"gaps": True}])
 def test_the_same_bags_are_warned_of_and_the_same_names_are_not(kind):
     data = made_up(**kind)
-    assert "training bag: 36 of 36" in shared(data, NewBags(data))
+    assert "the same: 36 of 36" in shared(data, NewBags(data))
     assert "36 of 36" in train(Job(data)).classify(data).warnings[0]
     assert shared(data, NewBags(made_up(seed=1, **kind))) == ""
 
@@ -27,8 +27,8 @@ def test_a_copy_is_found_however_it_is_stored(stored):
     nearly = data[8].copy()
     nearly[-1, -1] += 1e-3
     bags = [first, data[7], nearly, data[9][:, ::-1], second, third]
-    new = BagSet.from_bags(list(map(stored, bags)), ids=list("abcdef"))
-    assert "1 of 6, such as 'b'" in shared(data, NewBags(new))
+    new = BagSet.from_bags(list(map(stored, bags)), [0, 1] * 3, ids=list("abcdef"))
+    assert "2 of 6, such as 'b'" in shared(data, NewBags(new))
 
 
 def test_shared_groups_are_counted():

@@ -1,0 +1,75 @@
+"""Folds that lack a class, made fair.
+
+Leaving out a positive bag leaves the training bags with fewer positives, and leaving out a negative
+one leaves them with more. So each bag's model leans away from its label, and scores that compare
+the folds come out too low. The cure is to leave out a bag of each other class as well.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.runtime.arrays import Bools, Ints
+from .splits import Splits, pairs_between_bags
+
+NOBODY = -1
+
+
+@dataclass(frozen=True, eq=False)
+class BalancedSplits(Splits):
+    """A cross-validation in which a fold also does without one unit of each class that it lacks."""
+
+    units: Ints  # per bag: the bags of a unit, such as a patient, are left out together
+    dropped: Ints  # repeats x folds x classes: a unit, or `NOBODY`
+
+    @classmethod
+    def balancing(cls, splits: Splits, codes: Ints, units: Ints, seed: int) -> BalancedSplits:
+        random, n_classes = np.random.default_rng(seed), int(codes.max()) + 1
+        dropped = np.full((splits.repeats, splits.folds.max() + 1, n_classes), NOBODY)
+        for code in range(n_classes):
+            with_class = np.unique(units[codes == code])
+            only_class = np.setdiff1d(with_class, units[codes != code])
+            if len(with_class) < 2 or len(only_class) == 0:  # the class could not be learned
+                continue
+            for repeat, folds in enumerate(splits.folds):
+                lacking = random.permutation(np.setdiff1d(folds, folds[codes == code]))
+                # In turn, so that each unit is dropped about as often as any other.
+                dropped[repeat, lacking, code] = np.resize(
+                    random.permutation(only_class), len(lacking)
+                )
+        return cls(splits.folds, splits.queries, units, dropped)
+
+    def sides(self, repeat: int, fold: int) -> tuple[Ints, Ints]:
+        unseen = self._unseen(repeat, fold)
+        return np.flatnonzero(~unseen), np.flatnonzero(self.folds[repeat] == fold)
+
+    def pairs_per_fold(self, sizes: Ints) -> int:
+        return sum(
+            pairs_between_bags(sizes[training]) + int(sizes[training].sum() * sizes[tested].sum())
+            for _, training, tested in self.each_fold()
+        )
+
+    def as_partitions(self) -> tuple[Splits, Ints]:
+        """Plain splits with the same training bags, for a method that answers all folds at once.
+
+        Also gives, as repeats x bags, the repeat of the plain splits that answers each bag.
+        """
+        n_bags = len(self.units)
+        partitions: list[Ints] = []  # in which a bag that is in no fold yet has `NOBODY`
+        answering = np.empty_like(self.folds)
+        for repeat, fold in self.fold_names():
+            unseen = self._unseen(repeat, fold)
+            free = (at for at, each in enumerate(partitions) if (each[unseen] == NOBODY).all())
+            place = next(free, len(partitions))
+            if place == len(partitions):
+                partitions.append(np.full(n_bags, NOBODY))
+            partitions[place][unseen] = unseen.argmax()
+            answering[repeat, self.folds[repeat] == fold] = place
+        folds = np.where(np.array(partitions) == NOBODY, np.arange(n_bags), partitions)
+        return Splits(folds, self.queries), answering
+
+    def _unseen(self, repeat: int, fold: int) -> Bools:
+        is_dropped = np.isin(self.units, self.dropped[repeat, fold])
+        return np.asarray((self.folds[repeat] == fold) | is_dropped)

@@ -1,1 +1,0 @@
-"""How sure a score is: the `bootstrap`, and the scores as functions of its weights."""

@@ -1,0 +1,74 @@
+"""Lays out a job's folds."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engine.data.balanced_splits import BalancedSplits
+from engine.data.splits import Splits
+from engine.methods.contract.capabilities import CountsVotes
+from engine.runtime.arrays import Ints
+from engine.runtime.errors import SettingsError
+from engine.runtime.messages import advised
+from engine.runtime.monitor import Monitor
+from engine.runtime.notices import Gravity, NoticeKind
+from .job import Job
+from .protocols import GivenSplits, Plan
+from .scores.auc import compares_within_folds, ranked_classes
+
+# Leaving out one of n units moves the share of a class among the voters by only 1 / n.
+_MOST_UNITS_THAT_TILT_VOTES = 100
+FOLDS_LACK_CLASSES = NoticeKind(
+    "folds_lack_classes",
+    "Most of the given folds test only one class, so the AUC compares the scores of different "
+    "models. That can make it too low.",
+    Gravity.DOUBT,
+)
+
+
+def plan_of(job: Job, monitor: Monitor) -> Plan:
+    plan = job.protocol.plan(job.data, job.positive_label, job.seed, monitor)
+    if not (plan.splits.is_cross_validation and _folds_lack_classes(plan)):
+        return plan
+    if getattr(job.protocol, "grouped", False) and _classes_are_groups(plan):
+        fact = "Each class is a single group, so a fold that holds it out cannot learn that class."
+        advice = "If these are no patients or the like, pass --group none; or else --no-grouped."
+        raise SettingsError(advised(fact, "group", advice), "grouped")
+    units = _whole_units(plan.splits, plan.units.numbers)
+    is_leave_one_out = units.max() == plan.splits.folds.max()
+    if isinstance(job.protocol, GivenSplits) and not is_leave_one_out:
+        return replace(plan, warnings=(*plan.warnings, FOLDS_LACK_CLASSES()))
+    if _keeps_the_papers_votes(job, plan, units):
+        return plan
+    return replace(
+        plan, splits=BalancedSplits.balancing(plan.splits, plan.target.codes, units, job.seed)
+    )
+
+
+def _folds_lack_classes(plan: Plan) -> bool:
+    """So that the AUC must compare bags of different folds."""
+    return not all(
+        compares_within_folds(plan.target.codes == code, folds)
+        for code in ranked_classes(plan.target)
+        for folds in plan.splits.folds
+    )
+
+
+def _classes_are_groups(plan: Plan) -> bool:
+    pairs = np.unique(plan.target.codes * plan.units.count + plan.units.numbers)
+    return len(pairs) == plan.units.count == len(plan.target.classes) < len(plan.pool)
+
+
+def _whole_units(splits: Splits, units: Ints) -> Ints:
+    """The units, or single bags if the folds split units up."""
+    fold_of_unit = np.empty(units.max() + 1, np.int64)
+    fold_of_unit[units] = splits.folds[0]
+    return units if (fold_of_unit[units] == splits.folds[0]).all() else np.arange(len(units))
+
+
+def _keeps_the_papers_votes(job: Job, plan: Plan, units: Ints) -> bool:
+    """Votes are hardly tilted, unless a few groups vote or a calibration magnifies the tilt."""
+    if not isinstance(job.estimator(), CountsVotes) or job.learns_rule:
+        return False
+    has_groups = plan.units.groups is not None and units.max() + 1 < len(units)
+    return not (has_groups and units.max() < _MOST_UNITS_THAT_TILT_VOTES)

@@ -1,0 +1,1 @@
+"""How good some answers are, and how sure that is."""

@@ -1,0 +1,146 @@
+"""The scores of predicted classes. Each is worked out in each repeat, and then averaged."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.data.targets import Classes
+from engine.runtime.arrays import Floats, Ints
+from .auc import rankings
+from .bootstrap import CONFIDENCE, Bootstrap, Interval, mean_of_defined, ratio
+from .summary import deviation, mean_over_repeats, spread_samples, value_or_none
+from .tested import Repeat, Tested
+
+
+@dataclass(frozen=True, eq=False)
+class Spread:
+    """Sample standard deviations: over the repeats or, with one repeat, over its folds."""
+
+    over: str  # "repeats" or "folds"
+    accuracy: float
+    balanced_accuracy: float
+    auc: float | None
+    precision: Floats
+    recall: Floats
+    f1: Floats
+    brier: float | None = None
+    sensitivity: float | None = None  # this and the next are None unless there are two classes
+    specificity: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """Each from 0 to 1: worked out in each repeat, and then averaged over the repeats."""
+
+    accuracy: float
+    balanced_accuracy: float
+    auc: float | None  # None unless at least two classes occur
+    confusion: Ints  # true class x predicted class, in the first repeat
+    precision: Floats  # per class; this and the next two are 0 where they would divide by 0
+    recall: Floats
+    f1: Floats
+    baseline: float  # the accuracy of always naming the commonest class of the scored bags
+    spread: Spread | None  # None unless the job is k-fold or has several given folds
+    brier: float  # the mean squared error of the probabilities; with many classes, up to 2
+    sensitivity: float | None  # this and the next are None unless there are two classes
+    specificity: float | None
+
+
+def score_classes(tested: Tested) -> Scores:
+    classes, truth, repeats = tested.truth.classes, tested.truth.codes, list(tested.each_repeat())
+    means = mean_over_repeats(weighted_class_scores, tested, Bootstrap.plain(len(tested)))
+    precision, recall, f1 = np.nan_to_num([_per_class(each) for each in repeats]).mean(axis=0)
+    return Scores(
+        accuracy=float(means["accuracy"][0]),
+        balanced_accuracy=float(means["balanced_accuracy"][0]),
+        auc=value_or_none(means, "auc"),
+        confusion=_confusion(truth, tested.repeats[0].codes, len(classes)),
+        precision=precision,
+        recall=recall,
+        f1=f1,
+        baseline=float(np.bincount(truth).max() / len(truth)),
+        spread=_spread(*spread_samples(tested), classes),
+        brier=float(means["brier"][0]),
+        sensitivity=value_or_none(means, "sensitivity"),
+        specificity=value_or_none(means, "specificity"),
+    )
+
+
+def weighted_class_scores(repeat: Repeat, draws: Bootstrap) -> dict[str, Floats]:
+    """The one definition of each headline score: its value under each weighting of the rows."""
+    truth, classes, answers = repeat.truth.codes, repeat.truth.classes, repeat.answers
+    right = answers.codes == truth
+    sizes = draws.counts(truth, len(classes))
+    recall = ratio(draws.only(right).counts(truth[right], len(classes)), sizes)
+    areas = [each.weighted(draws) for each in rankings(repeat.truth, answers.scores, repeat.folds)]
+    scores = {
+        "accuracy": draws.mean(right),
+        "balanced_accuracy": mean_of_defined(recall, axis=1),
+        "auc": mean_of_defined(np.reshape(areas, (-1, len(draws.weights))), axis=0),
+    }
+    if len(classes) == 2:
+        scores["sensitivity"] = recall[:, classes.positive]
+        scores["specificity"] = recall[:, 1 - classes.positive]
+        if areas:  # a resample without one of the two classes has nothing to balance
+            scores["balanced_accuracy"] = recall.mean(axis=1)
+    return scores | {"brier": draws.mean(_squared_errors(truth, answers.probabilities))}
+
+
+def class_intervals(tested: Tested) -> dict[str, Interval]:
+    draws, classes = tested.bootstrap(), tested.truth.classes
+    cells = np.unique(draws.blocks * len(classes) + tested.truth.codes)
+    class_sizes = np.bincount(cells % len(classes), minlength=len(classes))  # in units
+    # The number of independent trials that each share rests on.
+    trials = {"accuracy": draws.weights.shape[1]}
+    trials |= dict.fromkeys(("balanced_accuracy", "auc"), class_sizes[class_sizes > 0].min())
+    if len(classes) == 2:
+        trials["sensitivity"] = class_sizes[classes.positive]
+        trials["specificity"] = class_sizes[1 - classes.positive]
+    intervals = draws.intervals(mean_over_repeats(weighted_class_scores, tested, draws))
+    return {
+        name: _widened_if_perfect(interval, trials[name]) if name in trials else interval
+        for name, interval in intervals.items()
+    }
+
+
+def _widened_if_perfect(interval: Interval, trials: int) -> Interval:
+    """Every resample of a perfect score is perfect, so that gets Clopper and Pearson's bound."""
+    bound = float(((1 - CONFIDENCE) / 2) ** (1 / trials))
+    if interval[0] > 1 - 1e-12:
+        return bound, 1.0
+    return (0.0, 1 - bound) if interval[1] < 1e-12 else interval
+
+
+def _squared_errors(truth: Ints, shares: Floats) -> Floats:
+    """Per bag. Their mean is the Brier score, which with two classes counts only one."""
+    errors = np.einsum("ij,ij->i", shares, shares) - 2 * shares[np.arange(len(truth)), truth] + 1
+    return np.asarray(np.maximum(errors, 0) / (2 if shares.shape[1] == 2 else 1))
+
+
+def _confusion(truth: Ints, predicted: Ints, n_classes: int) -> Ints:
+    cells = np.bincount(truth * n_classes + predicted, minlength=n_classes**2)
+    return cells.reshape(n_classes, n_classes)
+
+
+def _per_class(repeat: Repeat) -> Floats:
+    """Rows of precision, recall and F1. NaN marks what is undefined."""
+    truth, predicted, count = repeat.truth.codes, repeat.answers.codes, len(repeat.truth.classes)
+    hits = np.bincount(truth, truth == predicted, count)
+    sizes, calls = np.bincount(truth, None, count), np.bincount(predicted, None, count)
+    precision = np.where((calls == 0) & (sizes > 0), 0, ratio(hits, calls))
+    return np.array([precision, ratio(hits, sizes), ratio(2 * hits, sizes + calls)])
+
+
+def _spread(over: str, samples: Sequence[Repeat], classes: Classes) -> Spread | None:
+    if not samples:
+        return None
+    found = [weighted_class_scores(each, Bootstrap.plain(len(each.rows))) for each in samples]
+    overall = {name: deviation([each[name][0] for each in found]) for name in found[0]}
+    by_class = np.array([_per_class(each) for each in samples])
+    precision, recall, f1 = (
+        np.array([deviation(by_class[:, row, code]) or 0.0 for code in range(len(classes))])
+        for row in range(3)
+    )
+    others = {name: value or 0.0 for name, value in overall.items() if name != "auc"}
+    return Spread(over, auc=overall["auc"], precision=precision, recall=recall, f1=f1, **others)

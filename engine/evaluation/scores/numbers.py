@@ -1,0 +1,94 @@
+"""The scores of predicted numbers. Each is worked out in each repeat, and then averaged."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.runtime.arrays import Floats, Ints
+from .bootstrap import Bootstrap, Interval, ratio
+from .summary import deviation, mean_over_repeats, spread_samples, value_or_none
+from .tested import Repeat, Tested
+
+_CELLS_AT_ONCE = 2**20
+
+
+@dataclass(frozen=True)
+class NumberSpread:
+    """As `Spread`. None where fewer than two folds or repeats have the score."""
+
+    over: str
+    r2: float | None
+    rmse: float | None
+    mae: float | None
+    spearman: float | None
+
+
+@dataclass(frozen=True)
+class NumberScores:
+    """Of a regression: worked out in each repeat, and then averaged over the repeats."""
+
+    r2: float | None  # None if all the scored bags have one label
+    rmse: float
+    mae: float
+    spearman: float | None  # None as above, or if all the predictions are the same
+    baseline_rmse: float  # this and the next: of always naming the scored bags' mean, whose R² is 0
+    baseline_mae: float
+    spread: NumberSpread | None
+
+
+def score_numbers(tested: Tested) -> NumberScores:
+    means = mean_over_repeats(weighted_number_scores, tested, Bootstrap.plain(len(tested)))
+    gaps = np.abs(tested.truth.labels - tested.truth.labels.mean())
+    return NumberScores(
+        r2=value_or_none(means, "r2"),
+        rmse=float(means["rmse"][0]),
+        mae=float(means["mae"][0]),
+        spearman=value_or_none(means, "spearman"),
+        baseline_rmse=float(np.sqrt(np.square(gaps).mean())),
+        baseline_mae=float(gaps.mean()),
+        spread=_spread(*spread_samples(tested)),
+    )
+
+
+def number_intervals(tested: Tested) -> dict[str, Interval]:
+    draws = tested.bootstrap()
+    return draws.intervals(mean_over_repeats(weighted_number_scores, tested, draws))
+
+
+def _spread(over: str, samples: list[Repeat]) -> NumberSpread | None:
+    if not samples:
+        return None
+    found = [weighted_number_scores(each, Bootstrap.plain(len(each.rows))) for each in samples]
+    return NumberSpread(over, **{name: deviation([f[name][0] for f in found]) for name in found[0]})
+
+
+def weighted_number_scores(repeat: Repeat, draws: Bootstrap) -> dict[str, Floats]:
+    """The one definition of each headline score: its value under each weighting of the rows."""
+    numbers, predicted = repeat.truth.labels, repeat.answers.predictions
+    centred, squares = numbers - numbers.mean(), draws.mean(np.square(predicted - numbers))
+    variance = draws.mean(np.square(centred)) - np.square(draws.mean(centred))
+    # What rounding leaves of the variance of equal labels.
+    variance[(variance <= 1e-12 * numbers.var()) | (np.ptp(numbers) == 0)] = 0
+    count = min(len(draws.weights) * len(numbers) // _CELLS_AT_ONCE + 1, len(draws.weights))
+    parts = np.array_split(draws.weights, count)
+    levels = [np.unique(values, return_inverse=True)[1] for values in (numbers, predicted)]
+    return {
+        "r2": 1 - ratio(squares, variance),
+        "rmse": np.sqrt(squares),
+        "mae": draws.mean(np.abs(predicted - numbers)),
+        "spearman": np.concatenate([_spearman(part[:, draws.blocks], levels) for part in parts]),
+    }
+
+
+def _spearman(weights: Floats, levels: list[Ints]) -> Floats:
+    """For weightings x rows. A row that is drawn twice takes up two ranks."""
+    first, second = (_centred_ranks(weights, each) for each in levels)
+    spreads = (weights * first**2).sum(axis=1) * (weights * second**2).sum(axis=1)
+    return ratio((weights * first * second).sum(axis=1), np.sqrt(spreads))
+
+
+def _centred_ranks(weights: Floats, levels: Ints) -> Floats:
+    order = np.argsort(levels, kind="stable")
+    ties = np.add.reduceat(weights[:, order], np.unique(levels[order], return_index=True)[1], 1)
+    reached = np.cumsum(ties, axis=1)
+    return np.asarray((reached - ties / 2 - reached[:, -1:] / 2)[:, levels])
