@@ -91,10 +91,12 @@ def _partition(folds: Ints) -> bytes:
     return bytes(firsts[places].tobytes())
 
 
-def inner_splits(codes: Ints, groups: Ints | None, seed: int) -> Splits | None:
+def inner_splits(
+    codes: Ints, groups: Ints | None, seed: int, most_folds: int = INNER_FOLDS
+) -> Splits | None:
     """Folds within training bags, with groups kept whole. None if the bags are too few."""
     groups = None if groups is None or groups.max() == groups.min() else groups
-    n_folds = min(INNER_FOLDS, int(np.bincount(codes).max()))
+    n_folds = min(most_folds, int(np.bincount(codes).max()))
     if groups is not None:
         n_folds = min(n_folds, len(np.unique(groups)))
     return stratified_splits(codes, groups, n_folds, 1, seed) if n_folds > 1 else None

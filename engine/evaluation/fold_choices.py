@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.data.bags import BagSet
-from engine.data.folds import group_numbers, inner_splits
+from engine.data.folds import INNER_FOLDS, group_numbers, inner_splits
 from engine.data.splits import Splits
 from engine.data.targets import Target
 from engine.methods.contract.answers import Answers, in_bag_order
@@ -83,11 +83,17 @@ def rule_inside(
 
 
 def answers_inside(
-    job: Job, settings: Candidate, bags: BagSet, target: Target, repeat: int, monitor: Monitor
+    job: Job,
+    settings: Candidate,
+    bags: BagSet,
+    target: Target,
+    repeat: int,
+    monitor: Monitor,
+    most_folds: int = INNER_FOLDS,
 ) -> Answers | None:
     """About these training bags, from a cross-validation of them. None if they are too few."""
     groups = group_numbers(bags, np.arange(len(bags)))
-    splits = inner_splits(target.codes, groups, job.seed + repeat)
+    splits = inner_splits(target.codes, groups, job.seed + repeat, most_folds)
     if splits is None:
         return None
     estimator = job.estimator(**settings).set_params(random_state=job.seed + repeat)

@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.data.bags import BagSet
 from engine.data.features import matched_features
-from engine.data.folds import group_numbers
+from engine.data.folds import INNER_FOLDS, group_numbers
 from engine.data.targets import Target
 from engine.evaluation.job import Job
 from engine.evaluation.result import Result
@@ -18,6 +18,7 @@ from engine.runtime.notices import NoticeKind
 from .familiarity import Familiarity
 from .margin import margin_from
 
+_FEW_BAGS = 100
 UNFAMILIAR = NoticeKind(
     "unfamiliar_bags",
     "New bags that are unlike the training bags: {count:,} of {total:,}, such as {example!r}. "
@@ -56,7 +57,9 @@ def checks_from(
     if target.numbers is None:
         return NewBagChecks(familiarity)
     monitor.report("Measuring the errors for the predictions’ intervals")
-    answers = answers_inside(job, settings, bags, target, 0, aside)
+    # A small set's models would be much worse without a fifth of it, and the margin too wide.
+    folds = 2 * INNER_FOLDS if len(bags) < _FEW_BAGS else INNER_FOLDS
+    answers = answers_inside(job, settings, bags, target, 0, aside, folds)
     if answers is None:
         return NewBagChecks(familiarity)
     everyone = np.arange(len(bags))

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from fractions import Fraction
+from statistics import mean
 
 import numpy as np
 
@@ -52,7 +54,7 @@ def score_classes(tested: Tested) -> Scores:
     means = mean_over_repeats(weighted_class_scores, tested, Bootstrap.plain(len(tested)))
     precision, recall, f1 = np.nan_to_num([_per_class(each) for each in repeats]).mean(axis=0)
     return Scores(
-        accuracy=float(means["accuracy"][0]),
+        accuracy=float(mean(Fraction(_n_right(each), len(each.rows)) for each in repeats)),
         balanced_accuracy=float(means["balanced_accuracy"][0]),
         auc=value_or_none(means, "auc"),
         confusion=_confusion(truth, tested.repeats[0].codes, len(classes)),
@@ -116,6 +118,11 @@ def _squared_errors(truth: Ints, shares: Floats) -> Floats:
     """Per bag. Their mean is the Brier score, which with two classes counts only one."""
     errors = np.einsum("ij,ij->i", shares, shares) - 2 * shares[np.arange(len(truth)), truth] + 1
     return np.asarray(np.maximum(errors, 0) / (2 if shares.shape[1] == 2 else 1))
+
+
+def _n_right(repeat: Repeat) -> int:
+    """Accuracy is averaged exactly, so that equal counts give equal scores in any order."""
+    return int(np.sum(repeat.answers.codes == repeat.truth.codes))
 
 
 def _confusion(truth: Ints, predicted: Ints, n_classes: int) -> Ints:

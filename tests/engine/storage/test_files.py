@@ -273,7 +273,7 @@ def test_a_reference_is_read_as_it_was_when_it_was_saved(tmp_path, former):
 def test_a_stored_study_of_version_2_opens_whole():
     study = load_project(KEPT / "2-study.milgui").study
     assert [entry.title for entry in study.entries] == ["FALCON+ (R 3)", "APR (starts 1)"]
-    assert (study.protocol, study.seed) == (KFold(3), 2)
+    assert (study.protocol, study.seed) == (KFold(3, grouped=False), 2)
     first, second, numbers = study.results
     assert [first.scores.accuracy, second.scores.accuracy] == pytest.approx(
         [0.6666666666666666, 0.4166666666666667]

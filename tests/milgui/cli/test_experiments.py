@@ -163,7 +163,7 @@ def test_the_light_modules_import_nothing_heavy():
 def test_a_model_that_could_not_be_saved_is_not_trained(tmp_path, monkeypatch, capsys):
     folder = write_folder(tmp_path / "bags", np.random.default_rng(0).random((4, 1100, 500)))
     monkeypatch.setattr("engine.runtime.limits.available_memory", lambda: 17 * 10**6)
-    monkeypatch.setattr("milgui.cli.scoring.train", None)
+    monkeypatch.setattr("milgui.cli.train_command.train", None)
     assert main(["train", str(folder), "--stream", "-o", str(tmp_path / "model")]) == 2
     assert "A model holds its training bags" in capsys.readouterr().err
 
@@ -231,7 +231,7 @@ def test_only_calibrated_values_are_called_probabilities(study, capsys):
         printed = capsys.readouterr()
         assert ("probabilit" in printed.out.lower()) == bool(flags)
         assert "95% interval" in printed.out
-        assert "same instances as a training bag: 36 of 36" in printed.err
+        assert "or nearly the same: 36 of 36" in printed.err
 
 
 def test_a_models_threshold_is_kept_and_can_be_replaced(milgui, study, tmp_path):

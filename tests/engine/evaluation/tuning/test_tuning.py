@@ -39,7 +39,7 @@ def test_each_cell_is_what_a_run_with_its_settings_scores(method, settings, axes
     data = made_up(classes=(1, 2, 3), gaps=bool(settings))
     grid = search(Job(data, method, settings, protocol, seed=3), axes)
     for index, accuracy in np.ndenumerate(grid.accuracy):
-        assert run(grid.job_at(index)).scores.accuracy == pytest.approx(accuracy)
+        assert run(grid.job_at(index)).scores.accuracy == accuracy
     assert grid.accuracy[grid.best] == grid.accuracy.max()
 
 
