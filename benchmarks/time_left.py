@@ -17,7 +17,7 @@ import numpy as np
 
 from engine.runtime import time_left
 from engine.runtime.arrays import Floats
-from milgui import Counter, Job, KFold, LeaveOneOut, Monitor, NewBags, run
+from milgui import Counter, HoldOut, Job, KFold, LeaveOneOut, Monitor, NewBags, run
 from .harness import Targets, benchmark_set, print_table
 
 MOMENTS = (0.1, 0.25, 0.5, 0.75)  # shares of the run's time
@@ -34,6 +34,7 @@ def jobs() -> Iterator[tuple[str, Job]]:
     yield "protein, original", Job(protein, "original", {}, LeaveOneOut())
     known, new = harddrive[np.arange(len(harddrive)) % 20 > 0], harddrive[::20]
     for method in ("heap", "falcon"):
+        yield f"harddrive, {method}, hold-out", Job(harddrive, method, {}, HoldOut(7))
         yield f"harddrive, {method}, new bags", Job(known, method, {}, NewBags(new))
         yield f"corel20, {method}, leave-one-out", Job(corel, method, {}, LeaveOneOut())
         yield f"corel20, {method}, 5 repeats", Job(corel, method, {}, KFold(10, 5))

@@ -77,5 +77,9 @@ class TimeLeft:
         self._by_pairs.add(self._worked, self._share)
         if self._worked < LEAST_SECONDS:
             return None
-        # A job's fraction also covers its inner folds, which settle no pairs.
-        return (self._by_fraction if fraction else self._by_pairs).seconds_left(self._worked)
+        if fraction:  # it also covers a job's inner folds, which settle no pairs
+            return self._by_fraction.seconds_left(self._worked)
+        if self.monitor.fraction == 0 and 0 < self._share < 1:
+            # The first fold has not ended, and each of the others will repeat all of its steps.
+            return self._worked * (1 - self._share) / self._share
+        return self._by_pairs.seconds_left(self._worked)

@@ -38,6 +38,16 @@ def test_there_is_no_estimate_once_it_has_run_out():
     assert left == [pytest.approx(10), pytest.approx(5), None]
 
 
+def test_a_first_fold_that_still_calibrates_is_not_taken_as_finished():
+    monitor = Monitor()
+    monitor.expect(10)
+    monitor.report("Fold 1 of 10", 0.0)
+    estimate = TimeLeft(monitor)
+    monitor.add(Counter.SETTLED, 1)
+    estimate.update(20)
+    assert estimate.update(100) == pytest.approx(900)
+
+
 def test_compiling_is_left_out():
     monitor = Monitor()
     estimate = TimeLeft(monitor, 5)
