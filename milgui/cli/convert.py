@@ -5,7 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from engine.data.bags import BagSet
 from engine.formats import save
+from engine.formats.errors import listed
 from engine.storage.origin import Origin
 from .load_options import add_load_options, load_origin, origin_from
 from .outputs import check_target
@@ -25,6 +27,17 @@ def add_command(subparsers: Any) -> None:
     parser.set_defaults(handler=_convert)
 
 
+def _only_in_npz(data: BagSet) -> list[str]:
+    """The bag columns that are neither carried text nor the groups."""
+    groups = None if data.groups is None else data.groups.tolist()
+    return [
+        name
+        for name, values in data.bag_columns.items()
+        if name not in data.carried
+        and ["" if value is None else str(value) for value in values.tolist()] != groups
+    ]
+
+
 def _convert(arguments: Namespace) -> int:
     check_target(
         arguments.target, [arguments.source, arguments.like, *(arguments.load_labels or ())]
@@ -35,6 +48,8 @@ def _convert(arguments: Namespace) -> int:
     for notice in data.warnings:
         say(f"Note: {notice}")
     with_progress(lambda monitor: save(data, arguments.target, monitor=monitor, like=like))
+    if ".npz" not in Path(arguments.target.lower()).suffixes and (lost := _only_in_npz(data)):
+        say(f"Note: Did not write {listed(lost)}. Only .npz keeps such information about bags.")
     print(
         f"Wrote {len(data):,} bags, {data.n_instances:,} instances and "
         f"{data.n_features:,} features to {plain(arguments.target)}"

@@ -31,6 +31,10 @@ def _info(arguments: Namespace) -> int:
     if look_like_numbers(data.labels):
         numbers = read_numbers(data.class_counts())
         rows[-1] = "Labels", f"numbers from {numbers.min():g} to {numbers.max():g}"
+    if data.groups is not None:
+        rows.append(("Groups", f"{len(set(data.groups.tolist()) - {''}):,}"))
+    if data.bag_columns:
+        rows.append(("Bag columns", plain(", ".join(data.bag_columns))))
     print_rows(rows)
     for warning in warnings:
         print(f"Warning: {plain(warning)}")

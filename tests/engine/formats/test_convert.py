@@ -22,3 +22,12 @@ def test_every_option_of_load_has_a_flag():
         "splits",
         "text_labels",
     }
+
+
+def test_convert_names_the_columns_that_it_cannot_write(tmp_path, capsys):
+    path = written(tmp_path, text("BL*GG", "bag,label,a,b,c,patient,ward"))
+    assert main(["convert", str(path), str(tmp_path / "out.npz")]) == 0
+    assert "Did not write" not in capsys.readouterr().err
+    path.write_text(path.read_text().replace("patient", "site"))
+    assert main(["convert", str(path), str(tmp_path / "out.csv")]) == 0
+    assert "Did not write 'site', 'ward'" in capsys.readouterr().err
