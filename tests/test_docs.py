@@ -37,7 +37,9 @@ def users_folder(tmp_path, monkeypatch):
     values = np.random.default_rng(0).normal(size=(len(bags), 3)) + bags[:, None] % 2
     table = pd.DataFrame(values, columns=["x", "y", "z"]).assign(bag=bags, label=bags % 2)
     table.to_csv("FILE", index=False)
-    table.assign(patient=[f"p{bag // 2}" for bag in bags]).to_csv("bags.csv", index=False)
+    sites = np.where(bags < 8, "north", "south")
+    patients = [f"p{bag // 2}" for bag in bags]
+    table.assign(patient=patients, site=sites).to_csv("bags.csv", index=False)
     table.drop(columns="label").assign(pIC50=5 + bags / 7, scaffold=bags // 2).to_csv(
         "conformers.csv", index=False
     )

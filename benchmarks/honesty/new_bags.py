@@ -141,15 +141,10 @@ def _measurements(
 
 
 def _covered_share(training: BagSet, new: BagSet, method: str, seed: int) -> float:
-    assert training.labels is not None
-    folds = KFold(INNER_FOLDS, grouped=training.groups is not None)
-    job = Job(training, method, protocol=folds, seed=seed, n_jobs=1, task="regression")
-    inner = run(job)
-    units = np.arange(len(training)) if training.groups is None else training.groups
-    margin = margin_from(training.labels[inner.bags], inner.answers.predictions, units[inner.bags])
-    assert margin is not None
-    predicted = run(replace(job, protocol=NewBags(new))).answers.predictions
-    return float(np.mean(np.abs(predicted - new.labels) <= margin))
+    result = run(Job(training, method, {}, NewBags(new), seed=seed, n_jobs=1, task="regression"))
+    assert result.prediction_intervals is not None
+    low, high = result.prediction_intervals.T
+    return float(np.mean((low <= result.numbers) & (result.numbers <= high)))
 
 
 def prediction_intervals(draws: int, targets: Targets) -> None:

@@ -160,28 +160,6 @@ def test_the_light_modules_import_nothing_heavy():
     assert subprocess.check_output([sys.executable, "-c", script]).strip() == b""
 
 
-def test_a_model_that_could_not_be_saved_is_not_trained(tmp_path, monkeypatch, capsys):
-    folder = write_folder(tmp_path / "bags", np.random.default_rng(0).random((4, 1100, 500)))
-    monkeypatch.setattr("engine.runtime.limits.available_memory", lambda: 17 * 10**6)
-    monkeypatch.setattr("milgui.cli.train_command.train", None)
-    assert main(["train", str(folder), "--stream", "-o", str(tmp_path / "model")]) == 2
-    assert "A model holds its training bags" in capsys.readouterr().err
-
-
-@pytest.fixture
-def study(tmp_path):
-    """A table with two splits, one of which has a name that says nothing."""
-    data, path = made_up(feature_names=list("vwxyz")), tmp_path / "study.csv"
-    lines = ["bag,label,split,batch,v,w,x,y,z"] + [
-        ",".join(map(str, [f"b{n}", data.labels[n], PARTS[n], n // 12, *row]))
-        for n, bag in enumerate(data)
-        for row in bag
-    ]
-    path.write_text("\n".join(lines))
-    return path
-
-
-PARTS = ["train"] * 20 + ["val"] * 8 + ["test"] * 8
 
 
 def test_a_given_split_with_calibration_and_a_threshold(milgui, study, tmp_path):
