@@ -41,3 +41,19 @@ def scratch_cells(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.getbasetemp() / "cells" / uuid4().hex
     monkeypatch.setenv("MILGUI_STUDY_DIR", str(folder))
     return folder
+
+
+@pytest.fixture
+def register_method():
+    """Adds a method to the list for one test."""
+    from engine.methods.registry import METHODS
+
+    names = set()
+
+    def register(method):
+        METHODS.register(method)
+        names.add(method.name)
+
+    yield register
+    for name in names:
+        METHODS.unregister(name)

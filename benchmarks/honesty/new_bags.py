@@ -8,11 +8,9 @@ import numpy as np
 
 from benchmarks.harness import Targets, data_folder, print_table
 from engine.data.bags import BagSet
-from engine.data.folds import INNER_FOLDS
 from engine.evaluation.job import Job
 from engine.evaluation.new_bags.familiarity import Familiarity
-from engine.evaluation.new_bags.margin import margin_from
-from engine.evaluation.protocols import KFold, NewBags
+from engine.evaluation.protocols import NewBags
 from engine.evaluation.running import run
 from engine.runtime.arrays import Floats, offsets_of
 from engine.runtime.monitor import Monitor

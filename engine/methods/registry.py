@@ -1,10 +1,7 @@
 """Every method that the window, the command line and jobs know."""
 
-from collections import UserDict
-from pkgutil import resolve_name
-from typing import Any
-
 from engine.data.targets import TargetKind
+from engine.plugins import Registry
 from engine.runtime.errors import SettingsError
 from .contract.method import Method
 
@@ -42,19 +39,10 @@ AUTO_METHOD = "auto"  # offered for new data, and after a run that found nothing
 WEKA_METHOD = "weka"  # what --weka and the Weka menu item choose
 
 
-class _Methods(UserDict[str, Any]):
-    """The names cost nothing. Looking one up loads numba and scikit-learn, in about a second."""
-
-    def __getitem__(self, name: str) -> Method:
-        found = self.data[name]
-        method: Method = resolve_name(f"{__package__}.{found}") if isinstance(found, str) else found
-        return method
-
-    def all(self) -> list[Method]:
-        return [self[name] for name in self]
-
-
-METHODS = _Methods(_DECLARATIONS)
+# Looking one of ours up loads numba and scikit-learn, in about a second.
+METHODS = Registry[Method](
+    "method", {name: f"{__package__}.{place}" for name, place in _DECLARATIONS.items()}
+)
 
 
 def method_named(name: str) -> Method:

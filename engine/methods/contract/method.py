@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Flag, auto
 from itertools import product
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 from engine.data.bags import BagSet
 from engine.data.targets import TargetKind
@@ -54,6 +54,8 @@ def cells(axes: Mapping[str, Sequence[Any]]) -> list[Candidate]:
 
 @dataclass(frozen=True, kw_only=True)
 class Method:
+    plugin_kind: ClassVar[str] = "method"
+
     name: str  # as on the command line
     label: str  # within its family
     help: str  # what it does

@@ -24,6 +24,7 @@ from engine.methods.shared.svm import Machine, n_rows
 from engine.runtime.arrays import Floats
 from engine.runtime.limits import check_memory
 from engine.runtime.monitor import Monitor
+from engine.runtime.notices import Gravity, NoticeKind
 from . import linear, memory, saving, settings
 from .explaining import FamerExplainer
 from .hashes import HashSettings
@@ -31,10 +32,12 @@ from .model import Embedding, FamerModel, WeightSettings, famer_kernel
 from .solver_choice import cheaper_solver
 from .tuning import sharing_codes, sharing_kernels
 
-UNFINISHED_NOTE = (
+UNFINISHED_NOTE = NoticeKind(
+    "solver_not_converged",
     "FAMER’s linear solver ran out of steps before it converged, so the model is approximate. "
-    "A lower cost converges sooner."
-)
+    "A lower cost converges sooner.",
+    Gravity.DOUBT,
+)()
 
 
 @with_settings

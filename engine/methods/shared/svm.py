@@ -14,16 +14,19 @@ from engine.data.targets import Target
 from engine.methods.contract.saved_arrays import Learned, SavedArrays
 from engine.runtime.arrays import Array, Bools, Floats, Ints
 from engine.runtime.errors import SettingsError
+from engine.runtime.notices import Gravity, NoticeKind
 from engine.runtime.threads import Workers
 
 _POLL_SECONDS = 0.02
 _MOST_STEPS = 10_000_000  # LIBSVM's own limit, so that even an abandoned fit comes to an end
 _LARGEST_ENTRY = 1e30  # LIBSVM keeps the kernel in float32
 KERNEL_VALUES_AT_ONCE = 2**23  # between new bags and the training bags
-UNFINISHED_NOTE = (
+UNFINISHED_NOTE = NoticeKind(
+    "svm_not_converged",
     "The SVM stopped at its limit of steps before it converged, so its answers may be far off. "
-    "Scale the features, normalise the kernel, or lower the cost."
-)
+    "Scale the features, normalise the kernel, or lower the cost.",
+    Gravity.DOUBT,
+)()
 
 
 class SvmSettings(NamedTuple):

@@ -51,8 +51,8 @@ CLASSES = ("no", "yes", "é, maybe")
 
 
 @pytest.fixture(autouse=True)
-def trial_is_listed(monkeypatch):
-    monkeypatch.setitem(METHODS.data, TRIAL.name, TRIAL)
+def trial_is_listed(register_method):
+    register_method(TRIAL)
 
 
 @pytest.fixture(params=NAMES)
@@ -272,7 +272,7 @@ from tests.engine.methods.test_contract import TRIAL, easy
 def refuse(*arguments, **keywords):
     raise AssertionError("It was trained again.")
 
-METHODS.data[TRIAL.name] = TRIAL
+METHODS.register(TRIAL)
 for method in METHODS.all():
     kind = type(method.estimator())
     kind.fit = refuse
@@ -308,7 +308,7 @@ class Forgetful(NearestCentre):
 )
 def test_a_model_that_cannot_be_restored_is_not_saved(estimator, message, tmp_path):
     milgui.save_model(milgui.train(Job(easy(), "trial")), tmp_path / "sound")
-    METHODS.data["trial"] = replace(TRIAL, estimator=estimator)
+    METHODS.register(replace(TRIAL, estimator=estimator))
     with pytest.raises(MilError, match=message):
         milgui.save_model(milgui.train(Job(easy(), "trial")), tmp_path / "model")
     assert not (tmp_path / "model").exists()
@@ -320,7 +320,7 @@ def test_a_model_that_cannot_be_restored_is_not_saved(estimator, message, tmp_pa
 def test_a_method_gets_only_its_own_advice_and_targets():
     assert lighter_methods(Job(easy(), "trial")) == []
     assert "FALCON+" in lighter_methods(Job(easy(), "heap"))[0]
-    METHODS.data["trial"] = replace(TRIAL, targets=(TargetKind.NUMBERS,))
+    METHODS.register(replace(TRIAL, targets=(TargetKind.NUMBERS,)))
     with pytest.raises(SettingsError, match="Trial predicts numbers, not classes"):
         Job(easy(), "trial")
 

@@ -24,7 +24,6 @@ from milgui import (
 from milgui.cli import main
 from milgui.recipes import as_command, as_python
 from tests.engine.made_up import assert_same_answers, made_up
-from tests.engine.streamed import write_folder
 
 
 @pytest.fixture
@@ -158,8 +157,6 @@ def test_the_light_modules_import_nothing_heavy():
         "print(*{'numba', 'sklearn', 'scipy', 'pandas'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script]).strip() == b""
-
-
 
 
 def test_a_given_split_with_calibration_and_a_threshold(milgui, study, tmp_path):

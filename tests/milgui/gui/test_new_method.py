@@ -11,7 +11,6 @@ from engine.methods.contract.estimator import DecisionClassifier
 from engine.methods.contract.fields import setting, with_settings
 from engine.methods.contract.method import Method, Tuning
 from engine.methods.contract.parameters import Parameter
-from engine.methods.registry import METHODS
 from milgui.gui.state.session import Source
 from milgui.gui.tabs.inspect.view import KEYS, SUSPECTS, WHY
 from milgui.gui.tabs.live.general_panel import GeneralPanel
@@ -61,9 +60,9 @@ MEANS = Method(
 
 
 @pytest.fixture
-def start(user, monkeypatch):
+def start(user, register_method):
     def start(**changes):
-        monkeypatch.setitem(METHODS.data, "means", replace(MEANS, **changes))
+        register_method(replace(MEANS, **changes))
         user.window.session.open(Source(toy()))
         user.configure("means", KFold, folds=3)
 
