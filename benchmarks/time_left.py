@@ -9,6 +9,7 @@ time, for a busy machine. Words choose the runs whose names hold them all.
 import argparse
 import sys
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
@@ -69,6 +70,7 @@ def main() -> int:
     arguments = parser.parse_args()
     clock = time.process_time if arguments.cpu else time.perf_counter
     time_left.LEAST_SECONDS = 0  # so that runs of a few seconds can stand for long ones
+    warnings.simplefilter("ignore", UserWarning)  # about scores, which are not the subject
     wrong, out_of_order = [], []
 
     def rows() -> Iterator[list[str]]:

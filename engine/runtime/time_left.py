@@ -48,6 +48,8 @@ def share_of_time(work: Work, steps: Steps | None) -> float:
     """The progress in pairs, corrected for the time that further steps take."""
     if steps is None or not work.progress:
         return work.progress
+    if not work[steps.counter]:
+        return 0.0  # what comes before the first step says nothing about the pace of the steps
     spent = work.distance_calculations + steps.cost * work[steps.counter]
     expected = work.distance_calculations / work.progress + steps.cost * steps.total
     return spent / expected if expected else work.progress

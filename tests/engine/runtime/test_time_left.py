@@ -75,6 +75,7 @@ def test_steps_that_settle_no_pairs_are_still_time_left():
     monitor.expect(100)
     monitor.steps = Steps(Counter.CITER_TESTS, 90, 10.0)
     monitor.add(Counter.UNAVOIDED, 100)
+    assert TimeLeft(monitor).update(1) is None
     monitor.add(Counter.CITER_TESTS, 10)
     assert TimeLeft(monitor).update(2) == pytest.approx(8)
 
