@@ -24,7 +24,7 @@ from engine.methods.famer.estimator import FAMER
 from engine.methods.shared.settings import COSTS
 from engine.runtime.arrays import Array, Ints
 from engine.runtime.monitor import Monitor
-from engine.runtime.tasks import unheard
+from engine.runtime.tasks import ignore_progress
 from milgui.samples import load_sample
 from .harness import Targets, benchmark_set, print_table
 from .rivals import FIVE
@@ -87,7 +87,7 @@ def best_of_grid(
 ) -> tuple[str, tuple[float, ...]]:
     plan, grid = KFold(10, repeats).plan(data, None, 0, Monitor()), grid_of(label, data)
     estimator = Job(data, *METHODS[label], n_jobs=jobs).estimator()
-    trials = Trials(estimator, grid, data, plan.target, plan.splits, 0, Monitor(), unheard)
+    trials = Trials(estimator, grid, data, plan.target, plan.splits, 0, Monitor(), ignore_progress)
     scored = {
         settings_text(grid[number]): figures(data.name, plan.target.codes, np.array(codes))
         for number, codes in outcomes(trials, None, lambda answers: answers.codes)

@@ -89,7 +89,7 @@ def at_solver_changes() -> Iterator[list[str]]:
         data = Recipe(n_bags, size, 64).in_memory()
         rivals = (partial(FAMER(solver=solver).fit, data) for solver in ("kernel", "linear"))
         times = (f"{each:.2f}" for each in best_times(*rivals, budget=0, least_rounds=1))
-        yield [f"{n_bags:,} × {size}", *times, FAMER().solver_for(data, n_bags)]
+        yield [f"{n_bags:,} × {size}", *times, FAMER()._solver_for(data, n_bags)]
 
 
 def main() -> int:

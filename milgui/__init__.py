@@ -15,6 +15,16 @@ __version__ = _engine.VERSION
 
 # Loaded on first use, so that the window can show before numba and scikit-learn are in.
 _HOMES = {
+    "Answers": "engine.methods.contract.answers",
+    "BagClassifier": "engine.methods.contract.estimator",
+    "DecisionClassifier": "engine.methods.contract.estimator",
+    "Method": "engine.methods.contract.method",
+    "Tuning": "engine.methods.contract.method",
+    "Parameter": "engine.methods.contract.parameters",
+    "setting": "engine.methods.contract.fields",
+    "with_settings": "engine.methods.contract.fields",
+    "Training": "engine.methods.contract.training",
+    "SavedArrays": "engine.methods.contract.saved_arrays",
     "BagRegressor": "engine.methods.regressor",
     "BagSet": "engine.data.bags",
     "Cancelled": "engine.runtime.errors",
@@ -123,6 +133,16 @@ if TYPE_CHECKING:
     from engine.methods.classic.migraph_edges import EdgeMIGraph as EdgeMIGraph
     from engine.methods.classic.misssvm import MissSVM as MissSVM
     from engine.methods.classic.ppmm import PPMM as PPMM
+    from engine.methods.contract.answers import Answers as Answers
+    from engine.methods.contract.estimator import BagClassifier as BagClassifier
+    from engine.methods.contract.estimator import DecisionClassifier as DecisionClassifier
+    from engine.methods.contract.fields import setting as setting
+    from engine.methods.contract.fields import with_settings as with_settings
+    from engine.methods.contract.method import Method as Method
+    from engine.methods.contract.method import Tuning as Tuning
+    from engine.methods.contract.parameters import Parameter as Parameter
+    from engine.methods.contract.saved_arrays import SavedArrays as SavedArrays
+    from engine.methods.contract.training import Training as Training
     from engine.methods.famer.estimator import FAMER as FAMER
     from engine.methods.mifv import MiFV as MiFV
     from engine.methods.migraph import MiGraph as MiGraph

@@ -17,7 +17,7 @@ from engine.evaluation.study.design import Folding
 from engine.evaluation.study.standings import Standings
 from engine.evaluation.task import REGRESSION
 from engine.exports.score_words import main_score
-from engine.methods.registry import METHODS, WEKA_METHOD
+from engine.methods.registry import WEKA_METHOD
 from engine.runtime.errors import SettingsError
 from engine.runtime.messages import flag
 from engine.storage.archive import kind_of
@@ -220,8 +220,11 @@ def _keywords(values: Mapping[str, Any]) -> str:
 
 
 def setting_flags(job: Job) -> list[str]:
-    parameters = METHODS[job.method].parameters
-    return [word for each in parameters for word in _option(each.flags[0], job.settings[each.name])]
+    words = []
+    for each in job.declaration.parameters:
+        value = job.settings[each.name]
+        words += _option(each.flags[0], value) if each.flags else ["--set", f"{each.name}={value}"]
+    return words
 
 
 def _method_flags(job: Job) -> list[str]:
@@ -238,7 +241,10 @@ def _method_flags(job: Job) -> list[str]:
         "--jobs", None if job.n_jobs == -1 else job.n_jobs
     )
     words += ["--calibrate"] * job.calibrate + _option("--threshold", job.threshold)
-    return words + ["--tune"] * job.tune + _option("--scheduler", job.scheduler)
+    if isinstance(job.tune, Mapping):
+        for name, values in job.tune.items():
+            words += _option("--grid", f"{name}={','.join(map(str, values))}")
+    return words + ["--tune"] * (job.tune is True) + _option("--scheduler", job.scheduler)
 
 
 def _load_flags(options: Mapping[str, Any], prefix: str = "") -> list[str]:

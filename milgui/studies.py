@@ -1,6 +1,7 @@
 """`study`, which joins the engine's studies to the folder of their finished cells."""
 
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from engine.data.bags import BagSet, as_bags
 from engine.evaluation.protocols import KFold
@@ -15,7 +16,7 @@ from engine.storage.cell_folder import CellFolder
 
 def study(
     data: BagSet | Iterable[BagSet | StudyData] | Mapping[str, BagSet],
-    methods: str | Iterable[str | Entry],
+    methods: str | Iterable[Any],
     protocol: Folding | None = None,
     *,
     tune: bool = False,
@@ -35,11 +36,11 @@ def study(
     Parameters
     ----------
     data : list of BagSet or StudyData, or dict from name to BagSet
-    methods : list of str or Entry
+    methods : list of str, Entry or estimator
         Such as "famer", "nsk:kernel=linear" or "mind:tune".
     protocol : KFold, LeaveOneOut or GivenSplits, default=KFold()
     tune : bool, default=False
-        Nested tuning for every method that is given as text.
+        Nested tuning for every method that is no `Entry`.
     seed, n_jobs, scheduler
         As in `Job`.
     time_limit : float, optional
@@ -65,12 +66,18 @@ def study(
     ['nsk:kernel=linear', 'stk']
     """
     listed = methods.split(",") if isinstance(methods, str) else methods
-    entries = (e if isinstance(e, Entry) else Entry.parse(e, {"tune": tune}) for e in listed)
+    entries = (_entry(each, tune) for each in listed)
     design = Study((), tuple(entries), protocol or KFold(), seed, n_jobs, scheduler, time_limit)
     design = design.with_data(_columns(data))
     if not (design.data and design.entries):
         raise SettingsError("A study needs at least one data set and one method.")
     return filled(design, CellFolder(folder, resume=resume), monitor or Monitor(traced=False))
+
+
+def _entry(method: Any, tune: bool) -> Entry:
+    if isinstance(method, str):
+        return Entry.parse(method, {"tune": tune})
+    return method if isinstance(method, Entry) else Entry(method, tune=tune)
 
 
 def _columns(data: BagSet | Iterable[BagSet | StudyData] | Mapping[str, BagSet]) -> list[StudyData]:

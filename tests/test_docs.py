@@ -101,6 +101,8 @@ def test_the_examples_run(page, users_folder):
     for language, text in blocks:
         if language == "python":
             exec(text, {})
+        elif language == "toml":
+            assert text in read(ROOT / "docs" / "example-plugin" / "pyproject.toml")
         else:
             for line in text.splitlines():
                 check_command(line)

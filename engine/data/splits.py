@@ -51,6 +51,11 @@ class Splits:
     def is_cross_validation(self) -> bool:
         return len(self.queries) == len(self.folds[0])
 
+    @property
+    def has_given_parts(self) -> bool:
+        """Whether each fold names its own training bags, rather than taking those outside it."""
+        return False
+
     def fold_names(self) -> list[tuple[int, int]]:
         """(repeat, fold) of each fold that holds queries."""
         return [

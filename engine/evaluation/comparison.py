@@ -144,7 +144,7 @@ def _bootstrapped(first: Result, second: Result, score: str, title: str) -> AucC
     gains = np.round(ours - theirs, 12)
     if np.isnan(gains[0]):
         return None
-    difference, error = float(gains[0]), draws.standard_error(gains)
+    difference, error = float(gains[0]), draws.standard_error(gains, score)
     if difference and error < 1e-12:  # too few bags for any resample to differ
         return None
     chance = t(draws.effective_blocks - 1)

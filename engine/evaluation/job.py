@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -11,14 +10,16 @@ from engine.data.absent import knows_shape
 from engine.data.bag_facts import column_named
 from engine.data.bags import BagSet, as_bags
 from engine.data.targets import HIGHER, TargetKind, positive_is_arbitrary
+from engine.methods.contract.method import Axes, Method
 from engine.methods.contract.parameters import SEED, Parameter, check_jobs
-from engine.methods.registry import DEFAULT_METHOD, METHODS, method_for, method_named, rivals_of
+from engine.methods.registry import DEFAULT_METHOD, require_target, rivals_of
+from engine.methods.resolving import resolve_method
 from engine.runtime.cluster.address import check_address
 from engine.runtime.errors import SettingsError
 from engine.runtime.messages import advised
 from .decisions.thresholds import FIXED, SENSITIVITY, SPECIFICITY, Threshold
-from .protocols import GivenSplits, KFold, LeaveOneOut, NewBags, Protocol, with_groups_whole
-from .task import scored_for
+from .protocols import GivenSplits, KFold, NewBags, Protocol, with_groups_whole
+from .task import REGRESSION, resolve_positive_label
 
 if TYPE_CHECKING:
     from engine.methods.contract.estimator import BagClassifier
@@ -31,6 +32,8 @@ CALIBRATE = Parameter(
     bool,
     False,
 )
+_NUMBERS_ONLY = (TargetKind.NUMBERS,)
+TUNE = Parameter("tune", "Tuning", "", bool, False)
 
 
 class Settings(dict[str, Any]):
@@ -53,8 +56,9 @@ class Job:
     ----------
     data : BagSet
         Unlabelled bags are left out of training.
-    method : str, default="falcon+"
-        A name that `milgui evaluate --method` takes.
+    method : str or estimator, default="falcon+"
+        A name that `milgui evaluate --method` takes, or any scikit-learn estimator whose `fit` and
+        `predict` take a list of bags. Afterwards it is the name, and `declaration` the `Method`.
     settings : dict, optional
         Arguments of the method's estimator. The defaults are filled in.
     protocol : KFold, LeaveOneOut, HoldOut, NewBags or GivenSplits, default=KFold()
@@ -67,8 +71,9 @@ class Job:
         Fixes the folds and every other random choice.
     n_jobs : int, default=-1
         The number of threads; -1 is every core.
-    tune : bool, default=False
-        Chooses the main settings anew inside each training fold.
+    tune : bool or dict, default=False
+        Chooses the main settings anew inside each training fold. A dict gives the values to try,
+        by setting, in place of the method's own grid.
     scheduler : str, optional
         The address of a Dask scheduler to run on. Files never store it.
     calibrate : bool, default=False
@@ -88,23 +93,24 @@ class Job:
     """
 
     data: BagSet
-    method: str = DEFAULT_METHOD
+    method: Any = DEFAULT_METHOD
     settings: Mapping[str, Any] = field(default_factory=dict)
     protocol: Protocol = field(default_factory=KFold)
     positive_label: Any = None
     seed: int = 0
     n_jobs: int = -1
-    tune: bool = False
+    tune: bool | Mapping[str, Sequence[Any]] = False
     scheduler: str | None = None
     calibrate: bool = False
     threshold: float | str | None = None
     task: str | None = None
     by: Sequence[str] = ()
+    # The method that is meant, where its name does not say enough. `replace` passes it on.
+    known_method: Method | None = field(default=None, repr=False, kw_only=True)
     notices: tuple[str, ...] = field(default=(), init=False, repr=False)  # on what was changed
 
     def __post_init__(self) -> None:
-        settings = Settings(method_named(self.method).complete(self.settings))
-        object.__setattr__(self, "settings", settings)
+        self._resolve_method()
         object.__setattr__(self, "data", as_bags(self.data))
         if not isinstance(self.protocol, Protocol):
             raise SettingsError(
@@ -119,7 +125,9 @@ class Job:
         if isinstance(self.protocol, GivenSplits):
             object.__setattr__(self, "protocol", self.protocol.read_for(self.data))
         object.__setattr__(
-            self, "positive_label", scored_for(self.task, self.data, self.positive_label)
+            self,
+            "positive_label",
+            resolve_positive_label(self.task, self.data, self.positive_label),
         )
         tested = self.protocol.new if isinstance(self.protocol, NewBags) else self.data
         names = [self.by] if isinstance(self.by, str) else self.by
@@ -130,8 +138,30 @@ class Job:
         object.__setattr__(self, "protocol", protocol)
         object.__setattr__(self, "notices", notices)
         protocol.check(self.data, self.positive_label)
-        method_for(self.method, TargetKind.NUMBERS if self.is_regression else TargetKind.CLASSES)
+        kind = TargetKind.NUMBERS if self.is_regression else TargetKind.CLASSES
+        require_target(self.declaration, kind)
         self._check_decisions()
+
+    def _resolve_method(self) -> None:
+        """An estimator that is passed brings its settings, and may bring the other choices."""
+        found = resolve_method(self.method, self.known_method)
+        settings = Settings(found.method.complete({**found.settings, **self.settings}))
+        resolved: dict[str, Any] = {"method": found.method.name, "settings": settings}
+        resolved["known_method"] = found.method
+        resolved["tune"] = checked_tuning(found.method, self.tune)
+        resolved["seed"] = self.seed or found.seed
+        if self.positive_label is None:
+            resolved["positive_label"] = found.positive_label
+        if self.task is None and (found.predicts_numbers or found.method.targets == _NUMBERS_ONLY):
+            resolved["task"] = REGRESSION
+        for name, value in resolved.items():
+            object.__setattr__(self, name, value)
+
+    @property
+    def declaration(self) -> Method:
+        """Its method's title, settings and capabilities."""
+        assert self.known_method is not None
+        return self.known_method
 
     @property
     def is_regression(self) -> bool:
@@ -174,7 +204,7 @@ class Job:
 
     def estimator(self, **changes: Any) -> BagClassifier[Any]:
         """A new, unfitted one, with `changes` to the settings."""
-        estimator: BagClassifier[Any] = METHODS[self.method].estimator(
+        estimator: BagClassifier[Any] = self.declaration.estimator(
             **{**self.settings, **changes},
             positive_label=self.positive_label,
             n_jobs=self.n_jobs,
@@ -182,21 +212,22 @@ class Job:
         )
         return estimator
 
-    def for_task(self, bags: BagSet, repeat: int = 0) -> Job:
-        """Its method and settings, unchecked, holding no data but the bags of a task."""
-        job = copy(self)
-        vars(job).update(data=bags, protocol=LeaveOneOut(), seed=self.seed + repeat, scheduler=None)
-        return job
-
-    def with_method(self, name: str) -> Job:
+    def with_method(self, method: Method) -> Job:
         """The same job under another method, keeping the settings that both have."""
         # By declaration, not by name: two methods' gammas can be different things.
-        ours = METHODS[self.method].parameters
-        shared = {each.name for each in method_named(name).parameters if each in ours}
+        ours = self.declaration.parameters
+        shared = {each.name for each in method.parameters if each in ours}
         settings = {key: value for key, value in self.settings.items() if key in shared}
-        return replace(self, method=name, settings=settings)
+        return replace(self, method=method, settings=settings)
 
     def entrants(self) -> list[Job]:
         """This job under every method of its family, for a race, which is timed here."""
         here = replace(self, scheduler=None)
-        return [here.with_method(each.name) for each in rivals_of(self.method)]
+        return [here.with_method(each) for each in rivals_of(self.declaration)]
+
+
+def checked_tuning(method: Method, tune: Any) -> bool | Axes:
+    """Whether to tune by the method's own grid, or else the values to try."""
+    if isinstance(tune, Mapping):
+        return method.checked_axes(tune)
+    return bool(TUNE.check(tune))

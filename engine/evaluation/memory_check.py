@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from engine.methods.contract.method import Candidate
-from engine.methods.registry import METHODS
 from engine.runtime.limits import check_memory
 from .job import Job
 from .protocols import Plan
@@ -32,7 +31,7 @@ def require_memory(job: Job, plan: Plan, tried: Sequence[Candidate] = ()) -> int
     if pool.labels is None:  # as with new bags; but a method's memory depends on the classes
         pool = replace(pool, labels=np.maximum(plan.target.codes, 0))
     needed = max(job.estimator(**each).memory_needed(pool, n_training) for each in tried)
-    needed += answers * job.estimator().memory_per_answer(tried)
+    needed += answers * job.estimator()._memory_per_answer(tried)
     needed += _FOR_INTERVALS + _PER_SCORED_BAG * splits.repeats * len(splits.queries)
     ways = [*lighter_methods(job), "use fewer bags, instances or features"]
     check_memory(needed, "This run", f"Close other programs, {', or '.join(ways)}.")
@@ -41,5 +40,5 @@ def require_memory(job: Job, plan: Plan, tried: Sequence[Candidate] = ()) -> int
 
 def lighter_methods(job: Job) -> list[str]:
     """The method's advice on taking less time and memory, if it has any."""
-    advice = METHODS[job.method].advice(job.settings)
+    advice = job.declaration.advice(job.settings)
     return [advice] if advice else []

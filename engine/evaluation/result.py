@@ -13,7 +13,6 @@ from engine.data.splits import Splits
 from engine.data.targets import UNKNOWN, Classes, Target, read_numbers
 from engine.methods.contract.answers import Answers
 from engine.methods.contract.blend import Blend
-from engine.methods.registry import METHODS
 from engine.runtime.arrays import Array, Bools, Floats, Ints
 from engine.runtime.counters import Work
 from engine.runtime.notices import Notice, doubts_among
@@ -249,7 +248,7 @@ class Race:
     @property
     def identical(self) -> bool | None:
         """Whether all the answers agree, or None for methods that do not promise that."""
-        if not all(METHODS[result.job.method].fastest_twin for result in self.results):
+        if not all(result.job.declaration.fastest_twin for result in self.results):
             return None
         return all(
             np.array_equal(getattr(ours, name), getattr(theirs, name))

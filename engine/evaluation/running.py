@@ -1,26 +1,19 @@
 """Runs a job. Importing this loads numba and scikit-learn, which takes about a second."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from engine.data.absent import require_values
-from engine.data.balanced_splits import BalancedSplits
-from engine.data.splits import places_by_number
 from engine.data.targets import UNKNOWN, read_numbers
-from engine.methods.contract.answers import Answers, in_bag_order
-from engine.methods.contract.capabilities import SharesFolds
-from engine.methods.registry import METHODS
+from engine.methods.contract.answers import Answers
 from engine.runtime.arrays import Ints
 from engine.runtime.cluster.address import require_dask
 from engine.runtime.compiled.stopwatch import Stopwatch
 from engine.runtime.monitor import Monitor
-from .decisions.rule import Rule
-from .fold_choices import Choices, answer_with_choices
-from .given.folds import GivenFolds
 from .job import Job
+from .learner import Choice, Learner
 from .memory_check import require_memory
 from .new_bags.checks import checks_from
 from .planning import plan_of
@@ -56,51 +49,21 @@ def run(job: Job, monitor: Monitor | None = None) -> Result:
     """
     require_values(job.data.store)
     monitor = monitor or Monitor()
-    method = METHODS[job.method]
     plan = plan_of(job, monitor)
-    choices = Choices()
     require_dask(job.scheduler)
     require_memory(job, plan)
-    monitor.report(f"{method.label}, {job.protocol}")
+    label = job.declaration.label
+    monitor.report(f"Tuning {label}" if job.tune else f"{label}, {job.protocol}")
     with Stopwatch(monitor) as stopwatch:
-        if _folds_choose(job, plan):
-            repeats, choices = answer_with_choices(job, plan, monitor)
-        else:
-            repeats = _answer_folds(job, plan, monitor)
-            if job.threshold is not None:
-                rule = Rule(threshold=float(job.threshold))
-                repeats = [rule.applied(each, plan.target.classes.positive) for each in repeats]
-                choices = Choices((), (float(job.threshold),) * len(plan.splits.fold_names()))
+        repeats, choices = Learner.of(job).answer_folds(
+            plan.pool, plan.target, plan.splits, monitor, job.scheduler
+        )
     result = result_of(job, plan, repeats, stopwatch, choices)
     if not isinstance(job.protocol, NewBags):
         return result
-    training, settings = np.arange(len(plan.kept)), next(iter(choices.settings), {})
-    bags, target = plan.pool[training], plan.target[training]
-    return checks_from(job, settings, bags, target, monitor).applied(result, monitor)
-
-
-def _folds_choose(job: Job, plan: Plan) -> bool:
-    """A fixed threshold is applied fold by fold, for live views, unless the folds share work."""
-    if job.tune or job.learns_rule or isinstance(plan.splits, GivenFolds):
-        return True
-    return job.threshold is not None and not _folds_share_work(job, plan)
-
-
-def _folds_share_work(job: Job, plan: Plan) -> bool:
-    method = job.estimator()
-    return isinstance(method, SharesFolds) and method.shares_folds(plan.pool, plan.splits)
-
-
-def _answer_folds(job: Job, plan: Plan, monitor: Monitor) -> list[Answers]:
-    answer = partial(job.estimator().answer_folds, plan.pool, plan.target)
-    if not (isinstance(plan.splits, BalancedSplits) and _folds_share_work(job, plan)):
-        return answer(plan.splits, monitor, job.scheduler)
-    partitions, answering = plan.splits.as_partitions()
-    answers = answer(partitions, monitor, job.scheduler)
-    return [
-        in_bag_order([(bags, answers[row[bags[0]]].rows(bags)) for bags in places_by_number(row)])
-        for row in answering
-    ]
+    training, estimator = np.arange(len(plan.kept)), job.estimator(**choices[0].settings)
+    checks = checks_from(estimator, plan.pool[training], plan.target[training], monitor)
+    return checks.applied(result, monitor)
 
 
 def result_of(
@@ -108,7 +71,7 @@ def result_of(
     plan: Plan,
     repeats: Sequence[Answers],
     stopwatch: Stopwatch,
-    choices: Choices,
+    choices: Sequence[Choice],
     estimator: Any = None,
 ) -> Result:
     monitor = stopwatch.monitor
@@ -127,7 +90,8 @@ def result_of(
         stopwatch.compile_seconds,
         monitor.posted,
         (*plan.warnings, *job.notices, *monitor.notes),
-        *choices,
+        tuple(each.settings for each in choices) if job.tune else (),
+        tuple(each.rule.threshold for each in choices if each.rule.threshold is not None),
         estimator=estimator,
     )
     return with_warnings(result, unknown_labels, monitor)

@@ -12,10 +12,9 @@ from engine.data.absent import require_values
 from engine.data.folds import group_numbers, inner_splits
 from engine.data.splits import Splits
 from engine.data.targets import UNKNOWN, Target, read_numbers
-from engine.methods.contract.method import Axes, cells
+from engine.methods.contract.method import cells
 from engine.methods.contract.quick_scores import quick_r2
 from engine.methods.contract.trials import Trials
-from engine.methods.registry import METHODS
 from engine.runtime.arrays import Array
 from engine.runtime.cluster.address import require_dask
 from engine.runtime.compiled.stopwatch import Stopwatch
@@ -56,7 +55,7 @@ def search(
     """
     require_values(job.data.store)
     watched = monitor or Monitor(traced=False)
-    checked = _checked(job, default_axes(job) if axes is None else axes)
+    checked = job.declaration.checked_axes(default_axes(job) if axes is None else axes)
     plan = plan_of(job, watched)
     is_given = isinstance(plan.splits, GivenFolds)
     parts = _validations(job, plan) if is_given else [(plan, _asked_target(plan))]
@@ -133,14 +132,3 @@ def _validations(job: Job, plan: Plan) -> list[tuple[Plan, Target]]:
             (replace(plan, target=target, splits=splits, bags=bags), truth[splits.queries])
         )
     return parts
-
-
-def _checked(job: Job, axes: Mapping[str, Sequence[Any]]) -> Axes:
-    complete, checked = METHODS[job.method].complete, {}
-    for name, values in axes.items():
-        if isinstance(values, str) or not np.iterable(values) or len(values) == 0:
-            raise SettingsError(f"The search needs a list of values for {name}.", name)
-        checked[name] = tuple(complete({name: value})[name] for value in values)
-    if not checked:
-        raise SettingsError("The search needs at least one setting to vary.")
-    return checked

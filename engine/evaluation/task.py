@@ -20,7 +20,7 @@ TASK = Parameter(
 )
 
 
-def scored_for(task: str | None, data: BagSet, positive_label: Any) -> Any:
+def resolve_positive_label(task: str | None, data: BagSet, positive_label: Any) -> Any:
     """The job's positive label, which is `HIGHER` for regression."""
     is_class = positive_label is not None and str(positive_label) != HIGHER
     if TASK.check(task) == REGRESSION and is_class:

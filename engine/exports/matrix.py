@@ -8,7 +8,6 @@ from engine.data.absent import require_values
 from engine.data.splits import pairs_between_bags
 from engine.evaluation.job import Job
 from engine.methods.contract.capabilities import GivesBagMatrix
-from engine.methods.registry import METHODS
 from engine.runtime.arrays import Floats
 from engine.runtime.errors import SettingsError
 from engine.runtime.monitor import Monitor
@@ -45,7 +44,7 @@ def bag_matrix(job: Job, monitor: Monitor | None = None) -> Floats:
     bags, estimator = job.data.only_labelled(), job.estimator()
     if not isinstance(estimator, GivesBagMatrix):
         raise SettingsError(
-            f"{METHODS[job.method].title} has no one matrix of distances or similarities between "
+            f"{job.declaration.title} has no one matrix of distances or similarities between "
             "bags. Choose another method to export one.",
             "method",
         )

@@ -15,9 +15,10 @@ from engine.evaluation.given.sources import ColumnValue
 from engine.evaluation.protocols import GivenSplits, HoldOut, KFold, LeaveOneOut
 from engine.evaluation.result import Result
 from engine.evaluation.scores.auc import rankings
-from engine.evaluation.scores.bootstrap import CROSS_VALIDATION_WIDENING, RESAMPLES
+from engine.evaluation.scores.bootstrap import AUC_WIDENING, RESAMPLES, USUAL_WIDENING
 from engine.evaluation.scores.headline import headline_values
 from engine.evaluation.units import COPIES_KEPT_TOGETHER
+from engine.methods.contract.method import Method
 from engine.methods.contract.parameters import Parameter
 from engine.methods.registry import METHODS
 from .breakdowns import within_scores
@@ -46,19 +47,23 @@ def value_words(parameter: Parameter, value: Any) -> str:
     return dict(parameter.choices).get(value, str(value))
 
 
-def readable_settings(method: str, settings: Mapping[str, Any]) -> str:
-    named = [each for each in METHODS[method].parameters if each.name in settings]
+def readable_settings(method: Method, settings: Mapping[str, Any]) -> str:
+    named = [each for each in method.parameters if each.name in settings]
     words = (f"{each.label}: {value_words(each, settings[each.name])}" for each in named)
     return "; ".join(words) or "no change"
 
 
-def references_of(estimator: object) -> list[str]:
-    """The papers in its docstring's References, and in those of the estimators named there."""
+def references_of(method: Method) -> list[str]:
+    """The papers in its estimator's References, and in those of the estimators named there."""
+    if not method.is_available:
+        return []
+    estimator = method.estimator()
     _, _, rest = (inspect.getdoc(type(estimator)) or "").partition("References\n----------\n")
     section = " ".join(rest.split("\n\n")[0].split())
     papers = [f"{each}." for each in _CITATION.findall(section)]
-    for other in (method.estimator() for method in METHODS.all()) if "`" in section else ():
-        if f"`{type(other).__name__}`" in section and type(other) is not type(estimator):
+    for other in METHODS.all() if "`" in section else ():
+        kind = type(other.estimator())
+        if f"`{kind.__name__}`" in section and kind is not type(estimator):
             papers += references_of(other)
     return list(dict.fromkeys(papers))
 
@@ -72,20 +77,21 @@ def methods_text(result: Result) -> tuple[str, list[str]]:
         numbers = range(len(references) - len(papers) + 1, len(references) + 1)
         return f" [{', '.join(map(str, numbers))}]" if papers else ""
 
-    job, data, method = result.job, result.job.data, METHODS[result.job.method]
+    job, data, method = result.job, result.job.data, result.job.declaration
     tuned = {name for chosen in result.chosen for name in chosen}
     deciding = [each.name for each in method.parameters if each.changes_answers]
     fixed = {name: job.settings[name] for name in deciding if name not in tuned}
-    settings = f" ({readable_settings(job.method, fixed)})" if fixed else ""
+    settings = f" ({readable_settings(method, fixed)})" if fixed else ""
     done = "Each bag’s value was predicted" if job.is_regression else "Bags were classified"
     size = (
         f"The data had {len(data):,} bags with {data.n_instances:,} instances of "
         f"{data.n_features:,} features."
     )
+    how = "as implemented" if METHODS.is_ours(job.method) else "run"
     sentences = [
         *([size] if knows_shape(data.store) else []),
-        f"{done} by {method.title}{cite(*references_of(job.estimator()))}, as "
-        f"implemented in milgui {VERSION}{settings}, with the random seed {job.seed}.",
+        f"{done} by {method.title}{cite(*references_of(method))}, {how} in milgui "
+        f"{VERSION}{settings}, with the random seed {job.seed}.",
         *protocol_sentences(result),
     ]
     if blend := result.blend:
@@ -113,8 +119,9 @@ def methods_text(result: Result) -> tuple[str, list[str]]:
         count, noun = resampled(result)
         allowance = "with the trained models held fixed"
         if result.scored.is_cross_validation:
+            for_auc = f" ({AUC_WIDENING:g} for the AUC)" if "auc" in result.intervals else ""
             allowance = (
-                f"and widened by a factor of {CROSS_VALIDATION_WIDENING:g} for the dependence "
+                f"and widened by a factor of {USUAL_WIDENING:g}{for_auc} for the dependence "
                 "between the folds"
             )
         sentences.append(

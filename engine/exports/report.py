@@ -20,7 +20,6 @@ from engine.evaluation.scores.classes import Scores
 from engine.evaluation.scores.headline import HEADLINE
 from engine.evaluation.scores.numbers import NumberScores
 from engine.evaluation.tuning.grid import OPTIMISTIC, Grid
-from engine.methods.registry import METHODS
 from engine.runtime.monitor import Monitor
 from engine.runtime.safe_write import PathLike, replacing
 from .breakdowns import score_tables, within_scores
@@ -96,7 +95,7 @@ def write_report(
         parts.append(element("h2", "To repeat this run"))
         parts += [element("pre", code) for code in (command, script) if code]
     parts += _predictions(result)
-    title = f"{METHODS[job.method].label} on {job.data.name or 'bags'}"
+    title = f"{job.declaration.label} on {job.data.name or 'bags'}"
     with replacing(path) as file:
         file.write(page(title, parts).encode("utf-8", "backslashreplace"))
 
@@ -132,17 +131,17 @@ def _setup(result: Result, monitor: Monitor) -> Iterator[str]:
         rows.append(("Calibration", f"Platt scaling, fitted on {chosen_on(job)}"))
     if threshold := threshold_text(result):
         rows.append(("Threshold", threshold))
-    rows.append(("Method", METHODS[job.method].title))
+    rows.append(("Method", job.declaration.title))
     rows += [
         (each.label, "tuned" if each.name in tuned else value_words(each, job.settings[each.name]))
-        for each in METHODS[job.method].parameters
+        for each in job.declaration.parameters
     ]
     yield element("h2", "Setup") + table((), rows)
     yield from (element("p", note) for note in data.warnings if note not in result.warnings)
     if blend := result.blend:
         yield element("p", blend.sentence) + table(blend.titles(job.is_regression), blend.rows())
     if result.chosen:
-        choices = Counter(readable_settings(job.method, each) for each in result.chosen)
+        choices = Counter(readable_settings(job.declaration, each) for each in result.chosen)
         yield table((f"Chosen on {chosen_on(job)}", "Folds"), choices.most_common())
 
 
@@ -241,7 +240,7 @@ def class_rows(result: Result, scores: Scores) -> Iterator[list[Any]]:
 def _work(results: Sequence[Result]) -> Iterator[str]:
     rows = (
         (
-            METHODS[each.job.method].label,
+            each.job.declaration.label,
             main_text(each),
             f"{each.work.all_pairs:,}",
             f"{each.work.distance_calculations:,}",
@@ -262,7 +261,7 @@ def _grid(grid: Grid) -> Iterator[str]:
     name = main_score(grid.job)
     rows = (
         (
-            readable_settings(grid.job.method, grid.settings_at(at)),
+            readable_settings(grid.job.declaration, grid.settings_at(at)),
             score_text(name, grid.accuracy[at]),
         )
         for at in best

@@ -14,7 +14,6 @@ from engine.evaluation.job import Job
 from engine.evaluation.protocols import NewBags
 from engine.evaluation.result import Result
 from engine.methods.contract.capabilities import ExplainsVotes
-from engine.methods.registry import METHODS
 from engine.runtime.arrays import Array, Bools, Floats, Ints
 
 
@@ -22,7 +21,7 @@ def is_voted(job: Job) -> bool:
     """Whether its predictions can be explained by their voters."""
     if is_stand_in(job.data):
         return False
-    return METHODS[job.method].offers(ExplainsVotes) and not job.is_regression
+    return job.declaration.offers(ExplainsVotes) and not job.is_regression
 
 
 @dataclass(frozen=True, eq=False)

@@ -145,12 +145,12 @@ class Inspector:
 
 def _key(fold: RunFold) -> Hashable:
     method = fold.estimator
-    return method.explainer_key(fold) if isinstance(method, ExplainsVotes) else fold.number
+    return method._explainer_key(fold) if isinstance(method, ExplainsVotes) else fold.number
 
 
 def _new_explainer(fold: RunFold) -> Explainer:
     if isinstance(fold.estimator, ExplainsVotes) and fold.has_examples:
-        return fold.estimator.vote_explainer(fold)
+        return fold.estimator._vote_explainer(fold)
     if isinstance(fold.estimator, ExplainsDecisions):
-        return fold.estimator.decision_explainer(fold)
+        return fold.estimator._decision_explainer(fold)
     return Explainer(fold)

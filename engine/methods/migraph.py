@@ -40,8 +40,8 @@ class MiGraph(KernelClassifier[SetKernelModel]):
     def memory_needed(self, bags: BagSet, n_training: int) -> int:
         return memory.of_pairs(self._size(bags, n_training))
 
-    def restore(self, saved: SavedArrays, training: Training) -> SetKernelModel:
-        """For model files: the model that `learned_arrays` came from."""
+    def _restore(self, saved: SavedArrays, training: Training) -> SetKernelModel:
+        """The model that `_learned_arrays` came from."""
         return SetKernelModel.restored(saved, training, self.normalize, by_graph=True)
 
     def _kernel(self, training: Training) -> tuple[Floats, Callable[[Machine], SetKernelModel]]:

@@ -87,13 +87,13 @@ class MILES(VectorClassifier):
     kernel: str = setting(SOLVER)
     scaling: str = setting(shared.CLIPPED)
 
-    def learn(self, training: Training) -> VectorModel:
+    def _learn(self, training: Training) -> VectorModel:
         if self.kernel != "sparse":
-            return super().learn(training)
+            return super()._learn(training)
         embedded = self._embed(replace(training, bags=at_hand(training.bags)))
         centred = Centred.of(embedded, self.kernel)
         weights, intercepts = one_norm_svm(
-            centred.applied(embedded.values).values, training, self.svm_settings()
+            centred.applied(embedded.values).values, training, self._svm_settings()
         )
         machine = Machine(np.eye(len(weights)), intercepts, False)
         assert isinstance(embedded.embedding, Matches)
@@ -103,11 +103,11 @@ class MILES(VectorClassifier):
         support = Vectors.of(weights.take(used, axis=1))
         return VectorModel(centred, Linear(), support, 0 * centred.mean, machine)
 
-    def svm_settings(self) -> SvmSettings:
-        svm = super().svm_settings()
+    def _svm_settings(self) -> SvmSettings:
+        svm = super()._svm_settings()
         return svm._replace(normalize=False) if self.kernel == "sparse" else svm
 
-    def settings_at_size(self, bags: BagSet, n_training: int) -> dict[str, Any]:
+    def _settings_at_size(self, bags: BagSet, n_training: int) -> dict[str, Any]:
         return {"n_prototypes": most_prototypes(self.n_prototypes, bags, n_training)}
 
     def _embed(self, training: Training) -> Embedded:

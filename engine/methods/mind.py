@@ -74,7 +74,7 @@ class MInD(VectorClassifier):
     cost: float = setting(replace(shared.COST, default=100.0))  # its columns are much alike
     scaling: str = setting(shared.CLIPPED)
 
-    def settings_at_size(self, bags: BagSet, n_training: int) -> dict[str, Any]:
+    def _settings_at_size(self, bags: BagSet, n_training: int) -> dict[str, Any]:
         return {"n_prototypes": most_prototypes(self.n_prototypes, bags, n_training)}
 
     def _embed(self, training: Training) -> Embedded:

@@ -55,8 +55,8 @@ class NSK(KernelClassifier[SetKernelModel | VectorModel]):
         size = self._size(bags, n_training)
         return memory.of_summaries(size, 1) if self.kernel == "linear" else memory.of_pairs(size)
 
-    def restore(self, saved: SavedArrays, training: Training) -> SetKernelModel | VectorModel:
-        """For model files: the model that `learned_arrays` came from."""
+    def _restore(self, saved: SavedArrays, training: Training) -> SetKernelModel | VectorModel:
+        """The model that `_learned_arrays` came from."""
         if self.kernel == "rbf":
             return SetKernelModel.restored(saved, training, self.normalize, by_graph=False)
         means = Summary.restored((MEAN,), saved, training.bags.n_features)

@@ -1,7 +1,7 @@
 """Every method that the window, the command line and jobs know."""
 
 from engine.data.targets import TargetKind
-from engine.plugins import Registry
+from engine.plugins import Registry, failures
 from engine.runtime.errors import SettingsError
 from .contract.method import Method
 
@@ -47,21 +47,19 @@ METHODS = Registry[Method](
 
 def method_named(name: str) -> Method:
     if name not in METHODS:
-        raise SettingsError(
-            f"The method must be one of {', '.join(METHODS)}, not {name!r}.", "method"
-        )
+        message = f"The method must be one of {', '.join(METHODS)} or MODULE:CLASS, not {name!r}."
+        raise SettingsError(" ".join([message, *failures()]), "method")
     return METHODS[name]
 
 
-def method_for(name: str, kind: TargetKind) -> Method:
-    if kind not in (method := method_named(name)).targets:
+def require_target(method: Method, kind: TargetKind) -> None:
+    if kind not in method.targets:
         able = ", ".join(each.name for each in METHODS.all() if kind in each.targets)
         raise SettingsError(
             f"{method.title} predicts {' or '.join(method.targets)}, not {kind}. Choose one of "
             f"{able}; or make classes of the labels by a threshold, as --label-above does.",
             "method",
         )
-    return method
 
 
 def families() -> dict[str, list[Method]]:
@@ -72,6 +70,6 @@ def families() -> dict[str, list[Method]]:
     return found
 
 
-def rivals_of(name: str) -> list[Method]:
+def rivals_of(method: Method) -> list[Method]:
     """Those that a race runs, this one among them."""
-    return families()[METHODS[name].family]
+    return families()[method.family] if METHODS.get(method.name) is method else [method]

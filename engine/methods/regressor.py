@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from engine.data.targets import HIGHER, TargetKind
 from engine.runtime.arrays import Floats
 from engine.runtime.monitor import Monitor
-from .registry import AUTO_METHOD, method_for
+from .registry import AUTO_METHOD, method_named, require_target
 
 
 class BagRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -73,7 +73,7 @@ class BagRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         -------
         self
         """
-        method = method_for(self.method, TargetKind.NUMBERS)
+        require_target(method := method_named(self.method), TargetKind.NUMBERS)
         self._estimator = method.estimator(
             **method.complete(self.settings or {}),
             positive_label=HIGHER,

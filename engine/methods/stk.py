@@ -88,8 +88,8 @@ class STK(KernelClassifier[VectorModel]):
     def memory_needed(self, bags: BagSet, n_training: int) -> int:
         return memory.of_summaries(self._size(bags, n_training), len(_STATISTICS))
 
-    def restore(self, saved: SavedArrays, training: Training) -> VectorModel:
-        """For model files: the model that `learned_arrays` came from."""
+    def _restore(self, saved: SavedArrays, training: Training) -> VectorModel:
+        """The model that `_learned_arrays` came from."""
         summary = Summary.restored(_STATISTICS, saved, training.bags.n_features)
         kernel = Polynomial(self.degree, self.normalize)
         return VectorModel.restored(

@@ -23,7 +23,7 @@ Advance: TypeAlias = Callable[[float], None]
 TaskFunction: TypeAlias = Callable[[Item, Monitor, Advance], Value]
 
 
-def unheard(done: float) -> None:
+def ignore_progress(done: float) -> None:
     """For work whose counts are its progress."""
 
 
@@ -32,7 +32,7 @@ def run_tasks(
     items: Sequence[Item],
     monitor: Monitor,
     scheduler: str | None = None,
-    progress: Advance = unheard,
+    progress: Advance = ignore_progress,
 ) -> Iterator[Value]:
     """Each item's value, in order. `progress` hears how many items are done, with fractions.
 
@@ -74,7 +74,7 @@ def _side_by_side(
             own = ChildMonitor(monitor)
             own.check()
             with threads_limited_to(threads):
-                return work(item, own, unheard), own
+                return work(item, own, ignore_progress), own
         except BaseException as error:
             # joblib would raise at once, and leave the other threads running.
             errors.append(error)

@@ -14,6 +14,7 @@ from platformdirs import user_cache_path
 from engine.data.fingerprint import fingerprint
 from engine.evaluation.job import Job
 from engine.evaluation.result import Result
+from engine.methods.registry import METHODS
 from engine.runtime.errors import DataError
 from engine.runtime.monitor import ChildMonitor, Monitor
 from engine.runtime.safe_write import PathLike
@@ -42,7 +43,7 @@ class CellFolder:
                 raise DataError(f"{path} cannot hold the cells: {error.strerror}.") from error
 
     def find(self, job: Job, time_limit: float | None, monitor: Monitor) -> Result | float | None:
-        if self.path is None or not self._resume:
+        if self.path is None or not self._resume or not METHODS.is_ours(job.method):
             return None
         file = self.path / _name_of(job, monitor)
         # A cell that is missing or damaged is run again.
@@ -57,6 +58,8 @@ class CellFolder:
         return None
 
     def keep(self, job: Job, outcome: Result | float, monitor: Monitor) -> None:
+        if not METHODS.is_ours(job.method):  # a change to its code would go unnoticed
+            return
         if self.path is None:
             monitor.note([_NOT_SAVED])
             return

@@ -18,7 +18,14 @@ _KINDS: dict[str, Any] = {
     "sample": str | None,
 }
 _LISTS = {"warnings": str, "chosen": dict}
-_FREE_FORM = ("settings", "options", "chosen", "learned", "values")  # their keys are not ours
+_FREE_FORM = (
+    "settings",
+    "options",
+    "chosen",
+    "learned",
+    "values",
+    "tune",
+)  # their keys are not ours
 
 
 def check_values(node: Any, depth: int = 0, *, free: bool = False) -> None:

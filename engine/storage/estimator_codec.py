@@ -40,4 +40,4 @@ def get_estimator(stored: Json, job: Job, reader: Reader) -> BagClassifier[Any]:
         matrix = job.data.store if features is None else get_matrix(features, reader)
         state[name] = BagSet.from_arrays(matrix, reader.get(place["offsets"]))
     with ChildMonitor(reader.monitor) as child:
-        return job.estimator().adopt(job.data, completed(state, job, child), child)
+        return job.estimator()._load_state(job.data, completed(state, job, child), child)

@@ -23,15 +23,15 @@ from engine.evaluation.result import Result
 from engine.evaluation.task import CLASSIFICATION
 from engine.evaluation.units import Units
 from engine.formats.options import Role
-from engine.methods.registry import METHODS
 from engine.runtime.arrays import Ints
 from engine.runtime.errors import SettingsError
 from engine.runtime.messages import advised
-from engine.runtime.monitor import ChildMonitor, Monitor
+from engine.runtime.monitor import Monitor
 from engine.runtime.notices import NoticeKind
 from .origin import plain_options
 
 if TYPE_CHECKING:
+    from engine.methods.contract.cross_validation import Fold
     from engine.methods.contract.estimator import BagClassifier
 
 # The load options that say what columns mean. The others are about one file's spelling.
@@ -60,7 +60,7 @@ class Model:
         by: Sequence[str] = (),
     ) -> Result:
         """A `threshold` from 0 to 1 takes the place of the model's own. `by` is as in `Job`."""
-        from engine.evaluation.fold_choices import Choices
+        from engine.evaluation.learner import Choice
         from engine.evaluation.running import result_of
         from engine.methods.contract.cross_validation import settling
         from engine.runtime.compiled.stopwatch import Stopwatch
@@ -76,14 +76,15 @@ class Model:
             rule = replace(rule, threshold=job.threshold)
         plan = job.protocol.plan(job.data, job.positive_label, job.seed, monitor)
         # What was done in training is neither work of this run nor work avoided by it.
-        pairs = self.estimator.pairs_for_new_bags(new)
+        pairs = self.estimator._pairs_for_new_bags(new)
         monitor.expect(pairs)
-        monitor.report(f"{METHODS[job.method].label}, {job.protocol}")
+        monitor.report(f"{job.declaration.label}, {job.protocol}")
         with Stopwatch(monitor) as stopwatch, settling(pairs, monitor):
             answers = self.estimator.classify(new, monitor=monitor)
         answers = rule.applied(answers, plan.target.classes.positive)
-        choices = Choices((), () if rule.threshold is None else (rule.threshold,))
-        result = result_of(job, plan, [answers], stopwatch, choices, estimator=self.estimator)
+        result = result_of(
+            job, plan, [answers], stopwatch, [Choice({}, rule)], estimator=self.estimator
+        )
         return self.checks.applied(result, monitor)
 
 
@@ -116,42 +117,32 @@ def train(
         With the fitted `estimator`, and `classify(bags)`, which gives a `Result`.
         Only `classify` calibrates and applies the threshold.
     """
-    from engine.evaluation.fold_choices import rule_inside
-    from engine.methods.contract.cross_validation import settling
+    from engine.evaluation.learner import Learner
 
     require_values(job.data.store)
-    watcher = monitor or Monitor(traced=False)
-    training, validation, notices = _sides(job, with_test_bags, watcher)
+    watcher, label = monitor or Monitor(traced=False), job.declaration.label
+    fold, training, notices = _fold_of(job, with_test_bags, watcher)
     tell_user(notices, monitor)
+    watcher.expect(pairs_between_bags(fold.training.sizes))
+    watcher.report(f"Tuning {label}" if job.tune else f"Training {label}")
+    fold = replace(fold, advance=partial(watcher.report, watcher.stage))
+    estimator, (settings, rule) = Learner.of(job, tunes_on_cluster=True).fit(fold, watcher)
     data = job.data if len(training) == len(job.data) else job.data[training]
-    watcher.expect(pairs := pairs_between_bags(data.sizes))
-    target = Target.of(data.labels, job.positive_label)
-    settings = {**job.settings, **(_tuned(job, training, validation, watcher) if job.tune else {})}
     # Fewer labels must not turn classes into numbers.
     task = CLASSIFICATION if not job.is_regression and look_like_numbers(data.labels) else job.task
     used = replace(
-        job, data=data, settings=settings, protocol=LeaveOneOut(), tune=False, task=task, by=()
+        job,
+        data=data,
+        settings={**job.settings, **settings},
+        protocol=LeaveOneOut(),
+        tune=False,
+        task=task,
+        by=(),
     )
-    grouped = _with_copies_grouped(job, training, watcher)
-    watcher.report(f"Training {METHODS[job.method].label}")
-    validates = job.learns_rule and len(validation) > 0
-    rule = Rule() if validates else rule_inside(used, {}, grouped, target, 0, watcher)
-    with settling(pairs, watcher):
-        estimator = used.estimator().fit(grouped, monitor=watcher)
-    if validates:
-        rule = _rule_on(job.data[validation], estimator, job, watcher)
     plain = plain_options(options or {})
     carried = {name: value for name, value in plain.items() if name in CARRIED_OPTIONS}
-    return Model(used, estimator, carried, rule, checks_from(used, {}, grouped, target, watcher))
-
-
-def _with_copies_grouped(job: Job, bags: Ints, monitor: Monitor) -> BagSet:
-    """These bags, such that the folds inside them keep copies together."""
-    data = job.data
-    assert data.labels is not None
-    codes = Target.of(data.labels[bags], job.positive_label).codes
-    chosen = data if np.array_equal(bags, np.arange(len(data))) else data[bags]
-    return Units.of(data, bags, codes, monitor).as_groups_of(chosen)
+    checks = checks_from(used.estimator(), fold.training, fold.target, watcher)
+    return Model(used, estimator, carried, rule, checks)
 
 
 def tell_user(notices: Sequence[str], monitor: Monitor | None) -> None:
@@ -163,9 +154,10 @@ def tell_user(notices: Sequence[str], monitor: Monitor | None) -> None:
         warnings.warn(notice, stacklevel=3)
 
 
-def _sides(job: Job, with_test_bags: bool, monitor: Monitor) -> tuple[Ints, Ints, list[str]]:
-    """The bags to learn from, those to validate on, and what to say about the others."""
-    from engine.evaluation.fold_choices import validation_bags
+def _fold_of(job: Job, with_test_bags: bool, monitor: Monitor) -> tuple[Fold, Ints, list[str]]:
+    """What to learn from, where its training bags are in the data, and what to say of the rest."""
+    from engine.methods.contract.cross_validation import Fold
+    from engine.runtime.tasks import ignore_progress
 
     data, protocol = job.data, job.protocol
     notices: list[str] = []
@@ -176,10 +168,9 @@ def _sides(job: Job, with_test_bags: bool, monitor: Monitor) -> tuple[Ints, Ints
             raise SettingsError(message, "with_test_bags")
         if len(protocol.parts) == 1:
             plan = protocol.plan(data, job.positive_label, job.seed, monitor)
-            places = plan.kept
-            [fold] = plan.splits.fold_names()
-            training = places[plan.splits.sides(*fold)[0]]
-            return training, places[validation_bags(plan.target, plan.splits, fold)], []
+            [name] = plan.splits.fold_names()
+            fold = Fold.of(plan.pool, plan.target, plan.splits, name, ignore_progress)
+            return fold, plan.kept[plan.splits.sides(*name)[0]], []
         wanted = np.isin(np.arange(len(data)), protocol.seen)
     marked = marked_test(data) & (not with_test_bags)
     training = np.flatnonzero(wanted & ~marked)
@@ -191,22 +182,7 @@ def _sides(job: Job, with_test_bags: bool, monitor: Monitor) -> tuple[Ints, Ints
         notices.append(SEVERAL_FOLDS(folds=len(protocol.parts), count=len(training)))
     if count := int((marked & wanted).sum()):
         notices.append(TEST_BAGS_LEFT_OUT(count=count))
-    return training, training[:0], notices
-
-
-def _tuned(job: Job, training: Ints, validation: Ints, monitor: Monitor) -> Mapping[str, Any]:
-    from engine.evaluation.tuning.nested import choose
-
-    both = np.append(training, validation)
-    bags = _with_copies_grouped(job, both, monitor)
+    bags = data if len(training) == len(data) else data[training]
     target = Target.of(bags.labels, job.positive_label)
-    judged = np.arange(len(training), len(both)) if len(validation) else None
-    advance = partial(monitor.report, f"Tuning {METHODS[job.method].label}")
-    return choose(job, bags, target, 0, monitor, advance, judged)
-
-
-def _rule_on(validation: BagSet, estimator: BagClassifier[Any], job: Job, monitor: Monitor) -> Rule:
-    with ChildMonitor(monitor) as child:
-        answers = estimator.classify(validation, monitor=child)
-    target = Target.of(validation.labels, job.positive_label)
-    return Rule.learned(answers, target, job.calibrate, job.wanted_threshold, monitor)
+    grouped = Units.of(data, training, target.codes, monitor).as_groups_of(bags)
+    return Fold(grouped, target, bags[:0]), training, notices

@@ -23,12 +23,11 @@ from engine.methods.contract.saved_arrays import (
     SavedArrays,
     State,
 )
-from engine.methods.registry import METHODS
 from engine.runtime.errors import MilError, SettingsError
 from engine.runtime.monitor import ChildMonitor, Monitor
 from engine.runtime.notices import NoticeKind
 from engine.runtime.safe_write import PathLike
-from .archive import Json, Reader, Writer, reading
+from .archive import Json, Reader, Refusal, Writer, reading
 from .bag_codec import get_bags, put_bags
 from .estimator_codec import get_estimator, put_state
 from .model import Model, tell_user
@@ -54,7 +53,9 @@ HOLDS_SUMMARIES = NoticeKind(
 
 def require_saveable(job: Job) -> None:
     """Ask before training, so that no work is lost."""
-    if not (method := METHODS[job.method]).offers(SavesState):
+    if not (method := job.declaration).is_available:
+        raise Refusal(method.help)
+    if not method.offers(SavesState):
         raise SettingsError(f"Models of {method.title} cannot be saved or opened.", "method")
 
 
@@ -88,7 +89,7 @@ def save_model(
         raise SettingsError(NO_EXAMPLES, "with_examples")
     data = _without_other_columns(job.data)
     with ChildMonitor(watcher) as child:
-        state = model.estimator.saved_state(child)
+        state = model.estimator._saved_state(child)
         if not with_examples:
             data = Totals.of(data, job.is_regression).stand_in()
             state = {name: each for name, each in state.items() if not name.endswith(FOR_EXAMPLES)}
@@ -116,7 +117,7 @@ def _require_restorable(job: Job, data: BagSet, state: State, monitor: Monitor) 
     if any(each.is_streamed or each.n_instances == data.n_instances for each in held):
         return  # the trial would load the data, or index it all again
     try:
-        job.estimator().adopt(data, state, monitor)
+        job.estimator()._load_state(data, state, monitor)
     except (KeyError, ValueError) as error:
         message = f"This model was not saved, since it could not be opened again: {error!r}"
         raise MilError(message) from error
@@ -127,7 +128,7 @@ def _what_it_holds(job: Job, state: State, with_examples: bool) -> list[str]:
     if with_examples:
         return [HOLDS_EXAMPLES(bags=len(job.data), count=total)]
     if count := int(state[N_INSTANCES_HELD][0]):
-        return [HOLDS_INSTANCES(method=METHODS[job.method].title, count=count, total=total)]
+        return [HOLDS_INSTANCES(method=job.declaration.title, count=count, total=total)]
     if any(name.endswith(SUPPORT_VECTORS) for name in state):
         return [HOLDS_SUMMARIES()]
     return []

@@ -32,6 +32,7 @@ from engine.methods.contract.live import (
     KernelPicture,
     WeightDistribution,
 )
+from engine.methods.resolving import package_of, stored_method
 from engine.runtime.arrays import Array, Ints
 from engine.runtime.counters import N_COUNTERS, Counter, Work
 from .archive import Json, Reader, Writer
@@ -54,6 +55,7 @@ _ANSWERS = ("codes", "probabilities", "scores", "votes")
 
 def put_method(job: Job, writer: Writer) -> Json:
     stored = {name: getattr(job, name) for name in (*_METHOD, "task", "calibrate", "threshold")}
+    stored["package"] = package_of(job.declaration)
     classes = list(job.data.class_counts())
     if len(classes) == 2 and not job.is_regression:  # so that no later rule can change it
         stored["positive_label"] = positive_class(classes, job.positive_label)
@@ -63,6 +65,7 @@ def put_method(job: Job, writer: Writer) -> Json:
 
 def job_of(stored: Json, data: BagSet, protocol: Protocol) -> Job:
     named = {name: stored[name] for name in _METHOD}
+    named["method"] = stored_method(stored["method"], stored["settings"], stored.get("package", ""))
     if named["positive_label"] is None and len(classes := list(data.class_counts())) == 2:
         named["positive_label"] = former_positive_class(classes)
     if stored.get("positive_is_arbitrary"):
@@ -120,7 +123,7 @@ def get_grid(stored: Json, data: Mapping[int, BagSet], reader: Reader) -> Grid:
 
 
 def put_result(result: Result, number_of: Callable[[BagSet], int], writer: Writer) -> Json:
-    put, learned = writer.put, result.estimator.saved_state() if result.estimator else {}
+    put, learned = writer.put, result.estimator._saved_state() if result.estimator else {}
     return {
         **put_job(result.job, number_of, writer),
         "bags": put(result.bags),
@@ -193,7 +196,9 @@ def get_result(stored: Json, data: Mapping[int, BagSet], reader: Reader) -> Resu
         get_warnings(stored["notices"]),
         tuple(stored["chosen"]),
         tuple(map(float, stored.get("thresholds", ()))),
-        estimator=get_estimator(stored["learned"], job, reader) if stored.get("learned") else None,
+        estimator=get_estimator(stored["learned"], job, reader)
+        if stored.get("learned") and job.declaration.is_available
+        else None,
         unfamiliar=get(stored.get("unfamiliar")),
         margin=None if stored.get("margin") is None else float(stored["margin"]),
     )

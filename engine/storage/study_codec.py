@@ -9,14 +9,17 @@ from engine.evaluation.protocols import GivenSplits, KFold, LeaveOneOut
 from engine.evaluation.result import Result
 from engine.evaluation.study.design import Cell, Folding, Study, StudyData
 from engine.evaluation.study.entries import Entry
+from engine.methods.resolving import package_of, stored_method
 from .archive import Json
+
+_CHOICES = ("settings", "tune", "calibrate", "threshold")
 
 
 def put_study(study: Study, number_of: Callable[[BagSet], int], results: list[Result]) -> Json:
     protocol = study.protocol
     return {
         "data": [vars(each) | {"bags": number_of(each.bags)} for each in study.data],
-        "entries": [vars(each) for each in study.entries],
+        "entries": [_put_entry(each) for each in study.entries],
         "protocol": _put_protocol(protocol),
         "seed": study.seed,
         "threads": study.n_jobs,
@@ -31,7 +34,7 @@ def put_study(study: Study, number_of: Callable[[BagSet], int], results: list[Re
 def get_study(stored: Json, data: Mapping[int, BagSet], results: Mapping[int, Result]) -> Study:
     return Study(
         tuple(StudyData(**each | {"bags": data[each["bags"]]}) for each in stored["data"]),
-        tuple(Entry(**each) for each in stored["entries"]),
+        tuple(_get_entry(each) for each in stored["entries"]),
         _protocol(stored["protocol"]),
         stored["seed"],
         stored["threads"],
@@ -45,6 +48,16 @@ def get_study(stored: Json, data: Mapping[int, BagSet], results: Mapping[int, Re
             for each in stored["cells"]
         },
     )
+
+
+def _put_entry(entry: Entry) -> Json:
+    stored = {name: getattr(entry, name) for name in ("method", *_CHOICES)}
+    return stored | {"package": package_of(entry.declaration)}
+
+
+def _get_entry(stored: Json) -> Entry:
+    method = stored_method(stored["method"], stored["settings"], stored.get("package", ""))
+    return Entry(method, *(stored[name] for name in _CHOICES))
 
 
 def _put_protocol(protocol: Folding) -> Json:

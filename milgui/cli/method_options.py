@@ -1,7 +1,8 @@
 """The methods' settings as flags, made from their declarations."""
 
-from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from argparse import ArgumentError, ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from engine.data.bags import BagSet
@@ -9,8 +10,11 @@ from engine.evaluation.job import Job
 from engine.evaluation.protocols import Protocol
 from engine.evaluation.task import TASK
 from engine.evaluation.tuning.grid import overridden_by_tuning
+from engine.methods.contract.method import Method
 from engine.methods.contract.parameters import SEED, Parameter
 from engine.methods.registry import DEFAULT_METHOD, METHODS, WEKA_METHOD, rivals_of
+from engine.methods.resolving import resolve_method
+from engine.plugins import failures as plugin_failures
 from engine.runtime.errors import SettingsError
 from .terminal import say
 
@@ -27,11 +31,31 @@ def _declarations() -> dict[str, dict[Parameter, list[str]]]:
 
 def add_method_options(parser: ArgumentParser, *, several: bool = False) -> None:
     """For `several` methods, the caller adds the flag that names them."""
+    declarations = _declarations()
+    for failure in plugin_failures():
+        say(f"Warning: {failure}")
     if several:
         group = parser.add_argument_group("methods", "Each applies to all that have the setting.")
     else:
         group = parser.add_argument_group("method")
-        group.add_argument("--method", choices=list(METHODS), help=f"default: {DEFAULT_METHOD}")
+        group.add_argument(
+            "--method",
+            metavar="NAME|MODULE:CLASS",
+            help=f"{', '.join(METHODS)}, or your own estimator (default: {DEFAULT_METHOD})",
+        )
+        group.add_argument(
+            "--set",
+            action="append",
+            dest="named_settings",
+            metavar="NAME=VALUE",
+            help="a setting by its name in Python, as for your own estimator; may be repeated",
+        )
+        group.add_argument(
+            "--grid",
+            action="append",
+            metavar="NAME=A,B,...",
+            help="tune by trying these values, in place of the method's own grid; may be repeated",
+        )
         group.add_argument(
             "--weka", action="store_true", help="Citation KNN by Weka's conventions, with -R -C -H"
         )
@@ -49,14 +73,15 @@ def add_method_options(parser: ArgumentParser, *, several: bool = False) -> None
         help="the least score of a positive prediction; all but P are chosen inside the training "
         "bags",
     )
-    for name, meanings in _declarations().items():
+    for name, meanings in declarations.items():
         first = next(iter(meanings))
         details: dict[str, Any] = {"type": first.kind, "metavar": "N"}
         if first.kind is bool:
             details = {"action": BooleanOptionalAction}
         elif first.choices:
             details = {"choices": list(dict(pair for each in meanings for pair in each.choices))}
-        group.add_argument(*first.flags, dest=f"set_{name}", help=_help(meanings), **details)
+        with suppress(ArgumentError):  # a plug-in's flag is taken, which leaves it --set
+            group.add_argument(*first.flags, dest=f"set_{name}", help=_help(meanings), **details)
     add_label_options(group)
     group.add_argument("--seed", type=int, metavar="N", help=SEED.help)
     group.add_argument("--jobs", type=int, default=-1, metavar="N", help="threads (default: all)")
@@ -91,10 +116,12 @@ def method_flags_given(arguments: Namespace) -> list[str]:
         f"--{name}": getattr(arguments, name) for name in ("method", "task", "positive", "seed")
     }
     given |= {
-        f"--{name}": getattr(arguments, name) or None for name in ("weka", "tune", "calibrate")
+        f"--{name}": getattr(arguments, name) or None
+        for name in ("weka", "tune", "calibrate", "grid")
     }
+    given["--set"] = arguments.named_settings
     for name, meanings in _declarations().items():
-        given[next(iter(meanings)).flags[0]] = getattr(arguments, f"set_{name}")
+        given[next(iter(meanings)).flags[0]] = getattr(arguments, f"set_{name}", None)
     return [flag for flag, value in given.items() if value is not None]
 
 
@@ -102,7 +129,7 @@ def _method(arguments: Namespace) -> str:
     named: str = arguments.method or DEFAULT_METHOD
     if not arguments.weka:
         return named
-    if named != WEKA_METHOD and METHODS[named] not in rivals_of(DEFAULT_METHOD):
+    if named != WEKA_METHOD and METHODS.get(named) not in rivals_of(METHODS[DEFAULT_METHOD]):
         raise SettingsError(f"--weka is for Citation KNN, not for {named}.")
     return WEKA_METHOD
 
@@ -111,7 +138,7 @@ def settings_from(arguments: Namespace, methods: Sequence[str]) -> dict[str, Any
     """Those that the flags give. Each must be of use to one of the methods."""
     settings = {}
     for name, meanings in _declarations().items():
-        if (value := getattr(arguments, f"set_{name}")) is None:
+        if (value := getattr(arguments, f"set_{name}", None)) is None:
             continue
         users = [each for names in meanings.values() for each in names]
         if not set(methods) & set(users):
@@ -125,9 +152,27 @@ def settings_from(arguments: Namespace, methods: Sequence[str]) -> dict[str, Any
     return settings
 
 
+def _named(method: Method, pairs: Sequence[str] | None) -> list[tuple[Parameter, str]]:
+    """The setting and the text of each NAME=VALUE."""
+    known, found = {each.name: each for each in method.parameters}, []
+    for name, equals, text in (pair.partition("=") for pair in pairs or ()):
+        if not equals or name not in known:
+            names = ", ".join(known) or "none"
+            raise SettingsError(f"Expected NAME=VALUE, where {method.name}'s names are: {names}.")
+        found.append((known[name], text))
+    return found
+
+
 def job_from(arguments: Namespace, data: BagSet, protocol: Protocol, by: Sequence[str] = ()) -> Job:
-    method = _method(arguments)
-    settings = settings_from(arguments, [method])
+    method = resolve_method(_method(arguments)).method
+    settings = settings_from(arguments, [method.name])
+    settings |= {
+        each.name: each.parsed(text) for each, text in _named(method, arguments.named_settings)
+    }
+    grid = {
+        each.name: [each.parsed(word) for word in text.split(",")]
+        for each, text in _named(method, arguments.grid)
+    }
     seed = SEED.default if arguments.seed is None else arguments.seed
     job = Job(
         data,
@@ -137,7 +182,7 @@ def job_from(arguments: Namespace, data: BagSet, protocol: Protocol, by: Sequenc
         arguments.positive,
         seed,
         arguments.jobs,
-        arguments.tune,
+        grid or arguments.tune,
         arguments.scheduler,
         arguments.calibrate,
         arguments.threshold,
@@ -145,5 +190,5 @@ def job_from(arguments: Namespace, data: BagSet, protocol: Protocol, by: Sequenc
         by,
     )
     for each in overridden_by_tuning(job) if job.tune else ():
-        say(f"Warning: --tune chooses its own value for {each.flags[0]}.")
+        say(f"Warning: --tune chooses its own value for {(*each.flags, each.name)[0]}.")
     return job

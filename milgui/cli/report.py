@@ -26,8 +26,7 @@ from engine.exports.score_words import (
     threshold_text,
 )
 from engine.methods.contract.method import Reports
-from engine.methods.registry import METHODS
-from engine.runtime.counters import CHEAP_CATEGORIES, DISTANCE_CATEGORIES, Counter, Work
+from engine.runtime.counters import ALL_DISTANCES, CHEAP_CATEGORIES, Counter, Work
 from .terminal import plain, print_rows
 
 
@@ -129,7 +128,7 @@ def _top_rows(tops: Sequence[dict[str, Any]]) -> list[list[Any]]:
 
 def print_summary(result: Result) -> None:
     job = result.job
-    rows = [("Method", METHODS[job.method].title), ("Job", str(job.protocol))]
+    rows = [("Method", job.declaration.title), ("Job", str(job.protocol))]
     if isinstance(job.protocol, GivenSplits):
         rows.append(("Split", job.protocol.sizes))
     if job.calibrate:
@@ -145,7 +144,7 @@ def print_summary(result: Result) -> None:
     rows += [(title, value) for title, value, _ in within_scores(result)]
     if result.scores and len(result.bags) > 1:
         rows.append(baseline(result.scores))
-    if Reports.DISTANCES in METHODS[job.method].reports:
+    if Reports.DISTANCES in job.declaration.reports:
         rows += _work_rows(result.work)
     print_rows([*rows, ("Seconds", f"{result.seconds:.3g}")])
     if result.class_scores and len(result.bags) > 1:
@@ -169,7 +168,7 @@ def print_summary(result: Result) -> None:
 def _work_rows(work: Work) -> list[tuple[str, str]]:
     rows = [("All pairs", f"{work.all_pairs:,}")]
     rows.append(("Distance calculations", f"{work.distance_calculations:,}"))
-    rows += [(f"  {_words(c.name)}", f"{work[c]:,}") for c in DISTANCE_CATEGORIES if work[c]]
+    rows += [(f"  {_words(c.name)}", f"{work[c]:,}") for c in ALL_DISTANCES if work[c]]
     rows.append(("Avoided", f"{work.avoided:,} ({work.avoided / work.all_pairs:.2%})"))
     others = (*CHEAP_CATEGORIES, Counter.EARLY_STOPS)
     rows += [(_words(counter.name), f"{work[counter]:,}") for counter in others if work[counter]]

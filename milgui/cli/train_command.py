@@ -11,7 +11,6 @@ from engine.evaluation.protocols import (
     NewBags,
 )
 from engine.exports.report import settings_text
-from engine.methods.registry import METHODS
 from engine.runtime.errors import SettingsError
 from engine.runtime.monitor import Monitor
 from engine.storage.model import Model, train
@@ -54,7 +53,7 @@ def add_command(commands: Any) -> ArgumentParser:
 
 
 def _train(arguments: Namespace) -> int:
-    if arguments.scheduler is not None and not arguments.tune:
+    if arguments.scheduler is not None and not (arguments.tune or arguments.grid):
         raise SettingsError("train needs --tune for --scheduler: a cluster does only its tuning.")
     inputs = [arguments.file, *(arguments.load_labels or ()), *(arguments.splits or ())]
     check_target(arguments.output, inputs)
@@ -84,7 +83,7 @@ def _train(arguments: Namespace) -> int:
             | {"warnings": warnings}
         )
     else:
-        label = METHODS[job.method].title
+        label = job.declaration.title
         print(f"Saved {label}, trained on {count:,} bags, as {plain(arguments.output)}")
         print(f"Settings: {settings_text(settings)}")
         if threshold is not None:

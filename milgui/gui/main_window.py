@@ -11,13 +11,14 @@ from engine.data.absent import AbsentValuesError, is_absent
 from engine.data.stand_in import is_stand_in
 from engine.evaluation.protocols import HoldOut
 from engine.evaluation.result import Race, Result
-from engine.methods.registry import rivals_of
+from engine.methods.registry import METHODS, rivals_of
 from engine.runtime.errors import MilError
 from milgui.gui.state.errors import explain
 from .controllers.controller import Context
 from .controllers.exporting import Exporting
 from .controllers.models import Models
 from .controllers.opening import Opening
+from .controllers.own_estimators import OwnEstimators
 from .controllers.preferences import Preferences
 from .controllers.projects.project_files import ProjectFiles
 from .controllers.run_commands import RunCommands
@@ -129,6 +130,7 @@ class MainWindow(QMainWindow, Themed):
         )
         self.project_files = ProjectFiles(context, self.opening, self.writing, self.settings)
         self.models = Models(context, self.opening, self.writing, self.running)
+        self.own_estimators = OwnEstimators(context)
         for timed in (self.running, self.tuning, self.studies):
             timed.runner.waits_for = [self.writing.runner, self.project_files.autosave.runner]
         self._runners = [
@@ -172,7 +174,11 @@ class MainWindow(QMainWindow, Themed):
         running = {"run": commands.run, "race": commands.race, "stop": commands.stop}
         tuning = (commands.auto, commands.search, commands.nested)
         fill_menu(
-            bar.addMenu("&Run"), [*running.values()], tuning, [self.studies.run], [commands.weka]
+            bar.addMenu("&Run"),
+            [*running.values()],
+            tuning,
+            [self.studies.run],
+            [commands.weka, self.own_estimators.add_action],
         )
         self.view_menu = ViewMenu(self, self.settings, self.workspace)
         self.help_menu = HelpMenu(self, self.notice)
@@ -236,7 +242,7 @@ class MainWindow(QMainWindow, Themed):
         self.tabs.setCurrentWidget(self.results_view)
 
     def _prepare_live_view(self) -> None:
-        self.live_view.prepare(self.form.method.currentData())
+        self.live_view.prepare(METHODS[self.form.method.currentData()])
 
     def _run_or_stop(self) -> None:
         (self.commands.stop if self._working else self.commands.run).trigger()
@@ -290,7 +296,7 @@ class MainWindow(QMainWindow, Themed):
     def _show_state(self) -> None:
         working, commands = self._working, self.commands
         ready = self.session.source is not None and not working and not self.opening.runner.busy
-        can_race = ready and len(rivals_of(self.form.method.currentData())) > 1
+        can_race = ready and len(rivals_of(METHODS[self.form.method.currentData()])) > 1
         for each in (commands.run, commands.auto, commands.search, commands.nested, commands.weka):
             each.setEnabled(ready)
         self.studies.run.setEnabled(ready)

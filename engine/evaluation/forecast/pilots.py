@@ -14,7 +14,7 @@ from engine.evaluation.job import Job
 from engine.evaluation.protocols import LeaveOneOut, NewBags, Plan
 from engine.evaluation.running import run
 from engine.evaluation.task import CLASSIFICATION, REGRESSION
-from engine.methods.contract.capabilities import SharesFolds, StatesEffort
+from engine.methods.contract.capabilities import StatesEffort
 from engine.runtime.arrays import Ints, offsets_of
 from engine.runtime.monitor import ChildMonitor, Monitor
 
@@ -36,7 +36,7 @@ def could_be_long(job: Job, plan: Plan, passes: int) -> bool:
     per_pair = 32 + pool.n_values / pool.n_instances * (8 if pool.is_sparse else 1)
     effort = pairs_between_bags(pool.sizes) * per_pair + 1000 * len(pool) ** 2
     if isinstance(estimator := job.estimator(), StatesEffort):
-        effort = max(effort, estimator.effort(pool))
+        effort = max(effort, estimator._effort(pool))
     effort *= 1 + INNER_FOLDS * job.learns_rule
     return effort * passes * (_TUNING_EFFORT if job.tune else 1) > _SURELY_SHORT
 
@@ -45,7 +45,7 @@ def extrapolated_seconds(job: Job, plan: Plan, monitor: Monitor) -> float:
     """Of one pass. Time is taken to grow as a power, from 1 to 2, of the instances."""
     pool, folds = plan.pool, plan.splits.folds[0]
     n_held_out = int((folds == folds[plan.splits.queries[0]]).sum())
-    settings = {**job.settings, **job.estimator().settings_at_size(pool, len(pool) - n_held_out)}
+    settings = {**job.settings, **job.estimator()._settings_at_size(pool, len(pool) - n_held_out)}
     timings: list[tuple[int, float]] = []
     for sample in _samples(plan, job.seed):
         monitor.report("Estimating the time on a sample of the bags")
@@ -55,6 +55,7 @@ def extrapolated_seconds(job: Job, plan: Plan, monitor: Monitor) -> float:
             settings=settings,
             protocol=LeaveOneOut(),
             positive_label=None,
+            by=(),
             task=REGRESSION if job.is_regression else CLASSIFICATION,
         )
         if not _shares_folds(job, plan):
@@ -76,10 +77,7 @@ def extrapolate(timings: list[tuple[int, float]], size: int) -> float:
 
 
 def _shares_folds(job: Job, plan: Plan) -> bool:
-    estimator = job.estimator()
-    is_shared = isinstance(estimator, SharesFolds) and estimator.shares_folds(
-        plan.pool, plan.splits
-    )
+    is_shared = job.estimator()._answers_at_once(plan.pool, plan.splits)
     return is_shared and plan.splits.is_cross_validation and not (job.tune or job.learns_rule)
 
 

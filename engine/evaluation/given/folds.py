@@ -42,6 +42,10 @@ class GivenFolds(Splits):
         return False
 
     @property
+    def has_given_parts(self) -> bool:
+        return True
+
+    @property
     def query_folds(self) -> Ints:
         return self.folds[:, self.queries]
 

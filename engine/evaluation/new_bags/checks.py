@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -10,9 +11,7 @@ from engine.data.bags import BagSet
 from engine.data.features import matched_features
 from engine.data.folds import INNER_FOLDS, group_numbers
 from engine.data.targets import Target
-from engine.evaluation.job import Job
 from engine.evaluation.result import Result
-from engine.methods.contract.method import Candidate
 from engine.runtime.monitor import ChildMonitor, Monitor
 from engine.runtime.notices import NoticeKind
 from .familiarity import Familiarity
@@ -46,20 +45,18 @@ class NewBagChecks:
         return replace(result, unfamiliar=flags, margin=self.margin, warnings=warnings)
 
 
-def checks_from(
-    job: Job, settings: Candidate, bags: BagSet, target: Target, monitor: Monitor
-) -> NewBagChecks:
-    """Learns them from the training bags, with the settings that tuning chose."""
-    from engine.evaluation.fold_choices import answers_inside  # which loads numba
+def checks_from(estimator: Any, bags: BagSet, target: Target, monitor: Monitor) -> NewBagChecks:
+    """Learns them from the training bags. `estimator` has the settings that tuning chose."""
+    from engine.evaluation.learner import answers_inside  # which loads numba
 
     aside = ChildMonitor(monitor)  # this is no work of the method's, so it is not counted
-    familiarity = Familiarity.learned(bags, job.seed, aside)
+    familiarity = Familiarity.learned(bags, estimator.random_state, aside)
     if target.numbers is None:
         return NewBagChecks(familiarity)
     monitor.report("Measuring the errors for the predictions’ intervals")
     # A small set's models would be much worse without a fifth of it, and the margin too wide.
     folds = 2 * INNER_FOLDS if len(bags) < _FEW_BAGS else INNER_FOLDS
-    answers = answers_inside(job, settings, bags, target, 0, aside, folds)
+    answers = answers_inside(estimator, bags, target, aside, folds)
     if answers is None:
         return NewBagChecks(familiarity)
     everyone = np.arange(len(bags))

@@ -88,8 +88,8 @@ class Ranking:
         pairs = ours * others
         return float(ratio(np.sqrt(pairs @ (ours + others + 1) / 12), pairs.sum()))
 
-    def weighted(self, draws: Bootstrap) -> Floats:
-        """The AUC under each weighting of the bags."""
+    def weighted(self, draws: Bootstrap, repeats: int = 1) -> Floats:
+        """The AUC under each weighting of the bags, to be averaged over so many repeats."""
         if len(self.members) > MOST_EXACT_BAGS or len(draws.weights) == 1:
             return self._to_first_order(draws)
         count = int(self._slots.max()) + 1
@@ -101,7 +101,7 @@ class Ranking:
         pairs = np.add.reduceat(ours, starts, axis=1) * np.add.reduceat(others, starts, axis=1)
         areas = ratio(np.einsum("ij,ij->i", ours, self._below(others)), pairs.sum(axis=1))
         if len(starts) > 1:
-            areas = self.auc + self._shrinkage(draws.blocks) * (areas - self.auc)
+            areas = self.auc + self._shrinkage(draws.blocks, repeats) * (areas - self.auc)
         return areas
 
     def _to_first_order(self, draws: Bootstrap) -> Floats:
@@ -111,7 +111,7 @@ class Ranking:
         ]
         return np.asarray(np.clip(sides[0] + (sides[1] - self.auc), 0, 1))
 
-    def _shrinkage(self, blocks: Ints) -> float:
+    def _shrinkage(self, blocks: Ints, repeats: int) -> float:
         """By how much resampling overstates the spread of an AUC within small strata.
 
         The part of the variance that belongs to single pairs is counted three times by a bootstrap,
@@ -124,11 +124,13 @@ class Ranking:
         by_pair = np.zeros((blocks.max() + 1,) * 2)
         np.add.at(by_pair, (blocks[ours], blocks[others]), surprises)
         by_pair += by_pair.T
-        of_blocks = np.square(by_pair.sum(axis=1)).sum()
         of_pairs = np.square(np.triu(by_pair, 1)).sum()
+        of_blocks = max(np.square(by_pair.sum(axis=1)).sum() - 2 * of_pairs, 0)
         if of_pairs == 0:
             return 1.0
-        return float(np.sqrt(max(of_blocks - of_pairs, of_pairs) / (of_blocks + of_pairs)))
+        # Other repeats mostly compare other pairs, which averages that part out.
+        of_pairs *= (1 + (repeats - 1) / len(np.unique(self.strata))) / repeats
+        return float(np.sqrt((of_blocks + of_pairs) / (of_blocks + 3 * of_pairs)))
 
     @cached_property
     def _slots(self) -> Ints:

@@ -14,9 +14,10 @@ CONFIDENCE, RESAMPLES = 0.95, 2000
 # More units are dealt at random into so many blocks, which are as independent as the units.
 MOST_BLOCKS = 500
 # In a cross-validation, two bags that are alike each train the model that tests the other, so their
-# errors go together. That can double a score's variance, which no resampling of the answers shows.
-# `benchmarks.honesty` measures the coverage that this factor on the standard error gives.
-CROSS_VALIDATION_WIDENING = 1.25
+# errors go together, which no resampling of the answers shows. That can double the variance of the
+# AUC, and adds about half to that of other scores. `benchmarks.honesty` measures the coverage that
+# these factors on the standard error give.
+AUC_WIDENING, USUAL_WIDENING = 1.4, 1.25
 
 Interval: TypeAlias = tuple[float, float]
 
@@ -30,7 +31,7 @@ class Bootstrap:
 
     weights: Floats  # weightings x blocks
     blocks: Ints  # of each row
-    widening: float = 1.0  # of standard errors and intervals
+    of_cross_validation: bool = False
 
     @classmethod
     def of(cls, units: Ints, seed: int, *, of_cross_validation: bool = False) -> Bootstrap:
@@ -41,7 +42,7 @@ class Bootstrap:
         drawn += count * np.arange(RESAMPLES)[:, None]
         times = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape)
         weights = np.vstack([np.ones(count), times, 1 - np.eye(count)], dtype=np.float64)
-        return cls(weights, blocks, CROSS_VALIDATION_WIDENING if of_cross_validation else 1.0)
+        return cls(weights, blocks, of_cross_validation)
 
     @classmethod
     def plain(cls, n_rows: int) -> Bootstrap:
@@ -73,17 +74,23 @@ class Bootstrap:
         sizes = np.bincount(self.blocks)
         return max(float(sizes.sum() ** 2 / (sizes @ sizes)), 2.0)
 
-    def standard_error(self, score: Floats) -> float:
+    def widening(self, name: str) -> float:
+        """Of the standard error and the interval of the score with this name."""
+        if not self.of_cross_validation:
+            return 1.0
+        return AUC_WIDENING if name == "auc" else USUAL_WIDENING
+
+    def standard_error(self, score: Floats, name: str) -> float:
         """With `effective_blocks` less one degrees of freedom."""
         count, drawn = self.effective_blocks, _defined(score[1 : 1 + RESAMPLES])
-        return float(self.widening * np.sqrt(count / (count - 1)) * drawn.std())
+        return float(self.widening(name) * np.sqrt(count / (count - 1)) * drawn.std())
 
     def intervals(self, scores: Mapping[str, Floats]) -> dict[str, Interval]:
         """Of those that have one."""
-        found = {name: self.interval(score) for name, score in scores.items()}
+        found = {name: self.interval(score, name) for name, score in scores.items()}
         return {name: interval for name, interval in found.items() if interval}
 
-    def interval(self, score: Floats) -> Interval | None:
+    def interval(self, score: Floats, name: str = "") -> Interval | None:
         """Bias-corrected and accelerated (BCa), by Student's quantile for a few units."""
         from scipy.special import ndtr, ndtri, stdtrit
 
@@ -98,7 +105,7 @@ class Bootstrap:
         pulls = np.round(left_out.mean() - left_out, 12) if len(left_out) else left_out
         skew = (pulls**3).sum() / (6 * (pulls**2).sum() ** 1.5) if pulls.any() else 0.0
         reach = stdtrit(count - 1, (1 + CONFIDENCE) / 2) * np.sqrt(count / (count - 1))
-        reach *= self.widening
+        reach *= self.widening(name)
         ends = bias + np.array([-reach, reach])
         low, high = np.quantile(drawn, ndtr(bias + ends / np.maximum(1 - skew * ends, 1e-9)))
         return float(min(low, found)), float(max(high, found))

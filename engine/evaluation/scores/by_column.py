@@ -128,7 +128,7 @@ def _classes_within(repeat: Repeat, values: Ints, draws: Bootstrap) -> dict[str,
     """Balanced accuracy is the mean over the values that have several classes, by their sizes."""
     truth, shape = repeat.truth, (-1, len(draws.weights))
     found = rankings(truth, repeat.answers.scores, repeat.folds, values)
-    areas = np.reshape([each.weighted(draws) for each in found], shape)
+    areas = np.reshape([each.weighted(draws, repeat.n_repeats) for each in found], shape)
     right, count = repeat.answers.codes == truth.codes, len(truth.classes)
     total, size = np.zeros((2, len(draws.weights)))
     for rows in places_by_number(values):

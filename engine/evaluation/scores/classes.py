@@ -75,7 +75,8 @@ def weighted_class_scores(repeat: Repeat, draws: Bootstrap) -> dict[str, Floats]
     right = answers.codes == truth
     sizes = draws.counts(truth, len(classes))
     recall = ratio(draws.only(right).counts(truth[right], len(classes)), sizes)
-    areas = [each.weighted(draws) for each in rankings(repeat.truth, answers.scores, repeat.folds)]
+    ranked = rankings(repeat.truth, answers.scores, repeat.folds)
+    areas = [each.weighted(draws, repeat.n_repeats) for each in ranked]
     scores = {
         "accuracy": draws.mean(right),
         "balanced_accuracy": mean_of_defined(recall, axis=1),

@@ -41,7 +41,7 @@ class Tested:
 
     def each_repeat(self) -> Iterator[Repeat]:
         for answers, folds, counted in zip(self.repeats, self.folds, self.counted, strict=True):
-            whole = Repeat(np.arange(len(self)), self.truth, answers, folds)
+            whole = Repeat(np.arange(len(self)), self.truth, answers, folds, len(self.repeats))
             if counted.all():
                 yield whole
             elif counted.any():
@@ -59,7 +59,10 @@ class Repeat:
     truth: Target
     answers: Answers
     folds: Ints
+    n_repeats: int = 1  # of the run
 
     def only(self, places: Ints) -> Repeat:
         answers = self.answers.rows(places)
-        return Repeat(self.rows[places], self.truth[places], answers, self.folds[places])
+        return Repeat(
+            self.rows[places], self.truth[places], answers, self.folds[places], self.n_repeats
+        )

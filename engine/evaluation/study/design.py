@@ -114,7 +114,7 @@ class Study:
             protocol = replace(protocol, grouped=data.grouped)
         return Job(
             data.bags,
-            entry.method,
+            entry.declaration,
             entry.settings,
             protocol,
             data.positive_label,

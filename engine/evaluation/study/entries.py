@@ -1,18 +1,17 @@
 """`Entry`: a method with its settings, which is one row of a study."""
 
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 from engine.evaluation.decisions.thresholds import Threshold
-from engine.evaluation.job import CALIBRATE, Job, Settings
-from engine.methods.contract.parameters import Parameter
-from engine.methods.registry import METHODS, method_named
+from engine.evaluation.job import CALIBRATE, TUNE, Job, Settings, checked_tuning
+from engine.methods.contract.method import Method
+from engine.methods.registry import METHODS
+from engine.methods.resolving import resolve_method
 from engine.runtime.errors import SettingsError
 
-_TUNE = Parameter("tune", "Tuning", "", bool, False)
-_YES_OR_NO = {"": True, "true": True, "on": True, "false": False, "off": False}
+_CHOICES = ("tune", "calibrate", "threshold")
 
 
 @dataclass(frozen=True)
@@ -21,8 +20,8 @@ class Entry:
 
     Parameters
     ----------
-    method : str
-        A name that `milgui evaluate --method` takes.
+    method : str or estimator
+        As in `Job`.
     settings : dict, optional
         Arguments of the method's estimator. The defaults are filled in.
     tune, calibrate, threshold
@@ -35,30 +34,45 @@ class Entry:
     'nsk:kernel=linear:tune'
     """
 
-    method: str
+    method: Any
     settings: Mapping[str, Any] = field(default_factory=dict, hash=False)
-    tune: bool = False
+    tune: bool | Mapping[str, Sequence[Any]] = field(default=False, hash=False)
     calibrate: bool = False
     threshold: float | str | None = None
+    known_method: Method | None = field(default=None, repr=False, compare=False, kw_only=True)
 
     def __post_init__(self) -> None:
-        method = method_named(self.method)
-        vars(self).update(
-            settings=Settings(method.complete(self.settings)),
-            tune=_TUNE.check(self.tune) and bool(method.parameters),
-            calibrate=CALIBRATE.check(self.calibrate),
-            threshold=None if self.threshold is None else Threshold.of(self.threshold).setting,
-        )
+        found = resolve_method(self.method, self.known_method)
+        method = found.method
+        resolved = {
+            "method": method.name,
+            "known_method": method,
+            "settings": Settings(method.complete({**found.settings, **self.settings})),
+            "tune": checked_tuning(method, self.tune) if method.parameters else False,
+            "calibrate": CALIBRATE.check(self.calibrate),
+            "threshold": None if self.threshold is None else Threshold.of(self.threshold).setting,
+        }
+        for name, value in resolved.items():
+            object.__setattr__(self, name, value)
+
+    @property
+    def declaration(self) -> Method:
+        """Its method's title, settings and capabilities."""
+        assert self.known_method is not None
+        return self.known_method
 
     @classmethod
     def of(cls, job: Job) -> Self:
-        return cls(job.method, job.settings, job.tune, job.calibrate, job.threshold)
+        return cls(job.declaration, job.settings, job.tune, job.calibrate, job.threshold)
 
     @classmethod
     def parse(cls, text: str, usual: Mapping[str, Any] | None = None) -> Self:
         """The inverse of `name`. Of the `usual` values, it takes those that it has a use for."""
         name, *parts = (part.strip() for part in text.split(":"))
-        declared = (*method_named(name).parameters, _TUNE, CALIBRATE)
+        if name not in METHODS and parts and parts[0].isidentifier() and parts[0] not in _CHOICES:
+            name = f"{name}:{parts.pop(0)}"  # a module and a class
+        method = resolve_method(name).method
+        declared = (*method.parameters, TUNE, CALIBRATE)
         known = {word.lstrip("-"): each for each in declared for word in (*each.flags, each.name)}
         names = {"threshold", *(each.name for each in declared)}
         values = {key: value for key, value in (usual or {}).items() if key in names}
@@ -66,17 +80,17 @@ class Entry:
             if word == "threshold":
                 values[word] = value
             elif word in known:
-                values[known[word].name] = _value_of(value, known[word])
+                values[known[word].name] = known[word].parsed(value)
             else:
                 listed = ", ".join([*(each.name for each in declared), "threshold"])
                 raise SettingsError(f"{name} has no setting {word!r}. It has {listed}.", "methods")
-        choices = {key: values.pop(key) for key in {"tune", "calibrate", "threshold"} & {*values}}
-        return cls(name, values, **choices)
+        choices = {key: values.pop(key) for key in _CHOICES if key in values}
+        return cls(method, values, **choices)
 
     @property
     def changes(self) -> dict[str, Any]:
         """The settings that differ from the defaults."""
-        declared = METHODS[self.method].parameters
+        declared = self.declaration.parameters
         return {
             e.name: self.settings[e.name] for e in declared if self.settings[e.name] != e.default
         }
@@ -88,26 +102,26 @@ class Entry:
 
     def spelled(self, settings: Mapping[str, Any]) -> str:
         """With these of its settings."""
-        words = [f"{name}={value}".lower() for name, value in settings.items() if value is not None]
-        words += ["tune"] * self.tune + ["calibrate"] * self.calibrate
+        words = [f"{name}={_typed(value)}" for name, value in settings.items() if value is not None]
+        words += ["tune"] * bool(self.tune) + ["calibrate"] * self.calibrate
         words += [] if self.threshold is None else [f"threshold={self.threshold}"]
         return ":".join([self.method, *words])
 
     @property
     def remarks(self) -> list[str]:
         """What sets it apart from its method's defaults, briefly."""
-        declared = {each.name: each for each in METHODS[self.method].parameters}
+        declared = {each.name: each for each in self.declaration.parameters}
         words = [
             f"{(*declared[name].flags, name)[0].lstrip('-')} {_brief(value)}"
             for name, value in self.changes.items()
         ]
-        words += ["tuned"] * self.tune + ["calibrated"] * self.calibrate
+        words += ["tuned"] * bool(self.tune) + ["calibrated"] * self.calibrate
         return words + ([] if self.threshold is None else [f"threshold {_brief(self.threshold)}"])
 
     def titled(self, *more: str) -> str:
         """Its method, and in brackets its remarks and any `more`."""
         remarks = ", ".join([*self.remarks, *more])
-        return METHODS[self.method].title + (f" ({remarks})" if remarks else "")
+        return self.declaration.title + (f" ({remarks})" if remarks else "")
 
     @property
     def title(self) -> str:
@@ -115,13 +129,8 @@ class Entry:
         return self.titled()
 
 
-def _value_of(text: str, parameter: Parameter) -> Any:
-    """Text that is no such value is left for the parameter's check to refuse."""
-    if text.lower() == "automatic" and parameter.default is None:
-        return None
-    with suppress(KeyError, ValueError):
-        return _YES_OR_NO[text.lower()] if parameter.kind is bool else parameter.kind(text)
-    return text
+def _typed(value: Any) -> str:
+    return str(value).lower() if value is True or value is False else str(value)
 
 
 def _brief(value: Any) -> str:

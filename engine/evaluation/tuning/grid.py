@@ -1,14 +1,13 @@
 """The settings that are tried, and `Grid`, the accuracy of each."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from engine.evaluation.job import Job
-from engine.methods.contract.method import Axes, Candidate
+from engine.methods.contract.method import Axes, Candidate, cells
 from engine.methods.contract.parameters import Parameter
-from engine.methods.registry import METHODS
 from engine.runtime.arrays import Floats
 from engine.runtime.notices import Gravity, NoticeKind
 
@@ -43,21 +42,25 @@ class Grid:
 
 
 def default_axes(job: Job) -> Axes:
-    return METHODS[job.method].tuning.grid(job.settings, job.data)
+    if isinstance(job.tune, Mapping):
+        return {name: tuple(values) for name, values in job.tune.items()}
+    return job.declaration.tuning.grid(job.settings, job.data)
 
 
 def nested_candidates(job: Job) -> list[Candidate]:
-    return METHODS[job.method].tuning.candidates(job.settings, job.data)
+    if isinstance(job.tune, Mapping):
+        return cells(job.tune)
+    return job.declaration.tuning.candidates(job.settings, job.data)
 
 
 def overridden_by_tuning(job: Job) -> list[Parameter]:
     """The settings that the job changes in vain, since its tuning chooses their values."""
-    method, candidates = METHODS[job.method], nested_candidates(job)
+    candidates = nested_candidates(job)
     return [
         each
-        for each in method.parameters
+        for each in job.declaration.parameters
         if each.name in candidates[0]
         and job.settings[each.name] != each.default
-        and method.tuning.candidates({**job.settings, each.name: each.default}, job.data)
+        and nested_candidates(replace(job, settings={**job.settings, each.name: each.default}))
         == candidates
     ]

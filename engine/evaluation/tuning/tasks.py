@@ -16,7 +16,7 @@ from engine.methods.contract.capabilities import SharesFolds, SharesTrials
 from engine.methods.contract.trials import Trials, one_by_one
 from engine.runtime.arrays import Ints
 from engine.runtime.monitor import Monitor
-from engine.runtime.tasks import Advance, run_tasks, unheard
+from engine.runtime.tasks import Advance, ignore_progress, run_tasks
 
 T = TypeVar("T")
 
@@ -36,7 +36,7 @@ def outcomes(
     `judge` must be picklable.
     """
     splits, estimator = trials.splits, trials.estimator
-    cheap = estimator.cheap_settings(splits) if isinstance(estimator, SharesTrials) else ()
+    cheap = estimator._cheap_settings(splits) if isinstance(estimator, SharesTrials) else ()
     sets = trials.alike(range(len(trials.candidates)), cheap)
     parts: list[tuple[int, int | None]] = [(repeat, None) for repeat in range(splits.repeats)]
     # Otherwise the folds share work, or there is only one.
@@ -45,7 +45,7 @@ def outcomes(
         parts = list(splits.fold_names())
     tasks = [_Task(numbers, *part) for numbers in sets for part in parts]
     # The caller's monitor may not be picklable, and each task gets its own.
-    sent = replace(trials, monitor=Monitor(traced=False), advance=unheard)
+    sent = replace(trials, monitor=Monitor(traced=False), advance=ignore_progress)
     values = run_tasks(
         partial(_perform, sent, judge),
         tasks,
@@ -94,7 +94,7 @@ def _perform(
         monitor=monitor,
         advance=advance,
     )
-    run = estimator.run_trials if isinstance(estimator, SharesTrials) else one_by_one
+    run = estimator._run_trials if isinstance(estimator, SharesTrials) else one_by_one
     found = {
         place: judge(answers) if task.fold is None else answers.rows(rows)
         for place, (answers,) in run(part)

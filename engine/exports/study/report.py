@@ -11,7 +11,6 @@ from engine.evaluation.study.design import Study
 from engine.evaluation.study.standings import Standings
 from engine.exports.markup import Strong, element, numbered, page, table, warning
 from engine.exports.methods_text import protocol_sentences, readable_settings, references_of
-from engine.methods.registry import METHODS
 from engine.runtime.monitor import Monitor
 from .diagram import READING, TITLE, diagram_svg, rank_diagram
 from .table import StudyTable, cell_warnings, figure, study_table, tests_used
@@ -95,11 +94,11 @@ def _methods(standings: Standings) -> Iterator[str]:
         runs = (study.result(data, entry) for data in study.data)
         tuned = {name for run in runs if run for chosen in run.chosen for name in chosen}
         fixed = {name: value for name, value in entry.settings.items() if name not in tuned}
-        method = METHODS[entry.method]
+        method = entry.declaration
         rows.append(
             (
-                entry.title + cite(*references_of(method.estimator())),
-                readable_settings(entry.method, fixed) if fixed else "",
+                entry.title + cite(*references_of(method)),
+                readable_settings(method, fixed) if fixed else "",
                 ", ".join(each.label for each in method.parameters if each.name in tuned),
             )
         )

@@ -157,7 +157,7 @@ class AttentionMIL(ScalesAsItReads[AttentionModel]):
     n_jobs: int | None = -1
     random_state: Any = 0
 
-    def learn(self, training: Training) -> AttentionModel:
+    def _learn(self, training: Training) -> AttentionModel:
         bags, codes = at_hand(training.bags), training.target.codes
         features, centre, factors = frame_of(training, self.scaling)
         frame = Frame(features, centre, factors * np.sqrt(len(features)))  # a variance of 1 each
@@ -202,12 +202,12 @@ class AttentionMIL(ScalesAsItReads[AttentionModel]):
         shares = 8 * shape.classes * bags.n_instances
         return memory.of_reading(fold) + fold.threads * (step + query) + 20 * shape.size + shares
 
-    def learned_arrays(self, model: AttentionModel) -> Learned:
-        """For model files: the networks' weights."""
+    def _learned_arrays(self, model: AttentionModel) -> Learned:
+        """The networks' weights."""
         return model.frame._asdict() | {"weights": model.weights, "number_scale": model.scale}
 
-    def restore(self, saved: SavedArrays, training: Training) -> AttentionModel:
-        """For model files: the model that `learned_arrays` came from."""
+    def _restore(self, saved: SavedArrays, training: Training) -> AttentionModel:
+        """The model that `_learned_arrays` came from."""
         frame = restored_frame(saved, training.bags.n_features)
         shape = self._shape(len(frame.features), len(training.target.classes))
         weights = saved.take("weights", None, shape.size, kind=np.float32)

@@ -77,7 +77,7 @@ class AutoMIL(SplittingClassifier[BlendedModel]):
     def instance_rule(self) -> InstanceRule:
         return RULE
 
-    def learn(self, training: Training) -> BlendedModel:
+    def _learn(self, training: Training) -> BlendedModel:
         target, workers, progress = training.target, training.workers, Progress(training)
         keys = members_for(training.bags, len(target), target.classes)
         folds = InnerFolds.of(training, MOST_INNER_BAGS)
@@ -91,7 +91,7 @@ class AutoMIL(SplittingClassifier[BlendedModel]):
             )
             for key in keys:
                 tried[key] = (
-                    MEMBERS[key].estimator_for(target.classes).try_on(scaled_for(key, base), folds)
+                    MEMBERS[key].estimator_for(target.classes)._try_on(scaled_for(key, base), folds)
                 )
                 records[key] = Record.of(tried[key].decisions, truth, recentred=tried[key].drifts)
                 weights = soft_weights(records, truth)
@@ -113,36 +113,38 @@ class AutoMIL(SplittingClassifier[BlendedModel]):
             ]
         return BlendedModel(tuple(parts), standings, Sample.of(training))
 
-    def answer(
+    def _answer(
         self, model: BlendedModel, bags: BagSet, classes: Classes, workers: Workers
     ) -> Answers:
-        return replace(super().answer(model, bags, classes, workers), blend=_blend(model.standings))
+        return replace(
+            super()._answer(model, bags, classes, workers), blend=_blend(model.standings)
+        )
 
     def memory_needed(self, bags: BagSet, n_training: int) -> int:
         classes = NUMBERS if self._takes_numbers else Classes(np.arange(2), 1)
         return memory_of(members_for(bags, n_training, classes), bags, n_training, classes)
 
-    def learned_arrays(self, model: BlendedModel) -> Learned:
-        """For model files: every member's standing, and the models of those that count."""
+    def _learned_arrays(self, model: BlendedModel) -> Learned:
+        """Every member's standing, and the models of those that count."""
         arrays: Learned = {f"{key}/standing": np.array(s) for key, s in model.standings.items()}
         for part, usual in zip(model.parts, model.usual_scores(self._workers(None)), strict=True):
             member = MEMBERS[part.key]
-            own = member.estimator.learned_arrays(part.model) | {"usual_scores": usual}
+            own = member.estimator._learned_arrays(part.model) | {"usual_scores": usual}
             own |= {"blend_factor": np.array([part.factor]), "blend_centre": part.centre}
             arrays |= {f"{part.key}/{name}": array for name, array in own.items()}
             if member.clips:
                 arrays |= scaler_arrays(part.scaler, "clipping")
         return arrays
 
-    def restore(self, saved: SavedArrays, training: Training) -> BlendedModel:
-        """For model files: the model that `learned_arrays` came from."""
+    def _restore(self, saved: SavedArrays, training: Training) -> BlendedModel:
+        """The model that `_learned_arrays` came from."""
         parts, standings, usual = [], {}, []
         clipping = saved.take_scaler("clipping", training.bags.n_features)
         for key in [name.partition("/")[0] for name in saved if name.endswith("/standing")]:
             own = SavedArrays({name.removeprefix(f"{key}/"): saved[name] for name in saved})
             _, weight = standings[key] = tuple(own.take("standing", 2).tolist())
             if weight:
-                model = MEMBERS[key].estimator_for(training.target.classes).restore(own, training)
+                model = MEMBERS[key].estimator_for(training.target.classes)._restore(own, training)
                 scaler = clipping if MEMBERS[key].clips else training.scaler
                 [factor] = own.take("blend_factor", 1)
                 centre = own.take("blend_centre", n_rows(training.target))
@@ -152,8 +154,8 @@ class AutoMIL(SplittingClassifier[BlendedModel]):
             raise ValueError("the blend has no members")
         return BlendedModel(tuple(parts), standings, np.array(usual))
 
-    def decision_explainer(self, fold: RunFold) -> Explainer:
-        """For inspection: splits a decision by member."""
+    def _decision_explainer(self, fold: RunFold) -> Explainer:
+        """Splits a decision by member."""
         return _BlendExplainer(fold)
 
 

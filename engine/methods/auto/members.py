@@ -22,7 +22,7 @@ _PROTOTYPES = 1024
 
 class Member(NamedTuple):
     title: str
-    estimator: Any  # with `try_on`
+    estimator: Any  # with `_try_on`
 
     def estimator_for(self, classes: Classes) -> Any:
         return replace(self.estimator, positive_label=HIGHER if classes.are_numbers else None)

@@ -47,16 +47,16 @@ class ClassifierByVotes(BagClassifier[Model]):
         assert votes is not None
         return votes
 
-    def learned_arrays(self, model: Model) -> Learned:
-        """For model files: the training bags and their labels, which are the model."""
+    def _learned_arrays(self, model: Model) -> Learned:
+        """The training bags and their labels, which are the model."""
         target = model.target
         learned: Learned = {"bags": Instances.of_bags(model.bags, np.arange(len(model.bags)))}
         if target.numbers is not None:
             return learned | {"numbers": target.numbers}
         return learned | {"codes": target.codes}
 
-    def restore(self, saved: SavedArrays, training: Training) -> Model:
-        """For model files: index the bags again. An index changes only the speed of a search."""
+    def _restore(self, saved: SavedArrays, training: Training) -> Model:
+        """Index the bags again. An index changes only the speed of a search."""
         bags, classes = saved.take_bags("bags", training.bags.n_features), training.target.classes
         if classes.are_numbers:
             numbers = saved.take("numbers", len(bags))
@@ -64,7 +64,7 @@ class ClassifierByVotes(BagClassifier[Model]):
         else:
             codes = saved.take("codes", len(bags), kind=np.int64, below=len(classes))
             target = Target(classes, codes)
-        return self.learn(replace(training, bags=bags, target=target))
+        return self._learn(replace(training, bags=bags, target=target))
 
-    def pairs_for_new_bags(self, new: BagSet) -> int:
-        return self.pairs_to_classify(self._model.bags, new)
+    def _pairs_for_new_bags(self, new: BagSet) -> int:
+        return self._pairs_to_classify(self._model.bags, new)

@@ -82,15 +82,15 @@ class CitationKNN(ClassifierByVotes[_Model]):
     landmark_density: float = setting(settings.LANDMARK_DENSITY)
     metric: str = setting(settings.METRIC)
 
-    def scaler_for(
+    def _scaler_for(
         self, bags: BagSet, monitor: Monitor | None, *, will_fill: bool = False
     ) -> Scaler:
-        return under_metric(super().scaler_for(bags, monitor, will_fill=will_fill), self.metric)
+        return under_metric(super()._scaler_for(bags, monitor, will_fill=will_fill), self.metric)
 
     def _restored_scaler(self, scaler: Scaler) -> Scaler:
         return under_metric(scaler, self.metric)
 
-    def instance_terms(self, model: _Model, bags: BagSet, codes: Ints, workers: Workers) -> Floats:
+    def _instance_terms(self, model: _Model, bags: BagSet, codes: Ints, workers: Workers) -> Floats:
         """For `instance_scores`: how much nearer each instance is to a class than to the others."""
         return nearness_margins(model.bags, model.target, bags, codes, workers)
 
@@ -129,21 +129,21 @@ class CitationKNN(ClassifierByVotes[_Model]):
             # Only the tally is needed afterwards, not each fold's scaled copy of the bags.
             return replace(problem, bags=bags), index.solve(problem)
 
-        if self.folds_share_distances(bags):
+        if self._folds_share_distances(bags):
             monitor.expect(splits.pairs_once(bags.sizes))
-            scaled = self.scaler_for(bags, monitor).apply(bags)
+            scaled = self._scaler_for(bags, monitor).apply(bags)
             parts = [(splits.queries, *solved(scaled, target, splits))]
         else:
             monitor.expect(splits.pairs_per_fold(bags.sizes))
             parts = []
             for _, training, held_out in splits.each_fold():
-                scaler = self.scaler_for(bags[training], monitor, will_fill=bags.has_missing)
+                scaler = self._scaler_for(bags[training], monitor, will_fill=bags.has_missing)
                 known = target[training].narrowed().with_unknown(held_out - range(len(held_out)))
                 fold = Splits.holding_out(held_out, len(bags))
                 parts.append((held_out, *solved(scaler.apply_to_new(bags), known, fold)))
         return Sweep(largest, target.classes.values, target.codes, parts)
 
-    def learn(self, training: Training) -> _Model:
+    def _learn(self, training: Training) -> _Model:
         bags, target, built = training.bags, training.target, None
         if self.variant == "falcon+":
             search = (self.distance == "max", self.references, self.citers)
@@ -151,17 +151,17 @@ class CitationKNN(ClassifierByVotes[_Model]):
             built = index.Index(bags, target, *search, pairs, training.workers)
         return _Model(bags, target, built)
 
-    def answer(self, model: _Model, bags: BagSet, classes: Classes, workers: Workers) -> Answers:
+    def _answer(self, model: _Model, bags: BagSet, classes: Classes, workers: Workers) -> Answers:
         if model.searcher is not None:
-            return model.searcher.classify(bags, self.pairs_to_classify(model.bags, bags), workers)
+            return model.searcher.classify(bags, self._pairs_to_classify(model.bags, bags), workers)
         return self._solve(*pooled(model.bags, model.target, bags), workers)[0]
 
-    def pairs_to_classify(self, training: BagSet, new: BagSet) -> int:
+    def _pairs_to_classify(self, training: BagSet, new: BagSet) -> int:
         unprepared = 0 if self.variant == "falcon+" else pairs_between_bags(training.sizes)
-        return super().pairs_to_classify(training, new) + unprepared
+        return super()._pairs_to_classify(training, new) + unprepared
 
     def memory_needed(self, bags: BagSet, n_training: int) -> int:
-        is_plus, shared = self.variant == "falcon+", self.folds_share_distances(bags)
+        is_plus, shared = self.variant == "falcon+", self._folds_share_distances(bags)
         threads = thread_count(self.n_jobs)
         if is_plus and stays_on_disk(bags):
             return memory.of_reading(bags, threads) + memory.of_index(
@@ -176,43 +176,43 @@ class CitationKNN(ClassifierByVotes[_Model]):
             return copies + memory.of_index(bags, threads, self._takes_numbers)
         return copies + memory.of_table(bags)
 
-    def memory_per_answer(self, tried: Sequence[Mapping[str, Any]]) -> int:
+    def _memory_per_answer(self, tried: Sequence[Mapping[str, Any]]) -> int:
         depths = [each.get(name, 0) for each in tried for name in ("references", "citers")]
         bands = 3 if len(tried) == 1 else max(3, self.references, self.citers, *depths)
-        return super().memory_per_answer(tried) + memory.PER_BAND * bands
+        return super()._memory_per_answer(tried) + memory.PER_BAND * bands
 
-    def folds_share_distances(self, bags: BagSet) -> bool:
+    def _folds_share_distances(self, bags: BagSet) -> bool:
         """They do if nothing about the features is learned from a fold."""
         return self.scaling == "none" and not bags.has_missing
 
-    def shares_folds(self, bags: BagSet, splits: Splits) -> bool:
-        """For jobs: whether `answer_together` serves these folds."""
+    def _shares_folds(self, bags: BagSet, splits: Splits) -> bool:
+        """Whether `_answer_together` serves these folds."""
         # Among the training bags, many new ones would crowd them out of each other's searches.
         wants_index = self.variant == "falcon+" and 1 < len(splits.queries) < len(bags)
-        return self.folds_share_distances(bags) and not wants_index
+        return self._folds_share_distances(bags) and not wants_index
 
-    def answer_together(
+    def _answer_together(
         self, bags: BagSet, target: Target, splits: Splits, monitor: Monitor
     ) -> list[Answers]:
-        """For jobs: all folds and repeats from one search."""
+        """All folds and repeats from one search."""
         monitor.expect(splits.pairs_once(bags.sizes))
         if self.variant in ("heap", "falcon") and self.citers > 0:
             monitor.steps = citer_tests(splits, bags, filtered=self.variant == "falcon")
-        scaled = self.scaler_for(bags, monitor).apply(bags)  # which learns nothing from them
+        scaled = self._scaler_for(bags, monitor).apply(bags)  # which learns nothing from them
         return self._solve(scaled, target, splits, self._workers(monitor))
 
-    def cheap_settings(self, splits: Splits) -> Sequence[str]:
-        """For tuning: one search gives every R and C of a cross-validation."""
+    def _cheap_settings(self, splits: Splits) -> Sequence[str]:
+        """One search gives every R and C of a cross-validation."""
         return ("references", "citers") if splits.is_cross_validation else ()
 
-    def run_trials(self, trials: Trials) -> Outcomes:
-        """For tuning: the answers of each candidate."""
+    def _run_trials(self, trials: Trials) -> Outcomes:
+        """The answers of each candidate."""
         return swept_trials(trials) if trials.splits.is_cross_validation else one_by_one(trials)
 
     def bag_matrix(self, bags: BagSet, monitor: Monitor) -> Floats:
         """The Hausdorff distance between every two bags. It needs no `fit`."""
         require_memory_for_table(len(bags))
-        scaled, maximal = self.scaler_for(bags, monitor).apply(bags), self.distance == "max"
+        scaled, maximal = self._scaler_for(bags, monitor).apply(bags), self.distance == "max"
         matrix = np.empty((len(bags), len(bags)))
         with ChildMonitor(monitor) as child:  # rows are the progress: each pair is computed twice
             for bag in range(len(bags)):
@@ -220,12 +220,12 @@ class CitationKNN(ClassifierByVotes[_Model]):
                 matrix[bag] = np.sqrt(distances_from(scaled, bag, maximal, self._workers(child)))
         return matrix
 
-    def vote_explainer(self, fold: RunFold) -> VoteExplainer:
-        """For inspection: names the voters of one fold."""
+    def _vote_explainer(self, fold: RunFold) -> VoteExplainer:
+        """Names the voters of one fold."""
         return VoteExplainer(fold)
 
-    def explainer_key(self, fold: RunFold) -> Hashable:
-        """For inspection: equal for folds that can share an explainer."""
+    def _explainer_key(self, fold: RunFold) -> Hashable:
+        """Equal for folds that can share an explainer."""
         return sharing_key(fold)
 
     def _solve(

@@ -59,7 +59,7 @@ def swept_trials(trials: Trials) -> Outcomes:
     knn, bags, target = knns[0], trials.bags, trials.target
     knn.positive_label = target.classes.values[target.classes.positive]
     if trials.nested:
-        bags = knn.scaler_for(bags, trials.monitor).apply(bags)
+        bags = knn._scaler_for(bags, trials.monitor).apply(bags)
         knn.set_params(scaling="none", metric="euclidean")  # both are in the bags now
     largest = max(1, *map(max, depths))
     sweeps = [

@@ -95,7 +95,7 @@ class WekaCitationKNN(ClassifierByVotes[_Model]):
             return copies + 2 * memory.of_table(bags)
         return copies + memory.of_index(bags, thread_count(self.n_jobs))
 
-    def learn(self, training: Training) -> _Model:
+    def _learn(self, training: Training) -> _Model:
         bags, target, workers = training.bags, training.target, training.workers
         bags.gather(workers.monitor)
         low, high = extremes(bags.matrix)
@@ -110,7 +110,7 @@ class WekaCitationKNN(ClassifierByVotes[_Model]):
         members = np.eye(len(target.classes), dtype=np.int64)[target.codes]
         return _Model(bags, target, members, low, high, radii)
 
-    def answer(self, model: _Model, bags: BagSet, classes: Classes, workers: Workers) -> Answers:
+    def _answer(self, model: _Model, bags: BagSet, classes: Classes, workers: Workers) -> Answers:
         references = np.zeros((len(bags), len(classes)), np.int64)
         citers, place = references.copy(), min(self.references, len(model.bags)) - 1
         for number in range(len(bags)):
@@ -130,7 +130,7 @@ class WekaCitationKNN(ClassifierByVotes[_Model]):
         shares = scores / scores.sum(axis=1, keepdims=True)
         return Answers(classes.values, scores.argmax(axis=1), shares, shares, references + citers)
 
-    def instance_terms(self, model: _Model, bags: BagSet, codes: Ints, workers: Workers) -> Floats:
+    def _instance_terms(self, model: _Model, bags: BagSet, codes: Ints, workers: Workers) -> Floats:
         """For `instance_scores`: as in `CitationKNN`, on the scale of the training bags."""
         bags = replace(bags, store=stored_like(bags.matrix, model.bags.matrix))
         known, new = (_scaled(each, model.low, model.high) for each in (model.bags, bags))

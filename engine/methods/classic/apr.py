@@ -147,7 +147,7 @@ class APR(RegionClassifier):
             + 24 * fold.n_rows * (bags.n_instances + self.n_starts * dense_width(fold))
         )
 
-    def effort(self, bags: BagSet) -> float:
+    def _effort(self, bags: BagSet) -> float:
         """For forecasts: a generous count of one fit's operations."""
         fold = self._size(bags, len(bags))
         return self.n_starts * (20.0 * len(bags) + 500 * fold.n_rows) * dense_values(fold)

@@ -36,7 +36,7 @@ class DiverseDensity(ConceptClassifier):
     n_starts: int = setting(N_STARTS)
     steps: int = setting(STEPS)
 
-    def effort(self, bags: BagSet) -> float:
+    def _effort(self, bags: BagSet) -> float:
         """For forecasts: a generous count of one fit's operations."""
         return search_effort(self._size(bags, len(bags)), self.n_starts * self.steps)
 

@@ -49,7 +49,7 @@ class EMDD(ConceptClassifier):
         )
     )
 
-    def effort(self, bags: BagSet) -> float:
+    def _effort(self, bags: BagSet) -> float:
         """For forecasts: a generous count of one fit's operations."""
         passes = self.n_starts * self.rounds * (1 + self.steps * len(bags) / bags.n_instances)
         return search_effort(self._size(bags, len(bags)), int(passes))

@@ -79,7 +79,7 @@ class MGACC(KernelClassifier[KernelSumModel]):
         )
         return memory.of_pairs(fold) + search_bytes(fold, self.n_starts) + chances + sums
 
-    def effort(self, bags: BagSet) -> float:
+    def _effort(self, bags: BagSet) -> float:
         """For forecasts: a generous count of one fit's operations."""
         fold, per_pair = self._size(bags, len(bags)), 8 if bags.is_sparse else 1
         pairs = (
@@ -89,8 +89,8 @@ class MGACC(KernelClassifier[KernelSumModel]):
         )
         return pairs / 2 + search_effort(fold, self.n_starts * (self.steps + 10))
 
-    def restore(self, saved: SavedArrays, training: Training) -> KernelSumModel:
-        """For model files: the model that `learned_arrays` came from."""
+    def _restore(self, saved: SavedArrays, training: Training) -> KernelSumModel:
+        """The model that `_learned_arrays` came from."""
         trust = saved.take("trust", n_rows(training.target), None)
         frame = restored_frame(saved, training.bags.n_features)
         labels = ProbableLabels(Concepts.restored(saved, frame, trust.shape[1]), trust)

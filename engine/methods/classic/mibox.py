@@ -171,7 +171,7 @@ class MIBox(VectorClassifier):
     def instance_rule(self) -> InstanceRule:
         return RULE
 
-    def effort(self, bags: BagSet) -> float:
+    def _effort(self, bags: BagSet) -> float:
         """For forecasts: a generous count of one fit's operations."""
         width, sizes = dense_width(self._size(bags, len(bags))), bags.sizes.astype(np.float64)
         pairs = bags.n_instances * min(bags.n_instances, _LANDMARK_ROWS) + sizes @ sizes

@@ -167,8 +167,8 @@ class EdgeMIGraph(KernelClassifier[KernelSumModel]):
         sums = 16 * n_training**2 + 2 * memory.of_queries(fold) + 16 * _RANK**4 * len(bags)
         return memory.of_pairs(fold) + graphs + sums
 
-    def restore(self, saved: SavedArrays, training: Training) -> KernelSumModel:
-        """For model files: the model that `learned_arrays` came from."""
+    def _restore(self, saved: SavedArrays, training: Training) -> KernelSumModel:
+        """The model that `_learned_arrays` came from."""
         frame = restored_frame(saved, training.bags.n_features)
         edges = Edges(frame, saved.take("edge_factor", _MARKS, _RANK))
         return KernelSumModel.restored(saved, training, edges, self.normalize)

@@ -59,7 +59,7 @@ class MissSVM(InstanceSvm):
     pool_size: int = setting(replace(POOL_SIZE, default=1024))
     rounds: int = setting(replace(ROUNDS, default=5))
 
-    def effort(self, bags: BagSet) -> float:
+    def _effort(self, bags: BagSet) -> float:
         """For forecasts: a generous count of one fit's operations."""
         fits = self._size(bags, len(bags)).n_rows * SWEEPS * self.rounds
         return 200.0 * fits * min(self.pool_size, bags.n_instances) ** 2

@@ -126,7 +126,7 @@ class PPMM(VectorClassifier):
     cost: float = setting(replace(shared.COST, default=1.0))
     scaling: str = setting(shared.CLIPPED)
 
-    def effort(self, bags: BagSet) -> float:
+    def _effort(self, bags: BagSet) -> float:
         """For forecasts: a generous count of one fit's operations."""
         width = dense_width(self._size(bags, len(bags))) + 200
         rows = self.n_starts * _ROUNDS * min(bags.n_instances, _SAMPLED_ROWS) + 4 * bags.n_instances

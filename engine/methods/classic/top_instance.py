@@ -36,18 +36,18 @@ class RegionClassifier(ScalesAsItReads[InstanceModel]):
     def _restored_scorer(self, saved: SavedArrays, frame: Frame, count: int) -> Scorer:
         """From its `arrays`, with so many regions."""
 
-    def learn(self, training: Training) -> InstanceModel:
+    def _learn(self, training: Training) -> InstanceModel:
         training = replace(training, bags=at_hand(training.bags))
         dense = DenseBags.of(training, self.scaling)
         scorer = self._scorer(dense, sides_of(dense, training.target), training)
         return InstanceModel(scorer, _sign(training.target))
 
-    def learned_arrays(self, model: InstanceModel) -> Learned:
-        """For model files: the regions."""
+    def _learned_arrays(self, model: InstanceModel) -> Learned:
+        """The regions."""
         return model.scorer.arrays()
 
-    def restore(self, saved: SavedArrays, training: Training) -> InstanceModel:
-        """For model files: the model that `learned_arrays` came from."""
+    def _restore(self, saved: SavedArrays, training: Training) -> InstanceModel:
+        """The model that `_learned_arrays` came from."""
         frame, target = restored_frame(saved, training.bags.n_features), training.target
         return InstanceModel(self._restored_scorer(saved, frame, n_rows(target)), _sign(target))
 

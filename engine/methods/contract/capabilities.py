@@ -24,10 +24,10 @@ from .trials import Outcomes, Trials
 class SavesState(Protocol):
     """Its models can be saved. The file also holds the settings, the classes and the scaler."""
 
-    def learned_arrays(self, model: Any) -> Learned:
+    def _learned_arrays(self, model: Any) -> Learned:
         """All that predicting needs, and no more. Training instances go in as `Instances`."""
 
-    def restore(self, saved: SavedArrays, training: Training) -> Any:
+    def _restore(self, saved: SavedArrays, training: Training) -> Any:
         """The same model again. Of `training`, only the classes and the totals are known."""
 
 
@@ -35,7 +35,7 @@ class SavesState(Protocol):
 class ScoresInstances(Protocol):
     """It has a rule of its own for this. Otherwise each instance is scored as a bag of one."""
 
-    def instance_terms(self, model: Any, bags: BagSet, codes: Ints, workers: Workers) -> Floats:
+    def _instance_terms(self, model: Any, bags: BagSet, codes: Ints, workers: Workers) -> Floats:
         """How much each instance of the scaled bags speaks for the class `codes[its bag]`."""
 
 
@@ -56,9 +56,9 @@ class CountsVotes(Protocol):
 class ExplainsVotes(Protocol):
     """It can name the training bags that voted on a bag."""
 
-    def vote_explainer(self, fold: RunFold) -> Explainer: ...
+    def _vote_explainer(self, fold: RunFold) -> Explainer: ...
 
-    def explainer_key(self, fold: RunFold) -> Hashable:
+    def _explainer_key(self, fold: RunFold) -> Hashable:
         """Folds with equal keys can share one explainer."""
 
 
@@ -66,17 +66,17 @@ class ExplainsVotes(Protocol):
 class ExplainsDecisions(Protocol):
     """It can tell more about a decision value than the instances’ scores."""
 
-    def decision_explainer(self, fold: RunFold) -> Explainer: ...
+    def _decision_explainer(self, fold: RunFold) -> Explainer: ...
 
 
 @runtime_checkable
 class SharesFolds(Protocol):
     """It can answer all the folds of a run from one computation."""
 
-    def shares_folds(self, bags: BagSet, splits: Splits) -> bool:
+    def _shares_folds(self, bags: BagSet, splits: Splits) -> bool:
         """Whether it does so for these."""
 
-    def answer_together(
+    def _answer_together(
         self, bags: BagSet, target: Target, splits: Splits, monitor: Monitor
     ) -> list[Answers]:
         """Per repeat, exactly what it would answer fold by fold."""
@@ -86,7 +86,7 @@ class SharesFolds(Protocol):
 class StatesEffort(Protocol):
     """A fit can cost it more than measuring every pair of instances once."""
 
-    def effort(self, bags: BagSet) -> float:
+    def _effort(self, bags: BagSet) -> float:
         """A generous count of the operations to learn from these bags."""
 
 
@@ -94,7 +94,7 @@ class StatesEffort(Protocol):
 class SharesTrials(Protocol):
     """It can try several settings for little more than the cost of one."""
 
-    def cheap_settings(self, splits: Splits) -> Sequence[str]:
+    def _cheap_settings(self, splits: Splits) -> Sequence[str]:
         """Candidates that differ only in these share their work."""
 
-    def run_trials(self, trials: Trials) -> Outcomes: ...
+    def _run_trials(self, trials: Trials) -> Outcomes: ...

@@ -1,9 +1,14 @@
-"""Runs folds one by one, and shows live views those that are finished."""
+"""The one loop over folds. It shows live views the folds that are finished."""
 
-from collections.abc import Callable, Iterable, Iterator
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
-from typing import TypeAlias
+from typing import NamedTuple, TypeVar
+
+import numpy as np
 
 from engine.data.bags import BagSet
 from engine.data.splits import Splits, pairs_between_bags
@@ -11,53 +16,101 @@ from engine.data.targets import Target
 from engine.runtime.arrays import Ints
 from engine.runtime.compiled.metering import settle_from_python
 from engine.runtime.monitor import Monitor
-from engine.runtime.tasks import Advance, run_tasks
+from engine.runtime.tasks import Advance, ignore_progress, run_tasks
 from engine.runtime.threads import Workers
 from .answers import Answers, in_bag_order
 from .live import FOLDS, FoldsSoFar
-from .training import Fold, Training
+from .training import Training
 
-Finished: TypeAlias = tuple[int, Ints, Answers]  # the repeat, its held-out bags, their answers
+T = TypeVar("T")
 
 
-def post_folds(arriving: Iterable[Finished], monitor: Monitor) -> list[Answers]:
-    """Show live views each fold as it arrives, and in the end join each repeat's answers."""
-    folds: list[Finished] = []
-    ends: list[int] = []
-    repeats: dict[int, list[tuple[Ints, Answers]]] = {}
-    for repeat, held_out, answers in arriving:
-        folds.append((repeat, held_out, answers))
-        repeats.setdefault(repeat, []).append((held_out, answers))
-        ends.append(monitor.settled)
-        monitor.post(FOLDS, FoldsSoFar(folds, ends))
-    return [in_bag_order(each) for each in repeats.values()]
+class Validation(NamedTuple):
+    """A fold's training bags, followed by the bags on which it makes its choices."""
+
+    bags: BagSet
+    target: Target
+    places: Ints  # of the validation bags
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """Unscaled bags to learn from, and others to classify."""
+
+    training: BagSet
+    target: Target  # of the training bags, with all the classes of the run
+    held_out: BagSet
+    repeat: int = 0
+    validation: Validation | None = None
+    lacks_validation_class: bool = False  # if so, its validation bags are of no use
+    advance: Advance = ignore_progress  # hears what share of the fold's work is done
+
+    @classmethod
+    def of(
+        cls, bags: BagSet, target: Target, splits: Splits, name: tuple[int, int], advance: Advance
+    ) -> Fold:
+        """`name` is the repeat and the fold."""
+        (training, held_out), given = splits.sides(*name), splits.validation(name[1])
+        validation, lacks_class = None, False
+        if len(given):
+            learned = target.codes[training]
+            lacks_class = not np.isin(learned, target.codes[given]).all()
+        if len(given) and not lacks_class:
+            both = np.append(training, given[np.isin(target.codes[given], learned)])
+            validation = Validation(bags[both], target[both], np.arange(len(training), len(both)))
+        parts = (bags[training], target[training], bags[held_out])
+        return cls(*parts, name[0], validation, lacks_class, advance)
 
 
 def fold_by_fold(
-    answer: Callable[[Fold, Monitor], Answers],
+    answer: Callable[[Fold, Monitor], tuple[Answers, T]],
     bags: BagSet,
     target: Target,
     splits: Splits,
     monitor: Monitor,
     scheduler: str | None,
-) -> list[Answers]:
+    progress: Advance = ignore_progress,
+) -> tuple[list[Answers], list[T]]:
+    """The answers about `splits.queries` in each repeat, and whatever else each fold gave."""
     monitor.expect(splits.pairs_per_fold(bags.sizes))
-    work = partial(_one_fold, answer, bags, target, splits)
-    return post_folds(run_tasks(work, splits.fold_names(), monitor, scheduler), monitor)
+    names, work = splits.fold_names(), partial(_one_fold, answer, bags, target, splits)
+    finished: list[tuple[int, Ints, Answers]] = []
+    ends: list[int] = []
+    others: list[T] = []
+    for repeat, held_out, (answers, other) in run_tasks(work, names, monitor, scheduler, progress):
+        monitor.check()
+        finished.append((repeat, held_out, answers))
+        ends.append(monitor.settled)
+        others.append(other)
+        monitor.post(FOLDS, FoldsSoFar(finished, ends))
+    by_name = {name: fold[1:] for name, fold in zip(names, finished, strict=True)}
+    return [_joined(splits, repeat, by_name) for repeat in range(splits.repeats)], others
 
 
 def _one_fold(
-    answer: Callable[[Fold, Monitor], Answers],
+    answer: Callable[[Fold, Monitor], T],
     bags: BagSet,
     target: Target,
     splits: Splits,
     name: tuple[int, int],
     monitor: Monitor,
     advance: Advance,
-) -> Finished:
-    repeat, (training, held_out) = name[0], splits.sides(*name)
-    fold = Fold(bags[training], target[training], bags[held_out], repeat)
-    return repeat, held_out, answer(fold, monitor)
+) -> tuple[int, Ints, T]:
+    fold = Fold.of(bags, target, splits, name, advance)
+    return name[0], splits.sides(*name)[1], answer(fold, monitor)
+
+
+def _joined(
+    splits: Splits, repeat: int, folds: dict[tuple[int, int], tuple[Ints, Answers]]
+) -> Answers:
+    """Each query's answer in one repeat. Given folds can borrow that of another repeat."""
+    numbers, parts = splits.folds[repeat], []
+    for row in np.unique(numbers[splits.queries], return_index=True)[1].tolist():
+        name = splits.fold_of(repeat, row)
+        bags, answers = folds[name]
+        rows = np.flatnonzero(numbers[bags] == name[1])
+        parts.append((bags[rows], answers.rows(rows)))
+    return in_bag_order(parts)
 
 
 @contextmanager

@@ -1,10 +1,11 @@
-"""The base of every method: scikit-learn's interface outside, `learn` and `answer` inside."""
+"""The base of every method: scikit-learn's interface outside, `_learn` and `_answer` inside."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import partial
-from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
+from typing import Any, Generic, Protocol, Self, TypeVar
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -13,18 +14,19 @@ from sklearn.utils.validation import check_is_fitted
 
 from engine.data.absent import Absent
 from engine.data.bags import BagSet, as_bags
+from engine.data.balanced_splits import BalancedSplits
 from engine.data.features import matched_features
 from engine.data.scaling import Scaler
-from engine.data.splits import Splits, pairs_between_bags
+from engine.data.splits import Splits, pairs_between_bags, places_by_number
 from engine.data.targets import HIGHER, Classes, Target, code_of
 from engine.runtime.arrays import Array, Floats, Ints
 from engine.runtime.errors import DataError
 from engine.runtime.monitor import Monitor
 from engine.runtime.tasks import run_tasks
 from engine.runtime.threads import Workers
-from .answers import Answers, answers_from
+from .answers import Answers, answers_from, in_bag_order
 from .capabilities import SavesState, ScoresInstances, SharesFolds
-from .cross_validation import fold_by_fold, settling
+from .cross_validation import Fold, fold_by_fold, settling
 from .explanations import (
     AS_A_BAG_OF_ONE,
     EXACT_SHARES,
@@ -32,17 +34,16 @@ from .explanations import (
     InstanceRule,
 )
 from .parameters import SEED, Parameter, check_jobs
-from .released import ReleasedNames
 from .saved_arrays import SavedArrays, State, scaler_arrays, state_of
-from .training import Fold, Training
+from .training import Training
 
 Model = TypeVar("Model")
 
 
-class BagClassifier(ReleasedNames, ClassifierMixin, BaseEstimator, ABC, Generic[Model]):  # type: ignore[misc]
-    """A method fills in `learn` and `answer`, and may offer any of the `capabilities`."""
+class BagClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Model]):  # type: ignore[misc]
+    """A method fills in `_learn` and `_answer`, and may offer any of the `capabilities`."""
 
-    parameters: ClassVar[tuple[Parameter, ...]] = ()  # set by `with_settings`
+    parameters: tuple[Parameter, ...] = ()  # set by `with_settings`
     scaling: str = "none"
     positive_label: Any
     n_jobs: int | None
@@ -53,12 +54,12 @@ class BagClassifier(ReleasedNames, ClassifierMixin, BaseEstimator, ABC, Generic[
     # What a method gives.
 
     @abstractmethod
-    def learn(self, training: Training) -> Model:
-        """For authors of methods: a model of the training bags. It leaves `self` as it is."""
+    def _learn(self, training: Training) -> Model:
+        """A model of the training bags. It leaves `self` as it is."""
 
     @abstractmethod
-    def answer(self, model: Model, bags: BagSet, classes: Classes, workers: Workers) -> Answers:
-        """For authors of methods: classify scaled bags, each regardless of the others."""
+    def _answer(self, model: Model, bags: BagSet, classes: Classes, workers: Workers) -> Answers:
+        """Classify scaled bags, each regardless of the others."""
 
     @property
     def instance_rule(self) -> InstanceRule:
@@ -72,25 +73,25 @@ class BagClassifier(ReleasedNames, ClassifierMixin, BaseEstimator, ABC, Generic[
         """
         return 4 * 8 * bags.n_values + 64 * len(bags) * bags.n_features
 
-    def memory_per_answer(self, tried: Sequence[Mapping[str, Any]]) -> int:
+    def _memory_per_answer(self, tried: Sequence[Mapping[str, Any]]) -> int:
         """The bytes, erring high, for each classified bag and class while it tries these settings.
 
         Unlike `memory_needed`, they add up over folds and repeats.
         """
         return 64
 
-    def settings_at_size(self, bags: BagSet, n_training: int) -> dict[str, Any]:
+    def _settings_at_size(self, bags: BagSet, n_training: int) -> dict[str, Any]:
         """What its automatic settings come to on so many bags, where a sample's would differ."""
         return {}
 
-    def pairs_to_classify(self, training: BagSet, new: BagSet) -> int:
+    def _pairs_to_classify(self, training: BagSet, new: BagSet) -> int:
         """The pairs of instances that stand for the work of a fitted model on new bags."""
         return training.n_instances * new.n_instances
 
-    def scaler_for(
+    def _scaler_for(
         self, bags: BagSet, monitor: Monitor | None, *, will_fill: bool = False
     ) -> Scaler:
-        """What is done to bags before `learn` and `answer` see them."""
+        """What is done to bags before `_learn` and `_answer` see them."""
         return Scaler.fit(bags, self.scaling, monitor, will_fill=will_fill)
 
     # What users call.
@@ -113,7 +114,7 @@ class BagClassifier(ReleasedNames, ClassifierMixin, BaseEstimator, ABC, Generic[
         """
         bags, target = self._checked(X, y)
         training = self._training_on(bags, target, monitor)
-        return self._keep(self.learn(training), training, bags)
+        return self._keep(self._learn(training), training, bags)
 
     def classify(self, X: Any, *, monitor: Monitor | None = None) -> Answers:
         """Predictions, probabilities and scores, from one pass.
@@ -131,7 +132,7 @@ class BagClassifier(ReleasedNames, ClassifierMixin, BaseEstimator, ABC, Generic[
             With `predictions`, and bags x classes of `probabilities` and `scores`.
         """
         bags = self._prepared(X, monitor)
-        return self.answer(self._model, bags, self._classes, self._workers(monitor))
+        return self._answer(self._model, bags, self._classes, self._workers(monitor))
 
     def predict(self, X: Any) -> Array:
         """The label of each bag.
@@ -181,11 +182,11 @@ class BagClassifier(ReleasedNames, ClassifierMixin, BaseEstimator, ABC, Generic[
         bags, workers = self._prepared(X, monitor), self._workers(monitor)
         codes = self._scored_classes(bags, label, workers)
         if isinstance(self, ScoresInstances):
-            scores = self.instance_terms(self._model, bags, codes, workers)
+            scores = self._instance_terms(self._model, bags, codes, workers)
         else:
             rows = np.arange(bags.n_instances)
             singles = BagSet(bags.store, np.arange(len(rows) + 1), rows)
-            answers = self.answer(self._model, singles, self._classes, workers)
+            answers = self._answer(self._model, singles, self._classes, workers)
             ranking = answers.scores if answers.votes is None else answers.probabilities
             scores = ranking[rows, np.repeat(codes, bags.sizes)]
         return np.split(scores, bags.offsets[1:-1])
@@ -205,7 +206,7 @@ class BagClassifier(ReleasedNames, ClassifierMixin, BaseEstimator, ABC, Generic[
         """
         bags, target = self._checked(X, y)
         splits = Splits.leave_one_out(len(bags))
-        return self.answer_folds(bags, target, splits, monitor or Monitor(traced=False))[0]
+        return self._answer_folds(bags, target, splits, monitor or Monitor(traced=False))[0]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -215,7 +216,7 @@ class BagClassifier(ReleasedNames, ClassifierMixin, BaseEstimator, ABC, Generic[
 
     # What jobs call.
 
-    def answer_folds(
+    def _answer_folds(
         self,
         bags: BagSet,
         target: Target,
@@ -223,35 +224,53 @@ class BagClassifier(ReleasedNames, ClassifierMixin, BaseEstimator, ABC, Generic[
         monitor: Monitor,
         scheduler: str | None = None,
     ) -> list[Answers]:
-        """For jobs: the answers about `splits.queries`, per repeat."""
-        if isinstance(self, SharesFolds) and self.shares_folds(bags, splits):
-            work = partial(_together, self, bags, target, splits)
-            [repeats] = run_tasks(work, [None], monitor, scheduler)
-            return repeats
-        return fold_by_fold(self.answer_one_fold, bags, target, splits, monitor, scheduler)
+        """The answers about `splits.queries`, per repeat."""
+        if not self._answers_at_once(bags, splits):
+            answer = partial(_without_the_model, self)
+            return fold_by_fold(answer, bags, target, splits, monitor, scheduler)[0]
+        assert isinstance(self, SharesFolds)
+        work = partial(_together, self, bags, target, splits)
+        [repeats] = run_tasks(work, [None], monitor, scheduler)
+        return repeats
 
-    def answer_one_fold(self, fold: Fold, monitor: Monitor) -> Answers:
-        """For jobs: learn and classify, with a column for every class of the run."""
+    def _answers_at_once(self, bags: BagSet, splits: Splits) -> bool:
+        """Whether one computation answers all these folds."""
+        can_share = isinstance(self, SharesFolds) and self._shares_folds(bags, splits)
+        return can_share and not splits.has_given_parts
+
+    def _answer_fold(self, fold: Fold, monitor: Monitor) -> tuple[Answers, Self]:
+        """The answers, with a column for every class of the run, and the model that gave them."""
         monitor.check()
-        seen, new, target = fold.training, fold.held_out, fold.target.narrowed()
-        scaler = self.scaler_for(seen, monitor, will_fill=new.has_missing)
-        workers, seed = self._workers(monitor), self._seed() + fold.repeat
+        seen, new = fold.training, fold.held_out
         with settling(pairs_between_bags(seen.sizes) + seen.n_instances * new.n_instances, monitor):
-            model = self.learn(Training(scaler.apply(seen), target, scaler, seed, workers, True))
+            fitted = self._for_repeat(fold.repeat)._fitted_to(seen, fold.target, monitor, True)
             monitor.check()
-            answers = self.answer(model, scaler.apply_to_new(new), target.classes, workers)
-        return answers.over(fold.target.classes.values)
+            answers = fitted.classify(new, monitor=monitor)
+        return answers.over(fold.target.classes.values), fitted
 
-    def saved_state(self, monitor: Monitor | None = None) -> State:
-        """For model files: all that this fitted estimator needs to predict."""
+    def _for_repeat(self, repeat: int) -> Self:
+        """A copy with the seed of one repeat of a run."""
+        estimator = copy(self)
+        estimator.random_state = self._seed() + repeat
+        return estimator
+
+    def _fitted_to(
+        self, bags: BagSet, target: Target, monitor: Monitor, watched: bool = False
+    ) -> Self:
+        """A fitted copy. The bags are checked already, and may lack some of the run's classes."""
+        training = replace(self._training_on(bags, target.narrowed(), monitor), watched=watched)
+        return copy(self)._keep(self._learn(training), training, bags)
+
+    def _saved_state(self, monitor: Monitor | None = None) -> State:
+        """All that this fitted estimator needs to predict."""
         assert isinstance(self, SavesState)
         if self._adopted is not None:
             return dict(self._adopted)
         self._scaler = self._scaler.with_fill(self._unscaled, monitor)
-        return state_of(self.learned_arrays(self._model) | scaler_arrays(self._scaler, "scaler"))
+        return state_of(self._learned_arrays(self._model) | scaler_arrays(self._scaler, "scaler"))
 
-    def adopt(self, bags: BagSet, state: State, monitor: Monitor) -> Self:
-        """For model files: in place of `fit`, take a `saved_state`. No value of `bags` is read."""
+    def _load_state(self, bags: BagSet, state: State, monitor: Monitor) -> Self:
+        """In place of `fit`, take a `_saved_state`. No value of `bags` is read."""
         assert isinstance(self, SavesState)
         bags, target = self._checked(bags, None)
         saved = SavedArrays(state)
@@ -260,18 +279,18 @@ class BagClassifier(ReleasedNames, ClassifierMixin, BaseEstimator, ABC, Generic[
             bags, store=Absent(bags.store.shape, "A model must save all that it needs.")
         )
         training = Training(blank, target, scaler, self._seed(), self._workers(monitor))
-        return self._keep(self.restore(saved, training), training, bags, state)
+        return self._keep(self._restore(saved, training), training, bags, state)
 
-    def pairs_for_new_bags(self, new: BagSet) -> int:
-        """For jobs: `pairs_to_classify` of this fitted estimator."""
-        return self.pairs_to_classify(self._unscaled, new)
+    def _pairs_for_new_bags(self, new: BagSet) -> int:
+        """`_pairs_to_classify` of this fitted estimator."""
+        return self._pairs_to_classify(self._unscaled, new)
 
     def _restored_scaler(self, scaler: Scaler) -> Scaler:
-        """For a method whose `scaler_for` gives a subclass."""
+        """For a method whose `_scaler_for` gives a subclass."""
         return scaler
 
     def _training_on(self, bags: BagSet, target: Target, monitor: Monitor | None) -> Training:
-        scaler, workers = self.scaler_for(bags, monitor), self._workers(monitor)
+        scaler, workers = self._scaler_for(bags, monitor), self._workers(monitor)
         return Training(scaler.apply(bags), target, scaler, self._seed(), workers)
 
     def _keep(
@@ -314,7 +333,7 @@ class BagClassifier(ReleasedNames, ClassifierMixin, BaseEstimator, ABC, Generic[
             return np.full(len(bags), code_of(label, self.classes_.tolist(), "label"))
         if self._classes.has_known_positive:
             return np.full(len(bags), self._classes.positive)
-        return self.answer(self._model, bags, self._classes, workers).codes
+        return self._answer(self._model, bags, self._classes, workers).codes
 
     @property
     def _takes_numbers(self) -> bool:
@@ -339,7 +358,20 @@ def _together(
     monitor: Monitor,
     advance: object,
 ) -> list[Answers]:
-    return estimator.answer_together(bags, target, splits, monitor)
+    if not isinstance(splits, BalancedSplits):
+        return estimator._answer_together(bags, target, splits, monitor)
+    partitions, answering = splits.as_partitions()
+    answers = estimator._answer_together(bags, target, partitions, monitor)
+    return [
+        in_bag_order([(rows, answers[each[rows[0]]].rows(rows)) for rows in places_by_number(each)])
+        for each in answering
+    ]
+
+
+def _without_the_model(
+    estimator: BagClassifier[Any], fold: Fold, monitor: Monitor
+) -> tuple[Answers, None]:
+    return estimator._answer_fold(fold, monitor)[0], None
 
 
 class Decider(Protocol):
@@ -351,9 +383,9 @@ DecidingModel = TypeVar("DecidingModel", bound=Decider)
 
 
 class DecisionClassifier(BagClassifier[DecidingModel]):
-    """For a method whose model gives decision values. It need only fill in `learn`."""
+    """For a method whose model gives decision values. It need only fill in `_learn`."""
 
-    def answer(
+    def _answer(
         self, model: DecidingModel, bags: BagSet, classes: Classes, workers: Workers
     ) -> Answers:
         return answers_from(model.decide(bags, workers), classes)
@@ -390,7 +422,7 @@ class DecisionClassifier(BagClassifier[DecidingModel]):
         """
         bags, workers = self._prepared(X, monitor), self._workers(monitor)
         codes = self._scored_classes(bags, label, workers)
-        values = self.answer(self._model, bags, self._classes, workers).scores
+        values = self._answer(self._model, bags, self._classes, workers).scores
         instances = self.instance_scores(X, label, monitor=monitor)
         remainders = values[np.arange(len(bags)), codes] - [each.sum() for each in instances]
         return Contributions(instances, remainders, self.classes_[codes])
@@ -411,7 +443,7 @@ class SplittingClassifier(DecisionClassifier[SplitModel]):
     def instance_rule(self) -> InstanceRule:
         return EXACT_SHARES
 
-    def instance_terms(
+    def _instance_terms(
         self, model: SplitModel, bags: BagSet, codes: Ints, workers: Workers
     ) -> Floats:
         """For `instance_scores`. The first of two classes has the second's scores, negated."""

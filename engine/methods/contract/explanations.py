@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from copy import copy
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -76,7 +75,7 @@ class Explainer:
             self.fitted(monitor)
 
     def fitted(self, monitor: Monitor) -> Any:
-        fold, classes = self._fold, self._fold.target.classes
+        fold = self._fold
         if not fold.target.varies:
             raise SettingsError(
                 f"Every training bag of this fold has the label {fold.target.labels[0]}, "
@@ -84,12 +83,8 @@ class Explainer:
             )
         if self._fitted is None:
             monitor.report("Fitting the fold’s model again")
-            estimator = copy(fold.estimator).set_params(
-                positive_label=classes.values[classes.positive],
-                random_state=fold.estimator.random_state + fold.repeat,
-            )
-            training = fold.pool[fold.training]
-            self._fitted = estimator.fit(training, fold.target.labels, monitor=monitor)
+            estimator = fold.estimator._for_repeat(fold.repeat)
+            self._fitted = estimator._fitted_to(fold.pool[fold.training], fold.target, monitor)
         return self._fitted
 
     def instance_scores(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from enum import Flag, auto
 from itertools import product
@@ -11,6 +11,7 @@ from typing import Any, ClassVar, TypeAlias
 from engine.data.bags import BagSet
 from engine.data.targets import TargetKind
 from engine.runtime.errors import SettingsError
+from engine.runtime.messages import advised
 from .parameters import Parameter
 
 Settings: TypeAlias = Mapping[str, Any]
@@ -33,14 +34,29 @@ class Reports(Flag):
     BLEND = auto()  # its members' inner scores, as they arrive
 
 
+def _no_grid(settings: Settings, bags: BagSet) -> Axes:
+    fact = "This method has no grid of its own, so name the values to try."
+    advice = "Pass --grid NAME=A,B,C; in Python, tune={NAME: [A, B, C]}."
+    raise SettingsError(advised(fact, "grid", advice), "tune")
+
+
 @dataclass(frozen=True)
 class Tuning:
-    """The settings to try, given the present ones and the data."""
+    """The settings that a method tries when it is tuned.
 
-    grid: Callable[[Settings, BagSet], Axes]
-    # What each training fold chooses among, if not every cell of the grid.
+    Parameters
+    ----------
+    grid : callable
+        From the present settings and the bags, gives the values to try, by setting.
+    shortlist : callable, optional
+        Likewise gives what each training fold chooses among, if not every cell of the grid.
+    leaves_one_out : bool, default=False
+        Whether folds choose by leave-one-out, for a method to which that costs no more.
+    """
+
+    grid: Callable[[Settings, BagSet], Axes] = _no_grid
     shortlist: Callable[[Settings, BagSet], list[Candidate]] | None = None
-    leaves_one_out: bool = False  # inside each training fold, where that costs no more
+    leaves_one_out: bool = False
 
     def candidates(self, settings: Settings, bags: BagSet) -> list[Candidate]:
         if self.shortlist:
@@ -54,16 +70,33 @@ def cells(axes: Mapping[str, Sequence[Any]]) -> list[Candidate]:
 
 @dataclass(frozen=True, kw_only=True)
 class Method:
+    """Declares a method, so that the window, the commands and studies can offer it.
+
+    Parameters
+    ----------
+    name : str
+        As `--method` takes it.
+    label, help, use : str
+        Its name in lists, what it does, and when to choose it.
+    family : str
+        Its heading in lists. A race runs the whole family, and compares each with the first.
+    estimator : class
+        A `BagClassifier`, whose arguments are the settings.
+    parameters : tuple of Parameter
+        Its settings. Each becomes a control, a flag and a check.
+    tuning : Tuning, optional
+    """
+
     plugin_kind: ClassVar[str] = "method"
 
-    name: str  # as on the command line
-    label: str  # within its family
-    help: str  # what it does
-    use: str = ""  # when to choose it, in one short line
-    family: str  # its heading in lists. A race runs the whole family, the first as the yardstick.
-    estimator: Callable[..., Any]  # makes a `BagClassifier` from the settings
+    name: str
+    label: str
+    help: str
+    use: str = ""
+    family: str
+    estimator: Callable[..., Any]
     parameters: tuple[Parameter, ...]
-    tuning: Tuning
+    tuning: Tuning = Tuning()
     main_settings: int = 3  # so many of the first parameters matter most; the window folds the rest
     # Given the settings, how to need less time and memory, such as "use fewer hashes".
     advice: Callable[[Settings], str | None] = lambda settings: None
@@ -72,6 +105,8 @@ class Method:
     # The fastest of the methods that give exactly this one's answers, if there are several.
     fastest_twin: str | None = None
     full_label: str = ""  # where the label alone would mislead
+    is_available: bool = True  # or else a file names it, and it is not installed
+    package: str = ""  # that such a method comes with
 
     @property
     def title(self) -> str:
@@ -80,7 +115,7 @@ class Method:
 
     def offers(self, capability: type) -> bool:
         """Whether it keeps one of the protocols in `capabilities`."""
-        return isinstance(self.estimator(), capability)
+        return self.is_available and isinstance(self.estimator(), capability)
 
     def answers_like(self, other: Method) -> bool:
         return (self.fastest_twin or self.name) == (other.fastest_twin or other.name)
@@ -91,3 +126,14 @@ class Method:
         for name in settings.keys() - known.keys():
             raise SettingsError(f"The method {self.name} has no setting {name!r}.", name)
         return {name: each.check(settings.get(name, each.default)) for name, each in known.items()}
+
+    def checked_axes(self, axes: Mapping[str, Any]) -> Axes:
+        """Lists of values to try, by setting."""
+        checked = {}
+        for name, values in axes.items():
+            if isinstance(values, str) or not isinstance(values, Sized) or len(values) == 0:
+                raise SettingsError(f"The search needs a list of values for {name}.", name)
+            checked[name] = tuple(self.complete({name: value})[name] for value in axes[name])
+        if not checked:
+            raise SettingsError("The search needs at least one setting to vary.", "tune")
+        return checked

@@ -1,6 +1,8 @@
 """A setting, declared once. The form, the flags and the checks all come from this."""
 
 import math
+from ast import literal_eval
+from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
@@ -10,24 +12,55 @@ import numpy as np
 from engine.data.scaling import CLIP, SCALINGS
 from engine.runtime.errors import SettingsError
 
+_YES_OR_NO = {"": True, "true": True, "on": True, "false": False, "off": False}
+
 
 @dataclass(frozen=True)
 class Parameter:
-    name: str  # the estimator's argument
+    """Declares a setting, from which its control, its flag, its check and its help are made.
+
+    Parameters
+    ----------
+    name, label, help : str
+        The estimator's argument, its name in the window, and what it does.
+    kind : type
+        bool, int, float or str; or object, for a value that is passed on unchecked.
+    default : value
+        None means that it is chosen from the data. None may then also be passed.
+    flags : tuple of str, optional
+        Such as ("--gamma",).
+    choices : tuple of (value, words), optional
+        Those of a str.
+    minimum, maximum : float, optional
+    changes_answers : bool, default=True
+        False if it changes only the work.
+    """
+
+    name: str
     label: str
     help: str
-    kind: type  # bool, int, float or str
-    default: Any  # None means that it is chosen from the data, and may also be passed
+    kind: type
+    default: Any
     flags: tuple[str, ...] = ()
-    choices: tuple[tuple[str, str], ...] = ()  # (value, words for it)
+    choices: tuple[tuple[str, str], ...] = ()
     minimum: float = -math.inf
     maximum: float = math.inf
-    changes_answers: bool = True  # or only the work
+    changes_answers: bool = True
+
+    def parsed(self, text: str) -> Any:
+        """The value that a user typed. Text that is no such value is left for `check` to refuse."""
+        if text.lower() == "automatic" and self.default is None:
+            return None
+        with suppress(KeyError, ValueError, SyntaxError):
+            if self.kind is object:
+                return literal_eval(text.title() if text in ("true", "false") else text)
+            return _YES_OR_NO[text.lower()] if self.kind is bool else self.kind(text)
+        return text
 
     def check(self, value: Any) -> Any:
         """The value as a plain Python object, or a `SettingsError` that says what is allowed."""
-        if value is None and self.default is None:
-            return None
+        if self.kind is object or (value is None and self.default is None):
+            return value
         if not self._allows(value):
             raise SettingsError(
                 f"{self.label} must be {self.allowed()}, but {self.name} is {value!r}.", self.name

@@ -24,7 +24,7 @@ _SCALER_PARTS = ("fill", "shift", "divisor", "clip_centre")
 class Instances(NamedTuple):
     """Training instances that predicting needs. Users are told how many a model holds."""
 
-    training: BagSet  # as `learn` was given them
+    training: BagSet  # as `_learn` was given them
     rows: Ints  # ascending
     offsets: Ints  # of the bags that these rows form
 

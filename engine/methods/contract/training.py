@@ -30,13 +30,3 @@ class Training:
             self._kept[key] = work()
         found: T = self._kept[key]
         return found
-
-
-@dataclass(frozen=True, eq=False)
-class Fold:
-    """Unscaled bags to learn from, and others to classify."""
-
-    training: BagSet
-    target: Target  # of the training bags, with all the classes of the run
-    held_out: BagSet
-    repeat: int = 0

@@ -49,5 +49,5 @@ def one_by_one(trials: Trials) -> Outcomes:
     """For candidates that share nothing."""
     for number in range(len(trials.candidates)):
         trials.advance(number / len(trials.candidates))
-        answer_folds = trials.estimator_for(number).answer_folds
+        answer_folds = trials.estimator_for(number)._answer_folds
         yield number, answer_folds(trials.bags, trials.target, trials.splits, trials.monitor)

@@ -89,77 +89,73 @@ class FAMER(KernelClassifier[FamerModel]):
         """The one that was used: kernel or linear."""
         return self.model_.solver
 
-    def prepared(self, X: Any) -> BagSet:
-        """New bags with the training bags' features, and missing values filled from them."""
-        return self._prepared(X)
-
-    def solver_for(self, bags: BagSet, n_training: int, n_machines: int | None = None) -> str:
+    def _solver_for(self, bags: BagSet, n_training: int, n_machines: int | None = None) -> str:
         """For a fit on so many of these bags. It depends on sizes only, so is the same anywhere."""
         if self.solver != "auto":
             return self.solver
         n_machines = n_machines or self._size(bags, n_training).n_rows
-        return cheaper_solver(bags, n_training, self.hash_settings(), n_machines)
+        return cheaper_solver(bags, n_training, self._hash_settings(), n_machines)
 
-    def settings_at_size(self, bags: BagSet, n_training: int) -> dict[str, Any]:
-        return {"solver": self.solver_for(bags, n_training)}
+    def _settings_at_size(self, bags: BagSet, n_training: int) -> dict[str, Any]:
+        return {"solver": self._solver_for(bags, n_training)}
 
     def memory_needed(self, bags: BagSet, n_training: int) -> int:
-        hashing, is_linear = self.hash_settings(), self.solver_for(bags, n_training) == "linear"
+        hashing, is_linear = self._hash_settings(), self._solver_for(bags, n_training) == "linear"
         hashing.check()
         return memory.of_famer(self._size(bags, n_training), hashing, is_linear)
 
-    def memory_per_answer(self, tried: Sequence[Mapping[str, Any]]) -> int:
+    def _memory_per_answer(self, tried: Sequence[Mapping[str, Any]]) -> int:
         """Settings that share their hashes keep their answers until the last fold is done."""
         sharing = Counter(tuple(map(each.get, HashSettings._fields)) for each in tried)
-        return super().memory_per_answer(tried) + 16 * max(sharing.values())
+        return super()._memory_per_answer(tried) + 16 * max(sharing.values())
 
     def bag_matrix(self, bags: BagSet, monitor: Monitor) -> Floats:
         return KernelClassifier.bag_matrix(clone(self).set_params(solver="kernel"), bags, monitor)
 
-    def learned_arrays(self, model: FamerModel) -> Learned:
+    def _learned_arrays(self, model: FamerModel) -> Learned:
         return saving.arrays_of(model)
 
-    def restore(self, saved: SavedArrays, training: Training) -> FamerModel:
-        """For model files: the model that `learned_arrays` came from."""
+    def _restore(self, saved: SavedArrays, training: Training) -> FamerModel:
+        """The model that `_learned_arrays` came from."""
         machine = Machine.restored(saved, training.target, self.normalize, 1)
         return saving.restored(saved, machine, self.gamma, training.bags)
 
-    def decision_explainer(self, fold: RunFold) -> FamerExplainer:
-        """For inspection: splits the decisions of one fold."""
+    def _decision_explainer(self, fold: RunFold) -> FamerExplainer:
+        """Splits the decisions of one fold."""
         return FamerExplainer(fold)
 
-    def cheap_settings(self, splits: Splits) -> Sequence[str]:
-        """For tuning: all that leave the hashes as they are."""
+    def _cheap_settings(self, splits: Splits) -> Sequence[str]:
+        """All that leave the hashes as they are."""
         return [each.name for each in self.parameters if each.name not in HashSettings._fields]
 
-    def run_trials(self, trials: Trials) -> Outcomes:
-        """For tuning: candidates with the same hashes hash the bags only once."""
+    def _run_trials(self, trials: Trials) -> Outcomes:
+        """Candidates with the same hashes hash the bags only once."""
         numbers, size = range(len(trials.candidates)), (len(trials.bags), n_rows(trials.target))
-        solvers = {trials.estimator_for(each).solver_for(trials.bags, *size) for each in numbers}
+        solvers = {trials.estimator_for(each)._solver_for(trials.bags, *size) for each in numbers}
         return sharing_kernels(trials) if solvers == {"kernel"} else sharing_codes(trials)
 
-    def hash_settings(self) -> HashSettings:
+    def _hash_settings(self) -> HashSettings:
         """Those of its settings that decide the hashes."""
         return HashSettings(self.family, self.n_hashes, self.n_bits, self.width, self.scaling)
 
-    def weight_settings(self) -> WeightSettings:
+    def _weight_settings(self) -> WeightSettings:
         """Those of its settings that decide the bins' weights."""
         return WeightSettings(self.weighted, self.smoothing, self.weight_floor)
 
-    def learn(self, training: Training) -> FamerModel:
+    def _learn(self, training: Training) -> FamerModel:
         bags = training.bags
-        if self.solver_for(bags, len(bags), n_rows(training.target)) == "linear":
+        if self._solver_for(bags, len(bags), n_rows(training.target)) == "linear":
             return self._learn_linear(training)
         if len(bags) > settings.MOST_KERNEL_BAGS:
             doing = f"The kernel solver on {len(bags):,} bags"
             check_memory(self.memory_needed(bags, len(bags)), doing, "Use the linear solver.")
-        return super().learn(training)
+        return super()._learn(training)
 
     def _kernel(self, training: Training) -> tuple[Floats, Callable[[Machine], FamerModel]]:
         target, workers, gamma = training.target.as_classes(), training.workers, float(self.gamma)
-        embedding = Embedding.of(training.bags, self.hash_settings(), training.seed, workers)
+        embedding = Embedding.of(training.bags, self._hash_settings(), training.seed, workers)
         weights, occupied, collisions = embedding.weigh(
-            target.codes, len(target.classes), self.weight_settings(), workers
+            target.codes, len(target.classes), self._weight_settings(), workers
         )
         if training.watched:
             workers.monitor.post(BIN_WEIGHTS, WeightDistribution.of(weights[occupied]))
@@ -169,12 +165,12 @@ class FAMER(KernelClassifier[FamerModel]):
     def _learn_linear(self, training: Training) -> FamerModel:
         monitor, gamma = training.workers.monitor, float(self.gamma)
         monitor.note([LINEAR_NOTE])
-        weighed = linear.WeighedBags.of(training, self.hash_settings(), self.weight_settings())
+        weighed = linear.WeighedBags.of(training, self._hash_settings(), self._weight_settings())
         if training.watched:
             monitor.post(BIN_WEIGHTS, WeightDistribution.of(weighed.weights[weighed.occupied]))
             shown, collisions = weighed.sample(training)
             self._show(famer_kernel(collisions, gamma), shown, training)
-        model = weighed.solve(training, gamma, self.svm_settings())
+        model = weighed.solve(training, gamma, self._svm_settings())
         if not model.converged:
             monitor.note([UNFINISHED_NOTE])
         return model

@@ -54,7 +54,7 @@ class FamerExplainer(Explainer):
             fold, famer = self._fold, self.fitted(monitor)
             model = famer.model_
             places = np.flatnonzero(model.machine.coefficients.any(axis=0))
-            coded = CodedBags(famer.prepared(fold.pool[fold.training[places]]), model.hashes)
+            coded = CodedBags(famer._prepared(fold.pool[fold.training[places]]), model.hashes)
             own = coded.squares(coded.as_table(model.weights), Workers.of(famer.n_jobs, monitor))
             collisions = own / coded.bags.sizes**2 / model.hashes.n_hashes
             lengths = model.machine.lengths(famer_kernel(collisions, model.gamma))
@@ -69,7 +69,7 @@ class FamerExplainer(Explainer):
         place, wanted = fold.place(bag), classes.values.tolist().index(label)
         # Two classes share the second's row.
         row, sign = (0, 2 * wanted - 1) if len(classes) == 2 else (wanted, 1)
-        workers, prepared = Workers.of(famer.n_jobs, monitor), famer.prepared(fold.pool[[place]])
+        workers, prepared = Workers.of(famer.n_jobs, monitor), famer._prepared(fold.pool[[place]])
         counts = histograms(prepared, model.hashes, np.zeros(1, np.int64), workers)[0]
         shares = counts / fold.pool.sizes[place]
         weighted = shares * model.weights / model.hashes.n_hashes

@@ -30,8 +30,8 @@ def sharing_kernels(trials: Trials) -> Outcomes:
     def prepare(numbers: list[int], workers: Workers) -> _FoldWork:
         famer, shared = trials.estimator_for(numbers[0]), None
         if trials.nested:
-            filled = famer.scaler_for(trials.bags, trials.monitor).apply(trials.bags)
-            shared = Embedding.of(filled, famer.hash_settings(), trials.seed, workers)
+            filled = famer._scaler_for(trials.bags, trials.monitor).apply(trials.bags)
+            shared = Embedding.of(filled, famer._hash_settings(), trials.seed, workers)
 
         def work(repeat: int, training: Ints, held_out: Ints) -> Iterator[tuple[int, Answers]]:
             embedding = shared or _embed(trials, famer, training, held_out, repeat, workers)
@@ -72,10 +72,10 @@ def _linear_fold(
 ) -> Iterator[tuple[int, Answers]]:
     famers, target = list(map(trials.estimator_for, numbers)), trials.target[training].narrowed()
     seen, new = trials.bags[training], trials.bags[held_out]
-    scaler = famers[0].scaler_for(seen, trials.monitor, will_fill=new.has_missing)
+    scaler = famers[0]._scaler_for(seen, trials.monitor, will_fill=new.has_missing)
     # It keeps the hashed bags for all that learn from it.
     shared = Training(scaler.apply(seen), target, scaler, trials.seed + repeat, workers)
-    models = [famer.learn(shared) for famer in famers]
+    models = [famer._learn(shared) for famer in famers]
     parts = parts_by_each(models, scaler.apply_to_new(new), workers)
     for number, (decisions, _) in zip(numbers, parts, strict=True):
         yield number, answers_from(decisions, target.classes).over(trials.target.classes.values)
@@ -91,8 +91,10 @@ def _embed(
 ) -> Embedding:
     """All the bags, under the hashes that a plain run draws from the training bags."""
     seen, bags = trials.bags[training], trials.bags
-    scaler = famer.scaler_for(seen, trials.monitor, will_fill=bags.has_missing)
-    learned = Embedding.of(scaler.apply(seen), famer.hash_settings(), trials.seed + repeat, workers)
+    scaler = famer._scaler_for(seen, trials.monitor, will_fill=bags.has_missing)
+    learned = Embedding.of(
+        scaler.apply(seen), famer._hash_settings(), trials.seed + repeat, workers
+    )
     queries = scaler.apply_to_new(bags[held_out])
     asked = histograms(queries, learned.hashes, np.zeros(len(queries), np.int64), workers)
     counts = np.empty((len(bags), asked.shape[1]), np.result_type(learned.counts, asked))
@@ -113,12 +115,12 @@ def _fold(
     members[target.as_classes().codes, training] = 1  # held-out bags count for no class
     class_counts = bin_sums(embedding.counts, members, workers)
     for alike in trials.alike(numbers, _OF_THE_MACHINE):
-        weighting = trials.estimator_for(alike[0]).weight_settings()
+        weighting = trials.estimator_for(alike[0])._weight_settings()
         collisions, own = _collisions(embedding, class_counts, weighting, held_out, workers)
         for number in alike:
             famer = trials.estimator_for(number)
             kernel = famer_kernel(collisions[:, training], famer.gamma)
-            machine = Machine.fit(kernel[training], target, famer.svm_settings(), workers)
+            machine = Machine.fit(kernel[training], target, famer._svm_settings(), workers)
             decisions = machine.decide(kernel[held_out], famer_kernel(own, famer.gamma))
             yield number, answers_from(decisions, target.classes).over(trials.target.classes.values)
 

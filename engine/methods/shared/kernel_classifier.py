@@ -38,25 +38,27 @@ class KernelClassifier(ScalesAsItReads[SplitModel]):
     def _kernel(self, training: Training) -> tuple[Floats, Callable[[Machine], SplitModel]]:
         """The kernel between the training bags, and what makes a model of the SVM fitted to it."""
 
-    def learn(self, training: Training) -> SplitModel:
+    def _learn(self, training: Training) -> SplitModel:
         kernel, model_of = self._kernel(replace(training, bags=at_hand(training.bags)))
         if training.watched:
             shown = shown_bags(training.target.as_classes().codes)
             self._show(kernel[np.ix_(shown, shown)], shown, training)
-        return model_of(Machine.fit(kernel, training.target, self.svm_settings(), training.workers))
+        return model_of(
+            Machine.fit(kernel, training.target, self._svm_settings(), training.workers)
+        )
 
-    def try_on(self, training: Training, folds: InnerFolds) -> Tried:
+    def _try_on(self, training: Training, folds: InnerFolds) -> Tried:
         """For `auto`: the folds and the model share one kernel, which must have seen no label."""
         kernel, model_of = self._kernel(training)
-        svm, workers = self.svm_settings(), training.workers
+        svm, workers = self._svm_settings(), training.workers
         among, target = kernel[np.ix_(folds.bags, folds.bags)], training.target[folds.bags]
         return Tried(
             [fold_decisions(among, target, sides, svm, workers) for sides in folds.sides()],
             lambda: model_of(Machine.fit(kernel, training.target, svm, workers)),
         )
 
-    def learned_arrays(self, model: Any) -> Learned:
-        """For model files: the SVM's solution, and all else that `restore` needs."""
+    def _learned_arrays(self, model: Any) -> Learned:
+        """The SVM's solution, and all else that `_restore` needs."""
         return dict(model.arrays())
 
     def bag_matrix(self, bags: BagSet, monitor: Monitor) -> Floats:
@@ -71,11 +73,7 @@ class KernelClassifier(ScalesAsItReads[SplitModel]):
         kernel, _ = self._kernel(self._training_on(at_hand(bags), target, monitor))
         return normalized(kernel) if self.normalize else kernel
 
-    def kernel_matrix(self, bags: BagSet, monitor: Monitor) -> Floats:
-        """Another name for `bag_matrix`."""
-        return self.bag_matrix(bags, monitor)
-
-    def svm_settings(self) -> SvmSettings:
+    def _svm_settings(self) -> SvmSettings:
         """Those of its settings that only the SVM uses."""
         return SvmSettings(self.cost, self.balanced, self.normalize)
 

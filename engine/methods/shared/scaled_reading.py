@@ -9,7 +9,7 @@ from .memory import FoldSize
 
 
 class ScalesAsItReads(SplittingClassifier[SplitModel]):
-    def scaler_for(
+    def _scaler_for(
         self, bags: BagSet, monitor: Monitor | None, *, will_fill: bool = False
     ) -> Scaler:
         """Only clipping is done beforehand."""

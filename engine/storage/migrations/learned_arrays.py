@@ -51,7 +51,7 @@ def completed(state: State, job: Job, monitor: Monitor) -> State:
     if "scaler_fill" in state:
         return state
     estimator, bags = job.estimator(), job.data
-    scaler = estimator.scaler_for(bags, monitor, will_fill=True)
+    scaler = estimator._scaler_for(bags, monitor, will_fill=True)
     target, workers = Target.of(bags.labels, job.positive_label), Workers.of(job.n_jobs, monitor)
     training = Training(scaler.apply(bags), target, scaler, job.seed, workers)
     learned = _learned(estimator, SavedArrays(state), training)
@@ -68,7 +68,7 @@ def _left_out(estimator: Any, saved: SavedArrays, training: Training) -> Learned
     if isinstance(estimator, AutoMIL):
         return _of_members(saved, training)
     if isinstance(estimator, ClassifierByVotes):
-        return estimator.learned_arrays(training)
+        return estimator._learned_arrays(training)
     if isinstance(estimator, FAMER):
         per_bag = saved.take("coefficients", n_rows(training.target), len(bags))
         summed = per_bag.sum(axis=1, keepdims=True)
@@ -104,7 +104,7 @@ def _of_members(saved: SavedArrays, training: Training) -> Learned:
         old = {name.removeprefix(prefix): saved[name] for name in saved if name.startswith(prefix)}
         estimator = member.estimator_for(training.target.classes)
         own = _learned(estimator, SavedArrays(old), scaled)
-        model = estimator.restore(SavedArrays(state_of(own)), scaled)
+        model = estimator._restore(SavedArrays(state_of(own)), scaled)
         own["usual_scores"] = sample.usual_scores(model, scaled.scaler, training.workers)
         learned |= {prefix + name: value for name, value in own.items()}
         if member.clips:

@@ -17,7 +17,6 @@ from engine.exports.matrix import export_matrix
 from engine.exports.report import write_report
 from engine.exports.results import export_folds, export_grid, export_predictions, export_scores
 from engine.methods.contract.capabilities import GivesBagMatrix
-from engine.methods.registry import METHODS
 from engine.runtime.errors import MilError
 from engine.runtime.monitor import Monitor
 from engine.runtime.safe_write import replacing
@@ -100,7 +99,7 @@ class Exporting(Controller):
         run = self._session.run
         for each in (self.report, self.predictions, self.instances, self.command, self.python):
             each.setEnabled(run is not None)
-        method = METHODS[run.result.job.method] if run else None
+        method = run.result.job.declaration if run else None
         self.matrix.setEnabled(method is not None and method.offers(GivesBagMatrix))
         self.geojson.setEnabled(run is not None and run.result.queried.coordinates is not None)
         self.scores.setEnabled(run is not None and run.result.scores is not None)

@@ -179,7 +179,7 @@ class _Job(Controller):
         jobs = [grid.job for grid in self._session.grids]
         jobs += [run.result.job for run in self._session.history if run.from_grid]
         self._searched |= {
-            (each.name, each.default) for job in jobs for each in METHODS[job.method].parameters
+            (each.name, each.default) for job in jobs for each in job.declaration.parameters
         }
 
 

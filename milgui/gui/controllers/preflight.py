@@ -6,7 +6,6 @@ from typing import TypeVar
 from PySide6.QtWidgets import QWidget
 
 from engine.evaluation.job import Job
-from engine.methods.registry import METHODS
 from engine.runtime.errors import MilError
 from engine.runtime.monitor import Monitor
 from milgui.gui.state.background import leave_note
@@ -41,7 +40,7 @@ class Preflight:
 
         summaries, warnings = {}, []
         for job in self._jobs:
-            name = f"{METHODS[job.method].title}: " if len(self._jobs) > 1 else ""
+            name = f"{job.declaration.title}: " if len(self._jobs) > 1 else ""
             try:
                 expected = forecast(self._stand_in(job), monitor)
             except MilError as error:

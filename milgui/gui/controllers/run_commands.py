@@ -12,7 +12,7 @@ from engine.data.stand_in import NO_EXAMPLES, is_stand_in
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import GivenSplits, HoldOut, KFold, NewBags, Protocol
 from engine.evaluation.tuning.grid import default_axes
-from engine.methods.registry import AUTO_METHOD, METHODS, WEKA_METHOD
+from engine.methods.registry import AUTO_METHOD, WEKA_METHOD
 from engine.runtime.errors import MilError, SettingsError
 from milgui.gui.widgets.actions import action
 from .controller import Context, Controller
@@ -66,7 +66,7 @@ class RunCommands(Controller):
         if self.run.isEnabled() and (shown := self._session.run):
             job = shown.result.job
             self._form.set_job(job)
-            self._form.set_method(METHODS[job.method].fastest_twin or job.method)
+            self._form.set_method(job.declaration.fastest_twin or job.method)
             self._form.protocol.choose_possible_folds(for_numbers=job.is_regression)
             self._run()
 
@@ -103,7 +103,7 @@ class RunCommands(Controller):
         try:
             job = self._form.job(protocol)
             if purpose == "search" and not default_axes(job):
-                raise SettingsError(f"{METHODS[job.method].title} has no settings to search.")
+                raise SettingsError(f"{job.declaration.title} has no settings to search.")
         except MilError as error:
             self._form.show_problem(error)
             return None

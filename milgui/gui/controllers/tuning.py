@@ -10,7 +10,6 @@ from PySide6.QtCore import Signal
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import GivenSplits, HoldOut, NewBags
 from engine.evaluation.tuning.grid import Grid, default_axes
-from engine.methods.registry import METHODS
 from engine.runtime.monitor import Monitor
 from milgui.gui.state.background import Runner
 from .controller import Context, Controller
@@ -88,8 +87,8 @@ class Tuning(Controller):
 
 
 def _same_model(job: Job, other: Job) -> bool:
-    method = METHODS[job.method]
-    if job.data is not other.data or not method.answers_like(METHODS[other.method]):
+    method = job.declaration
+    if job.data is not other.data or not method.answers_like(other.declaration):
         return False
     deciding = {each.name for each in method.parameters if each.changes_answers}
     return all(job.settings[n] == other.settings[n] for n in deciding & other.settings.keys())

@@ -12,7 +12,7 @@ from engine.data.bags import BagSet
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import HoldOut, KFold, LeaveOneOut, NewBags, Protocol
 from engine.evaluation.task import CLASSIFICATION, REGRESSION
-from engine.methods.registry import FIRST_METHOD, METHODS
+from engine.methods.registry import FIRST_METHOD
 from engine.runtime.arrays import offsets_of
 from engine.runtime.errors import MilError
 from engine.runtime.monitor import ChildMonitor, Monitor
@@ -79,7 +79,7 @@ class Precompiler(QObject):
         choices = {name: value for name, value in job.settings.items() if isinstance(value, str)}
         kind = (job.method, job.is_regression, type(job.protocol), *choices.values())
         if kind not in self._compiled:
-            title = f"Preparing {METHODS[job.method].title} in the background"
+            title = f"Preparing {job.declaration.title} in the background"
             work = partial(_precompile, job, choices)
             self._runner.start(title, work, lambda _: self._compiled.add(kind), explain)
 

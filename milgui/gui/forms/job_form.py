@@ -139,8 +139,9 @@ class JobForm(QScrollArea):
 
     def set_job(self, job: Job) -> None:
         self.set_method(job.method)
-        self.parameters.set_values(job.settings)
-        self.tune.setChecked(job.tune)
+        if self.method.currentData() == job.method:
+            self.parameters.set_values(job.settings)
+        self.tune.setChecked(bool(job.tune))
         self.task.set_values({TASK.name: job.task})
         self.positive.set_label(job.positive_label)
         self.options.set_values(
@@ -170,7 +171,9 @@ class JobForm(QScrollArea):
         self.protocol.set_kind(list(self.protocol.buttons)[choices["evaluation"]])
 
     def set_method(self, name: str) -> None:
-        self.method.setCurrentIndex(self.method.findData(name))
+        """A saved run can name a method that is not at hand. The choice then stays as it is."""
+        if (place := self.method.findData(name)) >= 0:
+            self.method.setCurrentIndex(place)
 
     def show_problem(self, error: MilError) -> None:
         """Beside the control that it names, or else below the choice of job."""
@@ -216,14 +219,15 @@ class JobForm(QScrollArea):
         self.positive.offer(data)
         self.decisions.offer(data)
         if not self.method.count():
-            self._list_methods()
+            self.list_methods(FIRST_METHOD)
         self._advise()
 
-    def _list_methods(self) -> None:
+    def list_methods(self, chosen: str) -> None:
         with QSignalBlocker(self.method):
+            self.method.clear()
             list_methods(self.method)
-            self.set_method(FIRST_METHOD)
-        self._show_method()
+            self.set_method(chosen)
+        self.method.currentIndexChanged.emit(self.method.currentIndex())
 
     def _show_method(self) -> None:
         method = METHODS[self.method.currentData()]
@@ -261,7 +265,7 @@ class JobForm(QScrollArea):
                 "the threshold. K-fold is much quicker.",
                 "warning",
             )
-        twin = METHODS[job.method].fastest_twin
+        twin = job.declaration.fastest_twin
         if twin and twin != job.method and isinstance(job.protocol, LeaveOneOut | KFold):
             reason = (
                 HEAP_AVOIDS_NOTHING.partition(":")[0] + ". " if heap_avoids_nothing(job) else ""

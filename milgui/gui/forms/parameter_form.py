@@ -136,6 +136,8 @@ def _read(parameter: Parameter, control: QWidget) -> Any:
         return None
     if parameter.kind is str:
         return text
+    if parameter.kind is object:
+        return parameter.parsed(text)
     whole, comma, decimals = text.partition(",")
     if comma and len(decimals) == 3 and whole.strip("0"):
         return text  # 1,000 could be one or a thousand

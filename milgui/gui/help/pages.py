@@ -61,7 +61,7 @@ def _family(name: str, methods: Sequence[Method]) -> str:
     rows = []
     for parameter in dict.fromkeys(each for method in methods for each in method.parameters):
         owners = [method for method in methods if parameter in method.parameters]
-        default = setting_words(owners[0].name, parameter.name, parameter.default)
+        default = setting_words(owners[0], parameter.name, parameter.default)
         note = f"Default: {default}."
         if len(owners) < len(methods):
             note += f" {', '.join(each.label for each in owners)} only."

@@ -27,7 +27,7 @@ LONGEST_DELAY_SECONDS = 0.2
 _LIBRARIES = (
     "engine.evaluation.running",
     "engine.evaluation.forecast.estimate",
-    "engine.evaluation.tuning.nested",
+    "engine.evaluation.learner",
     "sklearn.model_selection",
     "scipy.linalg",
 )

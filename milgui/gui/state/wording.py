@@ -14,8 +14,7 @@ from engine.evaluation.scores.classes import Spread
 from engine.evaluation.study.entries import Entry
 from engine.evaluation.tuning.grid import nested_candidates
 from engine.exports.score_words import main_score, score_text
-from engine.methods.contract.method import Reports
-from engine.methods.registry import METHODS
+from engine.methods.contract.method import Method, Reports
 from engine.runtime.arrays import Ints
 from engine.runtime.counters import Work
 
@@ -104,9 +103,9 @@ def job_title(job: Job) -> str:
     return f"{method_name(job)} on {job.data.name or 'the data'}, {job_kind(job)}"
 
 
-def setting_words(method: str, name: str, value: object, *, named: bool = False) -> str:
+def setting_words(method: Method, name: str, value: object, *, named: bool = False) -> str:
     """If `named`, it is as brief as on the command line, and a number follows its flag."""
-    parameter = next(each for each in METHODS[method].parameters if each.name == name)
+    parameter = next(each for each in method.parameters if each.name == name)
     if value is None:
         words = "automatic"
     elif isinstance(value, bool):
@@ -129,10 +128,12 @@ def job_settings(job: Job) -> str:
             return "tuned"
         value = job.settings[name]
         return (
-            f"{value:.10g}" if isinstance(value, float) else setting_words(job.method, name, value)
+            f"{value:.10g}"
+            if isinstance(value, float)
+            else setting_words(job.declaration, name, value)
         )
 
-    method = METHODS[job.method]
+    method = job.declaration
     named = [
         f"{each.label}: {words(each.name)}"
         for place, each in enumerate(method.parameters)
@@ -159,7 +160,7 @@ HEAP_AVOIDS_NOTHING = (
 
 
 def reports(job: Job, what: Reports) -> bool:
-    return what in METHODS[job.method].reports
+    return what in job.declaration.reports
 
 
 def distance_count(job: Job, work: Work) -> str:

@@ -19,7 +19,7 @@ _SCALE = 2
 def report_figures(result: Result, grid: Grid | None) -> list[Figure]:
     with light_colours():
         figures = _pictures(GridMaps(grid), 1) if grid else []
-        panel = panel_type(result.job.method)()
+        panel = panel_type(result.job.declaration)()
         panel.begin(result.job)
         panel.draw(Frame.of(result))
         return figures + _pictures(panel, 2)

@@ -99,8 +99,8 @@ def test_predictions_of_very_many_folds_have_top_instances_only_on_request(tmp_p
 
 
 def test_the_folds_are_fitted_once_for_all_exports(tmp_path, monkeypatch):
-    result, fits, learn = run(Job(slides(), "stk", protocol=KFold(3))), [], milgui.STK.learn
-    monkeypatch.setattr(milgui.STK, "learn", lambda *given: fits.append(1) or learn(*given))
+    result, fits, learn = run(Job(slides(), "stk", protocol=KFold(3))), [], milgui.STK._learn
+    monkeypatch.setattr(milgui.STK, "_learn", lambda *given: fits.append(1) or learn(*given))
     milgui.export_predictions(result, tmp_path / "plain.csv", top_instances=False)
     assert fits == []
     milgui.export_predictions(result, tmp_path / "p.csv")

@@ -277,7 +277,7 @@ for method in METHODS.all():
     kind = type(method.estimator())
     kind.fit = refuse
     if not issubclass(kind, ClassifierByVotes):  # whose model is its training bags
-        kind.learn = refuse
+        kind._learn = refuse
 new = easy(9, 3, seed=1)
 models = map(milgui.load_model, sys.argv[1:])
 print(json.dumps([model.classify(new).answers.scores.tolist() for model in models]))
@@ -298,7 +298,7 @@ def test_saved_models_predict_the_same_in_a_new_process_without_fitting(tmp_path
 
 
 class Forgetful(NearestCentre):
-    def learned_arrays(self, model):
+    def _learned_arrays(self, model):
         return {"centre": model.centres[0]}
 
 
@@ -322,19 +322,7 @@ def test_a_method_gets_only_its_own_advice_and_targets():
     assert "FALCON+" in lighter_methods(Job(easy(), "heap"))[0]
     METHODS.register(replace(TRIAL, targets=(TargetKind.NUMBERS,)))
     with pytest.raises(SettingsError, match="Trial predicts numbers, not classes"):
-        Job(easy(), "trial")
-
-
-def test_the_released_forms_of_the_fold_methods_still_answer():
-    data, estimator = easy(), milgui.STK()
-    result = run(Job(data, "stk", protocol=HoldOut(0)))
-    codes, classes = np.arange(30) % 2, result.classes
-    [whole] = estimator.cross_classify(data, codes, classes, result.splits, Monitor())
-    [placed] = estimator.cross_classify_on(None, data, codes, classes, result.splits, Monitor())
-    alone = estimator.answer_fold(data[1:], codes[1:], classes, data[:1], 0, Monitor())
-    for answers in (whole, placed, alone):
-        assert np.array_equal(answers.scores, result.answers.scores)
-    assert not estimator.folds_share_distances(data)
+        Job(easy(), "trial", task="classification")
 
 
 # The others make up one matrix of samples x features, which is no list of bags. The tests above

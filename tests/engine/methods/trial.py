@@ -38,17 +38,17 @@ class Unsaveable(DecisionClassifier):
     n_jobs: int | None = -1
     random_state: Any = 0
 
-    def learn(self, training):
+    def _learn(self, training):
         vectors, codes = maxima(training.bags), training.target.codes
         centres = [vectors[codes == code].mean(axis=0) for code in np.unique(codes)]
         return Centres(np.array(centres), self.power)
 
 
 class NearestCentre(Unsaveable):
-    def learned_arrays(self, model):
+    def _learned_arrays(self, model):
         return {"centres": model.centres}
 
-    def restore(self, saved, training):
+    def _restore(self, saved, training):
         shape = len(training.target.classes), training.bags.n_features
         return Centres(saved.take("centres", *shape), self.power)
 

@@ -5,7 +5,6 @@ import pytest
 from joblib import parallel_config
 
 from engine.data.splits import Splits, pairs_between_bags
-from engine.methods.contract.cross_validation import post_folds
 from engine.runtime.counters import Counter
 from engine.runtime.tasks import run_tasks
 from milgui import DataError, Job, KFold, Monitor, run
@@ -62,15 +61,14 @@ def test_threads_change_neither_answers_nor_counts(tune):
 
 
 def test_posted_folds_stay_as_they_were():
-    monitor, seen = Monitor(), []
-    folds = run(Job(made_up(), "stk", protocol=KFold(3))).posted["folds"]
+    class Watching(Monitor):
+        def post(self, name, value):
+            super().post(name, value)
+            if name == "folds":
+                seen.append(value)
 
-    def arriving():
-        for fold in folds:
-            yield fold
-            seen.append(monitor.posted["folds"])
-
-    post_folds(arriving(), monitor)
+    seen = []
+    folds = run(Job(made_up(), "stk", protocol=KFold(3)), Watching()).posted["folds"]
     assert [[id(answers) for *_, answers in each] for each in seen] == [
         [id(answers) for *_, answers in folds[:count]] for count in (1, 2, 3)
     ]

@@ -37,7 +37,7 @@ class Means(DecisionClassifier):
     n_jobs: int | None = -1
     random_state: Any = 0
 
-    def learn(self, training):
+    def _learn(self, training):
         means = np.array([bag.mean(axis=0) for bag in training.bags])
         first, second = (means[training.target.codes == code].mean(axis=0) for code in (0, 1))
         return Plane(second - first, self.shift - (second - first) @ (first + second) / 2)

@@ -28,7 +28,7 @@ def sharing_key(fold: RunFold) -> Hashable:
 
 def _shares_index(fold: RunFold) -> bool:
     """Whether one index of all the bags serves every fold."""
-    return fold.leaves_one_out and fold.estimator.folds_share_distances(fold.pool)
+    return fold.leaves_one_out and fold.estimator._folds_share_distances(fold.pool)
 
 
 def _depth(fold: RunFold) -> int:
@@ -135,7 +135,7 @@ class VoteExplainer(Explainer):
 def _scaled(fold: RunFold, monitor: Monitor) -> BagSet:
     """The whole pool, filled and scaled as the fold's training bags taught."""
     pool, knn = fold.pool, fold.estimator
-    taught_by = pool if knn.folds_share_distances(pool) else pool[fold.training]
-    scaler = knn.scaler_for(taught_by, monitor, will_fill=pool.has_missing)
+    taught_by = pool if knn._folds_share_distances(pool) else pool[fold.training]
+    scaler = knn._scaler_for(taught_by, monitor, will_fill=pool.has_missing)
     scaled: BagSet = scaler.apply_to_new(pool)
     return scaled

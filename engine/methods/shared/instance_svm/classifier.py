@@ -150,12 +150,12 @@ class InstanceSvm(ScalesAsItReads[InstanceModel]):
         scores = (32 * fold.n_rows + 40) * bags.n_instances + 16 * fold.n_rows * bags.n_features
         return memory.of_reading(fold) + start + svm + scores + scratch_bytes(fold, support)
 
-    def learn(self, training: Training) -> InstanceModel:
+    def _learn(self, training: Training) -> InstanceModel:
         training = replace(training, bags=at_hand(training.bags))
         problems = self._problems(training.target, np.arange(len(training.bags)))
         return InstanceModel(self._scorer(training, problems), self._sign(training.target))
 
-    def try_on(self, training: Training, folds: InnerFolds) -> Tried:
+    def _try_on(self, training: Training, folds: InnerFolds) -> Tried:
         """For `auto`: the SVMs of all the folds, and of the model, share each sweep."""
         target, sides, rows = training.target, list(folds.sides()), n_rows(training.target)
         seen = [np.arange(len(target)), *(folds.bags[each] for each, _ in sides)]
@@ -172,12 +172,12 @@ class InstanceSvm(ScalesAsItReads[InstanceModel]):
             drifts=True,
         )
 
-    def learned_arrays(self, model: InstanceModel) -> Learned:
-        """For model files: the SVM."""
+    def _learned_arrays(self, model: InstanceModel) -> Learned:
+        """The SVM."""
         return model.scorer.arrays()
 
-    def restore(self, saved: SavedArrays, training: Training) -> InstanceModel:
-        """For model files: the model that `learned_arrays` came from."""
+    def _restore(self, saved: SavedArrays, training: Training) -> InstanceModel:
+        """The model that `_learned_arrays` came from."""
         bags, rows, sign = training.bags, n_rows(training.target), self._sign(training.target)
         intercepts = saved.take("intercepts", rows)
         if self.kernel == "linear":

@@ -116,18 +116,18 @@ class VectorClassifier(KernelClassifier[VectorModel]):
         learning = 16 * solved.n_training**2 + memory.of_svm(solved) + 5 * memory.of_queries(size)
         return memory.of_reading(size) + scratch + 40 * len(bags) * length + learning
 
-    def svm_settings(self) -> SvmSettings:
+    def _svm_settings(self) -> SvmSettings:
         """A linear model of numbers needs the vectors' lengths, which normalising would drop."""
         keeps_lengths = self._takes_numbers and self.kernel == "linear"
         return SvmSettings(self.cost, self.balanced, self.normalize and not keeps_lengths)
 
-    def learn(self, training: Training) -> VectorModel:
+    def _learn(self, training: Training) -> VectorModel:
         if len(training.bags) <= MOST_KERNEL_BAGS:
-            return super().learn(training)
+            return super()._learn(training)
         training = replace(training, bags=at_hand(training.bags))
         return self._solved(self._embed(training), training)
 
-    def try_on(self, training: Training, folds: InnerFolds) -> Tried:
+    def _try_on(self, training: Training, folds: InnerFolds) -> Tried:
         """For `auto`. A fold leaves out the columns that compare with its held-out bags."""
         embedded, workers, kernel = self._embed(training), training.workers, self._vector_kernel()
         vectors = Centred.of(embedded, self.kernel).applied(embedded.values[folds.bags])
@@ -140,16 +140,16 @@ class VectorClassifier(KernelClassifier[VectorModel]):
             elif matrix is None:
                 matrix = kernel.between(vectors, vectors, workers)
             sides = seen, held_out
-            decisions.append(fold_decisions(matrix, target, sides, self.svm_settings(), workers))
+            decisions.append(fold_decisions(matrix, target, sides, self._svm_settings(), workers))
         return Tried(decisions, lambda: self._solved(embedded, training))
 
-    def restore(self, saved: SavedArrays, training: Training) -> VectorModel:
-        """For model files: the model that `learned_arrays` came from."""
+    def _restore(self, saved: SavedArrays, training: Training) -> VectorModel:
+        """The model that `_learned_arrays` came from."""
         inner, length = self._restored_embedding(saved, training)
         centred = Centred(
             inner, saved.take("vector_mean", length), saved.take("vector_divisor", length)
         )
-        kernel, normalize = self._vector_kernel(), self.svm_settings().normalize
+        kernel, normalize = self._vector_kernel(), self._svm_settings().normalize
         return VectorModel.restored(saved, centred, length, kernel, training.target, normalize)
 
     def _kernel(self, training: Training) -> tuple[Floats, Callable[[Machine], VectorModel]]:
@@ -168,7 +168,7 @@ class VectorClassifier(KernelClassifier[VectorModel]):
         return kernel.between(vectors, vectors, workers), model_of
 
     def _solved(self, embedded: Embedded, training: Training) -> VectorModel:
-        svm, workers = self.svm_settings(), training.workers
+        svm, workers = self._svm_settings(), training.workers
         if len(training.bags) <= MOST_KERNEL_BAGS:
             matrix, model_of = self._unsolved(embedded, workers)
             return model_of(Machine.fit(matrix, training.target, svm, workers))

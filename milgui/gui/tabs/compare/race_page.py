@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QCheckBox
 from engine.evaluation.job import Job
 from engine.evaluation.result import Race
 from engine.methods.contract.method import Reports
-from engine.methods.registry import METHODS
 from engine.runtime.counters import CHEAP_CATEGORIES
 from milgui.gui.state.wording import (
     COMPILING,
@@ -174,4 +173,4 @@ class RacePage(Page):
 
 
 def _name(job: Job) -> str:
-    return METHODS[job.method].label
+    return job.declaration.label

@@ -3,7 +3,6 @@
 from engine.evaluation.job import Job
 from engine.methods.contract.blend import Blend, Standing
 from engine.methods.contract.live import BLEND
-from engine.methods.registry import METHODS
 from milgui.gui.widgets.basics import Notice, Tile, tile_row
 from milgui.gui.widgets.layout import side_by_side, vbox
 from milgui.gui.widgets.plots.bar_plots import BarPlot
@@ -26,7 +25,7 @@ class BlendPanel(LivePanel):
         vbox(tile_row(self.leader, self.time), self.explanation, (plots, 1), on=self)
 
     def begin(self, job: Job) -> None:
-        self._help = METHODS[job.method].help
+        self._help = job.declaration.help
         score, meaning = _R2 if job.is_regression else _AUC
         self.members.set_labels(f"{score}, from 0 to 100")
         self.members.set_help(

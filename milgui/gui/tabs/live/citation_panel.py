@@ -7,7 +7,6 @@ from PySide6.QtWidgets import QStackedWidget, QToolButton
 
 from engine.evaluation.job import Job
 from engine.methods.contract.method import Reports
-from engine.methods.registry import METHODS
 from engine.runtime.counters import (
     BOUND_CATEGORIES,
     CHEAP_CATEGORIES,
@@ -160,7 +159,7 @@ class CitationPanel(LivePanel):
         return switch
 
     def begin(self, job: Job) -> None:
-        name = METHODS[job.method].label
+        name = job.declaration.label
         self._searches = reports(job, Reports.SEARCHES)
         self._upper.setCurrentWidget(self.search if self._searches else self._stops_page)
         self._lower.setCurrentWidget(self.bounds if self._searches else self.filters)
@@ -216,7 +215,7 @@ class CitationPanel(LivePanel):
     def _explain_no_stops(self, frame: Frame) -> None:
         note = ""
         if not reports(frame.job, Reports.CITER_TESTS):
-            name = METHODS[frame.job.method].label
+            name = frame.job.declaration.label
             note = f"{name} never stops early: it calculates every distance first."
         elif frame.result and not frame.result.work[Counter.CITER_TESTS]:
             note = "This run made no citer tests. With C = 0 there are none to stop."

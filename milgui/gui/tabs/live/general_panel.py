@@ -2,7 +2,6 @@
 
 from engine.evaluation.job import Job
 from engine.methods.contract.method import Reports
-from engine.methods.registry import METHODS
 from milgui.gui.state.wording import count, reports
 from milgui.gui.widgets.basics import Notice, Tile, tile_row
 from milgui.gui.widgets.layout import side_by_side, vbox
@@ -26,7 +25,7 @@ class GeneralPanel(LivePanel):
         vbox(tiles, self.explanation, (side_by_side(self.distances, self.accuracy), 1), on=self)
 
     def begin(self, job: Job) -> None:
-        self.explanation.say(METHODS[job.method].help)
+        self.explanation.say(job.declaration.help)
         if job.tune:
             self.options.set("Tuned", "inside each fold")
         else:

@@ -8,8 +8,7 @@ from PySide6.QtWidgets import QStackedWidget
 
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import HoldOut
-from engine.methods.contract.method import Reports
-from engine.methods.registry import METHODS
+from engine.methods.contract.method import Method, Reports
 from milgui.gui.state.answer import answer, work_saved
 from milgui.gui.state.wording import COMPILING, job_title, percent
 from milgui.gui.widgets.basics import Line, Notice, Page, action_button, label, set_tone
@@ -24,9 +23,9 @@ from .panel import Frame, LivePanel
 REPLAY_SECONDS = 6.0
 
 
-def panel_type(method: str) -> type[LivePanel]:
+def panel_type(method: Method) -> type[LivePanel]:
     """By what the method reports."""
-    reports = METHODS[method].reports
+    reports = method.reports
     if Reports.BLEND in reports:
         return BlendPanel
     if Reports.KERNEL in reports:
@@ -65,7 +64,7 @@ class LiveView(Page):
         self._next_steps = ("See the results", see_results), (test_all.iconText(), test_all.trigger)
         self.add(hbox((self.heading, 1), self.badge), self.answer, (self._stack, 1), player)
 
-    def prepare(self, method: str) -> LivePanel:
+    def prepare(self, method: Method) -> LivePanel:
         """Build the method's panel. Doing that only when Run is pressed would stall the window."""
         if (kind := panel_type(method)) not in self._panels:
             panel = self._panels[kind] = kind()
@@ -110,7 +109,7 @@ class LiveView(Page):
 
     def _begin(self, job: Job) -> None:
         self._job = job
-        self.panel = self.prepare(job.method)
+        self.panel = self.prepare(job.declaration)
         self.set_filled(True)
         self.heading.setText(job_title(job))
         self._stack.setCurrentWidget(self.panel)

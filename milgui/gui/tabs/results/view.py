@@ -17,7 +17,6 @@ from engine.exports.score_words import (
     interval_text,
     threshold_text,
 )
-from engine.methods.registry import METHODS
 from engine.runtime.arrays import Bools
 from milgui.gui.state.answer import answer
 from milgui.gui.state.meanings import MEANINGS
@@ -235,8 +234,8 @@ def _more_scores(result: Result, optimistic: bool) -> str:
 
 def _choices(result: Result) -> tuple[list[str], list[list[str]]]:
     """The titles and rows of a table of what the folds chose, the commonest first."""
-    method = result.job.method
-    tuned = [each for each in METHODS[method].parameters if each.name in result.chosen[0]]
+    method = result.job.declaration
+    tuned = [each for each in method.parameters if each.name in result.chosen[0]]
     tally = Counter(tuple(choice.get(each.name) for each in tuned) for choice in result.chosen)
     return ["Folds", *(each.label for each in tuned)], [
         [count(folds)]

@@ -12,7 +12,6 @@ from engine.evaluation.job import Job
 from engine.evaluation.scores.headline import HEADLINE
 from engine.evaluation.tuning.grid import OPTIMISTIC, Grid
 from engine.exports.score_words import main_score
-from engine.methods.registry import METHODS
 from milgui.gui.state.session import Session
 from milgui.gui.state.wording import (
     counted,
@@ -111,11 +110,11 @@ class GridMaps(QWidget):
 
     def _label(self, axis: int) -> str:
         name = list(self.grid.axes)[axis]
-        return next(p.label for p in METHODS[self.grid.job.method].parameters if p.name == name)
+        return next(p.label for p in self.grid.job.declaration.parameters if p.name == name)
 
     def _words(self, axis: int, at: int, *, named: bool = False) -> str:
         name, values = list(self.grid.axes.items())[axis]
-        return setting_words(self.grid.job.method, name, values[at], named=named)
+        return setting_words(self.grid.job.declaration, name, values[at], named=named)
 
     def _pick(self, number: int, row: int, column: int) -> None:
         index = np.unravel_index(self._places[number][row, column], self.grid.accuracy.shape)
@@ -164,7 +163,7 @@ class TuneView(Page):
         self.grid_maps = GridMaps(grid)
         self.grid_maps.picked.connect(partial(self._adopt, self.grid_maps))
         self.add((self.grid_maps, 1))
-        self.heading.setText(f"Tuning {METHODS[job.method].title} on {job.data.name or 'the data'}")
+        self.heading.setText(f"Tuning {job.declaration.title} on {job.data.name or 'the data'}")
         self.summary.setText(
             f"{counted(grid.accuracy.size, 'combination')} of settings, {job_kind(job)}, in "
             f"{duration(grid.seconds)}. Click a cell to adopt its settings."
@@ -173,7 +172,7 @@ class TuneView(Page):
         self.cell.set("–", "click a cell")
 
     def _show_cell(self, tile: Tile, grid: Grid, index: Index) -> None:
-        method, settings = grid.job.method, grid.settings_at(index)
+        method, settings = grid.job.declaration, grid.settings_at(index)
         words = (setting_words(method, *each, named=True) for each in settings.items())
         tile.set(main_figure(grid.job, float(grid.accuracy[index])), ", ".join(words))
 

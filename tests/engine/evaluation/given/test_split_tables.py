@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from engine.methods.registry import METHODS
 from milgui import BagSet, DataError, GivenSplits, Job
 from tests.engine.made_up import made_up
 
@@ -78,4 +79,4 @@ def test_strangers_and_bags_in_two_parts_are_told_of(tmp_path):
 def test_a_job_keeps_what_its_file_said(tmp_path):
     job = Job(DATA, protocol=GivenSplits(path := written(tmp_path / "s.csv", LAYOUTS["clam"])))
     path.unlink()
-    assert np.array_equal(job.with_method("stk").protocol.parts, job.protocol.parts)
+    assert np.array_equal(job.with_method(METHODS["stk"]).protocol.parts, job.protocol.parts)

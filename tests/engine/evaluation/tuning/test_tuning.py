@@ -127,13 +127,13 @@ def test_tuning_is_counted_as_work_and_can_be_stopped():
 
 
 def test_notes_from_folds_and_inner_folds_become_warnings_once(monkeypatch):
-    learn = STK.learn
+    learn = STK._learn
 
     def noted(self, training):
         training.workers.monitor.note(["Outer." if len(training.bags) == 18 else "Inner."])
         return learn(self, training)
 
-    monkeypatch.setattr(STK, "learn", noted)
+    monkeypatch.setattr(STK, "_learn", noted)
     job = Job(made_up(), "stk", protocol=KFold(2))
     assert run(job).warnings == ("Outer.",)
     assert run(replace(job, tune=True)).warnings == ("Inner.", "Outer.")

@@ -54,7 +54,7 @@ def test_migraph_is_its_twin_up_to_the_grid(edge_gamma, error):
 def test_mgacc_is_its_twin(n_classes):
     data, new = easy(18, n_classes), easy(5, n_classes, seed=1)
     model = MGACC(gamma=0.1, scaling="none", normalize=False, balanced=False).fit(data)
-    state = model.saved_state()
+    state = model._saved_state()
     np.testing.assert_allclose(state["trust"].sum(axis=1), 1)
 
     def labels(bag):
@@ -77,7 +77,7 @@ def test_mgacc_is_its_twin(n_classes):
 def test_ppmm_is_its_twin_and_takes_the_best_aligned_power():
     data, new = easy(), easy(6, seed=1)
     model = PPMM(n_components=4, scaling="zscore", normalize=False).fit(data)
-    state = model.saved_state()
+    state = model._saved_state()
     variance, power = state["variance_and_power"]
 
     def shares(bags):
@@ -124,7 +124,7 @@ def test_mibox_describes_a_bag_by_its_normalised_counts(monkeypatch, n_landmarks
     model = MIBox(grid_steps=3, n_draws=1024, power=0.5).fit(bags, np.arange(8) % 2)
     counts = np.array([[count_all_boxes(a, b, 3) for b in bags] for a in bags])
     rows = (counts / np.sqrt(np.outer(counts.diagonal(), counts.diagonal()))) ** 0.5
-    state = model.saved_state()
+    state = model._saved_state()
     landmarks = [[bag.tolist() for bag in bags].index(each.tolist()) for each in state["landmarks"]]
     np.testing.assert_allclose(state["vector_mean"], rows.mean(axis=0)[landmarks], rtol=0.04)
 
@@ -133,7 +133,7 @@ def test_mibox_describes_a_bag_by_its_normalised_counts(monkeypatch, n_landmarks
 def test_the_shares_leave_only_the_intercept(kind):
     model = kind().fit(easy())
     remainders = model.contributions(easy(6, seed=1)).remainders
-    np.testing.assert_allclose(remainders, model.saved_state()["intercepts"][0], atol=1e-6)
+    np.testing.assert_allclose(remainders, model._saved_state()["intercepts"][0], atol=1e-6)
 
 
 def test_a_method_can_state_a_higher_effort_than_its_pairs():

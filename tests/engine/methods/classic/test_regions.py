@@ -47,7 +47,7 @@ def test_it_finds_the_planted_instances(kind, positive):
 
 @pytest.mark.parametrize("kind", [DiverseDensity, EMDD])
 def test_the_concept_is_the_planted_one(kind):
-    state = kind().fit(planted(0)).saved_state()
+    state = kind().fit(planted(0))._saved_state()
     point = state["points"][0] / state["scale"] + state["centre"]
     np.testing.assert_allclose(point[:2], CENTRE, atol=0.3)
     scales = np.abs(state["scales"][0])
@@ -55,7 +55,7 @@ def test_the_concept_is_the_planted_one(kind):
 
 
 def test_the_box_is_the_planted_one():
-    state = APR().fit(planted(0)).saved_state()
+    state = APR().fit(planted(0))._saved_state()
     np.testing.assert_allclose(
         (state["centres"][0] / state["scale"] + state["centre"])[:2], CENTRE, atol=0.2
     )
@@ -137,7 +137,7 @@ def test_a_feature_rules_out_by_the_margin_or_by_being_the_farthest():
 def test_the_widened_box_leaves_epsilon_outside():
     values = np.array([0.0, 0.3, 1.0])
     model = APR(tau=0.9, epsilon=0.1).fit([[[each]] for each in (*values, 9)], [1, 1, 1, 0])
-    state = model.saved_state()
+    state = model._saved_state()
     high = ((state["centres"] + 0.5 / state["per_side"]) / state["scale"] + state["centre"]).item()
     assert norm.sf(high, values, 0.5 / norm.ppf(0.95)).mean() == pytest.approx(0.05, rel=1e-4)
 

@@ -135,11 +135,11 @@ def test_instances_and_support_bags_add_up_to_the_decision_value(classes):
 def test_the_size_of_the_data_chooses_the_solver():
     data, famer = mixed_sizes(), FAMER()
     small, large = (BagSet.from_bags(np.zeros((2, size, 1)), [0, 1]) for size in (3, 100))
-    assert [famer.solver_for(small, n) for n in (1000, 1001)] == ["kernel", "linear"]
-    assert [famer.solver_for(large, n) for n in (3000, 3500)] == ["kernel", "linear"]
-    assert [famer.solver_for(large, n, 20) for n in (4000, 4001)] == ["kernel", "linear"]
-    assert [FAMER(n_bits=10).solver_for(data, n) for n in (512, 513)] == ["kernel", "linear"]
-    assert FAMER(solver="kernel").solver_for(data, 10**6) == "kernel"
+    assert [famer._solver_for(small, n) for n in (1000, 1001)] == ["kernel", "linear"]
+    assert [famer._solver_for(large, n) for n in (3000, 3500)] == ["kernel", "linear"]
+    assert [famer._solver_for(large, n, 20) for n in (4000, 4001)] == ["kernel", "linear"]
+    assert [FAMER(n_bits=10)._solver_for(data, n) for n in (512, 513)] == ["kernel", "linear"]
+    assert FAMER(solver="kernel")._solver_for(data, 10**6) == "kernel"
     assert not hasattr(famer, "solver_")
     assert famer.fit(data).solver_ == "kernel"
 
@@ -171,7 +171,7 @@ def test_tuning_hashes_once_for_all_costs_and_gives_each_ones_own_answers():
         monitor,
         lambda _: None,
     )
-    outcomes = dict(FAMER(**LINEAR).run_trials(trials))
+    outcomes = dict(FAMER(**LINEAR)._run_trials(trials))
     assert monitor.snapshot()[Counter.HASHES] == 2 * 70 * job.data.n_instances
     for number, cost in enumerate(costs):
         alone = run(Job(job.data, "famer", LINEAR | {"cost": cost}, KFold(2)))

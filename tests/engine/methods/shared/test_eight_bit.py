@@ -50,7 +50,7 @@ def test_rounding_stays_within_the_stated_tolerance(method, small_is_large):
     plain = method().fit(data[:20])
     small_is_large()
     fast = method().fit(data[:20])
-    assert "grid_centre" in fast.saved_state().keys() - plain.saved_state().keys()
+    assert "grid_centre" in fast._saved_state().keys() - plain._saved_state().keys()
     values = fast.decision_function(data)
     assert 0 < np.abs(values - plain.decision_function(data)).max() < 0.05
     assert np.array_equal(values[25:], fast.decision_function(data[25:]))
@@ -65,7 +65,7 @@ def test_a_narrow_kernel_is_not_rounded_and_a_usual_one_hardly_changes(small_is_
     plain = NSK().bag_matrix(data, Monitor())
     small_is_large()
     assert 0 < np.abs(NSK().bag_matrix(data, Monitor()) - plain).max() < 0.002
-    assert "grid_centre" not in NSK(gamma=1).fit(data).saved_state()
+    assert "grid_centre" not in NSK(gamma=1).fit(data)._saved_state()
 
 
 @pytest.mark.parametrize("method", ["nsk", "mind"])

@@ -86,7 +86,7 @@ def test_nothing_about_the_held_out_bags_reaches_a_fold(estimator):
 
     def scores(bags, codes):
         data = BagSet.from_bags(bags, codes)
-        return estimator.answer_folds(data, Target(classes, codes), splits, Monitor())[0].scores
+        return estimator._answer_folds(data, Target(classes, codes), splits, Monitor())[0].scores
 
     honest = scores(bags, codes)
     assert np.array_equal(honest, scores(bags, np.r_[codes[:20], 1 - codes[20:]]))

@@ -9,7 +9,7 @@ from sklearn.base import clone
 from engine.data import pieces, streams
 from engine.data.bags import BagSet
 from engine.data.targets import Target
-from engine.methods.contract.training import Fold
+from engine.methods.contract.cross_validation import Fold
 from engine.methods.famer import hashes
 from engine.methods.shared import moments, svm
 from milgui import FAMER, NSK, STK, MiGraph, Monitor
@@ -62,7 +62,7 @@ def test_the_memory_estimate_errs_high_but_not_wildly(estimator):
     target = Target.of(data.labels)
 
     def fold(size):
-        estimator.answer_one_fold(Fold(data[:size], target[:size], data[size:]), Monitor())
+        estimator._answer_fold(Fold(data[:size], target[:size], data[size:]), Monitor())
 
     fold(20)  # compiling takes memory too
     tracemalloc.start()

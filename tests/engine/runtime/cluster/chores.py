@@ -35,7 +35,7 @@ def hold_folds(gate):
     """Here, make each fold after the first wait for a file once its work is done and counted."""
     from engine.methods.contract.estimator import BagClassifier
 
-    answer_fold, calls = BagClassifier.answer_one_fold, []
+    answer_fold, calls = BagClassifier._answer_fold, []
 
     def held(*arguments):
         answers = answer_fold(*arguments)
@@ -44,10 +44,10 @@ def hold_folds(gate):
             (gate.parent / f"held-{os.getpid()}").touch()
             time.sleep(0.02)
         if gate.exists():
-            BagClassifier.answer_one_fold = answer_fold
+            BagClassifier._answer_fold = answer_fold
         return answers
 
-    BagClassifier.answer_one_fold = held
+    BagClassifier._answer_fold = held
 
 
 def hide_milgui(hidden):
