@@ -8,6 +8,7 @@ import pytest
 from benchmarks.generated import Recipe
 from engine.evaluation.forecast import pilots
 from engine.evaluation.forecast.estimate import Forecast, forecast
+from engine.methods.registry import METHODS
 from engine.runtime import limits
 from engine.runtime.errors import Cancelled, DataError, SettingsError
 from engine.runtime.monitor import Monitor
@@ -58,7 +59,7 @@ def test_what_cannot_fit_is_refused_with_advice_before_any_work(monkeypatch):
         with pytest.raises(DataError, match=r"needs about \d+ MB .* 150 MB are free.* FALCON\+"):
             attempt(job, monitor)
     assert monitor.snapshot().distance_calculations == 0
-    assert run(job.with_method("falcon+")).work.progress == 1
+    assert run(job.with_method(METHODS["falcon+"])).work.progress == 1
 
 
 def test_the_largest_settings_of_a_tuning_or_a_search_count(monkeypatch):

@@ -145,7 +145,10 @@ def test_the_report_says_what_a_paper_needs(tmp_path):
 def test_every_paper_in_a_methods_help_is_cited(method):
     estimator = METHODS[method].estimator()
     section = inspect.getdoc(estimator).partition("References\n---")[2].split("\n\n")[0]
-    cited, titles = " ".join(references_of(estimator)), " ".join(section.split()).split('"')[1::2]
+    cited, titles = (
+        " ".join(references_of(METHODS[method])),
+        " ".join(section.split()).split('"')[1::2],
+    )
     assert titles
     assert all(title in cited for title in titles)
     assert ("FAMER" in cited) == (method in ("famer", "auto"))

@@ -9,6 +9,7 @@ from PySide6.QtGui import QAccessible, QAction, QKeySequence
 from PySide6.QtWidgets import QApplication, QDialog, QMenu, QPushButton, QWidget
 
 from engine.evaluation.protocols import HoldOut, KFold
+from engine.methods.registry import METHODS
 from milgui.gui.state.session import Source
 from milgui.gui.tabs.inspect.view import KEYS, MAP, STEPS, WHY
 from milgui.gui.widgets.focus import tab_stops
@@ -51,7 +52,7 @@ def test_every_control_has_a_name_shows_its_focus_and_is_reached_by_tab(
     user.wait()
     window.form.more.setChecked(True)
     window.form.parameters.more.setChecked(True)
-    window.live_view.prepare("famer")
+    window.live_view.prepare(METHODS["famer"])
     activate(window, qtbot)
     seen = set()
 

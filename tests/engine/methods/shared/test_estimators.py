@@ -18,7 +18,7 @@ from engine.data.targets import Target
 from engine.methods.contract import live
 from engine.methods.contract.answers import answers_from
 from engine.methods.famer import model as famer_model
-from engine.methods.registry import rivals_of
+from engine.methods.registry import METHODS, rivals_of
 from engine.methods.shared import svm
 from engine.runtime.counters import Counter
 from milgui import (
@@ -106,7 +106,7 @@ def test_shuffled_labels_score_at_chance(method):
     assert 0.42 < np.mean([accuracy(random.permutation(labels)) for _ in range(10)]) < 0.58
 
 
-@pytest.mark.parametrize("method", rivals_of("famer"), ids=lambda method: method.name)
+@pytest.mark.parametrize("method", rivals_of(METHODS["famer"]), ids=lambda method: method.name)
 def test_a_job_equals_cross_val_predict_with_a_new_seed_for_each_repeat(method):
     data = BagSet.from_bags(*random_bags(5))
     result = run(Job(data, method.name, {}, KFold(3, repeats=2), seed=7))
