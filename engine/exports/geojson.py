@@ -12,7 +12,7 @@ import numpy as np
 from engine.data.bags import BagSet
 from engine.evaluation.result import Result
 from engine.inspection.key_instances import ranks_of
-from engine.inspection.run_scores import instance_scores
+from engine.inspection.run_scores import instance_scores, scored_labels
 from engine.inspection.tiles import TILE_SIZE, corners_of, tile_size_of
 from engine.runtime.arrays import Floats
 from engine.runtime.errors import DataError
@@ -34,7 +34,8 @@ def export_geojson(
     """Write BAG.geojson for each classified bag: a tile per instance, with its score and rank.
 
     The scores are those of `instance_scores`, in the first repeat. An instance's first two
-    coordinates are its tile's top left corner. Instances without them are left out.
+    coordinates are its tile's top left corner. Instances without them are left out. Without a
+    positive class, a tile's name says which class its score is for.
 
     Parameters
     ----------
@@ -59,11 +60,14 @@ def export_geojson(
     except OSError as error:
         raise DataError(f"The folder {folder} cannot be made: {error.strerror}.") from error
     bags = zip(result.bags.tolist(), instance_scores(result, monitor=monitor), paths, strict=True)
+    labels = scored_labels(result)
     for done, (bag, scores, path) in enumerate(bags):
+        name = None if result.classes.has_known_positive else f"Score for {labels[done]}"
         corners = corners_of(data, slice(*data.offsets[bag : bag + 2]))
         with replacing(path) as file:
             file.write(b'{"type": "FeatureCollection", "features": [')
-            for number, tile in enumerate(_tiles(corners, size or tile_size_of(data, bag), scores)):
+            tiles = _tiles(corners, size or tile_size_of(data, bag), scores, name)
+            for number, tile in enumerate(tiles):
                 monitor.report("Writing the tiles", done / len(paths))
                 file.write(f"{',' if number else ''}\n{tile}".encode())
             file.write(b"\n]}\n")
@@ -99,7 +103,7 @@ def _as_compared(stem: str) -> str:
     return unicodedata.normalize("NFD", stem).casefold()
 
 
-def _tiles(corners: Floats, size: float, scores: Floats) -> Iterator[str]:
+def _tiles(corners: Floats, size: float, scores: Floats, name: str | None) -> Iterator[str]:
     known = np.isfinite(corners).all(axis=1)
     edges = np.hstack([corners, corners + size])[known]
     if (edges == np.rint(edges)).all():
@@ -109,4 +113,6 @@ def _tiles(corners: Floats, size: float, scores: Floats) -> Iterator[str]:
         ring = [[left, top], [right, top], [right, bottom], [left, bottom], [left, top]]
         geometry = {"type": "Polygon", "coordinates": [ring]}
         properties = {"objectType": "tile", "measurements": {"score": score, "rank": rank}}
+        if name:
+            properties["name"] = name
         yield json.dumps({"type": "Feature", "geometry": geometry, "properties": properties})

@@ -17,7 +17,7 @@ from engine.runtime.safe_write import PathLike
 from .tables import require_room, write_table
 
 _MOST_FITS_UNASKED = 200
-_OF_THE_TOP = ("instance", "position", "score")  # which could be taken for the bag's own
+_OF_THE_TOP = ("instance", "position", "score", "score_for")  # not the bag's own
 
 
 def export_instances(result: Result, path: PathLike, *, monitor: Monitor | None = None) -> None:
@@ -63,7 +63,7 @@ def with_top_instances(
     rest = {name: values for name, values in data.carried.items() if name not in shared}
     for repeat in range(len(result.repeats)):
         scores = instance_scores(result, repeat, monitor=monitor)
-        columns = top_columns(replace(data, carried=rest), result.bags, scores)
+        columns = top_columns(result, replace(data, carried=rest), scores, repeat)
         if repeat == 0:
             for name in columns:
                 header.append(unused_name(f"top_{name}" if name in _OF_THE_TOP else name, header))

@@ -95,6 +95,20 @@ class BagIndex:
     def scored_for(self, code: int) -> str:
         return self.classes[code] if self.numbers is None else HIGHER
 
+    def facts(self) -> dict[str, Array]:
+        """The bag columns and the group, by name. A bag whose file lacks one has None."""
+        found: dict[str, Array] = {}
+        for part, start in ((self.data, 0), (self.new, len(self.data))):
+            if part is None or len(part) == 0:
+                continue
+            columns = dict(part.bag_columns)
+            if part.groups is not None:
+                columns.setdefault("Group", part.groups)
+            for name, values in columns.items():
+                column = found.setdefault(name, np.full(len(self.ids), None, object))
+                column[start : start + len(part)] = values.tolist()
+        return found
+
     def together(self) -> BagSet:
         if self.new is None:
             return self.data

@@ -114,8 +114,13 @@ def _auc(data: BagSet, rows: Ints, scores: Floats, wanted: Array, classes: Class
     known = np.array([label is not None and label == label for label in own])
     values = {label for label in set(data.instance_labels.tolist()) - {None} if label == label}
     targets = wanted.tolist()
-    if len(classes) == len(values) == 2 and not any(_same(targets[0], each) for each in values):
-        targets = [_positive_among(values, data, targets[0])] * len(own)
+    if len(classes) == len(values) == 2:
+        in_their_terms = {
+            target: _positive_among(values, data, target)
+            for target in set(targets)
+            if not any(_same(target, each) for each in values)
+        }
+        targets = [in_their_terms.get(target, target) for target in targets]
     truth = np.array([_same(*pair) for pair in zip(own, targets, strict=True)])[known]
     if truth.all() or not truth.any():
         return None

@@ -5,7 +5,7 @@ import numpy as np
 from engine.data.absent import require_values
 from engine.data.bags import BagSet
 from engine.evaluation.result import Result
-from engine.runtime.arrays import Array, Floats, Ints
+from engine.runtime.arrays import Array, Floats
 from engine.runtime.monitor import Monitor
 from .key_instances import instance_columns
 
@@ -38,9 +38,9 @@ def instance_scores(
     return [each.copy() for each in scores]
 
 
-def scored_labels(result: Result) -> Array:
-    """Per classified bag, the class that its instances' scores speak for in the first repeat."""
-    classes, codes = result.classes, result.answers.codes
+def scored_labels(result: Result, repeat: int = 0) -> Array:
+    """Per classified bag, the class that its instances' scores speak for."""
+    classes, codes = result.classes, result.repeats[repeat].codes
     return classes.values[
         np.full_like(codes, classes.positive) if classes.has_known_positive else codes
     ]
@@ -60,12 +60,19 @@ def top_instances(
     -------
     dict of ndarray
         Columns with a row per bag of `result.bags`: `instance`, `position` (from 1), `score`, and
-        the instance's label, coordinates and carried columns where the data has them.
+        the instance's label, coordinates and carried columns where the data has them. Without a
+        positive class, `score_for` names each bag's predicted one.
     """
     scores = instance_scores(result, repeat, monitor=monitor)
-    return top_columns(result.queried, result.bags, scores)
+    return top_columns(result, result.queried, scores, repeat)
 
 
-def top_columns(data: BagSet, bags: Ints, scores: list[Floats]) -> dict[str, Array]:
-    rows = data.offsets[bags] + np.array([each.argmax() for each in scores], np.int64)
-    return instance_columns(data, rows, {"score": np.array([each.max() for each in scores])})
+def top_columns(
+    result: Result, data: BagSet, scores: list[Floats], repeat: int
+) -> dict[str, Array]:
+    """`data` is the result's bags, with the carried columns that are wanted."""
+    rows = data.offsets[result.bags] + np.array([each.argmax() for each in scores], np.int64)
+    figures: dict[str, Array] = {"score": np.array([each.max() for each in scores])}
+    if not result.classes.has_known_positive:
+        figures["score_for"] = scored_labels(result, repeat)
+    return instance_columns(data, rows, figures)

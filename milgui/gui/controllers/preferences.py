@@ -21,8 +21,9 @@ from milgui.gui.state.saved_settings import allowed, as_dict, stored, stored_jso
 from milgui.gui.widgets.prompts import confirm
 from .controller import Context, Controller
 
-# Not a second file, a held-out position or a positive class: those belong to one data set.
+# Not a second file, a held-out position or a split: those belong to one data set.
 _EVALUATIONS = {"hold-out": HoldOut, "leave-one-out": LeaveOneOut, "k-fold": KFold}
+_POSITIVE_CLASSES = "positive_classes"
 _FIRST_SIZE = QSize(1440, 860)
 _MOST_PIXELS = 100_000
 
@@ -110,6 +111,8 @@ class _Job(Controller):
         with suppress(MilError):
             check_address(address := stored(settings, "scheduler", ""))
             form.set_scheduler(address)
+        form.positive.remembered = stored_json(settings, _POSITIVE_CLASSES)
+        form.positive.remembered_changed.connect(self._save_positive_classes)
         session.source_changed.connect(self._fill_for_first_data)
         session.grids_changed.connect(self._note_searches)
         session.history_changed.connect(self._note_searches)
@@ -143,9 +146,13 @@ class _Job(Controller):
         self._form.task.reset()
         self._form.positive.reset()
         self._form.decisions.reset()
+        self._form.by.set_names(())
         self._form.protocol.reset()
         if self._filled:
             self._fill({})
+
+    def _save_positive_classes(self) -> None:
+        self._settings.setValue(_POSITIVE_CLASSES, json.dumps(self._form.positive.remembered))
 
     def _fill(self, job: dict[str, Any]) -> None:
         form, method = self._form, str(job.get("method"))

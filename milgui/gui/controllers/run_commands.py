@@ -85,7 +85,8 @@ class RunCommands(Controller):
     def adopt(self, job: Job) -> None:
         self._tuning.note_adopted(job)
         if self._form.protocol.kind is NewBags and self._session.new_bags is not None:
-            job = replace(job, protocol=NewBags(self._session.new_bags))
+            new = self._session.new_bags
+            job = replace(job, protocol=NewBags(new), by=self._form.by.names_in(new))
         self._form.set_job(job)
         self._say("Adopted. Press Run to use the settings.")
 

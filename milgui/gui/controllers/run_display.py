@@ -1,5 +1,6 @@
 """Shows how a run is going, and how it ended, in the Live tab, the race and the status bar."""
 
+from milgui.gui.state.doubts import doubts_of
 from milgui.gui.state.wording import duration, first_prediction, job_title, main_score_of, percent
 from milgui.gui.tabs.compare.race_page import RacePage
 from milgui.gui.tabs.live.panel import Frame
@@ -33,6 +34,8 @@ class RunDisplay(Controller):
         elif result.scores:
             title = "" if result.job.is_regression else "Accuracy: "
             summary += f" {title}{main_score_of(result)}{', optimistic' * run.optimistic}."
+        if doubts := doubts_of(result):
+            summary += f" In doubt: {' '.join(doubts)}"
         self._say(summary)
 
     def _show_progress(self) -> None:

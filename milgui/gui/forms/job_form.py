@@ -11,10 +11,11 @@ from PySide6.QtWidgets import QCheckBox, QScrollArea, QToolButton, QWidget
 from engine.data.absent import knows_shape
 from engine.data.folds import group_numbers
 from engine.evaluation.job import Job
-from engine.evaluation.protocols import KFold, LeaveOneOut, Protocol
+from engine.evaluation.protocols import KFold, LeaveOneOut, NewBags, Protocol
 from engine.evaluation.task import TASK
 from engine.methods.registry import FIRST_METHOD, METHODS
 from engine.runtime.errors import MilError, SettingsError
+from engine.runtime.messages import message_of
 from milgui.gui.state.help_titles import EVALUATION, SETTINGS
 from milgui.gui.state.session import Session
 from milgui.gui.state.wording import (
@@ -34,14 +35,18 @@ from milgui.gui.widgets.basics import (
     small_button,
 )
 from milgui.gui.widgets.layout import SPACE
+from .by_form import ByForm
 from .decision_form import DecisionForm
-from .job_options import GENERAL_OPTIONS, SCHEDULER, TUNE
+from .importing.advice import without_flags
+from .job_options import GENERAL_OPTIONS, POSITIVE, SCHEDULER, TUNE
 from .method_chooser import described, list_methods
 from .parameter_form import ParameterForm
 from .positive_form import PositiveForm
 from .protocol_form import ProtocolForm
 from .settings_form import SettingsForm
 from .task_form import TaskForm
+
+_POSITIVE_LABEL = "positive_label"  # the setting, as the engine's errors name it
 
 
 class JobForm(QScrollArea):
@@ -65,7 +70,7 @@ class JobForm(QScrollArea):
         address.setProperty("placeholderText", "This computer")
         self.tune = QCheckBox(TUNE.label)
         self.tune.setToolTip(tooltip(TUNE.help))
-        self.protocol = ProtocolForm(session)
+        self.protocol, self.by = ProtocolForm(session), ByForm()
         self.problem, self.caution, self.suggestion = Notice(), Notice(), Notice()
         self.more = QToolButton(autoRaise=True)
         self.more.setCheckable(True)
@@ -85,6 +90,7 @@ class JobForm(QScrollArea):
             self.task,
             self.positive,
             self.decisions,
+            self.by,
             controls=self.help_buttons[1:],
         )
         self._notices = (self.problem, self.caution, self.suggestion)
@@ -122,11 +128,12 @@ class JobForm(QScrollArea):
         """Raises the engine's error if the choices make no job."""
         assert self._session.source is not None
         options, task = self.options.values(), self.task.task
+        data, protocol = self._session.source.bags, protocol or self.protocol.protocol()
         return Job(
-            self._session.source.bags,
+            data,
             self.method.currentData(),
             self.parameters.values(),
-            protocol or self.protocol.protocol(),
+            protocol,
             self.positive.label,
             options["random_state"],
             options["n_jobs"] or -1,
@@ -135,6 +142,7 @@ class JobForm(QScrollArea):
             self.decisions.calibrate and not self.task.is_regression,
             self.decisions.threshold,
             task,
+            self.by.names_in(protocol.new if isinstance(protocol, NewBags) else data),
         )
 
     def set_job(self, job: Job) -> None:
@@ -148,6 +156,7 @@ class JobForm(QScrollArea):
             {"random_state": job.seed, "n_jobs": job.n_jobs if job.n_jobs > 0 else None}
         )
         self.decisions.set_job(job)
+        self.by.set_names(job.by)
         self.protocol.set_protocol(job.protocol)
 
     def choices(self) -> dict[str, Any]:
@@ -156,6 +165,9 @@ class JobForm(QScrollArea):
             "method": self.method.currentData(),
             "tune": self.tune.isChecked(),
             "evaluation": list(self.protocol.buttons).index(self.protocol.kind),
+            "by": list(self.by.names),
+            "split": self.protocol.splits.choice(),
+            "splits_copies": self.protocol.grouped is False,
             "values": {
                 name: value for form in self._forms for name, value in form.values().items()
             },
@@ -168,6 +180,10 @@ class JobForm(QScrollArea):
         for form in self._forms:
             form.set_values(choices["values"])
         self.decisions.set_values(choices["values"])
+        self.protocol.restore_grouping(splits_copies=choices.get("splits_copies") is True)
+        self.by.set_names(choices.get("by", self.by.names))
+        if split := choices.get("split"):
+            self.protocol.splits.set_choice(split["column"], split["test_on"])
         self.protocol.set_kind(list(self.protocol.buttons)[choices["evaluation"]])
 
     def set_method(self, name: str) -> None:
@@ -178,13 +194,15 @@ class JobForm(QScrollArea):
     def show_problem(self, error: MilError) -> None:
         """Beside the control that it names, or else below the choice of job."""
         name = error.setting if isinstance(error, SettingsError) else None
+        name = POSITIVE.name if name == _POSITIVE_LABEL else name
+        text = without_flags(message_of(error))
         form = next((form for form in (*self._forms, self.cluster) if name in form.controls), None)
         if name and form:
-            form.show_problem(name, str(error))
+            form.show_problem(name, text)
             if form in (self.options, self.cluster):
                 self.more.setChecked(True)
         else:
-            self.problem.say(str(error), "error")
+            self.problem.say(text, "error")
         self._reveal(form.problem if form else self.problem)
         self.problem_shown.emit()
 
@@ -215,6 +233,7 @@ class JobForm(QScrollArea):
             if knows_shape(data.store)
             else "The data is missing."
         )
+        self.by.set_names(())
         self.task.offer(data)
         self.positive.offer(data)
         self.decisions.offer(data)
@@ -237,32 +256,43 @@ class JobForm(QScrollArea):
         self.parameters.set_method(method)
         self._advise()
 
+    def _ask_for_positive(self, error: SettingsError) -> None:
+        if POSITIVE.name in self.positive.controls:
+            self.positive.show_problem(POSITIVE.name, without_flags(message_of(error)))
+            self._reveal(self.positive.problem)
+
     def _advise(self) -> None:
         for notice in (*self._notices, *(form.problem for form in self._forms)):
             notice.clear()
         self.decisions.setVisible(not self.task.is_regression)
-        if not self.method.count():
+        if not self.method.count() or self._session.source is None:
             return
+        tests_new_bags = self.protocol.kind is NewBags
+        self.by.offer(self._session.new_bags if tests_new_bags else self._session.source.bags)
         try:
             job = self.job()
-        except MilError:
-            return  # said when Run is pressed, not while a number is half typed
+        except MilError as error:
+            if isinstance(error, SettingsError) and error.setting == _POSITIVE_LABEL:
+                self._ask_for_positive(error)
+            return  # the rest is said when Run is pressed, not while a number is half typed
         scaled = job.settings.get("scaling", "none") != "none"
         if isinstance(job.protocol, LeaveOneOut) and (scaled or job.data.has_missing):
             step = "Scaling is learned" if scaled else "Missing values are filled"
             bags = np.flatnonzero(job.data.labelled)
             groups = group_numbers(job.data, bags) if job.protocol.grouped else None
             unit, folds = ("bag", bags) if groups is None else ("group", np.unique(groups))
+            at_most = "" if job.protocol.grouped is False else "up to "  # copies share a fold
             self.caution.say(
                 f"{step} without the held-out {unit}, so leave-one-out trains anew "
-                f"{count(len(folds))} times. K-fold is much quicker.",
+                f"{at_most}{count(len(folds))} times. K-fold is much quicker.",
                 "warning",
             )
             self._reveal(self.caution)
         elif isinstance(job.protocol, LeaveOneOut) and job.learns_rule:
             self.caution.say(
-                "Each held-out bag needs a cross-validation of its own to calibrate or to choose "
-                "the threshold. K-fold is much quicker.",
+                f"Each held-out {'group' if job.protocol.grouped else 'bag'} needs a "
+                "cross-validation of its own to calibrate or to choose the threshold. "
+                "K-fold is much quicker.",
                 "warning",
             )
         twin = job.declaration.fastest_twin

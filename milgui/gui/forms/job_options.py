@@ -18,7 +18,8 @@ _THREADS = Parameter(
 POSITIVE = Parameter(
     "positive",
     "Positive class",
-    "Of two classes, the one being looked for. Scores are for it; a tied vote goes to the other.",
+    "Of two classes, the one being looked for. Scores are for it; a tied vote goes to the other. "
+    "While none is chosen, the evidence shown is for each bag's predicted class.",
     str,
     None,
 )

@@ -1,14 +1,17 @@
 """The choice of what to classify: one bag, the whole set, a second file, or a given split."""
 
 from dataclasses import replace
+from weakref import WeakSet
 
 import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QButtonGroup, QPushButton, QRadioButton, QWidget
 
 from engine.data.absent import knows_shape
+from engine.data.bags import BagSet
 from engine.data.folds import group_numbers
 from engine.data.stand_in import is_stand_in
+from engine.evaluation.given.sources import ColumnValue
 from engine.evaluation.protocols import (
     FOLDS,
     GROUPED,
@@ -46,7 +49,8 @@ KINDS = {
     GivenSplits: (
         "Given splits",
         "A column or tables say which bags train, validate and test. Validation bags serve tuning, "
-        "calibration and the threshold; test bags serve only the score.",
+        "calibration and the threshold; test bags serve only the score. You can also test on one "
+        "value of a column, such as one site, and train on the rest.",
     ),
 }
 
@@ -59,6 +63,7 @@ class ProtocolForm(QWidget):
         self._session = session
         self.hold_out, self.folds = HeldOutForm(), ParameterForm([FOLDS, REPEATS])
         self.groups = ParameterForm([replace(GROUPED, default=True)])
+        self._split_on_request: WeakSet[BagSet] = WeakSet()  # the user unticked the box for these
         self.forms = (self.hold_out, self.folds, self.groups)
         self.held_out_bag, self.new_file = Line(role="small"), Line(role="small")
         self.choose_button = QPushButton("Choose the file…")
@@ -80,6 +85,7 @@ class ProtocolForm(QWidget):
         vbox(*self.buttons.values(), *details, self.groups, self.split_offer, on=self, gap=4)
         self.buttons[HoldOut].setChecked(True)
         group.buttonToggled.connect(self._refresh)
+        self.groups.changed.connect(self._note_grouping)
         for form in self.forms:
             form.changed.connect(self._refresh)
         self.splits.changed.connect(self._refresh)
@@ -95,6 +101,20 @@ class ProtocolForm(QWidget):
     def grouped(self) -> bool | None:
         """As a protocol takes it: None keeps groups and copies together."""
         return None if self.groups.values()[GROUPED.name] else False
+
+    def grouped_for(self, data: BagSet, protocol: Protocol) -> bool | None:
+        """False only if the user asked for it: runs and models from files may hold it unasked."""
+        chooser: object = protocol
+        if isinstance(protocol, GivenSplits):
+            chooser = next((e for e in protocol.sources if isinstance(e, ColumnValue)), None)
+        is_split = getattr(chooser, GROUPED.name, None) is False
+        return False if is_split and data in self._split_on_request else None
+
+    def restore_grouping(self, *, splits_copies: bool) -> None:
+        """After a project's values are set. Without groups, an unticked box alone is no request."""
+        if not (splits_copies or self._has_groups()):
+            self.groups.set_values({GROUPED.name: True})
+        self._note_grouping()
 
     def protocol(self) -> Protocol:
         if self.kind is HoldOut:
@@ -120,7 +140,9 @@ class ProtocolForm(QWidget):
             self.splits.set_protocol(protocol)
         for form in (self.hold_out, self.folds):
             form.set_values(vars(protocol))
-        self.groups.set_values({GROUPED.name: getattr(protocol, "grouped", None) is not False})
+        source = self._session.source
+        is_split = source is not None and self.grouped_for(source.bags, protocol) is False
+        self.groups.set_values({GROUPED.name: not is_split})
         self.set_kind(type(protocol))
 
     def set_kind(self, kind: type) -> None:
@@ -144,8 +166,12 @@ class ProtocolForm(QWidget):
         self._offer_groups()
 
     def _use_offered_split(self) -> None:
-        self.splits.source.setCurrentIndex(0)
+        self.splits.set_choice(self.splits.offered[0], None)
         self.set_kind(GivenSplits)
+
+    def _note_grouping(self) -> None:
+        if self.grouped is False and self._session.source:
+            self._split_on_request.add(self._session.source.bags)
 
     def _has_groups(self) -> bool:
         return self._session.source is not None and self._session.source.bags.groups is not None
@@ -161,7 +187,10 @@ class ProtocolForm(QWidget):
         self._refresh()
 
     def _refresh(self) -> None:
-        self.groups.setVisible(self._has_groups() and self.kind in (KFold, LeaveOneOut, HoldOut))
+        self.splits.set_grouped(self.grouped)
+        tests_on_value = self.kind is GivenSplits and self.splits.test_on.currentData() is not None
+        # Also without groups, since only a run finds out whether bags are copies.
+        self.groups.setVisible(self.kind in (KFold, LeaveOneOut, HoldOut) or tests_on_value)
         for kind, details in self._details.items():
             for widget in details:
                 widget.setVisible(kind is self.kind)

@@ -3,6 +3,7 @@
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
+from milgui.gui.state.doubts import doubt_lines, doubts_of
 from milgui.gui.state.session import Run, Session
 from milgui.gui.state.wording import (
     counted,
@@ -44,7 +45,8 @@ class HistoryView(Card):
             self.list.clear()
             for run in self._session.history:
                 item, job = QListWidgetItem(_describe(run)), run.result.job
-                item.setToolTip(tooltip(f"{job_title(job)}\n{job_settings(job)}"))
+                lines = [job_title(job), job_settings(job), *doubt_lines([run.result])]
+                item.setToolTip(tooltip("\n".join(lines)))
                 self.list.addItem(item)
         self._mark()
 
@@ -64,6 +66,8 @@ def _describe(run: Run) -> str:
     outcome = counted(len(result.bags), "bag")
     if result.scores:
         remark = " (optimistic)" if run.optimistic else "" if job.is_regression else " right"
+        if doubts_of(result):
+            remark = " (optimistic, in doubt)" if run.optimistic else " (in doubt)"
         outcome = main_score_of(result) + remark
     kind = job_kind(job) + ", race" * bool(run.race)
     if len(result.bags) == 1:

@@ -2,7 +2,7 @@
 
 from engine.evaluation.result import Result
 from engine.evaluation.scores.numbers import NumberScores
-from engine.exports.score_words import is_optimistic
+from engine.exports.score_words import interval_texts, is_optimistic
 from engine.methods.contract.method import Reports
 from .wording import (
     bag_name,
@@ -15,11 +15,14 @@ from .wording import (
     reports,
 )
 
+UNFAMILIAR_BAG = "It is unlike the training bags, so this prediction means little."
+
 
 def answer(result: Result) -> str:
     scores = result.scores
     if len(result.bags) == 1:
-        return _about_one_bag(result)
+        is_unfamiliar = result.unfamiliar is not None and result.unfamiliar[0]
+        return _about_one_bag(result) + (f" {UNFAMILIAR_BAG}" if is_unfamiliar else "")
     if scores is None:
         return f"{counted(len(result.bags), 'bag')} got a prediction. They have no label to check."
     optimistic = " This score is optimistic." * is_optimistic(result)
@@ -39,11 +42,18 @@ def work_saved(result: Result) -> str:
     return f"It took {count(work.distance_calculations)} of {count(work.all_pairs)} distances."
 
 
+def interval_of(result: Result, row: int) -> str:
+    """To follow a predicted number. Empty unless it is a new bag's."""
+    return "" if result.margin is None else f" (90% interval: {interval_texts(result)[row]})"
+
+
 def _about_one_bag(result: Result) -> str:
     answers, known, name = result.answers, result.labels[0], bag_name(result.ids[0])
     if result.job.is_regression:
         label = "" if known is None else f", and its label is {known}"
-        return f"{name} is predicted to be {first_prediction(result)}{label}."
+        return (
+            f"{name} is predicted to be {first_prediction(result)}{interval_of(result, 0)}{label}."
+        )
     text = f"{name} is predicted to be {class_name(answers.predictions[0])}"
     if result.truth[0] == answers.codes[0]:
         text += ", which is correct"

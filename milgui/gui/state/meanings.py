@@ -7,13 +7,22 @@ _AVOIDED = (
     "saved none. More is better. It says nothing about how right the answers are."
 )
 _OPTIMISTIC = "It was picked on the bags that score it, so new bags will score lower."
+WITHIN = (
+    "The score when only bags with the same value in this column, such as one site, are compared. "
+    "If it is far below the overall score, the method may be recognising the column."
+)
 MEANINGS = {
+    "Unfamiliar": "Whether the bag is unlike the training bags. If so, its prediction means "
+    "little, however sure it looks.",
+    "90% interval": "Nine in ten true values lie in their interval, for bags like the training "
+    "bags.",
     "Accuracy": "The share of the tested bags that got their own label. 100% is perfect. It is "
     "only good if it is clearly above the majority baseline.",
     "Balanced accuracy": "The mean, over the classes, of the share of a class’s bags that got "
     "their label. 100% is perfect. With two classes, guessing gives 50% however rare one is.",
     "AUC": "The area under the ROC curve: how often a bag of the class scores higher than one "
-    "outside it. 1 is perfect, and guessing gives 0.5.",
+    "outside it. Only bags that one model scored are compared, unless the folds are too small "
+    "for that. 1 is perfect, and guessing gives 0.5.",
     "Majority baseline": "The accuracy of always predicting the commonest class. A method has "
     "learned something only if it does better.",
     "Sensitivity": "The share of the positive bags that were found. 100% is perfect.",

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
-from engine.data.targets import number_text, positive_class
+from engine.data.targets import number_text, positive_class, positive_is_arbitrary
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import HoldOut, KFold, LeaveOneOut
 from engine.evaluation.result import Result
@@ -94,7 +94,9 @@ def method_name(job: Job) -> str:
         entry = replace(entry, settings=kept)
     if not job.is_regression and job.positive_label is not None:
         classes = list(job.data.class_counts())
-        if len(classes) == 2 and str(job.positive_label) != str(positive_class(classes)):
+        if positive_is_arbitrary(classes) or (
+            len(classes) == 2 and str(job.positive_label) != str(positive_class(classes))
+        ):
             more.append(f"positive {job.positive_label}")
     return entry.titled(*more)
 

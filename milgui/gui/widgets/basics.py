@@ -24,6 +24,7 @@ from .prompts import ReadingDialog, fixed_width_text
 from .theme import Themed, icon
 
 _MOST_LINES, _MOST_LETTERS = 6, 700  # of a notice; a button shows the rest
+_BRIEF_LIMITS = 2, 240
 
 
 def label(text: str = "", role: str = "", *, wrap: bool = False, centred: bool = False) -> QLabel:
@@ -202,8 +203,12 @@ class Notice(QFrame, Themed):
     Lines that are alike are merged, and a long message is cut short.
     """
 
-    def __init__(self, *, closable: bool = False, offer_beside: bool = False) -> None:
+    def __init__(
+        self, *, closable: bool = False, offer_beside: bool = False, brief: bool = False
+    ) -> None:
+        """A `brief` one leaves room for the tables below it."""
         super().__init__()
+        self._limits = _BRIEF_LIMITS if brief else (_MOST_LINES, _MOST_LETTERS)
         self.text = ""  # in full
         self.all_button = small_button("Show all", "Read the whole message", self._show_all)
         self._label = label(wrap=True)
@@ -216,7 +221,7 @@ class Notice(QFrame, Themed):
         self.close_button.clicked.connect(self.clear)
         words = vbox(self._label, gap=6)
         layout = hbox((words, 1), on=self)
-        words.addWidget(self.all_button, 0, Qt.AlignmentFlag.AlignLeft)
+        (layout if brief else words).addWidget(self.all_button, 0, Qt.AlignmentFlag.AlignLeft)
         (layout if offer_beside else words).addWidget(self.offer_button, 0, LEFT)
         layout.setContentsMargins(10, 6, 8, 6)
         layout.addWidget(self.close_button, 0, Qt.AlignmentFlag.AlignTop)
@@ -232,8 +237,9 @@ class Notice(QFrame, Themed):
         self, text: str, tone: str = "info", offer: tuple[str, Callable[[], object]] | None = None
     ) -> None:
         """Tones are info, success, warning and error. `offer` is a button's text and its effect."""
-        shown = "\n".join(merged_warnings(text.split("\n"))[:_MOST_LINES])
-        shown = shown if len(shown) <= _MOST_LETTERS else f"{shown[:_MOST_LETTERS]}…"
+        most_lines, most_letters = self._limits
+        shown = "\n".join(merged_warnings(text.split("\n"))[:most_lines])
+        shown = shown if len(shown) <= most_letters else f"{shown[:most_letters]}…"
         self.text = text
         self._label.setText(shown)
         self.all_button.setVisible(len(shown) < len(text))

@@ -10,8 +10,8 @@ from typing import Any
 from PySide6.QtWidgets import QMenu
 
 from engine.evaluation.job import Job
-from engine.evaluation.protocols import HoldOut
-from engine.evaluation.study.design import StudyData
+from engine.evaluation.protocols import GivenSplits, HoldOut
+from engine.evaluation.study.design import Study, StudyData
 from engine.evaluation.study.entries import Entry
 from engine.methods.registry import families
 from engine.runtime.errors import MilError
@@ -24,6 +24,14 @@ from milgui.gui.widgets.actions import action
 from milgui.gui.widgets.file_dialogs import ask_for_files, ask_for_folder
 from milgui.samples import SAMPLES
 from .changes import StudyChanges
+
+
+def _with_grouping_left_to_data(study: Study) -> Study:
+    """The same cells, but a data set that joins later does not inherit split groups."""
+    if isinstance(study.protocol, GivenSplits) or study.protocol.grouped is not False:
+        return study
+    data = tuple(replace(each, grouped=bool(each.grouped)) for each in study.data)
+    return replace(study, data=data, protocol=replace(study.protocol, grouped=None))
 
 
 class StudyEditing(Controller):
@@ -46,9 +54,8 @@ class StudyEditing(Controller):
 
     def add_run(self, run: Run) -> None:
         job = run.result.job
-        self.add_data(
-            run.source, job.positive_label, job.task, getattr(job.protocol, "grouped", None)
-        )
+        grouped = self._form.protocol.grouped_for(job.data, job.protocol)
+        self.add_data(run.source, job.positive_label, job.task, grouped)
         self.add_entries(Entry.of(job))
 
     def add_data(
@@ -58,13 +65,13 @@ class StudyEditing(Controller):
         task: str | None = None,
         grouped: bool | None = None,
     ) -> None:
-        """By default its groups are kept together, as in the form."""
+        """By default its groups and copies are kept together, as in the form."""
         bags, study = source.bags, self._session.study
         if self._is_editable() and bags not in self._session.study_sources:
-            added = StudyData(bags.name, bags, positive_label, task)
-            if bags.groups is not None:
-                added = replace(added, grouped=grouped is not False)
-            self._changes.add(study.with_data([added]), source)
+            if positive_label is None:
+                positive_label = self._form.positive.remembered_for(bags)
+            added = StudyData(bags.name, bags, positive_label, task, grouped)
+            self._changes.add(_with_grouping_left_to_data(study).with_data([added]), source)
 
     def add_entries(self, *entries: Entry) -> None:
         study = self._session.study

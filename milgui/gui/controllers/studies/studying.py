@@ -80,6 +80,8 @@ class Studying(Controller):
             return GivenSplits(form.splits.protocol().sources)
         before = self._session.study.protocol
         grouped = KFold().grouped if isinstance(before, GivenSplits) else before.grouped
+        if not self._session.study.results:  # no finished cell has to be matched
+            grouped = grouped or None
         if form.kind is LeaveOneOut:
             return LeaveOneOut(grouped)
         form.set_kind(KFold)

@@ -14,6 +14,7 @@ from engine.evaluation.scores.headline import HEADLINE
 from engine.exports.score_words import OPTIMISTIC_MARK, interval_text, main_score
 from engine.runtime.arrays import Ints
 from engine.runtime.errors import MilError
+from milgui.gui.state.doubts import doubt_lines, doubt_mark
 from milgui.gui.state.session import Run, Session
 from milgui.gui.state.wording import (
     count,
@@ -78,7 +79,8 @@ class RunsPage(Page):
             lambda: self.study_requested.emit(self._marked()),
         )
         self._buttons = (self.restore_button, self.study_button, self.remove_button)
-        runs = Card("Runs", self.table, self.footnote, controls=self._buttons)
+        self.doubts = Notice(brief=True)
+        runs = Card("Runs", self.table, self.doubts, self.footnote, controls=self._buttons)
 
         self.first, self.second = chooser("First run"), chooser("Second run")
         self.test, self.verdict = label(role="title", wrap=True), label(wrap=True)
@@ -146,7 +148,8 @@ class RunsPage(Page):
         def interval(name: str, row: int) -> str:
             result = history[row].result
             name = main_score(result.job) if name == "accuracy" else name
-            return f"95% interval: {interval_text(result, name) or 'none'}"
+            ends = interval_text(result, name) or "none"
+            return "\n".join([f"95% interval: {ends}", *doubt_lines([result])])
 
         tips = {title: partial(interval, name) for name, title in HEADLINE.items()}
         rows = [_row(run) for run in history]
@@ -159,6 +162,7 @@ class RunsPage(Page):
         if any(run.optimistic for run in history):
             remark += f" {OPTIMISTIC_MARK}"
         self.footnote.setText(remark)
+        self.doubts.say("\n".join(doubt_lines(run.result for run in history)), "error")
         pairs = combinations(range(len(history)), 2)
         newer, older = next(
             (pair for pair in pairs if _alike(*(history[at].result for at in pair))),
@@ -257,7 +261,7 @@ def _row(run: Run) -> list[str]:
         method_name(job),
         job.data.name,
         job_kind(job),
-        "*" * run.optimistic + with_spread(result),
+        "*" * run.optimistic + doubt_mark(result) + with_spread(result),
         with_spread(result, "auc"),
         distance_count(job, result.work),
         duration(result.seconds),

@@ -10,6 +10,7 @@ from engine.evaluation.result import Result
 from engine.inspection.bag_index import BagIndex
 from engine.inspection.key_instances import instance_name
 from engine.runtime.arrays import Ints
+from milgui.gui.state.answer import UNFAMILIAR_BAG, interval_of
 from milgui.gui.state.wording import bag_name, class_name, count, counted
 from milgui.gui.widgets.plots.drawing import term
 from .state import InspectState
@@ -21,6 +22,20 @@ if TYPE_CHECKING:
 
 def headline(state: InspectState) -> tuple[str, str]:
     """The one sentence above every page, and its tone."""
+    text, tone = _explanation(state)
+    result, bag_index, bag = state.result, state.bag_index, state.bag
+    if result is None or bag_index is None or bag is None or result.unfamiliar is None:
+        return text, tone
+    if result.unfamiliar[_row(result, bag_index, bag)]:
+        return f"{text} {UNFAMILIAR_BAG}", "error" if tone == "error" else "warning"
+    return text, tone
+
+
+def _row(result: Result, bag_index: BagIndex, bag: int) -> int:
+    return int(np.searchsorted(result.bags, bag - bag_index.first_queried))
+
+
+def _explanation(state: InspectState) -> tuple[str, str]:
     result, bag_index, bag = state.result, state.bag_index, state.bag
     if result is None or bag_index is None:
         return "Press Run, then click a bag to see why it got its label.", "info"
@@ -31,7 +46,7 @@ def headline(state: InspectState) -> tuple[str, str]:
             return "This run classified none of the selected bags.", "info"
         return "Click a bag, in the map or in the list, to see why it got its label.", "info"
     if state.decision and result.job.is_regression:
-        return _about_number(bag_index, state.decision), "info"
+        return _about_number(result, bag_index, state.decision), "info"
     if state.near and state.vote:
         text, winner = _about_vote(bag_index, state.near, state.vote), state.vote.winner
     elif state.decision:
@@ -86,9 +101,10 @@ def _about_vote(bag_index: BagIndex, near: Neighbourhood, vote: Vote) -> str:
     return f"{start}, {margin}, from {voters}"
 
 
-def _about_number(bag_index: BagIndex, decision: Decision) -> str:
+def _about_number(result: Result, bag_index: BagIndex, decision: Decision) -> str:
     bag, top = decision.bag, int(decision.instances.argmax())
     text = f"{bag_name(bag_index.ids[bag])} is predicted to be {bag_index.prediction(bag)}"
+    text += interval_of(result, _row(result, bag_index, bag))
     if (voters := decision.support) and voters.are_voters:
         text += f", the mean of {counted(len(voters.bags), 'voter')}"
     label = f" Its label is {bag_index.label(bag)}." if bag_index.codes[bag] >= 0 else ""
@@ -101,7 +117,7 @@ def _about_score(result: Result, bag_index: BagIndex, decision: Decision) -> str
     start = f"{bag_name(bag_index.ids[bag])} is predicted to be "
     start += class_name(bag_index.classes[winner])
     if result.answers.votes is not None:
-        votes = result.answers.votes[np.searchsorted(result.bags, bag - bag_index.first_queried)]
+        votes = result.answers.votes[_row(result, bag_index, bag)]
         return f"{start}, with {count(votes[winner])} of {counted(int(votes.sum()), 'vote')}"
     scored = class_name(bag_index.classes[decision.code])
     return f"{start}, with a score of {term(decision.value)} for {scored}"

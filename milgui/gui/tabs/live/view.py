@@ -10,6 +10,7 @@ from engine.evaluation.job import Job
 from engine.evaluation.protocols import HoldOut
 from engine.methods.contract.method import Method, Reports
 from milgui.gui.state.answer import answer, work_saved
+from milgui.gui.state.doubts import doubts_of
 from milgui.gui.state.wording import COMPILING, job_title, percent
 from milgui.gui.widgets.basics import Line, Notice, Page, action_button, label, set_tone
 from milgui.gui.widgets.layout import hbox
@@ -82,7 +83,9 @@ class LiveView(Page):
         self._set_last(frame)
         if result := frame.result:
             next_step = self._next_steps[isinstance(result.job.protocol, HoldOut)]
-            self.answer.say(f"{answer(result)} {work_saved(result)}".strip(), offer=next_step)
+            doubts = doubts_of(result)
+            lines = [f"{answer(result)} {work_saved(result)}".strip(), *doubts]
+            self.answer.say("\n".join(lines), "error" if doubts else "info", next_step)
         else:
             self.answer.say("The run was stopped, so it has no answer.", "warning")
         self._show_moment(self.slider.maximum())

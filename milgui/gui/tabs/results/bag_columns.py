@@ -3,8 +3,9 @@
 import numpy as np
 
 from engine.evaluation.result import Result
-from engine.exports.score_words import value_name
+from engine.exports.score_words import interval_texts, value_name
 from engine.runtime.arrays import Ints
+from milgui.gui.state.meanings import MEANINGS
 from milgui.gui.widgets.columns import (
     Column,
     group_column,
@@ -30,6 +31,8 @@ def positive_name(result: Result) -> str:
 
 
 def _scored_class(result: Result) -> str:
+    if result.classes.positive_is_arbitrary:
+        return f"“{positive_name(result)}”"
     binary = len(result.classes) == 2
     return f"the positive class, “{positive_name(result)}”" if binary else "the predicted class"
 
@@ -39,10 +42,26 @@ def result_columns(result: Result) -> list[Column]:
         name_column(result.queried, result.bags),
         label_column(result.queried, result.bags),
         prediction_column("Predicted", result, result.bags),
+        *_new_bag_columns(result),
         *(_error_columns if result.job.is_regression else _support_columns)(result),
     ]
     if result.queried.groups is not None:
         columns.append(group_column(result.queried, result.bags))
+    return columns
+
+
+def _new_bag_columns(result: Result) -> list[Column]:
+    columns = []
+    if result.prediction_intervals is not None:
+        title, texts = "90% interval", interval_texts(result)
+        columns.append(
+            Column(title, result.answers.predictions, texts.__getitem__, MEANINGS[title])
+        )
+    if (flags := result.unfamiliar) is not None:
+        words = np.where(flags, "yes", "no")
+        columns.append(
+            value_column("Unfamiliar", words, str, MEANINGS["Unfamiliar"], flagged=flags)
+        )
     return columns
 
 

@@ -31,7 +31,8 @@ class CurvesView(QWidget):
             "Precision-recall curve", "Recall", "Precision", "AP", steps=True
         )
         self.precision_recall.set_help(
-            "AP is the average precision, the area below the steps. 1 is perfect."
+            "AP is the average precision, the area below the steps. 1 is perfect. The bags of all "
+            "folds are pooled."
         )
         self.roc.dragged.connect(self.confusion.show_threshold)
         self.roc.dragged.connect(self.dragged)

@@ -10,7 +10,7 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent
 from engine.evaluation.curves import OperatingPoints, operating_points, roc_curves
 from engine.evaluation.result import Result
 from milgui.gui.widgets.theme import colour
-from .score_views import CurvePlot
+from .score_views import CurvePlot, thinned
 
 _STEPS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Down: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_Up: 1}
 _GRIP = 14  # pixels from the dot within which a press takes hold of it
@@ -30,12 +30,18 @@ class RocPlot(CurvePlot):
         self._moved_to: float | None = None
         self.dot = pg.ScatterPlotItem(size=13)
         self.dot.setZValue(5)
+        self.pooled = pg.PlotCurveItem(antialias=True)  # the path of the dot
+        self.own_point = pg.ScatterPlotItem(size=11, symbol="x", pen=None)
+        self.own_point.setZValue(6)
+        self.item.addItem(self.pooled)
+        self.item.addItem(self.own_point)
         self.set_limits(-0.045, 1.045, -0.035, 1.035)  # room for the dot in a corner
         self.item.getViewBox().addItem(self.dot)
         self.set_help(
-            "Each point is one threshold on the score. AUC is the area under this curve: 1 is "
-            "perfect, and guessing gives 0.5. Drag the dot, or press the arrow keys, to try "
-            "another threshold."
+            "AUC is the area under the thick curve: 1 is perfect, and guessing gives 0.5. Like the "
+            "AUC, that curve is averaged over the folds. The thin line pools the folds: each of "
+            "its points is one threshold for all bags. Drag the dot along it, or press the arrow "
+            "keys, to try another threshold."
         )
         self.canvas.viewport().installEventFilter(self)
         self.canvas.installEventFilter(self)
@@ -47,11 +53,23 @@ class RocPlot(CurvePlot):
         self.dot.setVisible(self._points is not None)
         policy = Qt.FocusPolicy.StrongFocus if self._points else Qt.FocusPolicy.NoFocus
         self.canvas.setFocusPolicy(policy)
-        self.draw(curves, (0, 1), [("●", "orange", "Threshold: drag it")] * bool(self._points))
+        self.pooled.setData([], [])
+        self.own_point.setData([], [])
+        legend = []
         if self._points and result.class_scores:
+            x, y, _ = self._points
+            self.pooled.setData(*thinned(x, y))
+            legend = [("──", "orange", "Folds pooled"), ("●", "orange", "Threshold: drag it")]
             positive, confusion = result.classes.positive, result.class_scores.confusion
             rates = confusion[:, positive] / confusion.sum(axis=1)
-            self._place(rates[1 - positive], rates[positive])
+            own = rates[1 - positive], rates[positive]
+            nearest = self._nearest(*own)
+            self._place(x[nearest], y[nearest])
+            if not np.allclose(own, self._at):  # as when each fold has its own threshold
+                self.own_point.setData([own[0]], [own[1]], brush=colour("text"))
+                legend.append(("✕", "text", "This run"))
+        self.draw(curves, (0, 1), legend)
+        self.pooled.setPen(pg.mkPen(colour("orange"), width=1.2 * self.devicePixelRatioF()))
         self.dot.setBrush(colour("orange"))
         self.dot.setPen(pg.mkPen(colour("card"), width=1.5))
 

@@ -91,7 +91,7 @@ class CurvePlot(Plot):
         self.restyle()
 
     def _corners(self, curve: Curve) -> Floats:
-        x, y = _thinned(curve.x, curve.y)
+        x, y = thinned(curve.x, curve.y)
         if self._steps:  # each precision holds back to the recall before it
             order = slice(None, None, -1 if x[0] > x[-1] else 1)
             x, y = np.repeat(x[order], 2)[:-1], np.repeat(y[order], 2)[1:]
@@ -107,7 +107,7 @@ class CurvePlot(Plot):
             line.setPen(pg.mkPen(shade, width=2.4 * scale if few else 1))
 
 
-def _thinned(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+def thinned(x: Floats, y: Floats) -> tuple[Floats, Floats]:
     """Leaves out the points that lie within a fraction of a pixel of the one before."""
     cells = np.floor(np.column_stack([x, y]) * _RESOLUTION)
     kept = np.r_[True, (cells[1:] != cells[:-1]).any(axis=1)]

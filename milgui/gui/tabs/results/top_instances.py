@@ -56,6 +56,7 @@ class TopInstances(QCheckBox):
             self.setChecked(False)
 
     def _show(self, found: dict[str, Array]) -> None:
+        classes = found.pop("score_for", None)
         self.columns = [
             value_column("Top instance", _sortable(found.pop("instance")), str, _MEANING),
             value_column("Its score", found.pop("score"), term),
@@ -65,6 +66,9 @@ class TopInstances(QCheckBox):
                 if name not in ("position", "instance_label")
             ),
         ]
+        if classes is not None:
+            meaning = "The class that the top instance speaks for: the bag’s predicted one"
+            self.columns.insert(2, value_column("For", _sortable(classes), str, meaning))
         self.changed.emit()
 
     def _fail(self, error: BaseException) -> None:

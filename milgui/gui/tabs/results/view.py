@@ -10,16 +10,19 @@ from engine.evaluation.protocols import HoldOut
 from engine.evaluation.result import Result
 from engine.evaluation.score_warnings import at_threshold, suggests_auto
 from engine.evaluation.scores.numbers import NumberScores
+from engine.exports.breakdowns import within_scores
 from engine.exports.results import OVERALL
 from engine.exports.score_words import (
     coverage,
     headlines,
     interval_text,
+    positive_text,
     threshold_text,
 )
 from engine.runtime.arrays import Bools
+from milgui.gui.forms.importing.advice import without_flags
 from milgui.gui.state.answer import answer
-from milgui.gui.state.meanings import MEANINGS
+from milgui.gui.state.meanings import MEANINGS, WITHIN
 from milgui.gui.state.session import Session
 from milgui.gui.state.wording import (
     count,
@@ -35,6 +38,7 @@ from milgui.gui.widgets.basics import Card, Line, Notice, Page, Tile, action_but
 from milgui.gui.widgets.layout import GAP, SPACE, hbox, vbox
 from milgui.gui.widgets.tables import BagTable, TextTable
 from .bag_columns import footnote, positive_name, result_columns
+from .breakdown_view import BreakdownView
 from .confusion_view import ConfusionView
 from .curves_view import CurvesView, ReliabilityView
 from .number_views import NumberTiles, PredictedPlot
@@ -68,7 +72,10 @@ class ResultsView(Page):
         self.more_scores.setToolTip(
             tooltip("\n".join(f"{each}: {MEANINGS[each]}" for each in others))
         )
-        self.summary, self.warnings = Notice(offer_beside=True), Notice(offer_beside=True)
+        self.within, self.within_interval = Tile(), Line(role="small")
+        self.within.body.insertWidget(2, self.within_interval)
+        self.summary, self.doubts = Notice(offer_beside=True), Notice(brief=True)
+        self.warnings = Notice(offer_beside=True, brief=True)
         self.confusion = ConfusionView(session)
         self.table = BagTable(session, "Classified bags")
         self.table.when_empty = "No bag was predicted wrongly."
@@ -84,7 +91,7 @@ class ResultsView(Page):
         self._splitter.addWidget(bags)
         self._splitter.addWidget(self.confusion)
         self.classes, self.curves = ClassScores(), CurvesView(session)
-        self.reliability = ReliabilityView()
+        self.reliability, self.breakdown = ReliabilityView(), BreakdownView()
         self.curves.dragged.connect(lambda: self._mark(optimistic=True))
         self.curves.dropped.connect(self._use_threshold)
         self.choices = TextTable("Tuned settings")
@@ -97,12 +104,15 @@ class ResultsView(Page):
         self.pages.addTab(self.curves, "Curves")
         self.pages.addTab(self._choices_card, "Tuned settings")
         self.pages.addTab(self.reliability, "Reliability")
+        self.pages.addTab(self.breakdown, "Breakdown")
         self.pages.currentChanged.connect(self._show_page)
         self._class_tiles, self.numbers = QWidget(), NumberTiles()
         tiles = tile_row(self.accuracy, self.balanced, self.auc, self.baseline, self.classified)
         vbox(tiles, on=self._class_tiles)
         self.predicted: PredictedPlot | None = None  # made on first use, since plots slow the start
-        self.add(self.heading, self.settings, self.summary, self._class_tiles, self.numbers)
+        self._within_row = tile_row(self.within)
+        headline = hbox((self._class_tiles, 4), (self.numbers, 4), (self._within_row, 1))
+        self.add(self.heading, self.settings, self.summary, headline, self.doubts)
         self.add(self.more_scores, self.warnings, (self.pages, 1))
         session.run_changed.connect(self._refresh)
 
@@ -115,14 +125,16 @@ class ResultsView(Page):
         self.heading.setText(f"Run {run.number}: {job_title(result.job)}")
         self.settings.setText(job_settings(result.job))
         self.settings.setVisible(bool(self.settings.text()))
-        warnings, blend = "\n".join(result.warnings), result.blend
-        self.warnings.say(warnings, "warning", self._run_auto if suggests_auto(result) else None)
+        self._show_warnings(result)
+        blend = result.blend
         about_one = answer(result) if len(result.bags) == 1 else ""
         next_step = self._test_all if isinstance(result.job.protocol, HoldOut) else None
         self.summary.say(f"{about_one} {blend.sentence if blend else ''}".strip(), offer=next_step)
         self._show_scores(result, run.optimistic)
         scored = result.class_scores is not None and len(result.bags) > 1
-        wanted = (True, scored, scored, any(result.chosen), scored)
+        self._show_within(result)
+        has_breakdown = len(result.bags) > 1 and bool(result.by or result.group_scores)
+        wanted = (True, scored, scored, any(result.chosen), scored, has_breakdown)
         if not wanted[self.pages.currentIndex()]:
             self.pages.setCurrentIndex(0)
         for place, shown in enumerate(wanted):
@@ -138,6 +150,22 @@ class ResultsView(Page):
         self.score_note.setText(footnote(result))
         self.only_errors.setVisible(result.class_scores is not None)
         self._filter()
+
+    def _show_warnings(self, result: Result) -> None:
+        doubts = result.doubts
+        self.doubts.say("\n".join(map(without_flags, doubts)), "error")
+        others = "\n".join(without_flags(each) for each in result.warnings if each not in doubts)
+        self.warnings.say(others, "warning", self._run_auto if suggests_auto(result) else None)
+
+    def _show_within(self, result: Result) -> None:
+        """The first has a tile. Any others are in the line below the tiles."""
+        found = within_scores(result) if len(result.bags) > 1 else []
+        self._within_row.setVisible(bool(found))
+        for title, value, interval in found[:1]:
+            self.within.set(value, "like against like", title)
+            self.within.explain(WITHIN)
+            self.within_interval.setText(f"95%: {interval}")
+            self.within_interval.setVisible(bool(interval))
 
     def _show_predicted(self, result: Result) -> None:
         wanted = isinstance(result.scores, NumberScores)
@@ -174,6 +202,8 @@ class ResultsView(Page):
         self.balanced.set(percent(scores.balanced_accuracy), "mean over the classes")
         if scores.auc is None:
             self.auc.set("–", "only one class was tested")
+        elif result.classes.positive_is_arbitrary:
+            self.auc.set(f"{scores.auc:.3f}", "the same for either class")
         elif len(result.classes) == 2:
             self.auc.set(f"{scores.auc:.3f}", f"positive class: {positive_name(result)}")
         else:
@@ -205,6 +235,8 @@ class ResultsView(Page):
             self.classes.show_result(run.result)
         elif page is self.curves:
             self.curves.show_result(run.result)
+        elif page is self.breakdown:
+            self.breakdown.show_result(run.result)
         elif page is self.reliability:
             self.reliability.show_result(run.result)
         elif page is self._choices_card and run.result.chosen:
@@ -225,6 +257,12 @@ def _more_scores(result: Result, optimistic: bool) -> str:
         if each.interval and each.name not in OVERALL and not result.job.is_regression
     ]
     parts += [f"Threshold {text}" for text in [threshold_text(result)] if text]
+    if result.classes.positive_is_arbitrary and result.job.threshold is not None:
+        parts.append(f"Positive class: {positive_text(result)}")
+    parts += [
+        f"{title} {value} ({interval})" if interval else f"{title} {value}"
+        for title, value, interval in within_scores(result)[1:]
+    ]
     mark = "Optimistic: " * (optimistic and bool(parts))
     if optimistic and result.job.is_regression:
         mark = "These scores are optimistic."

@@ -12,7 +12,8 @@ from engine.evaluation.study.design import TIME_LIMIT, Cell
 from engine.evaluation.study.standings import MEASURES, Standings, scores_in, standings
 from engine.exports.score_words import interval_text
 from engine.exports.study.diagram import READING, Diagram, rank_diagram
-from engine.exports.study.table import StudyTable, study_table
+from engine.exports.study.table import DOUBT_MARK, StudyTable, study_table
+from milgui.gui.forms.importing.advice import without_flags
 from milgui.gui.forms.parameter_form import ParameterForm
 from milgui.gui.state.background import Runner
 from milgui.gui.state.errors import explain
@@ -66,7 +67,8 @@ class StudyView(Page):
         self.table, self.legend = TextTable("Methods by data sets"), note()
         self.table.narrowest_words = 220  # a title's settings tell the rows apart
         self.table.when_empty = "Add a method."
-        self.table_card = Card("", (self.table, 1), self.legend)
+        self.doubts = Notice(brief=True)
+        self.table_card = Card("", (self.table, 1), self.doubts, self.legend)
         self.findings, self.canvas, self.reading = label(wrap=True), RankCanvas(), note(READING)
         ranks = Card("Do the methods differ over all the data sets?", self.findings)
         ranks.add((self.canvas, 100), self.reading, SPACE)
@@ -147,7 +149,10 @@ class StudyView(Page):
         hints = ["Click a cell to open its run."] * bool(study.results)
         if len(study.cells) < max(1, len(study.data) * len(study.entries)) and not self._running:
             hints.append(_HOW_TO_RUN)
-        self.legend.setText(" ".join([*hints, *shown.legend, *shown.findings[:1]]))
+        doubts = [line for line in shown.legend if line.startswith(DOUBT_MARK)]
+        self.doubts.say("\n".join(doubts), "error")
+        legend = [line for line in shown.legend if line not in doubts]
+        self.legend.setText(" ".join([*hints, *legend, *shown.findings[:1]]))
         self.findings.setText("\n".join(shown.findings) or "The ranks show once the study has run.")
         self.canvas.show_diagram(diagram)
         self.reading.setVisible(diagram is not None)
@@ -172,7 +177,8 @@ class StudyView(Page):
             lines.append(
                 f"Against {found.baseline.title}: corrected p = {duel.corrected_p_value:.3g}"
             )
-        return "\n".join([*lines, *cell.result.warnings[:3]])
+        warnings = dict.fromkeys([*cell.result.doubts, *cell.result.warnings[:3]])
+        return "\n".join([*lines, *map(without_flags, warnings)])
 
     def _open(self, index: QModelIndex) -> None:
         cell = self._cell(index.row(), index.column())

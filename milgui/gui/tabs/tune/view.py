@@ -12,6 +12,8 @@ from engine.evaluation.job import Job
 from engine.evaluation.scores.headline import HEADLINE
 from engine.evaluation.tuning.grid import OPTIMISTIC, Grid
 from engine.exports.score_words import main_score
+from engine.runtime.notices import doubts_among
+from milgui.gui.state.doubts import doubt_mark, doubts_of
 from milgui.gui.state.session import Session
 from milgui.gui.state.wording import (
     counted,
@@ -26,6 +28,7 @@ from milgui.gui.widgets.layout import hbox, side_by_side, vbox
 from milgui.gui.widgets.plots.heat_map import HeatMap
 
 Index = tuple[int, ...]  # a place in a grid
+_SPLIT = "“Keep groups together” was off in this search. That can flatter the scores."
 
 
 class GridMaps(QWidget):
@@ -145,6 +148,8 @@ class TuneView(Page):
         self.nested, self.caution = Tile("Nested cross-validation"), Notice()
         top = hbox((self.heading, 1), action_button(search, "", "Search again"), self.nested_button)
         self.add(top, self.summary, tile_row(self.best, self.cell, self.nested), self.caution)
+        self.doubts = Notice(brief=True)
+        self.add(self.doubts)
         self.caution.say(OPTIMISTIC, "warning")
         for signal in (session.grids_changed, session.source_changed, session.history_changed):
             signal.connect(self._refresh)
@@ -155,6 +160,7 @@ class TuneView(Page):
         if grid is None:
             return
         self._show_nested(job := grid.job)
+        self._show_doubts(job)
         if self.grid_maps:
             if self.grid_maps.grid is grid:
                 return
@@ -176,11 +182,25 @@ class TuneView(Page):
         words = (setting_words(method, *each, named=True) for each in settings.items())
         tile.set(main_figure(grid.job, float(grid.accuracy[index])), ", ".join(words))
 
+    def _show_doubts(self, searched: Job) -> None:
+        """A grid keeps no warnings, but those of its data, and of runs like it, hold for it too."""
+        doubts = [each.fact for each in doubts_among(searched.data.warnings)]
+        for run in self._session.history:
+            job = run.result.job
+            is_nested = job.tune and job.method == searched.method
+            if job.data is searched.data and (is_nested or job.protocol == searched.protocol):
+                doubts += doubts_of(run.result)
+        has_groups = searched.data.groups is not None
+        if has_groups and getattr(searched.protocol, "grouped", None) is False:
+            doubts.append(_SPLIT)
+        self.doubts.say("\n".join(dict.fromkeys(doubts)), "error")
+
     def _show_nested(self, searched: Job) -> None:
         for run in self._session.history:
             job, scores = run.result.job, run.result.scores
             if job.tune and scores and (job.data, job.method) == (searched.data, searched.method):
-                self.nested.set(main_score_of(run.result), f"run {run.number}, {job_kind(job)}")
+                figure = doubt_mark(run.result) + main_score_of(run.result)
+                self.nested.set(figure, f"run {run.number}, {job_kind(job)}")
                 return
         self.nested.set("–", "not run yet")
 

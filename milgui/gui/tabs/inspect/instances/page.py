@@ -98,10 +98,14 @@ class KeysPage(QWidget):
             return
         wants_all = self.all_bags.isChecked()
         scored_for, self.canvas.roles = "the predicted class", ("red", "grey")
-        if len(bag_index.classes) == 2:
-            positive = result.classes.positive
-            scored_for = class_name(bag_index.scored_for(positive))
-            self.canvas.roles = hue(positive), hue(1 - positive)
+        code = result.classes.positive if result.classes.has_known_positive else None
+        if code is not None:
+            scored_for = class_name(bag_index.scored_for(code))
+        elif bag is not None and not wants_all:
+            code = int(bag_index.predicted[bag])
+            scored_for = f"{class_name(bag_index.classes[code])}, the predicted class"
+        if code is not None and len(bag_index.classes) == 2:
+            self.canvas.roles = hue(code), hue(1 - code)
         above, below = self.heat_map.roles = self.canvas.roles
         self.legend.set([("■", above, f"For {scored_for}"), ("■", below, "Against")])
         rule = result.job.estimator().instance_rule.sentence
@@ -181,6 +185,9 @@ class KeysPage(QWidget):
         ]
         if not one:
             columns.insert(0, Column("Bag", keys.bags, lambda row: str(data.ids[keys.bags[row]])))
+        if not one and (result := self._state.result) and not result.classes.has_known_positive:
+            meaning = "The class that the score speaks for: the bag’s predicted one"
+            columns.append(value_column("For", keys.labels, str, meaning, names_a_class=True))
         if tiled:
             self.heat_map.setAccessibleName(f"Heat map of {data.ids[keys.bags[0]]}")
         if data.coordinates is not None:

@@ -9,6 +9,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QImage, QPainter, QPen, QPixmap
 
+from engine.data.bag_facts import Categories
 from engine.inspection.bag_index import BagIndex
 from engine.runtime.arrays import Bools, Floats, Ints, offsets_of
 from milgui.gui.widgets.plots.drawing import (
@@ -42,6 +43,7 @@ class MapCanvas(Canvas):
         self.selected: Ints = np.empty(0, np.int64)
         self.arrows: Sequence[tuple[int, int, bool]] = ()  # from, to, and whether from a citer
         self.shows_instances = False
+        self.colouring: Categories | None = None  # in place of the labels
         self.hovered: int | None = None
         self._centre, self._span = np.zeros(2), np.ones(2)
         self.band: QRectF | None = None  # being dragged out
@@ -51,6 +53,17 @@ class MapCanvas(Canvas):
     @property
     def area(self) -> QRectF:
         return self.plot_area()
+
+    def colour_by(self, colouring: Categories | None) -> None:
+        self.colouring, self._kept = colouring, None
+        self.update()
+
+    def _marks(self, bag_index: BagIndex) -> tuple[Ints, Bools]:
+        """Per bag: the code of its colour and shape, and whether it is hollow."""
+        if self.colouring:
+            return self.colouring.codes, np.zeros(len(bag_index.ids), bool)
+        hollow = bag_index.codes < 0
+        return np.where(hollow, bag_index.predicted, bag_index.codes), hollow
 
     def fit(self) -> None:
         if self.projection:
@@ -127,7 +140,7 @@ class MapCanvas(Canvas):
             with QPainter(layer) as painter:
                 if self.shows_instances:
                     step = _thinning(projection)
-                    codes = np.repeat(bag_index.codes, bag_index.sizes)[::step]
+                    codes = np.repeat((self.colouring or bag_index).codes, bag_index.sizes)[::step]
                     self._draw_dots(
                         painter, self.pixels(projection.instances[::step]), codes, 130, 2
                     )
@@ -152,14 +165,13 @@ class MapCanvas(Canvas):
     def _draw_bags(
         self, painter: QPainter, points: Floats, bag_index: BagIndex, radius: float
     ) -> None:
-        seen, hollow = within(points, self.area), bag_index.codes < 0
-        codes = np.where(hollow, bag_index.predicted, bag_index.codes)
+        seen, (codes, hollow) = within(points, self.area), self._marks(bag_index)
         if seen.sum() > _MOST_MARKS:
             self._draw_dots(painter, points, codes, 255, 3)
             return
         strong = np.arange(len(points)) >= bag_index.first_queried
         # Faint bags first, and wrong ones on top.
-        shape = (2, 2, 2, len(bag_index.classes) + 1)
+        shape = (2, 2, 2, int(codes.max()) + 2)
         looks = np.ravel_multi_index((strong, bag_index.wrong, hollow, codes + 1), shape)[seen]
         corners = np.rint(points[seen] - SPRITE_SIZE / 2).astype(int)
         ratio, theme = self.devicePixelRatioF(), colour("card").name()
@@ -184,10 +196,10 @@ class MapCanvas(Canvas):
         involved = np.union1d(self.selected, [end for arrow in self.arrows for end in arrow[:2]])
         if radius < _RADIUS and 0 < len(involved) <= _MOST_RINGS:  # or they are lost in the crowd
             painter.fillRect(self.area, colour("card", 160))
+            codes, hollow = self._marks(bag_index)
             for bag in involved.astype(int).tolist():
-                at, hollow = QPointF(*points[bag]), bool(bag_index.codes[bag] < 0)
-                code = int((bag_index.predicted if hollow else bag_index.codes)[bag])
-                draw_mark(painter, at, _RADIUS, code, hollow)
+                at = QPointF(*points[bag])
+                draw_mark(painter, at, _RADIUS, int(codes[bag]), bool(hollow[bag]))
         for start, end, dashed in self.arrows[:_MOST_ARROWS]:
             ends = np.clip(points[[start, end]], -1e5, 1e5).tolist()
             draw_arrow(painter, QPointF(*ends[0]), QPointF(*ends[1]), radius + 4, dashed=dashed)

@@ -106,6 +106,8 @@ class InteractiveMap(MapCanvas):
             lines.append(f"Label: {bag_index.label(bag)}")
             if bag_index.predicted[bag] >= 0:
                 lines.append(f"Predicted: {bag_index.prediction(bag)}")
+            if self.colouring:
+                lines.append(f"Colour: {self.colouring.names[self.colouring.codes[bag]]}")
         point_out(self, at, "\n".join(lines))
         self.update()
 

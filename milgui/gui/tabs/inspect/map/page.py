@@ -5,12 +5,14 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import numpy as np
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QCheckBox
 
+from engine.data.bag_facts import Categories
 from engine.inspection.bag_index import BagIndex
-from engine.runtime.arrays import Ints
+from engine.runtime.arrays import Array, Ints
 from milgui.gui.state.session import Session
-from milgui.gui.widgets.basics import Card, Line, small_button
+from milgui.gui.widgets.basics import Card, Line, chooser, small_button
 from milgui.gui.widgets.plots.drawing import Legend, glyph, hue
 from .interactive_map import InteractiveMap
 
@@ -28,12 +30,18 @@ class MapPage(Card):
         self.canvas, self.legend = InteractiveMap(), Legend()
         self.instances = QCheckBox("Instances")
         self.instances.setToolTip("Show every instance, in the colour of its bag")
+        self._facts: dict[str, Array] = {}
+        self.colour = chooser("Colour by", letters=14)
+        self.colour.setToolTip(
+            "Colour the bags by their label, their group or a column such as site"
+        )
+        self.colour.currentIndexChanged.connect(self._colour)
         self.fit_button = small_button("Fit", "Undo zooming and panning", self.canvas.fit)
         self.add(
             self.legend,
             (self.canvas, 1),
             Line(_HINT, "small"),
-            controls=[self.instances, self.fit_button],
+            controls=[self.colour, self.instances, self.fit_button],
         )
         self.instances.toggled.connect(self._show_instances)
         self.canvas.picked.connect(self._select)
@@ -45,6 +53,7 @@ class MapPage(Card):
         if before is None or before.data is not bag_index.data or before.new is not bag_index.new:
             canvas.projection = None
         canvas.bag_index, canvas.hovered = bag_index, None
+        self._offer_colours(bag_index)
         self.show_voters(-1, [], [])
         self._follow()
 
@@ -59,13 +68,32 @@ class MapPage(Card):
         if bag_index := self.canvas.bag_index:
             self._name_marks(bag_index)
 
+    def _offer_colours(self, bag_index: BagIndex) -> None:
+        self._facts, chosen = bag_index.facts(), self.colour.currentData()
+        with QSignalBlocker(self.colour):
+            self.colour.clear()
+            self.colour.addItem("Colour by label", None)
+            for name in self._facts:
+                self.colour.addItem(f"Colour by {name}", name)
+            self.colour.setCurrentIndex(max(0, self.colour.findData(chosen)))
+        self.colour.setVisible(bool(self._facts))
+        self._colour()
+
+    def _colour(self) -> None:
+        name = self.colour.currentData()
+        self.canvas.colour_by(None if name is None else Categories.of(self._facts[name]))
+        if bag_index := self.canvas.bag_index:
+            self._name_marks(bag_index)
+
     def _name_marks(self, bag_index: BagIndex) -> None:
         shows_own = self.canvas.shows_instances and len(self.canvas.selected)
-        named = bag_index.classes[:_MOST_CLASSES_NAMED]
+        colouring = self.canvas.colouring
+        names, kind = (colouring.names, "values") if colouring else (bag_index.classes, "classes")
+        named = names[:_MOST_CLASSES_NAMED]
         entries = [(glyph(code), hue(code), name) for code, name in enumerate(named)]
         for applies, *entry in (
-            (len(named) < len(bag_index.classes), "…", "muted", "more classes repeat these marks"),
-            ((bag_index.codes < 0).any(), "○", "muted", "No label"),
+            (len(named) < len(names), "…", "muted", f"more {kind} repeat these marks"),
+            (not colouring and (bag_index.codes < 0).any(), "○", "muted", "No label"),
             (bag_index.first_queried > 0, "●", "disabled", "Faint: training bags"),
             (bag_index.wrong.any(), "✕", "text", "Predicted wrongly"),
             (shows_own, "▪", "text", "Selected bags’ instances"),
