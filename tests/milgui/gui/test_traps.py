@@ -188,6 +188,12 @@ def test_a_positive_class_is_asked_for_and_remembered(user, window, open_table, 
     open_table(slides_of_two_kinds())
     user.configure("falcon+", KFold, folds=3)
     assert user.run().job.positive_label is None
+    user.show_tab(view := window.inspect_view)
+    user.click(view.buttons["Key instances"])
+    for bag in (0, 1):
+        window.session.select([bag])
+        wanted = f"for {window.session.run.result.answers.predictions[bag]}, the predicted class."
+        user.qtbot.waitUntil(lambda wanted=wanted: view.keys.meaning.text().endswith(wanted))
     positive = window.form.positive
     user.choose(window.form.decisions.kind.controls["threshold"], "sensitivity")
     assert "Is that 'MSI' or 'MSS'?" in positive.problem.text

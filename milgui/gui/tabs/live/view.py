@@ -84,7 +84,9 @@ class LiveView(Page):
         if result := frame.result:
             next_step = self._next_steps[isinstance(result.job.protocol, HoldOut)]
             doubts = doubts_of(result)
-            lines = [f"{answer(result)} {work_saved(result)}".strip(), *doubts]
+            lines = [f"{answer(result)} {work_saved(result)}".strip(), *doubts[:1]]
+            if doubts[1:]:
+                lines[-1] += f" Results lists all {len(doubts)} doubts."
             self.answer.say("\n".join(lines), "error" if doubts else "info", next_step)
         else:
             self.answer.say("The run was stopped, so it has no answer.", "warning")

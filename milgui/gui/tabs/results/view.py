@@ -111,7 +111,7 @@ class ResultsView(Page):
         vbox(tiles, on=self._class_tiles)
         self.predicted: PredictedPlot | None = None  # made on first use, since plots slow the start
         self._within_row = tile_row(self.within)
-        headline = hbox((self._class_tiles, 4), (self.numbers, 4), (self._within_row, 1))
+        headline = hbox((self._class_tiles, 3), (self.numbers, 4), (self._within_row, 1))
         self.add(self.heading, self.settings, self.summary, headline, self.doubts)
         self.add(self.more_scores, self.warnings, (self.pages, 1))
         session.run_changed.connect(self._refresh)
@@ -161,6 +161,8 @@ class ResultsView(Page):
         """The first has a tile. Any others are in the line below the tiles."""
         found = within_scores(result) if len(result.bags) > 1 else []
         self._within_row.setVisible(bool(found))
+        if found:  # a fifth tile would cut the intervals short
+            self.baseline.hide()
         for title, value, interval in found[:1]:
             self.within.set(value, "like against like", title)
             self.within.explain(WITHIN)
@@ -257,11 +259,14 @@ def _more_scores(result: Result, optimistic: bool) -> str:
         if each.interval and each.name not in OVERALL and not result.job.is_regression
     ]
     parts += [f"Threshold {text}" for text in [threshold_text(result)] if text]
-    if result.classes.positive_is_arbitrary and result.job.threshold is not None:
+    if result.classes.positive_is_arbitrary and parts:
         parts.append(f"Positive class: {positive_text(result)}")
+    within = within_scores(result)
+    if within and result.class_scores:  # whose tile takes the place of the baseline's
+        parts.append(f"Majority baseline {percent(result.class_scores.baseline)}")
     parts += [
         f"{title} {value} ({interval})" if interval else f"{title} {value}"
-        for title, value, interval in within_scores(result)[1:]
+        for title, value, interval in within[1:]
     ]
     mark = "Optimistic: " * (optimistic and bool(parts))
     if optimistic and result.job.is_regression:

@@ -71,7 +71,7 @@ def test_dragging_the_threshold_updates_the_matrix_and_is_optimistic(user, windo
     moved = drag_to(0, 0.2)
     assert moved.scores.specificity > fair.scores.specificity
     assert [run.result for run in session.history] == [moved, fair]
-    assert PICKED_ON_TEST_BAGS in musk.warnings.text
+    assert PICKED_ON_TEST_BAGS in musk.doubts.text
     qtbot.keyClick(roc.canvas, Qt.Key.Key_Right)
     assert session.run.result.scores.confusion[:, 0].sum() == moved.scores.confusion[:, 0].sum() + 1
     assert user.run().warnings == fair.warnings

@@ -155,7 +155,7 @@ def test_groups_and_the_positive_class_are_in_sight(user, window, molecules):
     assert window.data_view.tiles["Bags"].remark.text() == "in 12 groups, all labelled"
     positive = window.form.positive.controls["positive"]
     assert positive.isVisible()
-    assert positive.currentText() == "inactive"
+    assert positive.currentText() == "Not chosen"
     result = user.run()
     column = window.results_view.table.rows.columns[-1]
     assert [column.text(row) for row in range(36)] == [f"ring {bag // 3}" for bag in result.bags]

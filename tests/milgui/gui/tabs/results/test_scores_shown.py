@@ -6,20 +6,18 @@ from milgui.gui.tabs.live.general_panel import GeneralPanel
 from tests.milgui.gui.user import row_texts
 
 
-def test_groups_are_offered_only_if_the_data_has_them_and_then_stay_in_one_fold(
-    user, window, molecules
-):
+def test_groups_stay_in_one_fold_unless_that_is_unticked_for_the_open_data(user, window, molecules):
     groups = window.form.protocol.groups
     assert groups.isVisible()
     result = user.run()
     scaffolds = result.queried.groups
     assert all(len(set(result.folds[0][scaffolds == each])) == 1 for each in scaffolds)
     user.click(groups.controls["grouped"])
-    assert user.run().job.protocol == KFold(3)
-    assert "group" in window.results_view.warnings.text
+    assert user.run().job.protocol == KFold(3, grouped=False)
+    assert "Groups that" in window.results_view.doubts.text
     window.opening.open_sample("musk1")
     user.wait()
-    assert not groups.isVisible()
+    assert groups.controls["grouped"].isChecked()
 
 
 def test_spread_baseline_classes_and_curves_are_scikit_learns(user, window, molecules):
@@ -40,12 +38,17 @@ def test_spread_baseline_classes_and_curves_are_scikit_learns(user, window, mole
         assert shown == [name, "18", *(f"{mean:.1%}" for mean in means)]
     user.show_page(view.curves)
     positive, scores = result.classes.positive, result.answers.scores
-    for plot, area in (
-        (view.curves.roc, metrics.roc_auc_score),
-        (view.curves.precision_recall, metrics.average_precision_score),
+    is_positive, scores = truth == positive, scores[:, positive]
+    folds = [result.folds[0] == fold for fold in range(3)]
+    aucs = [metrics.roc_auc_score(is_positive[each], scores[each]) for each in folds]
+    pairs = [is_positive[each].sum() * (~is_positive[each]).sum() for each in folds]
+    pooled = metrics.roc_auc_score(is_positive, result.answers.probabilities[:, positive])
+    assert np.isclose(metrics.auc(*view.curves.roc.pooled.getData()), pooled)
+    for plot, expected in (
+        (view.curves.roc, np.average(aucs, weights=pairs)),
+        (view.curves.precision_recall, metrics.average_precision_score(is_positive, scores)),
     ):
         x, y = plot.item.listDataItems()[-1].getData()
-        expected = area(truth == positive, scores[:, positive])
         assert np.isclose(metrics.auc(x, y), expected)
         assert f"{expected:.3f}" in plot.legend.text()
 
