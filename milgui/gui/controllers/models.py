@@ -119,7 +119,7 @@ class Models(Controller):
             self._notice.say(str(error), "error")
             return
         self.classifying.emit()
-        self._running.start(job, work=lambda _, monitor: model.classify(new, monitor))
+        self._running.start(job, work=lambda _, monitor: model.classify(new, monitor, by=job.by))
 
     def _choose_where(self) -> None:
         try:

@@ -80,7 +80,7 @@ def test_no_content_sets_the_size_of_the_window(user, window):
     notes = tuple(f"Note {'abcdefghij'[n % 10] * (n + 1)}" for n in range(153))
     window.session.open(Source(replace(bags, warnings=notes)))
     user.configure("falcon+", LeaveOneOut, scaling="zscore")
-    assert "held-out group, so leave-one-out trains anew 30 times" in window.form.caution.text
+    assert "held-out group, so leave-one-out trains anew up to 30 times" in window.form.caution.text
     user.configure(scaling="none")
     assert user.run()
     window.notice.say("\n".join(notes), "warning")

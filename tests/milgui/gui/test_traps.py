@@ -6,12 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from PySide6.QtWidgets import QPushButton
 
 import milgui
 from engine.storage.project import save_project
 from milgui import GivenSplits, Job, KFold, LeaveOneOut, NewBags, load, run
 from milgui.gui.controllers.projects.snapshots import snapshot
 from milgui.gui.forms.importing.dialog import ImportDialog
+from milgui.gui.tabs.study.view import StudyView
 from tests import traps
 from tests.milgui.gui.user import row_texts
 
@@ -112,6 +114,25 @@ def test_a_site_that_predicts_the_label_is_shown_wherever_the_score_is(user, win
     assert "west" in page.legend.text()
 
 
+def test_a_doubt_is_shown_in_the_race_the_search_and_the_study(user, window, open_table):
+    open_table(traps.look_alike_patients(patients=8))
+    user.configure("falcon+", KFold, folds=3)
+    user.click(keep_together(window))
+    (doubt,) = user.race().results[0].doubts
+    assert window.compare_view.race.doubts.text == f"† {doubt}"
+    assert row_texts(window.compare_view.race.table, 0)[-1].startswith("†")
+    window.commands.search.trigger()
+    user.wait()
+    assert doubt in window.tune_view.doubts.text
+    (view,) = window.findChildren(StudyView)
+    user.show_tab(view)
+    user.click(view.currentWidget().findChild(QPushButton))
+    user.click(view.run_button)
+    user.wait()
+    user.qtbot.waitUntil(lambda: doubt in view.doubts.text)
+    assert row_texts(view.table, 0)[1].startswith("†")
+
+
 def test_many_warnings_leave_room_for_the_table(user, window, open_table):
     open_table(traps.two_hospitals())
     user.configure("falcon+", KFold)
@@ -196,7 +217,7 @@ def test_a_positive_class_is_asked_for_and_remembered(user, window, open_table, 
         user.qtbot.waitUntil(lambda wanted=wanted: view.keys.meaning.text().endswith(wanted))
     positive = window.form.positive
     user.choose(window.form.decisions.kind.controls["threshold"], "sensitivity")
-    assert "Is that 'MSI' or 'MSS'?" in positive.problem.text
+    assert positive.problem.text.endswith("Is that 'MSI' or 'MSS'?")
     assert user.run() is None
     user.configure(positive="MSI")
     assert positive.problem.isHidden()

@@ -24,7 +24,10 @@ def test_the_pathologist(user, window, tmp_path):
     user.select(form.decisions.kind.controls["threshold"], "sensitivity")
     result = user.run()
     assert isinstance(result.job.protocol, GivenSplits)
-    assert (len(result.bags), result.scores.auc, result.warnings) == (12, 1, ())
+    assert (len(result.bags), result.scores.auc) == (12, 1)
+    codes = [each.code for each in result.warnings]
+    assert codes == ["too_few_for_threshold", "feature_gives_label_away"]
+    assert "--ignore" not in window.results_view.doubts.text
     assert "6 tested groups" in window.results_view.more_scores.text()
 
     viewer, tumour = Viewer(user), int(result.bags[result.labels.index("tumour")])
@@ -38,7 +41,7 @@ def test_the_pathologist(user, window, tmp_path):
     top = instances[(instances["bag"] == result.queried.ids[tumour]) & (instances["rank"] <= 4)]
     assert (top[["x", "y"]] < 2 * TILE).all(axis=None)
     report = user.export(window.exporting.report, tmp_path / "report.html").read_text("utf-8")
-    assert "chosen for a sensitivity of 90% on the validation bags" in report
+    assert "the validation bags, which were too few to promise a sensitivity of 90%" in report
 
     user.click(form.protocol.buttons[NewBags])
     user.click(form.protocol.folder_button)

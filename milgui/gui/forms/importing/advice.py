@@ -65,7 +65,7 @@ def without_flags(message: str) -> str:
         elif not part.advice:
             option = part.name.removeprefix("no_")
             text += f"“{TITLES.get(option, option)}”"
-        elif not text.endswith("."):  # the advice ended the sentence
+        elif not text.endswith((".", "?")):  # the advice ended the sentence
             text += "."
         else:
             text += _OFFERS.get(part.name, "")

@@ -10,6 +10,7 @@ from engine.evaluation.job import Job
 from engine.evaluation.result import Race
 from engine.methods.contract.method import Reports
 from engine.runtime.counters import CHEAP_CATEGORIES
+from milgui.gui.state.doubts import doubt_lines, doubt_mark
 from milgui.gui.state.wording import (
     COMPILING,
     HEAP_AVOIDS_NOTHING,
@@ -49,7 +50,8 @@ class RacePage(Page):
         self._frames: Sequence[Frame] = ()
         self.heading, self.verdict = Line(role="heading"), Notice()
         self.table, self.footnote, self._plots = TextTable("Standings"), note(), hbox()
-        standings = Card("Standings", self.table, self.footnote)
+        self.doubts = Notice(brief=True)
+        standings = Card("Standings", self.table, self.doubts, self.footnote)
         self.add(self.heading, self.verdict, (self._plots, 1), standings)
         self.table.clicked.connect(self._open)
         self.table.chosen.connect(self._open)
@@ -117,6 +119,8 @@ class RacePage(Page):
             rows.append([_name(job), time, *(self._figures(frame) if frame else ["–"] * 5)])
         self.table.show_rows(COLUMNS, rows)
         self.table.fit_height(len(rows))
+        results = (frame.result for frame in frames if frame.result)
+        self.doubts.say("\n".join(doubt_lines(results)), "error")
         self.times.draw(bars)
 
     def _add_plots(self) -> None:
@@ -158,7 +162,7 @@ class RacePage(Page):
             distance_count(frame.job, work),
             percent(work.avoided / work.all_pairs) if counts and result and work.all_pairs else "–",
             compact(sum(work[each] for each in CHEAP_CATEGORIES)) if counts else "–",
-            with_spread(result) if result else "–",
+            doubt_mark(result) + with_spread(result) if result else "–",
         ]
 
     def _draw_curves(self) -> None:

@@ -73,6 +73,7 @@ class ResultsView(Page):
             tooltip("\n".join(f"{each}: {MEANINGS[each]}" for each in others))
         )
         self.within, self.within_interval = Tile(), Line(role="small")
+        self.within.explain(WITHIN)
         self.within.body.insertWidget(2, self.within_interval)
         self.summary, self.doubts = Notice(offer_beside=True), Notice(brief=True)
         self.warnings = Notice(offer_beside=True, brief=True)
