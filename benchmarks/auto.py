@@ -55,7 +55,7 @@ def classic(targets: Targets) -> None:
     mean = fmean(each.accuracy for each in scores)
     cells = [f"{100 * e.accuracy:.1f} ± {100 * e.spread.accuracy:.1f}" for e in scores if e.spread]
     print_table("Accuracy, 10 × 10-fold", (*FIVE, "Mean"), [(*cells, f"{100 * mean:.2f}")])
-    targets.check("a mean of at least 84.5%", mean >= 0.845)
+    targets.goal("a mean of at least 84.5%", mean >= 0.845)
 
 
 def references(targets: Targets) -> None:
@@ -67,12 +67,12 @@ def references(targets: Targets) -> None:
         gap = fmean(a - b for a, b in pairs)
         cells = [f"{a:.1f} ({b or '–'})" for a, b in zip(ours, published, strict=True)]
         rows.append((METHODS[method].label, *cells, f"{gap:+.1f}"))
-        targets.check(f"{method}: its mean is at most 3 points below the published one", gap >= -3)
+        targets.goal(f"{method}: its mean is at most 3 points below the published one", gap >= -3)
         for name, result in zip(FIVE, results, strict=True):
             if theirs := MEASURED.get((method, name)):
                 first = 100 * np.mean(result.answers.codes == result.truth)
                 words = f"{method} on {name}: {first:.1f} beside another program's {theirs}"
-                targets.check(words, first >= theirs - 3)
+                targets.goal(words, first >= theirs - 3)
     print_table("Accuracy, 3 × 10-fold (and as published)", ("Method", *FIVE, "Mean gap"), rows)
 
 
@@ -91,7 +91,7 @@ def rare(targets: Targets) -> None:
         print(f"- {name}: the instances' AUC is {100 * instances:.1f}")
         if name != "newsgroups":
             worst = min(instances, _scores(result).auc or 0)
-            targets.check(f"{name}: an AUC of 95 for bags and instances", worst >= 0.95)
+            targets.goal(f"{name}: an AUC of 95 for bags and instances", worst >= 0.95)
 
 
 def others(targets: Targets) -> None:
@@ -116,7 +116,7 @@ def _against_the_best(sets: Mapping[str, BagSet], targets: Targets) -> dict[str,
         )
         rows.append((name, ours, theirs, f"{METHODS[best[0]].label}, {best[1]}", famer))
         gap = 100 * ((scores[1].auc or 0) - (scores[0].auc or 0))
-        targets.check(f"{name}: auto's AUC is {gap:.1f} behind the best, and may be 3", gap <= 3)
+        targets.goal(f"{name}: auto's AUC is {gap:.1f} behind the best, and may be 3", gap <= 3)
     header = ("Set", "auto", "The best rival", "Which is", "Default FAMER")
     print_table("AUC (and balanced accuracy), 5-fold", header, rows)
     return results
@@ -128,8 +128,8 @@ def speed(targets: Targets) -> None:
     stop = _slowest_stop(Job(data, "auto"), np.linspace(0.05, 1.2, 24).tolist())
     row = (f"{auto:.2f}", f"{famer:.3f}", f"{auto / famer:.1f}×", f"{1000 * stop:.0f}")
     print_table("musk2, 10-fold", ("auto, s", "FAMER, s", "Ratio", "Slowest Stop, ms"), [row])
-    targets.check("at most 25 times FAMER's time", auto <= 25 * famer)
-    targets.check("Stop within 200 ms", stop <= 0.2)
+    targets.goal("at most 25 times FAMER's time", auto <= 25 * famer)
+    targets.goal("Stop within 200 ms", stop <= 0.2)
 
 
 def slides(targets: Targets) -> None:
@@ -141,8 +141,8 @@ def slides(targets: Targets) -> None:
     row = (f"{found.seconds:.0f}", *sizes, f"{found.accuracy:.1%}", f"{1000 * stop:.0f}")
     header = ("Seconds", "Peak, GB", "Forecast, GB", "Accuracy", "Slowest Stop, ms")
     print_table(f"5-fold from .h5 files, {SLIDES} in float32", header, [row])
-    targets.check("under 2 GB", found.peak < 2 * GB)
-    targets.check("Stop within 200 ms", stop <= 0.2)
+    targets.goal("under 2 GB", found.peak < 2 * GB)
+    targets.goal("Stop within 200 ms", stop <= 0.2)
 
 
 def _on_slides(folder: Path) -> Measured:

@@ -58,7 +58,7 @@ def main() -> int:
     for limit, kind, found in zip(
         (0.5, 0.25), ("a first run", "the standalone app"), zip(*ratios, strict=True), strict=False
     ):
-        targets.check(
+        targets.goal(
             f"{kind} takes at most {limit} of the time ({max(found):.2f})", max(found) <= limit
         )
     return targets.exit_code

@@ -84,10 +84,10 @@ def against_rivals(sets: list[BagSet], baseline: Any, targets: Targets) -> None:
     header = ["Set", "Distance", "BLAS baseline, s", "faiss, s", "FALCON+, s"]
     title = f"Leave-one-out, with {products.fastest_path().name}"
     print_table(title, [*header, "× baseline", "× faiss", "× baseline with AVX2"], rows())
-    targets.check("all give the baseline's votes", all(same))
-    targets.check(f"at least 6 times the baseline ({min(over_blas):.1f})", min(over_blas) >= 6)
+    targets.require("all give the baseline's votes", all(same))
+    targets.goal(f"at least 6 times the baseline ({min(over_blas):.1f})", min(over_blas) >= 6)
     if find_spec("faiss"):
-        targets.check(f"at least 3 times faiss ({min(over_faiss):.1f})", min(over_faiss) >= 3)
+        targets.goal(f"at least 3 times faiss ({min(over_faiss):.1f})", min(over_faiss) >= 3)
 
 
 def where_time_goes(sets: list[BagSet]) -> None:
@@ -124,8 +124,8 @@ def growth(generated: Any, targets: Targets) -> None:
         ([row[0], *("" if each is None else f"{each:.2f}" for each in row[1:])] for row in times),
     )
     slower = max(blank / none, few_blank / few)
-    targets.check(f"blank instances take at most 3 times as long ({slower:.1f})", slower <= 3)
-    targets.check(f"max: ten times the bags, at most 25 times ({many / few:.0f})", many <= 25 * few)
+    targets.goal(f"blank instances take at most 3 times as long ({slower:.1f})", slower <= 3)
+    targets.goal(f"max: ten times the bags, at most 25 times ({many / few:.0f})", many <= 25 * few)
 
 
 def main() -> int:

@@ -41,8 +41,8 @@ def main() -> int:
         rows(),
     )
     targets = Targets()
-    targets.check("every variant gives exactly the expected votes", all(right))
-    targets.check("FALCON computes fewer than all pairs", all(fewer))
+    targets.require("every variant gives exactly the expected votes", all(right))
+    targets.goal("FALCON computes fewer than all pairs", all(fewer))
     return targets.exit_code
 
 

@@ -145,26 +145,26 @@ def main() -> int:
     sharing(sets)
     bytes_per_pair = all_tied()
     targets, mean = Targets(), geometric_mean(main_ratios[0])
-    targets.check(f"at least 40 times the baseline in geometric mean ({mean:.1f})", mean >= 40)
-    targets.check(
+    targets.goal(f"at least 40 times the baseline in geometric mean ({mean:.1f})", mean >= 40)
+    targets.goal(
         f"at least 12 times on each ({min(main_ratios[0]):.1f})", min(main_ratios[0]) >= 12
     )
-    targets.check(
+    targets.goal(
         f"at least 0.8 times on hard data ({min(hard_ratios[0]):.1f})", min(hard_ratios[0]) >= 0.8
     )
     if len(main_ratios) == 2:
         lead = min(np.divide(main_ratios[0] + hard_ratios[0], main_ratios[1] + hard_ratios[1]))
-        targets.check(f"our baseline is never slower than the other ({lead:.2f})", lead >= 1)
-    targets.check(
+        targets.goal(f"our baseline is never slower than the other ({lead:.2f})", lead >= 1)
+    targets.goal(
         f"one new bag takes less than one product ({new_bag:.1f} times faster)", new_bag > 1
     )
-    targets.check("tied bags need no table of pairs", bytes_per_pair < 1)
+    targets.goal("tied bags need no table of pairs", bytes_per_pair < 1)
     largest = max(sets, key=lambda data: data.n_instances)
     for distance in DISTANCES:
         one, two = best_times(
             *(partial(_leave_one_out, largest, distance, jobs) for jobs in (1, 2))
         )
-        targets.check(
+        targets.goal(
             f"two threads: at least 1.6 times one on {largest.name}, {distance} ({one / two:.2f})",
             one / two >= 1.6,
         )

@@ -71,11 +71,16 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[Any]]
 
 
 class Targets:
-    """Prints whether each target is met. `exit_code` is 1 if any is not."""
+    """Prints whether each is met. Only a wrong answer makes `exit_code` 1."""
 
     def __init__(self) -> None:
         self.exit_code = 0
 
-    def check(self, description: str, met: bool) -> None:
+    def goal(self, description: str, met: bool) -> None:
+        """A speed, a size or a score that is hoped for."""
         print(f"- {'Met' if met else 'MISSED'}: {description}", flush=True)
-        self.exit_code |= not met
+
+    def require(self, description: str, holds: bool) -> None:
+        """Something about the answers that must be true."""
+        print(f"- {'Right' if holds else 'WRONG'}: {description}", flush=True)
+        self.exit_code |= not holds

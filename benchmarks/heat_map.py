@@ -72,7 +72,7 @@ def main() -> int:
         print_table("Heat map, 900 x 700 pixels", header, measure(view, rates))
         view.close()
     targets = Targets()
-    targets.check("the heat map keeps 30 frames a second", min(rates) >= 30)
+    targets.goal("the heat map keeps 30 frames a second", min(rates) >= 30)
     return targets.exit_code
 
 

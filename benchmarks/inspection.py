@@ -148,8 +148,8 @@ def main() -> int:
         window.close()
         wait_for_workers(60)
     targets = Targets()
-    targets.check("once its fold is ready, a selection shows within 100 ms", max(slowest) <= 100)
-    targets.check("panning keeps 30 frames a second", min(rates) >= 30)
+    targets.goal("once its fold is ready, a selection shows within 100 ms", max(slowest) <= 100)
+    targets.goal("panning keeps 30 frames a second", min(rates) >= 30)
     return targets.exit_code
 
 

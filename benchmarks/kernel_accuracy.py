@@ -144,9 +144,9 @@ def main() -> int:
     five, protein = np.mean(defaults["FAMER"][:5]), np.mean(defaults["FAMER"][5:])
     found, chance = key_instances_found(*effort)
     targets = Targets()
-    targets.check(f"FAMER's mean over the five is {five:.2f}%; at least 81.5%", bool(five >= 81.5))
-    targets.check(f"its mean protein rate is {protein:.2f}%; at least 70.5%", bool(protein >= 70.5))
-    targets.check(
+    targets.goal(f"FAMER's mean over the five is {five:.2f}%; at least 81.5%", bool(five >= 81.5))
+    targets.goal(f"its mean protein rate is {protein:.2f}%; at least 70.5%", bool(protein >= 70.5))
+    targets.goal(
         f"its top instance is the target digit in {found:.1f}% of held-out positive bags "
         f"(chance: {chance:.1f}%); at least 80%",
         found >= 80,

@@ -125,13 +125,13 @@ def main() -> int:
     )
     targets = Targets()
     if differences:
-        targets.check("8 bits change no decision value by over 0.05", max(differences) <= 0.05)
+        targets.require("8 bits change no decision value by over 0.05", max(differences) <= 0.05)
     if not speed_ups:
         print("- Not measured: the speed-ups, since there is no tools/nsk_baseline.py")
     for name, speed_up in speed_ups.items():
         least = SPEED_UPS[name]
-        targets.check(f"{name}: {speed_up:.1f} times faster; at least {least:g}", speed_up >= least)
-    targets.check(
+        targets.goal(f"{name}: {speed_up:.1f} times faster; at least {least:g}", speed_up >= least)
+    targets.goal(
         f"ten times the instances take up to {growth.max():.1f} times as long; "
         f"at most {MOST_GROWTH}",
         bool(growth.max() <= MOST_GROWTH),

@@ -52,7 +52,7 @@ def main() -> int:
         )
     targets = Targets()
     for description, met in outcomes:
-        targets.check(description, met)
+        targets.goal(description, met)
     return targets.exit_code
 
 

@@ -94,10 +94,10 @@ def main() -> int:
     row = [f"{ours:.1f}", f"{theirs:.1f}", f"{ours / theirs:.2f}"]
     print_table(f"4 rows of {WIDTH:,} features", ["load (s)", "read_csv (s)", "Ratio"], [row])
     for path, (refused, seconds, _) in results.items():
-        targets.check(
+        targets.goal(
             f"{path.name} refused in {MOST_SECONDS:g} s", refused and seconds <= MOST_SECONDS
         )
-    targets.check(f"the wide table within {MOST_RATIO:g} times pandas", ours <= MOST_RATIO * theirs)
+    targets.goal(f"the wide table within {MOST_RATIO:g} times pandas", ours <= MOST_RATIO * theirs)
     return targets.exit_code
 
 

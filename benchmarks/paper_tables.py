@@ -96,15 +96,13 @@ def main() -> int:
         breakdown,
     )
     targets, mean = Targets(), geometric_mean(speed_ups)
-    targets.check("original computes exactly all pairs, as many as in the paper", all(exact))
-    targets.check(
+    targets.require("original computes exactly all pairs, as many as in the paper", all(exact))
+    targets.goal(
         f"FALCON needs at most 1.1 times the paper's count (largest: {max(against_paper):.2f})",
         max(against_paper) <= 1.1,
     )
-    targets.check(
-        f"FALCON is faster on every set (least: {min(speed_ups):.1f})", min(speed_ups) > 1
-    )
-    targets.check(f"and at least 5 times in geometric mean ({mean:.1f})", mean >= 5)
+    targets.goal(f"FALCON is faster on every set (least: {min(speed_ups):.1f})", min(speed_ups) > 1)
+    targets.goal(f"and at least 5 times in geometric mean ({mean:.1f})", mean >= 5)
     return targets.exit_code
 
 

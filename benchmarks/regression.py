@@ -36,7 +36,7 @@ def main(targets: Targets, methods: list[str]) -> None:
         )
         ours = [getattr(each.scores, "r2", 0.0) for each in results]
         rows.append((name, *(f"{r2:.3f}" for r2 in (*ours, plain))))
-        targets.check(f"{name}: auto's R² is at least {wanted}", ours[0] >= wanted)
+        targets.goal(f"{name}: auto's R² is at least {wanted}", ours[0] >= wanted)
     titles = [METHODS[method].label for method in methods]
     print_table(f"R², {FOLDS}", ("Set", *titles, "Bag means and an SVR"), rows)
 

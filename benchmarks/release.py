@@ -180,7 +180,7 @@ def main() -> int:
         for case, names in cases.items():
             print(f"- {case} differs in: {', '.join(names)}")
     targets = Targets()
-    targets.check("the same answers, scores and counts in every case", not comparison.different)
+    targets.require("the same answers, scores and counts in every case", not comparison.different)
     return targets.exit_code
 
 

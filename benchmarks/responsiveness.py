@@ -136,9 +136,9 @@ def live_plots(window: MainWindow, targets: Targets) -> None:
         ("Distance", "Plot updates painted per second", "Longest stall (ms)", "Stop (ms)"),
         [(row[0], f"{row[1]:.1f}", milliseconds(row[2]), milliseconds(row[3])) for row in rows],
     )
-    targets.check("at least 20 plot updates a second", all(row[1] >= 20 for row in rows))
-    targets.check("no stall of 100 ms", all(row[2] < 0.1 for row in rows))
-    targets.check("Stop within 200 ms", all(row[3] is not None and row[3] < 0.2 for row in rows))
+    targets.goal("at least 20 plot updates a second", all(row[1] >= 20 for row in rows))
+    targets.goal("no stall of 100 ms", all(row[2] < 0.1 for row in rows))
+    targets.goal("Stop within 200 ms", all(row[3] is not None and row[3] < 0.2 for row in rows))
 
 
 def huge_pair(window: MainWindow, targets: Targets) -> None:
@@ -174,7 +174,7 @@ def huge_pair(window: MainWindow, targets: Targets) -> None:
         ),
         rows,
     )
-    targets.check("Stop within 200 ms inside one huge pair of bags", max(latencies) < 0.2)
+    targets.goal("Stop within 200 ms inside one huge pair of bags", max(latencies) < 0.2)
 
 
 def close_mid_run() -> int:
@@ -209,7 +209,7 @@ def closing(targets: Targets) -> None:
         ("Exit code", "Until the process is gone (ms)", "Error output"),
         [(child.returncode, milliseconds(seconds), " ".join(errors) or "none")],
     )
-    targets.check("a clean exit", child.returncode == 0 and not errors)
+    targets.require("a clean exit", child.returncode == 0 and not errors)
 
 
 def scratch(folder: str) -> QSettings:

@@ -76,10 +76,10 @@ def accuracy_table(repeats: int, targets: Targets) -> None:
     header = ("Method", *FIVE, "Mean", "Gap", "Rank", "W/T/L", "Seconds")
     print_table(f"{repeats} × 10-fold accuracy, % (and as published)", header, rows)
     print(found["tests"]["overall"]["summary"])
-    targets.check(f"it took {minutes:.1f} minutes; under {MOST_MINUTES}", minutes < MOST_MINUTES)
+    targets.goal(f"it took {minutes:.1f} minutes; under {MOST_MINUTES}", minutes < MOST_MINUTES)
     for method, gap in gaps.items():
         words = f"{method}: its mean is {gap:+.2f} from the published one; within {MOST_POINTS}"
-        targets.check(words, abs(gap) <= MOST_POINTS)
+        targets.goal(words, abs(gap) <= MOST_POINTS)
 
 
 def protein(repeats: int) -> None:

@@ -75,7 +75,7 @@ def main() -> int:
     row = [f"{each:.2f}" for each in (first, statistics.median(later), max(later))]
     print_table("Seconds until the window shows", header, [row])
     targets = Targets()
-    targets.check("the window shows within 2 s", max(first, *later) < 2)
+    targets.goal("the window shows within 2 s", max(first, *later) < 2)
     return targets.exit_code
 
 

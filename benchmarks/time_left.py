@@ -97,8 +97,8 @@ def main() -> int:
     header = ("Run", "Seconds", *(f"After {moment:.0%}" for moment in MOMENTS))
     print_table("Estimated ÷ true time left (and the progress)", header, rows())
     targets = Targets()
-    targets.check(f"within a factor of two after a tenth {wrong or ''}", not wrong)
-    targets.check(
+    targets.goal(f"within a factor of two after a tenth {wrong or ''}", not wrong)
+    targets.goal(
         f"progress covers the computed pairs and never falls {out_of_order or ''}", not out_of_order
     )
     return targets.exit_code

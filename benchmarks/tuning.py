@@ -67,7 +67,7 @@ def main() -> int:
 
     print_table(f"{protocol} accuracy, %", ["Method", *FIVE, "Mean"], rows())
     targets, mean = Targets(), means[TUNED_FAMER]
-    targets.check(f"nested-tuned FAMER's mean is {mean:.2f}%; at least {TARGET}%", mean >= TARGET)
+    targets.goal(f"nested-tuned FAMER's mean is {mean:.2f}%; at least {TARGET}%", mean >= TARGET)
     return targets.exit_code
 
 

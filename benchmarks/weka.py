@@ -55,7 +55,7 @@ def compare_emdd(training: BagSet, test: BagSet, jar: Path, rounds: int) -> int:
     [ours] = best_times(lambda: EMDD().fit(training).predict(test))
     print(f"EM-DD on {training.name}: Weka takes {theirs:.3g} s, and milgui {ours:.3g} s.")
     targets = Targets()
-    targets.check(f"{theirs / ours:.0f} times faster than Weka; at least 20", theirs >= 20 * ours)
+    targets.goal(f"{theirs / ours:.0f} times faster than Weka; at least 20", theirs >= 20 * ours)
     return targets.exit_code
 
 
@@ -99,8 +99,8 @@ def main() -> int:
     same = np.asarray(np.abs(distributions - by_milgui(training, test, -1)).max(axis=1) <= 1e-12)
     print(f"{same.sum()} of {len(same)} class distributions agree to 1e-12.\n")
     targets = Targets()
-    targets.check("the first test bag gets Weka's distribution", bool(same[0]))
-    targets.check(f"{theirs / every:.0f} times faster than Weka; at least 50", theirs >= 50 * every)
+    targets.require("the first test bag gets Weka's distribution", bool(same[0]))
+    targets.goal(f"{theirs / every:.0f} times faster than Weka; at least 50", theirs >= 50 * every)
     return targets.exit_code
 
 

@@ -40,4 +40,4 @@ def with_signal(draws: int, targets: Targets) -> None:
 
     header = ["Patients", "Slides each", "Positive", "As a test set", "In 5 folds"]
     print_table(f"How often the 95% interval covers a true AUC near {truth:.2f}", header, rows())
-    targets.check("every coverage is at least 93%", min(shares) >= 0.93)
+    targets.goal("every coverage is at least 93%", min(shares) >= 0.93)

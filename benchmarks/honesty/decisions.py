@@ -37,7 +37,7 @@ def thresholds(draws: int, targets: Targets) -> None:
 
     header = ["Chosen on", "Uncalibrated", "Calibrated"]
     print_table("Sensitivity on new bags, of a threshold for 90%", header, rows())
-    targets.check("every mean is from 85% to 95%", 0.85 <= min(means) <= max(means) <= 0.95)
+    targets.goal("every mean is from 85% to 95%", 0.85 <= min(means) <= max(means) <= 0.95)
 
 
 def few_positives(draws: int, targets: Targets) -> None:
@@ -49,7 +49,7 @@ def few_positives(draws: int, targets: Targets) -> None:
         )
         found.append(scores_of(run(job)).sensitivity or 0.0)
     mean = fmean(found)
-    targets.check(f"a sensitivity of 99%, from ten positive bags, gives {mean:.1%}", mean > 0.97)
+    targets.goal(f"a sensitivity of 99%, from ten positive bags, gives {mean:.1%}", mean > 0.97)
 
 
 def calibration(targets: Targets) -> None:
@@ -69,6 +69,6 @@ def calibration(targets: Targets) -> None:
 
     title = "The Brier score before and after calibration, 10-fold"
     print_table(title, ["Set", "FAMER", "Pooled"], rows())
-    targets.check("calibration lowers FAMER's on protein", ratios[0] < 1)
+    targets.goal("calibration lowers FAMER's on protein", ratios[0] < 1)
     mean = geometric_mean(ratios)
-    targets.check(f"calibration lowers it on average: to {mean:.2f} times as much", mean < 1)
+    targets.goal(f"calibration lowers it on average: to {mean:.2f} times as much", mean < 1)

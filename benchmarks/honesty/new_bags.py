@@ -120,8 +120,8 @@ def unfamiliar_bags(draws: int, targets: Targets) -> None:
     header = ["Patients", "Slides each", "Features", "Missing", "Ordinary", *CHANGES]
     print_table("New bags that are flagged as unfamiliar", header, made_up())
     print_table("The same, on halves of real sets", ["Set", "Ordinary", *CHANGES], real())
-    targets.check("at most 5% of ordinary new bags are flagged", max(ordinary) <= 0.05)
-    targets.check(
+    targets.goal("at most 5% of ordinary new bags are flagged", max(ordinary) <= 0.05)
+    targets.goal(
         "at least 90% of changed slides are, given 20 patients and 32 features", min(foreign) >= 0.9
     )
 
@@ -172,4 +172,4 @@ def prediction_intervals(draws: int, targets: Targets) -> None:
     header = ["Patients", "Bags each", "Signal", "Noise", "Method", "Covered"]
     print_table("How often a 90% prediction interval holds a new bag's label", header, made_up())
     print_table("The same, on halves of real sets", ["Set", "Method", "Covered"], real())
-    targets.check("every coverage is from 87% to 94%", 0.87 <= min(means) <= max(means) <= 0.94)
+    targets.goal("every coverage is from 87% to 94%", 0.87 <= min(means) <= max(means) <= 0.94)

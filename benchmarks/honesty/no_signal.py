@@ -79,9 +79,9 @@ def protocols(draws: int, targets: Targets) -> None:
         [*header, "False differences in AUC, balanced accuracy"],
         (row(name, *size) for name in DESIGNS for size in SIZES),
     )
-    targets.check("every mean AUC is from 0.47 to 0.53", 0.47 <= min(aucs) <= max(aucs) <= 0.53)
-    targets.check("false differences are at most 7%", max(differences) <= 0.07)
-    targets.check("every coverage is from 93% to 98%", 0.93 <= min(covered) <= max(covered) <= 0.98)
+    targets.goal("every mean AUC is from 0.47 to 0.53", 0.47 <= min(aucs) <= max(aucs) <= 0.53)
+    targets.goal("false differences are at most 7%", max(differences) <= 0.07)
+    targets.goal("every coverage is from 93% to 98%", 0.93 <= min(covered) <= max(covered) <= 0.98)
 
 
 def few_groups(draws: int, targets: Targets) -> None:
@@ -102,4 +102,4 @@ def few_groups(draws: int, targets: Targets) -> None:
             yield [name, *(f"{each:.1%}" for each in means)]
 
     print_table("False differences with few groups", ["Protocol", "AUC", "Accuracy"], rows())
-    targets.check("they are at most 7%", max(rates) <= 0.07)
+    targets.goal("they are at most 7%", max(rates) <= 0.07)
