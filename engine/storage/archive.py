@@ -13,8 +13,6 @@ import numpy as np
 from engine.data.streams import Stream, blocks, is_on_disk
 from engine.formats.arrays.npy import read_array, read_header
 from engine.formats.arrays.on_disk import RawMatrix
-from engine.formats.arrays.streaming import is_too_large_to_load
-from engine.formats.readers.numpy_files import member_start
 from engine.formats.unpack_limit import BLOCK_BYTES, UnpackLimit
 from engine.runtime.arrays import Array, frozen
 from engine.runtime.errors import DataError, MilError
@@ -108,6 +106,10 @@ class Reader:
 
         A project's does not, since saving the project again replaces its file.
         """
+        # These load pandas, which the window must start without.
+        from engine.formats.arrays.streaming import is_too_large_to_load
+        from engine.formats.readers.numpy_files import member_start
+
         archive, info = self._archive, self._archive.getinfo(stored)
         can_stay = (
             _DOCUMENTS["model"] in archive.namelist() and info.compress_type == zipfile.ZIP_STORED

@@ -13,7 +13,6 @@ from engine.evaluation.new_bags.checks import NewBagChecks
 from engine.evaluation.new_bags.familiarity import Familiarity
 from engine.evaluation.protocols import LeaveOneOut
 from engine.evaluation.task import REGRESSION
-from engine.formats.readers.sparse_text import FROM_ZERO
 from engine.methods.contract.capabilities import SavesState
 from engine.methods.contract.parameters import check_jobs
 from engine.methods.contract.saved_arrays import (
@@ -108,6 +107,8 @@ def save_model(
 
 def _without_other_columns(bags: BagSet) -> BagSet:
     """The reader's warnings quote names and cells. Only the one that reading goes by is kept."""
+    from engine.formats.readers.sparse_text import FROM_ZERO  # it loads pandas
+
     warnings = tuple(each for each in bags.warnings if each == FROM_ZERO)
     return replace(bags, carried={}, bag_columns={}, warnings=warnings)
 
