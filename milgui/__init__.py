@@ -20,7 +20,6 @@ _HOMES = {
     "DecisionClassifier": "engine.methods.contract.estimator",
     "Method": "engine.methods.contract.method",
     "Tuning": "engine.methods.contract.method",
-    "Parameter": "engine.methods.contract.parameters",
     "setting": "engine.methods.contract.fields",
     "with_settings": "engine.methods.contract.fields",
     "Training": "engine.methods.contract.training",
@@ -62,6 +61,12 @@ _HOMES = {
     "STK": "engine.methods.stk",
     "SettingsError": "engine.runtime.errors",
     "WekaCitationKNN": "engine.methods.citation.weka",
+    "Schema": "engine.data.schema",
+    "Source": "engine.sources.source",
+    "FileInstances": "engine.sources.source",
+    "Instance": "engine.sources.source",
+    "Preview": "engine.sources.source",
+    "Parameter": "engine.runtime.parameters",
     "load": "engine.formats",
     "load_sample": "milgui.samples",
     "save": "engine.formats",
@@ -95,6 +100,7 @@ __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
     from engine.data.bags import BagSet as BagSet
+    from engine.data.schema import Schema as Schema
     from engine.evaluation.comparison import compare as compare
     from engine.evaluation.forecast.estimate import forecast as forecast
     from engine.evaluation.job import Job as Job
@@ -140,7 +146,6 @@ if TYPE_CHECKING:
     from engine.methods.contract.fields import with_settings as with_settings
     from engine.methods.contract.method import Method as Method
     from engine.methods.contract.method import Tuning as Tuning
-    from engine.methods.contract.parameters import Parameter as Parameter
     from engine.methods.contract.saved_arrays import SavedArrays as SavedArrays
     from engine.methods.contract.training import Training as Training
     from engine.methods.famer.estimator import FAMER as FAMER
@@ -161,6 +166,11 @@ if TYPE_CHECKING:
     from engine.runtime.errors import SettingsError as SettingsError
     from engine.runtime.monitor import Monitor as Monitor
     from engine.runtime.notices import ScoreWarning as ScoreWarning
+    from engine.runtime.parameters import Parameter as Parameter
+    from engine.sources.source import FileInstances as FileInstances
+    from engine.sources.source import Instance as Instance
+    from engine.sources.source import Preview as Preview
+    from engine.sources.source import Source as Source
     from engine.storage.model import train as train
     from engine.storage.model_file import load_model as load_model
     from engine.storage.model_file import save_model as save_model

@@ -22,13 +22,14 @@ from .matrices import (
     some_rows,
     stack_rows,
 )
+from .schema import Schema
 from .streams import Stream, is_on_disk
 from .targets import as_labels
 
 T = TypeVar("T")
 PIECE_BYTES = 2**26
 
-_PER_BAG = ("labels", "ids", "groups", "tile_size")
+_PER_BAG = ("labels", "ids", "groups", "tile_size", "files")
 _PER_INSTANCE = ("instance_ids", "instance_labels", "coordinates")
 NAMED_COLUMNS = ("carried", "bag_columns")  # the fields that hold columns by name
 
@@ -58,6 +59,10 @@ class BagSet:
         Per bag, by name: other facts, such as a split or a second label; None where one is unknown.
     tile_size : ndarray or None
         Per bag: the side of a tile in the units of the coordinates; NaN where it is unknown.
+    files : ndarray or None
+        Per bag: the file of raw material that a `Source` made it from.
+    schema : Schema or None
+        How `load` read the bags.
     feature_names : tuple of str or None
     has_missing : bool
         Whether there are NaNs, which each run fills from its training instances.
@@ -87,6 +92,8 @@ class BagSet:
     carried: dict[str, Array] = field(default_factory=dict)
     bag_columns: dict[str, Array] = field(default_factory=dict)
     tile_size: Array | None = None
+    files: Array | None = None
+    schema: Schema | None = None
 
     @property
     def matrix(self) -> Matrix:
@@ -113,6 +120,8 @@ class BagSet:
         name: str = "",
         warnings: Sequence[str] = (),
         has_missing: bool | None = None,
+        files: Any = None,
+        schema: Schema | None = None,
     ) -> BagSet:
         """Check and wrap one matrix of all the instances.
 
@@ -122,13 +131,13 @@ class BagSet:
             Instances x features. A C-ordered float array is not copied, so leave it unchanged.
         offsets : array-like of int
             Bag i is `X[offsets[i]:offsets[i + 1]]`.
-        labels, ids, groups, tile_size : array-like, optional
+        labels, ids, groups, tile_size, files : array-like, optional
             One per bag. In labels, None and NaN mark an unlabelled bag.
         instance_ids, instance_labels, coordinates : array-like, optional
             One per instance.
         carried, bag_columns : dict, optional
             Columns by name, each with a value per instance or per bag.
-        feature_names, name, warnings : optional
+        feature_names, name, warnings, schema : optional
             The attributes of the same names.
         allow_missing : bool, default=False
             Whether to accept NaNs.
@@ -168,6 +177,8 @@ class BagSet:
             _named_columns(carried, n_instances, "instances"),
             _named_columns(bag_columns, n_bags, "bags"),
             _column(tile_size, n_bags, "tile sizes", "bags"),
+            _column(files, n_bags, "files", "bags"),
+            schema,
         )
 
     @classmethod

@@ -10,6 +10,7 @@ import numpy as np
 from engine.runtime.arrays import Array, frozen
 from .absent import Absent
 from .bags import BagSet
+from .schema import Schema
 from .targets import read_numbers
 
 NO_EXAMPLES = (
@@ -31,7 +32,7 @@ class Totals:
     has_missing: bool
     has_instance_ids: bool
     has_instance_labels: bool
-    warnings: tuple[str, ...]
+    schema: Schema | None
 
     @classmethod
     def of(cls, bags: BagSet, are_numbers: bool) -> Totals:
@@ -53,7 +54,7 @@ class Totals:
             bags.has_missing,
             bags.instance_ids is not None,
             bags.instance_labels is not None,
-            bags.warnings,
+            bags.schema,
         )
 
     def stand_in(self, name: str = "") -> BagSet:
@@ -73,7 +74,7 @@ class Totals:
             feature_names=self.feature_names,
             has_missing=self.has_missing,
             name=name,
-            warnings=self.warnings,
+            schema=self.schema,
         )
 
 

@@ -3,41 +3,28 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from engine.data.bags import BagSet
+from engine.data.schema import Schema
 from engine.runtime.errors import DataError
 from engine.runtime.messages import Message, Option, advised
 from engine.runtime.monitor import Monitor
 from .assembly.bag_set import assemble
-from .columns.guess import LAYOUT_OF, Guess
+from .columns.guess import Guess
 from .columns.other_labels import listed_labels
 from .columns.roles import guess_roles
 from .errors import listed, naming_file
-from .options import Options
+from .inputs import Findings, Input, stem_of
+from .options import LOAD_OPTIONS, Options
 from .readers import data_frame
 from .readers.folders.listing import content_of
 from .readers.label_tables.joining import with_labels
 from .readers.registry import read_table
-from .source import Source, stem_of
 from .text.table import Table
-
-# An unused option is only reported, since new bags inherit the options of a file of another format.
-_APPLIES_TO = {
-    "header": "tables",
-    "delimiter": "tables saved as text",
-    "decimal": "tables",
-    "encoding": "text files",
-    "skip_rows": "tables",
-    "sheet": "workbooks, and zip archives with a file of that name",
-    "variable": "MATLAB, HDF5 and .npz files with a choice of arrays",
-    "transposed": "arrays whose layout leaves that open",
-    "stream": "bags in .npy, .npz, .pt and .h5 files that are not packed",
-    "subfolder": "folders with a file per bag",
-    "bag_axis": "3-D arrays",
-}
 
 _PLURALS = ("labels", "classes", "targets")
 
@@ -47,15 +34,16 @@ class Draft:
     table: Table
     title: str  # in messages
     name: str  # of the bags
+    found: Findings
     file: Path | None = None  # if it is a single one
 
     @classmethod
     def read(cls, origin: Any, options: Options, monitor: Monitor) -> Draft:
         if hasattr(origin, "columns") and hasattr(origin, "iloc"):
-            source, title, name = Source(Path(), options, monitor), "DataFrame", ""
+            source, title, name = Input(Path(), options, monitor), "DataFrame", ""
             table = data_frame.table_of(origin)
         elif isinstance(origin, str | os.PathLike):
-            source = Source(Path(os.path.expanduser(origin)), options, monitor)  # noqa: PTH111
+            source = Input(Path(os.path.expanduser(origin)), options, monitor)  # noqa: PTH111
             title = source.path.name or str(source.path)
             with naming_file(str(source.path)):
                 source.path.stat()
@@ -70,13 +58,8 @@ class Draft:
             with naming_file(title):
                 table = with_labels(table, source)
         table.notices += [*source.notices, *source.inventory.notices()]
-        for option, what in _APPLIES_TO.items():
-            value = getattr(options, option)
-            obeyed = option in source.used_options or (option, value) == ("stream", False)
-            if value is not None and not obeyed:
-                given = Option(f"no_{option}" if value is False else option)
-                table.notices.append(Message(given, f" was not used: it applies only to {what}."))
-        return cls(table, title, name, None if source.is_folder else source.path)
+        table.notices += _unused_options(source)
+        return cls(table, title, name, source.found, None if source.is_folder else source.path)
 
     def guess(self, options: Options) -> Guess:
         with naming_file(self.title):
@@ -88,9 +71,25 @@ class Draft:
             data = assemble(self.table, guess, options, self.name, monitor)
         if self.file and (unused := _unused_siblings(self.file, data, options)):
             data = replace(data, warnings=(*data.warnings, unused))
-        if not self.table.structured:
-            LAYOUT_OF[data] = guess.layout
-        return data
+        schema = Schema(
+            layout="" if self.table.structured else guess.layout,
+            missing=options.missing,
+            padding=options.padding,
+            **vars(self.found),
+        )
+        return replace(data, schema=schema)
+
+
+def _unused_options(source: Input) -> Iterator[str]:
+    """They are no error, since new bags inherit the options of a file of another format."""
+    for name, option in LOAD_OPTIONS.items():
+        value = getattr(source.options, name)
+        is_obeyed = name in source.used_options or (name, value) == ("stream", False)
+        if option.applies_to and value is not None and not is_obeyed:
+            given = Option(f"no_{name}" if value is False else name)
+            yield Message(given, f" was not used: it applies only to {option.applies_to}.")
+    for name in source.options.source_settings if source.found.source is None else ():
+        yield Message(Option(name), " was not used: it applies only to raw material.")
 
 
 def _unused_siblings(file: Path, data: BagSet, options: Options) -> str | None:

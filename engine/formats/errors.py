@@ -62,11 +62,13 @@ def naming_file(name: str) -> Iterator[None]:
     try:
         yield
     except DataError as error:
+        if not name:
+            raise
         joint = ", " if str(error).startswith(("line ", "row ")) else ": "
         error.args = (Message(name, joint, message_of(error)),)
         raise
     except OSError as error:
-        raise DataError(f"{name}: {error.strerror or error}.") from error
+        raise DataError(f"{name}: {error.strerror or error}.".removeprefix(": ")) from error
     except MemoryError as error:
         raise OverLimit(f"{name}: There is not enough memory to read it. {_TOO_LARGE}") from error
 

@@ -1,81 +1,344 @@
-"""The choices that a user can make about reading a file. Each is guessed when left out."""
+"""The options of `load`, each declared once. Those that are left out are guessed.
+
+The keyword and its check, the flags, `help(load)`, the import dialog's controls and what a model
+carries over to new bags all come from these declarations.
+"""
+# ruff: noqa: RUF009  (the calls in the defaults make fields)
 
 from __future__ import annotations
 
 import math
 import os
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
-from enum import StrEnum
-from numbers import Real
+import textwrap
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from enum import Enum, auto
+from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, TypeAlias, cast
 
 from engine.data.bags import BagSet
+from engine.data.schema import Role as Role
+from engine.data.schema import Schema
 from engine.runtime.errors import SettingsError
 from engine.runtime.messages import Message, Option
+from engine.sources.registry import SOURCES, source_parameters
 
 # A column's name, or its number counted from 1.
 ColumnKey: TypeAlias = str | int
 PathName: TypeAlias = str | os.PathLike[str]
 
 NO_COLUMN = "none"
-MISSING_CHOICES = ("refuse", "drop-rows", "drop-features", "fill")
-PADDING_CHOICES = ("keep", "drop")
+NO_SOURCE = "none"
 ALL_FOLDERS = "all"
+SINGLE_ROLES = (Role.BAG, Role.LABEL, Role.INSTANCE, Role.INSTANCE_LABEL, Role.GROUP)
+SHARED_ROLES = (Role.COORDINATE, Role.FEATURE, Role.CARRY, Role.IGNORE)
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "blank": " ", "space": " ", "comma": ","}
 
 
-class Role(StrEnum):
-    """What a column is for. Each value is also the option that assigns it."""
+class Kind(Enum):
+    """What an option's value is. Each has its type as `help(load)` words it."""
 
-    BAG = "bag"
-    LABEL = "label"
-    INSTANCE = "instance"
-    INSTANCE_LABEL = "instance_label"
-    GROUP = "group"
-    COORDINATE = "coordinates"
-    FEATURE = "keep"
-    CARRY = "carry"
-    IGNORE = "ignore"
+    COLUMN = "str or int"
+    COLUMNS = "str, int or list of them"
+    TEXT = "str"
+    SWITCH = "bool"
+    COUNT = "int"
+    NUMBER = "float"
+    FILES = "str, path or list of them"
+    BAGS = "BagSet"
 
 
-SINGLE_ROLES = (Role.BAG, Role.LABEL, Role.INSTANCE, Role.INSTANCE_LABEL, Role.GROUP)
-SHARED_ROLES = (Role.COORDINATE, Role.FEATURE, Role.CARRY, Role.IGNORE)
+class Scope(Enum):
+    """Which new bags inherit an option from their training bags."""
+
+    MEANING = auto()  # all: it says what the columns mean, so a model carries it
+    FOLDER = auto()  # a folder, from a folder: the two are taken to be laid out alike
+    FILE = auto()  # none: it is about one file
+
+
+@dataclass(frozen=True)
+class LoadOption:
+    title: str  # of its control in the import dialog
+    help: str
+    kind: Kind = Kind.TEXT
+    placeholder: str = "NAME"  # for its value in the command line's help
+    scope: Scope = Scope.FILE
+    # The dialog's list: words, and the value that they stand for.
+    offers: Mapping[str, Any] = field(default_factory=dict)
+    allowed: tuple[Any, ...] = ()  # the only values, if there are few
+    rule: tuple[Callable[[Any], bool], str] | None = None  # a further test, and what it demands
+    applies_to: str = ""  # the files that it is for, to be named if it was not used
+    remedy: str = ""  # what the dialog advises when the reader asks for it
+    changes_columns: bool = False  # so that the roles have to be guessed again
+    has_flag: bool = True
+
+    def check(self, name: str, value: Any) -> Any:
+        """The value as `Options` holds it, or a `SettingsError` that says what is allowed."""
+        if self.kind == Kind.COLUMNS and name in SHARED_ROLES and isinstance(value, str | int):
+            return (value,)
+        if self.allowed and value not in self.allowed:
+            *others, last = map(str, self.allowed)
+            raise _refusal(name, f"is {', '.join(others)} or {last}")
+        for rule in (_KIND_RULES.get(self.kind), self.rule):
+            if rule is not None and not rule[0](value):
+                raise _refusal(name, rule[1])
+        return value
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+
+
+def _are_paths(value: Any) -> bool:
+    paths = value if isinstance(value, list | tuple) else [value]
+    return all(isinstance(path, str | os.PathLike) for path in paths)
+
+
+def _is_delimiter(value: Any) -> bool:
+    is_character = isinstance(value, str) and len(value) == 1 and value.isascii()
+    return is_character and value not in '"\r\n\0'
+
+
+_KIND_RULES: dict[Kind, tuple[Callable[[Any], bool], str]] = {
+    Kind.COLUMNS: (
+        lambda v: isinstance(v, Iterable | Integral),
+        "is a column or a list of columns",
+    ),
+    Kind.COUNT: (lambda value: isinstance(value, Integral), "is a whole number"),
+    Kind.NUMBER: (_is_number, "is a number"),
+    Kind.FILES: (_are_paths, "is the path of a table, or a list of such paths"),
+    Kind.BAGS: (lambda value: isinstance(value, BagSet), "is a BagSet"),
+}
+
+
+def _option(*words: Any, default: Any = None, **details: Any) -> Any:
+    return field(default=default, metadata={"option": LoadOption(*words, **details)})
+
+
+def _role(title: str, help: str, kind: Kind = Kind.COLUMN, remedy: str = "") -> Any:
+    default = () if kind == Kind.COLUMNS else None
+    return _option(title, help, kind, "COLUMN", Scope.MEANING, default=default, remedy=remedy)
 
 
 @dataclass(frozen=True)
 class Options:
-    """The keyword arguments of `load`, whose docstring explains them."""
+    """The keyword arguments of `load`."""
 
-    bag: ColumnKey | None = None
-    label: ColumnKey | None = None
-    instance: ColumnKey | None = None
-    instance_label: ColumnKey | None = None
-    group: ColumnKey | None = None
-    coordinates: Sequence[ColumnKey] = ()
-    keep: Sequence[ColumnKey] = ()
-    ignore: Sequence[ColumnKey] = ()
-    instance_positive: str | int | None = None
-    missing: str = "refuse"
-    header: bool | None = None
-    delimiter: str | None = None
-    decimal: str | None = None
-    encoding: str | None = None
-    skip_rows: int | None = None
-    sheet: str | None = None
-    variable: str | None = None
-    transposed: bool | None = None
-    labels: PathName | Sequence[PathName] | None = None
-    stream: bool | None = None
-    like: BagSet | None = None  # the training bags, when this is a file of new bags
-    carry: Sequence[ColumnKey] = ()
-    padding: str | None = None
-    subfolder: str | None = None
-    bag_axis: int | None = None
-    splits: ColumnKey | Sequence[ColumnKey] | None = None
-    label_above: float | None = None
+    bag: ColumnKey | None = _role(
+        "Bag",
+        "The column that groups the rows into bags.",
+        remedy="Click the role above the right column and choose Bag.",
+    )
+    label: ColumnKey | None = _role(
+        "Label",
+        "The column of bag labels, or `none`.",
+        remedy="Click the role above a column, and choose Label if it is the one.",
+    )
+    instance: ColumnKey | None = _role("Instance id", "The column of instance names, or `none`.")
+    instance_label: ColumnKey | None = _role(
+        "Instance label", "The column of instance labels, or `none`."
+    )
+    group: ColumnKey | None = _role(
+        "Group", "The column that groups the bags, such as the patient, or `none`."
+    )
+    coordinates: Sequence[ColumnKey] = _role(
+        "Coordinate", "Columns that say where an instance lies.", Kind.COLUMNS
+    )
+    keep: Sequence[ColumnKey] = _role(
+        "Feature", "Columns that are features, whatever they look like.", Kind.COLUMNS
+    )
+    carry: Sequence[ColumnKey] = _role(
+        "Carry along",
+        "Columns of text, such as SMILES, to take along to the exports.",
+        Kind.COLUMNS,
+    )
+    ignore: Sequence[ColumnKey] = _role(
+        "Ignore",
+        "Columns to leave out.",
+        Kind.COLUMNS,
+        "Mend the file, or click the role above that column to change it. Text among numbers can "
+        "also count as missing, under “Missing values”.",
+    )
+    splits: ColumnKey | Sequence[ColumnKey] | None = _option(
+        "Splits",
+        "Columns to split the bags by, such as folds or sites. They go to `bag_columns`, and are "
+        "never features.",
+        Kind.COLUMNS,
+        has_flag=False,  # the flags that use such columns set it
+    )
+    header: bool | None = _option(
+        "First row",
+        "Whether the first row names the columns.",
+        Kind.SWITCH,
+        scope=Scope.FOLDER,
+        offers={"Column names": True, "Data": False},
+        applies_to="tables",
+        remedy="Say which under “First row”.",
+    )
+    delimiter: str | None = _option(
+        "Delimiter",
+        "One character, `tab` or `blank`.",
+        placeholder="CHARACTER",
+        scope=Scope.FOLDER,
+        offers={"Comma": ",", "Semicolon": ";", "Tab": "\t", "Blanks": " ", "Bar": "|"},
+        rule=(_is_delimiter, "is one character, `tab` or `blank`"),
+        applies_to="tables saved as text",
+        remedy="Mend the file, or set “Delimiter” or “Lines to skip”.",
+        changes_columns=True,
+    )
+    decimal: str | None = _option(
+        "Decimal mark",
+        "The decimal mark: a point or a comma.",
+        placeholder="MARK",
+        scope=Scope.FOLDER,
+        offers={"Point: 1.5": ".", "Comma: 1,5": ","},
+        rule=(lambda mark: mark in (".", ","), "is a point or a comma"),
+        applies_to="tables",
+        remedy="Say which under “Decimal mark”.",
+    )
+    encoding: str | None = _option(
+        "Encoding",
+        "The text's encoding, such as cp1251.",
+        offers={
+            "UTF-8": "utf-8",
+            "UTF-16": "utf-16",
+            "Western European": "cp1252",
+            "Central European": "cp1250",
+            "Cyrillic": "cp1251",
+            "Greek": "cp1253",
+            "Turkish": "cp1254",
+            "Japanese": "cp932",
+            "Simplified Chinese": "gbk",
+            "Traditional Chinese": "cp950",
+            "Korean": "cp949",
+            "Mac Roman": "mac-roman",
+        },
+        applies_to="text files",
+        remedy="Choose it under “Encoding”.",
+    )
+    transposed: bool | None = _option(
+        "Instances are",
+        "Whether arrays hold an instance in each column.",
+        Kind.SWITCH,
+        scope=Scope.FOLDER,
+        offers={"Rows": False, "Columns": True},
+        applies_to="arrays whose layout leaves that open",
+        remedy="Say which under “Instances are”.",
+        changes_columns=True,
+    )
+    missing: str = _option(
+        "Missing values",
+        "What to do about missing values; by default, refuse them. With `fill` they stay NaN, and "
+        "each model fills them from its own training instances. Infinite values, and text among "
+        "numbers, count as missing.",
+        default="refuse",
+        scope=Scope.MEANING,
+        allowed=("refuse", "drop-rows", "drop-features", "fill"),
+        offers={
+            "Drop their rows": "drop-rows",
+            "Drop their features": "drop-features",
+            "Fill from training data": "fill",
+        },
+        remedy="Choose what to do under “Missing values”.",
+    )
+    padding: str | None = _option(
+        "Padding",
+        "Whether rows of zeros that end a bag are instances. By default a mask or lengths decide.",
+        scope=Scope.MEANING,
+        allowed=("keep", "drop"),
+        offers={"Drop rows of zeros": "drop", "Keep every row": "keep"},
+    )
+    sheet: str | None = _option(
+        "Sheet or file",
+        "The worksheet, or the file inside a zip archive.",
+        applies_to="workbooks, and zip archives with a file of that name",
+        remedy="Choose one under “Sheet or file”.",
+        changes_columns=True,
+    )
+    variable: str | None = _option(
+        "Variable",
+        "The MATLAB, HDF5 or .npz variable that holds the features.",
+        scope=Scope.FOLDER,
+        applies_to="MATLAB, HDF5 and .npz files with a choice of arrays",
+        remedy="Choose one under “Variable”.",
+        changes_columns=True,
+    )
+    instance_positive: str | int | None = _option(
+        "Deciding label",
+        "If the labels are per instance, the one that decides its bag.",
+        placeholder="LABEL",
+        scope=Scope.MEANING,
+        remedy="Rename one if two bags share that name. If the labels are per instance, choose "
+        "the “Deciding label”.",
+    )
+    subfolder: str | None = _option(
+        "Sub-folder",
+        "The sub-folder with the features, where several hold the same bags; or `all`.",
+        scope=Scope.FOLDER,
+        applies_to="folders with a file per bag",
+        remedy="Choose one under “Sub-folder”.",
+        changes_columns=True,
+    )
+    bag_axis: int | None = _option(
+        "Axis of the bags",
+        "The axis of a 3-D array that holds the bags.",
+        Kind.COUNT,
+        allowed=(1, 2, 3),
+        applies_to="3-D arrays",
+        remedy="Choose one under “Axis of the bags”.",
+        changes_columns=True,
+    )
+    skip_rows: int | None = _option(
+        "Lines to skip",
+        "The number of lines above the table.",
+        Kind.COUNT,
+        "N",
+        rule=(lambda count: count >= 0, "cannot be negative"),
+        applies_to="tables",
+        remedy="Mend the file, or set “Lines to skip”.",
+    )
+    label_above: float | None = _option(
+        "Label 1 above",
+        "Turns a numeric label, such as pIC50, into two classes: 1 above this value, and else 0.",
+        Kind.NUMBER,
+        "X",
+        Scope.MEANING,
+        remedy="Choose another label, or empty that field.",
+    )
+    labels: PathName | Sequence[PathName] | None = _option(
+        "Label table",
+        "A table of bag names and labels. Several are joined on the columns that they share.",
+        Kind.FILES,
+        "FILE",
+        Scope.FOLDER,
+        remedy="Choose one under “Label table”.",
+        changes_columns=True,
+    )
+    stream: bool | None = _option(
+        "Leave on disk",
+        "Whether .npy, .npz, .pt and .h5 features stay on disk. By default they do if large.",
+        Kind.SWITCH,
+        applies_to="bags in .npy, .npz, .pt and .h5 files that are not packed",
+    )
+    source: str | None = _option(
+        "Source",
+        "The plug-in that turns raw material, such as text, into instances; or `none`. Its "
+        "settings are further options.",
+        rule=(lambda name: isinstance(name, str), "is the name of a source"),
+        remedy="Choose one under “Source”.",
+        changes_columns=True,
+    )
+    like: BagSet | None = _option(
+        "Training bags",
+        "The training bags, if these are new bags to classify. They are read by the same `Schema`, "
+        "and their features are matched to those of the training bags.",
+        Kind.BAGS,
+        has_flag=False,
+    )
     text_labels: bool = False
+    # The keywords that are settings of a source. They are checked once the source is known.
+    source_settings: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def label_tables(self) -> list[Path]:
@@ -86,57 +349,72 @@ class Options:
         """The option `splits` as a list, however it was given."""
         if self.splits is None:
             return []
-        return (
-            list(self.splits)
-            if isinstance(self.splits, list | tuple)
-            else [cast(ColumnKey, self.splits)]
-        )
+        if isinstance(self.splits, list | tuple):
+            return list(self.splits)
+        return [cast(ColumnKey, self.splits)]
 
     @classmethod
-    def checked(cls, given: dict[str, Any]) -> Options:
-        known = [field.name for field in fields(cls)]
-        for name in given:
-            if name not in known:
-                raise SettingsError(f"There is no option {name!r}, only {', '.join(known)}.", name)
-        values = {name: value for name, value in given.items() if value is not None}
-        for role in SHARED_ROLES:
-            if isinstance(values.get(role), str | int):
-                values[role] = (values[role],)
-            elif not isinstance(values.get(role, ()), Iterable):
-                raise _refusal(role, "is a column or a list of columns")
-        if "delimiter" in values:
-            values["delimiter"] = _DELIMITER_NAMES.get(values["delimiter"], values["delimiter"])
-        options = cls(**values)
-        options._check()
-        return options
+    def checked(cls, given: Mapping[str, Any]) -> Options:
+        settings = {n: v for n, v in given.items() if n not in (*LOAD_OPTIONS, "text_labels")}
+        _check_are_settings(settings, given.get("source"))
+        values = {n: v for n, v in given.items() if n in LOAD_OPTIONS and v is not None}
+        if isinstance(delimiter := values.get("delimiter"), str):
+            values["delimiter"] = _DELIMITER_NAMES.get(delimiter, delimiter)
+        values = {name: LOAD_OPTIONS[name].check(name, value) for name, value in values.items()}
+        if (like := values.get("like")) is not None:
+            values = _inherited_from(like) | values
+        return cls(
+            **values,
+            text_labels=given.get("text_labels", False),
+            source_settings={n: v for n, v in settings.items() if v is not None},
+        )
 
-    def _check(self) -> None:
-        if self.missing not in MISSING_CHOICES:
-            raise _refusal("missing", f"is one of {', '.join(MISSING_CHOICES)}")
-        if self.padding not in (None, *PADDING_CHOICES):
-            raise _refusal("padding", f"is {' or '.join(PADDING_CHOICES)}")
-        above: object = 0 if self.label_above is None else self.label_above
-        if isinstance(above, bool) or not isinstance(above, Real) or not math.isfinite(above):
-            raise _refusal("label_above", "is a number")
-        if self.bag_axis not in (None, 1, 2, 3):
-            raise _refusal("bag_axis", "is 1, 2 or 3")
-        paths = self.labels if isinstance(self.labels, list | tuple) else [self.labels or ""]
-        if not all(isinstance(path, str | os.PathLike) for path in paths):
-            raise _refusal("labels", "is the path of a table, or a list of such paths")
-        if self.decimal not in (None, ".", ","):
-            raise _refusal("decimal", "is a point or a comma")
-        if self.delimiter is not None and (
-            len(self.delimiter) != 1 or not self.delimiter.isascii() or self.delimiter in '"\r\n\0'
-        ):
-            raise _refusal("delimiter", "is one character, `tab` or `blank`")
-        if self.skip_rows is not None and self.skip_rows < 0:
-            raise _refusal("skip_rows", "cannot be negative")
+
+LOAD_OPTIONS: dict[str, LoadOption] = {
+    each.name: each.metadata["option"] for each in fields(Options) if each.metadata
+}
+
+
+def training_schema(options: Options) -> Schema:
+    """That of the training bags. It is blank without any, or if they were not read from a file."""
+    like = options.like
+    return Schema() if like is None or like.schema is None else like.schema.for_new_bags()
+
+
+def options_in(*scopes: Scope) -> list[str]:
+    return [name for name, option in LOAD_OPTIONS.items() if option.scope in scopes]
+
+
+def documented_options() -> str:
+    """The options as entries of a docstring's Parameters."""
+    lines = []
+    for name, option in LOAD_OPTIONS.items():
+        kind = "{" + ", ".join(map(repr, option.allowed)) + "}"
+        lines.append(f"{name} : {kind if option.allowed else option.kind.value}, optional")
+        lines += [f"    {line}" for line in textwrap.wrap(option.help, 88)]
+    return "\n".join(lines)
 
 
 def label_tables(labels: PathName | Sequence[PathName] | None) -> list[Path]:
     """The option `labels` as a list, however it was given."""
     paths = [labels] if isinstance(labels, str | os.PathLike) else labels or []
     return [Path(path) for path in paths if path]
+
+
+def _inherited_from(like: BagSet) -> dict[str, Any]:
+    """New bags' missing values and padding are treated like those of their training bags."""
+    schema = training_schema(Options(like=like))
+    usual = "fill" if like.has_missing else "refuse"
+    return {"missing": schema.missing or usual, "padding": schema.padding}
+
+
+def _check_are_settings(names: Iterable[str], source: Any) -> None:
+    for name in names:
+        if source not in (None, NO_SOURCE) and source not in list(SOURCES):
+            return  # reading says that the source is missing, and a project opens all the same
+        if name not in source_parameters():
+            known = ", ".join([*LOAD_OPTIONS, *source_parameters()])
+            raise SettingsError(f"There is no option {name!r}, only {known}.", name)
 
 
 def _refusal(option: str, rule: str) -> SettingsError:

@@ -2,6 +2,7 @@
 
 from engine.data.bags import NAMED_COLUMNS, BagSet
 from engine.data.matrices import is_sparse
+from engine.data.schema import Schema
 from engine.data.stand_in import Totals, totals_behind
 from engine.data.targets import as_labels
 from engine.formats.arrays.npy import checked_csr
@@ -10,7 +11,16 @@ from engine.runtime.limits import check_memory, check_shape
 from .archive import Json, Reader, Writer
 from .notice_codec import get_warnings, put_warnings
 
-_COLUMNS = ("labels", "ids", "groups", "instance_ids", "instance_labels", "coordinates")
+_COLUMNS = (
+    "labels",
+    "ids",
+    "groups",
+    "instance_ids",
+    "instance_labels",
+    "coordinates",
+    "tile_size",
+    "files",
+)
 _SPARSE_PARTS = ("data", "indices", "indptr")
 _FLAGS = ("are_numbers", "has_missing", "has_instance_ids", "has_instance_labels")
 
@@ -27,7 +37,7 @@ def put_bags(bags: BagSet, writer: Writer) -> Json:
             field: [[name, writer.put(values)] for name, values in getattr(bags, field).items()]
             for field in NAMED_COLUMNS
         },
-        "tile_size": writer.put(bags.tile_size),
+        "schema": put_schema(bags.schema),
         "feature_names": bags.feature_names,
         "notices": put_warnings(bags.warnings),
     }
@@ -38,17 +48,25 @@ def get_bags(stored: Json, reader: Reader) -> BagSet:
         return _get_totals(stored, reader).stand_in(stored["name"])
     columns = {column: reader.get(stored[column]) for column in _COLUMNS}
     for field in NAMED_COLUMNS:
-        columns[field] = {name: reader.get(values) for name, values in stored.get(field, ())}
+        columns[field] = {name: reader.get(values) for name, values in stored[field]}
     return BagSet.from_arrays(
         get_matrix(stored["features"], reader),
         reader.get(stored["offsets"]),
         **columns,
-        tile_size=reader.get(stored.get("tile_size")),
+        schema=get_schema(stored["schema"]),
         feature_names=stored["feature_names"],
         allow_missing=True,
         name=stored["name"],
         warnings=get_warnings(stored["notices"]),
     )
+
+
+def put_schema(schema: Schema | None) -> Json | None:
+    return None if schema is None else schema.to_json()
+
+
+def get_schema(stored: Json | None) -> Schema | None:
+    return None if stored is None else Schema.from_json(stored)
 
 
 def put_matrix(matrix: Matrix, writer: Writer) -> Json:
@@ -76,7 +94,7 @@ def _put_totals(totals: Totals, name: str, writer: Writer) -> Json:
             **{flag: getattr(totals, flag) for flag in _FLAGS},
         },
         "feature_names": totals.feature_names,
-        "notices": put_warnings(totals.warnings),
+        "schema": put_schema(totals.schema),
     }
 
 
@@ -97,6 +115,6 @@ def _get_totals(stored: Json, reader: Reader) -> Totals:
         n_instances=n_instances,
         n_features=n_features,
         feature_names=None if names is None else tuple(map(str, names)),
-        warnings=get_warnings(stored["notices"]),
+        schema=get_schema(stored["schema"]),
         **{flag: bool(numbers[flag]) for flag in _FLAGS},
     )

@@ -18,14 +18,8 @@ _KINDS: dict[str, Any] = {
     "sample": str | None,
 }
 _LISTS = {"warnings": str, "chosen": dict}
-_FREE_FORM = (
-    "settings",
-    "options",
-    "chosen",
-    "learned",
-    "values",
-    "tune",
-)  # their keys are not ours
+# The keys inside these are not ours, or are checked where they are read.
+_FREE_FORM = ("settings", "options", "chosen", "learned", "values", "tune", "schema")
 
 
 def check_values(node: Any, depth: int = 0, *, free: bool = False) -> None:

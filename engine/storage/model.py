@@ -22,7 +22,7 @@ from engine.evaluation.protocols import GivenSplits, LeaveOneOut, NewBags
 from engine.evaluation.result import Result
 from engine.evaluation.task import CLASSIFICATION
 from engine.evaluation.units import Units
-from engine.formats.options import Role
+from engine.formats.options import Scope, options_in
 from engine.runtime.arrays import Ints
 from engine.runtime.errors import SettingsError
 from engine.runtime.messages import advised
@@ -34,8 +34,6 @@ if TYPE_CHECKING:
     from engine.methods.contract.cross_validation import Fold
     from engine.methods.contract.estimator import BagClassifier
 
-# The load options that say what columns mean. The others are about one file's spelling.
-CARRIED_OPTIONS = (*Role, "instance_positive", "missing", "padding", "label_above")
 SEVERAL_FOLDS = NoticeKind(
     "model_of_several_folds",
     "The split has {folds:,} folds, each with its own model. This one learned from all the "
@@ -140,7 +138,7 @@ def train(
         by=(),
     )
     plain = plain_options(options or {})
-    carried = {name: value for name, value in plain.items() if name in CARRIED_OPTIONS}
+    carried = {name: value for name, value in plain.items() if name in options_in(Scope.MEANING)}
     checks = checks_from(used.estimator(), fold.training, fold.target, watcher)
     return Model(used, estimator, carried, rule, checks)
 

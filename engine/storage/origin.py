@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from engine.formats.options import Options
+from engine.formats.options import LOAD_OPTIONS, Options
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,12 +19,13 @@ class Origin:
 
 def plain_options(options: Mapping[str, Any]) -> dict[str, Any]:
     """Those that differ from the defaults, as JSON. `like` is left out."""
-    checked, usual, plain = Options.checked(dict(options)), Options(), {}
-    for name, value in vars(checked).items():
-        if name == "like" or value == getattr(usual, name) or value == []:
+    checked, usual, plain = Options.checked({**options, "like": None}), Options(), {}
+    for name in LOAD_OPTIONS:
+        value = getattr(checked, name)
+        if value == getattr(usual, name) or value == []:
             continue
         if name == "labels":
             paths = [str(path.absolute()) for path in checked.label_tables]
             value = paths[0] if len(paths) == 1 else paths
         plain[name] = list(value) if isinstance(value, tuple) else value
-    return plain
+    return plain | dict(checked.source_settings)

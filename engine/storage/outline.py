@@ -10,6 +10,7 @@ from engine.data.fingerprint import instance_checksums
 from engine.runtime.arrays import Array
 from engine.runtime.monitor import Monitor
 from .archive import Json, Reader, Writer
+from .bag_codec import get_schema, put_schema
 from .notice_codec import get_warnings, put_warnings
 
 _PER_BAG = ("labels", "ids", "groups", "tile_size")
@@ -42,6 +43,7 @@ def put_outline(outline: Outline, writer: Writer) -> Json:
         "feature_names": bags.feature_names,
         "has_missing": bags.has_missing,
         "notices": put_warnings(bags.warnings),
+        "schema": put_schema(bags.schema),
         "checksums": writer.put(outline.checksums),
     }
 
@@ -58,6 +60,7 @@ def get_outline(stored: Json, reader: Reader) -> Outline:
         },
         feature_names=stored["feature_names"],
         has_missing=bool(stored["has_missing"]),
+        schema=get_schema(stored["schema"]),
         warnings=get_warnings(stored["notices"]),
     )
     checksums = reader.get(stored["checksums"])

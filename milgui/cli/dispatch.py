@@ -18,6 +18,7 @@ from milgui.locations import resource
 from milgui.log_file import OUT_OF_MEMORY, log_crashes, record, unexpected, where_logged
 from . import convert, info, scoring, study
 from .interrupts import INTERRUPTED, STOPPED
+from .load_options import add_source_settings
 from .terminal import say
 
 FAILED, BAD_INPUT = 1, 2
@@ -103,6 +104,8 @@ def _parser(command: str) -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
     check = commands.add_parser("self-test", help="drive the window through a checked sample run")
     check.add_argument("--screenshot", type=Path, metavar="PNG", help="save the window's picture")
     check.set_defaults(handler=_self_test)
+    if command in commands.choices:  # only then, since it imports the installed plug-ins
+        add_source_settings(commands.choices[command])
     return parser, dict(commands.choices)
 
 

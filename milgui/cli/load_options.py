@@ -1,57 +1,24 @@
 """The options of `load` as command-line flags."""
 
 import os
-from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, Namespace
+from argparse import SUPPRESS, ArgumentError, ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from engine.data.bags import BagSet
 from engine.formats import load
-from engine.formats.options import MISSING_CHOICES, PADDING_CHOICES
+from engine.formats.options import LOAD_OPTIONS, Kind, LoadOption
 from engine.runtime.errors import DataError, SettingsError
 from engine.runtime.messages import flag
+from engine.sources.registry import SOURCES, source_parameters
 from engine.storage.archive import kind_of
 from engine.storage.origin import Origin
 from milgui.samples import SAMPLE_PREFIX, load_sample
 from .terminal import say
 
-_COLUMN: dict[str, Any] = {"metavar": "COLUMN"}
-_COLUMNS: dict[str, Any] = {"metavar": "COLUMN", "action": "append"}
-_EITHER: dict[str, Any] = {"action": BooleanOptionalAction}
-_FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
-    "bag": ("the column that groups rows into bags", _COLUMN),
-    "label": ("the column of labels, or `none`", _COLUMN),
-    "instance": ("the column that names instances, or `none`", _COLUMN),
-    "instance_label": ("the column of instance labels, or `none`", _COLUMN),
-    "group": ("the column that groups bags, such as the patient, or `none`", _COLUMN),
-    "coordinates": ("columns that say where an instance lies", _COLUMNS),
-    "keep": ("columns that are features, whatever they look like", _COLUMNS),
-    "carry": ("columns of text, such as SMILES, to take along to the exports", _COLUMNS),
-    "ignore": ("columns to leave out", _COLUMNS),
-    "instance_positive": ("the instance label that decides a bag", {"metavar": "LABEL"}),
-    "label_above": ("make a numeric label 1 above X, else 0", {"metavar": "X", "type": float}),
-    "missing": ("what to do about missing values (default: refuse)", {"choices": MISSING_CHOICES}),
-    "padding": ("whether rows of zeros that end a bag are instances", {"choices": PADDING_CHOICES}),
-    "header": ("whether the first row names the columns", _EITHER),
-    "delimiter": ("one character, `tab` or `blank`", {"metavar": "CHARACTER"}),
-    "decimal": ("the decimal mark: a point or a comma", {"metavar": "MARK"}),
-    "encoding": ("the text encoding, such as cp1251", {"metavar": "NAME"}),
-    "skip_rows": ("lines to skip above the table", {"metavar": "N", "type": int}),
-    "sheet": ("the worksheet, or the file inside a zip archive", {"metavar": "NAME"}),
-    "variable": ("the MATLAB or HDF5 variable that holds the features", {"metavar": "NAME"}),
-    "transposed": ("whether instances are stored as columns", _EITHER),
-    "bag_axis": (
-        "the axis of a 3-D array that holds the bags",
-        {"type": int, "choices": (1, 2, 3)},
-    ),
-    "subfolder": ("the sub-folder with the features, or `all`", {"metavar": "NAME"}),
-    "labels": (
-        "a table of bag names and labels; if repeated, the tables are joined",
-        {"metavar": "FILE", "action": "append"},
-    ),
-    "stream": ("whether .npy, .npz, .pt and .h5 data stays on disk (default: if large)", _EITHER),
-}
+_SETTING = "source_setting_"  # before the name under which argparse keeps a source's setting
+_FLAGS = {name: option for name, option in LOAD_OPTIONS.items() if option.has_flag}
 
 
 def add_load_options(parser: ArgumentParser, *, two_files: bool = False) -> None:
@@ -60,8 +27,9 @@ def add_load_options(parser: ArgumentParser, *, two_files: bool = False) -> None
         "Each is guessed when left out. A COLUMN is a name or a number counted from 1; "
         "several are written 3,5-8 or by repeating the option.",
     )
-    for option, (explanation, details) in _FLAGS.items():
-        group.add_argument(flag(option), dest=f"load_{option}", help=explanation, **details)
+    for name, option in _FLAGS.items():
+        explanation = option.help[0].lower() + option.help[1:].removesuffix(".")
+        group.add_argument(flag(name), dest=f"load_{name}", help=explanation, **_details(option))
     if two_files:
         group.add_argument(
             "--new-guessed",
@@ -69,8 +37,36 @@ def add_load_options(parser: ArgumentParser, *, two_files: bool = False) -> None
             help="apply these options to TRAIN only. Each also has a form for NEW alone, such as "
             "--new-sheet, which implies this",
         )
-        for option, (_, details) in _FLAGS.items():
-            group.add_argument(flag(f"new_{option}"), help=SUPPRESS, **details)
+        for name, option in _FLAGS.items():
+            group.add_argument(flag(f"new_{name}"), help=SUPPRESS, **_details(option))
+    parser.set_defaults(reads_bags=True)
+
+
+def add_source_settings(parser: ArgumentParser) -> None:
+    """Call it last: a setting whose flag the command uses itself becomes --source-NAME."""
+    if not parser.get_default("reads_bags") or not source_parameters():
+        return
+    group = parser.add_argument_group("sources", f"Installed: {', '.join(SOURCES)}.")
+    for name, parameter in source_parameters().items():
+        details: dict[str, Any] = {"type": parameter.kind, "metavar": name.upper()}
+        if parameter.kind is bool:
+            details = {"action": BooleanOptionalAction}
+        details |= {"dest": _SETTING + name, "help": parameter.help.replace("%", "%%")}
+        try:
+            group.add_argument(*dict.fromkeys([*parameter.flags, flag(name)]), **details)
+        except ArgumentError:
+            group.add_argument(flag(f"source_{name}"), **details)
+
+
+def _details(option: LoadOption) -> dict[str, Any]:
+    """The keywords of `add_argument` that say what the flag takes."""
+    if option.kind == Kind.SWITCH:
+        return {"action": BooleanOptionalAction}
+    return {
+        "action": "append" if option.kind in (Kind.COLUMNS, Kind.FILES) else "store",
+        "type": {Kind.COUNT: int, Kind.NUMBER: float}.get(option.kind, str),
+        **({"choices": option.allowed} if option.allowed else {"metavar": option.placeholder}),
+    }
 
 
 def origin_from(arguments: Namespace, path: str) -> Origin:
@@ -112,6 +108,9 @@ def load_from(arguments: Namespace, path: str) -> BagSet:
 
 def _given(arguments: Namespace, prefix: str) -> dict[str, Any]:
     options = {option: getattr(arguments, prefix + option) for option in _FLAGS}
+    for name, value in vars(arguments).items() if prefix == "load_" else ():
+        if name.startswith(_SETTING):
+            options[name.removeprefix(_SETTING)] = value
     if len(options["labels"] or ()) == 1:
         (options["labels"],) = options["labels"]
     return {option: value for option, value in options.items() if value is not None}

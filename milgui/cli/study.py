@@ -27,7 +27,7 @@ from engine.storage.origin import Origin
 from engine.storage.project import PROJECT_SUFFIX, Dataset, Project, save_project
 from milgui.recipes import study_command
 from .fold_options import add_fold_options, add_grouped_option, folds_from, read_for_folds
-from .load_options import add_load_options
+from .load_options import add_load_options, add_source_settings
 from .method_options import add_label_options, add_method_options, settings_from
 from .outputs import cause_of, check_target, write_each
 from .report import as_json
@@ -137,7 +137,12 @@ def _entries(arguments: Namespace, texts: Sequence[str]) -> tuple[Entry, ...]:
 def _by_file(arguments: Namespace) -> list[Namespace]:
     """The arguments as each file has them. Its own options take the place of the common ones."""
     parser = ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
-    for add_options in (add_load_options, add_label_options, add_grouped_option):
+    for add_options in (
+        add_load_options,
+        add_label_options,
+        add_grouped_option,
+        add_source_settings,
+    ):
         add_options(parser)
     names = [(path, str(place)) for place, path in enumerate(arguments.files, 1)]
     words: list[list[str]] = [[] for _ in names]

@@ -13,11 +13,11 @@ import numpy as np
 from engine.data.bags import BagSet
 from engine.data.split_columns import looks_like_split
 from engine.formats.errors import naming_file
+from engine.formats.inputs import Input
 from engine.formats.options import Options
 from engine.formats.readers import delimited, workbook
 from engine.formats.readers.label_tables.matching import BagNames, best_match
 from engine.formats.readers.label_tables.reading import without_formula_escapes
-from engine.formats.source import Source
 from engine.formats.text.column_names import mentions_label
 from engine.formats.text.table import Column, Table
 from engine.runtime.arrays import Array, Ints
@@ -75,7 +75,7 @@ def read_splits(path: Path, data: BagSet) -> list[Found]:
 
 
 def _read(path: Path, data: BagSet, *, header: bool) -> Table:
-    source = Source(path, Options(header=header), Monitor(traced=False))
+    source = Input(path, Options(header=header), Monitor(traced=False))
     if workbook.recognises(source):
         return workbook.read(source)
     names = [*data.ids.tolist(), *([] if data.groups is None else data.groups.tolist())]

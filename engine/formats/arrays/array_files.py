@@ -7,8 +7,8 @@ import numpy as np
 
 from engine.data.split_columns import is_split_word
 from engine.formats.errors import listed
+from engine.formats.inputs import Input, stem_of
 from engine.formats.options import Role
-from engine.formats.source import Source, stem_of
 from engine.formats.text.column_names import name_suggests, names_lengths
 from engine.formats.text.table import Table
 from .many_bags import table_from
@@ -19,7 +19,7 @@ _FEWEST_NAMED_BAGS = 4  # fewer could be the parts of a split
 
 
 class Opener(Protocol):
-    def __call__(self, source: Source, *, lazy: bool = False) -> Variables: ...
+    def __call__(self, source: Input, *, lazy: bool = False) -> Variables: ...
 
 
 class Unread(NamedTuple):
@@ -29,7 +29,7 @@ class Unread(NamedTuple):
     holds_cells: bool = False
 
 
-def read_arrays(arrays_in: Opener, source: Source) -> Table:
+def read_arrays(arrays_in: Opener, source: Input) -> Table:
     variables = arrays_in(source, lazy=True)
     if (table := table_of_named_bags(variables, source)) is not None:
         return table
@@ -39,12 +39,12 @@ def read_arrays(arrays_in: Opener, source: Source) -> Table:
     return table_of_one_bag(variables, source)
 
 
-def table_of_one_bag(variables: Variables, source: Source) -> Table:
+def table_of_one_bag(variables: Variables, source: Input) -> Table:
     bag, name = one_bag(variables, source), source.path.name
     return table_of_bags([bag], [stem_of(source.path)], lambda _: name, source, declared=True)
 
 
-def table_of_named_bags(variables: Variables, source: Source) -> Table | None:
+def table_of_named_bags(variables: Variables, source: Input) -> Table | None:
     """From a matrix, or a group of arrays, under each bag's name."""
     fits = feature_variables(variables)
     are_groups = all("." in name and last_part(name) in FEATURE_NAMES for name in fits)
@@ -65,7 +65,7 @@ def table_of_named_bags(variables: Variables, source: Source) -> Table | None:
     return table_of_bags(bags, list(parts), list(parts).__getitem__, source, declared=True)
 
 
-def holds_several_bags(variables: Variables, source: Source) -> bool:
+def holds_several_bags(variables: Variables, source: Input) -> bool:
     for name, value in variables.items():
         if not is_vector(value) or n_values(value) < 2:
             continue

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from engine.formats.inputs import Input
 from engine.formats.inventory import Part
 from engine.formats.options import Role
-from engine.formats.source import Source
 from engine.formats.text.column_names import mentions_label, name_suggests, names_places
 from engine.formats.text.table import Column, coordinate_columns, indicator_columns, spread
 from engine.runtime.arrays import Array, Bools, Ints, Matrix
@@ -23,7 +23,7 @@ class Companions:
 
     variables: Variables
     matrix: Matrix
-    source: Source
+    source: Input
     columns: list[Column] = field(default_factory=list)
     padding: Bools | None = None
 

@@ -3,13 +3,13 @@
 import numpy as np
 
 from engine.formats.errors import Question, shown
-from engine.formats.source import Source
+from engine.formats.inputs import Input
 from engine.formats.text.column_names import mentions_label, names_lengths, names_mask
 from engine.runtime.arrays import Array
 from .variables import Variables, is_matrix, is_vector, last_part, n_values
 
 
-def bag_axis(name: str, cube: Array, others: Variables, source: Source, *, in_pages: bool) -> int:
+def bag_axis(name: str, cube: Array, others: Variables, source: Input, *, in_pages: bool) -> int:
     """The labels say which. `in_pages` is for MATLAB, whose users put bags first or last."""
     options, shape = source.options, cube.shape
     source.used_options.add("bag_axis")

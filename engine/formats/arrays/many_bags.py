@@ -7,9 +7,9 @@ import numpy as np
 
 from engine.data.matrices import is_sparse
 from engine.formats.errors import Question, check_free_memory, listed, not_among, shown
+from engine.formats.inputs import Input
 from engine.formats.inventory import Part, only_fit
 from engine.formats.options import Role
-from engine.formats.source import Source
 from engine.formats.text.column_names import (
     mentions_label,
     name_suggests,
@@ -40,7 +40,7 @@ from .variables import (
 _FEATURE_NAMES = ("features", "feats", "x", "data", "bags", "instances", "embeddings")
 
 
-def table_from(variables: Variables, source: Source, *, in_pages: bool = False) -> Table:
+def table_from(variables: Variables, source: Input, *, in_pages: bool = False) -> Table:
     """`in_pages` says that the last axis of a 3-D array is as likely to hold bags as the first."""
     source.used_options |= {"variable", "transposed"}
     for value in variables.values():
@@ -82,7 +82,7 @@ def _possible_features(names: list[str], or_labels: bool) -> list[str]:
 
 
 def _features_among(
-    fits: list[str], choices: list[str], variables: Variables, source: Source
+    fits: list[str], choices: list[str], variables: Variables, source: Input
 ) -> str:
     wanted = source.options.variable
     if wanted in variables:
@@ -118,7 +118,7 @@ def _bags_in(value: Any) -> Array | None:
     return None
 
 
-def _from_cube(name: str, cube: Array, others: Variables, source: Source, in_pages: bool) -> Table:
+def _from_cube(name: str, cube: Array, others: Variables, source: Input, in_pages: bool) -> Table:
     axis = cubes.bag_axis(name, cube, others, source, in_pages=in_pages)
     cube = np.moveaxis(cube, axis, 0)
     check_free_memory(len(cube) * 2 * ROW_BYTES)
@@ -135,7 +135,7 @@ def _from_cube(name: str, cube: Array, others: Variables, source: Source, in_pag
     return _with_companions(Companions(others, matrix, source), sizes, by_row)
 
 
-def _from_cells(grid: Array, others: Variables, source: Source) -> Table:
+def _from_cells(grid: Array, others: Variables, source: Input) -> Table:
     matrix, sizes = stacked(list(grid[:, 0]), lambda index: f"Bag {index + 1}", source)
     own = {f"cell_{position}": cells for position, cells in enumerate(grid.T[1:], 2)}
     source.inventory.holds(Part.VARIABLE, own)
@@ -217,7 +217,7 @@ def _bag_names(about: dict[str, Column], count: int) -> Any:
     return range(1, count + 1)
 
 
-def _from_matrix(matrix: Matrix, others: Variables, source: Source) -> Table:
+def _from_matrix(matrix: Matrix, others: Variables, source: Input) -> Table:
     vectors = {name: value for name, value in others.items() if is_vector(value)}
     name, bag = _bag_ids(matrix, vectors, source)
     if bag is None:
@@ -247,7 +247,7 @@ def _from_matrix(matrix: Matrix, others: Variables, source: Source) -> Table:
     return replace(Table.around(matrix, found.columns), padding=found.padding)
 
 
-def _bag_ids(matrix: Matrix, vectors: Variables, source: Source) -> tuple[str, Column | None]:
+def _bag_ids(matrix: Matrix, vectors: Variables, source: Input) -> tuple[str, Column | None]:
     found = {name: vector(v) for name, v in vectors.items() if n_values(v) in matrix.shape}
     found = {name: column for name, column in found.items() if column.is_discrete}
     ids = [name for name in found if name_suggests(last_part(name), Role.BAG)]
@@ -272,7 +272,7 @@ def _bag_ids(matrix: Matrix, vectors: Variables, source: Source) -> tuple[str, C
     return name, replace(found[name], name=name, role=Role.BAG)
 
 
-def _as_table(matrix: Matrix, vectors: Variables, source: Source) -> Table:
+def _as_table(matrix: Matrix, vectors: Variables, source: Input) -> Table:
     """The bags must be among the matrix's own columns."""
     if is_sparse(matrix):
         raise DataError("No variable groups the instances into bags.")

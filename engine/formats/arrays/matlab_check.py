@@ -10,7 +10,7 @@ import struct
 import zlib
 
 from engine.formats.errors import check_free_memory
-from engine.formats.source import Source
+from engine.formats.inputs import Input
 from engine.formats.unpack_limit import BLOCK_BYTES
 from engine.runtime.limits import is_hollow
 
@@ -27,7 +27,7 @@ _SPARSE_4 = 2
 _TOO_FEW = "an array declares more values than the file holds"
 
 
-def check_structure(source: Source) -> dict[str, str]:
+def check_structure(source: Input) -> dict[str, str]:
     """The class of each variable that is an object. Raises whatever describes the first fault."""
     content = source.content
     if 0 in content[:4]:  # as SciPy tells version 4 from version 5
@@ -50,7 +50,7 @@ def check_structure(source: Source) -> dict[str, str]:
     return objects
 
 
-def _unpacked(packed: memoryview, source: Source) -> memoryview:
+def _unpacked(packed: memoryview, source: Input) -> memoryview:
     unpacker, inner = zlib.decompressobj(), io.BytesIO()
     step = BLOCK_BYTES // 1000  # as far as deflate can shrink a block
     for start in range(0, len(packed), step):

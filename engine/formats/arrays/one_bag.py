@@ -10,9 +10,9 @@ import numpy as np
 from engine.data.matrices import is_sparse
 from engine.data.streams import is_on_disk
 from engine.formats.errors import listed
+from engine.formats.inputs import Input
 from engine.formats.inventory import Part, only_fit
 from engine.formats.options import Role
-from engine.formats.source import Source
 from engine.formats.text.column_names import (
     mentions_label,
     name_suggests,
@@ -118,7 +118,7 @@ def feature_variables(variables: Variables) -> list[str]:
     )
 
 
-def one_bag(variables: Variables, source: Source) -> Bag:
+def one_bag(variables: Variables, source: Input) -> Bag:
     fits, wanted = feature_variables(variables), source.options.variable
     value = variables.get(wanted or "")
     if (is_numeric(value) or is_on_disk(value)) and _unbatched(value).ndim in (1, 2):
@@ -146,7 +146,7 @@ def table_of_bags(
     bags: list[Bag],
     ids: Sequence[str],
     title: Callable[[int], str],
-    source: Source,
+    source: Input,
     *,
     declared: bool = False,
 ) -> Table:
@@ -177,7 +177,7 @@ def table_of_bags(
     return table
 
 
-def _are_turned(bags: list[Bag], source: Source) -> bool:
+def _are_turned(bags: list[Bag], source: Input) -> bool:
     """Pipelines write a row per instance. Files of a second width are strays, and no reason to
     think otherwise; widths that vary as the sizes of bags do, at one height, are."""
     source.used_options.add("transposed")
@@ -194,7 +194,7 @@ def _are_turned(bags: list[Bag], source: Source) -> bool:
     return True
 
 
-def _row_columns(bags: list[Bag], source: Source) -> list[Column]:
+def _row_columns(bags: list[Bag], source: Input) -> list[Column]:
     columns = []
     points = [bag.coordinates for bag in bags if bag.coordinates is not None]
     if len(points) == len(bags) and len({part.shape[1] for part in points}) == 1:

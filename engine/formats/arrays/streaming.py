@@ -14,7 +14,7 @@ import numpy as np
 from engine.data.matrices import is_clean, some_columns
 from engine.data.streams import BLOCK_BYTES, Stream, blocks
 from engine.formats.errors import check_columns
-from engine.formats.source import Source
+from engine.formats.inputs import Input
 from engine.formats.text.table import Column, Table
 from engine.runtime import limits
 from engine.runtime.arrays import Array, Matrix
@@ -24,7 +24,7 @@ ALWAYS_STREAMED_BYTES = 10**9
 SHARE_OF_FREE_MEMORY = 0.25
 
 
-def stays_on_disk(matrix: Stream, source: Source) -> bool:
+def stays_on_disk(matrix: Stream, source: Input) -> bool:
     if source.archives:  # unpacked into a folder that is gone afterwards
         return False
     source.used_options.add("stream")
@@ -40,7 +40,7 @@ def is_too_large_to_load(nbytes: int) -> bool:
 
 
 def table_around(
-    matrix: Matrix, columns: Sequence[Column], source: Source, *, declared: bool = False
+    matrix: Matrix, columns: Sequence[Column], source: Input, *, declared: bool = False
 ) -> Table:
     """Like `Table.around`, but the matrix may be in files. It stays there if it is large."""
     if not isinstance(matrix, Stream):

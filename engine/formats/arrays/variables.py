@@ -16,7 +16,7 @@ from engine.formats.errors import (
     empty_bags_notice,
     listed,
 )
-from engine.formats.source import Source
+from engine.formats.inputs import Input
 from engine.formats.text.column_names import normalized
 from engine.formats.text.table import Column, spread
 from engine.runtime import limits
@@ -78,7 +78,7 @@ def vector(value: Any, **details: Any) -> Column:
     return Column.of(flat, **details)
 
 
-def is_transposed(shapes: list[tuple[int, ...]], source: Source) -> bool:
+def is_transposed(shapes: list[tuple[int, ...]], source: Input) -> bool:
     """Whether bags of these shapes hold an instance in each column."""
     options = source.options
     source.used_options.add("transposed")
@@ -102,7 +102,7 @@ def is_transposed(shapes: list[tuple[int, ...]], source: Source) -> bool:
 
 
 def stacked(
-    bags: list[Matrix], name_of: Callable[[int], str], source: Source, turned: bool | None = None
+    bags: list[Matrix], name_of: Callable[[int], str], source: Input, turned: bool | None = None
 ) -> tuple[Matrix, Ints]:
     """All instances in one matrix, and the bags' sizes. An empty bag is named in a notice."""
     filled = [index for index, bag in enumerate(bags) if 0 not in bag.shape]
@@ -143,7 +143,7 @@ def _require_one_width(bags: list[Matrix], name_of: Callable[[int], str]) -> Non
     raise Question(fact, "transposed", advice=advice)
 
 
-def oriented(matrix: Matrix, n_instances: int, source: Source) -> Matrix:
+def oriented(matrix: Matrix, n_instances: int, source: Input) -> Matrix:
     """With an instance in each row."""
     transposed = source.options.transposed
     source.used_options.add("transposed")
@@ -158,7 +158,7 @@ def oriented(matrix: Matrix, n_instances: int, source: Source) -> Matrix:
     return matrix.T if transposed else matrix
 
 
-def per_instance(labels: Column, bag: Column, source: Source, **details: Any) -> Column:
+def per_instance(labels: Column, bag: Column, source: Input, **details: Any) -> Column:
     """Labels given for each instance or for each bag, as one for each instance."""
     if len(labels.values) == len(bag.values):
         return spread(labels, np.arange(len(bag.values)), **details)

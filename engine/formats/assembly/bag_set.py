@@ -94,6 +94,7 @@ def assemble(table: Table, guess: Guess, options: Options, name: str, monitor: M
         },
         bag_columns={name: facts[j] for name, j in _by_name(table, positions)},
         tile_size=None if table.tile_size is None else table.tile_size[order[offsets[:-1]]],
+        files=None if table.files is None else table.files[order[offsets[:-1]]].astype(str),
         feature_names=features.names,
         allow_missing=True,
         name=name,

@@ -8,7 +8,7 @@ from engine.data.matrices import LARGEST_VALUE, is_clean, is_sparse, some_column
 from engine.data.streams import Converted, is_on_disk
 from engine.formats.arrays.streaming import reported_blocks, scan_of
 from engine.formats.errors import Question, check_free_memory, counted, listed
-from engine.formats.options import MISSING_CHOICES, Options
+from engine.formats.options import LOAD_OPTIONS, Options
 from engine.formats.text.table import Table
 from engine.runtime.arrays import Array, Bools, Ints, Matrix
 from engine.runtime.errors import DataError
@@ -52,7 +52,7 @@ def handle_missing(
         raise Question(
             f"{first} ({count:,} in all).",
             "missing",
-            MISSING_CHOICES[1:],
+            LOAD_OPTIONS["missing"].allowed[1:],
             advice="Pass --missing drop-rows, --missing drop-features, or "
             "--missing fill to fill them from the training data.",
         )

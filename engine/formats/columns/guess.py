@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass, field
 from itertools import groupby
-from weakref import WeakKeyDictionary
 
-from engine.data.bags import BagSet
 from engine.formats.errors import Question
 from engine.formats.inventory import Inventory, Part
 from engine.formats.options import SINGLE_ROLES, Options, Role
@@ -19,9 +17,6 @@ LETTERS = {
     Role.INSTANCE_LABEL: "J",
     Role.FEATURE: "*",
 }
-# How each loaded set's file was laid out. A few new bags often fit several layouts, and that
-# of their training file then decides.
-LAYOUT_OF: WeakKeyDictionary[BagSet, str] = WeakKeyDictionary()
 
 
 @dataclass

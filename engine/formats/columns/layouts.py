@@ -14,7 +14,7 @@ from engine.formats.text.column_names import names_description, series_of
 from engine.formats.text.table import Column, Table
 from engine.runtime.arrays import Array
 from . import grouping
-from .guess import LAYOUT_OF, LETTERS
+from .guess import LETTERS
 
 # Each extra row of a bag with the same label about halves the odds of a coincidence.
 _CONVINCING_REPEATS = 6
@@ -171,7 +171,7 @@ class Layouts:
         """The roles that leave exactly as many features as the training bags have."""
         spare = len(self.order) - (0 if self.table.is_sparse else like.n_features)
         fits: dict[tuple[bool, ...], list[dict[Role, int]]] = {}
-        layout = LAYOUT_OF.get(like, "")
+        layout = like.schema.for_new_bags().layout if like.schema else ""
         precedents = {layout, layout.replace("L", ""), layout.replace("L", "").replace("J", "")}
         for template in _TEMPLATES.split():
             if len(template) - 1 != spare or spare > len(self.order):

@@ -9,9 +9,9 @@ from engine.formats.arrays.npy import checked_csr
 from engine.formats.arrays.streaming import table_around
 from engine.formats.arrays.variables import vector
 from engine.formats.errors import check_free_memory, shown
+from engine.formats.inputs import Input
 from engine.formats.inventory import Part, only_fit
 from engine.formats.options import Role
-from engine.formats.source import Source
 from engine.formats.text.table import Column, Table, coordinate_columns
 from engine.runtime import limits
 from engine.runtime.arrays import Matrix
@@ -22,7 +22,7 @@ _PLACES = ("obsm/spatial", "obsm/X_spatial")
 _SPARSE_PARTS = ("data", "indices", "indptr")
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: Input) -> bool:
     if not hdf5.recognises(source):
         return False
     with hdf5.walking(source) as walker:
@@ -32,7 +32,7 @@ def recognises(source: Source) -> bool:
         return "_index" in file["obs"].attrs
 
 
-def read(source: Source) -> Table:
+def read(source: Input) -> Table:
     source.used_options.add("variable")
     with hdf5.walking(source, lazy=True) as walker:
         file = walker.file
@@ -60,7 +60,7 @@ def read(source: Source) -> Table:
     return table
 
 
-def _chosen(fits: list[str], source: Source) -> str:
+def _chosen(fits: list[str], source: Input) -> str:
     if not fits:
         raise DataError("It has no matrix X, and no other features.")
     wanted = source.options.variable

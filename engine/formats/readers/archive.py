@@ -8,18 +8,18 @@ from dataclasses import replace
 from pathlib import Path
 
 from engine.formats.errors import damaged, naming_file, which_one
+from engine.formats.inputs import Input, suffix_of
 from engine.formats.inventory import Part
-from engine.formats.source import Source, suffix_of
 from engine.formats.text.table import Table
 from engine.runtime import limits
-from . import three_files
+from . import raw_material, three_files
 from .folders.listing import files_under
 
 _COMPANIONS = (".names", ".md", ".pdf", ".html", ".info")
 _PER_BAG = (".h5", ".hdf5", ".npy", ".npz", ".pt", ".pth", ".parquet", ".csv", ".tsv", ".txt")
 
 
-def read_unpacked(source: Source, read: Callable[[Source], Table]) -> Table:
+def read_unpacked(source: Input, read: Callable[[Input], Table]) -> Table:
     """`read` is the reader of whatever is inside."""
     if len(source.archives) == limits.MAX_NESTED_ARCHIVES:
         raise limits.OverLimit(
@@ -51,7 +51,7 @@ def read_unpacked(source: Source, read: Callable[[Source], Table]) -> Table:
                 return read(inside.beside(path, options))
         whole = inside.beside(root)
         many = sum(suffix_of(path) in _PER_BAG for path in paths) > 3
-        if many or not paths or three_files.recognises(whole):
+        if many or not paths or raw_material.source_for(whole) or three_files.recognises(whole):
             return read(whole)
         raise which_one("It holds {}.", "sheet", names)
 

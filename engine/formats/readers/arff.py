@@ -16,8 +16,8 @@ from typing import Any
 import numpy as np
 
 from engine.formats.errors import check_free_memory, empty_bags_notice, shown
+from engine.formats.inputs import Input
 from engine.formats.options import Role
-from engine.formats.source import Source
 from engine.formats.text.arff_syntax import (
     ANY_WEIGHT,
     Attribute,
@@ -47,11 +47,11 @@ _STAYS_SPARSE = (
 )
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: Input) -> bool:
     return _START.match(source.text) is not None
 
 
-def read(source: Source) -> Table:
+def read(source: Input) -> Table:
     header = read_header(source.text)
     relational = [j for j, found in enumerate(header.attributes) if found.kind == "relational"]
     if len(relational) > 1:
@@ -65,7 +65,7 @@ def read(source: Source) -> Table:
     return _relational(source, header, relational[0]) if relational else _flat(source, header)
 
 
-def _data_lines(source: Source, header: Header) -> Iterator[tuple[int, bytes]]:
+def _data_lines(source: Input, header: Header) -> Iterator[tuple[int, bytes]]:
     """The lines after @data that hold anything, stripped and numbered."""
     for number, line in islice(enumerate(io.BytesIO(source.text), 1), header.n_lines, None):
         if number % 4096 == 0 or len(line) > 4096:
@@ -79,7 +79,7 @@ def _numbered(rows: bytes, lines: Ints) -> Iterator[tuple[int, bytes]]:
     return zip(map(int, lines), map(bytes.strip, io.BytesIO(rows)), strict=True)
 
 
-def _flat(source: Source, header: Header) -> Table:
+def _flat(source: Input, header: Header) -> Table:
     numbers, rows = array("q"), io.BytesIO()
     for number, line in _data_lines(source, header):
         if not line.startswith(b"%"):
@@ -96,7 +96,7 @@ def _flat(source: Source, header: Header) -> Table:
     return Table(columns, lambda row: f"line {numbers[row]}")
 
 
-def _relational(source: Source, header: Header, position: int) -> Table:
+def _relational(source: Input, header: Header, position: int) -> Table:
     attributes = header.attributes
     inner = attributes[position].inner
     if not inner:
@@ -176,7 +176,7 @@ def _sparse_table(attributes: list[Attribute], rows: bytes, lines: Ints) -> Tabl
     return Table([], block=block, block_names=names, structured=True)
 
 
-def _columns(attributes: list[Attribute], rows: bytes, lines: Ints, source: Source) -> list[Column]:
+def _columns(attributes: list[Attribute], rows: bytes, lines: Ints, source: Input) -> list[Column]:
     width = len(attributes)
     as_words = {j for j, attribute in enumerate(attributes) if attribute.kind != "numeric"}
     try:
@@ -209,7 +209,7 @@ def _tidy_word(cell: str) -> str:
     return bytes.fromhex(cell[1:]).decode(errors="replace") if cell.startswith("#") else cell
 
 
-def _tidied(attributes: list[Attribute], rows: bytes, lines: Ints, source: Source) -> bytes:
+def _tidied(attributes: list[Attribute], rows: bytes, lines: Ints, source: Input) -> bytes:
     """Plain comma-separated rows. Text travels as hex digits, which need no quoting."""
     numeric = [attribute.kind == "numeric" for attribute in attributes]
     plain = re.compile(rb"[\w.+-]+").fullmatch
@@ -252,7 +252,7 @@ def _declared(column: Column, attribute: Attribute, lines: Ints) -> Column:
 
 
 def _extras(
-    comments: list[bytes], sizes: list[int], source: Source
+    comments: list[bytes], sizes: list[int], source: Input
 ) -> tuple[list[str], list[Column]]:
     """The bags' own names, if the comments have them, and the other columns in them."""
     columns = []

@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 
 from engine.formats.errors import naming_file
+from engine.formats.inputs import Input, stem_of, suffix_of
 from engine.formats.inventory import Part
 from engine.formats.options import Role
-from engine.formats.source import Source, stem_of, suffix_of
 from engine.formats.text.table import Table
 from engine.runtime.errors import DataError
 from . import delimited
@@ -14,11 +14,11 @@ from . import delimited
 _DATA_SUFFIXES = (".data", ".test")
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: Input) -> bool:
     return suffix_of(source.path) in (*_DATA_SUFFIXES, ".names")
 
 
-def read(source: Source) -> Table:
+def read(source: Input) -> Table:
     if suffix_of(source.path) == ".names":
         data = _companion(source.path, ".data")
         if data is None:

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from engine.formats.errors import NoRows, check_columns, check_free_memory, damaged
+from engine.formats.inputs import Input, suffix_of
 from engine.formats.inventory import Part, only_fit
-from engine.formats.source import Source, suffix_of
 from engine.formats.text.table import Column, Table
 from engine.runtime import limits
 from engine.runtime.errors import DataError
@@ -22,13 +22,13 @@ _R_OBJECT = (b"X\n\0\0\0\2", b"X\n\0\0\0\3")
 _VALUE_BYTES = 24  # in the library's own form, in pandas and in the bags
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: Input) -> bool:
     if suffix_of(source.path) == ".rds" and source.head.startswith((b"A\n2\n", b"A\n3\n")):
         return True
     return source.head.startswith((b"PAR1\x15", *_R_DATA, *_R_OBJECT))
 
 
-def read(source: Source) -> Table:
+def read(source: Input) -> Table:
     source.monitor.report(f"Reading {source.path.name}")
     frame = _parquet(source) if source.head.startswith(b"PAR1") else _r_frame(source)
     if frame.empty:
@@ -46,7 +46,7 @@ def _library(module: str, kind: str, extra: str) -> Any:
         ) from error
 
 
-def _parquet(source: Source) -> Any:
+def _parquet(source: Input) -> Any:
     parquet = _library("pyarrow.parquet", "a Parquet file", "parquet")
     with source.open() as file, damaged("Parquet file"):
         stored = parquet.ParquetFile(file)
@@ -75,7 +75,7 @@ def _with_vectors_spread(frame: Any) -> Any:
     return pd.concat(parts, axis=1) if any(part.ndim == 2 for part in parts) else frame
 
 
-def _r_frame(source: Source) -> Any:
+def _r_frame(source: Input) -> Any:
     rdata = _library("rdata", "a file of R", "r")
     is_single = not source.head.startswith(_R_DATA)
     check_free_memory(4 * len(source.content))

@@ -9,8 +9,8 @@ from functools import partial
 from itertools import islice
 
 from engine.formats.errors import NoRows, check_columns, check_free_memory, decimal_question
+from engine.formats.inputs import Input
 from engine.formats.options import Role
-from engine.formats.source import Source
 from engine.formats.text.cell_values import (
     evident_decimals,
     is_ambiguous,
@@ -39,11 +39,11 @@ _LONG_LINE_BYTES = 1 << 16
 _EXCEL_HINT = re.compile(rb'"?sep=([^\r\n"])"?[^\w\n]*\n', re.I)
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: Input) -> bool:
     return bool(source.text)
 
 
-def read(source: Source) -> Table:
+def read(source: Input) -> Table:
     text, options = source.text, source.options
     source.used_options |= {"header", "delimiter", "decimal", "skip_rows"}
     delimiter, skip = _spelling(source)
@@ -58,12 +58,12 @@ def read(source: Source) -> Table:
     return _table(columns, bounds, rows, "line")
 
 
-def rows_of(source: Source) -> Iterator[Row]:
+def rows_of(source: Input) -> Iterator[Row]:
     """As they stand, however long each is."""
     return _rows(source.text, *_spelling(source))
 
 
-def _spelling(source: Source) -> tuple[str, int]:
+def _spelling(source: Input) -> tuple[str, int]:
     """The delimiter, and the number of lines to skip."""
     hint, options = _EXCEL_HINT.match(source.text), source.options
     skip = max(options.skip_rows or 0, bool(hint))
@@ -82,7 +82,7 @@ def sample_of(rows: Iterable[Row]) -> list[Row]:
 
 
 def tidied_table(
-    source: Source,
+    source: Input,
     rows: Callable[[], Iterator[Row]],
     bounds: TableBounds,
     decimal: str | None,
@@ -104,7 +104,7 @@ def tidied_table(
 
 
 def _parse_as_it_is(
-    source: Source, bounds: TableBounds, delimiter: str, decimal: str | None
+    source: Input, bounds: TableBounds, delimiter: str, decimal: str | None
 ) -> list[Column]:
     text = source.text
     end = len(text)

@@ -16,8 +16,8 @@ from engine.formats.arrays.on_disk import Hdf5Matrix
 from engine.formats.arrays.one_bag import FEATURE_NAMES
 from engine.formats.arrays.variables import Variables
 from engine.formats.errors import damaged, shown
+from engine.formats.inputs import Input
 from engine.formats.inventory import Part
-from engine.formats.source import Source
 from engine.formats.text.column_names import names_places, normalized
 from engine.formats.text.table import Table
 from engine.runtime import limits
@@ -30,7 +30,7 @@ _DEEPEST = 12
 _BEST_COMPRESSION = 2000  # deflate cannot beat 1032 to 1
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: Input) -> bool:
     if source.is_folder or source.head.startswith(SIGNATURE):
         return not source.is_folder
     start = _FIRST_USER_BLOCK
@@ -42,11 +42,11 @@ def recognises(source: Source) -> bool:
     return False
 
 
-def read(source: Source) -> Table:
+def read(source: Input) -> Table:
     return read_arrays(arrays_in, source)
 
 
-def arrays_in(source: Source, *, lazy: bool = False) -> Variables:
+def arrays_in(source: Input, *, lazy: bool = False) -> Variables:
     """Every array, by its dotted path. If `lazy`, matrices other than coordinates are not read."""
     with walking(source, lazy=lazy) as walker:
         variables = walker.members(walker.file, 0)
@@ -78,7 +78,7 @@ def _tile_size(attributes: Mapping[str, Any]) -> float | None:
 
 
 @contextmanager
-def walking(source: Source, *, lazy: bool = False) -> Iterator["Walker"]:
+def walking(source: Input, *, lazy: bool = False) -> Iterator["Walker"]:
     import h5py
 
     with source.open() as stream, damaged("HDF5 file"):
@@ -88,7 +88,7 @@ def walking(source: Source, *, lazy: bool = False) -> Iterator["Walker"]:
 
 
 class Walker:
-    def __init__(self, file: Any, size: int, source: Source, lazy: bool) -> None:
+    def __init__(self, file: Any, size: int, source: Input, lazy: bool) -> None:
         self.file, self.size, self.source, self.lazy = file, size, source, lazy
         self.visits = self.bytes_read = 0
 

@@ -17,23 +17,23 @@ from engine.formats.arrays.variables import (
     vector,
 )
 from engine.formats.errors import Question, check_free_memory, damaged, shown
+from engine.formats.inputs import Input, suffix_of
 from engine.formats.inventory import Part, only_fit
 from engine.formats.options import Role
-from engine.formats.source import Source, suffix_of
 from engine.formats.text.column_names import name_suggests
 from engine.formats.text.table import Column, Table
 from engine.runtime.errors import DataError
 from . import hdf5
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: Input) -> bool:
     head = source.head
     if head.startswith(b"MATLAB") and head[126:128] in (b"IM", b"MI"):
         return True
     return suffix_of(source.path) == ".mat" and b"\0" in head[:4]  # version 4 has no signature
 
 
-def read(source: Source) -> Table:
+def read(source: Input) -> Table:
     variables = arrays_in(source)
     sets = [name.removesuffix(".nlab") for name in variables if name.endswith(".nlab")]
     if source.options.variable in sets:
@@ -56,7 +56,7 @@ def read(source: Source) -> Table:
     return table
 
 
-def _name_objects(objects: dict[str, hdf5.MatlabClassObject], table: Table, source: Source) -> None:
+def _name_objects(objects: dict[str, hdf5.MatlabClassObject], table: Table, source: Input) -> None:
     """One that may be the missing bag ids or labels stops the reading."""
     options = source.options
     has_labels = any(column.per_bag for column in table.columns)
@@ -75,7 +75,7 @@ def _name_objects(objects: dict[str, hdf5.MatlabClassObject], table: Table, sour
         source.notices.append(fact)
 
 
-def arrays_in(source: Source) -> Variables:
+def arrays_in(source: Input) -> Variables:
     """Fields of structures become variables with dotted names."""
     from scipy.io import loadmat
 

@@ -1,6 +1,7 @@
 """NumPy's .npz and .npy files. Pickled objects in them are never loaded."""
 
 import io
+import json
 import struct
 import zipfile
 from dataclasses import replace
@@ -9,6 +10,7 @@ from typing import IO, Any
 
 import numpy as np
 
+from engine.data.schema import Schema
 from engine.formats.arrays import npy
 from engine.formats.arrays.array_files import (
     holds_several_bags,
@@ -22,9 +24,9 @@ from engine.formats.arrays.one_bag import feature_variables
 from engine.formats.arrays.streaming import stays_on_disk, table_around
 from engine.formats.arrays.variables import Variables, is_transposed, vector
 from engine.formats.errors import damaged
+from engine.formats.inputs import Input, stem_of
 from engine.formats.inventory import Part
 from engine.formats.options import Role
-from engine.formats.source import Source, stem_of
 from engine.formats.text.column_names import names_group, names_places
 from engine.formats.text.table import Column, Table, bag_column, coordinate_columns, spread
 from engine.formats.unpack_limit import BLOCK_BYTES
@@ -33,6 +35,7 @@ from engine.runtime.errors import DataError
 
 SIGNATURE = b"\x93NUMPY"
 SPARSE_PARTS = ("X_data", "X_indices", "X_indptr", "X_shape")
+SCHEMA = "milgui_schema"  # the array in which `save` keeps the schema, as JSON
 _MEMBER_HEADER = struct.Struct("<26xHH")  # of a zip file: the lengths of a name and its extras
 _ADVICE = (
     "Data of any size can stay on disk as a folder with an .npy or .h5 file per bag, or as "
@@ -40,13 +43,13 @@ _ADVICE = (
 )
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: Input) -> bool:
     if source.members:
         return all(name.endswith(".npy") and "/" not in name for name in source.members)
     return source.head.startswith(SIGNATURE)
 
 
-def read(source: Source) -> Table:
+def read(source: Input) -> Table:
     if not source.members:
         if (table := _streamed_cube(source)) is not None:
             return table
@@ -67,12 +70,12 @@ def read(source: Source) -> Table:
     return _from_offsets(read_npz(source, streamed), source)
 
 
-def read_npy(source: Source) -> Array:
+def read_npy(source: Input) -> Array:
     with source.open() as file, damaged("NumPy file"):
         return _array(file, _length(file), source)
 
 
-def locate_npy(source: Source) -> Matrix:
+def locate_npy(source: Input) -> Matrix:
     """A matrix of numbers stays in the file for now. Anything else is read."""
     header = _own_header(source)
     if header is not None and header.shape[:-2] in ((), (1,)):
@@ -82,7 +85,7 @@ def locate_npy(source: Source) -> Matrix:
     return read_npy(source)
 
 
-def read_npz(source: Source, streamed: RawMatrix | None = None) -> Variables:
+def read_npz(source: Input, streamed: RawMatrix | None = None) -> Variables:
     """`streamed` stands for the array X, which is then not read."""
     variables: Variables = {} if streamed is None else {"X": streamed}
     with source.open() as file, damaged("NumPy file"), zipfile.ZipFile(file) as archive:
@@ -107,19 +110,19 @@ def _length(file: IO[bytes]) -> int:
     return length
 
 
-def _array(file: IO[bytes], length: int, source: Source) -> Array:
+def _array(file: IO[bytes], length: int, source: Input) -> Array:
     report = partial(source.monitor.report, f"Reading {source.path.name}")
     return npy.read_array(file, length, report, _ADVICE)
 
 
-def _own_header(source: Source) -> npy.Header | None:
+def _own_header(source: Input) -> npy.Header | None:
     if source.compression:
         return None
     with source.open() as file, damaged("NumPy file"):
         return npy.read_header(file, _length(file))
 
 
-def _located(header: npy.Header, start: int, source: Source) -> RawMatrix | None:
+def _located(header: npy.Header, start: int, source: Input) -> RawMatrix | None:
     """The matrix whose header lies at `start` in the file, if it is one."""
     if len(header.shape) != 2 or 0 in header.shape or header.dtype.kind not in "biuf":
         return None
@@ -129,7 +132,7 @@ def _located(header: npy.Header, start: int, source: Source) -> RawMatrix | None
     return matrix.T if header.fortran else matrix
 
 
-def _streamed_member(name: str, source: Source) -> RawMatrix | None:
+def _streamed_member(name: str, source: Input) -> RawMatrix | None:
     """A matrix in an .npz file, if it can and should stay there."""
     if name not in source.members or source.compression:
         return None
@@ -148,7 +151,7 @@ def _streamed_member(name: str, source: Source) -> RawMatrix | None:
     return matrix
 
 
-def _streamed_cube(source: Source) -> Table | None:
+def _streamed_cube(source: Input) -> Table | None:
     """Bags x instances x features, if that can and should stay in the file."""
     header = _own_header(source)
     if header is None or len(header.shape) != 3 or header.fortran:
@@ -165,8 +168,12 @@ def _streamed_cube(source: Source) -> Table | None:
     return table_around(matrix, [bag_column(range(1, count + 1), size)], source)
 
 
-def _from_offsets(variables: Variables, source: Source) -> Table:
+def _from_offsets(variables: Variables, source: Input) -> Table:
     features = _features(variables)
+    if SCHEMA in variables:
+        source.inventory.uses(Part.VARIABLE, SCHEMA)
+        with damaged("NumPy file"):
+            source.found.original = Schema.from_json(json.loads(variables[SCHEMA].tobytes()))
     source.inventory.uses(
         Part.VARIABLE, "X", "offsets", "coordinates", "feature_names", *SPARSE_PARTS
     )
@@ -236,7 +243,7 @@ def _from_offsets(variables: Variables, source: Source) -> Table:
     return table
 
 
-def _named_columns(field: str, variables: Variables, source: Source) -> dict[str, str]:
+def _named_columns(field: str, variables: Variables, source: Input) -> dict[str, str]:
     """The name of each array that `save` has numbered."""
     source.inventory.uses(Part.VARIABLE, f"{field}_names")
     names = vector(variables.get(f"{field}_names", np.empty(0))).texts().tolist()

@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from engine.formats.errors import Question
-from engine.formats.source import Source
+from engine.formats.inputs import Input
 from engine.formats.text.table import Table
 from engine.runtime.errors import DataError
 from . import (
@@ -16,6 +16,7 @@ from . import (
     hdf5,
     matlab,
     numpy_files,
+    raw_material,
     sparse_text,
     tensors,
     three_files,
@@ -27,8 +28,8 @@ from .folders import folder
 class Reader(Protocol):
     """A module that reads one format."""
 
-    def recognises(self, source: Source) -> bool: ...
-    def read(self, source: Source) -> Table: ...
+    def recognises(self, source: Input) -> bool: ...
+    def read(self, source: Input) -> Table: ...
 
 
 BINARY_READERS: tuple[Reader, ...] = (
@@ -62,7 +63,9 @@ _UNREADABLE = {
 }
 
 
-def read_table(source: Source) -> Table:
+def read_table(source: Input) -> Table:
+    if plugin := raw_material.source_for(source):
+        return raw_material.read(plugin, source)
     for start, what in _UNREADABLE.items():
         if source.head.startswith(start) and not tensors.recognises(source):
             raise DataError(f"This is {what}.")

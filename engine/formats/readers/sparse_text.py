@@ -10,17 +10,17 @@ from typing import Any
 import numpy as np
 
 from engine.formats.errors import check_columns, check_free_memory, counted, shown
+from engine.formats.inputs import HEAD_BYTES, Input
 from engine.formats.options import Role
-from engine.formats.source import HEAD_BYTES, Source
 from engine.formats.text.cell_values import word_in
 from engine.formats.text.parsing import count_byte
 from engine.formats.text.table import Column, Table
 from engine.runtime import limits
 from engine.runtime.arrays import Matrix, offsets_of
 from engine.runtime.errors import DataError
+from engine.runtime.notices import NoticeKind
 
-# New bags learn from this notice on the training bags how their own indices count.
-FROM_ZERO = "The feature indices count from 0."
+FROM_ZERO = NoticeKind("indices_from_zero", "The feature indices count from 0.")
 _PAIR = re.compile(rb"\d+:[^:]+")
 _ENDS_IN_PAIR = re.compile(rb"[\s,]\d+:[-+.\d][-+.\deE]*[\s,]*$")
 _TIME = re.compile(rb"\d\d?:\d\d")
@@ -29,7 +29,7 @@ _ROW_BYTES = 250
 _LONG_LINE_BYTES = 1 << 20
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: Input) -> bool:
     head = source.text[: 16 * HEAD_BYTES]
     lines = [line for _, line in islice(_lines(head), 20)]
     paired = [line for line in lines if _ENDS_IN_PAIR.search(line[-80:])]
@@ -40,7 +40,7 @@ def recognises(source: Source) -> bool:
     return 2 * len(paired) >= len(lines) and not times
 
 
-def read(source: Source) -> Table:
+def read(source: Input) -> Table:
     n_rows = count_byte(source.text, b"\n")
     limits.check_rows(n_rows)
     check_free_memory(count_byte(source.text, b":") * _PAIR_BYTES + n_rows * _ROW_BYTES)
@@ -117,13 +117,12 @@ def sparse_rows(rows: Iterable[tuple[int, list[Any], list[Any]]], width: int | N
     )
 
 
-def _with_width(block: Matrix, source: Source) -> Matrix:
+def _with_width(block: Matrix, source: Input) -> Matrix:
     """Drop the unused index 0, and give new bags the training bags' features."""
-    like = source.options.like
-    from_zero = bool((block.indices == 0).any()) if like is None else FROM_ZERO in like.warnings
-    if from_zero:
-        source.notices.append(FROM_ZERO)
-    first = int(not from_zero)
+    like, first = source.options.like, _index_base(block, source)
+    source.found.index_base = first
+    if first == 0:
+        source.notices.append(FROM_ZERO())
     width = block.shape[1] - first if like is None else like.n_features
     limits.check_features(width)
     check_free_memory(block.nnz * _PAIR_BYTES)
@@ -135,6 +134,13 @@ def _with_width(block: Matrix, source: Source) -> Matrix:
             "that the training bags do not have."
         )
     return kept
+
+
+def _index_base(block: Matrix, source: Input) -> int:
+    """The number of the first feature. A few new rows need not show it, so training decides."""
+    if source.training_schema.index_base is not None:
+        return source.training_schema.index_base
+    return 0 if (block.indices == 0).any() else 1
 
 
 def _is_pair(token: bytes) -> bool:

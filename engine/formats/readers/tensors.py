@@ -16,8 +16,8 @@ from engine.formats.arrays.on_disk import StridedMatrix, Values, extent
 from engine.formats.arrays.tensor_pickle import BFLOAT16, Storage, Tensor, unpickled
 from engine.formats.arrays.variables import Variables
 from engine.formats.errors import check_free_memory, damaged
+from engine.formats.inputs import Input
 from engine.formats.inventory import Part
-from engine.formats.source import Source
 from engine.formats.text.table import Table
 from engine.runtime import limits
 from engine.runtime.errors import DataError
@@ -29,26 +29,26 @@ _LARGEST_PICKLE = 1 << 26  # it only describes the tensors
 _DEEPEST = 8
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: Input) -> bool:
     return _is_old(source) or _pickle_member(source) is not None
 
 
-def read(source: Source) -> Table:
+def read(source: Input) -> Table:
     return read_arrays(arrays_in, source)
 
 
-def _is_old(source: Source) -> bool:
+def _is_old(source: Input) -> bool:
     return source.head.startswith(b"\x80") and _OLD_SIGNATURE in source.head[:32]
 
 
-def _pickle_member(source: Source) -> str | None:
+def _pickle_member(source: Input) -> str | None:
     if not source.head.startswith(b"PK") or b"/data.pkl" not in source.head[:1000]:
         return None
     with source.open() as file, damaged("PyTorch file"), zipfile.ZipFile(file) as archive:
         return next((name for name in archive.namelist() if name.endswith("/data.pkl")), None)
 
 
-def arrays_in(source: Source, *, lazy: bool = False) -> Variables:
+def arrays_in(source: Input, *, lazy: bool = False) -> Variables:
     """Every tensor, by its dotted path. If `lazy`, matrices stay in the file where they can."""
     with source.open() as file, damaged("PyTorch file"), ExitStack() as stack:
         reader = _Reader(file, source, lazy and not source.compression)
@@ -62,7 +62,7 @@ def arrays_in(source: Source, *, lazy: bool = False) -> Variables:
 
 
 class _Reader:
-    def __init__(self, file: IO[bytes], source: Source, lazy: bool) -> None:
+    def __init__(self, file: IO[bytes], source: Input, lazy: bool) -> None:
         self.file, self.source, self.lazy = file, source, lazy
         self.size = file.seek(0, io.SEEK_END)
         self.order, self.visits, self.bytes_read = "<", 0, 0

@@ -11,9 +11,9 @@ from engine.formats.arrays.variables import is_matrix, is_vector, oriented, per_
 from engine.formats.assembly.features import numbers_of, side_by_side
 from engine.formats.columns.roles import guess_roles
 from engine.formats.errors import naming_file
+from engine.formats.inputs import Input, is_hidden, stem_of, suffix_of
 from engine.formats.inventory import Part, only_fit
 from engine.formats.options import Options, Role
-from engine.formats.source import Source, is_hidden, stem_of, suffix_of
 from engine.formats.text.column_names import name_suggests, normalized
 from engine.formats.text.table import Column, Table
 from engine.runtime.arrays import Matrix
@@ -44,7 +44,7 @@ def _parts_of(path: Path) -> list[tuple[str, str]]:
     ]
 
 
-def _located(source: Source) -> dict[str, Path] | None:
+def _located(source: Input) -> dict[str, Path] | None:
     if not source.is_folder and not _parts_of(source.path):
         return None
     sets: dict[str, dict[str, Path]] = {}
@@ -72,7 +72,7 @@ def _located(source: Source) -> dict[str, Path] | None:
     return found[0] if len(found) == 1 else None
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: Input) -> bool:
     """Names locate the files; a lone column of ids confirms them."""
     files = _located(source)
     if files is None or source.options.bag not in (None, "bag"):
@@ -85,7 +85,7 @@ def recognises(source: Source) -> bool:
             return True
         if matlab.recognises(source):
             return len(matlab.arrays_in(source.aside(source.path))) == 1
-        table = delimited.read(Source(source.path, source.options, source.monitor))
+        table = delimited.read(Input(source.path, source.options, source.monitor))
     except DataError:
         return False
     # A table that is complete in itself needs no neighbours.
@@ -95,7 +95,7 @@ def recognises(source: Source) -> bool:
     return fits or guess_roles(table, Options()).question is not None
 
 
-def read(source: Source) -> Table:
+def read(source: Input) -> Table:
     files = _located(source)
     assert files is not None
     bag = _vector(files["ids"], source)
@@ -119,7 +119,7 @@ def read(source: Source) -> Table:
     return table
 
 
-def _labels(path: Path | None, bag: Column, source: Source) -> list[Column]:
+def _labels(path: Path | None, bag: Column, source: Input) -> list[Column]:
     if path is None:
         return []
     labels = _vector(path, source, (len(bag.values), bag.n_distinct))
@@ -133,7 +133,7 @@ def _labels(path: Path | None, bag: Column, source: Source) -> list[Column]:
     return [per_instance(labels, bag, source, name="label", role=Role.LABEL)]
 
 
-def _several_labels(path: Path, bag: Column, source: Source) -> list[Column]:
+def _several_labels(path: Path, bag: Column, source: Input) -> list[Column]:
     """A matrix of marks, with a column for each label and none for the bags' names."""
     try:
         matrix, names = _matrix(source.aside(path, Options(encoding=source.options.encoding)))
@@ -150,9 +150,9 @@ def _several_labels(path: Path, bag: Column, source: Source) -> list[Column]:
     ]
 
 
-def _vector(path: Path, source: Source, lengths: tuple[int, ...] = ()) -> Column | None:
+def _vector(path: Path, source: Input, lengths: tuple[int, ...] = ()) -> Column | None:
     """The file's only row or column."""
-    file = Source(path, Options(encoding=source.options.encoding), source.monitor)
+    file = Input(path, Options(encoding=source.options.encoding), source.monitor)
     with naming_file(path.name):
         if numpy_files.recognises(file):
             array = numpy_files.read_npy(file)
@@ -173,7 +173,7 @@ def _vector(path: Path, source: Source, lengths: tuple[int, ...] = ()) -> Column
     return Column.of([column.cell(0) for column in columns]) if table.n_rows == 1 else None
 
 
-def _matrix(source: Source) -> tuple[Matrix, list[str | None]]:
+def _matrix(source: Input) -> tuple[Matrix, list[str | None]]:
     if numpy_files.recognises(source):
         array = numpy_files.locate_npy(source)
         if array.ndim != 2:

@@ -15,7 +15,7 @@ from engine.formats.errors import (
     shown,
     which_one,
 )
-from engine.formats.source import Source
+from engine.formats.inputs import Input
 from engine.formats.text.cell_values import evident_decimals, is_ambiguous, is_number, number_in
 from engine.formats.text.table import Table
 from engine.formats.text.table_bounds import Row, find_bounds
@@ -39,11 +39,11 @@ class _StoredNumber(str):
     """A number that the workbook stores as a number, so its decimal mark is beyond doubt."""
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: Input) -> bool:
     return "xl/workbook.xml" in source.members
 
 
-def read(source: Source) -> Table:
+def read(source: Input) -> Table:
     from openpyxl.reader.excel import ExcelReader
 
     source.used_options |= {"header", "decimal", "skip_rows", "sheet"}
@@ -67,7 +67,7 @@ def read(source: Source) -> Table:
     return table
 
 
-def _scanned(archive: zipfile.ZipFile, source: Source) -> dict[str, list[bytes]]:
+def _scanned(archive: zipfile.ZipFile, source: Input) -> dict[str, list[bytes]]:
     """Each member's merged ranges, once it is known that its elements fit in memory.
 
     openpyxl reports merged cells only if it may first build every cell that they declare.
@@ -112,7 +112,7 @@ def _check_idle(count: int, member: str) -> None:
         )
 
 
-def _chosen_sheet(sheets: list[Any], source: Source) -> Any:
+def _chosen_sheet(sheets: list[Any], source: Input) -> Any:
     names, wanted = [sheet.title for sheet in sheets], source.options.sheet
     if wanted in names:
         return sheets[names.index(wanted)]
@@ -137,7 +137,7 @@ def _score(rows: list[Row]) -> int:
     return int(sum(len(row.filled) > 1 for row in rows) > 1)
 
 
-def _rows(sheet: Any, source: Source) -> Iterator[Row]:
+def _rows(sheet: Any, source: Input) -> Iterator[Row]:
     sheet.reset_dimensions()  # the declared size is often wrong
     n_rows, n_filled, widest = 0, 0, Row(0, [])
     for line, cells in enumerate(sheet.iter_rows(), 1):
@@ -185,7 +185,7 @@ def _fill_merged(rows: list[Row], ranges: list[bytes]) -> None:
                 row.cells[left - 1] = value
 
 
-def _respell_typed_numbers(rows: list[Row], source: Source) -> None:
+def _respell_typed_numbers(rows: list[Row], source: Input) -> None:
     """Give numbers stored as text the decimal point of the others."""
     typed = [
         (row, position)

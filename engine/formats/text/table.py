@@ -169,6 +169,7 @@ class Table:
     dropped_keys: frozenset[str] = frozenset()  # columns that the reader dropped as options asked
     padding: Bools | None = None  # the rows that a mask or lengths mark as no instances
     tile_size: Array | None = None  # for each row, in the units of the coordinates
+    files: Array | None = None  # for each row, the raw material that a source made it from
     notices: list[str] = field(default_factory=list)
     choices: dict[str, tuple[str, ...]] = field(default_factory=dict)  # such as the sheets
 

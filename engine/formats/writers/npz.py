@@ -1,5 +1,6 @@
 """NumPy's .npz, in which bag i is `X[offsets[i]:offsets[i + 1]]`."""
 
+import json
 import zipfile
 from typing import IO, Any
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from engine.data.bags import NAMED_COLUMNS, BagSet
 from engine.formats.arrays.streaming import reported_blocks
-from engine.formats.readers.numpy_files import SPARSE_PARTS
+from engine.formats.readers.numpy_files import SCHEMA, SPARSE_PARTS
 from engine.runtime.monitor import Monitor
 
 _OPTIONAL = ("labels", "groups", "instance_ids", "instance_labels", "coordinates", "feature_names")
@@ -34,6 +35,9 @@ def write(data: BagSet, file: IO[bytes], monitor: Monitor) -> None:
             arrays[f"{key}_known"] = np.array([item is not None for item in array.tolist()])
             array = np.array([known[0] if item is None else item for item in array.tolist()])
         arrays[key] = array.astype(str) if array.dtype == object else array
+    if data.schema is not None:
+        stored = json.dumps(data.schema.for_new_bags().to_json())
+        arrays[SCHEMA] = np.frombuffer(stored.encode(), np.uint8)
     # What was too large for memory is not compressed, so that it can stay on disk again.
     packing = zipfile.ZIP_STORED if data.is_on_disk else zipfile.ZIP_DEFLATED
     with zipfile.ZipFile(file, "w", packing) as archive:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from engine.data.bags import BagSet
-from engine.formats.source import suffix_of
+from engine.formats.inputs import suffix_of
 from engine.runtime.errors import DataError
 from engine.runtime.monitor import Monitor
 from engine.runtime.safe_write import replacing

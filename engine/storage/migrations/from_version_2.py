@@ -2,6 +2,8 @@
 
 from typing import Any, TypeAlias
 
+from engine.data.schema import Schema
+
 Json: TypeAlias = dict[str, Any]
 
 # How the warnings began that code acts on, with the code and the gravity that they now have.
@@ -38,6 +40,13 @@ def _bags(bags: Json) -> None:
     texts = bags.pop("warnings")
     in_parts = bags.pop("warning_parts", None) or [[text] for text in texts]
     bags["notices"] = [_notice(parts) for parts in in_parts]
+    # All that these versions kept of the reading was this sentence. Else indices counted from 1.
+    index_base = 0 if "The feature indices count from 0." in texts else 1
+    bags["schema"] = Schema(index_base=index_base).to_json()
+    for key in ("carried", "bag_columns"):
+        bags.setdefault(key, [])
+    for key in ("tile_size", "files"):
+        bags.setdefault(key, None)
 
 
 def _notice(parts: list[Any]) -> Json:

@@ -13,9 +13,9 @@ from PySide6.QtWidgets import QMenu
 import engine.formats
 from engine.data.bags import BagSet
 from engine.formats.errors import LabelsOnly, Question
+from engine.formats.options import Scope, options_in
 from engine.runtime.monitor import Monitor
 from engine.storage.archive import kind_of
-from engine.storage.model import CARRIED_OPTIONS
 from engine.storage.model_file import MODEL_SUFFIX
 from engine.storage.origin import Origin
 from engine.storage.project import PROJECT_SUFFIX
@@ -38,8 +38,6 @@ from .controller import Context, Controller, Then
 RECENT_FILES = 8
 # A damaged file is no longer known by its content, and its own reader says best what is wrong.
 _SUFFIXES = {PROJECT_SUFFIX: "project", MODEL_SUFFIX: "model"}
-# Two folders are taken to be laid out alike, and one table may label both.
-_OF_FOLDERS = ("labels", "variable", "transposed", "subfolder", "header", "delimiter", "decimal")
 Done = Callable[[Source], None]
 
 
@@ -92,7 +90,9 @@ class Opening(Controller):
         like = self._source.bags
         first = self._options_of(like)
         are_folders = Path(path).is_dir() and self._source.path and self._source.path.is_dir()
-        carried = (*CARRIED_OPTIONS, *(_OF_FOLDERS if are_folders else ()))
+        carried = (
+            options_in(Scope.MEANING, Scope.FOLDER) if are_folders else options_in(Scope.MEANING)
+        )
         options = {**{name: first[name] for name in carried if name in first}, **options}
         self._read(Path(path), {**options, "like": like}, partial(self._opened_new_bags, then))
 

@@ -1,8 +1,9 @@
-from dataclasses import fields
+import pytest
 
 from engine.formats import load
-from engine.formats.options import Options
-from milgui.cli import load_options, main
+from engine.formats.options import LOAD_OPTIONS
+from engine.runtime.messages import flag
+from milgui.cli import main
 from tests.engine.formats.toy import assert_is_toy, text, written
 
 
@@ -15,13 +16,12 @@ def test_the_message_names_the_flag_that_makes_convert_work(tmp_path, capsys):
     assert_is_toy(load(tmp_path / "out.arff"))
 
 
-def test_every_option_of_load_has_a_flag():
-    assert {field.name for field in fields(Options)} == {
-        *load_options._FLAGS,
-        "like",
-        "splits",
-        "text_labels",
-    }
+def test_every_option_of_load_has_a_flag_and_is_documented(capsys):
+    with pytest.raises(SystemExit):
+        main(["info", "--help"])
+    usage = capsys.readouterr().out
+    assert {name for name in LOAD_OPTIONS if flag(name) not in usage} == {"like", "splits"}
+    assert all(f"\n{name} : " in load.__doc__ for name in LOAD_OPTIONS)
 
 
 def test_convert_names_the_columns_that_it_cannot_write(tmp_path, capsys):

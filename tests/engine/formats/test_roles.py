@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -180,9 +182,9 @@ def test_labels_from_a_table_of_their_own(tmp_path):
 def test_a_lone_new_bag_follows_the_training_file(tmp_path):
     like = load(written(tmp_path, text("BL*"), "train.csv"))
     new = written(tmp_path, "1,0,1.5,2.5,3.5\n1,0,2.5,3.5,4.5\n")
-    assert load(new, like=like).labels.tolist() == [0]
+    assert load(new, like=like[1:]).labels.tolist() == [0]
     with pytest.raises(Question, match="more than one way"):
-        load(new, like=like[:])  # a copy, of which no file is known
+        load(new, like=replace(like, schema=None))
 
 
 def test_features_of_whole_bags_at_the_end_are_no_bag_and_label(tmp_path):

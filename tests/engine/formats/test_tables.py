@@ -12,7 +12,6 @@ import pytest
 from openpyxl import Workbook
 
 from engine.formats import Question, load, save
-from engine.formats.options import Options
 from engine.formats.text import parsing
 from engine.runtime.errors import Cancelled, DataError, SettingsError
 from engine.runtime.monitor import Monitor
@@ -262,11 +261,6 @@ def test_bad_options_and_paths(tmp_path):
 def test_the_docstrings_example_runs(function):
     (example,) = doctest.DocTestFinder().find(function, globs={})
     assert doctest.DocTestRunner().run(example) == (0, 4 if function is load else 3)
-
-
-def test_the_docstring_names_every_option():
-    entries = re.findall(r"^\s*([\w, ]+) : ", load.__doc__, re.M)
-    assert set(", ".join(entries).split(", ")) == {"source", "monitor", *vars(Options())}
 
 
 def test_importing_the_package_is_light():

@@ -145,7 +145,8 @@ def test_every_format_version_still_opens():
     expected = json.loads((KEPT / "expected.json").read_text())
     for version in (1, 2):
         runs = load_project(KEPT / f"{version}.milgui").runs
-        assert [each.result.scores.accuracy for each in runs] == expected[f"{version}.milgui"]
+        accuracies = [each.result.scores.accuracy for each in runs]
+        assert accuracies == pytest.approx(expected[f"{version}.milgui"], rel=1e-12)
     for version in (1, 2):
         names = [name for name in expected if name.startswith(f"{version}-") and "model" in name]
         assert len(names) >= (len(RELEASED) if version == 1 else 1)

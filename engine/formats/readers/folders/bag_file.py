@@ -10,10 +10,10 @@ from engine.formats.arrays.variables import Variables
 from engine.formats.assembly.features import features_of, numbers_of, side_by_side
 from engine.formats.columns.roles import guess_roles
 from engine.formats.errors import NoRows, Question
+from engine.formats.inputs import Input, suffix_of
 from engine.formats.inventory import Part
 from engine.formats.options import Options, Role
 from engine.formats.readers import data_frame, delimited, hdf5, numpy_files, tensors
-from engine.formats.source import Source, suffix_of
 from engine.formats.text.cell_values import TRUTH_VALUES
 from engine.formats.text.column_names import (
     mentions_label,
@@ -29,7 +29,7 @@ from engine.runtime.errors import DataError
 _SOLE_NAMES = (["features"], ["arr_0"])  # of an array that was saved without a name
 
 
-def arrays_of(file: Source) -> Variables | None:
+def arrays_of(file: Input) -> Variables | None:
     """None for a table."""
     if numpy_files.recognises(file):
         return (
@@ -47,7 +47,7 @@ def arrays_of(file: Source) -> Variables | None:
     return None
 
 
-def companion_arrays(file: Source, content: str) -> Variables:
+def companion_arrays(file: Input, content: str) -> Variables:
     """Of a file about a bag. An array without a name of its own is called `content`."""
     arrays = arrays_of(file)
     if arrays is None:
@@ -65,7 +65,7 @@ def companion_arrays(file: Source, content: str) -> Variables:
     return arrays
 
 
-def read_bag(file: Source) -> Bag:
+def read_bag(file: Input) -> Bag:
     arrays = arrays_of(file)
     if arrays is None:
         try:
@@ -77,7 +77,7 @@ def read_bag(file: Source) -> Bag:
     return one_bag(arrays, file)
 
 
-def _table(file: Source) -> Table:
+def _table(file: Input) -> Table:
     return data_frame.read(file) if data_frame.recognises(file) else delimited.read(file)
 
 
@@ -104,7 +104,7 @@ def _is_fact(column: Column) -> bool:
     )
 
 
-def _text_bag(table: Table, file: Source) -> Bag:
+def _text_bag(table: Table, file: Input) -> Bag:
     if table.n_rows == 1 and all(column.is_text and not column.name for column in table.columns):
         raise NoRows("There is only a header.")
     alone = guess_roles(table, Options())

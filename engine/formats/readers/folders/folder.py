@@ -5,11 +5,11 @@ from pathlib import Path
 from engine.formats.arrays.one_bag import Bag, table_of_bags
 from engine.formats.arrays.variables import last_part
 from engine.formats.errors import counted, naming_file, shown
+from engine.formats.inputs import Input, stem_of, suffix_of
 from engine.formats.inventory import Part
 from engine.formats.options import ALL_FOLDERS, Role
 from engine.formats.readers.label_tables.joining import UnclearName, label_columns
 from engine.formats.readers.label_tables.matching import BagNames
-from engine.formats.source import Source, stem_of, suffix_of
 from engine.formats.text.table import Column, Table, bag_column, spread
 from engine.runtime.errors import DataError
 from engine.runtime.messages import message_of, parts_of
@@ -20,11 +20,11 @@ from .survey import Survey, are_copies, by_kind
 from .table_search import label_tables_among, listings_inside
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: Input) -> bool:
     return source.is_folder
 
 
-def read(source: Source) -> Table:
+def read(source: Input) -> Table:
     tables = source.options.label_tables
     given = {path.resolve() for path in tables}
     files = [path for path in files_under(source.path, source) if path.resolve() not in given]
@@ -49,9 +49,7 @@ def read(source: Source) -> Table:
         fact = "Files of the same name in different folders were taken as different bags."
         source.advise(fact, "subfolder", "If they are the same, choose a folder with --subfolder.")
     titles = [path.relative_to(source.path).as_posix() for path in paths]
-    ids = [stem_of(path) for path in paths]
-    if len(set(ids)) < len(ids):
-        ids = [(path.parent / stem_of(path)).relative_to(source.path).as_posix() for path in paths]
+    ids = bag_names(paths, source)
     every_bag = bag_column(ids, 1)
     try:
         listed = label_columns(tables, every_bag, source, BagNames(ids, paths)) if tables else []
@@ -61,12 +59,19 @@ def read(source: Source) -> Table:
         fact = f"{parts_of(message_of(question))[0]} If they differ, add their folders to it."
         raise subfolders.which_folder(choices, fact, or_all=False) from question
     table = table_of_bags(bags, ids, titles.__getitem__, source)
-    _add_labels(table, listed, paths, source)
-    table.has_label_table = True
+    add_labels(table, listed, paths, source)
     return table
 
 
-def _bag_files(candidates: list[Path], files: list[Path], source: Source) -> list[Path]:
+def bag_names(paths: list[Path], source: Input) -> list[str]:
+    """The files' names without their endings. If two are the same, all get their folders."""
+    names = [stem_of(path) for path in paths]
+    if len(set(names)) == len(names):
+        return names
+    return [(path.parent / stem_of(path)).relative_to(source.path).as_posix() for path in paths]
+
+
+def _bag_files(candidates: list[Path], files: list[Path], source: Input) -> list[Path]:
     if not (kinds := by_kind(candidates)):
         if any(suffix_of(path) in (".pkl", ".pickle") for path in files):
             raise DataError(
@@ -82,7 +87,7 @@ def _bag_files(candidates: list[Path], files: list[Path], source: Source) -> lis
     return kinds[0]
 
 
-def _read_with_companions(path: Path, survey: Survey, source: Source) -> Bag:
+def _read_with_companions(path: Path, survey: Survey, source: Input) -> Bag:
     with naming_file(path.relative_to(source.path).as_posix()):
         bag = read_bag(source.beside(path))
     source.inventory.uses(Part.FILE, path)
@@ -99,7 +104,7 @@ def _read_with_companions(path: Path, survey: Survey, source: Source) -> Bag:
     return bag
 
 
-def _add_labels(table: Table, listed: list[Column], paths: list[Path], source: Source) -> None:
+def add_labels(table: Table, listed: list[Column], paths: list[Path], source: Input) -> None:
     """Tables come first. Sub-folders and the bags' own labels are a question if they differ."""
     owner = next(column for column in table.columns if column.role == Role.BAG).values
     own = [column for column in table.columns if column.per_bag]
@@ -118,6 +123,7 @@ def _add_labels(table: Table, listed: list[Column], paths: list[Path], source: S
         classes[0].role = Role.LABEL
         source.notices.append("The labels are the names of the sub-folders.")
     table.columns += [*(spread(c, owner, per_bag=True) for c in listed), *classes, *others]
+    table.has_label_table = True
     has_marks = any(column.role == Role.INSTANCE_LABEL for column in table.columns)
     if not (listed or own or classes or has_marks or source.options.like):
         bags = f"{counted(len(paths), 'bag')} in {shown(source.path.name)}"

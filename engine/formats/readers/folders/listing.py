@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from engine.formats.source import Source, is_hidden, stem_of
+from engine.formats.inputs import Input, is_hidden, stem_of
 from engine.formats.text.column_names import normalized
 
 TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet")
@@ -23,7 +23,7 @@ _TAGS = {name: re.compile(rf"(?:^|[._-])(?:{words})$", re.I) for name, words in 
 _FOLDERS = {name: re.compile(rf"(?:{words})(?:files|\d+)?") for name, words in _CONTENTS.items()}
 
 
-def files_under(folder: Path, source: Source, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+def files_under(folder: Path, source: Input, above: tuple[Path, ...] = ()) -> Iterator[Path]:
     """A folder that lies too deep is given as it is, so that it can be named."""
 
     def natural(path: Path) -> list[str]:

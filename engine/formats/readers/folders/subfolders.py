@@ -8,9 +8,9 @@ from engine.data.split_columns import is_split_word, names_split
 from engine.formats.arrays.one_bag import Bag
 from engine.formats.columns.grouping import positive_code
 from engine.formats.errors import Question, listed, not_among
+from engine.formats.inputs import Input, stem_of, suffix_of
 from engine.formats.inventory import Part
 from engine.formats.options import ALL_FOLDERS, Role
-from engine.formats.source import Source, stem_of, suffix_of
 from engine.formats.text.column_names import name_suggests, normalized, series_of
 from engine.formats.text.table import Column
 from .listing import content_of
@@ -24,11 +24,11 @@ _NUMBERED_CLASS = re.compile(r"(?:class|label|grade|c)?[ _]?-?\d+(?:$|[_-])", re
 _PORTIONS = ("batch", "part", "chunk", "shard")
 
 
-def _folders(path: Path, source: Source) -> tuple[str, ...]:
+def _folders(path: Path, source: Input) -> tuple[str, ...]:
     return path.parent.relative_to(source.path).parts
 
 
-def chosen_files(paths: list[Path], source: Source) -> list[Path]:
+def chosen_files(paths: list[Path], source: Input) -> list[Path]:
     """Those under the option `subfolder`, which may also be a kind of file, such as `*.pt`."""
     wanted = source.options.subfolder
     if wanted is None:
@@ -48,7 +48,7 @@ def chosen_files(paths: list[Path], source: Source) -> list[Path]:
     return chosen or paths
 
 
-def rivals(paths: list[Path], source: Source) -> list[str]:
+def rivals(paths: list[Path], source: Input) -> list[str]:
     """The values of `subfolder` that tell files of the same name apart."""
     namesakes = defaultdict(list)
     for path in paths:
@@ -95,7 +95,7 @@ def which_folder(choices: list[str], fact: str = "", *, or_all: bool = True) -> 
     return Question(fact, "subfolder", choices + [ALL_FOLDERS] * or_all, advice=advice)
 
 
-def folder_columns(paths: list[Path], source: Source) -> tuple[list[Column], list[Column]]:
+def folder_columns(paths: list[Path], source: Input) -> tuple[list[Column], list[Column]]:
     """With a value for each bag: the levels of folders that could be classes, and the others."""
     trails, splits = [], []
     for path in paths:

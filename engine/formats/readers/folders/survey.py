@@ -9,8 +9,8 @@ import numpy as np
 
 from engine.formats.arrays.one_bag import feature_variables
 from engine.formats.arrays.variables import is_numeric, last_part
+from engine.formats.inputs import Input, stem_of, suffix_of
 from engine.formats.inventory import Part
-from engine.formats.source import Source, stem_of, suffix_of
 from engine.formats.text.column_names import names_places
 from engine.runtime.arrays import Matrix
 from engine.runtime.errors import DataError
@@ -32,7 +32,7 @@ class Survey:
     companions: dict[str, list[tuple[str, Path]]]  # by bag name: what each holds, and its path
 
     @classmethod
-    def of(cls, paths: list[Path], source: Source) -> "Survey":
+    def of(cls, paths: list[Path], source: Input) -> "Survey":
         series, names = defaultdict(list), {}
         for path in paths:
             if suffix_of(path) in _SUFFIXES and not path.is_dir():
@@ -68,7 +68,7 @@ class Survey:
         return [(content, found[0]) for content, found in nearest.items() if len(found) == 1]
 
 
-def _confirmed(content: str, files: list[Path], source: Source) -> str:
+def _confirmed(content: str, files: list[Path], source: Input) -> str:
     """What a series of files really holds. A class may be called `mask`, and its bags are bags."""
     for path in files[:_PROBED]:
         with suppress(DataError):
@@ -105,7 +105,7 @@ def by_kind(paths: list[Path]) -> list[list[Path]]:
     return texts[:1] if is_stray else arrays
 
 
-def are_copies(bags: list[Path], others: list[Path], source: Source) -> bool | None:
+def are_copies(bags: list[Path], others: list[Path], source: Input) -> bool | None:
     """Whether files of another kind hold the same features. None if they are not the same bags."""
     by_name = {content_of(path, source.path)[1]: path for path in bags}
     pairs = [(by_name[n], p) for p in others if (n := content_of(p, source.path)[1]) in by_name]

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from engine.formats.errors import which_one
+from engine.formats.inputs import Input, stem_of, suffix_of
 from engine.formats.options import Role
 from engine.formats.readers.label_tables.matching import BagNames, best_match
 from engine.formats.readers.label_tables.reading import read_label_table
-from engine.formats.source import Source, stem_of, suffix_of
 from engine.formats.text.column_names import mentions_label, name_suggests, normalized
 from engine.runtime.errors import DataError
 from .listing import TABLES
@@ -24,7 +24,7 @@ class Listing(NamedTuple):
     facts: frozenset[str]  # the names of its other columns
 
 
-def listings_inside(files: list[Path], bags: list[Path], source: Source) -> list[Listing]:
+def listings_inside(files: list[Path], bags: list[Path], source: Input) -> list[Listing]:
     """`bags` are the files that may be bags, which in a folder of tables include these."""
     tables = [path for path in files if suffix_of(path) in TABLES]
     top = [path for path in tables if path.parent == source.path]
@@ -41,7 +41,7 @@ def listings_inside(files: list[Path], bags: list[Path], source: Source) -> list
 
 
 def label_tables_among(
-    inside: list[Listing], files: list[Path], bags: list[Path], source: Source
+    inside: list[Listing], files: list[Path], bags: list[Path], source: Input
 ) -> list[Path]:
     found = [each for each in inside if each.facts and not each.path.name.startswith(_LOG)]
     if not any(each.facts - {"split"} for each in found):
@@ -62,12 +62,12 @@ def label_tables_among(
     return [each.path for each in whole + [each for each in found if each not in whole]]
 
 
-def _title(path: Path, source: Source) -> str:
+def _title(path: Path, source: Input) -> str:
     return path.relative_to(source.path).as_posix() if source.path in path.parents else path.name
 
 
 def _about_groups(
-    slides: Listing, files: list[Path], bags: list[Path], source: Source
+    slides: Listing, files: list[Path], bags: list[Path], source: Input
 ) -> list[Path]:
     """The one table beside a list of slides and patients that has those patients."""
     found, names = [], BagNames([stem_of(path) for path in bags], bags)
@@ -81,7 +81,7 @@ def _about_groups(
     return found if len(found) == 1 else []
 
 
-def _beside(source: Source) -> list[Path]:
+def _beside(source: Input) -> list[Path]:
     try:
         paths = sorted(source.path.resolve().parent.iterdir())
     except OSError:
@@ -89,7 +89,7 @@ def _beside(source: Source) -> list[Path]:
     return [p for p in paths if suffix_of(p) in TABLES and _is_named_like_labels(p, source)][:_FEW]
 
 
-def _is_named_like_labels(path: Path, source: Source) -> bool:
+def _is_named_like_labels(path: Path, source: Input) -> bool:
     hint = rf"label|class|meta|clinical|annotation|^{re.escape(source.path.name)}$"
     return re.search(hint, stem_of(path), re.I) is not None
 
@@ -102,7 +102,7 @@ def _is_named_unlike(path: Path, others: list[Path]) -> bool:
 
 
 def _listings(
-    candidates: list[Path], bags: list[Path], source: Source, share: float
+    candidates: list[Path], bags: list[Path], source: Input, share: float
 ) -> list[Listing]:
     """Those that name more than this share of the bags."""
     found = []

@@ -10,9 +10,9 @@ import numpy as np
 from engine.data.split_columns import names_split
 from engine.formats.columns.roles import guess_roles
 from engine.formats.errors import Question, counted, listed, shown
+from engine.formats.inputs import Input
 from engine.formats.inventory import Part
 from engine.formats.options import Role
-from engine.formats.source import Source
 from engine.formats.text.column_names import mentions_label, normalized
 from engine.formats.text.table import Column, Table, spread
 from engine.runtime.errors import DataError
@@ -24,7 +24,7 @@ class UnclearName(Question):
     """A name in a label table fits several bags."""
 
 
-def with_labels(table: Table, source: Source) -> Table:
+def with_labels(table: Table, source: Input) -> Table:
     """`table` with the labels from the options' tables in place of its own."""
     options = replace(source.options, label=None, group=None, splits=None)
     plain = replace(options, keep=(), carry=(), ignore=())  # which may name the tables' columns
@@ -47,7 +47,7 @@ def with_labels(table: Table, source: Source) -> Table:
 
 
 def label_columns(
-    paths: Sequence[Path], bag: Column, source: Source, names: BagNames | None = None
+    paths: Sequence[Path], bag: Column, source: Input, names: BagNames | None = None
 ) -> list[Column]:
     """The tables' other columns, with a value for each instance."""
     bag = bag.as_text()
@@ -74,7 +74,7 @@ def label_columns(
 
 
 class _Join:
-    def __init__(self, bags: BagNames, source: Source) -> None:
+    def __init__(self, bags: BagNames, source: Input) -> None:
         self.bags, self.source = bags, source
         self.columns: list[Column] = []  # with a value for each bag
         self.key_names: set[str] = set()

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from engine.formats.inputs import stem_of
 from engine.formats.options import Role
-from engine.formats.source import stem_of
 from engine.formats.text.column_names import mentions_label, name_suggests
 from engine.formats.text.table import Column, Table
 

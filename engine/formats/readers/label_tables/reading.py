@@ -12,9 +12,9 @@ import numpy as np
 from engine.data.split_columns import is_split_word
 from engine.formats.columns.other_labels import listed_labels
 from engine.formats.errors import Question, naming_file
+from engine.formats.inputs import Input
 from engine.formats.options import Options
 from engine.formats.readers import data_frame, delimited, workbook
-from engine.formats.source import Source
 from engine.formats.text.cell_values import is_plain_number, is_word, unescape_formula, word_in
 from engine.formats.text.column_names import mentions_label
 from engine.formats.text.table import Column, Table, indicator_columns
@@ -27,7 +27,7 @@ _REPEATED = re.compile(r"[._ ]?\d+$")  # as pandas renames a second column `labe
 _TRUE = ("true", "1", "1.0", "yes")
 
 
-def read_label_table(path: Path, bags: BagNames, source: Source) -> Table:
+def read_label_table(path: Path, bags: BagNames, source: Input) -> Table:
     source.used_options.add("encoding")
     with naming_file(path.name):
         file = source.aside(path, Options(encoding=source.options.encoding))
@@ -53,7 +53,7 @@ def without_formula_escapes(table: Table, names: Collection[str]) -> Table:
     return replace(table, columns=columns)
 
 
-def _as_written(file: Source, bags: BagNames) -> Table:
+def _as_written(file: Input, bags: BagNames) -> Table:
     """Text alone cannot show whether the first row is a header, but the bags' names can."""
     if data_frame.recognises(file):
         return data_frame.read(file)
@@ -76,7 +76,7 @@ def _as_written(file: Source, bags: BagNames) -> Table:
     return table
 
 
-def _ragged_lists(file: Source, bags: BagNames) -> Table | None:
+def _ragged_lists(file: Input, bags: BagNames) -> Table | None:
     """Each row has a bag's name, and then however many labels it has."""
     rows = [[cell.strip() for cell in row.cells[: row.extent]] for row in delimited.rows_of(file)]
     if len(rows) < 2 or not bags.match(Column.of([row[0] for row in rows])).n_found:

@@ -7,7 +7,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from engine.data.bags import BagSet
-from engine.formats.options import SHARED_ROLES, SINGLE_ROLES, ColumnKey, Options, Role
+from engine.formats.options import (
+    SHARED_ROLES,
+    SINGLE_ROLES,
+    ColumnKey,
+    Options,
+    Role,
+    Scope,
+    options_in,
+)
 from engine.runtime.errors import MilError
 from engine.runtime.monitor import Monitor
 
@@ -15,15 +23,6 @@ if TYPE_CHECKING:
     from engine.formats.draft import Draft
 
 PREVIEW_ROWS = 30
-# A change to any other option makes the file be read again.
-_AFTER_READING = {
-    *SINGLE_ROLES,
-    *SHARED_ROLES,
-    "missing",
-    "instance_positive",
-    "padding",
-    "label_above",
-}
 
 
 @dataclass(frozen=True)
@@ -61,9 +60,10 @@ def attempt(path: Path, options: dict[str, Any], last: Attempt | None, monitor: 
 
 
 def _reading(options: dict[str, Any]) -> dict[str, Any]:
-    later = (
-        _AFTER_READING - {Role.BAG} if "labels" in options else _AFTER_READING
-    )  # tables join on it
+    """The options whose change makes the file be read again."""
+    later = set(options_in(Scope.MEANING))
+    if "labels" in options:
+        later.remove(Role.BAG)  # label tables are joined on it
     return {name: value for name, value in options.items() if name not in later}
 
 

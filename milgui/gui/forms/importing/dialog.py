@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QDialog, QProgressBar, QWidget
 
-from engine.formats.options import SHARED_ROLES, SINGLE_ROLES, Role
+from engine.formats.options import LOAD_OPTIONS, SHARED_ROLES, SINGLE_ROLES, Role
 from milgui.gui.state.background import Runner
 from milgui.gui.state.errors import explain
 from milgui.gui.state.wording import bag_sizes, count
@@ -20,15 +20,6 @@ from .preview import Preview
 from .reading_form import ReadingForm
 
 _MOST_NOTICES = 4
-_CHANGE_COLUMNS = (
-    "delimiter",
-    "sheet",
-    "variable",
-    "transposed",
-    "labels",
-    "subfolder",
-    "bag_axis",
-)
 
 
 class ImportDialog(QDialog):
@@ -87,7 +78,8 @@ class ImportDialog(QDialog):
     def _reread(self) -> None:
         other_columns = self.attempt is not None and any(
             self.attempt.options.get(name) != self.form.options().get(name)
-            for name in _CHANGE_COLUMNS
+            for name, option in LOAD_OPTIONS.items()
+            if option.changes_columns
         )
         if other_columns:
             self._guess_again()
@@ -131,6 +123,7 @@ class ImportDialog(QDialog):
         self.preview.columns.show_attempt(attempt)
         self._show_counts()
         if attempt.draft is not None:
+            self.form.show_source(attempt.draft.found.source)
             for option, choices in attempt.draft.table.choices.items():
                 self.form.offer(option, choices)
         if attempt.bags is not None:

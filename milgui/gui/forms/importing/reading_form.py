@@ -9,46 +9,22 @@ from PySide6.QtCore import QRegularExpression, Signal
 from PySide6.QtGui import QRegularExpressionValidator
 from PySide6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QSpinBox, QWidget
 
-from engine.formats.options import NO_COLUMN, Role, label_tables
+from engine.data.schema import UsedSource
+from engine.formats.options import LOAD_OPTIONS, NO_COLUMN, NO_SOURCE, Kind, Role, label_tables
+from engine.sources.registry import SOURCES
+from milgui.gui.forms.parameter_form import ParameterForm
 from milgui.gui.state.wording import menu_text, tooltip
 from milgui.gui.widgets.basics import button, chooser, label
 from milgui.gui.widgets.file_dialogs import ask_for_file
-from milgui.gui.widgets.layout import hbox
+from milgui.gui.widgets.layout import hbox, vbox
 from .advice import GIVE_AWAY_TITLE, TITLES
 
 _AUTOMATIC = ("Automatic", None)
-_ENCODINGS = {
-    "UTF-8": "utf-8",
-    "UTF-16": "utf-16",
-    "Western European": "cp1252",
-    "Central European": "cp1250",
-    "Cyrillic": "cp1251",
-    "Greek": "cp1253",
-    "Turkish": "cp1254",
-    "Japanese": "cp932",
-    "Simplified Chinese": "gbk",
-    "Traditional Chinese": "cp950",
-    "Korean": "cp949",
-    "Mac Roman": "mac-roman",
-}
-_CHOICES: dict[str, dict[str, Any]] = {
-    "header": {"Column names": True, "Data": False},
-    "delimiter": {"Comma": ",", "Semicolon": ";", "Tab": "\t", "Blanks": " ", "Bar": "|"},
-    "decimal": {"Point: 1.5": ".", "Comma: 1,5": ","},
-    "encoding": _ENCODINGS,
-    "transposed": {"Rows": False, "Columns": True},
-    "missing": {
-        "Drop their rows": "drop-rows",
-        "Drop their features": "drop-features",
-        "Fill from training data": "fill",
-    },
-    "padding": {"Drop rows of zeros": "drop", "Keep every row": "keep"},
-    # These show once the file has offered choices for them.
-    "sheet": {},
-    "variable": {},
-    "instance_positive": {},
-    "subfolder": {},
-    "bag_axis": {},
+# The options that are chosen from a list. One that offers nothing shows once the file has choices.
+_CHOICES = {
+    name: dict(option.offers)
+    for name, option in LOAD_OPTIONS.items()
+    if name not in list(Role) and (option.offers or option.allowed or option.kind == Kind.TEXT)
 }
 _PER_ROW = 4
 _NUMBER = QRegularExpression(r"-?\d*[.,]?\d*([eE][-+]?\d{0,2})?")
@@ -61,7 +37,13 @@ class ReadingForm(QWidget):
 
     def __init__(self, options: dict[str, Any], folder: Path) -> None:
         super().__init__()
-        self._grid = QGridLayout(self)
+        grid, self.source_settings = QWidget(), ParameterForm()
+        vbox(grid, self.source_settings, on=self)
+        self._source_name: str | None = None
+        self._given_settings = {n: value for n, value in options.items() if n not in LOAD_OPTIONS}
+        self.source_settings.hide()
+        self.source_settings.changed.connect(self.changed)
+        self._grid = QGridLayout(grid)
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._placed = 0
         self._give_aways: tuple[str, ...] = ()
@@ -70,6 +52,8 @@ class ReadingForm(QWidget):
         self.boxes: dict[str, QComboBox] = {}
         for option, choices in _CHOICES.items():
             chosen = options.get(option)
+            if option == "source" and SOURCES:
+                choices = {each.title: each.name for each in SOURCES.all()} | {"None": NO_SOURCE}
             if chosen is not None and chosen not in choices.values():
                 choices = {**choices, str(chosen): chosen}
             if choices:
@@ -81,7 +65,6 @@ class ReadingForm(QWidget):
         self._place("skip_rows", self.skip_rows)
         self.label_above = QLineEdit(str(options.get("label_above", "")), placeholderText="Not set")
         self.label_above.setValidator(QRegularExpressionValidator(_NUMBER, self))
-        self.label_above.setToolTip("Turns a numeric label, such as pIC50, into two classes")
         self.label_above.textChanged.connect(self.changed)
         self._place("label_above", self.label_above)
         ask = partial(ask_for_file, self, "Choose the table of labels", folder)
@@ -103,7 +86,18 @@ class ReadingForm(QWidget):
         chosen["skip_rows"] = self.skip_rows.value() if self.skip_rows.value() >= 0 else None
         with suppress(ValueError):  # empty, or still being typed
             chosen["label_above"] = float(self.label_above.text().replace(",", "."))
+        if chosen.get("source") in (None, self._source_name):
+            chosen |= self._given_settings | self.source_settings.values()
         return {option: value for option, value in chosen.items() if value is not None}
+
+    def show_source(self, used: UsedSource | None) -> None:
+        """Offers the settings of the source that read the files, if one did."""
+        name = used.name if used else None
+        if name != self._source_name:
+            self._source_name, self._given_settings = name, {}
+            self.source_settings.set_parameters(SOURCES[used.name].parameters if used else ())
+            self.source_settings.set_values(used.settings if used else {})
+            self.source_settings.setVisible(used is not None)
 
     def offer(self, option: str, choices: tuple[str, ...]) -> None:
         """Let the user pick among what the file holds, such as its sheets."""
@@ -116,7 +110,7 @@ class ReadingForm(QWidget):
         if option not in self.boxes:
             self._add_box(option, {}, None)
         for choice in choices:
-            value = int(choice) if option == "bag_axis" else choice
+            value = int(choice) if LOAD_OPTIONS[option].kind == Kind.COUNT else choice
             if self.boxes[option].findData(value) < 0:
                 self.boxes[option].addItem(choice, value)
 
@@ -161,6 +155,7 @@ class ReadingForm(QWidget):
         row, place = divmod(self._placed, _PER_ROW)
         self._placed += 1
         control.setAccessibleName(title)
+        control.setToolTip(tooltip(LOAD_OPTIONS[option].help))
         self._grid.addWidget(label(title, "muted"), row, 2 * place)
         self._grid.addWidget(control, row, 2 * place + 1)
         self._grid.setColumnStretch(2 * place + 1, 1)

@@ -26,6 +26,7 @@ from milgui.gui.widgets.plots.drawing import Legend, hue, number, term
 from milgui.gui.widgets.tables import SortableTable
 from .canvas import InstanceCanvas
 from .heat_map import TileHeatMap
+from .instance_preview import InstancePreview
 
 if TYPE_CHECKING:
     from engine.inspection.inspector import Inspector
@@ -72,7 +73,8 @@ class KeysPage(QWidget):
         parts = ((self.heat_map, 1), Line(_HINT, "small"), size, self.one_scale)
         vbox(*parts, on=self._tiles, gap=4)
         drawings = ((self.canvas, 1), (self._tiles, 1))
-        self.drawing = Card("", self.legend, *drawings, controls=[self.fit_button])
+        self.preview = InstancePreview()
+        self.drawing = Card("", self.legend, *drawings, self.preview, controls=[self.fit_button])
         halves = QSplitter(childrenCollapsible=False, handleWidth=GAP)
         for card in (self.ranking, self.drawing):
             card.setMinimumWidth(220)
@@ -164,6 +166,7 @@ class KeysPage(QWidget):
         tiled, self._own_size = tile_size is not None, tile_size or 1.0
         self.canvas.show_keys(keys)
         self.heat_map.show_keys(keys if tiled else None)
+        self._show_preview()
         self._show_tile_size()
         self._scale_colours()
         self.canvas.setHidden(tiled)
@@ -205,6 +208,15 @@ class KeysPage(QWidget):
         self.canvas.chosen = self.table.bag_at(index) if index.isValid() else None
         self.canvas.update()
         self.heat_map.choose(self.canvas.chosen)
+        self._show_preview()
+
+    def _show_preview(self) -> None:
+        """Of the chosen instance, or else of the top one."""
+        keys, entry = self.canvas.keys, self.canvas.chosen or 0
+        if keys is None or entry >= len(keys.rows):
+            self.preview.clear()
+        else:
+            self.preview.show_instance(keys.data, int(keys.rows[entry]), keys.name(entry))
 
     def _go_to(self, entry: int) -> None:
         index = self.table.rows.index(int(np.flatnonzero(self.table.rows.order == entry)[0]), 0)

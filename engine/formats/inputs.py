@@ -14,13 +14,14 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
+from engine.data.schema import Schema, UsedSource
 from engine.runtime import limits
 from engine.runtime.errors import DataError
 from engine.runtime.messages import advised
 from engine.runtime.monitor import Monitor
 from .errors import NoRows, check_free_memory, damaged
 from .inventory import Inventory
-from .options import Options
+from .options import Options, training_schema
 from .text.decoding import as_utf8
 from .unpack_limit import BLOCK_BYTES, UnpackLimit, UnpackPace
 
@@ -29,23 +30,39 @@ _COMPRESSIONS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh": bz2, b"\xfd7zXZ": 
 _PACKED_SUFFIXES = (".gz", ".bz2", ".xz", ".zip")
 
 
+@dataclass
+class Findings:
+    """What the readers find out about the input. It becomes part of the `Schema`."""
+
+    dialect: dict[str, Any] = field(default_factory=dict)  # as options of `load`
+    index_base: int | None = None
+    unit: str = ""
+    source: UsedSource | None = None
+    original: Schema | None = None
+
+
 @dataclass(eq=False)
-class Source:
+class Input:
     path: Path
     options: Options
     monitor: Monitor
     notices: list[str] = field(default_factory=list)
     used_options: set[str] = field(default_factory=set)  # the options that applied to some file
-    archives: tuple[Source, ...] = ()  # that it was unpacked from, the outermost first
+    archives: tuple[Input, ...] = ()  # that it was unpacked from, the outermost first
     inventory: Inventory = field(default_factory=Inventory)
+    found: Findings = field(default_factory=Findings)
 
-    def beside(self, path: Path, options: Options | None = None) -> Source:
+    @property
+    def training_schema(self) -> Schema:
+        return training_schema(self.options)
+
+    def beside(self, path: Path, options: Options | None = None) -> Input:
         """Another file that belongs to the same data."""
         return replace(self, path=path, options=options or self.options)
 
-    def aside(self, path: Path, options: Options | None = None) -> Source:
+    def aside(self, path: Path, options: Options | None = None) -> Input:
         """Another file, to be looked at without a trace in the notices or the inventory."""
-        return Source(path, options or self.options, self.monitor)
+        return Input(path, options or self.options, self.monitor)
 
     def advise(self, fact: str, option: str, advice: str) -> None:
         self.notices.append(advised(fact, option, advice))

@@ -1,0 +1,156 @@
+"""`Schema`: how a set of bags was read, with nothing left to guess."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, fields, replace
+from enum import StrEnum
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from engine.runtime.limits import check_features
+
+
+class Role(StrEnum):
+    """What a column is for. Each value is also the option of `load` that assigns it."""
+
+    BAG = "bag"
+    LABEL = "label"
+    INSTANCE = "instance"
+    INSTANCE_LABEL = "instance_label"
+    GROUP = "group"
+    COORDINATE = "coordinates"
+    FEATURE = "keep"
+    CARRY = "carry"
+    IGNORE = "ignore"
+
+
+class ColumnSchema(NamedTuple):
+    name: str | None
+    role: Role
+    categories: tuple[str, ...] | None = None  # of a column that gives a 0/1 feature for each
+
+
+@dataclass(frozen=True)
+class UsedSource:
+    """The plug-in that made the instances."""
+
+    name: str
+    settings: Mapping[str, Any]  # all of them, so that a new default changes nothing
+    package: str = ""  # that provides it; empty for ours
+
+
+@dataclass(frozen=True)
+class Schema:
+    """How bags were read, as `BagSet.schema`. Projects, models and .npz files store it.
+
+    A reopened project and new bags (`load(..., like=bags)`) are read by it.
+
+    Attributes
+    ----------
+    columns : tuple
+        For each column of the file and its label tables: its `name`, its `role`, and its
+        `categories` if it gives a 0/1 feature for each.
+    layout : str
+        The order of a table's columns, such as "LB*" for label, bag and features. Empty where the
+        file's structure sets them apart.
+    dialect : dict
+        How the file is written, as options of `load`: its encoding, delimiter, sheet and so on.
+    index_base : {0, 1} or None
+        The number of the first feature in sparse `index:value` rows.
+    missing, padding, label_above, instance_positive
+        The options of `load` that applied.
+    numeric_labels : bool
+        Whether the labels are measurements, and so floats.
+    labels_from_instances : bool
+        Whether a bag's label is derived from its instances' labels.
+    has_label_table : bool
+        Whether the labels came from outside the file.
+    unit : str
+        Of the coordinates, such as "px". Empty if it is unknown.
+    source : object or None
+        The `name`, `settings` and `package` of the `Source` that made the instances.
+    original : Schema or None
+        For an .npz file that `save` wrote, how its bags were first read.
+    """
+
+    columns: tuple[ColumnSchema, ...] = field(default=(), repr=False)
+    layout: str = ""
+    dialect: Mapping[str, Any] = field(default_factory=dict)
+    index_base: int | None = None
+    missing: str | None = None
+    padding: str | None = None
+    label_above: float | None = None
+    instance_positive: str | None = None
+    numeric_labels: bool = False
+    labels_from_instances: bool = False
+    has_label_table: bool = False
+    unit: str = ""
+    source: UsedSource | None = None
+    original: Schema | None = None
+
+    def columns_of(self, role: Role) -> list[int]:
+        """The positions of the columns with this role."""
+        return [position for position, column in enumerate(self.columns) if column.role == role]
+
+    def column_of(self, role: Role) -> int | None:
+        """The position of the first column with this role."""
+        return next(iter(self.columns_of(role)), None)
+
+    def for_new_bags(self) -> Schema:
+        """The schema that new bags follow. They are written like the file before any conversion."""
+        if self.original is None:
+            return self
+        missing = self.original.missing if self.missing == "refuse" else self.missing
+        return replace(self.original, missing=missing)
+
+    def to_json(self) -> dict[str, Any]:
+        """As plain values. A run of equal columns, as in an array, is stored once with a count."""
+        stored = {each.name: getattr(self, each.name) for each in fields(self)}
+        return stored | {
+            "columns": [[*column, len(list(run))] for column, run in groupby(self.columns)],
+            "dialect": dict(self.dialect),
+            "source": self.source and asdict(self.source),
+            "original": self.original and self.original.to_json(),
+        }
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Schema:
+        """The inverse of `to_json`. Damaged values raise an error."""
+        for name, kind in _JSON_KINDS.items():
+            if not isinstance(stored[name], kind):
+                raise ValueError(f"the schema's {name} is of the wrong kind")
+        if stored["index_base"] not in (None, 0, 1):
+            raise ValueError("the schema's first index is neither 0 nor 1")
+        source, original = stored["source"], stored["original"]
+        return cls(
+            **{name: stored[name] for name in _JSON_KINDS},
+            columns=_columns_from_json(stored["columns"]),
+            source=None
+            if source is None
+            else UsedSource(str(source["name"]), dict(source["settings"]), str(source["package"])),
+            original=None if original is None else cls.from_json({**original, "original": None}),
+        )
+
+
+_JSON_KINDS: dict[str, Any] = {
+    **dict.fromkeys(("layout", "unit"), str),
+    **dict.fromkeys(("missing", "padding", "instance_positive"), str | None),
+    **dict.fromkeys(("numeric_labels", "labels_from_instances", "has_label_table"), bool),
+    "dialect": dict,
+    "index_base": int | None,
+    "label_above": int | float | None,
+}
+
+
+def _columns_from_json(runs: list[Any]) -> tuple[ColumnSchema, ...]:
+    check_features(sum(abs(run[-1]) for run in runs) // 2, "columns")  # some are no features
+    columns = []
+    for name, role, categories, count in runs:
+        column = ColumnSchema(
+            None if name is None else str(name),
+            Role(role),
+            None if categories is None else tuple(map(str, categories)),
+        )
+        columns += [column] * count
+    return tuple(columns)

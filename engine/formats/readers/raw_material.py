@@ -1,0 +1,219 @@
+"""Raw material, such as text or pictures, which a source turns into instances."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from engine.data.matrices import as_matrix, stack_rows
+from engine.data.schema import UsedSource
+from engine.formats.errors import Question, empty_bags_notice, naming_file, which_one
+from engine.formats.inputs import Input, stem_of, suffix_of
+from engine.formats.inventory import Part
+from engine.formats.options import NO_SOURCE, Role
+from engine.formats.text.table import Column, Table, bag_column, coordinate_columns
+from engine.runtime.errors import DataError, SettingsError
+from engine.runtime.messages import Message, Option
+from engine.sources.registry import SOURCES, blaming, source_named
+from engine.sources.source import FileInstances, Source
+from .folders import folder, subfolders
+from .folders.listing import TABLES, files_under
+from .folders.table_search import label_tables_among, listings_inside
+from .label_tables.joining import label_columns
+from .label_tables.matching import BagNames
+
+# Beside such files, pictures and the like are thumbnails or notes.
+_FEATURE_FILES = (".h5", ".hdf5", ".npy", ".npz", ".pt", ".pth", ".mat", ".arff", ".h5ad")
+
+
+def source_for(opened: Input) -> Source | None:
+    """The one that the user chose, that made the training bags, or that recognises the files."""
+    name, like = opened.options.source, opened.options.like
+    if name == NO_SOURCE:
+        return None
+    trained = opened.training_schema.source
+    if name is not None and opened.members:  # a zip archive, whose content is read next
+        return None
+    if name is not None:
+        return source_named(name, trained.package if trained and trained.name == name else "")
+    if trained is not None:
+        return None if opened.members else _same_source(trained, _files(opened))
+    if like is not None or not SOURCES:
+        return None
+    files = _files(opened)
+    found = [each.name for each in SOURCES.all() if _is_material_of(each, files)]
+    if len(found) > 1:
+        raise which_one("Several sources read such files: {}.", "source", found)
+    return SOURCES[found[0]] if found else None
+
+
+def read(source: Source, opened: Input) -> Table:
+    settings, files = _settings(source, opened), _files(opened)
+    paths = [opened.path]
+    tables: list[Path] = []
+    if opened.is_folder:
+        opened.inventory.holds_files(files, opened.path)
+        paths, tables = _material_and_label_tables(source, files, opened)
+    parts = _read_each(source, settings, paths, opened)
+    table, bag_files = _table_of(parts, opened)
+    if opened.is_folder:
+        ids = next(column for column in table.columns if column.role == Role.BAG).words or []
+        is_one_per_file = all(part.bags is None for part in parts.values())
+        names = BagNames(ids, bag_files if is_one_per_file else None)
+        listed = label_columns(tables, bag_column(ids, 1), opened, names) if tables else []
+        folder.add_labels(table, listed, bag_files, opened)
+    opened.found.source = UsedSource(source.name, settings, SOURCES.package_of(source.name))
+    opened.found.unit = source.unit
+    return table
+
+
+def _files(opened: Input) -> list[Path]:
+    if not opened.is_folder:
+        return [opened.path]
+    given = {path.resolve() for path in opened.options.label_tables}
+    return [path for path in files_under(opened.path, opened) if path.resolve() not in given]
+
+
+def _same_source(trained: UsedSource, files: list[Path]) -> Source | None:
+    """New bags may also come as features that were made earlier."""
+    suffixes = set(map(suffix_of, files))
+    if not suffixes.isdisjoint(_FEATURE_FILES):
+        return None
+    if trained.name not in SOURCES and suffixes <= {".csv"}:
+        return None
+    source = source_named(trained.name, trained.package)
+    return source if any(_has_suffix(source, path) for path in files) else None
+
+
+def _has_suffix(source: Source, path: Path) -> bool:
+    return path.name.lower().endswith(tuple(source.suffixes))
+
+
+def _recognises(source: Source, path: Path) -> bool:
+    if not _has_suffix(source, path):
+        return False
+    with blaming(source):
+        return source.recognises is None or source.recognises(path)
+
+
+def _is_material_of(source: Source, files: list[Path]) -> bool:
+    """Whether its files outnumber the tables, and there are no files of features."""
+    others = [suffix_of(path) for path in files if not _has_suffix(source, path)]
+    if not set(others).isdisjoint(_FEATURE_FILES):
+        return False
+    n_own = sum(_recognises(source, path) for path in files)
+    n_doubtful = len(files) - len(others) - n_own
+    return n_own > n_doubtful + sum(suffix in TABLES for suffix in others)
+
+
+def _settings(source: Source, opened: Input) -> dict[str, Any]:
+    """All of the source's settings: as given, as for the training bags, or else the defaults."""
+    given, trained = opened.options.source_settings, opened.training_schema.source
+    inherited = trained.settings if trained and trained.name == source.name else {}
+    for name in given.keys() - {each.name for each in source.parameters}:
+        fact = f" is no setting of the source {source.name!r}."
+        raise SettingsError(Message(Option(name), fact), name)
+    settings = {}
+    for parameter in source.parameters:
+        name, usual = parameter.name, inherited.get(parameter.name, parameter.default)
+        settings[name] = parameter.check(given.get(name, usual))
+        if name in inherited and parameter.changes_answers and settings[name] != usual:
+            fact = f" was {usual!r} for the training bags, and new bags need the same features."
+            raise SettingsError(Message(Option(name), fact), name)
+    return settings
+
+
+def _material_and_label_tables(
+    source: Source, files: list[Path], opened: Input
+) -> tuple[list[Path], list[Path]]:
+    paths = subfolders.chosen_files([p for p in files if _has_suffix(source, p)], opened)
+    if not paths:
+        fact = f"The folder has no {' or '.join(source.suffixes)} files for {source.name!r}."
+        raise Question(fact, "source")
+    others = [path for path in files if not _recognises(source, path)]
+    listings = listings_inside(others, paths, opened)
+    lists = {each.path for each in listings}
+    paths = [path for path in paths if path not in lists]
+    return paths, opened.options.label_tables or label_tables_among(listings, others, paths, opened)
+
+
+def _read_each(
+    source: Source, settings: dict[str, Any], paths: list[Path], opened: Input
+) -> dict[Path, FileInstances]:
+    """Those of the files that have instances."""
+    parts: dict[Path, FileInstances] = {}
+    for count, path in enumerate(paths):
+        opened.monitor.report(f"Reading {path.name}", count / len(paths))
+        with naming_file(_title(path, opened)), blaming(source):
+            part = source.read(path, dict(settings), opened.monitor)
+            if np.shape(part.features)[0]:
+                parts[path] = _checked(part, next(iter(parts.values()), part))
+        opened.inventory.uses(Part.FILE, path)
+        opened.notices += part.warnings
+    if not parts:
+        raise DataError(f"The source {source.name!r} found no instances.")
+    if empty := [_title(path, opened) for path in paths if path not in parts]:
+        opened.notices.append(empty_bags_notice(empty))
+    return parts
+
+
+def _title(path: Path, opened: Input) -> str:
+    return path.relative_to(opened.path).as_posix() if opened.is_folder else ""
+
+
+def _checked(part: FileInstances, first: FileInstances) -> FileInstances:
+    height, width = np.shape(part.features)
+    columns = (part.names, part.coordinates, part.bags, *part.carried.values())
+    for values in (*columns, *part.bag_columns.values()):
+        if values is not None and len(values) != height:
+            raise DataError(f"The source gave {len(values):,} values for {height:,} instances.")
+    if width != np.shape(first.features)[1] or _feature_names(part) != _feature_names(first):
+        raise DataError("The source gave it other features than the first file.")
+    return part
+
+
+def _feature_names(part: FileInstances) -> list[str]:
+    return [] if part.feature_names is None else list(part.feature_names)
+
+
+def _table_of(by_file: dict[Path, FileInstances], opened: Input) -> tuple[Table, list[Path]]:
+    """Also gives the file of each bag."""
+    parts = list(by_file.values())
+    matrices = [as_matrix(part.features) for part in parts]
+    sizes = [matrix.shape[0] for matrix in matrices]
+    ids = folder.bag_names(list(by_file), opened) if opened.is_folder else [stem_of(opened.path)]
+    bags: dict[tuple[Path, str], int] = {}  # the number of each, by its file and name
+    owners = [
+        bags.setdefault((path, str(name)), len(bags))
+        for (path, part), own, size in zip(by_file.items(), ids, sizes, strict=True)
+        for name in ([own] * size if part.bags is None else part.bags)
+    ]
+    bag = Column(np.array(owners), [name for _, name in bags], "bag", Role.BAG, exact=True)
+    table = Table.around(stack_rows(matrices), [bag, *_other_columns(parts, sizes)], declared=True)
+    table.name_features(_feature_names(parts[0]))
+    if any(part.tile_size for part in parts):
+        table.tile_size = np.repeat([part.tile_size or np.nan for part in parts], sizes)
+    if not opened.archives:  # whose files are gone once they have been read
+        table.files = np.array([str(path.absolute()) for path, _ in bags], object)[owners]
+    return table, [path for path, _ in bags]
+
+
+def _other_columns(parts: list[FileInstances], sizes: list[int]) -> list[Column]:
+    def joined(lists: Sequence[Sequence[Any] | None], **details: Any) -> Column:
+        values: list[Any] = []
+        for each, size in zip(lists, sizes, strict=True):
+            values += [None] * size if each is None else list(each)
+        return Column.of(values, **details)
+
+    columns = []
+    if any(part.names is not None for part in parts):
+        columns.append(joined([part.names for part in parts], name="instance", role=Role.INSTANCE))
+    points = [part.coordinates for part in parts if part.coordinates is not None]
+    if len(points) == len(parts):
+        columns += coordinate_columns(np.concatenate(points))
+    for name in dict.fromkeys(name for part in parts for name in part.carried):
+        columns.append(joined([p.carried.get(name) for p in parts], name=name, role=Role.CARRY))
+    for name in dict.fromkeys(name for part in parts for name in part.bag_columns):
+        columns.append(joined([p.bag_columns.get(name) for p in parts], name=name, per_bag=True))
+    return columns

@@ -1,0 +1,127 @@
+"""What a source declares, is given and returns."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar
+
+from engine.runtime.arrays import Array, Matrix
+from engine.runtime.monitor import Monitor
+from engine.runtime.parameters import Parameter
+
+
+@dataclass(frozen=True, eq=False)
+class FileInstances:
+    """The instances that a `Source` made of one file.
+
+    Attributes
+    ----------
+    features : 2-D array, dense or sparse
+        Instances x features. A file without instances is left out, and named in a warning.
+    feature_names : list of str, optional
+    names : list of str, optional
+        A name for each instance.
+    coordinates : 2-D array, optional
+        Where each instance lies, such as the top left corner of a patch.
+    tile_size : float, optional
+        The side of a patch, in the units of the coordinates.
+    carried : dict of lists of str
+        By name, a text for each instance. It goes to the preview and the exports.
+    bags : list of str, optional
+        The name of each instance's bag, if the file holds several bags.
+    bag_columns : dict of lists
+        By name, a value for each instance that describes its whole bag. The label and the group
+        are chosen among them, as among the columns of a label table.
+    warnings : list of str
+        What was left out or assumed.
+    """
+
+    features: Matrix
+    feature_names: Sequence[str] | None = None
+    names: Sequence[str] | None = None
+    coordinates: Array | None = None
+    tile_size: float | None = None
+    carried: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    bags: Sequence[str] | None = None
+    bag_columns: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    warnings: Sequence[str] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Instance:
+    """What a `Source` is told about the instance that it previews.
+
+    Attributes
+    ----------
+    file : Path or None
+        The file that it was read from, if that is known. It may have been moved since.
+    name : str or None
+    coordinates : ndarray or None
+    carried : dict of str
+        These three are as the source gave them in `FileInstances`.
+    settings : dict
+        The settings that it was read with.
+    """
+
+    file: Path | None
+    name: str | None
+    coordinates: Array | None
+    carried: Mapping[str, str]
+    settings: Mapping[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Preview:
+    """How one instance looks: a text, an image, or an image with a caption.
+
+    Attributes
+    ----------
+    text : str
+        Plain text.
+    image : ndarray of uint8, optional
+        Height x width for grey, or height x width x 3 for red, green and blue.
+    """
+
+    text: str = ""
+    image: Array | None = None
+
+
+@dataclass(frozen=True)
+class Source:
+    """A plug-in that turns files of raw material into instances, for `load` and the window.
+
+    Each file is a bag, unless `FileInstances.bags` says otherwise. Labels come from class folders
+    or a label table. Name it in the entry point group `milgui.plugins`.
+
+    Attributes
+    ----------
+    name : str
+        Its value of `--source`. Projects and models store it.
+    title : str
+        Its name in the window.
+    suffixes : tuple of str
+        The endings of the files that it reads, in lower case, such as ".txt".
+    read : function
+        `read(path, settings, monitor)` gives the `FileInstances` of one file. They must depend on
+        no other file, so that new bags get the same features. Long work calls `monitor.check()`.
+    parameters : tuple of Parameter
+        Its settings. Each becomes a keyword of `load`, a flag and a control.
+    recognises : function, optional
+        `recognises(path)` says whether a file with such an ending is surely its material. Give it
+        if tables of features can have the same ending.
+    preview : function, optional
+        `preview(instance)` gives the `Preview` of an `Instance`.
+    unit : str
+        Of the coordinates, such as "px".
+    """
+
+    plugin_kind: ClassVar[str] = "source"
+
+    name: str
+    title: str
+    suffixes: tuple[str, ...]
+    read: Callable[[Path, Mapping[str, Any], Monitor], FileInstances]
+    parameters: tuple[Parameter, ...] = ()
+    recognises: Callable[[Path], bool] | None = None
+    preview: Callable[[Instance], Preview] | None = None
+    unit: str = ""

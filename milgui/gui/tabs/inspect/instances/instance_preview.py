@@ -1,0 +1,70 @@
+"""One instance as its source shows it, such as a sentence or a patch of a picture."""
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QImage, QPixmap
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
+
+from engine.data.bags import BagSet
+from engine.runtime.arrays import Array
+from engine.sources.previews import has_source, preview_of
+from engine.sources.source import Preview
+from milgui.gui.state.background import Runner
+from milgui.gui.state.errors import explain
+from milgui.gui.widgets.basics import Line, label
+from milgui.gui.widgets.layout import vbox
+
+_IMAGE_SIDE = 160  # pixels
+_TEXT_LINES = 4
+
+
+class InstancePreview(QWidget):
+    """Hidden for bags without a source. A source may be slow, so it runs in the background."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.runner = Runner(self)
+        self.title, self.image = Line(role="muted"), label(centred=True)
+        self.text = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        self.text.setAccessibleName("Preview of the instance")
+        self.text.setFixedHeight((_TEXT_LINES + 1) * self.fontMetrics().height())
+        vbox(self.title, self.image, self.text, on=self, gap=4)
+        self.hide()
+
+    def show_instance(self, bags: BagSet, row: int, name: str) -> None:
+        if not has_source(bags):
+            self.clear()
+            return
+        self.runner.start(
+            "Drawing the instance",
+            lambda _: preview_of(bags, row),
+            lambda preview: self._show(preview, name),
+            lambda error: self._show(Preview(f"No preview. {explain(error)}"), name),
+        )
+
+    def clear(self) -> None:
+        self.runner.stop()
+        self.hide()
+
+    def _show(self, preview: Preview | None, name: str) -> None:
+        self.setVisible(preview is not None)
+        if preview is None:
+            return
+        self.title.setText(f"Instance {name}")
+        self.text.setPlainText(preview.text)
+        self.text.setVisible(bool(preview.text))
+        self.image.setVisible(preview.image is not None)
+        if preview.image is not None:
+            self.image.setPixmap(_pixmap(preview.image))
+
+
+def _pixmap(pixels: Array) -> QPixmap:
+    pixels = np.ascontiguousarray(pixels)
+    kind = QImage.Format.Format_RGB888 if pixels.ndim == 3 else QImage.Format.Format_Grayscale8
+    image = QImage(pixels.data, pixels.shape[1], pixels.shape[0], pixels.strides[0], kind)
+    return QPixmap.fromImage(image.copy()).scaled(
+        _IMAGE_SIDE,
+        _IMAGE_SIDE,
+        Qt.AspectRatioMode.KeepAspectRatio,
+        Qt.TransformationMode.SmoothTransformation,
+    )
