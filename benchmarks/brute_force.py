@@ -8,8 +8,8 @@ import math
 import numpy as np
 
 from engine.data.bags import BagSet
+from engine.methods.compute import simd
 from engine.runtime.arrays import Floats, Ints
-from engine.runtime.compiled import simd
 from engine.runtime.compiled.decorators import compiled
 from engine.runtime.threads import Workers, serial_blas
 

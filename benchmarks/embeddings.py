@@ -16,7 +16,7 @@ import numpy as np
 
 from engine.methods.citation.plus import eight_bit_route, graph
 from engine.methods.citation.plus.bounds.all_pairs import fill_table
-from engine.methods.shared.eight_bit import products
+from engine.methods.compute.eight_bit import products
 from milgui import BagSet, CitationKNN
 from .harness import DISTANCES, Targets, best_times, outside_baseline, print_table
 from .peak import operations_per_second

@@ -13,7 +13,7 @@ import numpy as np
 
 from engine.data.bags import BagSet
 from engine.methods.famer.estimator import FAMER
-from engine.methods.shared.eight_bit import approximate
+from engine.methods.shared import grids
 from engine.runtime.arrays import Floats
 from milgui import MILES, NSK, STK, MiGraph, MInD
 from .generated import Recipe
@@ -68,10 +68,10 @@ def in_eight_bits(differences: list[float]) -> Iterator[list[str]]:
                 data: BagSet = data,
                 values: Any = values,
             ) -> None:
-                with patch.object(approximate, "MOST_MOVED", most_moved):
+                with patch.object(grids, "MOST_MOVED", most_moved):
                     values[most_moved] = estimator().fit(data[:80]).decision_function(data[80:])
 
-            rivals = (partial(decide, each) for each in (0, approximate.MOST_MOVED))
+            rivals = (partial(decide, each) for each in (0, grids.MOST_MOVED))
             plain, fast = best_times(*rivals, budget=0, least_rounds=1)
             differences.append(float(np.ptp(list(values.values()), axis=0).max()))
             times = map(milliseconds, (plain, fast))

@@ -7,9 +7,9 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from engine.methods.shared.eight_bit.products import WIDENED, fastest_path
+from engine.methods.compute.eight_bit.products import WIDENED, fastest_path
+from engine.methods.compute.simd import emit_splat
 from engine.runtime.compiled.decorators import intrinsic
-from engine.runtime.compiled.simd import emit_splat
 from engine.runtime.threads import Workers
 from .harness import best_times
 

@@ -16,7 +16,7 @@ _PYTHON = str(_ENVIRONMENT / PYTHON.parent.name / PYTHON.name)
 # What leans on the insides of numba and LLVM, beyond what the self-test compiles.
 _SHORT_LIST = (
     "tests/engine/runtime/compiled/test_cache.py",
-    "tests/engine/methods/shared/test_eight_bit.py::"
+    "tests/engine/methods/compute/test_eight_bit.py::"
     "test_every_path_gives_the_distances_between_the_rounded_instances",
 )
 

@@ -10,6 +10,7 @@ from engine.data.bags import BagSet
 from engine.data.pieces import each_bag
 from engine.runtime.arrays import Floats, Matrix
 from engine.runtime.threads import Workers, serial_blas
+from .compute.frame import Frame
 from .contract.explanations import InstanceRule
 from .contract.fields import setting, with_settings
 from .contract.method import ANY_TARGET, Method, Reports, Tuning
@@ -18,7 +19,6 @@ from .contract.saved_arrays import Learned, SavedArrays
 from .contract.training import Training
 from .shared import settings as shared
 from .shared.frames import frame_of, framed, framed_parts, restored_frame
-from .shared.strips import Frame
 from .shared.vectors.classifier import KERNEL, VECTOR_FAMILY, Embedded, VectorClassifier
 from .shared.vectors.kernels import Vectors
 from .shared.vectors.model import Embedding

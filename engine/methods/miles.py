@@ -50,7 +50,7 @@ class Matches(NamedTuple):
                 shares[row] = terms[bag, won].sum()
                 terms[bag, won] = 0
 
-        self.nearest.prototypes.each_block(bags, credit, workers)
+        self.nearest.prototypes.reduce_distances(bags, credit, workers)
         return shares
 
     def arrays(self) -> Learned:

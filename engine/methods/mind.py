@@ -40,7 +40,7 @@ class Dissimilarities(NamedTuple):
             gaps = np.minimum.reduceat(block, starts, axis=1) - average
             shares[rows] = np.einsum("it,it->i", gaps, slopes[owners]) / bags.sizes[owners]
 
-        self.nearest.prototypes.each_block(bags, split, workers)
+        self.nearest.prototypes.reduce_distances(bags, split, workers)
         return shares
 
     def arrays(self) -> Learned:

@@ -11,6 +11,7 @@ import numpy as np
 
 from engine.data.bags import BagSet
 from engine.data.pieces import at_hand, each_bag
+from engine.methods.compute.frame import Frame
 from engine.methods.contract.cross_validation import Progress
 from engine.methods.contract.fields import setting, with_settings
 from engine.methods.contract.method import ANY_TARGET, Method, Tuning
@@ -23,7 +24,6 @@ from engine.methods.shared.frames import frame_of, framed_parts, restored_frame
 from engine.methods.shared.inner_folds import InnerFolds
 from engine.methods.shared.instance_svm.classifier import INSTANCE_FAMILY
 from engine.methods.shared.scaled_reading import ScalesAsItReads
-from engine.methods.shared.strips import Frame
 from engine.runtime.arrays import Array, Floats, Ints, Matrix
 from engine.runtime.threads import Workers, serial_blas
 from .network import Network, Shape, softmax_per_bag

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.data.bags import BagSet
+from engine.methods.compute.frame import Frame
 from engine.methods.shared.frames import framed
-from engine.methods.shared.strips import Frame
 from engine.runtime.arrays import Array, Ints, offsets_of
 from .network import Network, Shape, initial_weights
 

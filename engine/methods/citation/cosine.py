@@ -13,10 +13,10 @@ from engine.data.bags import BagSet
 from engine.data.matrices import is_sparse, loaded
 from engine.data.scaling import Scaler
 from engine.data.streams import Converted, is_better_streamed
+from engine.methods.compute import simd
+from engine.methods.compute.simd import WIDE_LANES
 from engine.runtime.arrays import Array, Floats, Matrix, frozen
-from engine.runtime.compiled import simd
 from engine.runtime.compiled.decorators import compiled, inlined
-from engine.runtime.compiled.simd import WIDE_LANES
 from .core.distance import Sparse, sparse_rows
 
 

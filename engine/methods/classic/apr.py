@@ -11,18 +11,8 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from engine.data.bags import BagSet
-from engine.methods.contract.cross_validation import Progress
-from engine.methods.contract.explanations import InstanceRule
-from engine.methods.contract.fields import setting, with_settings
-from engine.methods.contract.method import Method, Tuning
-from engine.methods.contract.parameters import Parameter, scaling_parameter
-from engine.methods.contract.saved_arrays import Learned, SavedArrays
-from engine.methods.contract.training import Training
-from engine.methods.shared.strips import Frame
-from engine.runtime.arrays import Array, Bools, Floats, Ints, Singles, offsets_of
-from engine.runtime.compiled.decorators import compiled, routine
-from engine.runtime.compiled.metering import stopped
-from engine.runtime.compiled.simd import (
+from engine.methods.compute.frame import Frame
+from engine.methods.compute.simd import (
     LANES,
     aligned,
     lane_sum,
@@ -32,6 +22,16 @@ from engine.runtime.compiled.simd import (
     splat,
     store,
 )
+from engine.methods.contract.cross_validation import Progress
+from engine.methods.contract.explanations import InstanceRule
+from engine.methods.contract.fields import setting, with_settings
+from engine.methods.contract.method import Method, Tuning
+from engine.methods.contract.parameters import Parameter, scaling_parameter
+from engine.methods.contract.saved_arrays import Learned, SavedArrays
+from engine.methods.contract.training import Training
+from engine.runtime.arrays import Array, Bools, Floats, Ints, Singles, offsets_of
+from engine.runtime.compiled.decorators import compiled, routine
+from engine.runtime.compiled.metering import stopped
 from engine.runtime.monitor import Meter
 from engine.runtime.threads import Workers
 from . import INSTANCE_FAMILY

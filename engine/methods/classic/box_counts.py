@@ -17,11 +17,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.methods.compute.simd import LANES, aligned, at_most, lane_sum, load, minimum, splat
 from engine.runtime.arrays import Floats, Ints, Singles
 from engine.runtime.compiled.decorators import compiled, inlined, routine
 from engine.runtime.compiled.metering import stopped
 from engine.runtime.compiled.references import by_reference
-from engine.runtime.compiled.simd import LANES, aligned, at_most, lane_sum, load, minimum, splat
 from engine.runtime.monitor import Meter
 from engine.runtime.threads import Workers
 from .sample import padded

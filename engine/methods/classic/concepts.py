@@ -9,6 +9,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from engine.data.bags import BagSet
+from engine.methods.compute.frame import Frame
+from engine.methods.compute.simd import aligned
 from engine.methods.contract.cross_validation import Progress
 from engine.methods.contract.explanations import InstanceRule
 from engine.methods.contract.method import Axes, Settings
@@ -16,9 +18,7 @@ from engine.methods.contract.parameters import Parameter
 from engine.methods.contract.saved_arrays import Learned, SavedArrays
 from engine.methods.contract.training import Training
 from engine.methods.shared.memory import FoldSize
-from engine.methods.shared.strips import Frame
 from engine.runtime.arrays import Bools, Floats, Ints, Singles
-from engine.runtime.compiled.simd import aligned
 from engine.runtime.monitor import Meter
 from engine.runtime.threads import Workers
 from .likelihood import Evidence, Scratch, climb, find_nearest

@@ -9,10 +9,10 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from engine.data.bags import BagSet
+from engine.methods.compute.kernel_sums import Comparison
 from engine.methods.contract.method import Candidate, Settings, Tuning, cells
 from engine.methods.contract.saved_arrays import Instances, Learned, SavedArrays
 from engine.methods.contract.training import Training
-from engine.methods.shared.pairwise import Comparison
 from engine.methods.shared.set_kernel import Reading, Weighted
 from engine.methods.shared.settings import rbf_grid
 from engine.methods.shared.svm import Machine, batches

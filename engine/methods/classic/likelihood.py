@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.methods.compute.simd import LANES, aligned, lane_sum, load, splat, store
 from engine.runtime.arrays import Bools, Floats, Ints, Singles
 from engine.runtime.compiled.decorators import compiled, routine
 from engine.runtime.compiled.metering import stopped
 from engine.runtime.compiled.references import by_reference
-from engine.runtime.compiled.simd import LANES, aligned, lane_sum, load, splat, store
 from engine.runtime.monitor import Meter
 
 _MEMORY = 6  # the steps from which L-BFGS judges the curvature

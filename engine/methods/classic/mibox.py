@@ -7,6 +7,8 @@ from dataclasses import KW_ONLY, dataclass, replace
 import numpy as np
 
 from engine.data.bags import BagSet
+from engine.methods.compute.frame import Frame
+from engine.methods.compute.simd import aligned
 from engine.methods.contract.explanations import InstanceRule
 from engine.methods.contract.fields import setting, with_settings
 from engine.methods.contract.method import Method, Reports, Tuning
@@ -16,13 +18,11 @@ from engine.methods.contract.training import Training
 from engine.methods.shared import settings as shared
 from engine.methods.shared.frames import framed, restored_frame
 from engine.methods.shared.moments import Moments
-from engine.methods.shared.strips import Frame
 from engine.methods.shared.vectors.classifier import Embedded, VectorClassifier
 from engine.methods.shared.vectors.kernels import Vectors
 from engine.methods.shared.vectors.model import Embedding
 from engine.runtime.arrays import Floats, Ints, Matrix, Singles
 from engine.runtime.compiled.metering import settle_from_python
-from engine.runtime.compiled.simd import aligned
 from engine.runtime.threads import Workers
 from . import KERNEL_FAMILY
 from .box_counts import Draws, log_counts, room_of, room_width

@@ -8,6 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.data.bags import BagSet
+from engine.methods.compute.frame import Frame
+from engine.methods.compute.neighbour_counts import NEIGHBOUR_SHARE
 from engine.methods.contract.explanations import InstanceRule
 from engine.methods.contract.fields import setting, with_settings
 from engine.methods.contract.method import Method, Reports
@@ -18,10 +20,8 @@ from engine.methods.shared import memory
 from engine.methods.shared import settings as shared
 from engine.methods.shared.frames import frame_of, restored_frame
 from engine.methods.shared.kernel_classifier import KernelClassifier
-from engine.methods.shared.pairwise import NEARER
 from engine.methods.shared.prototypes import Prototypes
 from engine.methods.shared.set_kernel import Reading
-from engine.methods.shared.strips import Frame
 from engine.methods.shared.svm import Machine
 from engine.methods.shared.vectors.nearest import scratch_bytes
 from engine.runtime.arrays import Floats, Matrix
@@ -107,13 +107,13 @@ def _spread_edges(
     n_edges = 0
     for u in range(len(lengths)):
         for v in range(u):
-            if lengths[u, v] < NEARER * mean:
+            if lengths[u, v] < NEIGHBOUR_SHARE * mean:
                 weight = 1 / max(lengths[u, v], _SHORTEST * mean)
                 degrees[u], degrees[v], n_edges = degrees[u] + 1, degrees[v] + 1, n_edges + 1
                 totals[u], totals[v] = totals[u] + weight, totals[v] + weight
     for u in range(len(lengths)):
         for v in range(u):
-            if lengths[u, v] < NEARER * mean:
+            if lengths[u, v] < NEIGHBOUR_SHARE * mean:
                 weight = 1 / max(lengths[u, v], _SHORTEST * mean)
                 edge = (
                     _marks(degrees[u] / n_edges),

@@ -9,6 +9,7 @@ import numpy as np
 
 from engine.data.bags import BagSet
 from engine.data.pieces import each_bag
+from engine.methods.compute.frame import Frame
 from engine.methods.contract.cross_validation import Progress
 from engine.methods.contract.fields import setting, with_settings
 from engine.methods.contract.method import Method, Reports, Tuning
@@ -17,7 +18,6 @@ from engine.methods.contract.saved_arrays import Learned, SavedArrays
 from engine.methods.contract.training import Training
 from engine.methods.shared import settings as shared
 from engine.methods.shared.frames import framed_parts, restored_frame
-from engine.methods.shared.strips import Frame
 from engine.methods.shared.vectors.classifier import Embedded, VectorClassifier
 from engine.methods.shared.vectors.kernels import Vectors
 from engine.methods.shared.vectors.model import Embedding

@@ -10,13 +10,13 @@ import numpy as np
 from engine.data.bags import BagSet
 from engine.data.folds import even_sample
 from engine.data.pieces import each_piece
+from engine.methods.compute.frame import Frame
+from engine.methods.compute.simd import LANES, aligned
 from engine.methods.contract.training import Training
 from engine.methods.shared.frames import frame_of, framed
 from engine.methods.shared.memory import FoldSize, of_reading
 from engine.methods.shared.moments import Moments
-from engine.methods.shared.strips import Frame
 from engine.runtime.arrays import Floats, Ints, Matrix, Singles, offsets_of
-from engine.runtime.compiled.simd import LANES, aligned
 from engine.runtime.threads import Workers, serial_blas
 
 T = TypeVar("T")

@@ -8,6 +8,7 @@ from typing import Any
 
 from engine.data.pieces import at_hand
 from engine.data.targets import Target
+from engine.methods.compute.frame import Frame
 from engine.methods.contract.fields import setting
 from engine.methods.contract.saved_arrays import Learned, SavedArrays
 from engine.methods.contract.training import Training
@@ -15,7 +16,6 @@ from engine.methods.shared import settings as shared
 from engine.methods.shared.frames import restored_frame
 from engine.methods.shared.instance_svm.model import InstanceModel, Scorer
 from engine.methods.shared.scaled_reading import ScalesAsItReads
-from engine.methods.shared.strips import Frame
 from engine.methods.shared.svm import n_rows
 from engine.runtime.arrays import Bools
 from .sample import DenseBags

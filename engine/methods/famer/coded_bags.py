@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.data.bags import BagSet
+from engine.methods.compute.simd import prefetch
 from engine.runtime.arrays import Array, Floats, Ints, offsets_of
 from engine.runtime.compiled.decorators import compiled, inlined, routine
 from engine.runtime.compiled.metering import my_tasks, stopped
 from engine.runtime.compiled.references import by_reference
-from engine.runtime.compiled.simd import prefetch
 from engine.runtime.monitor import Meter
 from engine.runtime.threads import Workers
 from .hashes import Hashes

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.methods.compute import simd
+from engine.methods.compute.simd import LANES
 from engine.runtime.arrays import Array, Floats, Ints, Singles
-from engine.runtime.compiled import simd
 from engine.runtime.compiled.decorators import compiled, inlined
 from engine.runtime.compiled.metering import my_tasks, stopped
 from engine.runtime.compiled.references import by_reference
-from engine.runtime.compiled.simd import LANES
 from engine.runtime.monitor import Meter
 from engine.runtime.threads import Workers
 

@@ -11,9 +11,9 @@ import numpy as np
 
 from engine.data.bags import PIECE_BYTES, BagSet
 from engine.data.pieces import fits_one_piece
-from engine.methods.shared.lanes import LANES
+from engine.methods.compute.frame import Frame
+from engine.methods.compute.simd import STRIP_LANES
 from engine.methods.shared.moments import Moments
-from engine.methods.shared.strips import Frame
 from engine.runtime.arrays import Array, Floats, Ints, Singles
 from engine.runtime.errors import SettingsError
 from engine.runtime.threads import Workers
@@ -34,7 +34,7 @@ class Hashes(NamedTuple):
     """In a group of m hashes, hash h has its bit j at j * m + h and its bin c at c * m + h."""
 
     frame: Frame  # standardises the features that vary; the others cannot tell instances apart
-    directions: Singles  # the pool, as strips x features x LANES
+    directions: Singles  # the pool, as strips x features x STRIP_LANES
     groups: Ints  # a row per family: kind, hashes, bits per hash, first bit, first bin
     # Per bit:
     first: Ints  # a direction, or for a threshold a row of the frame
@@ -83,7 +83,7 @@ def draw_hashes(bags: BagSet, settings: HashSettings, seed: int, workers: Worker
     groups = _groups(settings)
     projected = bool((groups[:, 0] != THRESHOLDS).any())
     directions = random.standard_normal(
-        (projected * POOL // LANES, len(frame.features), LANES), np.float32
+        (projected * POOL // STRIP_LANES, len(frame.features), STRIP_LANES), np.float32
     )
     directions *= _stretch(moments, frame, settings).astype(np.float32)[:, None]
     bits = [

@@ -12,10 +12,18 @@ import numpy as np
 from engine.data.bags import BagSet
 from engine.data.matrices import is_sparse
 from engine.data.pieces import each_piece
-from engine.methods.shared.lanes import LANES, TILE_ROWS, above, count_ones, odd, positive, products
-from engine.methods.shared.strips import load_strip, narrowed, new_strips, strips_for
+from engine.methods.compute import simd
+from engine.methods.compute.float32 import (
+    TILE_ROWS,
+    clipped_to_float32,
+    load_strip,
+    new_strips,
+    product_tile,
+    strips_for,
+)
+from engine.methods.compute.simd import STRIP_LANES
 from engine.runtime.arrays import Array, Floats, Ints, Matrix, Singles
-from engine.runtime.compiled.decorators import by_first_argument, compiled, routine
+from engine.runtime.compiled.decorators import by_first_argument, compiled, inlined, routine
 from engine.runtime.compiled.metering import my_tasks, settle, stopped
 from engine.runtime.counters import Counter
 from engine.runtime.monitor import Meter
@@ -78,7 +86,7 @@ def hash_codes(bags: BagSet, hashes: Hashes, workers: Workers) -> Array:
     def encode(first: int, piece: BagSet, workers: Workers) -> None:
         source = _source(piece.matrix, hashes)
         rows = codes[bags.offsets[first] : bags.offsets[first + len(piece)]]
-        workers.at_most(len(rows) // (_STRIPS_PER_THREAD * LANES)).share(
+        workers.at_most(len(rows) // (_STRIPS_PER_THREAD * STRIP_LANES)).share(
             lambda meter: _encode(source, hashes, _scratch(hashes), rows, meter)
         )
 
@@ -124,14 +132,14 @@ def _tasks(bags: BagSet, pairs: Ints) -> _Tasks:
 
 
 def _scratch(hashes: Hashes) -> _Scratch:
-    pool = len(hashes.directions) * LANES
+    pool = len(hashes.directions) * STRIP_LANES
     half_codes = 1 << (int(hashes.groups[:, 2].max()) + 1) // 2
     return _Scratch(
         new_strips(len(hashes.frame.features)),
         new_strips(pool),
         np.empty(pool),
         np.empty(len(hashes.first), np.uint32),
-        new_strips(2 * half_codes * _HASHES_AT_ONCE // LANES)
+        new_strips(2 * half_codes * _HASHES_AT_ONCE // STRIP_LANES)
         .view(np.uint32)
         .reshape(2, half_codes, _HASHES_AT_ONCE),
     )
@@ -142,8 +150,10 @@ def _read_dense(source: _Dense, start: int, count: int, hashes: Hashes, scratch:
     features = scratch.features
     load_strip(source.matrix, start, count, hashes.frame, features)
     for first in range(0, len(scratch.projections), TILE_ROWS):
-        directions = hashes.directions[first // LANES]
-        products(directions, first % LANES, features, len(features), scratch.projections[first])
+        directions = hashes.directions[first // STRIP_LANES]
+        product_tile(
+            directions, first % STRIP_LANES, features, len(features), scratch.projections[first]
+        )
 
 
 @routine
@@ -153,8 +163,8 @@ def _read_sparse(
     _, centre, scale = hashes.frame
     sums = scratch.sums
     for row in range(len(centre)):
-        absent = narrowed(-centre[row] * scale[row])
-        for lane in range(LANES):
+        absent = clipped_to_float32(-centre[row] * scale[row])
+        for lane in range(STRIP_LANES):
             scratch.features[row, lane] = absent
     for lane in range(count):
         for direction in range(len(sums)):
@@ -163,17 +173,25 @@ def _read_sparse(
             row, value = source.row_of[source.columns[entry]], source.values[entry]
             if row < 0:
                 continue
-            scratch.features[row, lane] = narrowed((value - centre[row]) * scale[row])
+            scratch.features[row, lane] = clipped_to_float32((value - centre[row]) * scale[row])
             scaled = value * scale[row]
             for strip in range(len(hashes.directions)):
-                directions, part = hashes.directions[strip, row], sums[strip * LANES :]
+                directions, part = hashes.directions[strip, row], sums[strip * STRIP_LANES :]
                 for direction in range(len(directions)):
                     part[direction] += scaled * directions[direction]
         for direction in range(len(sums)):
-            scratch.projections[direction, lane] = narrowed(sums[direction])
+            scratch.projections[direction, lane] = clipped_to_float32(sums[direction])
 
 
 _read = by_first_argument({_Dense: _read_dense, _Sparse: _read_sparse})
+
+
+@inlined
+def _combined(projections: Singles, first: int, second: int, sign: float) -> simd.Vector:
+    """The projections onto the sum or the difference of two directions."""
+    return simd.multiply_add(
+        simd.splat_row(sign), simd.load_row(projections, second), simd.load_row(projections, first)
+    )
 
 
 @routine
@@ -186,13 +204,16 @@ def _set_bits(hashes: Hashes, count: int, scratch: _Scratch, meter: Meter) -> No
         sign, level = hashes.sign[start:], hashes.level[start:]
         if kind == STRIPES:
             for bit in range(len(words)):
-                words[bit] = odd(projections, first[bit], second[bit], sign[bit], level[bit])
+                values = _combined(projections, first[bit], second[bit], sign[bit])
+                words[bit] = simd.rounds_to_odd(values + simd.splat_row(level[bit]))
         elif kind == THRESHOLDS:
             for bit in range(len(words)):
-                words[bit] = above(features, first[bit], level[bit])
+                values = simd.load_row(features, first[bit])
+                words[bit] = simd.greater(values, simd.splat_row(level[bit]))
         else:
             for bit in range(len(words)):
-                words[bit] = positive(projections, first[bit], second[bit], sign[bit])
+                values = _combined(projections, first[bit], second[bit], sign[bit])
+                words[bit] = simd.greater(values, simd.splat_row(0.0))
         meter.counts[Counter.HASHES] += count * group[1]
     meter.counts[Counter.PROJECTIONS] += count * len(projections)
 
@@ -225,7 +246,7 @@ def _count(group: Ints, count: int, scratch: _Scratch, histogram: Array) -> None
             low, high = lows[code & ((1 << low_bits) - 1)], highs[code >> low_bits]
             bins = histogram[group[4] + code * n_hashes + first :]
             for h in range(width):
-                bins[h] += count_ones(low[h] & high[h])
+                bins[h] += simd.count_ones(low[h] & high[h])
 
 
 @compiled
@@ -242,10 +263,10 @@ def _embed(
         histogram, end = counts[bag], tasks.offsets[bag + 1]
         for bin_ in range(len(histogram)):
             histogram[bin_] = 0
-        for start in range(tasks.offsets[bag], end, LANES):
+        for start in range(tasks.offsets[bag], end, STRIP_LANES):
             if stopped(meter):
                 return
-            count = min(LANES, end - start)
+            count = min(STRIP_LANES, end - start)
             _read(source, start, count, hashes, scratch)
             _set_bits(hashes, count, scratch, meter)
             for group in hashes.groups:
@@ -270,8 +291,8 @@ def _encode(
 ) -> None:
     """Its strips run across the bags, so that small bags leave no lane idle."""
     for strip in my_tasks(strips_for(len(codes)), meter):
-        start = strip * LANES
-        count = min(LANES, len(codes) - start)
+        start = strip * STRIP_LANES
+        count = min(STRIP_LANES, len(codes) - start)
         _read(source, start, count, hashes, scratch)
         _set_bits(hashes, count, scratch, meter)
         for lane in range(count):
@@ -308,10 +329,10 @@ def _look_up(
     for task in my_tasks(len(tasks.order), meter):
         bag = tasks.order[task]
         end = tasks.offsets[bag + 1]
-        for start in range(tasks.offsets[bag], end, LANES):
+        for start in range(tasks.offsets[bag], end, STRIP_LANES):
             if stopped(meter):
                 return
-            count = min(LANES, end - start)
+            count = min(STRIP_LANES, end - start)
             _read(source, start, count, hashes, scratch)
             _set_bits(hashes, count, scratch, meter)
             for lane in range(count):

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from engine.data.bags import BagSet
+from engine.methods.compute.frame import Frame
+from engine.methods.compute.simd import STRIP_LANES
 from engine.methods.contract.saved_arrays import FOR_EXAMPLES, Learned, SavedArrays
-from engine.methods.shared.lanes import LANES
-from engine.methods.shared.strips import Frame
 from engine.methods.shared.svm import Machine
 from .hashes import HYPERPLANES, POOL, STRIPES, THRESHOLDS, Hashes
 from .model import FamerModel
@@ -57,10 +57,10 @@ def _hashes(saved: SavedArrays, width: int) -> Hashes:
     ):
         raise ValueError("the hash groups do not add up")
     limits = np.repeat(np.where(kinds == THRESHOLDS, depth, POOL), counts * bits)
-    strips = POOL // LANES if (kinds != THRESHOLDS).any() else 0
+    strips = POOL // STRIP_LANES if (kinds != THRESHOLDS).any() else 0
     return Hashes(
         Frame(features, take("centre", depth), take("scale", depth)),
-        take("directions", strips, depth, LANES, kind=np.float32),
+        take("directions", strips, depth, STRIP_LANES, kind=np.float32),
         groups,
         *(
             take(name, len(limits), kind=kind, below=limits if kind is np.int64 else None)

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from engine.data.matrices import is_sparse
+from engine.methods.compute.frame import FARTHEST, Frame
 from engine.methods.contract.saved_arrays import SavedArrays
 from engine.methods.contract.training import Training
 from engine.runtime.arrays import Floats, Matrix
 from .moments import Moments
-from .strips import FARTHEST, Frame
 
 _VALUES_AT_ONCE = 2**20
 

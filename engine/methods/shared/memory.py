@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.data.bags import PIECE_BYTES, BagSet
 from engine.data.pieces import BYTES_IN_HAND, fits_one_piece
-from .sparse_pairwise import PAIRS_AT_ONCE
+from engine.methods.compute.instances import PAIRS_AT_ONCE
 from .svm import KERNEL_VALUES_AT_ONCE
 
 _LIBSVM_CACHE = 200 * 2**20

@@ -9,6 +9,7 @@ import numpy as np
 from engine.data.bags import BagSet
 from engine.data.matrices import densified
 from engine.data.pieces import fits_one_piece
+from engine.methods.compute.frame import FAR
 from engine.methods.contract.training import Training
 from engine.runtime.arrays import Array, Floats, Ints, Matrix, frozen
 from engine.runtime.compiled.decorators import compiled
@@ -16,7 +17,6 @@ from engine.runtime.compiled.metering import my_tasks
 from engine.runtime.monitor import Meter
 from engine.runtime.threads import Workers
 
-FAR = 100  # in a method's own unit of distance
 _SAMPLE_SIZE = 64
 _PARTS = 16  # fixed, so that the rounding does not depend on the number of threads
 _VALUES_PER_THREAD = 2**17  # waking a thread for fewer costs more than it saves

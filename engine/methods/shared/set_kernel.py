@@ -4,33 +4,37 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from engine.data.bags import BagSet
+from engine.methods.compute.eight_bit.rounding import Grid
+from engine.methods.compute.instances import (
+    EightBitInstances,
+    Float32Instances,
+    ScaledInstances,
+    SparseInstances,
+)
+from engine.methods.compute.kernel_sums import Comparison, kernel_sums
+from engine.methods.compute.neighbour_counts import neighbour_counts
 from engine.methods.contract.saved_arrays import Instances, Learned, SavedArrays
 from engine.methods.contract.training import Training
 from engine.runtime.arrays import Floats, Ints
 from engine.runtime.threads import Workers
-from .eight_bit.approximate import grid_arrays, grid_if_close, restored_grid
-from .eight_bit.kernel_sums import RoundedInstances
-from .eight_bit.rounding import Grid
+from .grids import grid_arrays, grid_if_close, restored_grid
 from .moments import Moments
-from .pairwise import Comparison, DenseInstances
-from .sparse_pairwise import SparseInstances
 from .svm import Machine, batches
 
 _PARTS = 16  # of the training instances, for the threads
 
 
 class Weighted(NamedTuple):
-    instances: Any  # dense, sparse or rounded: the same for all that meet
+    instances: ScaledInstances
     weights: Floats  # each bag's add up to 1
 
     def against(self, other: Weighted, comparison: Comparison, workers: Workers) -> Floats:
-        sums: Floats = self.instances.sums(self.weights, *other, comparison, workers)
-        return sums
+        return kernel_sums(*self, *other, comparison, workers)
 
     def shares(self, known: Weighted, coefficients: Floats, workers: Workers) -> Floats:
         """The known instances, weighted by their bags' coefficients, meet each of ours alone."""
@@ -62,16 +66,21 @@ class Reading(NamedTuple):
         return cls(moments.centre(bags, scale), scale, bags.is_sparse, by_graph)
 
     def read(self, bags: BagSet, workers: Workers) -> Weighted:
-        kind = SparseInstances if self.sparse else DenseInstances
+        instances: ScaledInstances
         weights = np.ones(bags.n_instances)
         if self.by_graph or self.grid is None:
-            instances: Any = kind.of(bags, self.centre, self.scale, workers)
-        if self.by_graph:  # never from rounded instances, since a neighbour is one or is not
-            weights /= np.maximum(instances.neighbours(workers), 1)
+            instances = unrounded = self._unrounded(bags, workers)
+        if self.by_graph:  # never from rounded instances, since rounding could change a count
+            weights /= np.maximum(neighbour_counts(unrounded, workers), 1)
         if self.grid is not None:
-            instances = RoundedInstances.of(bags, self.grid, workers)
+            instances = EightBitInstances.of(bags, self.grid, workers)
         totals = np.add.reduceat(weights, bags.offsets[:-1])
         return Weighted(instances, weights / np.repeat(totals, bags.sizes))
+
+    def _unrounded(self, bags: BagSet, workers: Workers) -> Float32Instances | SparseInstances:
+        if self.sparse:
+            return SparseInstances.of(bags, self.centre, self.scale)
+        return Float32Instances.of(bags, self.centre, self.scale, workers)
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ once per level of calls. numba has no public option to skip it.
 import gc
 from typing import Any
 
-from numba import types
+from numba import config, types
 from numba.core import typed_passes, untyped_passes
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
@@ -87,6 +87,8 @@ class LinkOnly(Lean):
 
 def ignoring_constants(routine: CPUDispatcher) -> CPUDispatcher:
     """numba would compile it again for each constant argument, such as a count that starts at 0."""
+    if config.DISABLE_JIT:  # then it is still a Python function
+        return routine
     template_for = routine.get_call_template
     routine.get_call_template = lambda given, named: template_for(
         tuple(map(types.unliteral, given)), named

@@ -15,6 +15,7 @@ from engine.methods.auto.members import MEMBERS
 from engine.methods.auto.model import Sample
 from engine.methods.citation.base import ClassifierByVotes
 from engine.methods.classic.mibox import MIBox
+from engine.methods.compute.eight_bit.rounding import Grid
 from engine.methods.contract.saved_arrays import (
     FOR_EXAMPLES,
     SUPPORT_VECTORS,
@@ -28,9 +29,8 @@ from engine.methods.contract.saved_arrays import (
 from engine.methods.contract.training import Training
 from engine.methods.famer.estimator import FAMER
 from engine.methods.nsk import NSK
-from engine.methods.shared.eight_bit.approximate import grid_arrays
-from engine.methods.shared.eight_bit.rounding import Grid
 from engine.methods.shared.frames import restored_frame
+from engine.methods.shared.grids import grid_arrays
 from engine.methods.shared.instance_svm.classifier import InstanceSvm
 from engine.methods.shared.kernel_classifier import KernelClassifier
 from engine.methods.shared.svm import n_rows

@@ -10,9 +10,9 @@ import numpy as np
 
 from engine.data.bags import BagSet
 from engine.data.matrices import is_sparse
-from engine.methods.shared.eight_bit.rounding import Rounded, between
+from engine.methods.compute import simd
+from engine.methods.compute.eight_bit.rounding import Rounded, rounded_distance
 from engine.runtime.arrays import Array, Floats, Ints, Matrix, frozen
-from engine.runtime.compiled import simd
 from engine.runtime.compiled.decorators import by_first_argument, inlined, routine
 from engine.runtime.compiled.references import by_reference
 from engine.runtime.counters import Counter
@@ -83,7 +83,7 @@ def _on_disk_distance(left: OnDisk, i: int, right: OnDisk, j: int) -> float:
     left.guesses[0] += 1
     left.counts[Counter.PAIR_BOUNDS] += 1
     left.counts[Counter.UNAVOIDED] -= 1
-    return between(left.copy, i, right.copy, j) * left.unit
+    return rounded_distance(left.copy, i, right.copy, j) * left.unit
 
 
 @inlined

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.data.bags import BagSet
-from engine.methods.shared.eight_bit import products
+from engine.methods.compute.eight_bit import products
 from engine.runtime.arrays import Floats
 from engine.runtime.compiled.decorators import inlined
 from engine.runtime.compiled.references import by_reference

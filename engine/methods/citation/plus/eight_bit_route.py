@@ -9,9 +9,9 @@ import numpy as np
 from engine.data.bags import BagSet
 from engine.methods.citation.core.distance import Bags
 from engine.methods.citation.core.neighbours import Neighbours
-from engine.methods.shared.eight_bit.products import ROWS
-from engine.methods.shared.eight_bit.rounding import Grid, Rounded, rounded
-from engine.methods.shared.eight_bit.tiles import Block
+from engine.methods.compute.eight_bit.products import ROWS
+from engine.methods.compute.eight_bit.rounding import Grid, Rounded, rounded
+from engine.methods.compute.eight_bit.tiles import Block
 from engine.runtime.arrays import Floats, Ints
 from engine.runtime.compiled.decorators import routine
 from engine.runtime.compiled.references import by_reference

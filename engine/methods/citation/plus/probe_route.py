@@ -9,17 +9,17 @@ import numpy as np
 from engine.data.bags import BagSet
 from engine.methods.citation.core.distance import Bags
 from engine.methods.citation.core.neighbours import Neighbours, offer, radius
+from engine.methods.compute import simd
+from engine.methods.compute.point_distances import to_points
+from engine.methods.compute.simd import LANES
 from engine.runtime.arrays import Floats, Ints, Singles
-from engine.runtime.compiled import simd
 from engine.runtime.compiled.decorators import inlined, routine
 from engine.runtime.compiled.heaps import push, replace_top
 from engine.runtime.compiled.metering import stopped
 from engine.runtime.compiled.references import by_reference
-from engine.runtime.compiled.simd import LANES
 from engine.runtime.counters import Counter
 from engine.runtime.monitor import Meter
 from engine.runtime.threads import Workers
-from .bounds.blocks import to_points
 from .bounds.exact_maximum import Directed, directed_maximum
 from .bounds.first_bounds import bound_every_bag
 from .bounds.outlines import PROBES, Outlines, Side, outline

@@ -4,7 +4,7 @@ from functools import cached_property
 
 from engine.data.bags import BagSet
 from engine.data.pieces import fits_one_piece
-from engine.methods.shared.eight_bit.rounding import Grid, Rounded, rounded, sample_of
+from engine.methods.compute.eight_bit.rounding import Grid, Rounded, rounded, sample_of
 from engine.runtime.threads import Workers, serial_blas
 from .bounds.projection import SAMPLE_SIZE, fit_projection
 from .eight_bit_route import EightBitRoute

@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.data.bags import BagSet
 from engine.methods.citation.core.distance import ABSENT, WANTED, Bags, OnDisk, packed
-from engine.methods.shared.eight_bit.rounding import Grid, Rounded, rounded
+from engine.methods.compute.eight_bit.rounding import Grid, Rounded, rounded
 from engine.runtime.arrays import Ints
 from engine.runtime.limits import check_memory
 from engine.runtime.monitor import Meter, Monitor

@@ -11,12 +11,12 @@ from scipy.sparse import csr_array
 from engine.data.bags import BagSet
 from engine.methods.citation.core.distance import Bags, Sparse, sparse_rows
 from engine.methods.citation.core.neighbours import Neighbours
+from engine.methods.compute import simd
+from engine.methods.compute.simd import WIDE_LANES
 from engine.runtime.arrays import Array, Floats, Ints, frozen, offsets_of
-from engine.runtime.compiled import simd
 from engine.runtime.compiled.decorators import compiled, inlined, routine
 from engine.runtime.compiled.metering import stopped
 from engine.runtime.compiled.references import by_reference
-from engine.runtime.compiled.simd import WIDE_LANES
 from engine.runtime.counters import Counter
 from engine.runtime.monitor import Meter
 from engine.runtime.threads import Workers

@@ -9,16 +9,16 @@ import numpy as np
 from engine.data.bags import BagSet
 from engine.methods.citation.core.distance import Bags, squared_distance
 from engine.methods.citation.core.neighbours import Neighbours, offer, offered, radius
+from engine.methods.compute import simd
+from engine.methods.compute.point_distances import to_boxes, to_points
+from engine.methods.compute.simd import LANES
 from engine.runtime.arrays import Floats, Ints, Singles
-from engine.runtime.compiled import simd
 from engine.runtime.compiled.decorators import inlined, routine
 from engine.runtime.compiled.metering import stopped
 from engine.runtime.compiled.references import by_reference
-from engine.runtime.compiled.simd import LANES
 from engine.runtime.counters import Counter
 from engine.runtime.monitor import Meter
 from engine.runtime.threads import Workers
-from .bounds.blocks import to_boxes, to_points
 from .bounds.projection import (
     Points,
     Projection,

@@ -17,6 +17,7 @@ from engine.data.bags import BagSet
 from engine.data.folds import even_sample
 from engine.data.pieces import at_hand
 from engine.data.targets import Classes, Target
+from engine.methods.compute.frame import Frame
 from engine.methods.contract.cross_validation import Progress
 from engine.methods.contract.explanations import InstanceRule
 from engine.methods.contract.fields import setting
@@ -31,7 +32,6 @@ from engine.methods.shared.inner_folds import InnerFolds, Tried
 from engine.methods.shared.moments import Moments
 from engine.methods.shared.prototypes import Prototypes
 from engine.methods.shared.scaled_reading import ScalesAsItReads
-from engine.methods.shared.strips import Frame
 from engine.methods.shared.svm import Machine, SvmSettings, n_rows
 from engine.methods.shared.vectors.nearest import scratch_bytes
 from engine.methods.shared.vectors.summaries import pooled

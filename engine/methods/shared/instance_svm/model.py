@@ -67,7 +67,7 @@ class RbfScorer(NamedTuple):
             similarities = np.exp(-block).astype(np.float64)
             scores[rows] = np.einsum("is,rs->ir", similarities, self.coefficients) + self.intercepts
 
-        self.support.each_block(bags, add_up, workers)
+        self.support.reduce_distances(bags, add_up, workers)
         return scores
 
     def only(self, svms: slice) -> RbfScorer:

@@ -8,13 +8,14 @@ import numpy as np
 
 from engine.data.bags import BagSet
 from engine.data.folds import even_sample
+from engine.methods.compute.distance_blocks import ROWS_AT_ONCE
 from engine.methods.contract.parameters import Parameter
 from engine.methods.contract.saved_arrays import Instances, Learned, SavedArrays
 from engine.methods.contract.training import Training
-from engine.methods.shared.eight_bit.approximate import grid_arrays, grid_if_close, restored_grid
 from engine.methods.shared.frames import frame_of, restored_frame
+from engine.methods.shared.grids import grid_arrays, grid_if_close, restored_grid
 from engine.methods.shared.memory import FoldSize
-from engine.methods.shared.prototypes import ROWS_AT_ONCE, Prototypes
+from engine.methods.shared.prototypes import Prototypes
 from engine.runtime.arrays import Floats, Ints, Singles
 from engine.runtime.compiled.decorators import compiled
 from engine.runtime.compiled.metering import settle_from_python
@@ -111,7 +112,7 @@ class Nearest(NamedTuple):
             if settles:  # an instance stands for its pairs with those of the bags before it
                 settle_from_python(alone.meter(), int(bags.offsets[owners].sum()))
 
-        self.prototypes.each_block(bags, reduce, workers)
+        self.prototypes.reduce_distances(bags, reduce, workers)
         return Smallest(minima, sums / bags.sizes[:, None])
 
 

@@ -4,7 +4,7 @@ from engine.methods.citation.plus import budget, route_choice
 from engine.methods.citation.plus.bounds.projection import SAMPLE_SIZE, fit_projection
 from engine.methods.citation.plus.probe_route import ProbeRoute
 from engine.methods.citation.plus.tree_route import TreeRoute
-from engine.methods.shared.eight_bit.rounding import sample_of
+from engine.methods.compute.eight_bit.rounding import sample_of
 
 
 def _projected(routes, workers):

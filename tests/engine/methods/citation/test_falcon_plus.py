@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 
 from engine.methods.citation.cosine import at_unit_length
 from engine.methods.citation.plus import budget, duplicates, graph, index, route_choice, rows
-from engine.methods.shared.eight_bit import products
+from engine.methods.compute.eight_bit import products
 from milgui import BagSet, CitationKNN, Counter, Job, KFold, LeaveOneOut, Monitor, NewBags, run
 from tests.engine.methods.citation import twin
 from tests.engine.methods.citation.awkward import KINDS, awkward_case

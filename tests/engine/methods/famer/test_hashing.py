@@ -1,7 +1,3 @@
-import os
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
@@ -144,31 +140,3 @@ def test_a_bin_can_hold_more_instances_than_fit_in_16_bits():
     crowd = BagSet.from_bags([np.zeros((70_000, 1))])
     counts = histograms(crowd, hashes, np.zeros(1, np.int64), workers())
     assert counts[counts > 0].tolist() == [70_000, 70_000]
-
-
-def test_the_vector_code_is_right_on_a_processor_without_wide_registers():
-    script = """
-import numba, numpy as np
-from engine.methods.shared.lanes import add_decays, products, squared_distances
-
-@numba.njit
-def tiles(left, right, out):
-    products(left, 8, right, len(left), out[0])
-    squared_distances(left, 8, right, len(left), out[1])
-    add_decays(out[1], left[0], out[2, 0])
-
-left, right = np.random.default_rng(0).random((2, 5, 32), np.float32)
-out = np.zeros((3, 8, 32), np.float32)
-tiles(left, right, out)
-squares = ((left[:, 8:16, None] - right[:, None]) ** 2).sum(axis=0)
-np.testing.assert_allclose(out[0], left[:, 8:16].T @ right, rtol=1e-6)
-np.testing.assert_allclose(out[1], squares, rtol=1e-6)
-np.testing.assert_allclose(out[2, 0], left[0, :8] @ 2**-squares, rtol=1e-6)
-"""
-    environment = {
-        **os.environ,
-        "NUMBA_CPU_NAME": "generic",
-        "PYTHONPATH": os.pathsep.join(sys.path),
-    }
-    done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True)
-    assert done.returncode == 0, done.stderr.decode()

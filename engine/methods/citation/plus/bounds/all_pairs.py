@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.methods.shared.eight_bit.products import COLUMNS, PANELS, ROWS
-from engine.methods.shared.eight_bit.rounding import Rounded
-from engine.methods.shared.eight_bit.tiles import Block, multiply_tile, take_row, tile_distances
+from engine.methods.compute import simd
+from engine.methods.compute.eight_bit.products import COLUMNS, PANELS, ROWS
+from engine.methods.compute.eight_bit.rounding import Rounded
+from engine.methods.compute.eight_bit.tiles import Block, multiply_tile, take_row, tile_distances
+from engine.methods.compute.simd import LANES
 from engine.runtime.arrays import Ints, Singles, offsets_of
-from engine.runtime.compiled import simd
 from engine.runtime.compiled.decorators import compiled, inlined, routine
 from engine.runtime.compiled.metering import my_tasks, settle, share, stopped
 from engine.runtime.compiled.references import by_reference
-from engine.runtime.compiled.simd import LANES
 from engine.runtime.counters import Counter
 from engine.runtime.monitor import Meter
 from engine.runtime.threads import Workers

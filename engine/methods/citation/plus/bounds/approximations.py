@@ -19,14 +19,14 @@ import numpy as np
 from engine.data.bags import BagSet
 from engine.methods.citation.core.distance import Bags, packed
 from engine.methods.citation.plus.route import UNDERFLOW
-from engine.methods.shared.eight_bit.products import PANELS
-from engine.methods.shared.eight_bit.rounding import SAMPLE_SIZE, Grid, Rounded, sample_of
-from engine.methods.shared.eight_bit.tiles import Block, multiply_tile, take_row, tile_distances
+from engine.methods.compute import simd
+from engine.methods.compute.eight_bit.products import PANELS
+from engine.methods.compute.eight_bit.rounding import SAMPLE_SIZE, Grid, Rounded, sample_of
+from engine.methods.compute.eight_bit.tiles import Block, multiply_tile, take_row, tile_distances
+from engine.methods.compute.simd import LANES
 from engine.runtime.arrays import Floats, Ints
-from engine.runtime.compiled import simd
 from engine.runtime.compiled.decorators import routine
 from engine.runtime.compiled.references import by_reference
-from engine.runtime.compiled.simd import LANES
 from engine.runtime.threads import serial_blas
 
 _SUMMING_ERROR = 2.0**-16  # covers the wide features' float32 sum, and the exact distance's own

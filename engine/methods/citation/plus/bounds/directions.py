@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
+from engine.methods.compute import simd
+from engine.methods.compute.simd import WIDE_LANES
 from engine.runtime.arrays import Floats
-from engine.runtime.compiled import simd
 from engine.runtime.compiled.decorators import compiled, inlined
-from engine.runtime.compiled.simd import WIDE_LANES
 
 _LOST_IN_ROUNDING = 1e-26  # of a squared length
 

@@ -10,14 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.methods.citation.core.distance import squared_distance
+from engine.methods.compute import simd
+from engine.methods.compute.point_distances import to_points
+from engine.methods.compute.simd import LANES
 from engine.runtime.arrays import Singles
-from engine.runtime.compiled import simd
 from engine.runtime.compiled.decorators import inlined, routine
 from engine.runtime.compiled.metering import stopped
-from engine.runtime.compiled.simd import LANES
 from engine.runtime.counters import Counter
 from engine.runtime.monitor import Meter
-from .blocks import to_points
 from .outlines import SHARED_PROBES, Side, place_in_blocks
 from .projection import Projection, Tolerance, surely_within, widened
 

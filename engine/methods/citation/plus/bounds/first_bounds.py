@@ -7,14 +7,14 @@ import math
 
 import numpy as np
 
+from engine.methods.compute import simd
+from engine.methods.compute.point_distances import add_gap
+from engine.methods.compute.simd import LANES
 from engine.runtime.arrays import Singles
-from engine.runtime.compiled import simd
 from engine.runtime.compiled.decorators import inlined, routine
 from engine.runtime.compiled.metering import stopped
-from engine.runtime.compiled.simd import LANES
 from engine.runtime.counters import Counter
 from engine.runtime.monitor import Meter
-from .blocks import add_gap
 from .outlines import SHARED_PROBES, Outlines, Side
 
 _SMALL_BAG = 8  # up to this size, a bag's instances are cheap enough to stand in for its box

@@ -11,15 +11,15 @@ import numpy as np
 from engine.data.bags import BagSet
 from engine.methods.citation.core.distance import Bags
 from engine.methods.citation.plus.route import WORTH_A_THREAD
+from engine.methods.compute import simd
+from engine.methods.compute.point_distances import to_points
+from engine.methods.compute.simd import LANES
 from engine.runtime.arrays import Ints, Singles, offsets_of
-from engine.runtime.compiled import simd
 from engine.runtime.compiled.decorators import compiled, inlined
 from engine.runtime.compiled.metering import my_tasks
 from engine.runtime.compiled.references import by_reference
-from engine.runtime.compiled.simd import LANES
 from engine.runtime.monitor import Meter
 from engine.runtime.threads import Workers
-from .blocks import to_points
 from .projection import Points, Projection, project
 
 PROBES = 16  # per bag

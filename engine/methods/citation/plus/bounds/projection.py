@@ -18,13 +18,13 @@ import numpy as np
 from engine.data.bags import BagSet
 from engine.data.streams import block_rows
 from engine.methods.citation.plus.route import UNDERFLOW
-from engine.methods.shared.eight_bit.rounding import power_of_two_for
+from engine.methods.compute import simd
+from engine.methods.compute.eight_bit.rounding import power_of_two_for
+from engine.methods.compute.simd import LANES, WIDE_LANES
 from engine.runtime.arrays import Array, Floats, Singles, frozen
-from engine.runtime.compiled import simd
 from engine.runtime.compiled.decorators import compiled, inlined
 from engine.runtime.compiled.metering import my_tasks
 from engine.runtime.compiled.references import by_reference
-from engine.runtime.compiled.simd import LANES, WIDE_LANES
 from engine.runtime.counters import Counter
 from engine.runtime.monitor import Meter
 from engine.runtime.threads import Workers

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.methods.citation.plus.route import WORTH_A_THREAD
+from engine.methods.compute import simd
+from engine.methods.compute.simd import LANES
 from engine.runtime.arrays import Ints, Singles, offsets_of
-from engine.runtime.compiled import simd
 from engine.runtime.compiled.decorators import compiled, inlined, routine
 from engine.runtime.compiled.metering import my_tasks, stopped
 from engine.runtime.compiled.references import by_reference
-from engine.runtime.compiled.simd import LANES
 from engine.runtime.monitor import Meter
 from engine.runtime.threads import Workers
 

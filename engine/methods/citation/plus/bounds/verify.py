@@ -12,14 +12,14 @@ import numpy as np
 
 from engine.methods.citation.core.distance import squared_distance
 from engine.methods.citation.core.neighbours import Neighbours, depth_of, offer, radius
-from engine.methods.shared.eight_bit.products import ROWS
+from engine.methods.compute import simd
+from engine.methods.compute.eight_bit.products import ROWS
+from engine.methods.compute.simd import LANES, WIDE_LANES
 from engine.runtime.arrays import Array, Floats, Ints
-from engine.runtime.compiled import simd
 from engine.runtime.compiled.decorators import by_first_argument, inlined, routine
 from engine.runtime.compiled.heaps import push, replace_top, sort_by_key
 from engine.runtime.compiled.metering import stopped
 from engine.runtime.compiled.references import by_reference
-from engine.runtime.compiled.simd import LANES, WIDE_LANES
 from engine.runtime.counters import Counter
 from engine.runtime.monitor import Meter
 from .approximations import EightBitSide, Side, SparseSide, bound_eight_bit_rows, bound_sparse_rows

@@ -10,13 +10,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from engine.methods.compute import simd
+from engine.methods.compute.simd import LANES
 from engine.runtime.arrays import Singles
-from engine.runtime.compiled import simd
-from engine.runtime.compiled.decorators import inlined, routine
+from engine.runtime.compiled.decorators import compiled, inlined, routine
+from engine.runtime.compiled.metering import stopped
 from engine.runtime.compiled.references import by_reference
-from engine.runtime.compiled.simd import LANES
+from engine.runtime.monitor import Meter
 from . import products
-from .products import COLUMNS, PATHS, ROWS, UNSIGNED, WIDENED, multiply
+from .products import COLUMNS, PANELS, PATHS, ROWS, UNSIGNED, WIDENED, multiply
 from .rounding import Rounded
 
 _BLOCK_BYTES = 2**18  # stays in the second-level cache while all the columns pass
@@ -90,3 +92,39 @@ def tile_distances(
         gap = gap - simd.splat(block.wide[place, feature])
         total = simd.multiply_add(gap, gap, total)
     return total
+
+
+@inlined
+def scaled_distances(
+    block: Block, top: int, row: int, columns: Rounded, panel: int, part: int, unit: float
+) -> simd.Vector:
+    """`tile_distances` times `unit`, and never negative."""
+    found = tile_distances(block, top, row, columns, panel, part) * simd.splat(np.float32(unit))
+    return simd.maximum(found, simd.splat(np.float32(0)))
+
+
+def distance_table(ours: Rounded, theirs: Rounded, unit: float, meter: Meter) -> Singles:
+    """All squared distances, with rows and columns for the padding too."""
+    table = np.empty((len(ours.steps), len(theirs.steps)), np.float32)
+    _fill_distances(ours, theirs, unit, Block.for_rows_of(ours, len(table)), table, meter)
+    return table
+
+
+@compiled
+def _fill_distances(
+    ours: Rounded, theirs: Rounded, unit: float, block: Block, table: Singles, meter: Meter
+) -> None:
+    for first in range(0, len(table), len(block.factors)):
+        n_rows = min(len(block.factors), len(table) - first)
+        for row in range(n_rows):
+            take_row(ours, first + row, block, row)
+        for panel in range(0, len(theirs.codes), PANELS):
+            if stopped(meter):
+                return
+            count = min(PANELS, len(theirs.codes) - panel)
+            for top in range(0, n_rows, ROWS):
+                multiply_tile(block, top, theirs, panel, count)
+                for row in range(min(ROWS, n_rows - top)):
+                    for part in range(count):
+                        found = scaled_distances(block, top, row, theirs, panel, part, unit)
+                        simd.store(table[first + top + row], (panel + part) * LANES, found)

@@ -1,11 +1,11 @@
-"""Bounds from one point to 16 points or boxes at once, stored coordinate by coordinate."""
+"""Squared distances from a point to 16 points or boxes, which are stored by coordinate."""
 
 import numpy as np
 
+from engine.methods.compute import simd
+from engine.methods.compute.simd import LANES
 from engine.runtime.arrays import Singles
-from engine.runtime.compiled import simd
 from engine.runtime.compiled.decorators import inlined
-from engine.runtime.compiled.simd import LANES
 
 
 @inlined

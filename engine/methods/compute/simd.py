@@ -1,7 +1,8 @@
-"""Explicit SIMD: 64-byte vectors of 16 float32 or 8 float64, with + - * between them.
+"""Vector operations for compiled code, with + - * between vectors of one type.
 
-LLVM splits them into whatever the processor has, so the code is portable. Each operation is one
-IEEE operation per lane; only `multiply_add` may round differently between processors. Indices
+A vector has 16 float32 or 8 float64, or it is a row of a strip, with 32 float32. LLVM splits it
+into whatever the processor has, so the code is portable. Each operation is one IEEE operation per
+lane; only `multiply_add` and `exp2_negative` may round differently between processors. Indices
 count flat through a C-ordered array, and nothing checks them.
 """
 
@@ -17,11 +18,15 @@ from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from engine.runtime.arrays import Array
-from .atomics import element_pointer
-from .decorators import intrinsic
+from engine.runtime.compiled.atomics import element_pointer
+from engine.runtime.compiled.decorators import intrinsic
 
 LANES = 16  # of float32
 WIDE_LANES = 8  # of float64
+STRIP_LANES = 32  # of float32, in a row of a strip
+# Adding this rounds a float32 to a whole number, which is then in the low bits of the sum.
+ROUNDER = 1.5 * 2**23
+_LARGEST_POWER = 80.0  # 2^-80 is as good as 0, and keeps clear of slow subnormal numbers
 
 Vector: TypeAlias = Any
 _INT32 = ir.IntType(32)
@@ -39,9 +44,9 @@ def aligned(shape: tuple[int, ...], dtype: Any = np.float32, fill: float | None 
 
 
 class VectorType(types.Type):  # type: ignore[misc]
-    def __init__(self, dtype: Any) -> None:
+    def __init__(self, dtype: Any, lanes: int | None = None) -> None:
         self.dtype = dtype
-        self.lanes = 512 // dtype.bitwidth
+        self.lanes = lanes or 512 // dtype.bitwidth
         super().__init__(f"{dtype}x{self.lanes}")
 
 
@@ -100,6 +105,13 @@ def splat(_: Any, value: Any) -> Any:
 
 
 @intrinsic
+def splat_row(_: Any, value: Any) -> Any:
+    """A number, as float32, in every lane of a strip's row."""
+    signature = VectorType(types.float32, STRIP_LANES)(types.float32)
+    return signature, lambda c, builder, s, values: emit_splat(builder, values[0], STRIP_LANES)
+
+
+@intrinsic
 def only_lane(_: Any, value: Any, lane: Any) -> Any:
     """The value in one lane, and zero in the others."""
     vector = VectorType(value)
@@ -143,6 +155,18 @@ def _loader(dtype: Any) -> Any:
 
 load = _loader(None)  # (array, index): a vector of the array's own type
 load_wide = _loader(types.float64)  # (array, index): eight numbers as float64
+
+
+@intrinsic
+def load_row(_: Any, strip: Any, row: Any) -> Any:
+    """A row of a float32 array that has STRIP_LANES columns."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        start = builder.mul(arguments[1], cgutils.intp_t(STRIP_LANES))
+        pointer = _vector_pointer(context, builder, signature, (arguments[0], start), STRIP_LANES)
+        return builder.load(pointer, align=4)
+
+    return VectorType(types.float32, STRIP_LANES)(strip, types.intp), generate
 
 
 @intrinsic
@@ -230,6 +254,28 @@ def multiply_add(_: Any, left: Any, right: Any, addend: Any) -> Any:
     )
 
 
+@intrinsic
+def exp2_negative(_: Any, powers: Any) -> Any:
+    """2^-power in each float32 lane, for powers of at least 0."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        floats, integers = arguments[0].type, ir.VectorType(_INT32, powers.lanes)
+        power = _smaller(builder, arguments[0], floats([_LARGEST_POWER] * powers.lanes))
+        # -power = whole + fraction. A Taylor series gives 2^fraction, and `whole` is then added to
+        # the bits of its exponent.
+        rounder = floats([ROUNDER] * powers.lanes)
+        whole = builder.fsub(rounder, power)
+        fraction = builder.fsub(builder.fsub(rounder, whole), power)
+        terms = [floats([math.log(2) ** k / math.factorial(k)] * powers.lanes) for k in range(7)]
+        series = terms.pop()
+        for term in reversed(terms):
+            series = emit_call(builder, "fmuladd", floats, [series, fraction, term])
+        exponent = builder.shl(builder.bitcast(whole, integers), integers([23] * powers.lanes))
+        return builder.bitcast(builder.add(builder.bitcast(series, integers), exponent), floats)
+
+    return powers(powers), generate
+
+
 def _smaller(builder: Any, left: Any, right: Any) -> Any:
     return builder.select(builder.fcmp_ordered("<", left, right), left, right)
 
@@ -280,9 +326,30 @@ def _as_bits(compare: Callable[..., Any]) -> Any:
     return intrinsic(define)
 
 
-# Each gives an integer whose bit i is the comparison in lane i. The second is for int32.
+# Each gives an integer whose bit i is the comparison in lane i. `unequal` is for int32.
 at_most = _as_bits(lambda builder, left, right: builder.fcmp_ordered("<=", left, right))
+greater = _as_bits(lambda builder, left, right: builder.fcmp_ordered(">", left, right))
 unequal = _as_bits(lambda builder, left, right: builder.icmp_signed("!=", left, right))
+
+
+@intrinsic
+def rounds_to_odd(_: Any, vector: Any) -> Any:
+    """An integer whose bit i says whether the whole number nearest to float32 lane i is odd."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        values, integers = arguments[0], ir.VectorType(_INT32, vector.lanes)
+        whole = builder.fadd(values, values.type([ROUNDER] * vector.lanes))
+        lowest = builder.and_(builder.bitcast(whole, integers), integers([1] * vector.lanes))
+        is_odd = builder.icmp_unsigned("!=", lowest, integers([0] * vector.lanes))
+        return builder.zext(builder.bitcast(is_odd, ir.IntType(vector.lanes)), ir.IntType(64))
+
+    return types.int64(vector), generate
+
+
+@intrinsic
+def count_ones(_: Any, word: Any) -> Any:
+    """The number of set bits in a 32-bit word."""
+    return types.uint32(types.uint32), lambda c, builder, s, values: builder.ctpop(values[0])
 
 
 @intrinsic
@@ -301,12 +368,11 @@ def nonzeros(_: Any, array: Any, index: Any, count: Any) -> Any:
         pointer = _vector_pointer(context, builder, signature, arguments, 64)
         zeros = ir.Constant(pointer.type.pointee, None)
         found = cgutils.alloca_once_value(builder, zeros)
-        with builder.if_else(
-            builder.icmp_signed(">=", arguments[2], arguments[2].type(64))
-        ) as ways:
-            with ways[0]:
+        has_all = builder.icmp_signed(">=", arguments[2], arguments[2].type(64))
+        with builder.if_else(has_all) as (then, otherwise):
+            with then:
                 builder.store(builder.load(pointer, align=1), found)
-            with ways[1]:
+            with otherwise:
                 cgutils.raw_memcpy(builder, found, pointer, arguments[2], array.dtype.bitwidth // 8)
         bits = builder.icmp_unsigned("!=", builder.load(found), zeros)
         return builder.bitcast(bits, ir.IntType(64))

@@ -1,7 +1,7 @@
 """The 8-bit copy of dense instances.
 
-An instance is centred, and rounded to whole steps of its own largest value over 127. So a wild
-instance coarsens no other. A few features that are far wider than the rest would coarsen every
+An instance is centred, and rounded to whole steps of its own largest value over 127. So an outlier
+coarsens no other instance. A few features that are far wider than the rest would coarsen every
 instance, and are kept in float32 instead.
 """
 
@@ -14,18 +14,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.data.bags import BagSet
+from engine.methods.compute import simd
+from engine.methods.compute.simd import LANES, WIDE_LANES
 from engine.runtime.arrays import Array, Floats, Ints, Matrix, Singles, frozen
-from engine.runtime.compiled import simd
 from engine.runtime.compiled.decorators import compiled, inlined
 from engine.runtime.compiled.references import by_reference
-from engine.runtime.compiled.simd import LANES, WIDE_LANES
 from engine.runtime.threads import Workers
 
 SAMPLE_SIZE = 64
-_MOST_WIDE, _WIDER = 16, 3  # a wide feature reaches so many times as far as the next after these
+_MOST_WIDE, _WIDER = 16, 3  # wide: 3 times the reach of the widest feature outside the top 16
 _VALUES_AT_ONCE = 2**18
 _LARGEST, _SMALLEST_STEP = 2.0**40, 2.0**-50  # beyond these, float32 could overflow or underflow
-_ROUNDER = 1.5 * 2**23  # adding this rounds a float32 to a whole number
 
 
 def sample_of(bags: BagSet, size: int) -> Floats:
@@ -41,7 +40,7 @@ def power_of_two_for(value: float) -> float:
 
 @by_reference
 class Grid(NamedTuple):
-    """How instances are rounded. All that are to meet need the same."""
+    """How instances are rounded. Only instances on the same grid can be compared."""
 
     centre: Floats
     factors: Floats  # per feature; 0 for a wide one
@@ -56,7 +55,7 @@ class Grid(NamedTuple):
         n_features = bags.n_features
         scale = np.ones(n_features) if scale is None else scale
         ordered = np.sort(sample_of(bags, SAMPLE_SIZE).T.copy())
-        # Quantiles, since one wild instance would move a mean or a range.
+        # Quantiles, since one outlier would move a mean or a range.
         low, centre, high = ordered[:, np.array([1, 10, 19]) * ordered.shape[1] // 20].T
         reach = np.maximum(high - centre, centre - low) * scale
         usual = np.sort(reach)[-1 - min(_MOST_WIDE, n_features // 8)]
@@ -82,7 +81,7 @@ class Rounded(NamedTuple):
 
 
 def rounded(store: Matrix, grid: Grid, workers: Workers) -> Rounded:
-    """Of an array, or of a stream, which is read a few rows at a time."""
+    """The 8-bit copy of an array, or of a stream, which is read a few rows at a time."""
     n, n_features = store.shape
     panels, width = -(-n // LANES), -(-n_features // LANES) * LANES
     codes = simd.aligned((panels, -(-n_features // 4), LANES), np.int32)
@@ -103,6 +102,13 @@ def rounded(store: Matrix, grid: Grid, workers: Workers) -> Rounded:
     return copy
 
 
+def rounded_for_distances(store: Matrix, grid: Grid, workers: Workers) -> Rounded:
+    """As `rounded`, but lengths are slightly reduced, so an instance is at 0 from itself."""
+    copy = rounded(store, grid, workers)
+    np.multiply(copy.lengths, 1 - 2.0**-20, out=copy.lengths)
+    return copy
+
+
 @compiled
 def _round(
     values: Array, first: int, grid: Grid, centred: Singles, words: Array, copy: Rounded
@@ -118,7 +124,7 @@ def _round(
             moved += (abs(value - kept) + abs(value) * 2.0**-50) ** 2
         step = np.float32(max(min(largest, _LARGEST) / grid.levels, _SMALLEST_STEP))
         steps, inverse = simd.splat(step), simd.splat(np.float32(1) / step)
-        rounder = simd.splat(np.float32(_ROUNDER))
+        rounder = simd.splat(np.float32(simd.ROUNDER))
         sums = squares = errors = simd.splat(np.float32(0))
         for k in range(0, len(centred), LANES):
             own = simd.load(centred, k)
@@ -150,7 +156,7 @@ def _centre(values: Array, row: int, grid: Grid, centred: Singles) -> float:
 
 
 @inlined
-def between(left: Rounded, i: int, right: Rounded, j: int) -> float:
+def rounded_distance(left: Rounded, i: int, right: Rounded, j: int) -> float:
     """One squared distance. For many, `tiles` is far faster."""
     product, total = 0, 0.0
     for word in range(left.codes.shape[1]):

@@ -5,8 +5,9 @@ import pytest
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
-from engine.methods.shared.eight_bit import approximate, products
-from engine.methods.shared.eight_bit.rounding import Grid
+from engine.methods.compute.eight_bit import products, rounding, tiles
+from engine.methods.compute.eight_bit.rounding import Grid
+from engine.methods.shared import grids
 from engine.runtime.threads import Workers
 from engine.storage.model import train
 from engine.storage.model_file import load_model, save_model
@@ -23,7 +24,7 @@ def wide_bags(n_bags=30):
 
 @pytest.fixture
 def small_is_large(monkeypatch):
-    return lambda: monkeypatch.setattr(approximate, "LEAST_INSTANCES", 1)
+    return lambda: monkeypatch.setattr(grids, "LEAST_INSTANCES", 1)
 
 
 @pytest.mark.parametrize("path", products.available_paths(), ids=lambda path: path.name)
@@ -31,8 +32,8 @@ def test_every_path_gives_the_distances_between_the_rounded_instances(path, monk
     monkeypatch.setattr(products, "fastest_path", lambda: path)
     values = np.random.default_rng(0).normal(size=(83, 37)) * np.r_[500, np.ones(36)]
     grid = Grid.of(BagSet.from_bags([values]))
-    copy = approximate.measurable(values, grid, ALONE)
-    table = approximate.distance_table(copy, copy, grid.unit, ALONE.meter())[:83, :83]
+    copy = rounding.rounded_for_distances(values, grid, ALONE)
+    table = tiles.distance_table(copy, copy, grid.unit, ALONE.meter())[:83, :83]
     codes = copy.codes.transpose(0, 2, 1).copy().view(np.int8).reshape(96, -1)
     points = np.column_stack([codes * copy.steps[:, None], copy.wide.ravel()])[:83]
     assert grid.wide.tolist() == [0]

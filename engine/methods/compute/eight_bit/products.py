@@ -13,8 +13,8 @@ from numba import types
 from numba.core import cgutils
 from numba.core.registry import cpu_target
 
+from engine.methods.compute.simd import LANES, emit_splat
 from engine.runtime.compiled.decorators import intrinsic
-from engine.runtime.compiled.simd import LANES, emit_splat
 
 ROWS, PANELS = 6, 4  # of a tile
 COLUMNS = PANELS * LANES
