@@ -20,10 +20,10 @@ from engine.evaluation.protocols import KFold, LeaveOneOut, Protocol
 from engine.evaluation.running import run
 from milgui.gui.launch import application, has_display
 from milgui.gui.main_window import MainWindow
-from milgui.gui.state.background import wait_for_workers
+from milgui.gui.state.scheduler import SCHEDULER
 from milgui.gui.state.session import Source
-from milgui.gui.tabs.inspect import task_queue
-from milgui.gui.tabs.inspect.task_queue import Kind
+from milgui.gui.tabs.inspect import state as inspect_state
+from milgui.gui.tabs.inspect.state import InspectTask
 from milgui.gui.tabs.inspect.view import MAP, WHY
 from .harness import Targets, benchmark_set, print_table
 
@@ -100,25 +100,27 @@ def frames_per_second(window: MainWindow, instances: bool) -> float:
 
 def measure(window: MainWindow, slowest: list[float], rates: list[float]) -> Iterator[list[str]]:
     view = window.inspect_view
-    task_queue.AHEAD_MS = 600_000  # so that every fold is ready, and the clicks alone are timed
+    inspect_state.PREPARATION_SECONDS = (
+        600  # so that every fold is ready, and the clicks alone are timed
+    )
     for name in ("corel20", "harddrive"):
         source = Source(benchmark_set(name))
         bags = np.random.default_rng(0).permutation(len(source.bags)).tolist()
         for title, (method, settings, protocol) in JOBS.items():
             window.session.open(source)
-            wait_for_workers(60)
+            SCHEDULER.wait_for_workers(60)
             window.session.record(source, run(Job(source.bags, method, settings, protocol)))
             start = perf_counter()
             window.tabs.setCurrentWidget(view)
-            spin(lambda: Kind.MAP not in view.tasks.kinds)
+            spin(lambda: InspectTask.MAP not in view.tasks.unfinished)
             first = click_to_paint(window, MAP, bags.pop())
-            spin(lambda: not view.tasks.kinds)
+            spin(lambda: not view.tasks.unfinished)
             row = [name, title, f"{first:.0f}", f"{perf_counter() - start:.1f}"]
             for page in (WHY, MAP):
                 view.buttons[page].click()
                 times = []
                 for _ in range(CLICKS):
-                    spin(lambda: not view.tasks.kinds)
+                    spin(lambda: not view.tasks.unfinished)
                     times.append(click_to_paint(window, page, bags.pop()))
                 slowest.append(max(times))
                 row.append(f"{statistics.median(times):.0f} / {max(times):.0f}")
@@ -146,7 +148,7 @@ def main() -> int:
         )
         print_table("Inspection", header, measure(window, slowest, rates))
         window.close()
-        wait_for_workers(60)
+        SCHEDULER.wait_for_workers(60)
     targets = Targets()
     targets.goal("once its fold is ready, a selection shows within 100 ms", max(slowest) <= 100)
     targets.goal("panning keeps 30 frames a second", min(rates) >= 30)

@@ -25,7 +25,7 @@ from engine.methods.registry import METHODS
 from engine.runtime.counters import Counter
 from milgui.gui.launch import application, has_display, launch
 from milgui.gui.main_window import MainWindow
-from milgui.gui.state.background import Runner, wait_for_workers
+from milgui.gui.state.scheduler import SCHEDULER
 from milgui.gui.state.session import Source
 from milgui.gui.tabs.live.citation_panel import DONE, CitationPanel
 from .harness import DISTANCES, Targets, benchmark_set, data_folder, print_table
@@ -71,7 +71,7 @@ def spin(until: Callable[[], bool]) -> float:
 def start(window: MainWindow, job: Job) -> None:
     if window.session.listed is not job.data:
         window.session.open(Source(job.data))
-        spin(lambda: not any(runner.busy for runner in window.findChildren(Runner)))
+        spin(lambda: not SCHEDULER.busy)
     window.form.set_job(job)
     QApplication.processEvents()
     QTimer.singleShot(0, window.run_button.click)
@@ -79,25 +79,25 @@ def start(window: MainWindow, job: Job) -> None:
 
 def watch(window: MainWindow, seconds: float) -> float:
     """The worst stall until the engine has worked so long without compiling, or is done."""
-    runner, since = window.running.runner, perf_counter()
+    tasks, since = window.running.tasks, perf_counter()
 
     def enough() -> bool:
         nonlocal since
-        if runner.monitor and (runner.monitor.compiling or not runner.monitor.stage):
+        if tasks.monitor and (tasks.monitor.compiling or not tasks.monitor.stage):
             since = perf_counter()
-        return perf_counter() - since > (seconds if runner.busy else 0.05)
+        return perf_counter() - since > (seconds if tasks.busy else 0.05)
 
     return spin(enough)
 
 
 def stop(window: MainWindow) -> float | None:
     """Seconds from the click until the worker has ended, or None if the run was already over."""
-    if not window.running.runner.busy:
+    if not window.running.tasks.busy:
         return None
     ended: list[float] = []
 
     def await_end() -> None:
-        wait_for_workers(600)
+        SCHEDULER.wait_for_workers(600)
         ended.append(perf_counter())
 
     waiter, clicked = threading.Thread(target=await_end), perf_counter()
@@ -183,11 +183,11 @@ def close_mid_run() -> int:
 
     def step() -> None:
         window = next(each for each in app.topLevelWidgets() if isinstance(each, MainWindow))
-        if window.running.runner.busy and window.running.frames[-1].work.progress > 0.02:
+        if window.running.tasks.busy and window.running.frames[-1].work.progress > 0.02:
             timer.stop()
             print(time(), flush=True)
             window.close()
-        elif window.session.source and not window.running.runner.busy:
+        elif window.session.source and not window.running.tasks.busy:
             window.form.set_method("original")
             window.run_button.click()
 

@@ -24,7 +24,7 @@ from PySide6.QtWidgets import QApplication
 from engine.methods.registry import METHODS
 from engine.runtime.free_memory import release_free_memory
 from milgui.gui.launch import application, has_display
-from milgui.gui.state.background import Runner, workers
+from milgui.gui.state.scheduler import SCHEDULER
 from milgui.log_file import log_path
 from .harness import print_table
 from .soak_actions import RestlessUser, SoakFailure, pause, wait_until
@@ -69,7 +69,7 @@ class Soak:
             self.user.abandon()
             raise
         self.user.close()
-        wait_until(lambda: not workers())
+        wait_until(lambda: not SCHEDULER.workers())
         self._check_log()
         check_growth(readings)
 
@@ -108,7 +108,7 @@ class Soak:
             self._fail(f"stale: {', '.join(stale)}")
 
     def _step(self) -> None:
-        self.interruptions += bool(workers())
+        self.interruptions += bool(SCHEDULER.workers())
         self.done.append(self.user.act())
         self._watch_runs()
         self.check()
@@ -133,8 +133,7 @@ class Soak:
             self._unwanted |= not self.user.may_record
 
     def _settle(self) -> None:
-        runners = self.user.window.findChildren(Runner)
-        wait_until(lambda: not workers() and not any(each.busy for each in runners))
+        wait_until(lambda: not SCHEDULER.workers() and not SCHEDULER.busy)
         # The engine keeps its pool for the life of the process.
         new = [each.name for each in set(threading.enumerate()) - self._threads]
         if leaked := [name for name in new if not name.startswith("milgui-engine")]:

@@ -60,7 +60,7 @@ def _live(window: MainWindow, data: BagSet, run: Run | None) -> Findings:
     view, running = window.live_view, window.running
     state, job = view.badge.text() if view.filled else "", view._job
     yield "the Live tab's data", not state or (job is not None and job.data is data)
-    yield "the Live tab's badge", (state in ("● LIVE", "COMPILING")) == running.runner.busy
+    yield "the Live tab's badge", (state in ("● LIVE", "COMPILING")) == running.tasks.busy
     if state == "FINISHED":
         yield "the Live tab's run", run is not None and job is run.result.job
     race = window.compare_view.race
@@ -69,7 +69,7 @@ def _live(window: MainWindow, data: BagSet, run: Run | None) -> Findings:
         recorded = [each.job for each in run.race.results] if run and run.race else None
         yield "the race's data", all(each.data is data for each in shown)
         # A stopped race stays on show, and says so.
-        ended = not running.runner.busy and "stopped" not in race.verdict.text
+        ended = not running.tasks.busy and "stopped" not in race.verdict.text
         yield "the race", not ended or shown == recorded
     else:
         yield "the race's page", run is None or run.race is None

@@ -75,7 +75,7 @@ def study(window: MainWindow) -> None:
     studies.editing.add_entries(*map(Entry.parse, methods))
     window.form.set_job(Job(window.session.listed, "nsk", {"kernel": "linear"}, KFold(10, 3)))
     studies.run.trigger()
-    while window.busy or studies.view.runner.busy:
+    while window.busy or studies.view.tasks.busy:
         sleep(0.01)
         QApplication.processEvents()
 
@@ -92,7 +92,7 @@ def inspect(window: MainWindow, method: str, page: str, bag: int) -> None:
     window.tabs.setCurrentWidget(view)
     view.buttons[page].click()
     window.session.select([bag])
-    while view.tasks.kinds:
+    while view.tasks.unfinished:
         sleep(0.01)
         QApplication.processEvents()
 

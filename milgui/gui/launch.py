@@ -19,7 +19,7 @@ from milgui.log_file import record, unexpected, where_logged
 from .controllers.error_reports import ErrorReports
 from .controllers.warm_up import Precompiler
 from .main_window import MainWindow
-from .state.background import wait_for_workers, workers
+from .state.scheduler import SCHEDULER
 
 # Qt gives the interpreter up at many calls. At Python's usual 5 ms, winning it back each time
 # from a thread that imports or compiles would freeze the window. Windows waits in whole
@@ -58,7 +58,7 @@ def application() -> Iterator[QApplication]:
     # Collects on this thread only: a worker that destroyed a discarded widget would crash.
     collector = GarbageCollector(interval=0.5)
     releaser = QTimer(interval=RELEASE_MS)
-    releaser.timeout.connect(lambda: None if workers() else release_free_memory())
+    releaser.timeout.connect(lambda: None if SCHEDULER.workers() else release_free_memory())
     releaser.start()
     try:
         yield app
@@ -66,7 +66,7 @@ def application() -> Iterator[QApplication]:
         collector.timer.stop()
         releaser.stop()
         sys.setswitchinterval(interval)
-        if collecting and wait_for_workers(0):
+        if collecting and SCHEDULER.wait_for_workers(0):
             gc.enable()
 
 
@@ -139,7 +139,7 @@ def _say_without_a_window(error: Exception) -> None:
 
 def leave_if_stuck(code: int) -> None:
     """A worker that is compiling cannot be stopped, nor can Python safely shut down around it."""
-    if not wait_for_workers(CLOSING_SECONDS):
+    if not SCHEDULER.wait_for_workers(CLOSING_SECONDS):
         for stream in (sys.stdout, sys.stderr):
             if stream:
                 stream.flush()

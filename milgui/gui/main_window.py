@@ -39,7 +39,7 @@ from .panels.tool_bar import ToolBar
 from .panels.view_menu import ViewMenu, chosen_theme
 from .panels.welcome_view import WelcomeView
 from .panels.workspace import Workspace
-from .state.background import Runner
+from .state.scheduler import Policy, TaskQueue
 from .state.session import Run, Session, Source
 from .tabs.compare.view import CompareView
 from .tabs.data.view import DataView
@@ -80,7 +80,7 @@ class MainWindow(QMainWindow, Themed):
     @property
     def busy(self) -> bool:
         """With anything that the user asked for."""
-        return any(runner.busy for runner in self._runners)
+        return any(queue.busy for queue in self._user_queues)
 
     def warm_up(self) -> None:
         # A failure here would come again in the first run, which reports it.
@@ -101,7 +101,7 @@ class MainWindow(QMainWindow, Themed):
         return move_focus(self, forwards) or super().focusNextPrevChild(forwards)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not self._leaving and (self.project_files.unsaved or self.writing.runner.busy):
+        if not self._leaving and (self.project_files.unsaved or self.writing.tasks.busy):
             event.ignore()
             self.project_files.offer_to_save(
                 lambda: QTimer.singleShot(0, self, self.close_without_asking)
@@ -109,35 +109,27 @@ class MainWindow(QMainWindow, Themed):
             return
         self._preferences.save()
         self.project_files.close(recoverable=self._recoverable)
-        for runner in self.findChildren(Runner):
-            runner.stop()
+        for queue in self.findChildren(TaskQueue):
+            queue.stop()
         self.live_view.clear()
         super().closeEvent(event)
 
     def _add_controllers(self, context: Context) -> None:
-        self.warming, self.undoing = Runner(self), Undoing(context)
+        self.warming, self.undoing = TaskQueue(self, Policy.OPTIONAL), Undoing(context)
         self.opening, self.writing = Opening(context, self.settings), Writing(context)
         self.inspect_view = InspectView(self.session, self.writing.write)
-        self.running = Running(context, [self.warming, self.inspect_view.runner])
-        self.tuning = Tuning(context, [self.warming, self.inspect_view.runner])
+        self.running = Running(context)
+        self.tuning = Tuning(context)
         self.commands = RunCommands(context, self.running, self.tuning, self._stop)
-        self.studies = Studies(
-            context,
-            self.opening,
-            self.writing,
-            self.tuning,
-            [self.warming, self.inspect_view.runner],
-        )
+        self.studies = Studies(context, self.opening, self.writing, self.tuning)
         self.project_files = ProjectFiles(context, self.opening, self.writing, self.settings)
         self.models = Models(context, self.opening, self.writing, self.running)
         self.own_estimators = OwnEstimators(context)
-        for timed in (self.running, self.tuning, self.studies):
-            timed.runner.waits_for = [self.writing.runner, self.project_files.autosave.runner]
-        self._runners = [
-            each.runner
+        self._user_queues = [
+            each.tasks
             for each in (self.opening, self.writing, self.running, self.tuning, self.studies)
         ]
-        self.status.watch([*self._runners, self.warming])
+        self.status.watch([*self._user_queues, self.warming])
 
     def _lay_out(self) -> None:
         session, commands, opening = self.session, self.commands, self.opening
@@ -232,8 +224,8 @@ class MainWindow(QMainWindow, Themed):
         self.project_files.replacing.connect(self.studies.studying.stop)
         self.project_files.opened.connect(self._show_project)
         self.project_files.opened.connect(self.studies.show_time_limit)
-        for runner in self._runners:
-            runner.changed.connect(self._show_state)
+        for queue in self._user_queues:
+            queue.changed.connect(self._show_state)
 
     def _open_archive(self, path: Path, kind: str) -> None:
         (self.project_files if kind == "project" else self.models).open(path)
@@ -249,22 +241,22 @@ class MainWindow(QMainWindow, Themed):
 
     @property
     def _working(self) -> bool:
-        return self._works_on_open_data or self.studies.runner.busy
+        return self._works_on_open_data or self.studies.tasks.busy
 
     @property
     def _works_on_open_data(self) -> bool:
         """Such work ends when other data is shown. A study goes on."""
-        return self.running.runner.busy or self.tuning.runner.busy
+        return self.running.tasks.busy or self.tuning.tasks.busy
 
     def _stop(self) -> None:
-        if not (self._working or self.opening.runner.busy):
+        if not (self._working or self.opening.tasks.busy):
             self.writing.stop()  # a save is never the casualty of stopping something else
         for part, outcome in (
             (self.opening, "Nothing was opened"),
             (self.tuning, "There is no new grid"),
         ):
-            if part.runner.busy:
-                part.runner.stop()
+            if part.tasks.busy:
+                part.tasks.stop()
                 self.status.say(f"Stopped. {outcome}.")
         self.studies.studying.stop()
         self.running.stop()
@@ -295,7 +287,7 @@ class MainWindow(QMainWindow, Themed):
 
     def _show_state(self) -> None:
         working, commands = self._working, self.commands
-        ready = self.session.source is not None and not working and not self.opening.runner.busy
+        ready = self.session.source is not None and not working and not self.opening.tasks.busy
         can_race = ready and len(rivals_of(METHODS[self.form.method.currentData()])) > 1
         for each in (commands.run, commands.auto, commands.search, commands.nested, commands.weka):
             each.setEnabled(ready)
@@ -305,7 +297,7 @@ class MainWindow(QMainWindow, Themed):
         alone = "This method has no variants to race"
         self.race_button.setToolTip(alone if ready and not can_race else commands.race.toolTip())
         # Or a stray click would cost a long run.
-        may_restore = not (self._works_on_open_data or self.opening.runner.busy)
+        may_restore = not (self._works_on_open_data or self.opening.tasks.busy)
         self.history.list.setEnabled(may_restore)
         self.compare_view.runs.set_ready(may_restore)
         self.inspect_view.set_paused(self._works_on_open_data)
@@ -332,8 +324,8 @@ class MainWindow(QMainWindow, Themed):
 
     def _show_source(self) -> None:
         assert self.session.source is not None
-        self.running.runner.stop()
-        self.tuning.runner.stop()
+        self.running.tasks.stop()
+        self.tuning.tasks.stop()
         self._show_title()
         bags = self.session.source.bags
         next_step = "Its data is missing." if is_absent(bags.store) else "Press Run."

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication
 from engine.evaluation.protocols import KFold
 from milgui.gui.launch import application
 from milgui.gui.main_window import MainWindow
-from milgui.gui.state.background import wait_for_workers
+from milgui.gui.state.scheduler import SCHEDULER
 from milgui.log_file import log_path
 from tests.milgui.gui.chemist import write_molecules
 from tests.milgui.gui.user import User
@@ -41,7 +41,7 @@ def no_leaks(scratch_qt_settings, qapp):
     threads, widgets = set(threading.enumerate()), set(qapp.allWidgets())
     with application():
         yield
-        wait_for_workers(60)
+        SCHEDULER.wait_for_workers(60)
         discard_deleted_widgets()
     gc.freeze()  # or every test's collections would walk all of numba again
     left = set(threading.enumerate()) - threads

@@ -21,8 +21,8 @@ from engine.storage.origin import Origin
 from engine.storage.project import PROJECT_SUFFIX
 from milgui.gui.forms.importing.advice import without_flags
 from milgui.gui.forms.importing.dialog import ImportDialog
-from milgui.gui.state.background import Runner
 from milgui.gui.state.errors import explain
+from milgui.gui.state.scheduler import TaskQueue
 from milgui.gui.state.session import Source
 from milgui.gui.state.wording import menu_text
 from milgui.gui.widgets.actions import action
@@ -49,7 +49,7 @@ class Opening(Controller):
     def __init__(self, context: Context, settings: QSettings) -> None:
         super().__init__(context)
         self._settings, window = settings, context.window
-        self.runner = Runner(self)
+        self.tasks = TaskQueue(self)
         tip = "Open a file of bags, a project or a model"
         self.open_action = action(
             self, "&Open…", self.choose_file, QKeySequence.StandardKey.Open, tip
@@ -107,7 +107,7 @@ class Opening(Controller):
     def save_as(self, path: str | Path) -> None:
         bags, name = self._source.bags, Path(path).name
         self._notice.clear()
-        self.runner.start(
+        self.tasks.start(
             f"Saving {name}",
             lambda monitor: engine.formats.save(bags, path, monitor=monitor),
             lambda _: self._notice.say(f"Saved {path}", "success"),
@@ -139,7 +139,7 @@ class Opening(Controller):
         failed: Callable[[BaseException], None] | None = None,
     ) -> None:
         self._notice.clear()
-        self.runner.start(f"Opening {name}", read, done, failed or partial(self.refuse, name))
+        self.tasks.start(f"Opening {name}", read, done, failed or partial(self.refuse, name))
 
     def refuse(self, name: str, error: BaseException) -> None:
         cause = explain(error)
@@ -207,7 +207,7 @@ class Opening(Controller):
         )
 
     def _ask_how_to_read(self, path: Path, options: dict[str, Any], done: Done) -> None:
-        self.runner.stop()
+        self.tasks.stop()
         self._notice.clear()
         dialog = ImportDialog(self._window, path, options)
         dialog.imported.connect(partial(self._deliver, path, done))

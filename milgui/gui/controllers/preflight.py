@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from engine.evaluation.job import Job
 from engine.runtime.errors import MilError
 from engine.runtime.monitor import Monitor
-from milgui.gui.state.background import leave_note
+from milgui.gui.state.scheduler import set_task_note
 from milgui.gui.widgets.prompts import confirm
 
 T = TypeVar("T")
@@ -32,7 +32,7 @@ class Preflight:
         """Called on the worker. Only the first call looks ahead, so only that can object."""
         if self._summaries is None:
             self._look_ahead(monitor)
-        leave_note((self._summaries or {}).get(job, ""))
+        set_task_note((self._summaries or {}).get(job, ""))
         return work(job, monitor)
 
     def _look_ahead(self, monitor: Monitor) -> None:

@@ -9,7 +9,7 @@ from PySide6.QtCore import Signal
 from engine.evaluation.job import Job
 from engine.evaluation.result import Race, Result
 from engine.runtime.monitor import Monitor
-from milgui.gui.state.background import Runner
+from milgui.gui.state.scheduler import Policy, TaskQueue
 from milgui.gui.state.session import Source
 from milgui.gui.state.wording import job_title
 from milgui.gui.tabs.live.panel import Frame
@@ -42,10 +42,10 @@ class Running(Controller):
     stopped = Signal()
     failed = Signal(object)  # the error
 
-    def __init__(self, context: Context, after: Sequence[Runner]) -> None:
+    def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self.runner = Runner(self, after=after)
-        self.runner.ticked.connect(self._tick)
+        self.tasks = TaskQueue(self, Policy.TIMED)
+        self.tasks.polled.connect(self._tick)
         self.racing = self.compiling = False
         self.entrants: Sequence[Job] = ()
         self.frames: list[Frame] = []  # the latest of each entrant that has started
@@ -66,9 +66,9 @@ class Running(Controller):
         self._begin()
 
     def stop(self) -> None:
-        if self.runner.busy:
+        if self.tasks.busy:
             self._look()
-            self.runner.stop()
+            self.tasks.stop()
             self._keep_finished()
             self.stopped.emit()
 
@@ -96,14 +96,14 @@ class Running(Controller):
         self.frames.append(Frame(job, Monitor(traced=False).snapshot(), {}))
         self._next_look = UNDISTURBED_SECONDS
         finish = partial(self._finish, may_repeat)
-        self.runner.start(job_title(job), partial(_scored, self._work, job), finish, self._fail)
+        self.tasks.start(job_title(job), partial(_scored, self._work, job), finish, self._fail)
         self.progressed.emit()
 
     def _tick(self) -> None:
-        if self.runner.seconds < self._next_look:
+        if self.tasks.seconds < self._next_look:
             return
         if self.racing:
-            self._next_look = self.runner.seconds + RACE_REDRAW_SECONDS
+            self._next_look = self.tasks.seconds + RACE_REDRAW_SECONDS
         before, was_compiling = self.frames[-1], self.compiling
         self._look()
         now = self.frames[-1]
@@ -116,7 +116,7 @@ class Running(Controller):
             self.progressed.emit()
 
     def _look(self) -> None:
-        if monitor := self.runner.monitor:
+        if monitor := self.tasks.monitor:
             self.frames[-1] = Frame(self.frames[-1].job, monitor.snapshot(), monitor.posted)
             self.compiling = monitor.compiling
 

@@ -1,6 +1,5 @@
 """Searches a grid of settings, and remembers which settings were picked from one."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -11,7 +10,7 @@ from engine.evaluation.job import Job
 from engine.evaluation.protocols import GivenSplits, HoldOut, NewBags
 from engine.evaluation.tuning.grid import Grid, default_axes
 from engine.runtime.monitor import Monitor
-from milgui.gui.state.background import Runner
+from milgui.gui.state.scheduler import Policy, TaskQueue
 from .controller import Context, Controller
 from .preflight import LongJob, Preflight, ask_to_go_on
 
@@ -32,17 +31,17 @@ def _as_costly_as_a_search(job: Job) -> Job:
 class Tuning(Controller):
     failed = Signal(object)  # the error
 
-    def __init__(self, context: Context, after: Sequence[Runner]) -> None:
+    def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._adopted: list[Job] = []
-        self.runner = Runner(self, after=after)
+        self.tasks = TaskQueue(self, Policy.TIMED)
 
     def search(self, job: Job) -> None:
         job = replace(job, tune=False)
         work = partial(Preflight([job], _as_costly_as_a_search).then, _search, job)
 
         def start() -> None:
-            self.runner.start("Searching the settings", work, self._session.add_grid, failed)
+            self.tasks.start("Searching the settings", work, self._session.add_grid, failed)
 
         def failed(error: BaseException) -> None:
             if isinstance(error, LongJob):

@@ -17,8 +17,8 @@ from engine.runtime.arrays import offsets_of
 from engine.runtime.errors import MilError
 from engine.runtime.monitor import ChildMonitor, Monitor
 from milgui.gui.forms.job_form import JobForm
-from milgui.gui.state.background import Runner
 from milgui.gui.state.errors import explain
+from milgui.gui.state.scheduler import SCHEDULER, TaskQueue
 from milgui.gui.state.session import Session
 from milgui.samples import load_sample
 
@@ -40,11 +40,9 @@ def warm_up(monitor: Monitor) -> None:
 class Precompiler(QObject):
     """Runs what the form has chosen on a few of the bags, which compiles what it will need."""
 
-    def __init__(self, parent: QObject, session: Session, form: JobForm, runner: Runner) -> None:
-        """It waits until all of the parent's runners are idle."""
+    def __init__(self, parent: QObject, session: Session, form: JobForm, tasks: TaskQueue) -> None:
         super().__init__(parent)
-        self._session, self._form, self._runner = session, form, runner
-        self._others = parent.findChildren(Runner)
+        self._session, self._form, self._tasks = session, form, tasks
         self._compiled: set[object] = set()
         self._timer = QTimer(self, singleShot=True, interval=SETTLING_MS)
         self._timer.timeout.connect(self._start)
@@ -68,7 +66,7 @@ class Precompiler(QObject):
     def _start(self) -> None:
         if not self._form.window().isVisible():
             return
-        if any(each.busy for each in self._others):
+        if SCHEDULER.busy:
             self._timer.start()
             return
         try:
@@ -81,7 +79,7 @@ class Precompiler(QObject):
         if kind not in self._compiled:
             title = f"Preparing {job.declaration.title} in the background"
             work = partial(_precompile, job, choices)
-            self._runner.start(title, work, lambda _: self._compiled.add(kind), explain)
+            self._tasks.start(title, work, lambda _: self._compiled.add(kind), explain)
 
 
 def _precompile(job: Job, choices: dict[str, str], monitor: Monitor) -> None:

@@ -1,14 +1,12 @@
 """Writes files in the background, one after another, so that no save displaces another."""
 
-from collections import deque
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 from engine.runtime.monitor import Monitor
 from engine.runtime.safe_write import require_writable
-from milgui.gui.state.background import Runner
 from milgui.gui.state.errors import explain
+from milgui.gui.state.scheduler import Policy, TaskQueue
 from .controller import Context, Controller, Then
 from .preflight import LongJob, ask_to_go_on
 
@@ -18,61 +16,50 @@ Write = Callable[[Monitor], object]
 class Writing(Controller):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._waiting: deque[tuple[Path, Write, Then | None]] = deque()
-        self._afterwards: Then | None = None
-        self.runner = Runner(self)
+        self.tasks = TaskQueue(self, Policy.SAVING)
+        self._after_all_writes: Then | None = None
 
     def write(
         self, path: Path, write: Write, then: Then | None = None, *, folder: bool = False
     ) -> None:
         """`then` is called only if the file, or the `folder` of files, was written."""
 
-        def checked(monitor: Monitor) -> None:
+        def work(monitor: Monitor) -> None:
             require_writable(path, folder=folder)  # before any training or scoring
             write(monitor)
 
-        self._add(path, checked, then)
+        def done(_: None) -> None:
+            self._say(f"Saved {path}")
+            try:
+                if then:
+                    then()
+            finally:
+                self._continue_if_all_written()
 
-    def once_done(self, then: Then) -> None:
-        """Not called if a write fails or is stopped: the user must get to see that."""
-        self._afterwards = then
-        self._start_next()
+        def failed(error: BaseException) -> None:
+            if isinstance(error, LongJob):
+                ask_to_go_on(self._window, error, enqueue)
+            else:
+                self._notice.say(f"Could not save {path.name}. {explain(error)}", "error")
+            self._after_all_writes = None
+
+        def enqueue() -> None:
+            self.tasks.append(f"Saving {path.name}", work, done, failed)
+
+        enqueue()
+
+    def when_all_written(self, then: Then) -> None:
+        """`then` is not called if a write fails or is stopped, so that the user sees why."""
+        self._after_all_writes = then
+        self._continue_if_all_written()
 
     def stop(self) -> None:
-        self._waiting.clear()
-        self._afterwards = None
-        if self.runner.busy:
-            self.runner.stop()
+        self._after_all_writes = None
+        if self.tasks.busy:
+            self.tasks.stop()
             self._say("Stopped. The file is either as it was or written in full.")
 
-    def _add(self, path: Path, write: Write, then: Then | None) -> None:
-        self._waiting.append((path, write, then))
-        self._start_next()
-
-    def _start_next(self) -> None:
-        if self.runner.busy:
-            return
-        if self._waiting:
-            path, write, then = self._waiting.popleft()
-            again = partial(self._add, path, write, then)
-            done, failed = partial(self._done, path, then), partial(self._failed, path, again)
-            self.runner.start(f"Saving {path.name}", write, done, failed)
-        elif afterwards := self._afterwards:
-            self._afterwards = None
-            afterwards()
-
-    def _done(self, path: Path, then: Then | None, _: object) -> None:
-        self._say(f"Saved {path}")
-        try:
-            if then:
-                then()
-        finally:
-            self._start_next()
-
-    def _failed(self, path: Path, again: Then, error: BaseException) -> None:
-        if isinstance(error, LongJob):
-            ask_to_go_on(self._window, error, again)
-        else:
-            self._notice.say(f"Could not save {path.name}. {explain(error)}", "error")
-        self._afterwards = None
-        self._start_next()
+    def _continue_if_all_written(self) -> None:
+        if self._after_all_writes and not self.tasks.unfinished:
+            then, self._after_all_writes = self._after_all_writes, None
+            then()

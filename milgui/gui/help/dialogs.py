@@ -6,9 +6,9 @@ from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QListWidget, QMainWindow, QTextBrowser, QWidget
 
 from milgui import __version__
-from milgui.gui.state.background import Runner, libraries_loaded
 from milgui.gui.state.errors import explain
 from milgui.gui.state.help_titles import SETTINGS, TITLES
+from milgui.gui.state.scheduler import TaskQueue, libraries_loaded
 from milgui.gui.widgets.basics import label
 from milgui.gui.widgets.layout import SPACE, hbox, vbox
 from milgui.gui.widgets.prompts import ReadingDialog, fixed_width_text
@@ -45,7 +45,7 @@ class HelpWindow(ReadingDialog):
         topics, reader = QListWidget(), _Reader("Help text")
         super().__init__(window, "milgui help", _LARGE, (hbox(topics, (reader, 1)), 1))
         self._menus = window.menuBar()
-        self.runner = Runner(self)
+        self.tasks = TaskQueue(self)
         self.topics, self.reader = topics, reader
         self.topics.setAccessibleName("Topics")
         self.topics.setProperty("role", "flat")
@@ -64,10 +64,10 @@ class HelpWindow(ReadingDialog):
         self.reader.scrollToAnchor(anchor)
 
     def _read(self, title: str) -> None:
-        self.runner.stop()
+        self.tasks.stop()
         if title == SETTINGS and not libraries_loaded.is_set():
             self.reader.read("<p>Loading the methods…</p>")
-            self.runner.start(
+            self.tasks.start(
                 "Loading",
                 lambda _: None,  # every task loads them first
                 lambda _: self._read(title),

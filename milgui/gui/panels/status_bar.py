@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
 from engine.runtime.time_left import TimeLeft
-from milgui.gui.state.background import Runner
+from milgui.gui.state.scheduler import TaskQueue
 from milgui.gui.state.wording import COMPILING, duration
 from milgui.gui.widgets.basics import Line, label
 
@@ -16,7 +16,7 @@ _STEPS = 200
 class StatusBar(QStatusBar):
     def __init__(self) -> None:
         super().__init__(sizeGripEnabled=False)
-        self._runners: Sequence[Runner] = ()
+        self._queues: Sequence[TaskQueue] = ()
         self._resting = ""
         self._estimate: TimeLeft | None = None
         self.message, self.time_left = Line(), label(role="muted")
@@ -35,12 +35,12 @@ class StatusBar(QStatusBar):
         self.addPermanentWidget(self.cluster)
         self.cluster.hide()
 
-    def watch(self, runners: Sequence[Runner]) -> None:
-        """Shows the first of the runners that is busy."""
-        self._runners = runners
-        for runner in runners:
-            runner.changed.connect(self._refresh)
-            runner.ticked.connect(self._refresh)
+    def watch(self, queues: Sequence[TaskQueue]) -> None:
+        """Shows the first of the queues that is busy."""
+        self._queues = queues
+        for queue in queues:
+            queue.changed.connect(self._refresh)
+            queue.polled.connect(self._refresh)
         self._refresh()
 
     def say(self, text: str) -> None:
@@ -53,20 +53,20 @@ class StatusBar(QStatusBar):
         self.cluster.setVisible(bool(address))
 
     def _refresh(self) -> None:
-        runner = next((each for each in self._runners if each.busy), None)
-        monitor = runner.monitor if runner else None
+        queue = next((each for each in self._queues if each.busy), None)
+        monitor = queue.monitor if queue else None
         self.progress.setVisible(monitor is not None)
-        if runner is None or monitor is None:
+        if queue is None or monitor is None:
             self.message.setText(self._resting)
             self.time_left.clear()
             self._estimate = None
             return
-        stage = monitor.stage or runner.title
+        stage = monitor.stage or queue.title
         doing = f"{stage}. {COMPILING}…" if monitor.compiling else f"{stage}…"
-        self.message.setText(f"{doing} {runner.note}".rstrip())
+        self.message.setText(f"{doing} {queue.note}".rstrip())
         if self._estimate is None or self._estimate.monitor is not monitor:
-            self._estimate = TimeLeft(monitor, runner.seconds)
-        left, done = self._estimate.update(runner.seconds), self._estimate.done
+            self._estimate = TimeLeft(monitor, queue.seconds)
+        left, done = self._estimate.update(queue.seconds), self._estimate.done
         self.progress.setRange(0, _STEPS if done else 0)  # an empty range shows as "busy"
         self.progress.setValue(int(done * _STEPS))
         self.time_left.setText(f"about {duration(max(1, round(left)))} left" if left else "")

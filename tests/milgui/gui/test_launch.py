@@ -32,7 +32,7 @@ def stuck(monitor):
 def show(window):
     main_window.QMainWindow.show(window)
     print(sorted({"numba", "sklearn", "pandas", "scipy"} & set(sys.modules)), flush=True)
-    window.warming.ticked.connect(lambda: window.warming.monitor.posted and window.close())
+    window.warming.polled.connect(lambda: window.warming.monitor.posted and window.close())
 
 main_window.warm_up, main_window.MainWindow.show = stuck, show
 launch.CLOSING_SECONDS = 0.1

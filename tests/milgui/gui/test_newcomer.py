@@ -10,7 +10,6 @@ from engine.evaluation.protocols import HoldOut, KFold, LeaveOneOut
 from milgui import BagSet, load_sample
 from milgui.gui.state.session import Source
 from milgui.gui.state.wording import merged_warnings
-from milgui.gui.tabs.inspect import task_queue
 from milgui.gui.widgets.basics import Tile
 
 
@@ -97,17 +96,3 @@ def test_no_content_sets_the_size_of_the_window(user, window):
     assert window.bag_list.isVisible()
     user.click(window.notice.all_button)
     assert window.findChild(QPlainTextEdit).toPlainText() == "\n".join(notes)
-
-
-def test_working_ahead_ends_with_its_budget(no_leaks, qtbot, qapp, monkeypatch):
-    def endless(monitor):
-        while True:
-            monitor.check()
-
-    monkeypatch.setattr(task_queue, "AHEAD_MS", 50)
-    tasks = task_queue.TaskQueue(qapp)
-    tasks.allow(True)
-    tasks.add(task_queue.Kind.AHEAD, endless, print)
-    assert tasks.runner.busy
-    qtbot.waitUntil(lambda: not tasks.kinds and not tasks.runner.busy)
-    tasks.deleteLater()

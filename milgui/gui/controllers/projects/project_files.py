@@ -86,7 +86,7 @@ class ProjectFiles(Controller):
 
     def offer_to_save(self, then: Then) -> None:
         """Calls `then` once the work is saved, or the user has given it up."""
-        self._writing.once_done(lambda: self._ask_to_save(then) if self.unsaved else then())
+        self._writing.when_all_written(lambda: self._ask_to_save(then) if self.unsaved else then())
 
     def save(self, then: Then | None = None) -> None:
         if self.path:

@@ -17,8 +17,8 @@ from engine.runtime.errors import DataError
 from engine.runtime.monitor import Monitor
 from engine.runtime.user_folders import writable_folder
 from engine.storage.project import PROJECT_SUFFIX, Project, save_project
-from milgui.gui.state.background import Runner
 from milgui.gui.state.errors import explain
+from milgui.gui.state.scheduler import Policy, TaskQueue
 from milgui.gui.widgets.basics import Notice
 from .snapshots import MOST_UNASKED_BYTES, bytes_of, has_file
 
@@ -96,13 +96,13 @@ class Autosave(QObject):
         self._file: RecoveryFile | None = None
         self._snapshot: Callable[[], Project] | None = None
         self._warned = False
-        self.runner = Runner(self)
+        self.tasks = TaskQueue(self, Policy.SAVING)
         self._timer = QTimer(self, singleShot=True, interval=0)  # once the session has settled
         self._timer.timeout.connect(self._save)
 
     @property
     def busy(self) -> bool:
-        return self.runner.busy or self._timer.isActive()
+        return self.tasks.busy or self._timer.isActive()
 
     def request(self, snapshot: Callable[[], Project]) -> None:
         self._snapshot = snapshot
@@ -114,7 +114,7 @@ class Autosave(QObject):
 
     def discard(self) -> None:
         self._timer.stop()
-        self.runner.stop()
+        self.tasks.stop()
         if self._file:
             self._file.discard()
             self._file = None
@@ -130,7 +130,7 @@ class Autosave(QObject):
         self._file = self._file or RecoveryFile.new(self._folder)
         if self._file.claim():
             work = partial(_write, self._snapshot(), self._file)
-            self.runner.start("Keeping a recovery copy", work, lambda _: None, self._failed)
+            self.tasks.start("Keeping a recovery copy", work, lambda _: None, self._failed)
         else:
             self._failed(DataError(f"The folder {self._folder} cannot be written to."))
 

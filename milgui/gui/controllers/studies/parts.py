@@ -1,6 +1,5 @@
 """Joins the Study tab to its controllers."""
 
-from collections.abc import Sequence
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu
@@ -10,7 +9,6 @@ from milgui.gui.controllers.controller import Context, Controller
 from milgui.gui.controllers.opening import Opening
 from milgui.gui.controllers.tuning import Tuning
 from milgui.gui.controllers.writing import Writing
-from milgui.gui.state.background import Runner
 from milgui.gui.tabs.study.view import StudyView
 from milgui.gui.widgets.actions import action
 from .changes import StudyChanges
@@ -28,7 +26,6 @@ class Studies(Controller):
         opening: Opening,
         writing: Writing,
         tuning: Tuning,
-        after: Sequence[Runner],
     ) -> None:
         super().__init__(context)
         changes, menu = StudyChanges(context), QMenu("Export", context.window)
@@ -37,10 +34,10 @@ class Studies(Controller):
         menus = self.editing.menus | {menu: "Save the table, the report or the diagram"}
         self.view = StudyView(context.session, self.editing.begin, self.run, menus)
         self.exporting = StudyExporting(context, self.view, menu, opening, writing)
-        self.studying = Studying(context, self.view, tuning, changes, after)
+        self.studying = Studying(context, self.view, tuning, changes)
         changes.about_to_undo.connect(self.studying.stop)
-        self.runner = self.studying.runner
-        self.runner.changed.connect(self._lock)
+        self.tasks = self.studying.tasks
+        self.tasks.changed.connect(self._lock)
 
     def show_time_limit(self) -> None:
         """That of a study which was opened."""
@@ -51,6 +48,6 @@ class Studies(Controller):
         self.studying.start()
 
     def _lock(self) -> None:
-        self.editing.locked = self.runner.busy
+        self.editing.locked = self.tasks.busy
         for button in self.view.menu_buttons[: len(self.editing.menus)]:
-            button.setEnabled(not self.runner.busy)
+            button.setEnabled(not self.tasks.busy)

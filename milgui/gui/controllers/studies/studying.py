@@ -1,6 +1,5 @@
 """Runs the study's empty cells, and hands each to the session as it finishes."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -12,8 +11,8 @@ from engine.runtime.monitor import Monitor
 from engine.storage.cell_folder import CellFolder
 from milgui.gui.controllers.controller import Context, Controller
 from milgui.gui.controllers.tuning import Tuning
-from milgui.gui.state.background import Runner
 from milgui.gui.state.errors import explain
+from milgui.gui.state.scheduler import Policy, TaskQueue
 from milgui.gui.state.wording import counted
 from milgui.gui.tabs.study.view import StudyView
 from .changes import StudyChanges
@@ -32,14 +31,13 @@ class Studying(Controller):
         view: StudyView,
         tuning: Tuning,
         changes: StudyChanges,
-        after: Sequence[Runner],
     ) -> None:
         super().__init__(context)
         self._view, self._tuning, self._changes = view, tuning, changes
         self._monitor: Monitor | None = None
         self._seen: Progress | None = None
-        self.runner = Runner(self, after=[*after, view.runner])
-        self.runner.ticked.connect(self._look)
+        self.tasks = TaskQueue(self, Policy.TIMED)
+        self.tasks.polled.connect(self._look)
 
     def start(self) -> None:
         self._view.notice.clear()
@@ -49,13 +47,14 @@ class Studying(Controller):
         except MilError as error:
             self._show_problem(error)
             return
+        self._view.tasks.stop()  # its significance tests would slow the first cell
         study, self._seen = self._session.study, None
-        self.runner.start("Running the study", partial(_fill, study), self._finish, self._fail)
-        self._monitor = self.runner.monitor
+        self.tasks.start("Running the study", partial(_fill, study), self._finish, self._fail)
+        self._monitor = self.tasks.monitor
 
     def stop(self) -> None:
-        if self.runner.busy:
-            self.runner.stop()
+        if self.tasks.busy:
+            self.tasks.stop()
             self._end()
             self._say("Stopped. Run study goes on from the cells that are finished.")
 

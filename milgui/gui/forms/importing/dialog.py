@@ -8,8 +8,8 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QDialog, QProgressBar, QWidget
 
 from engine.formats.options import LOAD_OPTIONS, SHARED_ROLES, SINGLE_ROLES, Role
-from milgui.gui.state.background import Runner
 from milgui.gui.state.errors import explain
+from milgui.gui.state.scheduler import TaskQueue
 from milgui.gui.state.wording import bag_sizes, count
 from milgui.gui.widgets.basics import Line, Notice, Tile, button, tile_row
 from milgui.gui.widgets.focus import move_focus
@@ -31,7 +31,7 @@ class ImportDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Import with options")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.runner = Runner(self)
+        self.tasks = TaskQueue(self)
         self.attempt: Attempt | None = None
         self._path = path
         self._passed_on = {n: options[n] for n in ("like", "splits") if options.get(n) is not None}
@@ -51,9 +51,9 @@ class ImportDialog(QDialog):
         self.form.column_chosen.connect(self._name_column)
         self.form.give_aways_settled.connect(self._settle_give_aways)
         self.preview.role_chosen.connect(self._set_role)
-        self.runner.changed.connect(self._show_state)
-        self.runner.ticked.connect(self._show_progress)
-        self.finished.connect(self.runner.stop)
+        self.tasks.changed.connect(self._show_state)
+        self.tasks.polled.connect(self._show_progress)
+        self.finished.connect(self.tasks.stop)
         self._try()
 
     def focusNextPrevChild(self, forwards: bool) -> bool:
@@ -73,7 +73,7 @@ class ImportDialog(QDialog):
         options = {**self.form.options(), **self._roles}
         options |= self._passed_on
         work = partial(attempt, self._path, options, self.attempt)
-        self.runner.start("Reading", work, self._show_attempt, self._show_failure)
+        self.tasks.start("Reading", work, self._show_attempt, self._show_failure)
 
     def _reread(self) -> None:
         other_columns = self.attempt is not None and any(
@@ -154,7 +154,7 @@ class ImportDialog(QDialog):
         self.tiles["Classes"].set(count(len(classes)), ",  ".join(shares))
 
     def _show_state(self) -> None:
-        busy = self.runner.busy
+        busy = self.tasks.busy
         self.open_button.setEnabled(
             not busy and self.attempt is not None and self.attempt.bags is not None
         )
@@ -162,7 +162,7 @@ class ImportDialog(QDialog):
         self.stage.setText("Reading…" if busy else "")
 
     def _show_progress(self) -> None:
-        if monitor := self.runner.monitor:
+        if monitor := self.tasks.monitor:
             self.stage.setText(monitor.stage)
             self.progress.setMaximum(0 if monitor.fraction is None else 100)
             self.progress.setValue(int(100 * (monitor.fraction or 0)))

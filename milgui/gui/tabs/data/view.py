@@ -16,8 +16,8 @@ from engine.data.stand_in import NO_EXAMPLES, Totals, totals_behind
 from engine.data.targets import look_like_numbers, read_numbers
 from engine.inspection.key_instances import feature_name
 from milgui.gui.forms.importing.advice import without_flags
-from milgui.gui.state.background import Runner
 from milgui.gui.state.errors import explain
+from milgui.gui.state.scheduler import TaskQueue
 from milgui.gui.state.session import Session
 from milgui.gui.state.wording import bag_sizes, count, counted, percent
 from milgui.gui.widgets.basics import (
@@ -51,7 +51,7 @@ class DataView(Page):
         self._session = session
         self.heading, self.origin = Line(role="heading"), Line(role="muted")
         self.tiles = {name: Tile(name) for name in ("Bags", "Instances", "Features", "Classes")}
-        self.runner = Runner(self)
+        self.tasks = TaskQueue(self)
         self.notices, self.warnings, self.offer = Notice(), Notice(), Notice(closable=True)
         self._run_auto = auto.iconText(), auto.trigger
         self.import_button = button("Import options…", import_again)
@@ -77,11 +77,11 @@ class DataView(Page):
         self.warnings.clear()
         self.statistics.clear()
         if is_absent(data.store):
-            self.runner.stop()
+            self.tasks.stop()
             self._statistics_card.title.setText("Features: the values are missing")
             return
         self._statistics_card.title.setText("Features: checking…")
-        self.runner.start(
+        self.tasks.start(
             "Checking the data",
             partial(examine, data),
             partial(self._show_diagnosis, data),

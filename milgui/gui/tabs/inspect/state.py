@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from enum import IntEnum
 from functools import cache, partial
+from math import inf
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
@@ -13,8 +15,9 @@ from engine.evaluation.result import Result
 from engine.inspection.bag_index import BagIndex, is_voted
 from engine.runtime.arrays import Ints
 from engine.runtime.monitor import Monitor
+from milgui.gui.state.errors import explain
+from milgui.gui.state.scheduler import Policy, TaskQueue
 from milgui.gui.state.session import Session
-from .task_queue import Kind, TaskQueue
 
 if TYPE_CHECKING:
     from engine.inspection.inspector import Inspector
@@ -25,6 +28,17 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 _PATIENCE_MS = 150  # for so long the last bag stays on show, which saves a flicker
 _QUICK_PRODUCTS = 20_000_000  # instance pairs x features
+PREPARATION_SECONDS = 5.0  # the most that is spent on folds that nobody has asked about
+
+
+class InspectTask(IntEnum):
+    """The ranks of the tab's tasks, most urgent first. There is at most one task of each."""
+
+    MAP = 1
+    EXPLANATION = 2
+    DETAIL = 3
+    WHOLE_RUN = 4
+    PREPARATION = 5
 
 
 class InspectState(QObject):
@@ -36,7 +50,8 @@ class InspectState(QObject):
 
     def __init__(self, parent: QObject, session: Session) -> None:
         super().__init__(parent)
-        self.session, self.tasks = session, TaskQueue(self)
+        self.session, self.tasks = session, TaskQueue(self, Policy.INTERACTIVE)
+        self.tasks.set_paused(True)  # until the tab is shown
         self.bag_index: BagIndex | None = None
         self.result: Result | None = None
         self.candidates: Ints = np.empty(0, np.int64)  # the selected bags that the run classified
@@ -53,12 +68,11 @@ class InspectState(QObject):
         self._inspector: Callable[[], Inspector] | None = None  # made on the worker's thread
         self._impatience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
         self._impatience.timeout.connect(self._clear)
-        self.tasks.failed.connect(self._fail)
         session.selection_changed.connect(self._follow)
 
     def end(self) -> None:
         """Lets go of the run, and of all that was built for it."""
-        self.tasks.drop(*Kind)
+        self.tasks.stop()
         self.result = self.bag_index = self._inspector = self.trial = self._wanted = None
         self._forget()
 
@@ -71,13 +85,27 @@ class InspectState(QObject):
         self.began.emit()
         self._follow()
         if result:
-            self.ask(Kind.AHEAD, lambda each, monitor: each.work_ahead(monitor), lambda _: None)
+            self.ask(
+                InspectTask.PREPARATION,
+                lambda each, monitor: each.work_ahead(monitor),
+                lambda _: None,
+            )
 
     def ask(
-        self, kind: Kind, work: Callable[[Inspector, Monitor], T], done: Callable[[T], object]
+        self,
+        kind: InspectTask,
+        work: Callable[[Inspector, Monitor], T],
+        done: Callable[[T], object],
     ) -> None:
         if inspector := self._inspector:
-            self.tasks.add(kind, lambda monitor: work(inspector(), monitor), done)
+            self.start(kind, lambda monitor: work(inspector(), monitor), done)
+
+    def start(
+        self, kind: InspectTask, work: Callable[[Monitor], T], done: Callable[[T], object]
+    ) -> None:
+        limit = PREPARATION_SECONDS if kind == InspectTask.PREPARATION else inf
+        failed = partial(self._fail, kind)
+        self.tasks.start("Inspecting", work, done, failed, rank=kind, time_limit=limit)
 
     def turn(self, by: int) -> None:
         """To another of the selected bags."""
@@ -118,21 +146,23 @@ class InspectState(QObject):
     def _explain(self, bag: int | None) -> None:
         self._wanted = bag
         if bag is None or self.result is None:
-            self.tasks.drop(Kind.EXPLANATION)
+            self.tasks.drop(InspectTask.EXPLANATION)
             self._clear()
             return
         if is_voted(self.result.job):
-            self.ask(Kind.EXPLANATION, partial(_neighbourhood, bag), self._show_votes)
+            self.ask(InspectTask.EXPLANATION, partial(_neighbourhood, bag), self._show_votes)
         else:
-            self.ask(Kind.EXPLANATION, lambda each, m: each.decision(bag, m), self._show_decision)
-        self.tasks.drop(Kind.DETAIL)
+            self.ask(
+                InspectTask.EXPLANATION, lambda each, m: each.decision(bag, m), self._show_decision
+            )
+        self.tasks.drop(InspectTask.DETAIL)
         self._impatience.start()
         if self.bag is None:  # nothing is on show that could stay
             self._clear()
 
     def _forget(self) -> None:
         self._impatience.stop()
-        self.tasks.drop(Kind.DETAIL)
+        self.tasks.drop(InspectTask.DETAIL)
         self.bag, self.problem = self._wanted, ""
         self.near = self.vote = self.decision = self.other = self.nearest_pair = None
 
@@ -157,12 +187,13 @@ class InspectState(QObject):
         if self.near:
             self.vote = self.near.vote(*self.trial) if self.trial else self.near.vote_of_run()
 
-    def _fail(self, kind: Kind, message: str) -> None:
-        if kind == Kind.EXPLANATION:
+    def _fail(self, kind: InspectTask, error: BaseException) -> None:
+        message = explain(error)
+        if kind == InspectTask.EXPLANATION:
             self._forget()
             self.problem = message
             self.changed.emit()
-        elif kind != Kind.AHEAD:  # that would come again when its fold is asked about
+        elif kind != InspectTask.PREPARATION:  # that would come again when its fold is asked about
             self.failed.emit(message)
 
 

@@ -13,8 +13,7 @@ from milgui.gui.widgets.basics import Card, note
 from milgui.gui.widgets.columns import Column, value_column
 from milgui.gui.widgets.layout import side_by_side, vbox
 from milgui.gui.widgets.tables import SortableTable
-from .state import InspectState
-from .task_queue import Kind
+from .state import InspectState, InspectTask
 from .votes.voter_table import bag_columns
 
 if TYPE_CHECKING:
@@ -37,9 +36,9 @@ class SuspectsPage(QWidget):
         state.began.connect(self._forget)
 
     def refresh(self) -> None:
-        if self.suspects is None and Kind.WHOLE_RUN not in self._state.tasks.kinds:
+        if self.suspects is None and InspectTask.WHOLE_RUN not in self._state.tasks.unfinished:
             self._state.ask(
-                Kind.WHOLE_RUN, lambda each, monitor: each.suspects(monitor), self._show
+                InspectTask.WHOLE_RUN, lambda each, monitor: each.suspects(monitor), self._show
             )
         bag_index = self._state.bag_index
         selected = self._state.session.selection + (bag_index.first_queried if bag_index else 0)

@@ -22,9 +22,8 @@ from .decision_page import DecisionPage
 from .instances.page import KeysPage, WriteFile
 from .map.page import MapPage
 from .sentences import headline
-from .state import InspectState
+from .state import InspectState, InspectTask
 from .suspects_page import SuspectsPage
-from .task_queue import Kind
 from .votes.steps_page import StepsPage
 from .votes.votes_page import VotesPage
 
@@ -62,7 +61,7 @@ class InspectView(QWidget):
     def __init__(self, session: Session, write: WriteFile) -> None:
         super().__init__()
         self.state = state = InspectState(self, session)
-        self.tasks, self.runner = state.tasks, state.tasks.runner
+        self.tasks = state.tasks
         self._paused, self._stale = False, True
         self.sentence, self.notice = Notice(), Notice(closable=True)
         self.map, self.votes = MapPage(session), VotesPage(state)
@@ -83,7 +82,7 @@ class InspectView(QWidget):
         self._lay_out()
         self._switch.buttonClicked.connect(self._turn_page)
         self._progress.timeout.connect(self._show_progress)
-        self.runner.changed.connect(self._show_progress)
+        self.tasks.changed.connect(self._show_progress)
         state.changed.connect(self._refresh)
         state.failed.connect(partial(self.notice.say, tone="error"))
         session.run_changed.connect(self._show_run)
@@ -95,18 +94,18 @@ class InspectView(QWidget):
     def set_paused(self, paused: bool) -> None:
         """For as long as something that is timed runs."""
         self._paused = paused
-        self.tasks.allow(self.isVisible() and not paused)
+        self.tasks.set_paused(paused or not self.isVisible())
 
     def showEvent(self, event: QShowEvent) -> None:
         if self._stale:
             self._begin()
         self._refresh()
         self._progress.start()
-        self.tasks.allow(not self._paused)
+        self.tasks.set_paused(self._paused)
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._progress.stop()
-        self.tasks.allow(False)
+        self.tasks.set_paused(True)
 
     def _lay_out(self) -> None:
         for button in self.buttons.values():
@@ -150,7 +149,9 @@ class InspectView(QWidget):
         if bag_index := self.state.bag_index:
             self.map.show_bag_index(bag_index)
             if self.map.canvas.projection is None and len(bag_index.ids):
-                self.tasks.add(Kind.MAP, partial(_project, bag_index), self.map.show_projection)
+                self.state.start(
+                    InspectTask.MAP, partial(_project, bag_index), self.map.show_projection
+                )
         job = self.state.result.job if self.state.result else None
         source = self.state.session.source
         lacks_examples = source is not None and is_stand_in(source.bags)
@@ -169,7 +170,7 @@ class InspectView(QWidget):
         self._refresh()
 
     def _turn_page(self) -> None:
-        self.tasks.drop(Kind.DETAIL, Kind.WHOLE_RUN)
+        self.tasks.drop(InspectTask.DETAIL, InspectTask.WHOLE_RUN)
         self._refresh()
 
     def _refresh(self) -> None:
@@ -209,11 +210,15 @@ class InspectView(QWidget):
         self.place.setText(f"{count(place)} of {count(len(bags))}")
 
     def _show_progress(self) -> None:
-        monitor, kinds, text = self.runner.monitor, self.tasks.kinds - {Kind.AHEAD}, ""
+        monitor, kinds, text = (
+            self.tasks.monitor,
+            self.tasks.unfinished - {InspectTask.PREPARATION},
+            "",
+        )
         if kinds and self._paused:
             text = "Waiting for the run"
-        elif kinds and monitor and self.runner.seconds > 0.25:
+        elif kinds and monitor and self.tasks.seconds > 0.25:
             text = "Working…" if monitor.fraction is None else f"Working, {monitor.fraction:.0%}"
-        elif monitor and self.runner.busy and self.runner.seconds > 0.25:
+        elif monitor and self.tasks.busy and self.tasks.seconds > 0.25:
             text = "Preparing explanations…"
         self.status.setText(text)

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QCheckBox
 
 from engine.inspection.run_scores import top_instances
 from engine.runtime.arrays import Array
-from milgui.gui.state.background import Runner
 from milgui.gui.state.errors import explain
+from milgui.gui.state.scheduler import TaskQueue
 from milgui.gui.state.session import Session
 from milgui.gui.widgets.columns import Column, value_column
 from milgui.gui.widgets.plots.drawing import term
@@ -28,31 +28,31 @@ class TopInstances(QCheckBox):
         super().__init__(_TEXT)
         self.setToolTip(_MEANING)
         self._session = session
-        self.runner = Runner(self)
+        self.tasks = TaskQueue(self)
         self.columns: list[Column] = []
         self.toggled.connect(self._find)
-        self.runner.changed.connect(self._show_state)
+        self.tasks.changed.connect(self._show_state)
         session.run_changed.connect(partial(self.setChecked, False))
 
     def set_paused(self, paused: bool) -> None:
         """For as long as something that is timed runs."""
         self.setEnabled(not paused)
         if paused:
-            self.runner.stop()
+            self.tasks.stop()
 
     def _find(self, wanted: bool) -> None:
         if wanted and (run := self._session.run):
             work = partial(top_instances, run.result)
-            self.runner.start(_TEXT, lambda monitor: work(monitor=monitor), self._show, self._fail)
+            self.tasks.start(_TEXT, lambda monitor: work(monitor=monitor), self._show, self._fail)
             return
-        self.runner.stop()
+        self.tasks.stop()
         if self.columns:
             self.columns = []
             self.changed.emit()
 
     def _show_state(self) -> None:
-        self.setText("Finding…" if self.runner.busy else _TEXT)
-        if not self.runner.busy and not self.columns:
+        self.setText("Finding…" if self.tasks.busy else _TEXT)
+        if not self.tasks.busy and not self.columns:
             self.setChecked(False)
 
     def _show(self, found: dict[str, Array]) -> None:

@@ -15,8 +15,8 @@ from engine.exports.study.diagram import READING, Diagram, rank_diagram
 from engine.exports.study.table import DOUBT_MARK, StudyTable, study_table
 from milgui.gui.forms.importing.advice import without_flags
 from milgui.gui.forms.parameter_form import ParameterForm
-from milgui.gui.state.background import Runner
 from milgui.gui.state.errors import explain
+from milgui.gui.state.scheduler import Policy, TaskQueue
 from milgui.gui.state.session import Session
 from milgui.gui.state.wording import duration
 from milgui.gui.widgets.basics import (
@@ -55,7 +55,7 @@ class StudyView(Page):
         self._session = session
         self._running: tuple[str, str] | None = None
         self._standings: Standings | None = None
-        self.runner = Runner(self)
+        self.tasks = TaskQueue(self, Policy.INTERACTIVE)
         self.run_button = action_button(run, "primary")
         self.menu_buttons = [menu_button(*each) for each in menus.items()]
         self.score, self.baseline = chooser("Score to show"), chooser("Baseline")
@@ -105,7 +105,7 @@ class StudyView(Page):
 
     def _refresh(self) -> None:
         study = self._session.study
-        self.runner.stop()
+        self.tasks.stop()
         self._standings = None
         self.set_filled(bool(study.data or study.entries))
         if not self.isVisible():
@@ -117,7 +117,7 @@ class StudyView(Page):
         self._show(study_table(found, tested=False))
         # The tests wait for the end, or they would slow the cell that is being timed.
         if study.results and not self._running:
-            self.runner.start(
+            self.tasks.start(
                 "Testing the differences",
                 lambda _: (study_table(found), rank_diagram(found)),
                 lambda both: self._show(*both),
@@ -173,7 +173,7 @@ class StudyView(Page):
         lines = [f"Took {duration(cell.result.seconds)}."]
         if interval := interval_text(cell.result, found.score):
             lines.append(f"95% interval: {interval}")
-        if not (self._running or self.runner.busy) and (duel := found.duels.get(place)):
+        if not (self._running or self.tasks.busy) and (duel := found.duels.get(place)):
             lines.append(
                 f"Against {found.baseline.title}: corrected p = {duel.corrected_p_value:.3g}"
             )

@@ -99,7 +99,7 @@ def test_every_plot_looks_the_same_as_png_and_as_svg(user, window, molecules, me
     titles = []
     for place in range(window.tabs.count()):
         user.show_tab(window.tabs.widget(place))
-        user.qtbot.waitUntil(lambda: not window.inspect_view.runner.busy, timeout=120_000)
+        user.qtbot.waitUntil(lambda: not window.inspect_view.tasks.busy, timeout=120_000)
         QApplication.processEvents()
         for plot in plots_on_show(window):
             drawing, picture = as_svg(plot), QImage.fromData(as_png(plot, 1))

@@ -25,7 +25,7 @@ def test_inspect_says_what_needs_the_examples(
     for page in (KEYS, WHY):
         other.click(inspect.buttons[page])
         other.wait()
-    other.qtbot.waitUntil(lambda: not inspect.tasks.kinds, timeout=120_000)
+    other.qtbot.waitUntil(lambda: not inspect.tasks.unfinished, timeout=120_000)
     assert "is predicted to be" in inspect.sentence.text
     assert inspect.map.canvas.projection is not None
     assert inspect.page is (inspect.votes if with_examples else inspect.decision)

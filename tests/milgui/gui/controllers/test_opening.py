@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 import engine.formats
 from engine.evaluation.protocols import NewBags
-from milgui.gui.state.background import wait_for_workers
+from milgui.gui.state.scheduler import SCHEDULER
 from milgui.samples import SAMPLES
 
 
@@ -73,7 +73,7 @@ def test_opening_can_be_stopped(user, window, qtbot, tmp_path, monkeypatch):
     assert window.status.progress.value() * 2 == window.status.progress.maximum()
     user.click_tool(window.commands.stop)
     release.set()
-    assert wait_for_workers(30)
+    assert SCHEDULER.wait_for_workers(30)
     qtbot.wait(60)
     assert window.session.source is None
 

@@ -12,7 +12,7 @@ from engine.evaluation.protocols import HoldOut, KFold, LeaveOneOut
 from engine.methods.registry import METHODS
 from engine.runtime.counters import CONDITIONS, DISTANCE_CATEGORIES, Counter
 from engine.runtime.errors import DataError
-from milgui.gui.state.background import wait_for_workers, workers
+from milgui.gui.state.scheduler import SCHEDULER
 from milgui.gui.state.session import Source
 from milgui.gui.tabs.live.panel import Frame
 from milgui.samples import load_sample
@@ -99,10 +99,10 @@ def test_plots_follow_a_run_which_can_be_stopped_and_followed_by_another(user, w
     assert not window.history.list.isEnabled()
     first = plotted(panel.distances, "Done")[-1]
     qtbot.waitUntil(lambda: plotted(panel.distances, "Done")[-1] > first)
-    monitor = window.running.runner.monitor
+    monitor = window.running.tasks.monitor
     user.click_tool(window.commands.stop)
     assert window.live_view.badge.text() == "STOPPED"
-    assert wait_for_workers(30)
+    assert SCHEDULER.wait_for_workers(30)
     work = monitor.snapshot()
     assert first < plotted(panel.distances, "Done")[-1] <= work.distance_calculations
     assert work.distance_calculations < work.all_pairs
@@ -114,15 +114,15 @@ def test_plots_follow_a_run_which_can_be_stopped_and_followed_by_another(user, w
 
 @pytest.mark.usefixtures("long_run")
 def test_closing_ends_the_run(window):
-    monitor = window.running.runner.monitor
+    monitor = window.running.tasks.monitor
     window.close()
-    assert wait_for_workers(30)
+    assert SCHEDULER.wait_for_workers(30)
     assert monitor.snapshot().progress < 1
 
 
 @pytest.mark.usefixtures("long_run")
 def test_opening_other_data_ends_the_run(user, window):
-    monitor = window.running.runner.monitor
+    monitor = window.running.tasks.monitor
     window.opening.open_sample("musk1")
     user.wait()
     assert monitor.cancelled
@@ -137,7 +137,7 @@ def test_stop_frees_the_window_at_once_and_a_late_result_is_dropped(user, window
     qtbot.waitUntil(finished.is_set, timeout=PATIENCE_MS)
     assert window.run_button.text() == "Stop"
     user.click(window.run_button)
-    assert workers()
+    assert SCHEDULER.workers()
     assert window.run_button.text() == "Run"
     user.configure(references=5)
     user.click(window.run_button)
@@ -150,12 +150,12 @@ def test_compiling_is_announced_and_sets_off_no_redraws(user, window, qtbot, hel
     user.open_sample("musk1")
     user.click(window.run_button)
     qtbot.waitUntil(held_run[0].is_set, timeout=PATIENCE_MS)
-    window.running.runner.monitor.compiling = True
+    window.running.tasks.monitor.compiling = True
     qtbot.waitUntil(lambda: window.live_view.badge.text() == "COMPILING")
     assert "Compiling" in window.status.message.text()
-    qtbot.waitSignal(window.running.runner.ticked).wait()
+    qtbot.waitSignal(window.running.tasks.polled).wait()
     with qtbot.assertNotEmitted(window.running.progressed):
-        qtbot.waitSignals([window.running.runner.ticked] * 3).wait()
+        qtbot.waitSignals([window.running.tasks.polled] * 3).wait()
 
 
 def test_an_unexpected_error_becomes_a_message_and_the_result_stays(user, window, monkeypatch):

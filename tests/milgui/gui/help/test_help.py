@@ -16,7 +16,7 @@ def test_the_help_covers_every_setting_and_shortcut_and_cites_both_papers(user, 
     helper, pages = window.findChild(HelpWindow), {}
     for title in TITLES:
         window.help_menu.show_page(title)
-        user.qtbot.waitUntil(lambda: not helper.runner.busy, timeout=PATIENCE_MS)
+        user.qtbot.waitUntil(lambda: not helper.tasks.busy, timeout=PATIENCE_MS)
         pages[title] = helper.reader.toPlainText()
         assert pages[title].startswith(title)
     for method in METHODS.values():

@@ -9,7 +9,7 @@ from engine.data.bags import BagSet
 from engine.runtime.arrays import Array
 from engine.sources.previews import has_source, preview_of
 from engine.sources.source import Preview
-from milgui.gui.state.background import Runner
+from milgui.gui.state.scheduler import Policy, TaskQueue
 from milgui.gui.state.errors import explain
 from milgui.gui.widgets.basics import Line, label
 from milgui.gui.widgets.layout import vbox
@@ -23,7 +23,7 @@ class InstancePreview(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.runner = Runner(self)
+        self.runner = TaskQueue(self, Policy.INTERACTIVE)
         self.title, self.image = Line(role="muted"), label(centred=True)
         self.text = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self.text.setAccessibleName("Preview of the instance")

@@ -16,8 +16,7 @@ from engine.inspection.key_instances import KeyInstances
 from engine.inspection.tiles import TILE_SIZE, tile_size_of
 from engine.runtime.monitor import Monitor
 from milgui.gui.state.wording import class_name, counted, tooltip
-from milgui.gui.tabs.inspect.state import InspectState
-from milgui.gui.tabs.inspect.task_queue import Kind
+from milgui.gui.tabs.inspect.state import InspectState, InspectTask
 from milgui.gui.widgets.basics import Card, Line, label, note, small_button
 from milgui.gui.widgets.columns import Column, value_column
 from milgui.gui.widgets.file_dialogs import TABLES, ask_to_write, file_stem
@@ -117,16 +116,20 @@ class KeysPage(QWidget):
             self._about = about
             self._show(self._whole if wants_all else None)
             if bag is not None and not wants_all:
-                state.ask(Kind.DETAIL, partial(_one_bag, bag), lambda found: self._show(*found))
+                state.ask(
+                    InspectTask.DETAIL, partial(_one_bag, bag), lambda found: self._show(*found)
+                )
             else:
-                state.tasks.drop(Kind.DETAIL)
+                state.tasks.drop(InspectTask.DETAIL)
         has_labels = result.queried.instance_labels is not None
         compares = self.one_scale.isChecked() and result.queried.coordinates is not None
         if self._whole is None and (wants_all or has_labels or compares):
             bags = result.bags + bag_index.first_queried
-            state.ask(Kind.WHOLE_RUN, lambda each, m: each.key_instances(bags, m), self._keep_whole)
+            state.ask(
+                InspectTask.WHOLE_RUN, lambda each, m: each.key_instances(bags, m), self._keep_whole
+            )
         else:
-            state.tasks.drop(Kind.WHOLE_RUN)
+            state.tasks.drop(InspectTask.WHOLE_RUN)
         self._show_auc()
         self._scale_colours()
 

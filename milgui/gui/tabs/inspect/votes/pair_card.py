@@ -13,8 +13,7 @@ from engine.inspection.key_instances import feature_name
 from engine.runtime.arrays import Ints
 from milgui.gui.state.wording import count, percent
 from milgui.gui.tabs.inspect.sentences import about_citing, name_of
-from milgui.gui.tabs.inspect.state import InspectState
-from milgui.gui.tabs.inspect.task_queue import Kind
+from milgui.gui.tabs.inspect.state import InspectState, InspectTask
 from milgui.gui.widgets.basics import Card, label
 from milgui.gui.widgets.focus import point_out
 from milgui.gui.widgets.layout import hbox
@@ -116,15 +115,17 @@ class PairCard(Card):
             self._show_pair(bag, other, state.nearest_pair)
         elif self.picture.pair is None:
             shown = partial(self._show_pair, bag, other)
-            state.ask(Kind.DETAIL, lambda each, monitor: each.pair(bag, other, monitor), shown)
+            state.ask(
+                InspectTask.DETAIL, lambda each, monitor: each.pair(bag, other, monitor), shown
+            )
         elif self._closer is None and not cites:
             state.ask(
-                Kind.DETAIL,
+                InspectTask.DETAIL,
                 lambda each, monitor: each.closer_than(bag, other, monitor),
                 self._show_closer,
             )
         else:
-            state.tasks.drop(Kind.DETAIL)
+            state.tasks.drop(InspectTask.DETAIL)
 
     def _show_closer(self, closer: Ints) -> None:
         self._closer = closer

@@ -15,8 +15,7 @@ from engine.runtime.arrays import Ints
 from engine.runtime.counters import CONDITIONS, Counter
 from milgui.gui.state.filter_words import FILTERS
 from milgui.gui.state.wording import count, counted
-from milgui.gui.tabs.inspect.state import InspectState
-from milgui.gui.tabs.inspect.task_queue import Kind
+from milgui.gui.tabs.inspect.state import InspectState, InspectTask
 from milgui.gui.widgets.basics import Card, Line, button, label, note
 from milgui.gui.widgets.layout import hbox, side_by_side, vbox
 from milgui.gui.widgets.player_slider import PlayerSlider
@@ -73,7 +72,7 @@ class StepsPage(QWidget):
         self.variant.setText(words)
         self._rewind()
         state.ask(
-            Kind.DETAIL,
+            InspectTask.DETAIL,
             lambda each, monitor: each.citer_test(bag, other, citers, monitor),
             self._show_test,
         )

@@ -22,7 +22,7 @@ class Importer:
         self.wait()
 
     def wait(self):
-        self.user.qtbot.waitUntil(lambda: not self.dialog.runner.busy, timeout=30_000)
+        self.user.qtbot.waitUntil(lambda: not self.dialog.tasks.busy, timeout=30_000)
 
     def counts(self):
         return [tile.figure.text() for tile in self.dialog.tiles.values()]
@@ -58,7 +58,7 @@ def dialogs(window):
 
 def checked(user):
     view = user.window.data_view
-    user.qtbot.waitUntil(lambda: not view.runner.busy, timeout=30_000)
+    user.qtbot.waitUntil(lambda: not view.tasks.busy, timeout=30_000)
     return view
 
 
@@ -137,7 +137,7 @@ def test_choosing_a_sheet_from_the_menu(user, window, tmp_path):
 def test_closing_the_dialog_stops_its_reading(window, tmp_path):
     window.opening.import_path(written(tmp_path, CLEAN))
     (dialog,) = dialogs(window)
-    monitor = dialog.runner.monitor
+    monitor = dialog.tasks.monitor
     dialog.reject()
     assert monitor.cancelled
     assert window.session.source is None

@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QApplication, QToolTip
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import HoldOut, KFold, LeaveOneOut, NewBags
 from engine.evaluation.running import run
-from milgui.gui.state.background import wait_for_workers
+from milgui.gui.state.scheduler import SCHEDULER
 from milgui.gui.state.session import Source
-from milgui.gui.tabs.inspect.task_queue import Kind
+from milgui.gui.tabs.inspect.state import InspectTask
 from milgui.gui.tabs.inspect.view import KEYS, MAP, STEPS, SUSPECTS, WHY
 from milgui.gui.tabs.results.confusion_view import ConfusionView
 from milgui.samples import load_sample
@@ -256,7 +256,7 @@ def test_nothing_is_worked_on_while_hidden_or_beside_a_job(viewer, window):
     viewer.session.open(larger)
     viewer.session.record(larger, run(Job(larger.bags, protocol=LeaveOneOut())))
     viewer.user.click_cell(window.bag_list.table, 35)
-    assert not viewer.view.runner.busy
+    assert not viewer.view.tasks.busy
     assert viewer.state.near is None
     viewer.assert_selected_everywhere([35])
 
@@ -264,13 +264,13 @@ def test_nothing_is_worked_on_while_hidden_or_beside_a_job(viewer, window):
         while True:
             monitor.check()
 
-    viewer.view.tasks.add(Kind.AHEAD, endless, print)
-    viewer.qtbot.waitUntil(lambda: viewer.view.runner.seconds > 0.05)
-    monitor = viewer.view.runner.monitor
+    viewer.state.start(InspectTask.PREPARATION, endless, print)
+    viewer.qtbot.waitUntil(lambda: viewer.view.tasks.seconds > 0.05)
+    monitor = viewer.view.tasks.monitor
     viewer.user.click(window.run_button)
     viewer.user.show_tab(viewer.view)
     assert monitor.cancelled
-    assert viewer.view.runner.busy != window.running.runner.busy
+    assert viewer.view.tasks.busy != window.running.tasks.busy
     viewer.user.wait()
     viewer.wait()
-    assert wait_for_workers(60)
+    assert SCHEDULER.wait_for_workers(60)

@@ -29,7 +29,7 @@ class Viewer:
         self.state, self.map = self.view.state, self.view.map.canvas
 
     def wait(self):
-        self.qtbot.waitUntil(lambda: not self.view.tasks.kinds, timeout=PATIENCE_MS)
+        self.qtbot.waitUntil(lambda: not self.view.tasks.unfinished, timeout=PATIENCE_MS)
         self.view.repaint()
 
     def show(self, data, *job, page=MAP, **more):

@@ -139,7 +139,7 @@ def test_stop_during_an_svm_fit_frees_the_window_and_drops_the_late_result(
         qtbot.waitUntil(lambda: bool(solvers), timeout=PATIENCE_MS)
         qtbot.waitUntil(lambda: window.live_view.panel.kernel.picture is not None)
         user.click_tool(window.commands.stop)
-        assert not window.running.runner.busy
+        assert not window.running.tasks.busy
         assert window.live_view.badge.text() == "STOPPED"
         user.configure("stk")
         assert user.run().job.method == "stk"

@@ -25,7 +25,7 @@ def run_study(user):
     view = user.window.studies.view
     user.click(view.run_button)
     user.wait()
-    user.qtbot.waitUntil(lambda: not view.runner.busy)
+    user.qtbot.waitUntil(lambda: not view.tasks.busy)
     return user.window.session.study
 
 
