@@ -1,6 +1,5 @@
 """Joins the Study tab to its controllers."""
 
-
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu
 

@@ -9,8 +9,8 @@ from engine.data.bags import BagSet
 from engine.runtime.arrays import Array
 from engine.sources.previews import has_source, preview_of
 from engine.sources.source import Preview
-from milgui.gui.state.scheduler import Policy, TaskQueue
 from milgui.gui.state.errors import explain
+from milgui.gui.state.scheduler import Policy, TaskQueue
 from milgui.gui.widgets.basics import Line, label
 from milgui.gui.widgets.layout import vbox
 
