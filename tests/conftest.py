@@ -43,6 +43,14 @@ def scratch_cells(tmp_path_factory, monkeypatch):
     return folder
 
 
+@pytest.fixture(autouse=True)
+def scratch_instances(tmp_path_factory, monkeypatch):
+    """Likewise for the instances that sources have made."""
+    folder = tmp_path_factory.getbasetemp() / "instances" / uuid4().hex
+    monkeypatch.setenv("MILGUI_INSTANCES_DIR", str(folder))
+    return folder
+
+
 @pytest.fixture
 def register_method():
     """Adds a method to the list for one test."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.data.bags import BagSet
 from engine.runtime.errors import DataError
-from .registry import blaming, source_named
+from .registry import blaming, require_libraries, source_named
 from .source import Instance, Preview
 
 
@@ -22,6 +22,7 @@ def preview_of(bags: BagSet, row: int) -> Preview | None:
     source = source_named(used.name, used.package)
     if source.preview is None:
         return None
+    require_libraries(source)
     bag = int(np.searchsorted(bags.offsets, row, "right")) - 1
     instance = Instance(
         file=None if bags.files is None else Path(bags.files[bag]),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 
 from engine.plugins import Registry
 from engine.runtime.errors import Cancelled, DataError, MilError
@@ -20,6 +21,16 @@ def source_named(name: str, package: str = "") -> Source:
     else:
         remedy = f"The installed sources are: {', '.join(SOURCES) or 'none'}."
     raise DataError(f"The source {name!r} is not installed. {remedy}")
+
+
+def require_libraries(source: Source) -> None:
+    """Names the missing extra. It imports nothing."""
+    if missing := [name for name in source.modules if find_spec(name) is None]:
+        package = SOURCES.package_of(source.name)
+        command = f'pip install "{package or "."}[{source.extra}]"'
+        remedy = f" Install the extra {source.extra!r}: {command}" if source.extra else ""
+        where = " in milgui's folder." if remedy and not package else ""
+        raise DataError(f"The source {source.name!r} needs {', '.join(missing)}.{remedy}{where}")
 
 
 def source_parameters() -> dict[str, Parameter]:

@@ -103,7 +103,9 @@ class Source:
         The endings of the files that it reads, in lower case, such as ".txt".
     read : function
         `read(path, settings, monitor)` gives the `FileInstances` of one file. They must depend on
-        no other file, so that new bags get the same features. Long work calls `monitor.check()`.
+        no other file, so that new bags get the same features. Several threads call it at once.
+        Long work calls `monitor.report(stage, fraction)`. A `DataError` leaves the file out, with
+        a warning; a `SettingsError` ends the whole reading.
     parameters : tuple of Parameter
         Its settings. Each becomes a keyword of `load`, a flag and a control.
     recognises : function, optional
@@ -113,6 +115,17 @@ class Source:
         `preview(instance)` gives the `Preview` of an `Instance`.
     unit : str
         Of the coordinates, such as "px".
+    settle : function, optional
+        `settle(paths, settings, monitor)` is called before the files are read, and gives a dict of
+        the settings that it chooses from all of them. It may add further names with plain values.
+        Models store the outcome. For new bags it is given that outcome, and should keep it.
+    version : int, default=0
+        From 1, what `read` gives is cached by the file's content and the settings, so it must not
+        depend on the file's name. Raise the number whenever `read` changes.
+    modules : tuple of str
+        The libraries that it imports and that may be missing, by their top-level names.
+    extra : str
+        The extra of its package that installs them.
     """
 
     plugin_kind: ClassVar[str] = "source"
@@ -125,3 +138,7 @@ class Source:
     recognises: Callable[[Path], bool] | None = None
     preview: Callable[[Instance], Preview] | None = None
     unit: str = ""
+    settle: Callable[[Sequence[Path], Mapping[str, Any], Monitor], Mapping[str, Any]] | None = None
+    version: int = 0
+    modules: tuple[str, ...] = ()
+    extra: str = ""

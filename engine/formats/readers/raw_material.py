@@ -1,5 +1,6 @@
 """Raw material, such as text or pictures, which a source turns into instances."""
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -8,14 +9,16 @@ import numpy as np
 
 from engine.data.matrices import as_matrix, stack_rows
 from engine.data.schema import UsedSource
-from engine.formats.errors import Question, empty_bags_notice, naming_file, which_one
+from engine.formats.errors import Question, empty_bags_notice, listed, naming_file, which_one
 from engine.formats.inputs import Input, stem_of, suffix_of
 from engine.formats.inventory import Part
 from engine.formats.options import NO_SOURCE, Role
 from engine.formats.text.table import Column, Table, bag_column, coordinate_columns
 from engine.runtime.errors import DataError, SettingsError
 from engine.runtime.messages import Message, Option
-from engine.sources.registry import SOURCES, blaming, source_named
+from engine.runtime.notices import NoticeKind
+from engine.sources.reading import read_files, settled
+from engine.sources.registry import SOURCES, blaming, require_libraries, source_named
 from engine.sources.source import FileInstances, Source
 from .folders import folder, subfolders
 from .folders.listing import TABLES, files_under
@@ -25,6 +28,10 @@ from .label_tables.matching import BagNames
 
 # Beside such files, pictures and the like are thumbnails or notes.
 _FEATURE_FILES = (".h5", ".hdf5", ".npy", ".npz", ".pt", ".pth", ".mat", ".arff", ".h5ad")
+_MOST_EXPLAINED = 10  # bad files; any further ones are only named
+
+BAD_FILE = NoticeKind("bad_file", "Left out {file}: {cause}")
+MORE_BAD_FILES = NoticeKind("more_bad_files", "Also left out, as unreadable: {files}.")
 
 
 def source_for(opened: Input) -> Source | None:
@@ -49,20 +56,22 @@ def source_for(opened: Input) -> Source | None:
 
 
 def read(source: Source, opened: Input) -> Table:
+    require_libraries(source)
     settings, files = _settings(source, opened), _files(opened)
     paths = [opened.path]
     tables: list[Path] = []
     if opened.is_folder:
         opened.inventory.holds_files(files, opened.path)
         paths, tables = _material_and_label_tables(source, files, opened)
+    settings = settled(source, settings, paths, opened.monitor)
     parts = _read_each(source, settings, paths, opened)
     table, bag_files = _table_of(parts, opened)
     if opened.is_folder:
         ids = next(column for column in table.columns if column.role == Role.BAG).words or []
         is_one_per_file = all(part.bags is None for part in parts.values())
         names = BagNames(ids, bag_files if is_one_per_file else None)
-        listed = label_columns(tables, bag_column(ids, 1), opened, names) if tables else []
-        folder.add_labels(table, listed, bag_files, opened)
+        labels = label_columns(tables, bag_column(ids, 1), opened, names) if tables else []
+        folder.add_labels(table, labels, bag_files, opened)
     opened.found.source = UsedSource(source.name, settings, SOURCES.package_of(source.name))
     opened.found.unit = source.unit
     return table
@@ -114,7 +123,7 @@ def _settings(source: Source, opened: Input) -> dict[str, Any]:
     for name in given.keys() - {each.name for each in source.parameters}:
         fact = f" is no setting of the source {source.name!r}."
         raise SettingsError(Message(Option(name), fact), name)
-    settings = {}
+    settings = dict(inherited)
     for parameter in source.parameters:
         name, usual = parameter.name, inherited.get(parameter.name, parameter.default)
         settings[name] = parameter.check(given.get(name, usual))
@@ -142,35 +151,53 @@ def _read_each(
     source: Source, settings: dict[str, Any], paths: list[Path], opened: Input
 ) -> dict[Path, FileInstances]:
     """Those of the files that have instances."""
-    parts: dict[Path, FileInstances] = {}
-    for count, path in enumerate(paths):
-        opened.monitor.report(f"Reading {path.name}", count / len(paths))
-        with naming_file(_title(path, opened)), blaming(source):
-            part = source.read(path, dict(settings), opened.monitor)
-            if np.shape(part.features)[0]:
-                parts[path] = _checked(part, next(iter(parts.values()), part))
-        opened.inventory.uses(Part.FILE, path)
-        opened.notices += part.warnings
+    outcomes = read_files(source, settings, paths, opened.monitor)
+    opened.inventory.uses(Part.FILE, *paths)
+    bad = {path: each for path, each in outcomes.items() if isinstance(each, DataError)}
+    sound = {path: each for path, each in outcomes.items() if isinstance(each, FileInstances)}
+    parts = {path: part for path, part in sound.items() if np.shape(part.features)[0]}
     if not parts:
-        raise DataError(f"The source {source.name!r} found no instances.")
-    if empty := [_title(path, opened) for path in paths if path not in parts]:
+        for path, error in bad.items():
+            with naming_file(_title(path, opened)):
+                raise error
+        said = " ".join(dict.fromkeys(each for part in sound.values() for each in part.warnings))
+        raise DataError(f"The source {source.name!r} found no instances. {said}".strip())
+    if empty := [_title(path, opened) for path in sound if path not in parts]:
         opened.notices.append(empty_bags_notice(empty))
+    usual = Counter(map(_features_of, parts.values())).most_common(1)[0][0]
+    for path in [path for path, part in parts.items() if _features_of(part) != usual]:
+        bad[path] = DataError("It has other features than most of the files.")
+        del parts[path]
+    opened.notices += _bad_file_notices(bad, opened) + _merged_warnings(sound, opened)
     return parts
+
+
+def _bad_file_notices(bad: dict[Path, DataError], opened: Input) -> list[str]:
+    causes = [(_title(path, opened), str(error)) for path, error in bad.items()]
+    notices: list[str] = [BAD_FILE(file=f, cause=cause) for f, cause in causes[:_MOST_EXPLAINED]]
+    if others := [name for name, _ in causes[_MOST_EXPLAINED:]]:
+        notices.append(MORE_BAD_FILES(files=listed(others, 50, 80)))
+    return notices
+
+
+def _merged_warnings(parts: dict[Path, FileInstances], opened: Input) -> list[str]:
+    """Each once, and with the names of its files unless it holds for all."""
+    files = defaultdict(list)
+    for path, part in parts.items():
+        for warning in dict.fromkeys(part.warnings):
+            files[warning].append(_title(path, opened))
+    return [
+        warning if len(names) == len(parts) else f"{listed(names, longest=80)}: {warning}"
+        for warning, names in files.items()
+    ]
 
 
 def _title(path: Path, opened: Input) -> str:
     return path.relative_to(opened.path).as_posix() if opened.is_folder else ""
 
 
-def _checked(part: FileInstances, first: FileInstances) -> FileInstances:
-    height, width = np.shape(part.features)
-    columns = (part.names, part.coordinates, part.bags, *part.carried.values())
-    for values in (*columns, *part.bag_columns.values()):
-        if values is not None and len(values) != height:
-            raise DataError(f"The source gave {len(values):,} values for {height:,} instances.")
-    if width != np.shape(first.features)[1] or _feature_names(part) != _feature_names(first):
-        raise DataError("The source gave it other features than the first file.")
-    return part
+def _features_of(part: FileInstances) -> tuple[int, tuple[str, ...]]:
+    return np.shape(part.features)[1], tuple(_feature_names(part))
 
 
 def _feature_names(part: FileInstances) -> list[str]:

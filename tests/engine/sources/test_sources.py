@@ -12,13 +12,17 @@ import pytest
 
 import milgui
 from engine.formats import Question, load, save
-from engine.runtime.errors import DataError, SettingsError
+from engine.runtime.errors import Cancelled, DataError, SettingsError
+from engine.runtime.notices import NoticeKind
+from engine.runtime.threads import threads_limited_to
+from engine.sources import cache
 from engine.sources.previews import preview_of
 from engine.sources.registry import SOURCES
 from milgui.cli import main
 
 EXAMPLE = Path(__file__).parents[3] / "docs/example-plugin/src/milgui_example/sentences.py"
 SENTENCES = runpy.run_path(str(EXAMPLE))["SENTENCES"]
+SAID = NoticeKind("said", "Read {what}.")
 
 
 @pytest.fixture
@@ -128,7 +132,78 @@ def test_one_file_can_hold_many_bags(tmp_path, install):
     assert bags[2].tolist() == [[111], [120]]
 
 
-def test_a_failure_names_the_file_and_the_source(reviews):
-    (reviews / "bad" / "review0.txt").write_bytes(b"Caf\xe9 is open.")
-    with pytest.raises(DataError, match=r"bad/review0.txt: The source 'sentences' failed"):
+def test_a_bad_file_is_named_and_costs_nothing_else(reviews):
+    bad = reviews / "bad" / "review0.txt"
+    bad.write_bytes(b"Caf\xe9 is open.")
+    bags = load(reviews)
+    assert len(bags) == 11
+    assert any("bad/review0.txt: The source 'sentences' failed" in each for each in bags.warnings)
+    with pytest.raises(DataError, match="The source 'sentences' failed"):
+        load(bad)
+
+
+def test_a_missing_extra_is_named(reviews, install):
+    install(replace(SENTENCES, modules=("no_such_library",), extra="words"))
+    with pytest.raises(DataError, match=r'no_such_library.*pip install "some-package\[words\]"'):
         load(reviews)
+
+
+def test_settled_settings_hold_for_new_bags(reviews, install):
+    def settle(paths, settings, monitor):
+        return {} if "settled_on" in settings else {"word_features": len(paths), "settled_on": 1}
+
+    install(replace(SENTENCES, settle=settle))
+    bags = load(reviews)
+    assert bags.n_features == 12
+    assert np.array_equal(load(reviews / "bad" / "review0.txt", like=bags)[0], bags[0])
+
+
+@pytest.fixture
+def read_files(reviews, install):
+    """The names of the files that a source with a cache has really read."""
+    names = []
+
+    def read(path, settings, monitor):
+        names.append(path.name)
+        return replace(SENTENCES.read(path, settings, monitor), warnings=[SAID(what="all")])
+
+    install(replace(SENTENCES, read=read, version=1))
+    return names
+
+
+def test_the_cache_goes_by_content_and_settings(reviews, read_files, scratch_instances):
+    first = load(reviews)
+    read_files.clear()
+    (reviews / "bad" / "review0.txt").rename(reviews / "bad" / "review00.txt")
+    again = load(reviews)
+    assert not read_files
+    assert np.array_equal(again.matrix, first.matrix)
+    assert preview_of(again, 1).text == "It broke at once."
+    assert sum(map(SAID.matches, again.warnings)) == 1
+    (reviews / "bad" / "review2.txt").write_text("It fell apart.")
+    load(reviews)
+    assert read_files == ["review2.txt"]
+    for file in scratch_instances.iterdir():
+        file.write_bytes(file.read_bytes()[:200])
+    assert len(load(reviews)) == 12
+    assert load(reviews, word_features=8).n_features == 8
+
+
+def test_the_cache_is_bounded(reviews, read_files, scratch_instances, monkeypatch):
+    monkeypatch.setattr(cache, "MAX_BYTES", 20_000)
+    load(reviews)
+    assert 0 < sum(file.stat().st_size for file in scratch_instances.iterdir()) <= 20_000
+
+
+def test_a_stopped_reading_resumes(reviews, read_files):
+    class StopsHalfWay(milgui.Monitor):
+        def report(self, stage, fraction=None):
+            if len(read_files) >= 6:
+                self.cancel()
+            super().report(stage, fraction)
+
+    with threads_limited_to(2), pytest.raises(Cancelled):
+        load(reviews, monitor=StopsHalfWay())
+    assert len(read_files) < 12
+    assert len(load(reviews)) == 12
+    assert len(read_files) == 12
