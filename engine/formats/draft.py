@@ -13,11 +13,11 @@ from engine.data.schema import Schema
 from engine.runtime.errors import DataError
 from engine.runtime.messages import Message, Option, advised
 from engine.runtime.monitor import Monitor
-from .assembly.bag_set import assemble
-from .columns.guess import Guess
-from .columns.other_labels import listed_labels
-from .columns.roles import guess_roles
+from .applying.bag_set import assemble
 from .errors import listed, naming_file
+from .guessing.guess import Guess
+from .guessing.other_labels import listed_labels
+from .guessing.roles import guess_roles
 from .inputs import Findings, Input, stem_of
 from .options import LOAD_OPTIONS, Options
 from .readers import data_frame

@@ -1,1 +1,1 @@
-"""Decides the role of each column: bag, label, feature and so on. See `roles`."""
+"""What guessing and applying share: finding columns by name, and comparing them with the bags."""

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from engine.data.matrices import densified
+from engine.formats.applying.features import numbers_of, side_by_side
 from engine.formats.arrays.streaming import table_around
 from engine.formats.arrays.variables import is_matrix, is_vector, oriented, per_instance, vector
-from engine.formats.assembly.features import numbers_of, side_by_side
-from engine.formats.columns.roles import guess_roles
 from engine.formats.errors import naming_file
+from engine.formats.guessing.roles import guess_roles
 from engine.formats.inputs import Input, is_hidden, stem_of, suffix_of
 from engine.formats.inventory import Part, only_fit
 from engine.formats.options import Options, Role

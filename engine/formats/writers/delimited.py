@@ -9,9 +9,9 @@ import numpy as np
 
 from engine.data.bags import BagSet
 from engine.data.split_columns import names_split
-from engine.formats.assembly.bag_set import POINT_ZERO
-from engine.formats.columns.layouts import feature_values
-from engine.formats.leaks.questions import questionable_features
+from engine.formats.applying.bag_set import POINT_ZERO
+from engine.formats.guessing.layouts import feature_values
+from engine.formats.guessing.leaks.questions import questionable_features
 from engine.formats.text.cell_values import as_literal, word_in
 from engine.formats.text.column_names import (
     CARRIED_MARK,

@@ -14,8 +14,8 @@ from engine.runtime.monitor import Monitor
 from engine.storage.origin import Origin
 
 if TYPE_CHECKING:
-    from engine.formats.columns.guess import Guess
     from engine.formats.draft import Draft
+    from engine.formats.guessing.guess import Guess
     from engine.formats.text.table import Table
 
 Json: TypeAlias = dict[str, Any]

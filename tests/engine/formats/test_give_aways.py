@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from engine.formats import Question, load, save
-from engine.formats.columns.other_labels import KEPT_POSSIBLE_LABEL
-from engine.formats.leaks.questions import KEPT_GIVE_AWAY
+from engine.formats.guessing.leaks.questions import KEPT_GIVE_AWAY
+from engine.formats.guessing.other_labels import KEPT_POSSIBLE_LABEL
 from engine.runtime.notices import doubts_among
 from tests.engine.formats.test_groups_and_facts import N_BAGS, NUMBER, OWNER, PEOPLE, table
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from engine.formats import load
-from engine.formats.leaks.questions import KEPT_GIVE_AWAY
+from engine.formats.guessing.leaks.questions import KEPT_GIVE_AWAY
 from engine.storage.model_file import load_model
 from engine.storage.project import load_project, save_project
 

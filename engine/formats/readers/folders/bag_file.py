@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from engine.formats.applying.features import features_of, numbers_of, side_by_side
 from engine.formats.arrays.array_files import holds_several_bags
 from engine.formats.arrays.one_bag import Bag, one_bag
 from engine.formats.arrays.variables import Variables
-from engine.formats.assembly.features import features_of, numbers_of, side_by_side
-from engine.formats.columns.roles import guess_roles
 from engine.formats.errors import NoRows, Question
+from engine.formats.guessing.roles import guess_roles
 from engine.formats.inputs import Input, suffix_of
 from engine.formats.inventory import Part
 from engine.formats.options import Options, Role

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from engine.data.split_columns import names_split
-from engine.formats.columns.roles import guess_roles
 from engine.formats.errors import Question, counted, listed, shown
+from engine.formats.guessing.roles import guess_roles
 from engine.formats.inputs import Input
 from engine.formats.inventory import Part
 from engine.formats.options import Role

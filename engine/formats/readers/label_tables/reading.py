@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from engine.data.split_columns import is_split_word
-from engine.formats.columns.other_labels import listed_labels
 from engine.formats.errors import Question, naming_file
+from engine.formats.guessing.other_labels import listed_labels
 from engine.formats.inputs import Input
 from engine.formats.options import Options
 from engine.formats.readers import data_frame, delimited, workbook

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from engine.formats.columns import grouping
 from engine.formats.errors import Question, listed, shown
 from engine.formats.options import NO_COLUMN, Role
 from engine.formats.text.column_names import name_suggests, names_group, names_id, normalized
 from engine.formats.text.table import Column
 from engine.runtime.arrays import Ints
-from . import grouping
 from .guess import Assignment
 
 # A coarser column with fewer values than this may be the arms of a study, and not its groups.

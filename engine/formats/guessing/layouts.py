@@ -8,12 +8,12 @@ import numpy as np
 
 from engine.data.bags import BagSet
 from engine.data.matrices import densified, loaded, some_columns
+from engine.formats.columns import grouping
 from engine.formats.errors import Question
 from engine.formats.options import Role
 from engine.formats.text.column_names import names_description, series_of
 from engine.formats.text.table import Column, Table
 from engine.runtime.arrays import Array
-from . import grouping
 from .guess import LETTERS
 
 # Each extra row of a bag with the same label about halves the odds of a coincidence.

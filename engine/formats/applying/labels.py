@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from engine.formats.columns import grouping
-from engine.formats.columns.guess import Guess
-from engine.formats.columns.other_labels import has_many_values
 from engine.formats.errors import Question, counted, shown
+from engine.formats.guessing.guess import Guess
+from engine.formats.guessing.other_labels import has_many_values
 from engine.formats.options import Options, Role
 from engine.formats.text.table import Table, values_at
 from engine.runtime.arrays import Array, Ints

@@ -3,6 +3,8 @@
 import re
 from functools import cached_property
 
+from engine.formats.columns import grouping
+from engine.formats.columns.column_keys import chosen_roles, split_positions
 from engine.formats.errors import Question, listed, which_one
 from engine.formats.inventory import Part
 from engine.formats.options import SINGLE_ROLES, Options, Role
@@ -16,8 +18,6 @@ from engine.formats.text.column_names import (
 )
 from engine.formats.text.table import Column, Table
 from engine.runtime.messages import Message, Option, advised, flag
-from . import grouping
-from .column_keys import chosen_roles, split_positions
 from .groups import named_groups
 from .guess import Assignment, Guess
 from .layouts import Layouts, Reading

@@ -2,12 +2,12 @@
 
 import re
 
+from engine.formats.columns import grouping
 from engine.formats.errors import Question
 from engine.formats.options import Role
 from engine.formats.text.column_names import names_description, role_by_name
 from engine.formats.text.table import Column
 from engine.runtime.messages import Message, Option
-from . import grouping
 from .bag_facts import set_aside_bag_facts
 from .groups import settle_group
 from .guess import Assignment

@@ -9,9 +9,9 @@ import pandas as pd
 
 from engine.data.bags import BagSet
 from engine.data.split_columns import looks_like_split
-from engine.formats.columns.guess import Guess
-from engine.formats.columns.other_labels import MOST_CLASSES
 from engine.formats.errors import Question, listed
+from engine.formats.guessing.guess import Guess
+from engine.formats.guessing.other_labels import MOST_CLASSES
 from engine.formats.options import NO_COLUMN, Options, Role
 from engine.formats.text.column_names import series_of
 from engine.formats.text.table import Table

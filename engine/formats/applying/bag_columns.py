@@ -7,8 +7,8 @@ import numpy as np
 
 from engine.formats.columns import grouping
 from engine.formats.columns.column_keys import split_positions
-from engine.formats.columns.guess import Guess
 from engine.formats.errors import Question
+from engine.formats.guessing.guess import Guess
 from engine.formats.options import Options, Role
 from engine.formats.text.table import Column, Table
 from engine.runtime.arrays import Array, Ints

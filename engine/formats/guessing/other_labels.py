@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from engine.data.split_columns import MOST_FOLDS, is_split_word, looks_like_split, names_split
+from engine.formats.columns import grouping
 from engine.formats.errors import Question, listed
 from engine.formats.options import Role
 from engine.formats.text.column_names import (
@@ -17,7 +18,6 @@ from engine.formats.text.column_names import (
 )
 from engine.formats.text.table import Column, Table, indicator_columns
 from engine.runtime.notices import Gravity, NoticeKind
-from . import grouping
 from .guess import Assignment
 
 KEPT_POSSIBLE_LABEL = NoticeKind(

@@ -8,7 +8,6 @@ import numpy as np
 
 from engine.data.matrices import some_columns
 from engine.formats.arrays.streaming import in_memory, scan_of
-from engine.formats.columns.guess import Guess
 from engine.formats.errors import (
     LabelsOnly,
     Question,
@@ -18,6 +17,7 @@ from engine.formats.errors import (
     listed,
     shown,
 )
+from engine.formats.guessing.guess import Guess
 from engine.formats.options import Options, Role
 from engine.formats.text.cell_values import TRUTH_VALUES, is_ambiguous
 from engine.formats.text.column_names import PLACEHOLDER, real_names

@@ -1,5 +1,6 @@
 """Columns that say where a bag comes from, such as its site. They go to `bag_columns`."""
 
+from engine.formats.columns import grouping
 from engine.formats.errors import listed
 from engine.formats.inventory import Part
 from engine.formats.options import Role
@@ -7,7 +8,6 @@ from engine.formats.text.cell_values import TRUTH_VALUES
 from engine.formats.text.column_names import names_key, names_site, series_of
 from engine.formats.text.table import Column
 from engine.runtime.notices import NoticeKind
-from . import grouping
 from .groups import named_groups
 from .guess import Assignment
 

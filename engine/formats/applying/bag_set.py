@@ -12,9 +12,9 @@ from engine.data.bags import BagSet
 from engine.data.matrices import some_rows
 from engine.data.streams import is_on_disk
 from engine.formats.columns import grouping
-from engine.formats.columns.guess import Guess
 from engine.formats.errors import LabelsOnly, Question, counted, shown
-from engine.formats.leaks.questions import check_for_leaks
+from engine.formats.guessing.guess import Guess
+from engine.formats.guessing.leaks.questions import check_for_leaks
 from engine.formats.options import Options, Role
 from engine.formats.text.column_names import names_description
 from engine.formats.text.table import Column, Table, values_at

@@ -1,1 +1,0 @@
-"""Makes a `BagSet` of a table whose columns have their roles. See `bag_set`."""
