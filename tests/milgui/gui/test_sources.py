@@ -23,7 +23,6 @@ def test_text_files_are_opened_and_a_sentence_is_shown(user, window, tmp_path, i
     importer.dialog.form.source_settings.controls["word_features"].setValue(32)
     importer.wait()
     assert importer.counts() == ["12", "24", "32", "2"]
-    importer.dialog.grab().save("/tmp/rd/dialog.png")
     importer.open()
     user.configure("stk", KFold, folds=2)
     user.run()
@@ -40,6 +39,3 @@ def test_text_files_are_opened_and_a_sentence_is_shown(user, window, tmp_path, i
         shown.add(preview.text.toPlainText())
     assert shown == {"I bought very very very many.", "It works well!"}
     assert preview.image.pixmap().toImage().pixelColor(5, 5).name() == "#ff0000"
-    window.resize(1280, 720)
-    user.qtbot.wait(200)
-    window.grab().save("/tmp/rd/win.png")
