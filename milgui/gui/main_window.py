@@ -137,8 +137,8 @@ class MainWindow(QMainWindow, Themed):
         self.run_button = button("Run", self._run_or_stop, "primary")
         self.race_button = action_button(commands.race)
         self.data_view = DataView(session, opening.import_again, commands.auto)
-        self.live_view = LiveView(commands.run, commands.test_all, self._show_results)
-        self.results_view = ResultsView(session, commands.run, commands.auto, commands.test_all)
+        self.live_view = LiveView(commands.run, commands.next_runs, self._show_results)
+        self.results_view = ResultsView(session, commands.run, commands.auto, commands.next_runs)
         self.tune_view = TuneView(session, commands.search, commands.nested)
         self.compare_view = CompareView(session, commands.run, commands.race)
         self.bag_list, self.history = BagList(session), HistoryView(session)
@@ -207,6 +207,7 @@ class MainWindow(QMainWindow, Themed):
         self.studies.view.opened.connect(self._open_cell)
         self.tune_view.adopted.connect(self.commands.adopt)
         self.session.source_changed.connect(self._show_source)
+        self.session.explanation_requested.connect(self._show_explanation)
         self.session.grids_changed.connect(
             partial(self.status.say, "Click a cell to adopt its settings.")
         )
@@ -232,6 +233,10 @@ class MainWindow(QMainWindow, Themed):
 
     def _show_results(self) -> None:
         self.tabs.setCurrentWidget(self.results_view)
+
+    def _show_explanation(self) -> None:
+        self.tabs.setCurrentWidget(self.inspect_view)
+        self.inspect_view.show_why()
 
     def _prepare_live_view(self) -> None:
         self.live_view.prepare(METHODS[self.form.method.currentData()])

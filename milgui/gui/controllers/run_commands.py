@@ -12,9 +12,10 @@ from engine.data.stand_in import NO_EXAMPLES, is_stand_in
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import GivenSplits, HoldOut, KFold, NewBags, Protocol
 from engine.evaluation.tuning.grid import default_axes
-from engine.methods.registry import AUTO_METHOD, WEKA_METHOD
+from engine.methods.registry import AUTO_METHOD, METHODS, WEKA_METHOD
 from engine.runtime.errors import MilError, SettingsError
 from milgui.gui.widgets.actions import action
+from milgui.gui.widgets.basics import Offer
 from .controller import Context, Controller
 from .running import Running
 from .tuning import Tuning
@@ -39,7 +40,6 @@ class RunCommands(Controller):
         self.nested = self._action("&Nested cross-validation", self._nest, "Ctrl+Shift+T", tip)
         tip = "Score the method that tries several methods and scalings for you"
         self.auto = self._action("Run A&uto", self._run_auto, "Ctrl+U", tip)
-        self.test_all = action(self, "Test all the bags", self._test_all)
         self.weka = action(
             self, "Use the &Weka preset", partial(self._form.set_method, WEKA_METHOD)
         )
@@ -61,12 +61,21 @@ class RunCommands(Controller):
             protocol.choose_possible_folds(for_numbers=self._form.task.is_regression)
         self._run()
 
-    def _test_all(self) -> None:
-        """The next step after one held-out bag."""
-        if self.run.isEnabled() and (shown := self._session.run):
-            job = shown.result.job
+    def next_runs(self, job: Job) -> list[Offer]:
+        """After one held-out bag: all bags by the same method, or by its fastest variant."""
+        if not isinstance(job.protocol, HoldOut):
+            return []
+        offers: list[Offer] = [("Test all the bags", partial(self._test_all, job, job.method))]
+        fastest = job.declaration.fastest_twin
+        if fastest and fastest != job.method:
+            text = f"All by {METHODS[fastest].label}"
+            offers.append((text, partial(self._test_all, job, fastest)))
+        return offers
+
+    def _test_all(self, job: Job, method: str) -> None:
+        if self.run.isEnabled():
             self._form.set_job(job)
-            self._form.set_method(job.declaration.fastest_twin or job.method)
+            self._form.set_method(method)
             self._form.protocol.choose_possible_folds(for_numbers=job.is_regression)
             self._run()
 

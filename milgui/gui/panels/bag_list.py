@@ -31,7 +31,7 @@ class BagList(Card):
         self.search.setAcceptDrops(False)
         self.search.textChanged.connect(self._filter)
         self.table = BagTable(session, "Bags")
-        self.table.doubleClicked.connect(self._request_hold_out)
+        self.table.doubleClicked.connect(self._hold_out_unless_predicted)
         self.table.chosen.connect(self._request_hold_out)
         self.search.returnPressed.connect(self._go_to_first)
         self.add(self.search, (self.table, 1), controls=[self.tally])
@@ -91,6 +91,11 @@ class BagList(Card):
     def _lists_open_data(self) -> bool:
         source = self._session.source
         return source is not None and self._session.listed is source.bags
+
+    def _hold_out_unless_predicted(self, index: QModelIndex) -> None:
+        """For a bag with a prediction, the table opens its explanation instead."""
+        if not self._session.is_predicted(self.table.bag_at(index)):
+            self._request_hold_out(index)
 
     def _request_hold_out(self, index: QModelIndex) -> None:
         if self._lists_open_data():

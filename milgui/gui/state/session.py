@@ -61,6 +61,7 @@ class Session(QObject):
     study_advanced = Signal()  # by a cell, while it runs
     work_replaced = Signal()  # by another project's, so that nothing of the last is kept
     selection_changed = Signal()
+    explanation_requested = Signal()  # for the selected bag
     tile_size_changed = Signal()
 
     def __init__(self, parent: QObject | None = None) -> None:
@@ -199,6 +200,16 @@ class Session(QObject):
         if not np.array_equal(selection, self.selection):
             self.selection = selection
             self.selection_changed.emit()
+
+    def is_predicted(self, bag: int) -> bool:
+        """Whether the run on show has a prediction for this listed bag."""
+        return self.run is not None and bag in self.run.result.bags
+
+    def request_explanation(self, bag: int) -> None:
+        """Selects the bag, and asks the window to show why it got its prediction, if it has one."""
+        if self.is_predicted(bag):
+            self.select([bag])
+            self.explanation_requested.emit()
 
     def _show(self, source: Source, run: Run | None) -> None:
         if (run.result.queried if run else source.bags) is not self.listed:

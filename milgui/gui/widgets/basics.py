@@ -26,6 +26,8 @@ from .theme import Themed, icon
 _MOST_LINES, _MOST_LETTERS = 6, 700  # of a notice; a button shows the rest
 _BRIEF_LIMITS = 2, 240
 
+Offer = tuple[str, Callable[[], object]]  # a button's text and its effect
+
 
 def label(text: str = "", role: str = "", *, wrap: bool = False, centred: bool = False) -> QLabel:
     """Roles are hero, heading, figure, title, muted, small and badge."""
@@ -197,8 +199,26 @@ def scrolling(widget: QWidget) -> QScrollArea:
     return area
 
 
+class _OfferButton(QPushButton):
+    """Hidden while there is no offer."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._effect: Callable[[], object] | None = None
+        self.clicked.connect(self._take)
+
+    def set_offer(self, offer: Offer | None) -> None:
+        text, self._effect = offer or ("", None)
+        self.setText(menu_text(text))
+        self.setVisible(offer is not None)
+
+    def _take(self) -> None:
+        if self._effect:
+            self._effect()
+
+
 class Notice(QFrame, Themed):
-    """An inline message, hidden while there is nothing to say. It may offer one way out.
+    """An inline message, hidden while there is nothing to say. It may offer a step or two.
 
     Lines that are alike are merged, and a long message is cut short.
     """
@@ -213,16 +233,15 @@ class Notice(QFrame, Themed):
         self.all_button = small_button("Show all", "Read the whole message", self._show_all)
         self._label = label(wrap=True)
         self._label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self._offer: Callable[[], object] | None = None
-        self.offer_button = QPushButton()
-        self.offer_button.clicked.connect(self._take_offer)
+        self.offer_button, self.second_offer_button = _OfferButton(), _OfferButton()
         self.close_button = QToolButton(autoRaise=True)
         self.close_button.setAccessibleName("Dismiss")
         self.close_button.clicked.connect(self.clear)
         words = vbox(self._label, gap=6)
         layout = hbox((words, 1), on=self)
         (layout if brief else words).addWidget(self.all_button, 0, Qt.AlignmentFlag.AlignLeft)
-        (layout if offer_beside else words).addWidget(self.offer_button, 0, LEFT)
+        for offer_button in (self.offer_button, self.second_offer_button):
+            (layout if offer_beside else words).addWidget(offer_button, 0, LEFT)
         layout.setContentsMargins(10, 6, 8, 6)
         layout.addWidget(self.close_button, 0, Qt.AlignmentFlag.AlignTop)
         self.close_button.setVisible(closable)
@@ -234,18 +253,21 @@ class Notice(QFrame, Themed):
         return self._label.text()
 
     def say(
-        self, text: str, tone: str = "info", offer: tuple[str, Callable[[], object]] | None = None
+        self,
+        text: str,
+        tone: str = "info",
+        offer: Offer | None = None,
+        second_offer: Offer | None = None,
     ) -> None:
-        """Tones are info, success, warning and error. `offer` is a button's text and its effect."""
+        """Tones are info, success, warning and error."""
         most_lines, most_letters = self._limits
         shown = "\n".join(merged_warnings(text.split("\n"))[:most_lines])
         shown = shown if len(shown) <= most_letters else f"{shown[:most_letters]}…"
         self.text = text
         self._label.setText(shown)
         self.all_button.setVisible(len(shown) < len(text))
-        self._offer = offer[1] if offer else None
-        self.offer_button.setText(menu_text(offer[0]) if offer else "")
-        self.offer_button.setVisible(offer is not None)
+        self.offer_button.set_offer(offer)
+        self.second_offer_button.set_offer(second_offer)
         set_tone(self, tone)
         self.setVisible(bool(text))
 
@@ -258,10 +280,6 @@ class Notice(QFrame, Themed):
     def _show_all(self) -> None:
         text = fixed_width_text("The whole message", self.text)
         ReadingDialog(self.window(), "The whole message", QSize(900, 500), text).open()
-
-    def _take_offer(self) -> None:
-        if self._offer:
-            self._offer()
 
 
 class Page(QStackedWidget):

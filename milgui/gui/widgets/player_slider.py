@@ -1,8 +1,8 @@
 """The slider of something that can be played, and its play button."""
 
 from PySide6.QtCore import QEasingCurve, QRectF, QSignalBlocker, Qt, QTimeLine
-from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QSlider
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QSlider, QStyle, QStyleOptionSlider
 
 from .basics import button
 from .focus import draw_focus_ring, shows_focus
@@ -12,7 +12,7 @@ _PAGES = 10
 
 
 class PlayerSlider(QSlider, Themed):
-    """Space presses the play button, and moving the slider pauses."""
+    """It jumps to a click. Space presses the play button, and moving the slider pauses."""
 
     def __init__(self, name: str, verb: str) -> None:
         super().__init__(Qt.Orientation.Horizontal)
@@ -62,6 +62,29 @@ class PlayerSlider(QSlider, Themed):
         else:
             self.setPageStep(max(2, self.maximum() // _PAGES))
             super().keyPressEvent(event)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        """Qt's own slider would only move a page towards the click."""
+        if event.button() == Qt.MouseButton.LeftButton:
+            self.pause()
+            self.setSliderDown(True)
+            self.setValue(self._value_at(event.position().x()))
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self.isSliderDown():
+            self.setValue(self._value_at(event.position().x()))
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self.setSliderDown(False)
+
+    def _value_at(self, x: float) -> int:
+        """The value that puts the middle of the handle there."""
+        option = QStyleOptionSlider()
+        self.initStyleOption(option)
+        slider, part = QStyle.ComplexControl.CC_Slider, QStyle.SubControl.SC_SliderHandle
+        handle = self.style().subControlRect(slider, option, part, self).width()
+        along, track = round(x - handle / 2), self.width() - handle
+        return QStyle.sliderValueFromPosition(self.minimum(), self.maximum(), along, track)
 
     def _play_or_pause(self) -> None:
         if self.playing:

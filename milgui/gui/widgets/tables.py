@@ -251,6 +251,8 @@ class _Scattered(QStyledItemDelegate):
 
 
 class BagTable(SortableTable):
+    """Its selection is the session's. A double click on a predicted bag opens its explanation."""
+
     def __init__(self, session: Session, name: str) -> None:
         super().__init__(name)
         self._session = session
@@ -260,6 +262,10 @@ class BagTable(SortableTable):
         self.selectionModel().selectionChanged.connect(self._publish)
         self.rows.modelReset.connect(self._follow)
         session.selection_changed.connect(self._follow)
+        self.doubleClicked.connect(self.explain)
+
+    def explain(self, index: QModelIndex) -> None:
+        self._session.request_explanation(self.bag_at(index))
 
     def setSelection(self, area: QRect, command: _Flag) -> None:
         """Only a Ctrl-click builds on a scattered selection."""

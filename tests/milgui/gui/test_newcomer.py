@@ -32,7 +32,7 @@ def test_the_first_run_leads_with_the_answer_and_offers_the_next_step(user, wind
         each for each in window.findChildren(Tile) if each.isVisible() and "%" in each.figure.text()
     ]
     whole = user.run(answer.offer_button)
-    assert (whole.job.method, whole.job.protocol) == ("falcon+", KFold(10))
+    assert (whole.job.method, whole.job.protocol) == ("falcon", KFold(10))
     assert answer.text.startswith(f"{whole.scores.accuracy:.1%} of the 92 bags got the right label")
     user.click(answer.offer_button)
     assert window.tabs.currentWidget() is window.results_view

@@ -32,6 +32,11 @@ class User:
         view.scrollTo(index)
         self.click(view.viewport(), view.visualRect(index).center())
 
+    def double_click_cell(self, view, row, column=0):
+        self.click_cell(view, row, column)
+        at = view.visualRect(view.model().index(row, column)).center()
+        self.qtbot.mouseDClick(view.viewport(), LEFT, pos=at)
+
     def click_header(self, table, column):
         header = table.horizontalHeader()
         middle = header.sectionViewportPosition(column) + header.sectionSize(column) // 2

@@ -21,7 +21,7 @@ from .state import InspectState
 from .votes.voter_table import bag_columns
 
 _MOST_BARS = 40
-START = "Starting score"
+START = "Starting value"
 _SUPPORT = "Most similar support bags"
 
 
@@ -30,9 +30,9 @@ class DecisionPage(QWidget):
         super().__init__()
         self._state = state
         self._shown: Decision | None = None
-        self.sum, self.bars = note(), Bars("Score")
+        self.sum, self.bars = note(), Bars("Instance score")
         self.support, self.bins = SortableTable("Support bags"), SortableTable("Bins")
-        self.members = Bars("Added to the score")
+        self.members = Bars("Added to the decision value")
         self.legend = Legend()
         self.instances = Card("", self.sum, self.legend, (self.bars, 1))
         self._members = Card("The members of the blend", (self.members, 1))
@@ -59,15 +59,15 @@ class DecisionPage(QWidget):
         sizes = np.abs(terms) if rule.adds_up else terms
         largest = np.argsort(-sizes, kind="stable")[:_MOST_BARS].tolist()
         named = [(f"Instance {name_of(bag_index, decision.bag, at)}", terms[at]) for at in largest]
-        words = rule.sentence
+        words, scored_for = rule.sentence, class_name(bag_index.scored_for(decision.code))
         if rule.adds_up:
             named = sorted([*named, (START, decision.remainder)], key=lambda each: -abs(each[1]))
             words += (
                 f" {START}: {term(decision.remainder)}. {counted(len(terms), 'instance')}: "
-                f"{term(terms.sum())}. In all: {term(decision.value)}."
+                f"{term(terms.sum())}. In all: {term(decision.value)}, "
+                f"the decision value for {scored_for}."
             )
         self.instances.title.setText("What counted most" if rule.adds_up else "The top instances")
-        scored_for = class_name(bag_index.scored_for(decision.code))
         above, below = _roles(bag_index, decision)
         self.legend.set([("■", above, f"For {scored_for}"), ("■", below, "Against")])
         self.sum.setText(words)

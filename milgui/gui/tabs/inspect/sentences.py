@@ -11,6 +11,7 @@ from engine.inspection.bag_index import BagIndex
 from engine.inspection.key_instances import instance_name
 from engine.runtime.arrays import Ints
 from milgui.gui.state.answer import UNFAMILIAR_BAG, interval_of
+from milgui.gui.state.bag_scores import score_phrase
 from milgui.gui.state.wording import bag_name, class_name, count, counted
 from milgui.gui.widgets.plots.drawing import term
 from .state import InspectState
@@ -119,8 +120,7 @@ def _about_score(result: Result, bag_index: BagIndex, decision: Decision) -> str
     if result.answers.votes is not None:
         votes = result.answers.votes[_row(result, bag_index, bag)]
         return f"{start}, with {count(votes[winner])} of {counted(int(votes.sum()), 'vote')}"
-    scored = class_name(bag_index.classes[decision.code])
-    return f"{start}, with a score of {term(decision.value)} for {scored}"
+    return f"{start}, with a {score_phrase(result, _row(result, bag_index, bag))}"
 
 
 def what_decided(bag_index: BagIndex, decision: Decision) -> str:
@@ -129,7 +129,9 @@ def what_decided(bag_index: BagIndex, decision: Decision) -> str:
     terms, adds_up = decision.instances, decision.rule.adds_up
     top = int((terms * (side if adds_up else 1)).argmax())
     instance = f"instance {name_of(bag_index, decision.bag, top)} ({term(terms[top])})"
-    highest = f"The highest score for {class_name(bag_index.classes[decision.code])} is that of"
+    highest = (
+        f"The highest instance score for {class_name(bag_index.classes[decision.code])} is that of"
+    )
     if decision.members:
         title, value = max(decision.members, key=lambda member: side * member[1])
         return f"The most comes from the member “{title}” ({term(value)}). {highest} {instance}"
@@ -138,8 +140,8 @@ def what_decided(bag_index: BagIndex, decision: Decision) -> str:
     total, start = float(terms.sum()), decision.remainder
     if side * start > side * total:
         return (
-            f"The most comes from no instance: the score starts at {term(start)}, and all the "
-            f"instances together add {term(total)}"
+            f"The most comes from no instance: the decision value starts at {term(start)}, and "
+            f"all the instances together add {term(total)}"
         )
     if side * terms[top] >= max(side * total / 2, side * start):
         return f"The most comes from {instance}"

@@ -96,6 +96,9 @@ class InspectView(QWidget):
         self._paused = paused
         self.tasks.set_paused(paused or not self.isVisible())
 
+    def show_why(self) -> None:
+        self.buttons[WHY].click()
+
     def showEvent(self, event: QShowEvent) -> None:
         if self._stale:
             self._begin()

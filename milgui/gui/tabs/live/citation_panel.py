@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
-from PySide6.QtWidgets import QStackedWidget, QToolButton
 
 from engine.evaluation.job import Job
 from engine.methods.contract.method import Reports
 from engine.runtime.counters import (
+    ALL_DISTANCES,
     BOUND_CATEGORIES,
     CHEAP_CATEGORIES,
     CONDITIONS,
@@ -25,10 +25,11 @@ from milgui.gui.state.wording import (
     percent,
     reports,
 )
-from milgui.gui.widgets.basics import Notice, Tile, small_button, tile_row
+from milgui.gui.widgets.basics import Notice, Tile, tile_row
+from milgui.gui.widgets.card_stack import CardStack
 from milgui.gui.widgets.layout import vbox
 from milgui.gui.widgets.plots.bar_plots import BarPlot, ColumnPlot
-from milgui.gui.widgets.plots.base import Bar, LinePlot, Plot, Series
+from milgui.gui.widgets.plots.base import Bar, LinePlot, Series
 from .panel import CounterPlot, Frame, LivePanel, plot_grid, progress_axis, show_time
 
 ORIGINAL, DONE = "Original", "Done"
@@ -53,7 +54,7 @@ NAMES = {
     Counter.REUSED: "Already known",
 }
 FILTERS = (*CONDITIONS, Counter.REUSED)
-_IDLE_FILTERS = {  # by distance, those that only the other has
+_UNUSED_FILTERS = {  # by kind of Hausdorff distance, the filters that only the other kind uses
     "min": (Counter.CONDITION_2, Counter.CONDITION_4, Counter.CONDITION_7),
     "max": (Counter.CONDITION_3, Counter.CONDITION_5, Counter.CONDITION_6),
 }
@@ -65,7 +66,8 @@ BOUND_LINES = {
     Counter.PAIR_BOUNDS: "purple",
 }
 
-# From the highest to the lowest. Each shade covers the one before, which leaves a band of it.
+# Each series is shaded down to zero, over the one before it. What stays in sight of a shade is the
+# band between two series: avoided pairs, then inner folds, then bounds.
 _BANDS = (
     Series(ORIGINAL, "grey", "success", dashed=True),
     Series(DONE, "blue", "error"),
@@ -102,7 +104,7 @@ class CitationPanel(LivePanel):
         self.bounds_tile, self.stops_tile, self.time = Tile("Spent on bounds"), Tile(), Tile("Time")
         self.explanation = Notice()
         self.distances = LinePlot("Distance calculations done and avoided", "Distances", *_BANDS)
-        self.stops = CounterPlot("Heap early stops", "Citer tests", _series(STOP_LINES))
+        self.stops = CounterPlot("Early stops over the run", "Citer tests", _series(STOP_LINES))
         self.depths = ColumnPlot(
             "Heap early stops", "Bags visited before the stop", "Stops", "orange"
         )
@@ -116,14 +118,10 @@ class CitationPanel(LivePanel):
             "Cheap estimates, in place of distances", "Calculations", _series(BOUND_LINES)
         )
         self._explain_plots()
-        self._stops_page: Plot = self.stops
-        self.by_depth = self._switch("By depth", self.stops, self.depths)
-        self.over_time = self._switch("Over the run", self.depths, self.stops)
-        self._upper, self._lower = QStackedWidget(), QStackedWidget()
-        for page in (self.stops, self.depths, self.search):
-            self._upper.addWidget(page)
-        self._lower.addWidget(self.filters)
-        self._lower.addWidget(self.bounds)
+        self._upper = CardStack(self.depths, self.stops, self.search)
+        self._lower = CardStack(self.filters, self.bounds)
+        self.by_depth = self._upper.link("By depth", self.stops, self.depths)
+        self.over_time = self._upper.link("Over the run", self.depths, self.stops)
         grid = plot_grid(self.distances, self._upper, self.categories, self._lower)
         tiles = tile_row(self.done, self.avoided, self.bounds_tile, self.stops_tile, self.time)
         vbox(tiles, self.explanation, (grid, 1), on=self)
@@ -149,19 +147,13 @@ class CitationPanel(LivePanel):
         self.filters.set_help(_FILTER_HELP)
         self.filters.set_legend([("■", "green", "The paper’s filters"), ("■", "grey", "Reuse")])
 
-    def _switch(self, text: str, on: Plot, to: Plot) -> QToolButton:
-        def turn() -> None:
-            self._stops_page = to
-            self._upper.setCurrentWidget(to)
-
-        switch = small_button(text, f"Show the early stops {text.lower()}", turn)
-        on.add(controls=[switch])
-        return switch
-
     def begin(self, job: Job) -> None:
         name = job.declaration.label
         self._searches = reports(job, Reports.SEARCHES)
-        self._upper.setCurrentWidget(self.search if self._searches else self._stops_page)
+        if self._searches:
+            self._upper.setCurrentWidget(self.search)
+        elif self._upper.currentWidget() is self.search:  # else the user's choice stays
+            self._upper.setCurrentWidget(self.depths)
         self._lower.setCurrentWidget(self.bounds if self._searches else self.filters)
         none = f"{name} uses no filters. Choose FALCON to see its seven at work."
         self.filters.set_note("" if reports(job, Reports.FILTERS) else none)
@@ -170,33 +162,35 @@ class CitationPanel(LivePanel):
         self.explanation.say(HEAP_AVOIDS_NOTHING if heap_avoids_nothing(job) else "")
 
     def draw(self, frame: Frame) -> None:
-        work, whole = frame.work, frame.whole or frame.work
-        self._explain_no_stops(frame)
         self._draw_distances(frame)
-        for plot in (self.search, self.bounds) if self._searches else (self.stops,):
-            if not plot.note.text():
-                plot.draw_frame(frame)
-        cheap = [each for each in BOUND_LINES if self._searches or whole[each]]
-        full = [
-            each
-            for each in DISTANCE_CATEGORIES
-            if not self._searches or whole[each] or each == Counter.UNAVOIDED
-        ]
-        if whole[Counter.EXTRA]:
-            full.append(Counter.EXTRA)
-        self.categories.draw(
-            [Bar(NAMES[each], work[each], "blue") for each in full]
-            + [Bar(NAMES[each], work[each], "purple") for each in cheap],
-            _largest(whole, full + cheap),
-        )
-        if not self._searches:
-            idle = _IDLE_FILTERS[frame.job.settings["distance"]]
-            shown = [each for each in FILTERS if each not in idle]
-            hits = [Bar(NAMES[c], work[c], "green" if c in CONDITIONS else "grey") for c in shown]
-            self.filters.draw(hits, _largest(whole, FILTERS))
-            if not self.depths.note.text():
-                self._draw_depths(work, whole)
+        self._draw_categories(frame)
+        if self._searches:
+            self.search.draw_frame(frame)
+            self.bounds.draw_frame(frame)
+        else:
+            self._draw_early_stops(frame)
+            self._draw_filters(frame)
         self._draw_tiles(frame)
+
+    def _draw_categories(self, frame: Frame) -> None:
+        """The paper's variants always show its four categories. Others show only if they count."""
+        work, whole = frame.work, frame.whole or frame.work
+        always = (Counter.UNAVOIDED, *BOUND_LINES) if self._searches else DISTANCE_CATEGORIES
+        shown = [each for each in (*ALL_DISTANCES, *BOUND_LINES) if each in always or whole[each]]
+        bars = [
+            Bar(NAMES[each], work[each], "purple" if each in BOUND_LINES else "blue")
+            for each in shown
+        ]
+        self.categories.draw(bars, _largest(whole, shown))
+
+    def _draw_filters(self, frame: Frame) -> None:
+        unused = _UNUSED_FILTERS[frame.job.settings["distance"]]
+        bars = [
+            Bar(NAMES[each], frame.work[each], "green" if each in CONDITIONS else "grey")
+            for each in FILTERS
+            if each not in unused
+        ]
+        self.filters.draw(bars, _largest(frame.whole or frame.work, FILTERS))
 
     def _draw_distances(self, frame: Frame) -> None:
         work, whole = frame.work, frame.whole or frame.work
@@ -212,7 +206,7 @@ class CitationPanel(LivePanel):
         extra = [("■", "red", NAMES[Counter.EXTRA])] if whole[Counter.EXTRA] else []
         self.distances.set_legend([*_BAND_LEGEND, *extra])
 
-    def _explain_no_stops(self, frame: Frame) -> None:
+    def _draw_early_stops(self, frame: Frame) -> None:
         note = ""
         if not reports(frame.job, Reports.CITER_TESTS):
             name = frame.job.declaration.label
@@ -222,6 +216,9 @@ class CitationPanel(LivePanel):
         for plot, button in ((self.stops, self.by_depth), (self.depths, self.over_time)):
             plot.set_note(note)
             button.setVisible(not note)
+        if not note:
+            self.stops.draw_frame(frame)
+            self._draw_depths(frame.work, frame.whole or frame.work)
 
     def _draw_depths(self, work: Work, whole: Work) -> None:
         used = max(8, int(np.flatnonzero(whole.stop_depths).max(initial=0)) + 1)

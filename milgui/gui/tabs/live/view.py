@@ -7,12 +7,11 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QStackedWidget
 
 from engine.evaluation.job import Job
-from engine.evaluation.protocols import HoldOut
 from engine.methods.contract.method import Method, Reports
 from milgui.gui.state.answer import answer, work_saved
 from milgui.gui.state.doubts import doubts_of
 from milgui.gui.state.wording import COMPILING, job_title, percent
-from milgui.gui.widgets.basics import Line, Notice, Page, action_button, label, set_tone
+from milgui.gui.widgets.basics import Line, Notice, Offer, Page, action_button, label, set_tone
 from milgui.gui.widgets.layout import hbox
 from milgui.gui.widgets.player_slider import PlayerSlider
 from .blend_panel import BlendPanel
@@ -35,7 +34,12 @@ def panel_type(method: Method) -> type[LivePanel]:
 
 
 class LiveView(Page):
-    def __init__(self, run: QAction, test_all: QAction, see_results: Callable[[], object]) -> None:
+    def __init__(
+        self,
+        run: QAction,
+        next_runs: Callable[[Job], list[Offer]],
+        see_results: Callable[[], object],
+    ) -> None:
         super().__init__(
             "Press Run to watch the work",
             "The plots are fed by the running calculation. They stay afterwards, so even a run "
@@ -53,7 +57,7 @@ class LiveView(Page):
         self.slider = PlayerSlider("Moment of the run", "Replay")
         self.play_button = self.slider.play_button
         self.play_button.setToolTip("Play the recorded counts back slowly. Nothing is run again.")
-        self.slider.setToolTip("Drag to see the counts at any moment of the run.")
+        self.slider.setToolTip("Click or drag to see the counts at any moment of the run.")
         self.slider.valueChanged.connect(self._show_moment)
         self.position = label(role="muted")
         self.position.setMinimumWidth(self.fontMetrics().horizontalAdvance("100.0% of the job") + 6)
@@ -62,7 +66,7 @@ class LiveView(Page):
         self.answer = Notice(offer_beside=True)
         # Room for two lines, so that the plots do not jump when the run ends.
         self.answer.setMinimumHeight(2 * self.fontMetrics().lineSpacing() + 14)
-        self._next_steps = ("See the results", see_results), (test_all.iconText(), test_all.trigger)
+        self._next_runs, self._see_results = next_runs, ("See the results", see_results)
         self.add(hbox((self.heading, 1), self.badge), self.answer, (self._stack, 1), player)
 
     def prepare(self, method: Method) -> LivePanel:
@@ -82,12 +86,12 @@ class LiveView(Page):
         """A finished run, or a stopped one if the frame has no result."""
         self._set_last(frame)
         if result := frame.result:
-            next_step = self._next_steps[isinstance(result.job.protocol, HoldOut)]
+            offers = self._next_runs(result.job) or [self._see_results]
             doubts = doubts_of(result)
             lines = [f"{answer(result)} {work_saved(result)}".strip(), *doubts[:1]]
             if doubts[1:]:
                 lines[-1] += f" Results lists all {len(doubts)} doubts."
-            self.answer.say("\n".join(lines), "error" if doubts else "info", next_step)
+            self.answer.say("\n".join(lines), "error" if doubts else "info", *offers)
         else:
             self.answer.say("The run was stopped, so it has no answer.", "warning")
         self._show_moment(self.slider.maximum())

@@ -5,6 +5,7 @@ import numpy as np
 from engine.evaluation.result import Result
 from engine.exports.score_words import interval_texts, value_name
 from engine.runtime.arrays import Ints
+from milgui.gui.state.bag_scores import bag_scores, score_figure
 from milgui.gui.state.meanings import MEANINGS
 from milgui.gui.widgets.columns import (
     Column,
@@ -23,7 +24,7 @@ _ERROR = "Error is the prediction minus the label."
 def footnote(result: Result) -> str:
     if result.job.is_regression:
         return _ERROR * bool(result.scores)
-    return f"{value_name(result.job)} is for {_scored_class(result)}."
+    return "Double-click a bag to see why."
 
 
 def positive_name(result: Result) -> str:
@@ -78,16 +79,12 @@ def _error_columns(result: Result) -> list[Column]:
 def _support_columns(result: Result) -> list[Column]:
     answers, names = result.answers, result.classes.values
     columns = [] if answers.votes is None else _vote_columns(answers.votes, list(map(str, names)))
-    binary = len(names) == 2
-    shown = result.classes.positive if binary else answers.codes
-    scores = answers.probabilities[np.arange(len(result.bags)), shown]
-    about = _scored_class(result)
     meaning = "The uncalibrated score for" if answers.votes is None else "The vote share of"
     meaning = "The calibrated probability of" if result.job.calibrate else meaning
-    columns.append(
-        value_column(value_name(result.job), scores, "{:.2f}".format, f"{meaning} {about}")
-    )
-    return columns
+    about = f"for {positive_name(result)}" if len(names) == 2 else "of prediction"
+    title = f"{value_name(result.job)}\n{about}"
+    meaning += f" {_scored_class(result)}, from 0 to 1"
+    return [*columns, value_column(title, bag_scores(result), score_figure, meaning)]
 
 
 def _vote_columns(votes: Ints, names: list[str]) -> list[Column]:

@@ -16,7 +16,7 @@ from milgui.gui.widgets.table_view import TableView
 from milgui.gui.widgets.theme import Themed, colour
 
 MOST_CLASSES = 100
-_SHORT_NAME = 3
+_FEW_CLASSES = 5  # up to which cells are large, and show a count of 0 too
 
 
 def _header(text: str, in_full: str) -> QStandardItem:
@@ -26,9 +26,9 @@ def _header(text: str, in_full: str) -> QStandardItem:
 
 
 class ConfusionView(Card, Themed):
-    def __init__(self, session: Session, *, narrow: bool = False) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__("Confusion matrix")
-        self._session, self._narrow = session, narrow
+        self._session = session
         self._result: Result | None = None
         self._confusion: Ints | None = None
         self.caption = note()
@@ -37,7 +37,7 @@ class ConfusionView(Card, Themed):
         self.table.setModel(self.cells)
         self.table.setEditTriggers(TableView.EditTrigger.NoEditTriggers)
         self.table.setSelectionMode(TableView.SelectionMode.NoSelection)
-        self.table.verticalHeader().setMaximumWidth(90)
+        self.table.verticalHeader().setMaximumWidth(110)
         for header in (self.table.horizontalHeader(), self.table.verticalHeader()):
             header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
             header.setMinimumSectionSize(self.fontMetrics().height())
@@ -84,7 +84,7 @@ class ConfusionView(Card, Themed):
         self._shape(names)
         for true, row in enumerate(self._confusion):
             for predicted, bags in enumerate(row.tolist()):
-                item = QStandardItem(count(bags) if bags or len(names) <= 5 else "")
+                item = QStandardItem(count(bags) if bags or len(names) <= _FEW_CLASSES else "")
                 item.setTextAlignment(Qt.AlignmentFlag.AlignCenter)
                 shade = int(25 + 140 * bags / row.sum()) if bags else 8
                 item.setBackground(colour("blue" if true == predicted else "red", shade))
@@ -93,16 +93,12 @@ class ConfusionView(Card, Themed):
                 self.cells.setItem(true, predicted, item)
 
     def _shape(self, names: list[str]) -> None:
-        few = len(names) <= 5
+        few = len(names) <= _FEW_CLASSES
         self.cells.setRowCount(len(names))
         self.cells.setColumnCount(len(names))
-        # A prefix would crowd a longer name out of its header, and the caption says the same.
-        short = max(map(len, names)) <= _SHORT_NAME and not self._narrow
         for code, name in enumerate(names):
-            above = f"Predicted\n{name}" if short and len(names) == 2 else name
-            beside = f"True {name}" if short and few else name
-            self.cells.setHorizontalHeaderItem(code, _header(above, f"Predicted {name}"))
-            self.cells.setVerticalHeaderItem(code, _header(beside, f"True {name}"))
+            self.cells.setHorizontalHeaderItem(code, _header(name, f"Predicted {name}"))
+            self.cells.setVerticalHeaderItem(code, _header(name, f"True {name}"))
         self.table.setMaximumHeight(50 + 80 * len(names))
         self.table.setProperty("role", "large" if few else "dense")
         self.table.setStyleSheet("/* applies the role anew */")

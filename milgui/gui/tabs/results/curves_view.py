@@ -8,7 +8,9 @@ from PySide6.QtWidgets import QWidget
 from engine.evaluation.curves import precision_recall_curves, reliability_curve
 from engine.evaluation.result import Result
 from engine.exports.score_words import value_name
+from milgui.gui.state.bag_scores import scored_class_name
 from milgui.gui.state.session import Session
+from milgui.gui.widgets.card_stack import CardStack
 from milgui.gui.widgets.layout import side_by_side, vbox
 from milgui.gui.widgets.theme import colour
 from .confusion_view import ConfusionView
@@ -26,7 +28,7 @@ class CurvesView(QWidget):
 
     def _add_plots(self) -> None:
         """On first use, since plots would slow the start."""
-        self.roc, self.confusion = RocPlot(), ConfusionView(self._session, narrow=True)
+        self.roc, self.confusion = RocPlot(), ConfusionView(self._session)
         self.precision_recall = CurvePlot(
             "Precision-recall curve", "Recall", "Precision", "AP", steps=True
         )
@@ -37,21 +39,27 @@ class CurvesView(QWidget):
         self.roc.dragged.connect(self.confusion.show_threshold)
         self.roc.dragged.connect(self.dragged)
         self.roc.dropped.connect(self.dropped)
-        parts = (self.roc, self.confusion, self.precision_recall)
-        vbox(side_by_side(*parts, shares=(6, 5, 5)), on=self)
+        self._beside = beside = CardStack(self.precision_recall, self.confusion)
+        self.to_confusion = beside.link("Confusion", self.precision_recall, self.confusion)
+        self.to_curve = beside.link("Precision-recall", self.confusion, self.precision_recall)
+        self.roc.dragged.connect(lambda: beside.setCurrentWidget(self.confusion))
+        vbox(side_by_side(self.roc, beside), on=self)
 
     def show_result(self, result: Result) -> None:
         if self.layout() is None:
             self._add_plots()
-        known, first = result.truth[result.truth >= 0], ", first repeat" * (len(result.repeats) > 1)
+        known = result.truth[result.truth >= 0]
+        first = ", first repeat" if len(result.repeats) > 1 else ""
         share = float(np.mean(known == result.classes.positive)) if len(known) else 0.0
         is_binary = len(result.classes) == 2
         self.roc.title.setText(f"ROC curve{first}")
         self.roc.show_result(result)
-        self.confusion.setVisible(is_binary)
+        self.to_confusion.setVisible(is_binary)
         if is_binary:
             self.confusion.show_result(result)
-        self.precision_recall.title.setText(f"Precision-recall curve{first}")
+        else:
+            self._beside.setCurrentWidget(self.precision_recall)
+        self.precision_recall.title.setText(f"Precision-recall{first}")
         curves = precision_recall_curves(result)
         self.precision_recall.draw(curves, (share, share) if is_binary else None)
 
@@ -60,8 +68,8 @@ class ReliabilityView(QWidget):
     def _add_plot(self) -> None:
         self.plot = CurvePlot("Reliability", "", "", "Brier score", steps=False)
         self.plot.set_help(
-            "The bags are sorted by their score, and each dot stands for as many as any other. On "
-            "the diagonal, a score of 0.8 is right for 80% of its bags."
+            "The bags are sorted by their score, and each dot stands for an equal number of them. "
+            "On the diagonal, a score of 0.8 is right for 80% of its bags."
         )
         self.dots = pg.ScatterPlotItem(size=8, pen=pg.mkPen(None))
         self.plot.item.addItem(self.dots)
@@ -73,6 +81,7 @@ class ReliabilityView(QWidget):
         job, curve = result.job, reliability_curve(result)
         of = "probabilities" if job.calibrate else "uncalibrated scores"
         self.plot.title.setText(f"Reliability of the {of}")
-        self.plot.set_labels(f"Mean {value_name(job).lower()}", "Share in the class")
+        mean = f"Mean {value_name(job).lower()} for {scored_class_name(result)}"
+        self.plot.set_labels(mean, "Share in the class")
         self.plot.draw([curve], (0, 1), dashes="Perfectly calibrated")
         self.dots.setData(curve.x, curve.y, brush=colour("blue"))

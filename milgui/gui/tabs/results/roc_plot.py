@@ -35,7 +35,7 @@ class RocPlot(CurvePlot):
         self.own_point.setZValue(6)
         self.item.addItem(self.pooled)
         self.item.addItem(self.own_point)
-        self.set_limits(-0.045, 1.045, -0.035, 1.035)  # room for the dot in a corner
+        self.set_limits(-0.04, 1.04, -0.04, 1.04)  # room for the dot in a corner
         self.item.getViewBox().addItem(self.dot)
         self.set_help(
             "AUC is the area under the thick curve: 1 is perfect, and guessing gives 0.5. Like the "

@@ -58,7 +58,8 @@ class CurvePlot(Plot):
         for side in ("left", "bottom"):
             self.item.getAxis(side).whole = False
         self.add_grid("0.25")
-        self.set_limits(-0.01, 1.01, -0.01, 1.02)
+        self.set_limits(-0.02, 1.02, -0.02, 1.02)
+        self.keep_square()
 
     def draw(
         self,

@@ -16,10 +16,11 @@ from milgui.gui.widgets.plots.drawing import term
 
 _TEXT = "Top instances"
 _MEANING = "The bag’s instance with the highest score, by the fold or model that classified it."
+_SCORE_MEANING = "How strongly the top instance speaks for the class. It is not the bag’s score."
 
 
 class TopInstances(QCheckBox):
-    """Another run clears it, since finding them fits every fold again."""
+    """A check box. It is unticked for each new run, since finding them fits every fold again."""
 
     changed = Signal()
     failed = Signal(str)
@@ -59,7 +60,7 @@ class TopInstances(QCheckBox):
         classes = found.pop("score_for", None)
         self.columns = [
             value_column("Top instance", _sortable(found.pop("instance")), str, _MEANING),
-            value_column("Its score", found.pop("score"), term),
+            value_column("Instance score", found.pop("score"), term, _SCORE_MEANING),
             *(
                 value_column(name, _sortable(values), str, "Of the top instance", wordy=True)
                 for name, values in found.items()

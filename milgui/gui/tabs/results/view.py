@@ -1,12 +1,13 @@
 """The Results tab: scores, curves, the confusion matrix, and each bag with its votes."""
 
 from collections import Counter
+from collections.abc import Callable
 
 import numpy as np
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QCheckBox, QSplitter, QTabWidget, QWidget
 
-from engine.evaluation.protocols import HoldOut
+from engine.evaluation.job import Job
 from engine.evaluation.result import Result
 from engine.evaluation.score_warnings import at_threshold, suggests_auto
 from engine.evaluation.scores.numbers import NumberScores
@@ -34,7 +35,17 @@ from milgui.gui.state.wording import (
     spread_note,
     tooltip,
 )
-from milgui.gui.widgets.basics import Card, Line, Notice, Page, Tile, action_button, note, tile_row
+from milgui.gui.widgets.basics import (
+    Card,
+    Line,
+    Notice,
+    Offer,
+    Page,
+    Tile,
+    action_button,
+    note,
+    tile_row,
+)
 from milgui.gui.widgets.layout import GAP, SPACE, hbox, vbox
 from milgui.gui.widgets.tables import BagTable, TextTable
 from .bag_columns import footnote, positive_name, result_columns
@@ -49,11 +60,13 @@ _MOST_TABLE_WIDTH = 500  # that it may insist on; a wider table scrolls
 
 
 class ResultsView(Page):
-    def __init__(self, session: Session, run: QAction, auto: QAction, test_all: QAction) -> None:
+    def __init__(
+        self, session: Session, run: QAction, auto: QAction, next_runs: Callable[[Job], list[Offer]]
+    ) -> None:
         advice = "Press Run. The scores and each bag's prediction will appear here."
         super().__init__("No results yet", advice, action_button(run, "primary"))
         self._session, self._run_auto = session, (auto.iconText(), auto.trigger)
-        self._test_all = test_all.iconText(), test_all.trigger
+        self._next_runs = next_runs
         self.heading, self.settings = Line(role="heading"), note()
         self.accuracy, self.balanced = Tile("Accuracy"), Tile("Balanced accuracy")
         self.auc, self.classified = Tile("AUC"), Tile("Bags classified")
@@ -79,6 +92,7 @@ class ResultsView(Page):
         self.warnings = Notice(offer_beside=True, brief=True)
         self.confusion = ConfusionView(session)
         self.table = BagTable(session, "Classified bags")
+        self.table.chosen.connect(self.table.explain)
         self.table.when_empty = "No bag was predicted wrongly."
         self.only_errors = QCheckBox("Only errors")
         self.only_errors.toggled.connect(self._filter)
@@ -129,8 +143,8 @@ class ResultsView(Page):
         self._show_warnings(result)
         blend = result.blend
         about_one = answer(result) if len(result.bags) == 1 else ""
-        next_step = self._test_all if isinstance(result.job.protocol, HoldOut) else None
-        self.summary.say(f"{about_one} {blend.sentence if blend else ''}".strip(), offer=next_step)
+        offers = self._next_runs(result.job)
+        self.summary.say(f"{about_one} {blend.sentence if blend else ''}".strip(), "info", *offers)
         self._show_scores(result, run.optimistic)
         scored = result.class_scores is not None and len(result.bags) > 1
         self._show_within(result)

@@ -20,6 +20,8 @@ from milgui.gui.widgets.basics import Card, label
 from milgui.gui.widgets.theme import Themed, colour
 from .drawing import Legend
 
+_MARGINS = (0, 8, 14, 2)  # left, top, right, bottom: room for the axes' last figures
+
 
 @dataclass(frozen=True)
 class Series:
@@ -82,11 +84,11 @@ class Plot(Card, Themed):
         self.canvas.setAcceptDrops(False)  # dropped files are for the window
         self.canvas.setAccessibleName(title)
         self.item = self.canvas.getPlotItem()
-        self.destroyed.connect(self.item.ctrlMenu.deleteLater)  # made even if unused, with no owner
+        self.destroyed.connect(self.item.getMenu().deleteLater)  # it has no parent to delete it
         self.item.setMouseEnabled(False, False)
         self.item.disableAutoRange()
         self.item.hideButtons()
-        self.item.layout.setContentsMargins(0, 8, 14, 2)
+        self.item.layout.setContentsMargins(*_MARGINS)
         self.note = label("", "muted", wrap=True, centred=True)
         self.note.hide()
         self.add(self.legend, (self.canvas, 1), (self.note, 1))
@@ -129,6 +131,20 @@ class Plot(Card, Themed):
         if margin is not None:
             axis.setStyle(textFillLimits=[(0, 2)])
             axis.setWidth(max(map(self.fontMetrics().horizontalAdvance, names), default=0) + margin)
+
+    def keep_square(self) -> None:
+        """The area between the axes stays square, in the middle of the card."""
+        self.canvas.sigDeviceRangeChanged.connect(self._make_square)
+        self.item.getAxis("bottom").geometryChanged.connect(self._make_square)
+
+    def _make_square(self) -> None:
+        left, top, right, bottom = _MARGINS
+        width = self.canvas.width() - left - right - self.item.getAxis("left").width()
+        height = self.canvas.height() - top - bottom - self.item.getAxis("bottom").height()
+        across, down = max(width - height, 0) / 2, max(height - width, 0) / 2
+        margins = left + across, top + down, right + across, bottom + down
+        self.item.layout.setContentsMargins(*margins)
+        self.item.setGeometry(QRectF(self.canvas.rect()))  # the old margins may have kept it larger
 
     def set_help(self, text: str) -> None:
         self.setToolTip(tooltip(text))

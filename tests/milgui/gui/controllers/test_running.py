@@ -70,9 +70,10 @@ def test_two_clicks_give_the_papers_experiment_and_its_plots_are_the_engines(use
     assert widths(panel.filters) == [work[each] for each in (*for_minimal, Counter.REUSED)]
     assert panel.done.figure.text() == f"{work.distance_calculations:,}"
     assert panel.avoided.figure.text() == f"{work.all_pairs - work.distance_calculations:,}"
-    user.click(panel.by_depth)
     assert panel.depths.isVisible()
     assert panel.depths.graph.opts["height"].sum() == work.early_stops > 0
+    user.click(panel.over_time)
+    assert (panel.stops.isVisible(), panel.depths.isVisible()) == (True, False)
 
 
 def test_the_form_builds_the_job_that_python_would(user, window):

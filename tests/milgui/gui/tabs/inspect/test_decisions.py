@@ -23,7 +23,7 @@ def test_every_method_explains_the_answer_of_its_run_and_ranks_the_instances(vie
     elif answers.votes is not None:
         assert f"with {answers.votes[3, answers.codes[3]]} of {answers.votes[3].sum()} " in sentence
     else:
-        assert f"a score of {term(answers.scores[3, 1])} for class 1" in sentence
+        assert f"a score of {answers.probabilities[3, 1]:.2f} for class 1" in sentence
         bars = viewer.view.decision.bars.bars
         assert (START in [bar.name for bar in bars]) == state.decision.rule.adds_up
         if state.decision.rule.adds_up:
@@ -47,7 +47,12 @@ def test_the_members_of_a_blend_add_up_to_its_score(viewer):
 @pytest.mark.parametrize(
     ("instances", "start", "rule", "words"),
     [
-        ([-0.016, 0.2, 0.1], -1.143, EXACT_SHARES, "no instance: the score starts at −1.143"),
+        (
+            [-0.016, 0.2, 0.1],
+            -1.143,
+            EXACT_SHARES,
+            "the decision value starts at −1.143",
+        ),
         ([0.1, -0.9, 0.2], -0.3, EXACT_SHARES, "comes from instance 2 (−0.900)"),
         ([0.3, 0.4, 0.3], -0.2, EXACT_SHARES, "together (+1.000), led by instance 2 (+0.400)"),
         ([0.4, 0.1, 0.1], 0.5, EXACT_SHARES, "together (+0.600), led by instance 1 (+0.400)"),

@@ -27,14 +27,14 @@ def test_scores_become_probabilities_only_when_calibrated(user, window, musk):
     low, high = plain.intervals["auc"]
     assert musk.intervals["auc"].text() == f"95%: {low:.3f} to {high:.3f}"
     assert "92 tested bags" in musk.more_scores.text()
-    assert "Score" in titles()
+    assert titles()[-1].startswith("Score\nfor ")
     form = window.form.decisions
     user.click(form.calibration.controls["calibrate"])
     user.choose(form.kind.controls["threshold"], "sensitivity")
     user.type(form.share.controls["wanted_share"], 95)
     result = user.run()
     assert (result.job.calibrate, result.job.threshold) == (True, "sensitivity=0.95")
-    assert "Probability" in titles()
+    assert titles()[-1].startswith("Probability\nfor ")
     assert f"Sensitivity {result.scores.sensitivity:.1%}" in musk.more_scores.text()
     user.show_page(musk.reliability)
     assert f"{result.scores.brier:.3f}" in musk.reliability.plot.legend.text().replace(

@@ -100,7 +100,7 @@ def test_methods_without_votes_have_results_and_race_without_a_promise(user, win
     assert user.race().identical is None
     assert "may differ" in window.compare_view.race.verdict.text
     titles = [each.title for each in window.results_view.table.rows.columns]
-    assert titles == ["Bag", "Label", "Predicted", "Score"]
+    assert titles == ["Bag", "Label", "Predicted", "Score\nfor 1"]
 
 
 def test_users_names_stay_text_and_never_widen_the_window(user, window):
@@ -176,7 +176,7 @@ def test_results_say_which_class_is_which(window, wordy_result):
     headers = [view.confusion.cells.horizontalHeaderItem(code) for code in (0, 1)]
     assert [each.text() for each in headers] == ["mutagenic", "non-mutagenic"]
     assert "Predicted non-mutagenic" in headers[1].toolTip()
-    assert view.score_note.text() == "Score is for the positive class, “mutagenic”."
+    assert view.table.rows.columns[-1].title == "Score\nfor mutagenic"
     assert window.data_view.tiles["Instances"].remark.text() == "3 in every bag"
 
 
