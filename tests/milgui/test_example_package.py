@@ -1,4 +1,4 @@
-"""The manual's example package, installed by pip outside the checkout, and a broken one beside it."""
+"""The manual's example package, as pip installs it, and a broken package beside it."""
 
 import json
 import shutil
@@ -67,7 +67,7 @@ def test_a_model_names_the_package_that_it_needs(reviews, site_packages, tmp_pat
     (tmp_path / "new.txt").write_text("I bought many. It works well!")
     opened = milgui.load_model(tmp_path / "model")
     new = milgui.load(tmp_path / "new.txt", like=opened.job.data)
-    assert opened.classify(new).labels == ["good"]
+    assert opened.classify(new).answers.predicted.tolist() == ["good"]
     sys.path.remove(str(site_packages))
     forget_packages()
     with pytest.raises(milgui.MilError, match="milgui-example"):
