@@ -36,6 +36,7 @@ class BagMISVM(InstanceSvm):
 METHOD = Method(
     name="misvm-bag",
     label="MI-SVM",
+    full_label="MI-SVM on key instances",
     help="An SVM that looks for one deciding instance in each positive bag.",
     use="To find rare instances, such as a few tumour patches.",
     family=INSTANCE_FAMILY,

@@ -36,6 +36,7 @@ class InstanceMISVM(InstanceSvm):
 METHOD = Method(
     name="misvm-instance",
     label="mi-SVM",
+    full_label="mi-SVM on all instances",
     help="An SVM that guesses a label for every instance.",
     use="If many of a positive bag's instances are positive.",
     family=INSTANCE_FAMILY,

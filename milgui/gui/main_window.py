@@ -186,6 +186,8 @@ class MainWindow(QMainWindow, Themed):
 
     def _connect(self) -> None:
         form, panels = self.form, self.view_menu.panels
+        self.welcome.show_projects(self.opening.recent_projects())
+        self.welcome.project_chosen.connect(self.opening.open_path)
         self.welcome.help_button.clicked.connect(self.help_menu.contents.trigger)
         form.help_requested.connect(self.help_menu.show_page)
         form.scheduler_changed.connect(self.status.show_scheduler)

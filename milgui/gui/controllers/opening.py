@@ -36,6 +36,7 @@ from milgui.samples import NAMED, SAMPLES, load_sample
 from .controller import Context, Controller, Then
 
 RECENT_FILES = 8
+_RECENT, _RECENT_PROJECTS = "recent", "recent_projects"  # keys in the settings file
 # A damaged file is no longer known by its content, and its own reader says best what is wrong.
 _SUFFIXES = {PROJECT_SUFFIX: "project", MODEL_SUFFIX: "model"}
 Done = Callable[[Source], None]
@@ -119,7 +120,11 @@ class Opening(Controller):
         self._read(path, {}, done)
 
     def open_sample(self, name: str) -> None:
-        self.read_sample(name, self._opened)
+        def opened(source: Source) -> None:
+            self._opened(source)
+            self._form.set_up(SAMPLES[name].run)
+
+        self.read_sample(name, opened)
 
     def read_sample(self, name: str, done: Done) -> None:
         sample = SAMPLES[name]
@@ -147,9 +152,17 @@ class Opening(Controller):
         self._notice.say(f"Could not open {cause if named else f'{name}. {cause}'}", "error")
 
     def remember(self, path: Path) -> None:
-        others = [each for each in self._recent() if each != str(path)]
-        self._settings.setValue("recent", [str(path), *others][:RECENT_FILES])
+        """Projects also have a list of their own, where data files cannot push them out."""
+        keys = [_RECENT, _RECENT_PROJECTS] if path.suffix == PROJECT_SUFFIX else [_RECENT]
+        for key in keys:
+            others = [each for each in self._recent(key) if each != str(path)]
+            self._settings.setValue(key, [str(path), *others][:RECENT_FILES])
         self._list_recent()
+
+    def recent_projects(self) -> list[Path]:
+        """Newest first."""
+        paths = dict.fromkeys([*self._recent(), *self._recent(_RECENT_PROJECTS)])
+        return [path for path in map(Path, paths) if path.suffix == PROJECT_SUFFIX]
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if not isinstance(event, QDropEvent):
@@ -220,6 +233,7 @@ class Opening(Controller):
 
     def _opened(self, source: Source) -> None:
         self._session.open(source)
+        self._form.start_on_new_data()
         if source.path:
             self.remember(source.path)
 
@@ -242,8 +256,8 @@ class Opening(Controller):
 
         ask_for_file(self._window, "Choose the labels of the new bags", folder.parent, chosen)
 
-    def _recent(self) -> list[str]:
-        saved = self._settings.value("recent")
+    def _recent(self, key: str = _RECENT) -> list[str]:
+        saved = self._settings.value(key)
         paths = saved if isinstance(saved, list) else [saved]  # a list of one comes back bare
         return [path for path in paths if isinstance(path, str) and path]
 

@@ -34,7 +34,7 @@ class OwnEstimators(Controller):
             return
         if method.name not in METHODS:
             METHODS.register(method)
-        self._form.list_methods(method.name)
+        self._form.method.list_methods(method.name)
 
     def _ask(self) -> None:
         dialog = QInputDialog(self._window)

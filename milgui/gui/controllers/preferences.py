@@ -165,22 +165,10 @@ class _Job(Controller):
         form.protocol.set_kind(_EVALUATIONS.get(str(job.get("evaluation")), HoldOut))
 
     def _fill_for_first_data(self) -> None:
-        """The remembered folds were chosen for other data. Later on, the choices are the user's."""
-        if self._filled:
-            return
-        self._fill(stored_json(self._settings, "job"))
-        self._filled, protocol = True, self._form.protocol
-        if protocol.kind is KFold and not self._suits_the_data():
-            protocol.folds.set_values({FOLDS.name: FOLDS.default})
-        if not self._suits_the_data():
-            protocol.set_kind(HoldOut)
-
-    def _suits_the_data(self) -> bool:
-        try:
-            self._form.protocol.protocol().check(self._source.bags, None)
-        except MilError:
-            return False
-        return True
+        if not self._filled:
+            self._fill(stored_json(self._settings, "job"))
+            self._filled = True
+            self._form.protocol.drop_leftovers()
 
     def _note_searches(self) -> None:
         jobs = [grid.job for grid in self._session.grids]

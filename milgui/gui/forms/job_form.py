@@ -5,13 +5,13 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QCheckBox, QScrollArea, QToolButton, QWidget
 
 from engine.data.absent import knows_shape
 from engine.data.folds import group_numbers
 from engine.evaluation.job import Job
-from engine.evaluation.protocols import KFold, LeaveOneOut, NewBags, Protocol
+from engine.evaluation.protocols import HoldOut, KFold, LeaveOneOut, NewBags, Protocol
 from engine.evaluation.task import TASK
 from engine.methods.registry import FIRST_METHOD, METHODS
 from engine.runtime.errors import MilError, SettingsError
@@ -29,17 +29,17 @@ from milgui.gui.widgets.basics import (
     Card,
     Line,
     Notice,
-    chooser,
     fill_scroll_area,
     note,
     small_button,
 )
 from milgui.gui.widgets.layout import SPACE
+from milgui.samples import SampleRun
 from .by_form import ByForm
 from .decision_form import DecisionForm
 from .importing.advice import without_flags
 from .job_options import GENERAL_OPTIONS, POSITIVE, SCHEDULER, TUNE
-from .method_chooser import described, list_methods
+from .method_chooser import MethodChooser, method_description
 from .parameter_form import ParameterForm
 from .positive_form import PositiveForm
 from .protocol_form import ProtocolForm
@@ -60,8 +60,7 @@ class JobForm(QScrollArea):
         self._session = session
         self.data_size = Line(role="small")
         self.data_card = Card("", self.data_size)
-        self.method = chooser("Method")  # empty until data is open: the methods load slowly
-        self.method.setToolTip("How the labels are learned from the bags")
+        self.method = MethodChooser()
         self.method_help = note()
         self.parameters, self.options = SettingsForm(), ParameterForm(GENERAL_OPTIONS)
         self.task, self.positive, self.decisions = TaskForm(), PositiveForm(), DecisionForm()
@@ -186,6 +185,18 @@ class JobForm(QScrollArea):
             self.protocol.splits.set_choice(split["column"], split["test_on"])
         self.protocol.set_kind(list(self.protocol.buttons)[choices["evaluation"]])
 
+    def start_on_new_data(self) -> None:
+        """Drops the choices that were made for the data before."""
+        self.decisions.reset()
+        self.protocol.drop_leftovers()
+
+    def set_up(self, run: SampleRun) -> None:
+        """The run that a sample's card describes, with the method's default settings."""
+        self.set_method(run.method)
+        self.parameters.set_values(METHODS[run.method].complete({}))
+        self.tune.setChecked(False)
+        self.protocol.set_protocol(HoldOut() if run.folds is None else KFold(run.folds))
+
     def set_method(self, name: str) -> None:
         """A saved run can name a method that is not at hand. The choice then stays as it is."""
         if (place := self.method.findData(name)) >= 0:
@@ -238,19 +249,12 @@ class JobForm(QScrollArea):
         self.positive.offer(data)
         self.decisions.offer(data)
         if not self.method.count():
-            self.list_methods(FIRST_METHOD)
+            self.method.list_methods(FIRST_METHOD)
         self._advise()
-
-    def list_methods(self, chosen: str) -> None:
-        with QSignalBlocker(self.method):
-            self.method.clear()
-            list_methods(self.method)
-            self.set_method(chosen)
-        self.method.currentIndexChanged.emit(self.method.currentIndex())
 
     def _show_method(self) -> None:
         method = METHODS[self.method.currentData()]
-        self.method_help.setText(described(method))
+        self.method_help.setText(method_description(method))
         self.tune.setVisible(bool(method.parameters))
         self.tune.setChecked(self.tune.isChecked() and bool(method.parameters))
         self.parameters.set_method(method)

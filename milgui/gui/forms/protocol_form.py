@@ -23,7 +23,7 @@ from engine.evaluation.protocols import (
     NewBags,
     Protocol,
 )
-from engine.runtime.errors import SettingsError
+from engine.runtime.errors import MilError, SettingsError
 from milgui.gui.state.session import Session
 from milgui.gui.state.wording import counted, tooltip
 from milgui.gui.widgets.basics import Line, Notice
@@ -160,6 +160,23 @@ class ProtocolForm(QWidget):
             limits.append(len(np.unique(groups)))
         self.folds.set_values({FOLDS.name: min(limits)})
         self.set_kind(KFold)
+
+    def drop_leftovers(self) -> None:
+        """A held-out bag, a split and a second file belong to one data set. Folds may suit this."""
+        self.hold_out.set_values({INDEX.name: INDEX.default})
+        if self.kind in (NewBags, GivenSplits):
+            self.set_kind(KFold)
+        if self.kind is KFold and not self._suits_the_data():
+            self.folds.set_values({FOLDS.name: FOLDS.default})
+        self.set_kind(self.kind if self._suits_the_data() else HoldOut)
+
+    def _suits_the_data(self) -> bool:
+        assert self._session.source is not None
+        try:
+            self.protocol().check(self._session.source.bags, None)
+        except MilError:
+            return False
+        return True
 
     def reset(self) -> None:
         self.hold_out.set_values({INDEX.name: INDEX.default})

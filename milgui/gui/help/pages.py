@@ -20,7 +20,7 @@ from milgui.gui.forms.job_options import (
     TUNE,
     WANTED_SHARE,
 )
-from milgui.gui.forms.method_chooser import described
+from milgui.gui.forms.method_chooser import method_description
 from milgui.gui.forms.protocol_form import KINDS
 from milgui.gui.state.help_titles import (
     BAGS,
@@ -57,7 +57,7 @@ def _family(name: str, methods: Sequence[Method]) -> str:
     """Each setting once, with the methods that have it unless all do."""
     anchors = "".join(f'<a name="{each.name}"></a>' for each in methods)
     text = f"<h3>{anchors}{name}</h3>"
-    text += _table((each.label, escape(described(each))) for each in methods)
+    text += _table((each.label, escape(method_description(each))) for each in methods)
     rows = []
     for parameter in dict.fromkeys(each for method in methods for each in method.parameters):
         owners = [method for method in methods if parameter in method.parameters]

@@ -1,19 +1,23 @@
-"""The empty window: the samples, and a place to drop a file."""
+"""The empty window: the samples, a place to drop a file, and the recent projects."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QFrame, QToolButton, QWidget
+from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem, QToolButton, QWidget
 
-from milgui.gui.widgets.basics import Card, action_button, button, label
-from milgui.gui.widgets.layout import SPACE, hbox, vbox
+from milgui.gui.state.wording import tooltip
+from milgui.gui.widgets.basics import Card, action_button, button, label, note
+from milgui.gui.widgets.layout import SPACE, flexible, hbox, vbox
 from milgui.gui.widgets.theme import icon
 from milgui.samples import SAMPLES
 
 
 class WelcomeView(QWidget):
+    project_chosen = Signal(object)  # a Path
+
     def __init__(
         self, open_sample: Callable[[str], None], open_file: QAction, open_folder: QAction
     ) -> None:
@@ -35,15 +39,39 @@ class WelcomeView(QWidget):
         )
         motto.setContentsMargins(0, 0, 0, 14)
         samples = hbox(*((self._sample_card(name), 1) for name in SAMPLES))
-        ways_in = (samples, self._drop_target(), hbox(SPACE, self.help_button, SPACE))
+        self.projects = QListWidget()
+        self.projects_card = self._projects_card()
+        own_work = hbox((self._drop_target(), 3), (self.projects_card, 2))
+        ways_in = (samples, own_work, hbox(SPACE, self.help_button, SPACE))
         content = QWidget(maximumWidth=860)
         vbox((None, 2), logo, title, motto, *ways_in, (None, 3), on=content, gap=12)
         hbox(SPACE, (content, 100), SPACE, on=self)
 
+    def show_projects(self, paths: Sequence[Path]) -> None:
+        self.projects.clear()
+        for path in paths:
+            item = QListWidgetItem(f"{path.stem}  ·  {path.parent}", self.projects)
+            item.setData(Qt.ItemDataRole.UserRole, str(path))
+            item.setToolTip(tooltip(str(path)))
+        self.projects_card.setVisible(bool(paths))
+
+    def _projects_card(self) -> Card:
+        self.projects.setProperty("role", "flat")
+        self.projects.setAccessibleName("Recent projects")
+        self.projects.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.projects.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.projects.itemClicked.connect(self._choose_project)
+        self.projects.itemActivated.connect(self._choose_project)
+        return Card("Recent projects", (flexible(self.projects), 1))
+
+    def _choose_project(self, item: QListWidgetItem) -> None:
+        self.project_chosen.emit(Path(item.data(Qt.ItemDataRole.UserRole)))
+
     def _sample_card(self, name: str) -> Card:
         description = label(SAMPLES[name].description, "muted", wrap=True)
         description.setAlignment(Qt.AlignmentFlag.AlignTop)
-        card = Card(SAMPLES[name].title, (description, 1), self.sample_buttons[name])
+        run = note(f"Sets up {SAMPLES[name].run}.")
+        card = Card(SAMPLES[name].title, (description, 1), run, self.sample_buttons[name])
         card.title.setProperty("role", "heading")
         card.body.setContentsMargins(16, 14, 16, 14)
         card.body.setSpacing(8)
@@ -55,5 +83,5 @@ class WelcomeView(QWidget):
         title = label("Or drop your own data anywhere in this window", "title", centred=True)
         formats = "CSV, Excel, ARFF, MATLAB, NumPy or HDF5, or a folder with a file for each bag"
         buttons = hbox(SPACE, self.open_button, self.folder_button, SPACE)
-        vbox(title, label(formats, "muted", centred=True), buttons, on=target, margin=22)
+        vbox(title, label(formats, "muted", wrap=True, centred=True), buttons, on=target, margin=22)
         return target

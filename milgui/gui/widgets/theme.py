@@ -107,6 +107,9 @@ def apply_theme(name: str) -> None:
         palette.setColor(part, colour(role))
         if role == "text":
             palette.setColor(QPalette.ColorGroup.Disabled, part, colour("disabled"))
+    # Qt replaces one sheet by another by restyling each widget once for each of its ancestors.
+    # Going through no sheet restyles each widget only twice.
+    application.setStyleSheet("")
     application.setPalette(palette)
     application.setStyleSheet(style)
     for widget in application.allWidgets():

@@ -65,13 +65,14 @@ class User:
     def select(self, combo, value):
         """As `choose`, with the mouse."""
         self.click(combo)
-        self.qtbot.waitUntil(combo.view().isVisible)
+        view = combo.popup.list if combo is self.window.form.method else combo.view()
+        self.qtbot.waitUntil(view.isVisible)
         index = combo.model().index(combo.findData(value), 0)
-        combo.view().scrollTo(index)
-        at = combo.view().visualRect(index).center()
-        self.qtbot.mouseMove(combo.view().viewport(), at)
+        view.scrollTo(index)
+        at = view.visualRect(index).center()
+        self.qtbot.mouseMove(view.viewport(), at)
         self.qtbot.wait(QApplication.doubleClickInterval())  # a quicker click is taken as a slip
-        self.click(combo.view().viewport(), at)
+        self.click(view.viewport(), at)
         assert combo.currentData() == value
 
     def wait(self):
