@@ -15,9 +15,10 @@ if [ ! -d "$packages/numba" ]; then
     --constraint packaging/constraints.txt h5py numba pandas platformdirs psutil pytest scikit-learn
 fi
 
-# LLVM would read the features of the real processor.
-export NUMBA_CPU_NAME=generic NUMBA_CPU_FEATURES=+neon,+dotprod MILGUI_TEST_SEEDS=1
+unset NUMBA_CPU_NAME NUMBA_CPU_FEATURES  # the processor's features must be detected
+export MILGUI_TEST_SEEDS=1
 exec qemu-aarch64-static -cpu neoverse-n1 -L "$home/aarch64-conda-linux-gnu/sysroot" \
-  "$home/bin/python" -m pytest tests/engine/methods/shared/test_eight_bit.py \
+  "$home/bin/python" -m pytest tests/engine/runtime/test_processor.py \
+  tests/engine/methods/compute/test_eight_bit.py \
   tests/engine/methods/citation/test_{falcon_plus,exactness}.py \
-  -k "every_path or every_processors_path or folds_that_share" "$@"
+  -k "on_arm or every_path or every_processors_path or folds_that_share" "$@"

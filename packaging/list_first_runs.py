@@ -13,7 +13,7 @@ import numpy as np
 from numba.core.event import install_recorder
 
 from engine.runtime.compiled.cache import CodeCache
-from engine.runtime.compiled.helper import written
+from engine.runtime.compiled.helper import type_as_json
 from milgui import BagSet, HoldOut, Job, KFold, load_sample, run
 from milgui.locations import resource
 
@@ -51,7 +51,7 @@ def _calls_of(work: Callable[[], object]) -> list[dict[str, Any]]:
         function = start["dispatcher"]
         if isinstance(function._cache, CodeCache):
             name = f"{function.__module__}:{function.__qualname__}"
-            calls.append({"function": name, "arguments": list(map(written, start["args"]))})
+            calls.append({"function": name, "arguments": list(map(type_as_json, start["args"]))})
             weights.append(0)
         weights[-1] += 1
     return [calls.pop(int(np.argmax(weights))), *reversed(calls)]

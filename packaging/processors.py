@@ -2,6 +2,8 @@
 
 import platform
 
+from engine.runtime.processor import arm_features
+
 _AVX2 = "avx avx2 bmi bmi2 f16c fma lzcnt movbe popcnt"
 _AVX512 = "avx512f avx512bw avx512cd avx512dq avx512vl avx512vnni"
 # LLVM's name for each, and the features that it needs. The best comes first.
@@ -20,12 +22,13 @@ def numba_variables(name: str, features: str) -> dict[str, str]:
 
 
 def variables_for_this_machine() -> dict[str, str]:
-    """None for another kind of processor, which then compiles its own code."""
+    """Empty for any other kind of processor, which then compiles its own code."""
+    found = set(arm_features()) if KINDS is _ARM else _features_from_llvm()
+    fitting = (kind for kind in KINDS if found.issuperset(kind[1].split()))
+    return next((numba_variables(*kind) for kind in fitting), {})
+
+
+def _features_from_llvm() -> set[str]:
     from llvmlite import binding
 
-    try:
-        found = binding.get_host_cpu_features()
-    except RuntimeError:  # LLVM cannot ask on some systems
-        return {}
-    fitting = (kind for kind in KINDS if all(map(found.get, kind[1].split())))
-    return next((numba_variables(*kind) for kind in fitting), {})
+    return {name for name, present in binding.get_host_cpu_features().items() if present}

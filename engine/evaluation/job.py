@@ -11,12 +11,13 @@ from engine.data.bag_facts import column_named
 from engine.data.bags import BagSet, as_bags
 from engine.data.targets import HIGHER, TargetKind, positive_is_arbitrary
 from engine.methods.contract.method import Axes, Method
-from engine.methods.contract.parameters import SEED, Parameter, check_jobs
+from engine.methods.contract.parameters import SEED, check_jobs
 from engine.methods.registry import DEFAULT_METHOD, require_target, rivals_of
 from engine.methods.resolving import resolve_method
 from engine.runtime.cluster.address import check_address
 from engine.runtime.errors import SettingsError
 from engine.runtime.messages import advised
+from engine.runtime.parameters import Parameter
 from .decisions.thresholds import FIXED, SENSITIVITY, SPECIFICITY, Threshold
 from .protocols import GivenSplits, KFold, NewBags, Protocol, with_groups_whole
 from .task import REGRESSION, resolve_positive_label

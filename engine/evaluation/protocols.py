@@ -15,12 +15,12 @@ from engine.data.features import matched_features
 from engine.data.folds import group_numbers, stratified_splits
 from engine.data.splits import Splits
 from engine.data.targets import UNKNOWN, Target
-from engine.methods.contract.parameters import Parameter
 from engine.runtime.arrays import Array, Ints
 from engine.runtime.errors import SettingsError
 from engine.runtime.messages import advised
 from engine.runtime.monitor import Monitor
 from engine.runtime.notices import NoticeKind
+from engine.runtime.parameters import Parameter
 from .given.folds import TEST, TRAIN, UNUSED, VALIDATION, GivenFolds
 from .given.sources import ColumnValue, Split, is_named, located, splits_in
 from .units import MATES_LEFT_OUT, Units

@@ -4,8 +4,8 @@ from typing import Any
 
 from engine.data.bags import BagSet
 from engine.data.targets import HIGHER, look_like_numbers
-from engine.methods.contract.parameters import Parameter
 from engine.runtime.errors import SettingsError
+from engine.runtime.parameters import Parameter
 
 CLASSIFICATION, REGRESSION = "classification", "regression"
 TASK = Parameter(

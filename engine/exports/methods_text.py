@@ -19,8 +19,8 @@ from engine.evaluation.scores.bootstrap import AUC_WIDENING, RESAMPLES, USUAL_WI
 from engine.evaluation.scores.headline import headline_values
 from engine.evaluation.units import COPIES_KEPT_TOGETHER
 from engine.methods.contract.method import Method
-from engine.methods.contract.parameters import Parameter
 from engine.methods.registry import METHODS
+from engine.runtime.parameters import Parameter
 from .breakdowns import within_scores
 from .score_words import chosen_on, how_chosen, in_per_cent, interval_text, resampled, score_text
 

@@ -5,8 +5,8 @@ from itertools import chain
 import numpy as np
 
 from engine.data.bags import BagSet
-from engine.methods.contract.parameters import Parameter
 from engine.runtime.arrays import Floats, Ints
+from engine.runtime.parameters import Parameter
 
 TILE_SIZE = Parameter(
     "tile_size",

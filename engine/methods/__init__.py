@@ -1,1 +1,1 @@
-"""The methods. Each is one module or folder that keeps the `contract`, and a line in `registry`."""
+"""The methods. Each is a module or folder that follows `contract`, with a line in `registry`."""

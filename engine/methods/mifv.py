@@ -9,12 +9,12 @@ from sklearn.cluster import kmeans_plusplus
 from engine.data.bags import BagSet
 from engine.data.pieces import each_bag
 from engine.runtime.arrays import Floats, Matrix
+from engine.runtime.parameters import Parameter
 from engine.runtime.threads import Workers, serial_blas
 from .compute.frame import Frame
 from .contract.explanations import InstanceRule
 from .contract.fields import setting, with_settings
 from .contract.method import ANY_TARGET, Method, Reports, Tuning
-from .contract.parameters import Parameter
 from .contract.saved_arrays import Learned, SavedArrays
 from .contract.training import Training
 from .shared import settings as shared
@@ -26,7 +26,7 @@ from .shared.vectors.model import Embedding
 N_COMPONENTS = Parameter(
     "n_components",
     "Gaussians",
-    "The number of clusters that the instances are sorted into. More need more bags.",
+    "The number of Gaussians in the mixture that is fitted to the instances. More need more bags.",
     int,
     1,
     flags=("--components",),
@@ -82,11 +82,13 @@ class Mixture(NamedTuple):
         shares = np.exp(logs - logs.max(axis=1, keepdims=True))
         return np.asarray(shares / shares.sum(axis=1, keepdims=True))
 
-    def sums(self, matrix: Matrix) -> Floats:
+    def fisher_vector(self, matrix: Matrix) -> Floats:
         """The Fisher vector of some instances, before it is normalised."""
-        return np.asarray(sum(self._sums(part) for part in framed_parts(matrix, self.frame)))
+        return np.asarray(
+            sum(self._fisher_terms(part) for part in framed_parts(matrix, self.frame))
+        )
 
-    def _sums(self, instances: Floats) -> Floats:
+    def _fisher_terms(self, instances: Floats) -> Floats:
         shares, (_, weights, means, deviations) = self.posteriors(instances).T, self
         counts = shares.sum(axis=1, keepdims=True)
         first = shares @ instances - counts * means
@@ -99,20 +101,20 @@ class Mixture(NamedTuple):
         return np.asarray(np.hstack(parts) / np.sqrt(weights)[:, None]).ravel()
 
     def vectors(self, bags: BagSet, workers: Workers) -> Vectors:
-        found = each_bag(bags, lambda _, matrix: _normalised(self.sums(matrix)), workers)
+        found = each_bag(bags, lambda _, matrix: _normalised(self.fisher_vector(matrix)), workers)
         return Vectors.of(np.array(found))
 
     def shares(self, bags: BagSet, slopes: Floats, average: Floats, workers: Workers) -> Floats:
         """The square root rules out exact shares, so each instance is left out in turn."""
 
         def of_bag(bag: int, matrix: Matrix) -> Floats:
-            sums, without = self.sums(matrix), []
+            sums, without = self.fisher_vector(matrix), []
             if matrix.shape[0] == 1:
                 return np.array([slopes[bag] @ (_normalised(sums) - average)])
             for part in framed_parts(matrix, self.frame):
                 for instance in part[:, None]:
                     workers.monitor.check()
-                    without.append(slopes[bag] @ _normalised(sums - self._sums(instance)))
+                    without.append(slopes[bag] @ _normalised(sums - self._fisher_terms(instance)))
             return np.asarray(slopes[bag] @ _normalised(sums) - np.array(without))
 
         return np.concatenate(each_bag(bags, of_bag, workers))
@@ -158,10 +160,8 @@ class MiFV(VectorClassifier):
         return Embedded(mixture, mixture.vectors(training.bags, training.workers).values)
 
     def _restored_embedding(self, saved: SavedArrays, training: Training) -> tuple[Embedding, int]:
-        frame, weights = (
-            restored_frame(saved, training.bags.n_features),
-            saved.take("weights", None),
-        )
+        frame = restored_frame(saved, training.bags.n_features)
+        weights = saved.take("weights", None)
         count, width = len(weights), len(frame.features)
         arrays = (saved.take(name, count, width) for name in ("means", "deviations"))
         return Mixture(frame, weights, *arrays), count * (2 * width + 1)

@@ -42,7 +42,7 @@ class Matches(NamedTuple):
         smallest = self.nearest.smallest(bags, workers).to_prototypes
         terms, shares = slopes * (_similarities(smallest) - average), np.empty(bags.n_instances)
 
-        def credit(rows: slice, owners: Ints, block: Singles, alone: Workers) -> None:
+        def credit(rows: slice, owners: Ints, block: Singles, worker: Workers) -> None:
             for row, bag, distances in zip(
                 range(rows.start, rows.stop), owners, block, strict=True
             ):

@@ -36,7 +36,7 @@ class Dissimilarities(NamedTuple):
     def shares(self, bags: BagSet, slopes: Floats, average: Floats, workers: Workers) -> Floats:
         shares, starts = np.empty(bags.n_instances), self.nearest.starts
 
-        def split(rows: slice, owners: Ints, block: Singles, alone: Workers) -> None:
+        def split(rows: slice, owners: Ints, block: Singles, worker: Workers) -> None:
             gaps = np.minimum.reduceat(block, starts, axis=1) - average
             shares[rows] = np.einsum("it,it->i", gaps, slopes[owners]) / bags.sizes[owners]
 

@@ -5,9 +5,9 @@ from dataclasses import KW_ONLY
 
 from engine.data.bags import BagSet
 from engine.runtime.arrays import Floats
+from engine.runtime.parameters import Parameter
 from .contract.fields import setting, with_settings
 from .contract.method import ANY_TARGET, Axes, Method, Reports, Settings, Tuning
-from .contract.parameters import Parameter
 from .contract.saved_arrays import SavedArrays
 from .contract.training import Training
 from .shared import memory

@@ -18,16 +18,15 @@ from engine.data.targets import Classes, TargetKind
 from engine.runtime.arrays import Array, Floats
 from engine.runtime.errors import MilError
 from engine.runtime.monitor import Monitor
+from engine.runtime.parameters import Parameter
 from engine.runtime.threads import Workers
 from .contract.answers import Answers, answers_from
 from .contract.estimator import BagClassifier
-from .contract.method import ANY_TARGET, Method
-from .contract.parameters import Parameter
+from .contract.method import ANY_TARGET, JOB_ARGUMENTS, Method
 from .contract.training import Training
 
 FAMILY = "Your own"
 _PLAIN = bool | int | float | str | None
-_OF_THE_JOB = ("positive_label", "n_jobs", "random_state")
 
 
 def method_of(estimator: Any, name: str | None = None) -> tuple[Method, dict[str, Any]]:
@@ -36,7 +35,7 @@ def method_of(estimator: Any, name: str | None = None) -> tuple[Method, dict[str
     settings = {
         key: value
         for key, value in arguments.items()
-        if isinstance(value, _PLAIN) and key not in _OF_THE_JOB
+        if isinstance(value, _PLAIN) and key not in JOB_ARGUMENTS
     }
     defaults = {key: each.default for key, each in inspect.signature(kind).parameters.items()}
     label = kind.__name__
@@ -71,7 +70,7 @@ class OutsideEstimator(BagClassifier[Any]):
         self.set_params(**{each.name: each.default for each in parameters} | given)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        names = (*(each.name for each in self.parameters), *_OF_THE_JOB)
+        names = (*(each.name for each in self.parameters), *JOB_ARGUMENTS)
         return {name: getattr(self, name) for name in names}
 
     def set_params(self, **settings: Any) -> Self:
@@ -88,7 +87,7 @@ class OutsideEstimator(BagClassifier[Any]):
     def _scaler_for(
         self, bags: BagSet, monitor: Monitor | None, *, will_fill: bool = False
     ) -> Scaler:
-        """A setting called `scaling` is the estimator's own affair."""
+        """A setting called `scaling` belongs to the estimator, so nothing is scaled here."""
         return Scaler.fit(bags, "none", monitor, will_fill=will_fill)
 
     def _learn(self, training: Training) -> Any:

@@ -7,11 +7,9 @@ from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 from engine.runtime.errors import SettingsError
-from .contract.method import ANY_TARGET, Method
-from .contract.parameters import Parameter
+from engine.runtime.parameters import Parameter
+from .contract.method import ANY_TARGET, JOB_ARGUMENTS, Method
 from .registry import METHODS, method_named
-
-_OF_THE_JOB = ("positive_label", "n_jobs", "random_state")
 
 
 class Resolved(NamedTuple):
@@ -38,7 +36,7 @@ def resolve_method(given: Any, known: Method | None = None) -> Resolved:
 
 
 def stored_method(name: str, settings: Mapping[str, Any], package: str = "") -> Method:
-    """The method that a file names. If it is not at hand, a stand-in that describes its runs."""
+    """The method that a file names. If it is not installed, a stand-in that describes its runs."""
     if name in METHODS:
         return METHODS[name]
     if ":" in name:
@@ -112,7 +110,7 @@ def _is_made_by(estimator: Any, method: Method) -> bool:
     usual = method.estimator()
     if type(estimator) is not type(usual):
         return False
-    fixed = usual.get_params().keys() - {*_OF_THE_JOB, *(each.name for each in method.parameters)}
+    fixed = usual.get_params().keys() - {*JOB_ARGUMENTS, *(each.name for each in method.parameters)}
     return all(getattr(estimator, name) == getattr(usual, name) for name in fixed)
 
 

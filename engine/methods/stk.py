@@ -7,11 +7,11 @@ import numpy as np
 
 from engine.data.bags import BagSet
 from engine.runtime.arrays import Floats
+from engine.runtime.parameters import Parameter
 from engine.runtime.threads import Workers
 from .contract.explanations import InstanceRule
 from .contract.fields import setting, with_settings
 from .contract.method import ANY_TARGET, Method, Reports, Tuning
-from .contract.parameters import Parameter
 from .contract.saved_arrays import SavedArrays
 from .contract.training import Training
 from .shared import memory
@@ -25,7 +25,7 @@ from .shared.vectors.summaries import MAXIMUM, MINIMUM, Summary
 DEGREE = Parameter(
     "degree",
     "Degree",
-    "The power of the polynomial kernel. Higher heeds only more similar bags.",
+    "The power of the polynomial kernel. A higher degree makes only very similar bags count.",
     int,
     5,
     flags=("--degree",),

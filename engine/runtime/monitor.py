@@ -1,4 +1,8 @@
-"""The one thing shared with running work: counts and progress out, cancellation in."""
+"""`Monitor`: running work reports its counts and progress to it, and learns of cancellation.
+
+Progress is measured in pairs of instances. A pair is *settled* once its distance is computed or is
+known not to be needed. A *lane* is one thread's own row of counts. The *trace* is their history.
+"""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
@@ -128,8 +132,8 @@ class Monitor:
         finally:
             totals = self._lanes[:, :N_COUNTERS].sum(axis=0)
             if max(totals[Counter.SETTLED], totals[Counter.UNAVOIDED]) > goal:
-                self._trace[:] = _balanced(self._trace, goal)
-                self._lanes[0, :N_COUNTERS] += _balanced(totals[None], goal)[0] - totals
+                self._trace[:] = _made_consistent(self._trace, goal)
+                self._lanes[0, :N_COUNTERS] += _made_consistent(totals[None], goal)[0] - totals
             self._goal = outer
 
     def meter(self, lane: int = 0) -> Meter:
@@ -195,14 +199,14 @@ class Monitor:
         goal = self._goal
         rows = self._trace[self._trace[:, ROW_WRITTEN] == 1, :N_COUNTERS]
         now = self._lanes[:, :N_COUNTERS].sum(axis=0)
-        trace = _balanced(np.vstack([np.zeros_like(now), rows, now]), goal)
+        trace = _made_consistent(np.vstack([np.zeros_like(now), rows, now]), goal)
         # Two threads can fill neighbouring rows in either order; counts only ever grow.
         trace = np.maximum.accumulate(trace)
         trace.flags.writeable = False
         return Work(self._all_pairs, trace)
 
 
-def _balanced(rows: Ints, goal: int) -> Ints:
+def _made_consistent(rows: Ints, goal: int) -> Ints:
     """Rows of counts in which unavoided <= settled <= goal, with the same sum of distances.
 
     Methods settle pairs after a whole step, but a computed pair is progress at once. Distances
@@ -217,11 +221,10 @@ def _balanced(rows: Ints, goal: int) -> Ints:
 
 
 class ChildMonitor(Monitor):
-    """For work on the side. It counts apart from its parent, and shows no progress.
+    """For work that is no part of the parent's progress, such as inner folds.
 
-    It stops with its parent, and tells it of compiling. On leaving a `with` block, it adds its
-    notes and its counts of real work to the parent's. Its pairs are not among the parent's, so
-    those that it computed count there as `Counter.EXTRA`.
+    It is cancelled with its parent, and passes on that it is compiling. On leaving a `with` block,
+    it adds its notes and counts to the parent's. Its distances count there as `Counter.EXTRA`.
     """
 
     def __init__(self, parent: Monitor) -> None:
@@ -230,7 +233,7 @@ class ChildMonitor(Monitor):
         self._lanes[:, NEXT_MARK] = 2**62  # so that it takes none of the parent's trace rows
 
     def expect(self, all_pairs: int) -> None:
-        """The parent's size stands."""
+        """Ignored, since only the parent shows progress."""
 
     def __enter__(self) -> Self:
         return self

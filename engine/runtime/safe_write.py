@@ -28,7 +28,7 @@ def replacing(path: PathLike) -> Iterator[IO[bytes]]:
 
 
 def require_writable(path: PathLike, *, folder: bool = False) -> None:
-    """Ask before long work. It tries, since permissions miss a full disk and much else.
+    """Check before long work, by writing a trial file. Permissions would not show a full disk.
 
     A `folder` is one that is to be filled, and made if need be.
     """

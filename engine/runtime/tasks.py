@@ -24,7 +24,7 @@ TaskFunction: TypeAlias = Callable[[Item, Monitor, Advance], Value]
 
 
 def ignore_progress(done: float) -> None:
-    """For work whose counts are its progress."""
+    """For work whose progress the monitor's counts show already."""
 
 
 def run_tasks(
@@ -34,7 +34,7 @@ def run_tasks(
     scheduler: str | None = None,
     progress: Advance = ignore_progress,
 ) -> Iterator[Value]:
-    """Each item's value, in order. `progress` hears how many items are done, with fractions.
+    """Each item's value, in order. `progress` is called with the number done, such as 2.5.
 
     All must be picklable. `work` holds the data and goes to each worker once; items are small.
     """

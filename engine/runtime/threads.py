@@ -44,8 +44,8 @@ def threads_limited_to(threads: int) -> Iterator[None]:
         _most_threads.reset(token)
 
 
-def look_at_machine() -> None:
-    """Finding the cores and the BLAS libraries takes longer than a small run, but is done once."""
+def find_cores_and_blas() -> None:
+    """Call it before a clock starts. It is done once, but takes longer than a small run."""
     _cores()
     _blas_controller()
 
@@ -65,8 +65,8 @@ class Workers:
     def at_most(self, threads: int) -> Workers:
         return Workers(max(1, min(self.threads, threads)), self.monitor, self.first_lane)
 
-    def alone(self, lane: int) -> Workers:
-        """One of the threads."""
+    def one_thread(self, lane: int) -> Workers:
+        """The thread with this lane, as `Workers` of its own."""
         return Workers(1, self.monitor, self.first_lane + lane)
 
     def meter(self, lane: int = 0) -> Meter:
@@ -90,12 +90,12 @@ class Workers:
         return results
 
     def share(self, work: Callable[[Meter], T]) -> list[T]:
-        """Call `work(meter)` on each thread. Compiled code takes its share from `my_tasks`."""
+        """Call `work(meter)` on each thread. The meters share a queue of tasks: see `my_tasks`."""
         queue = np.zeros(1, np.int64)
         return self.on_threads(lambda lane: work(self.meter(lane)._replace(queue=queue)))
 
     def run(self, function: Callable[..., None], *arguments: Any) -> None:
-        """The same for `function(*arguments, meter)`, which needs no scratch space."""
+        """Like `share`, for a `function(*arguments, meter)` that needs no scratch space."""
         self.share(partial(function, *arguments))
 
     def for_each(self, items: Iterable[T], work: Callable[[T, Workers], object]) -> None:
@@ -109,7 +109,7 @@ class Workers:
                     taken = list(islice(waiting, 1))
                 if not taken:
                     return
-                work(taken.pop(), self.alone(lane))
+                work(taken.pop(), self.one_thread(lane))
 
         self.on_threads(take_turns)
 

@@ -63,7 +63,7 @@ class TimeLeft:
         self.monitor = monitor
         self.done = 0.0  # the share of the work, from 0 to 1, for a progress bar
         self._clock, self._worked, self._share = seconds, 0.0, 0.0
-        # A fraction is reported when its work has ended. A fold may go on after its last pair.
+        # `monitor.fraction` reports finished work. Pairs can be settled before their fold ends.
         self._by_fraction, self._by_pairs = Pace(), Pace(lag=0.5)
 
     def update(self, seconds: float) -> float | None:

@@ -11,11 +11,12 @@ from engine.evaluation.protocols import Protocol
 from engine.evaluation.task import TASK
 from engine.evaluation.tuning.grid import overridden_by_tuning
 from engine.methods.contract.method import Method
-from engine.methods.contract.parameters import SEED, Parameter
+from engine.methods.contract.parameters import SEED
 from engine.methods.registry import DEFAULT_METHOD, METHODS, WEKA_METHOD, rivals_of
 from engine.methods.resolving import resolve_method
 from engine.plugins import failures as plugin_failures
 from engine.runtime.errors import SettingsError
+from engine.runtime.parameters import Parameter
 from .terminal import say
 
 

@@ -12,9 +12,10 @@ from engine.data.bags import BagSet
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import FOLDS, REPEATS, GivenSplits, KFold, LeaveOneOut
 from engine.evaluation.result import Result
-from engine.methods.contract.parameters import SEED, Parameter, check_jobs
+from engine.methods.contract.parameters import SEED, check_jobs
 from engine.runtime.cluster.address import check_address
 from engine.runtime.errors import SettingsError
+from engine.runtime.parameters import Parameter
 from .entries import Entry
 
 Folding: TypeAlias = KFold | LeaveOneOut | GivenSplits

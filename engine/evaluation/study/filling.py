@@ -14,7 +14,7 @@ from engine.evaluation.forecast.estimate import forecast
 from engine.evaluation.job import Job
 from engine.evaluation.result import Result
 from engine.evaluation.running import run
-from engine.runtime.cluster.address import ClusterError, WorkersDied
+from engine.runtime.cluster.address import ClusterError, JobFailed
 from engine.runtime.errors import Cancelled, MilError
 from engine.runtime.monitor import ChildMonitor, Monitor
 from .design import Cell, Study
@@ -57,7 +57,7 @@ def filled(
                 store.keep(job, outcome, monitor)
             cell = _cell(outcome)
         except Exception as error:
-            if isinstance(error, ClusterError) and not isinstance(error, WorkersDied):
+            if isinstance(error, ClusterError) and not isinstance(error, JobFailed):
                 raise
             cell = Cell(error=explain(error))
         study = replace(study, cells={**study.cells, place: cell})

@@ -7,9 +7,9 @@ import numpy as np
 
 from engine.evaluation.job import Job
 from engine.methods.contract.method import Axes, Candidate, cells
-from engine.methods.contract.parameters import Parameter
 from engine.runtime.arrays import Floats
 from engine.runtime.notices import Gravity, NoticeKind
+from engine.runtime.parameters import Parameter
 
 SETTINGS_PICKED_ON_TEST_BAGS = NoticeKind(
     "settings_picked_on_test_bags",

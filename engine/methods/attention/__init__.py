@@ -1,1 +1,1 @@
-"""Gated attention: a small neural network that learns which instances to heed."""
+"""Gated attention: a small neural network that learns which instances matter."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
-from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,6 @@ from engine.methods.compute.frame import Frame
 from engine.methods.contract.cross_validation import Progress
 from engine.methods.contract.fields import setting, with_settings
 from engine.methods.contract.method import ANY_TARGET, Method, Tuning
-from engine.methods.contract.parameters import Parameter
 from engine.methods.contract.saved_arrays import Learned, SavedArrays
 from engine.methods.contract.training import Training
 from engine.methods.shared import memory
@@ -25,14 +23,15 @@ from engine.methods.shared.inner_folds import InnerFolds
 from engine.methods.shared.instance_svm.classifier import INSTANCE_FAMILY
 from engine.methods.shared.scaled_reading import ScalesAsItReads
 from engine.runtime.arrays import Array, Floats, Ints, Matrix
+from engine.runtime.parameters import Parameter
 from engine.runtime.threads import Workers, serial_blas
 from .network import Network, Shape, softmax_per_bag
-from .training import BAGS_PER_STEP, MOST_INSTANCES, Lessons, Schedule, trained
+from .training import BAGS_PER_STEP, MOST_INSTANCES, Schedule, TrainingSet, train_network
 
 HIDDEN_UNITS = Parameter(
     "hidden_units",
     "Hidden units",
-    "How many numbers the network turns each instance into. The attention has half as many.",
+    "The size of the layer that encodes each instance. The attention layer is half as large.",
     int,
     128,
     flags=("--hidden-units",),
@@ -42,8 +41,8 @@ HIDDEN_UNITS = Parameter(
 N_NETWORKS = Parameter(
     "n_networks",
     "Networks",
-    "Each holds out another fifth of the training bags, to tell when to stop. Their answers are "
-    "averaged, so more are steadier and slower.",
+    "How many networks are trained and averaged. Each keeps a different fifth of the training bags "
+    "for early stopping. More give steadier answers and take longer.",
     int,
     5,
     flags=("--networks",),
@@ -53,7 +52,7 @@ N_NETWORKS = Parameter(
 EPOCHS = Parameter(
     "epochs",
     "Most epochs",
-    "The most times that a network goes through its training bags.",
+    "The maximum number of passes over the training bags. Early stopping usually ends it sooner.",
     int,
     100,
     flags=("--epochs",),
@@ -63,7 +62,7 @@ EPOCHS = Parameter(
 LEARNING_RATE = Parameter(
     "learning_rate",
     "Learning rate",
-    "The size of each step. Larger learns sooner, but less steadily.",
+    "The optimiser's step size. A larger one learns faster, but less steadily.",
     float,
     1e-3,
     flags=("--learning-rate",),
@@ -101,15 +100,15 @@ class AttentionModel:
         return np.concatenate([shares[:, column] for shares, column in pairs])
 
     def _shares(self, bags: BagSet, workers: Workers) -> list[Floats]:
-        """Per bag, instances x decision values: each instance's attention times its opinion."""
+        """Per bag, instances x decision values: attention weight × instance score."""
         networks = [Network.over(row, self.shape) for row in self.weights]
 
         def of_bag(bag: int, matrix: Matrix) -> Floats:
             seen = []
             for part in framed_parts(matrix, self.frame):
                 workers.monitor.check()
-                passes = map(Network.forward, networks, repeat(part.astype(np.float32)))
-                seen.append([np.column_stack([each.interest, each.opinions]) for each in passes])
+                instances = part.astype(np.float32)
+                seen.append([network.forward(instances).logits() for network in networks])
             whole = np.array([0, matrix.shape[0]])
             outputs = np.concatenate(seen, axis=1, dtype=np.float64)
             shares = [softmax_per_bag(each[:, 0], whole)[:, None] * each[:, 1:] for each in outputs]
@@ -118,7 +117,7 @@ class AttentionModel:
         return each_bag(bags, of_bag, workers)
 
     def _as_decisions(self, logits: Floats) -> Floats:
-        """Their softmax stays the same. Two classes keep one column."""
+        """From logits to decision values with the same softmax. Two classes keep one column."""
         if self.shape.classes == 1:
             return np.asarray(logits * self.scale[1])
         centred = logits - logits.mean(axis=-1, keepdims=True)
@@ -129,7 +128,8 @@ class AttentionModel:
 class AttentionMIL(ScalesAsItReads[AttentionModel]):
     """Gated attention: a neural network that classifies a weighted mean of a bag's instances.
 
-    It learns the weights too. Training stops when held-out training bags gain no more.
+    It learns the weights too. Training stops once the loss on some held-out training bags
+    no longer falls.
 
     References
     ----------
@@ -168,7 +168,7 @@ class AttentionMIL(ScalesAsItReads[AttentionModel]):
         scale = np.zeros(2)
         if training.target.numbers is not None:
             wanted[:, 0], scale[0], scale[1] = training.target.standardised()
-        lessons = Lessons(bags, frame, wanted)
+        training_set = TrainingSet(bags, frame, wanted)
         # A network that is left without a class would only dilute the others.
         folds = InnerFolds.of(training, len(bags)).sides()
         sides = [each for each in folds if len(set(codes[each[0]])) == shape.classes][
@@ -178,12 +178,14 @@ class AttentionMIL(ScalesAsItReads[AttentionModel]):
         weights = np.empty((len(sides), shape.size), np.float32)
         schedule = Schedule(self.epochs, float(self.learning_rate), float(self.weight_decay))
 
-        def train(number: int, alone: Workers) -> None:
-            advance = partial(Progress(training, len(sides)).reach, workers=alone)
+        def train(number: int, worker: Workers) -> None:
+            advance = partial(Progress(training, len(sides)).reach, workers=worker)
             seed = training.seed, number
-            weights[number] = trained(lessons, sides[number], shape, schedule, seed, advance)
+            weights[number] = train_network(
+                training_set, sides[number], shape, schedule, seed, advance
+            )
 
-        # On small bags, threads would only wait for each other.
+        # Small bags get fewer threads, which would only wait for the interpreter lock.
         with serial_blas():
             training.workers.at_most(bags.n_instances // len(bags) // 16).for_each(
                 range(len(sides)), train
@@ -220,7 +222,7 @@ class AttentionMIL(ScalesAsItReads[AttentionModel]):
 METHOD = Method(
     name="attention",
     label="Attention",
-    help="A small neural network that learns which instances to heed.",
+    help="A small neural network that learns which instances matter.",
     use="For hundreds of bags or more, such as slides.",
     family=INSTANCE_FAMILY,
     estimator=AttentionMIL,

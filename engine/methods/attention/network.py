@@ -1,4 +1,4 @@
-"""The network, with its gradient worked out by hand."""
+"""The network, and its gradient by backpropagation. `by_x` is the loss's derivative by x."""
 
 from __future__ import annotations
 
@@ -41,8 +41,12 @@ class _Pass(NamedTuple):
     hidden: Array
     signals: Array  # tanh(V h)
     gates: Array  # sigmoid(U h)
-    interest: Array  # before the softmax over the bag
-    opinions: Array  # per class: the bag's logits, if this instance got all its attention
+    attention_logits: Array  # before the softmax over the bag
+    instance_logits: Array  # per class: the bag's logits, if this instance got all its attention
+
+    def logits(self) -> Array:
+        """The attention's column, and then one for each class."""
+        return np.column_stack([self.attention_logits, self.instance_logits])
 
 
 class Network(NamedTuple):
@@ -65,8 +69,8 @@ class Network(NamedTuple):
         hidden = np.maximum(instances @ self.encoder + self.encoder_bias, 0) * dropout
         both, units = hidden @ self.gating + self.gating_bias, len(self.attention)
         signals, gates = np.tanh(both[:, :units]), (np.tanh(both[:, units:] / 2) + 1) / 2
-        interest = (signals * gates) @ self.attention
-        return _Pass(hidden, signals, gates, interest, hidden @ self.classifier)
+        attention_logits = (signals * gates) @ self.attention
+        return _Pass(hidden, signals, gates, attention_logits, hidden @ self.classifier)
 
     def loss(
         self,
@@ -80,22 +84,24 @@ class Network(NamedTuple):
 
         With a single column it holds numbers, and the loss is half the squared error.
         """
-        hidden, signals, gates, interest, opinions = self.forward(instances, dropout)
-        attention = softmax_per_bag(interest, offsets)[:, None]
-        pooled = np.add.reduceat(attention * opinions, offsets[:-1])
+        hidden, signals, gates, attention_logits, instance_logits = self.forward(instances, dropout)
+        attention = softmax_per_bag(attention_logits, offsets)[:, None]
+        pooled = np.add.reduceat(attention * instance_logits, offsets[:-1])
         logits = pooled + self.classifier_bias
-        loss, by_logits = (_squared_error if wanted.shape[1] == 1 else _entropy)(logits, wanted)
+        loss_function = _squared_error if wanted.shape[1] == 1 else _cross_entropy
+        loss, by_logits = loss_function(logits, wanted)
         if gradient is not None:
             sizes = np.diff(offsets)
-            by_opinions = attention * by_logits.repeat(sizes, axis=0)
-            by_interest = (by_opinions * (opinions - pooled.repeat(sizes, axis=0))).sum(axis=1)
-            by_product = by_interest[:, None] * self.attention * gates
+            by_instance_logits = attention * by_logits.repeat(sizes, axis=0)
+            above_bag = instance_logits - pooled.repeat(sizes, axis=0)
+            by_attention_logits = (by_instance_logits * above_bag).sum(axis=1)
+            by_product = by_attention_logits[:, None] * self.attention * gates
             by_both = np.hstack([by_product * (1 - signals**2), by_product * signals * (1 - gates)])
-            by_hidden = by_opinions @ self.classifier.T + by_both @ self.gating.T
+            by_hidden = by_instance_logits @ self.classifier.T + by_both @ self.gating.T
             by_hidden *= (hidden > 0) * dropout
             gradient.classifier_bias[:] = by_logits.sum(axis=0)
-            gradient.classifier[:] = hidden.T @ by_opinions
-            gradient.attention[:] = by_interest @ (signals * gates)
+            gradient.classifier[:] = hidden.T @ by_instance_logits
+            gradient.attention[:] = by_attention_logits @ (signals * gates)
             gradient.gating_bias[:] = by_both.sum(axis=0)
             gradient.gating[:] = hidden.T @ by_both
             gradient.encoder_bias[:] = by_hidden.sum(axis=0)
@@ -103,7 +109,7 @@ class Network(NamedTuple):
         return loss
 
 
-def _entropy(logits: Array, wanted: Array) -> tuple[float, Array]:
+def _cross_entropy(logits: Array, wanted: Array) -> tuple[float, Array]:
     logs = logits - logits.max(axis=1, keepdims=True)
     logs -= np.log(np.exp(logs).sum(axis=1, keepdims=True))
     return -float((wanted * logs).sum()), np.exp(logs) * wanted.sum(axis=1, keepdims=True) - wanted

@@ -1,4 +1,4 @@
-"""Trains one network by Adam, until bags that it does not learn from stop gaining."""
+"""Trains one network by Adam, with early stopping."""
 
 from __future__ import annotations
 
@@ -16,10 +16,10 @@ from .network import Network, Shape, initial_weights
 
 BAGS_PER_STEP = 8
 MOST_INSTANCES = 512  # of a bag, drawn anew for each step
-PATIENCE_EPOCHS, PATIENCE_STEPS = 8, 60  # it ends once both have passed without a gain
+PATIENCE_EPOCHS, PATIENCE_STEPS = 8, 60  # it stops after both without a lower loss
 _LEAST_GAIN = 0.005  # in the loss per held-out bag
 DROPOUT = 0.25
-_MOMENTUM, _MEMORY = 0.9, 0.999  # Adam's usual betas
+_BETA_1, _BETA_2 = 0.9, 0.999  # Adam's usual betas
 
 
 class Schedule(NamedTuple):
@@ -29,7 +29,7 @@ class Schedule(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Lessons:
+class TrainingSet:
     bags: BagSet
     frame: Frame
     wanted: Array  # bags x classes, as `Network.loss` takes it
@@ -48,37 +48,40 @@ class Lessons:
         return instances, offsets_of(list(map(len, rows))), self.wanted[bags]
 
 
-def trained(
-    lessons: Lessons,
+def train_network(
+    training_set: TrainingSet,
     sides: tuple[Ints, Ints],
     shape: Shape,
     schedule: Schedule,
     seed: tuple[int, int],
     advance: Callable[[float], None],
 ) -> Array:
-    """The weights of the epoch that did best on the second side's bags; if none, of the last."""
+    """The weights of the epoch with the lowest loss on the held-out bags of `sides`.
+
+    Without any held-out bags, those of the last epoch.
+    """
     (seen, held_out), random = sides, np.random.default_rng(seed)
     weights = initial_weights(shape, random)
-    slopes, momentum, memory = np.zeros((3, len(weights)), np.float32)
-    network, gradient = Network.over(weights, shape), Network.over(slopes, shape)
+    gradients, first_moment, second_moment = np.zeros((3, len(weights)), np.float32)
+    network, gradient = Network.over(weights, shape), Network.over(gradients, shape)
     best, lowest, best_at, step = weights, np.inf, (0, 0), 0
     for epoch in range(schedule.epochs):
         for bags in _batches(random.permutation(seen)):
             advance(epoch / schedule.epochs)
-            instances, offsets, wanted = lessons.batch(bags, random)
+            instances, offsets, wanted = training_set.batch(bags, random)
             kept = random.random((len(instances), shape.hidden), np.float32) > DROPOUT
             network.loss(instances, offsets, wanted, gradient, kept / np.float32(1 - DROPOUT))
             step += 1
-            slopes /= BAGS_PER_STEP
-            slopes += schedule.weight_decay * weights
-            momentum += (1 - _MOMENTUM) * (slopes - momentum)
-            memory += (1 - _MEMORY) * (slopes**2 - memory)
-            rate = schedule.learning_rate * (1 - _MEMORY**step) ** 0.5 / (1 - _MOMENTUM**step)
-            weights -= rate * momentum / (np.sqrt(memory) + 1e-8)
-        loss, always_the_same = 0.0, np.random.default_rng(seed)
+            gradients /= BAGS_PER_STEP
+            gradients += schedule.weight_decay * weights
+            first_moment += (1 - _BETA_1) * (gradients - first_moment)
+            second_moment += (1 - _BETA_2) * (gradients**2 - second_moment)
+            rate = schedule.learning_rate * (1 - _BETA_2**step) ** 0.5 / (1 - _BETA_1**step)
+            weights -= rate * first_moment / (np.sqrt(second_moment) + 1e-8)
+        loss, same_sample = 0.0, np.random.default_rng(seed)
         for bags in _batches(held_out):
             advance(epoch / schedule.epochs)
-            loss += network.loss(*lessons.batch(bags, always_the_same))
+            loss += network.loss(*training_set.batch(bags, same_sample))
         if loss <= lowest - _LEAST_GAIN * len(held_out):
             best, lowest, best_at = weights.copy(), loss, (epoch, step)
         elif epoch - best_at[0] >= PATIENCE_EPOCHS and step - best_at[1] >= PATIENCE_STEPS:

@@ -29,7 +29,7 @@ from engine.runtime.monitor import ChildMonitor, Monitor
 from engine.runtime.threads import Workers
 from .members import MEMBERS, members_for, memory_of
 from .model import BlendedModel, Part, Sample
-from .weights import Record, soft_weights
+from .weights import InnerResult, soft_weights
 
 MOST_INNER_BAGS = 1000
 RULE = InstanceRule(
@@ -81,7 +81,7 @@ class AutoMIL(SplittingClassifier[BlendedModel]):
         target, workers, progress = training.target, training.workers, Progress(training)
         keys = members_for(training.bags, len(target), target.classes)
         folds = InnerFolds.of(training, MOST_INNER_BAGS)
-        tried, records, truth = {}, {}, target[folds.held_out]
+        tried, results, truth = {}, {}, target[folds.held_out]
         with ChildMonitor(workers.monitor) as child:
             base = replace(
                 training,
@@ -90,12 +90,12 @@ class AutoMIL(SplittingClassifier[BlendedModel]):
                 watched=False,
             )
             for key in keys:
-                tried[key] = (
-                    MEMBERS[key].estimator_for(target.classes)._try_on(scaled_for(key, base), folds)
-                )
-                records[key] = Record.of(tried[key].decisions, truth, recentred=tried[key].drifts)
-                weights = soft_weights(records, truth)
-                standings = {name: (records[name].score, weights[name]) for name in records}
+                member = MEMBERS[key].estimator_for(target.classes)
+                tried[key] = member._try_on(scaled_for(key, base), folds)
+                decisions, _, recentred = tried[key]
+                results[key] = InnerResult.of(decisions, truth, recentred=recentred)
+                weights = soft_weights(results, truth)
+                standings = {name: (results[name].score, weights[name]) for name in results}
                 if training.watched:
                     workers.monitor.post(BLEND, _blend(standings))
                 progress.reach(len(tried) / (len(keys) + 1), workers)
@@ -105,8 +105,8 @@ class AutoMIL(SplittingClassifier[BlendedModel]):
                     tried.pop(key).model(),
                     scaled_for(key, base).scaler,
                     weight,
-                    weight / records[key].spread,
-                    records[key].centre,
+                    weight / results[key].spread,
+                    results[key].centre,
                 )
                 for key, weight in weights.items()
                 if weight

@@ -1,4 +1,4 @@
-"""The methods and scalings that `auto` tries, and which of them some data can afford."""
+"""The methods and scalings that `auto` tries, and which of them are cheap enough for some data."""
 
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -22,7 +22,7 @@ _PROTOTYPES = 1024
 
 class Member(NamedTuple):
     title: str
-    estimator: Any  # with `_try_on`
+    estimator: Any  # it must have `_try_on`
 
     def estimator_for(self, classes: Classes) -> Any:
         return replace(self.estimator, positive_label=HIGHER if classes.are_numbers else None)
@@ -60,7 +60,7 @@ MEMBERS = {
 
 
 def members_for(bags: BagSet, n_training: int, classes: Classes) -> list[str]:
-    """For a fit on so many of these bags. It goes by sizes only, so is the same anywhere."""
+    """The members for a fit on `n_training` of these bags. Only sizes decide, never the machine."""
     share = n_training / len(bags)
     can_clip = bags.n_values * share <= MOST_CLIPPED_VALUES
     has_few_bags = n_training <= MOST_KERNEL_BAGS

@@ -84,7 +84,7 @@ class BlendedModel:
         return np.array([sample.usual_scores(p.model, p.scaler, workers) for p in self.parts])
 
     def _each_part(self, bags: BagSet, workers: Workers) -> Iterator[tuple[Part, BagSet, Workers]]:
-        """Parts that have the same scaler share the scaled bags. Their work is no progress."""
+        """Parts that have the same scaler share the scaled bags. They report no progress."""
         scaled = {
             scaler: scaler.apply_to_new(bags) for scaler in {part.scaler for part in self.parts}
         }

@@ -17,16 +17,16 @@ LEAST_TEMPERATURE = 0.01
 LEAST_WEIGHT = 0.02  # a member with less is left out, which saves its time on new bags
 
 
-class Record(NamedTuple):
-    """A member in the inner folds."""
+class InnerResult(NamedTuple):
+    """How one member did in the inner folds."""
 
     score: float  # AUC or R²; NaN if they did not hold out two different labels
     spread: float  # of its decision values, which are divided by this
     centre: Floats  # per decision value, where it passes from one class to the other
 
     @classmethod
-    def of(cls, decisions: list[Floats], truth: Target, *, recentred: bool) -> Record:
-        """Unless `recentred`, the member's own threshold of 0 stands."""
+    def of(cls, decisions: list[Floats], truth: Target, *, recentred: bool) -> InnerResult:
+        """If `recentred`, the threshold is halfway between the classes' means, and else 0."""
         centre, present = np.zeros(n_rows(truth)), np.unique(truth.codes)
         if not truth.varies:
             return cls(np.nan, 1.0, centre)
@@ -41,14 +41,14 @@ class Record(NamedTuple):
         return cls(quick_auc(truth.narrowed(), scores), spread if spread > 1e-9 else 1.0, centre)
 
 
-def soft_weights(records: Mapping[str, Record], truth: Target) -> dict[str, float]:
-    """exp(score / temperature). The less sure the best score is, the more evenly they spread."""
-    scores = np.array([each.score for each in records.values()])
+def soft_weights(inner_results: Mapping[str, InnerResult], truth: Target) -> dict[str, float]:
+    """A softmax of the scores. The less certain the best score is, the more even the weights."""
+    scores = np.array([each.score for each in inner_results.values()])
     weights = np.ones(len(scores))
     if not np.isnan(scores).any():
         weights = np.exp((scores - scores.max()) / _temperature(scores.max(), truth))
         weights[weights < LEAST_WEIGHT * weights.sum()] = 0
-    return dict(zip(records, (weights / weights.sum()).tolist(), strict=True))
+    return dict(zip(inner_results, (weights / weights.sum()).tolist(), strict=True))
 
 
 def _temperature(best: float, truth: Target) -> float:

@@ -53,7 +53,7 @@ def _unit_rows(matrix: Matrix) -> Matrix:
 
 
 @inlined
-def _guard(largest: float) -> float:
+def _underflow_factor(largest: float) -> float:
     """A factor that keeps the squares of tiny values from underflowing."""
     return 2.0**600 if largest < 2.0**-300 else 1.0
 
@@ -66,13 +66,13 @@ def _scale_dense(values: Array, scaled: Floats) -> None:
         for k in range(0, width, WIDE_LANES):
             own = simd.load_wide_head(values, row * width + k, width - k)
             largest = simd.maximum(largest, simd.maximum(own, zero - own))
-        guard = _guard(simd.lane_max(largest))
+        factor = _underflow_factor(simd.lane_max(largest))
         for k in range(0, width, WIDE_LANES):
-            own = simd.load_wide_head(values, row * width + k, width - k) * simd.splat(guard)
+            own = simd.load_wide_head(values, row * width + k, width - k) * simd.splat(factor)
             sums += own * own
         length = math.sqrt(simd.lane_sum(sums)) or 1.0
         for k in range(width):
-            scaled[row, k] = values[row, k] * guard / length
+            scaled[row, k] = values[row, k] * factor / length
 
 
 @compiled
@@ -81,10 +81,10 @@ def _scale_sparse(rows: Sparse, scaled: Floats) -> None:
         entries, largest, sums = range(rows.starts[row], rows.starts[row + 1]), 0.0, simd.splat(0.0)
         for entry in entries:
             largest = max(largest, abs(rows.values[entry]))
-        guard = _guard(largest)
+        factor = _underflow_factor(largest)
         for entry in entries:
-            own = rows.values[entry] * guard
+            own = rows.values[entry] * factor
             sums += simd.only_lane(own * own, rows.features[entry] & 7)
         length = math.sqrt(simd.lane_sum(sums)) or 1.0
         for entry in entries:
-            scaled[entry] = rows.values[entry] * guard / length
+            scaled[entry] = rows.values[entry] * factor / length

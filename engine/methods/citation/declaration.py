@@ -3,8 +3,8 @@
 from functools import partial
 
 from engine.methods.contract.method import ANY_TARGET, Axes, Method, Reports, Tuning
-from engine.methods.contract.parameters import Parameter
 from engine.methods.shared.settings import use_famer
+from engine.runtime.parameters import Parameter
 from . import settings
 from .estimator import CitationKNN
 from .weka import WekaCitationKNN

@@ -23,14 +23,14 @@ from engine.runtime.threads import Workers, thread_count
 from . import memory, settings
 from .base import ClassifierByVotes
 from .core.hausdorff import distances_from
-from .core.problem import Problem, pooled, require_memory_for_table
+from .core.problem import Problem, require_memory_for_table, with_new_bags
 from .core.tally import Tally
 from .cosine import under_metric
 from .explaining.explainer import VoteExplainer, sharing_key
 from .key_instances import nearness_margins
 from .paper import original
 from .paper.citer_search import search_citers
-from .paper.prices import citer_tests
+from .paper.progress import citer_tests
 from .plus import index
 from .plus.route_choice import stays_on_disk
 from .sweep import LARGEST, Sweep, swept_trials
@@ -154,7 +154,7 @@ class CitationKNN(ClassifierByVotes[_Model]):
     def _answer(self, model: _Model, bags: BagSet, classes: Classes, workers: Workers) -> Answers:
         if model.searcher is not None:
             return model.searcher.classify(bags, self._pairs_to_classify(model.bags, bags), workers)
-        return self._solve(*pooled(model.bags, model.target, bags), workers)[0]
+        return self._solve(*with_new_bags(model.bags, model.target, bags), workers)[0]
 
     def _pairs_to_classify(self, training: BagSet, new: BagSet) -> int:
         unprepared = 0 if self.variant == "falcon+" else pairs_between_bags(training.sizes)

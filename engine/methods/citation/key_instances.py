@@ -32,10 +32,10 @@ def nearness_margins(
     codes, classes = target.codes, target.classes
     each_class = np.arange(len(classes))
     grouped = training[np.argsort(codes, kind="stable")].store
-    pooled = BagSet(grouped, offsets_of(np.bincount(codes, training.sizes)), each_class)
+    by_class = BagSet(grouped, offsets_of(np.bincount(codes, training.sizes)), each_class)
     rows = np.arange(bags.n_instances)
     singles = BagSet(bags.store, np.arange(bags.n_instances + 1), rows)
-    index = Index(pooled, Target(classes, each_class), False, len(classes), 0, 0, workers)
+    index = Index(by_class, Target(classes, each_class), False, len(classes), 0, 0, workers)
     nearest = np.sqrt(index.tally(singles, 0, workers).nearest[:, REFERENCE].min(axis=1))
     columns = np.repeat(wanted, bags.sizes)
     own = nearest[rows, columns]

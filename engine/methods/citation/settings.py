@@ -1,11 +1,12 @@
 """The settings of Citation KNN."""
 
-from engine.methods.contract.parameters import Parameter, scaling_parameter
+from engine.methods.contract.parameters import scaling_parameter
+from engine.runtime.parameters import Parameter
 
 REFERENCES = Parameter(
     "references",
     "References (R)",
-    "The R training bags nearest to a bag vote on its label. Ties are included; 0 is none.",
+    "The R training bags nearest to a bag vote on its label. Ties count too. 0 turns this off.",
     int,
     2,
     flags=("-R", "--references"),
@@ -14,8 +15,8 @@ REFERENCES = Parameter(
 CITERS = Parameter(
     "citers",
     "Citers (C)",
-    "A training bag also votes if the bag in question is among its own C nearest. "
-    "Ties are included; 0 is none.",
+    "A training bag also votes on a bag that is among its own C nearest neighbours. "
+    "Ties count too. 0 turns this off.",
     int,
     4,
     flags=("-C", "--citers"),
@@ -36,7 +37,7 @@ METRIC = Parameter(
     "Metric",
     "How far apart two instances are. Euclidean: in a straight line. Cosine: by their angle alone, "
     "as is usual for embeddings. An instance of all zeros has no angle, and counts as 60° from "
-    "every other, and 0° from its like.",
+    "every other, and 0° from another of all zeros.",
     str,
     "euclidean",
     flags=("--metric",),
@@ -46,9 +47,9 @@ SCALING = scaling_parameter("none", " With any scaling, leave-one-out starts afr
 LANDMARK_DENSITY = Parameter(
     "landmark_density",
     "Instances sampled",
-    "FALCON measures a few sample instances of each bag, its landmarks, to tell which others it "
-    "can skip. This is their share; the paper uses 0.1. More let it skip more, but cost more to "
-    "set up. The answers stay the same.",
+    "The share of each bag's instances that FALCON uses as landmarks, to bound the distances of "
+    "the others. The paper uses 0.1. More landmarks skip more distances, but take longer to "
+    "choose. The answers stay the same.",
     float,
     0.1,
     flags=("--landmark-density",),

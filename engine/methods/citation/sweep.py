@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from engine.methods.contract.answers import Answers, in_bag_order
-from engine.methods.contract.parameters import Parameter
 from engine.methods.contract.trials import Outcomes, Trials
 from engine.runtime.arrays import Array, Floats, Ints
 from engine.runtime.errors import SettingsError
+from engine.runtime.parameters import Parameter
 from .core.problem import Problem
 from .core.tally import Tally
 

@@ -17,7 +17,6 @@ from engine.data.splits import pairs_between_bags
 from engine.data.targets import Classes, Target
 from engine.methods.contract.answers import Answers
 from engine.methods.contract.fields import setting, with_settings
-from engine.methods.contract.parameters import Parameter
 from engine.methods.contract.training import Training
 from engine.runtime.arrays import Floats, Ints
 from engine.runtime.compiled.decorators import compiled, inlined
@@ -25,6 +24,7 @@ from engine.runtime.compiled.heaps import push, replace_top
 from engine.runtime.compiled.metering import my_tasks, settle, stopped
 from engine.runtime.counters import Counter
 from engine.runtime.monitor import Meter
+from engine.runtime.parameters import Parameter
 from engine.runtime.threads import Workers, thread_count
 from . import memory
 from .base import ClassifierByVotes

@@ -26,13 +26,14 @@ from engine.methods.contract.cross_validation import Progress
 from engine.methods.contract.explanations import InstanceRule
 from engine.methods.contract.fields import setting, with_settings
 from engine.methods.contract.method import Method, Tuning
-from engine.methods.contract.parameters import Parameter, scaling_parameter
+from engine.methods.contract.parameters import scaling_parameter
 from engine.methods.contract.saved_arrays import Learned, SavedArrays
 from engine.methods.contract.training import Training
 from engine.runtime.arrays import Array, Bools, Floats, Ints, Singles, offsets_of
 from engine.runtime.compiled.decorators import compiled, routine
 from engine.runtime.compiled.metering import stopped
 from engine.runtime.monitor import Meter
+from engine.runtime.parameters import Parameter
 from engine.runtime.threads import Workers
 from . import INSTANCE_FAMILY
 from .concepts import N_STARTS
@@ -42,8 +43,8 @@ from .sample import (
     dense_bytes,
     dense_values,
     dense_width,
+    map_instances,
     padded,
-    per_instance,
 )
 from .top_instance import RegionClassifier
 
@@ -61,8 +62,8 @@ MARGIN = Parameter(
 TAU = Parameter(
     "tau",
     "Tightness (τ)",
-    "The box is widened by a bell curve around each positive instance. This much of a curve at "
-    "the centre lies inside the tight box, so a lower τ widens it more.",
+    "The box is widened by putting a Gaussian on each positive instance. τ is the share of a "
+    "central Gaussian that lies inside the tight box, so a lower τ gives a wider box.",
     float,
     0.999,
     flags=("--tau",),
@@ -72,7 +73,8 @@ TAU = Parameter(
 EPSILON = Parameter(
     "epsilon",
     "Left outside (ε)",
-    "The share of those curves that the widened box leaves outside, in each feature.",
+    "The share of the Gaussians that the widened box leaves outside, in each feature. A lower ε "
+    "gives a wider box.",
     float,
     0.01,
     flags=("--epsilon",),
@@ -84,7 +86,7 @@ RULE = InstanceRule(
     "least. A bag gets that of its top one."
 )
 _THINNEST = 1e-3  # a side of 0 could not be widened
-_MOST_SWEEPS = 20  # of choosing again, which rounding could keep going
+_MOST_SWEEPS = 20  # of backfitting, which rounding errors could keep from converging
 _HALVINGS = 30
 
 
@@ -99,7 +101,7 @@ class Boxes(NamedTuple):
             farthest = [(abs(part - at) * per).max(axis=1) for at, per in pairs]
             return np.asarray(0.5 - np.column_stack(farthest))
 
-        return per_instance(bags, self.frame, depths, workers)
+        return map_instances(bags, self.frame, depths, workers)
 
     def arrays(self) -> Learned:
         return self.frame._asdict() | {"centres": self.centres, "per_side": self.per_side}
@@ -164,14 +166,14 @@ class APR(RegionClassifier):
         ]
         found = {}
 
-        def fit(task: tuple[int, int, int | None], alone: Workers) -> None:
+        def fit(task: tuple[int, int, int | None], worker: Workers) -> None:
             side, start, seed = task
-            features, low, high = self._box(dense, sides[side], seed, alone)
+            features, low, high = self._box(dense, sides[side], seed, worker)
             values = dense.values[:, features]
             inside = ((values >= low) & (values <= high)).all(axis=1)
             errors = np.sum(np.logical_or.reduceat(inside, dense.offsets[:-1]) != sides[side])
             found[side, errors, start] = features, low, high
-            Progress(training, len(tasks)).reach(1, alone)
+            Progress(training, len(tasks)).reach(1, worker)
 
         training.workers.at_most(len(tasks)).for_each(tasks, fit)
         centres, per_side = np.zeros((2, len(sides), dense.width))
@@ -185,16 +187,16 @@ class APR(RegionClassifier):
         return Boxes(frame, saved.take("centres", *shape), saved.take("per_side", *shape))
 
     def _box(
-        self, dense: DenseBags, positive: Bools, seed: int | None, alone: Workers
+        self, dense: DenseBags, positive: Bools, seed: int | None, worker: Workers
     ) -> tuple[Ints, Floats, Floats]:
         sizes, features = np.diff(dense.offsets), np.arange(dense.width)
         offsets, is_ours = offsets_of(sizes[positive]), np.repeat(positive, sizes)
         ours, theirs = (dense.values[rows, : dense.width] for rows in (is_ours, ~is_ours))
         while True:
             first = central_instance(ours, offsets) if seed is None else seed
-            chosen = ours[grow(ours, offsets, first, alone)]
+            chosen = ours[grow(ours, offsets, first, worker)]
             low, high = chosen.min(axis=0), chosen.max(axis=0)
-            kept = discriminate(theirs, low, high, self.margin, alone)
+            kept = discriminate(theirs, low, high, self.margin, worker)
             if len(kept) in (0, len(features)):
                 break
             features, ours, theirs = features[kept], ours[:, kept], theirs[:, kept]
@@ -202,8 +204,8 @@ class APR(RegionClassifier):
         spreads = np.maximum(high - low, _THINNEST) / (2 * ndtri((1 + self.tau) / 2))
         return (
             features,
-            -_upper_bounds(-inside, spreads, self.epsilon, alone),
-            _upper_bounds(inside, spreads, self.epsilon, alone),
+            -_upper_bounds(-inside, spreads, self.epsilon, worker),
+            _upper_bounds(inside, spreads, self.epsilon, worker),
         )
 
 
@@ -214,32 +216,32 @@ def central_instance(instances: Singles, offsets: Ints) -> int:
     return int(np.square(instances - (highest_low + lowest_high) / 2).sum(axis=1).argmin())
 
 
-def grow(instances: Singles, offsets: Ints, seed: int, alone: Workers) -> Ints:
+def grow(instances: Singles, offsets: Ints, seed: int, worker: Workers) -> Ints:
     """An instance of each bag, such that the sides of the box around them add up to little."""
     values = aligned((len(instances), padded(instances.shape[1])), fill=0)
     values[:, : instances.shape[1]] = instances
     bags, rows = np.arange(len(offsets) - 1), np.full(len(offsets) - 1, seed)
     first = int(offsets.searchsorted(seed, "right")) - 1
     bags[[0, first]] = first, 0
-    _grow(values, offsets, bags, rows, aligned((len(bags) + 2, 2, values.shape[1])), alone.meter())
-    alone.monitor.check()
+    _grow(values, offsets, bags, rows, aligned((len(bags) + 2, 2, values.shape[1])), worker.meter())
+    worker.monitor.check()
     return rows
 
 
 def discriminate(
-    negatives: Singles, low: Singles, high: Singles, margin: float, alone: Workers
+    negatives: Singles, low: Singles, high: Singles, margin: float, worker: Workers
 ) -> Ints:
     """Few features that rule out all the negative instances outside the box, chosen greedily."""
     rules_out, step = np.zeros(negatives.shape, bool), max(1, VALUES_AT_ONCE // len(low))
     for start in range(0, len(negatives), step):
-        alone.monitor.check()
+        worker.monitor.check()
         some = negatives[start : start + step]
         beyond = np.maximum(low - some, some - high)
         enough = np.minimum(beyond.max(axis=1, keepdims=True), margin)
         rules_out[start : start + step] = (beyond >= enough) & (beyond > 0)
     counts, left, kept = rules_out.sum(axis=0), np.ones(len(negatives), bool), []
     while counts.any():
-        alone.monitor.check()
+        worker.monitor.check()
         kept.append(counts.argmax())
         gone = left & rules_out[:, kept[-1]]
         counts -= rules_out[gone].sum(axis=0)
@@ -247,14 +249,14 @@ def discriminate(
     return np.sort(np.array(kept, np.int64))
 
 
-def _upper_bounds(inside: Floats, spreads: Array, epsilon: float, alone: Workers) -> Floats:
-    """Per feature, where ε / 2 of the bell curves around the instances lies above. By bisection."""
+def _upper_bounds(inside: Floats, spreads: Array, epsilon: float, worker: Workers) -> Floats:
+    """Per feature, where ε / 2 of the Gaussians around the instances lies above. By bisection."""
     low, high = inside.min(axis=0), inside.max(axis=0) - spreads * ndtri(epsilon / 2)
     step = max(1, VALUES_AT_ONCE // len(spreads))
     for _ in range(_HALVINGS):
         middle, above = (low + high) / 2, np.zeros(len(spreads))
         for start in range(0, len(inside), step):
-            alone.monitor.check()
+            worker.monitor.check()
             above += ndtr((inside[start : start + step] - middle) / spreads).sum(axis=0)
         is_low = above > len(inside) * epsilon / 2
         low, high = np.where(is_low, middle, low), np.where(is_low, high, middle)

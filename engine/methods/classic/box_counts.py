@@ -63,11 +63,8 @@ def room_width(n_features: int) -> int:
 def room_of(marks: Ints, top: int) -> Singles:
     """Per instance, each padded: lower − upper room; lower room; upper room; the sum of that."""
     count, logs = marks.shape[1], np.log(np.arange(1, top + 2)).astype(np.float32)
-    room, lower, upper = (
-        aligned((len(marks), room_width(count)), fill=0),
-        logs[marks],
-        logs[top - marks],
-    )
+    room = aligned((len(marks), room_width(count)), fill=0)
+    lower, upper = logs[marks], logs[top - marks]
     for part, values in enumerate((lower - upper, lower, upper)):
         room[:, part * padded(count) :][:, :count] = values
     room[:, -1] = upper.sum(axis=1, dtype=np.float64)
@@ -75,20 +72,23 @@ def room_of(marks: Ints, top: int) -> Singles:
 
 
 def log_counts(
-    ours: Singles, theirs: Singles, offsets: Ints, draws: Draws, alone: Workers
+    ours: Singles, theirs: Singles, offsets: Ints, draws: Draws, worker: Workers
 ) -> tuple[Floats, Ints]:
     """For our bag and each of theirs: the logarithm of the count, and our instance in each draw."""
     count = len(draws.sides)
     logs, drawn = np.empty(len(offsets) - 1), np.zeros((len(offsets) - 1, count), np.int64)
     pairs = _Pairs(np.zeros(count, np.int64), np.zeros(count, np.int64), np.empty(count))
-    _count(ours, theirs, offsets, draws, pairs, logs, drawn, alone.meter())
-    alone.monitor.check()
+    _count(ours, theirs, offsets, draws, pairs, logs, drawn, worker.meter())
+    worker.monitor.check()
     return logs, drawn
 
 
 @inlined
 def _four_logs(ours: Singles, p: int, theirs: Singles, q: int) -> tuple[float, ...]:
-    """Of the boxes around p and each of four instances from q on. One sum alone would idle."""
+    """The log of the number of boxes around p and each of four instances, from q on.
+
+    Four independent sums keep the processor busy.
+    """
     width, last = ours.shape[1], len(theirs) - 1
     second, third, fourth = min(q + 1, last), min(q + 2, last), min(q + 3, last)
     a = b = c = d = splat(np.float32(0))
@@ -111,7 +111,7 @@ def _four_logs(ours: Singles, p: int, theirs: Singles, q: int) -> tuple[float, .
 def _draw_pairs(
     ours: Singles, theirs: Singles, chances: Floats, pairs: _Pairs, meter: Meter
 ) -> float:
-    """Each in proportion to its boxes, in one pass. Gives the logarithm of all pairs' sum."""
+    """Draw pairs in proportion to their boxes, in one pass. Returns the log of all pairs' sum."""
     unit, total, soonest, used = -math.inf, 0.0, 0.0, 0  # sums are in units of exp(unit)
     for draw in range(len(pairs.due)):
         pairs.due[draw] = 0

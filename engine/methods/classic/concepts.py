@@ -14,22 +14,22 @@ from engine.methods.compute.simd import aligned
 from engine.methods.contract.cross_validation import Progress
 from engine.methods.contract.explanations import InstanceRule
 from engine.methods.contract.method import Axes, Settings
-from engine.methods.contract.parameters import Parameter
 from engine.methods.contract.saved_arrays import Learned, SavedArrays
 from engine.methods.contract.training import Training
 from engine.methods.shared.memory import FoldSize
 from engine.runtime.arrays import Bools, Floats, Ints, Singles
 from engine.runtime.monitor import Meter
+from engine.runtime.parameters import Parameter
 from engine.runtime.threads import Workers
 from .likelihood import Evidence, Scratch, climb, find_nearest
-from .sample import DenseBags, dense_bytes, dense_values, dense_width, per_instance
+from .sample import DenseBags, dense_bytes, dense_values, dense_width, map_instances
 from .top_instance import RegionClassifier
 
 N_STARTS = Parameter(
     "n_starts",
     "Starts",
-    "How many instances of positive bags the search starts from. Only the training bags decide "
-    "among the results.",
+    "How many times the search is run, each time from a different instance of a positive bag. "
+    "The result that fits the training bags best is kept.",
     int,
     24,
     flags=("--starts",),
@@ -39,7 +39,8 @@ N_STARTS = Parameter(
 STEPS = Parameter(
     "steps",
     "Steps",
-    "The most steps that a search takes. More fit the training bags more closely.",
+    "The maximum number of optimiser steps in each search. More fit the training bags more "
+    "closely.",
     int,
     25,
     flags=("--steps",),
@@ -55,7 +56,7 @@ FIRST_DISTANCE = 2.0  # between two average instances, by the scales that a sear
 Search: TypeAlias = Callable[[Evidence, Singles, Scratch, Meter], float]
 
 
-class Found(NamedTuple):
+class SearchResult(NamedTuple):
     """The end of one search."""
 
     point: Floats
@@ -72,7 +73,7 @@ class Concepts(NamedTuple):
     thresholds: Floats
 
     @classmethod
-    def of(cls, frame: Frame, found: list[Found]) -> Concepts:
+    def of(cls, frame: Frame, found: list[SearchResult]) -> Concepts:
         points, scales, _, thresholds, _ = map(np.array, zip(*found, strict=True))
         return cls(frame, points, scales, thresholds)
 
@@ -91,7 +92,7 @@ class Concepts(NamedTuple):
         return found
 
     def scores(self, bags: BagSet, workers: Workers) -> Floats:
-        return per_instance(
+        return map_instances(
             bags, self.frame, lambda part: self.thresholds - self.distances(part, workers), workers
         )
 
@@ -124,30 +125,31 @@ class ConceptClassifier(RegionClassifier):
         return Concepts.restored(saved, frame, count)
 
 
-def by_steps(steps: int) -> Search:
+def full_search(steps: int) -> Search:
     """Diverse Density's own search, on all the instances."""
     return lambda evidence, concept, scratch, meter: climb(evidence, concept, steps, scratch, meter)
 
 
 def search_all(
     dense: DenseBags, sides: list[Bools], search: Search, n_starts: int, training: Training
-) -> list[list[Found]]:
+) -> list[list[SearchResult]]:
     """Per side, the end of each search. A search stays on one thread."""
     values, offsets, width = dense.values, dense.offsets, dense.width
     random, every_row = np.random.default_rng(training.seed), np.arange(len(values))
     starts = [_starts(offsets, positive, n_starts, random) for positive in sides]
     tasks = [(side, row) for side, rows in enumerate(starts) for row in rows]
-    found: dict[tuple[int, int], Found] = {}
+    found: dict[tuple[int, int], SearchResult] = {}
 
-    def from_start(task: tuple[int, int], alone: Workers) -> None:
+    def from_start(task: tuple[int, int], worker: Workers) -> None:
         positive, halves = sides[task[0]], aligned((2, values.shape[1]), fill=0)
         halves[0], halves[1, :width] = values[task[1]], np.sqrt(FIRST_DISTANCE / (2 * width))
         concept, evidence = halves.reshape(-1), Evidence(values, every_row, offsets, positive)
         scratch = Scratch.of(len(concept), int(np.diff(offsets).max()))
-        loss = search(evidence, concept, scratch, alone.meter())
+        loss = search(evidence, concept, scratch, worker.meter())
         point, scales = halves[:, :width].astype(np.float64)
-        found[task] = Found(point, scales, loss, *best_cut(nearest(evidence, concept)[1], positive))
-        Progress(training, len(tasks)).reach(1, alone)
+        _, distances = nearest(evidence, concept)
+        found[task] = SearchResult(point, scales, loss, *best_cut(distances, positive))
+        Progress(training, len(tasks)).reach(1, worker)
 
     training.workers.at_most(len(tasks)).for_each(tasks, from_start)
     return [[found[side, row] for row in rows] for side, rows in enumerate(starts)]

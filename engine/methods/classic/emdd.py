@@ -44,8 +44,8 @@ class EMDD(ConceptClassifier):
         replace(
             ROUNDS,
             default=10,
-            help="The most times that each bag's nearest instance is chosen. It ends sooner once "
-            "a round gains under 1%.",
+            help="The maximum number of rounds, in each of which every bag's nearest instance is "
+            "chosen again. It stops sooner once the loss falls by less than 1%.",
         )
     )
 

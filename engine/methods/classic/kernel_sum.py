@@ -75,7 +75,7 @@ class KernelSumModel:
     def unsolved(
         cls, training: Training, reading: Reading, description: Description
     ) -> tuple[Floats, Callable[[Machine], KernelSumModel]]:
-        """The kernel matrix of the training bags, and the model but for its SVM."""
+        """The training bags' kernel matrix, and a function that makes the model from its SVM."""
         workers, each = training.workers, np.arange(len(training.bags))
         known = _Described.of(training.bags, reading, description, workers)
         lower = known.set_kernels(known, Comparison(0 * each, each + 1, True), workers)

@@ -18,12 +18,12 @@ from engine.runtime.compiled.metering import stopped
 from engine.runtime.compiled.references import by_reference
 from engine.runtime.monitor import Meter
 
-_MEMORY = 6  # the steps from which L-BFGS judges the curvature
+_HISTORY = 6  # the steps from which L-BFGS judges the curvature
 _HALVINGS = 20
 _TOLERANCE = 1e-5  # a smaller relative gain ends the search
 _NEAREST = 1e-7  # added to each distance, so that no instance is certainly positive
 _FAR = 30.0  # from here on, a bag's chance is the sum of its instances', to float64's precision
-_NEGLIGIBLE = 1e-6  # an instance's pull
+_NEGLIGIBLE = 1e-6  # an instance with a smaller factor is left out of the gradient
 
 
 class Evidence(NamedTuple):
@@ -48,8 +48,8 @@ class Scratch(NamedTuple):
     @classmethod
     def of(cls, length: int, largest_bag: int) -> Scratch:
         gradient, trial, direction = aligned((3, length), fill=0)
-        moves, changes = aligned((2, _MEMORY, length), fill=0)
-        curvatures, parts = np.zeros((2, _MEMORY))
+        moves, changes = aligned((2, _HISTORY, length), fill=0)
+        curvatures, parts = np.zeros((2, _HISTORY))
         return cls(
             np.empty(largest_bag), gradient, trial, direction, moves, changes, curvatures, parts
         )
@@ -80,7 +80,7 @@ def _loss(evidence: Evidence, concept: Singles, odds: Floats, gradient: Singles)
         for each in range(size):
             odds[each] = _distance(values, evidence.rows[first + each], concept) + _NEAREST
             nearest = min(nearest, odds[each])
-        # A far positive bag is moved nearer and charged for it, or its chance would underflow.
+        # A far positive bag's chance would underflow, so its distances are shifted into the loss.
         shift = max(nearest - _FAR, 0.0) if evidence.positive[bag] else 0.0
         against = 0.0  # the bag has no positive instance with the chance exp(-against)
         for each in range(size):
@@ -130,16 +130,16 @@ def _choose_direction(scratch: Scratch, known: int) -> None:
     """L-BFGS's two loops, after `known` steps. The very first step has the length 0.1."""
     direction, gradient = scratch.direction, scratch.gradient
     _combine(direction, -1.0, gradient, 0.0, gradient)
-    oldest, scale = max(known - _MEMORY, 0), 0.1 / math.sqrt(_dot(gradient, gradient) + 1e-30)
+    oldest, scale = max(known - _HISTORY, 0), 0.1 / math.sqrt(_dot(gradient, gradient) + 1e-30)
     for step in range(known - 1, oldest - 1, -1):
-        at = step % _MEMORY
+        at = step % _HISTORY
         scratch.parts[at] = _dot(scratch.moves[at], direction) / scratch.curvatures[at]
         _combine(direction, 1.0, direction, -scratch.parts[at], scratch.changes[at])
         if step == known - 1:
             scale = scratch.curvatures[at] / _dot(scratch.changes[at], scratch.changes[at])
     _combine(direction, scale, direction, 0.0, direction)
     for step in range(oldest, known):
-        at = step % _MEMORY
+        at = step % _HISTORY
         back = _dot(scratch.changes[at], direction) / scratch.curvatures[at]
         _combine(direction, 1.0, direction, scratch.parts[at] - back, scratch.moves[at])
 
@@ -153,7 +153,7 @@ def climb(
     loss, known = _loss(evidence, concept, scratch.odds, gradient), 0
     for _ in range(steps):
         _choose_direction(scratch, known)
-        slope, length, at = _dot(gradient, direction), 1.0, known % _MEMORY
+        slope, length, at = _dot(gradient, direction), 1.0, known % _HISTORY
         move, change, lower = scratch.moves[at], scratch.changes[at], loss
         for halving in range(_HALVINGS + 1):
             if halving == _HALVINGS or not slope < 0 or stopped(meter):

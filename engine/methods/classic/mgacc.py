@@ -21,29 +21,37 @@ from engine.runtime.arrays import Floats
 from engine.runtime.monitor import ChildMonitor
 from engine.runtime.threads import Workers
 from . import KERNEL_FAMILY
-from .concepts import N_STARTS, STEPS, Concepts, by_steps, search_all, search_bytes, search_effort
+from .concepts import (
+    N_STARTS,
+    STEPS,
+    Concepts,
+    full_search,
+    search_all,
+    search_bytes,
+    search_effort,
+)
 from .kernel_sum import TUNING, KernelSumModel
-from .sample import DenseBags, per_instance
+from .sample import DenseBags, map_instances
 from .top_instance import sides_of
 
 
 class ProbableLabels(NamedTuple):
     concepts: Concepts
-    trust: Floats  # classes x concepts. A class's own concepts share 1, by their accuracy.
+    weights: Floats  # classes x concepts; in proportion to accuracy, and 1 per class
 
     def describe(self, bags: BagSet, workers: Workers) -> tuple[Floats, Floats]:
         """Each instance's chance of speaking for each class, and last for none."""
 
         def of_some(part: Floats) -> Floats:
             chances = np.exp(-self.concepts.distances(part, workers))
-            return np.asarray(np.einsum("ih,ch->ic", chances, self.trust))
+            return np.asarray(np.einsum("ih,ch->ic", chances, self.weights))
 
-        chances = per_instance(bags, self.concepts.frame, of_some, workers)
+        chances = map_instances(bags, self.concepts.frame, of_some, workers)
         chances /= np.maximum(chances.sum(axis=1, keepdims=True), 1)
         return np.vstack([chances.T, 1 - chances.sum(axis=1)]), np.zeros((len(bags), 1))
 
     def arrays(self) -> Learned:
-        return self.concepts.arrays() | {"trust": self.trust}
+        return self.concepts.arrays() | {"trust": self.weights}
 
 
 @with_settings
@@ -91,25 +99,23 @@ class MGACC(KernelClassifier[KernelSumModel]):
 
     def _restore(self, saved: SavedArrays, training: Training) -> KernelSumModel:
         """The model that `_learned_arrays` came from."""
-        trust = saved.take("trust", n_rows(training.target), None)
+        weights = saved.take("trust", n_rows(training.target), None)
         frame = restored_frame(saved, training.bags.n_features)
-        labels = ProbableLabels(Concepts.restored(saved, frame, trust.shape[1]), trust)
+        labels = ProbableLabels(Concepts.restored(saved, frame, weights.shape[1]), weights)
         return KernelSumModel.restored(saved, training, labels, self.normalize)
 
     def _kernel(self, training: Training) -> tuple[Floats, Callable[[Machine], KernelSumModel]]:
-        reading, dense = (
-            Reading.of(training, self.gamma, self.scaling),
-            DenseBags.of(training, self.scaling),
-        )
+        reading = Reading.of(training, self.gamma, self.scaling)
+        dense = DenseBags.of(training, self.scaling)
         with ChildMonitor(training.workers.monitor) as child:  # the kernel is the progress
             aside = replace(training, workers=replace(training.workers, monitor=child))
             sides = sides_of(dense, training.target)
-            found = search_all(dense, sides, by_steps(self.steps), self.n_starts, aside)
+            found = search_all(dense, sides, full_search(self.steps), self.n_starts, aside)
         everyone = [each for side in found for each in side]
-        trust = np.repeat(np.eye(len(found)), [len(side) for side in found], axis=1)
-        trust *= [each.accuracy for each in everyone]
-        trust /= trust.sum(axis=1, keepdims=True)
-        labels = ProbableLabels(Concepts.of(dense.frame, everyone), trust)
+        weights = np.repeat(np.eye(len(found)), [len(side) for side in found], axis=1)
+        weights *= [each.accuracy for each in everyone]
+        weights /= weights.sum(axis=1, keepdims=True)
+        labels = ProbableLabels(Concepts.of(dense.frame, everyone), weights)
         return KernelSumModel.unsolved(training, reading, labels)
 
 
@@ -124,4 +130,5 @@ METHOD = Method(
     tuning=TUNING,
     advice=shared.use_famer,
     reports=Reports.KERNEL,
+    is_reconstruction=True,
 )

@@ -12,7 +12,6 @@ from engine.methods.compute.simd import aligned
 from engine.methods.contract.explanations import InstanceRule
 from engine.methods.contract.fields import setting, with_settings
 from engine.methods.contract.method import Method, Reports, Tuning
-from engine.methods.contract.parameters import Parameter
 from engine.methods.contract.saved_arrays import Instances, Learned, SavedArrays
 from engine.methods.contract.training import Training
 from engine.methods.shared import settings as shared
@@ -23,15 +22,16 @@ from engine.methods.shared.vectors.kernels import Vectors
 from engine.methods.shared.vectors.model import Embedding
 from engine.runtime.arrays import Floats, Ints, Matrix, Singles
 from engine.runtime.compiled.metering import settle_from_python
+from engine.runtime.parameters import Parameter
 from engine.runtime.threads import Workers
 from . import KERNEL_FAMILY
 from .box_counts import Draws, log_counts, room_of, room_width
-from .sample import VALUES_AT_ONCE, Sample, dense_width, per_bag, unit_frame
+from .sample import VALUES_AT_ONCE, BagSample, dense_width, map_bags, unit_frame
 
 GRID_STEPS = Parameter(
     "grid_steps",
     "Grid steps",
-    "Each feature's range in the training bags is cut into so many steps, on which boxes end.",
+    "Each feature's training range is cut into this many steps. Boxes start and end on that grid.",
     int,
     63,
     flags=("--grid-steps",),
@@ -41,7 +41,7 @@ GRID_STEPS = Parameter(
 N_DRAWS = Parameter(
     "n_draws",
     "Boxes drawn",
-    "The random boxes from which the count for two bags is estimated. More make it more exact.",
+    "How many random boxes are drawn to estimate the count for two bags. More are more accurate.",
     int,
     8,
     flags=("--draws",),
@@ -51,8 +51,8 @@ N_DRAWS = Parameter(
 POWER = Parameter(
     "power",
     "Power",
-    "The counts differ by many orders of magnitude, so they are raised to this. Automatic gives "
-    "two typical training bags a similarity of 0.14.",
+    "The counts differ by many orders of magnitude, so they are raised to this power. Automatic "
+    "gives two typical training bags a similarity of 0.14.",
     float,
     None,
     flags=("--power",),
@@ -90,50 +90,50 @@ class Similarities:
         room = _room(landmarks.training.store, landmarks.rows, frame, top, workers)
         draws, own = Draws.of(n_draws, len(frame.features), seed), np.empty(len(offsets) - 1)
 
-        def with_itself(bag: int, alone: Workers) -> None:
-            own[bag] = _own_log(room[offsets[bag] : offsets[bag + 1]], draws, alone)
+        def with_itself(bag: int, worker: Workers) -> None:
+            own[bag] = _own_log(room[offsets[bag] : offsets[bag + 1]], draws, worker)
 
         workers.for_each(range(len(own)), with_itself)
         return cls(frame, top, landmarks, seed, draws, room, own)
 
-    def logs(self, matrix: Matrix, alone: Workers) -> tuple[Floats, Ints]:
+    def logs(self, matrix: Matrix, worker: Workers) -> tuple[Floats, Ints]:
         """Of a bag's normalised counts; and its instance in each draw."""
-        room = _room(matrix, np.arange(matrix.shape[0]), self.frame, self.top, alone)
-        logs, drawn = log_counts(room, self.room, self.landmarks.offsets, self.draws, alone)
-        return np.minimum(logs - (self.own + _own_log(room, self.draws, alone)) / 2, 0), drawn
+        room = _room(matrix, np.arange(matrix.shape[0]), self.frame, self.top, worker)
+        logs, drawn = log_counts(room, self.room, self.landmarks.offsets, self.draws, worker)
+        return np.minimum(logs - (self.own + _own_log(room, self.draws, worker)) / 2, 0), drawn
 
     def training_logs(self, bags: BagSet, workers: Workers) -> Floats:
         """If the training bags are all landmarks, whole, each two are counted only once."""
         offsets, are_landmarks = bags.offsets, len(self.room) == bags.n_instances
         logs = np.zeros((len(bags), len(self.own)))
 
-        def of_bag(bag: int, matrix: Matrix, alone: Workers) -> None:
+        def of_bag(bag: int, matrix: Matrix, worker: Workers) -> None:
             if are_landmarks:
                 room = self.room[offsets[bag] : offsets[bag + 1]]
                 counts, _ = log_counts(
-                    room, self.room, offsets[: bag + 1].copy(), self.draws, alone
+                    room, self.room, offsets[: bag + 1].copy(), self.draws, worker
                 )
                 counts -= (self.own[:bag] + self.own[bag]) / 2
                 logs[bag, :bag] = logs[:bag, bag] = np.minimum(counts, 0)
             else:
-                logs[bag], _ = self.logs(matrix, alone)
-            settle_from_python(alone.meter(), int(offsets[bag] * bags.sizes[bag]))
+                logs[bag], _ = self.logs(matrix, worker)
+            settle_from_python(worker.meter(), int(offsets[bag] * bags.sizes[bag]))
 
-        per_bag(bags, of_bag, workers)
+        map_bags(bags, of_bag, workers)
         return logs
 
     def vectors(self, bags: BagSet, workers: Workers) -> Vectors:
-        logs = per_bag(bags, lambda _, matrix, alone: self.logs(matrix, alone)[0], workers)
+        logs = map_bags(bags, lambda _, matrix, worker: self.logs(matrix, worker)[0], workers)
         return Vectors.of(np.exp(self.power * np.array(logs)))
 
     def shares(self, bags: BagSet, slopes: Floats, average: Floats, workers: Workers) -> Floats:
-        def of_bag(bag: int, matrix: Matrix, alone: Workers) -> Floats:
-            logs, drawn = self.logs(matrix, alone)
+        def of_bag(bag: int, matrix: Matrix, worker: Workers) -> Floats:
+            logs, drawn = self.logs(matrix, worker)
             terms = slopes[bag] * (np.exp(self.power * logs) - average) / drawn.shape[1]
             shares = np.bincount(drawn.ravel(), np.repeat(terms, drawn.shape[1]), matrix.shape[0])
             return shares.astype(np.float64)
 
-        return np.concatenate(per_bag(bags, of_bag, workers))
+        return np.concatenate(map_bags(bags, of_bag, workers))
 
     def arrays(self) -> Learned:
         own = {"seed": np.array([self.seed], np.int64), "power": np.array([self.power])}
@@ -184,7 +184,7 @@ class MIBox(VectorClassifier):
         low, ranges = moments.low[features], (moments.high - moments.low)[features]
         frame = Frame(features, low, self.grid_steps / np.where(ranges > 0, ranges, np.inf))
         most = min(_LANDMARK_ROWS, _LANDMARK_VALUES // room_width(len(features)))
-        sample = Sample.of(training, most, MOST_LANDMARKS)
+        sample = BagSample.of(training, most, MOST_LANDMARKS)
         landmarks = Instances(bags, sample.rows, sample.offsets)
         found = Similarities.of(
             landmarks, frame, self.grid_steps, self.n_draws, training.seed, training.workers
@@ -216,14 +216,14 @@ def _room(store: Matrix, rows: Ints, frame: Frame, top: int, workers: Workers) -
     step = max(1, VALUES_AT_ONCE // len(frame.features))
     for start in range(0, len(rows), step):
         workers.monitor.check()
-        # A hair over a half, so that rounding errors do not decide where whole numbers go.
+        # Just over a half, so that rounding errors do not decide where whole numbers go.
         places = framed(store[rows[start : start + step]], frame) + 0.500001
         room[start : start + step] = room_of(np.clip(places, 0, top).astype(np.int64), top)
     return room
 
 
-def _own_log(room: Singles, draws: Draws, alone: Workers) -> float:
-    return float(log_counts(room, room, np.array([0, len(room)]), draws, alone)[0][0])
+def _own_log(room: Singles, draws: Draws, worker: Workers) -> float:
+    return float(log_counts(room, room, np.array([0, len(room)]), draws, worker)[0][0])
 
 
 METHOD = Method(
@@ -236,4 +236,5 @@ METHOD = Method(
     parameters=MIBox.parameters,
     tuning=Tuning(lambda settings, bags: {"cost": shared.COSTS}),
     reports=Reports.KERNEL,
+    is_reconstruction=True,
 )

@@ -13,7 +13,6 @@ from engine.methods.compute.neighbour_counts import NEIGHBOUR_SHARE
 from engine.methods.contract.explanations import InstanceRule
 from engine.methods.contract.fields import setting, with_settings
 from engine.methods.contract.method import Method, Reports
-from engine.methods.contract.parameters import Parameter
 from engine.methods.contract.saved_arrays import Learned, SavedArrays
 from engine.methods.contract.training import Training
 from engine.methods.shared import memory
@@ -26,15 +25,16 @@ from engine.methods.shared.svm import Machine
 from engine.methods.shared.vectors.nearest import scratch_bytes
 from engine.runtime.arrays import Floats, Matrix
 from engine.runtime.compiled.decorators import compiled, routine
+from engine.runtime.parameters import Parameter
 from engine.runtime.threads import Workers
 from . import KERNEL_FAMILY
 from .kernel_sum import TUNING, KernelSumModel
-from .sample import per_bag
+from .sample import map_bags
 
 EDGE_WEIGHT = Parameter(
     "edge_weight",
     "Weight of edges",
-    "How much the bags' shapes count beside their instances. At 0, this is NSK.",
+    "The weight of the kernel between edges, relative to that between instances. 0 gives NSK.",
     float,
     0.1,
     flags=("--edge-weight",),
@@ -44,7 +44,7 @@ EDGE_WEIGHT = Parameter(
 EDGE_GAMMA = Parameter(
     "edge_gamma",
     "Gamma of edges",
-    "Like γ, for two edges. Each is described by four numbers from 0 to 1.",
+    "The γ of the RBF kernel between edges. A larger γ makes only very similar edges count.",
     float,
     1.0,
     flags=("--edge-gamma",),
@@ -69,18 +69,18 @@ class Edges(NamedTuple):
     factor: Floats  # marks x rank: the root of the kernel along one axis
 
     def describe(self, bags: BagSet, workers: Workers) -> tuple[Floats, Floats]:
-        return np.ones((1, bags.n_instances)), np.array(per_bag(bags, self._vector, workers))
+        return np.ones((1, bags.n_instances)), np.array(map_bags(bags, self._vector, workers))
 
     def arrays(self) -> Learned:
         return self.frame._asdict() | {"edge_factor": self.factor}
 
-    def _vector(self, bag: int, matrix: Matrix, alone: Workers) -> Floats:
+    def _vector(self, bag: int, matrix: Matrix, worker: Workers) -> Floats:
         size, count = matrix.shape[0], min(matrix.shape[0], MOST_NODES)
         if size < 3:  # no distance is below the mean
             return np.zeros(_RANK**4)
         whole = BagSet(matrix, np.array([0, size]), np.zeros(1))
         nodes = Prototypes.of(whole, np.arange(count) * size // count, self.frame)
-        lengths = np.sqrt(nodes.among_themselves(whole, alone))
+        lengths = np.sqrt(nodes.among_themselves(whole, worker))
         np.fill_diagonal(lengths, 0)
         if not (mean := lengths.sum() / (count * (count - 1))):
             return np.zeros(_RANK**4)
@@ -193,11 +193,12 @@ METHOD = Method(
     label="MIGraph",
     full_label="MIGraph with edges",
     help="Like NSK, but it also compares the graphs that join each bag's near instances.",
-    use="If it matters how a bag's instances lie to each other.",
+    use="If the arrangement of a bag's instances matters.",
     family=KERNEL_FAMILY,
     estimator=EdgeMIGraph,
     parameters=EdgeMIGraph.parameters,
     tuning=TUNING,
     advice=shared.use_famer,
     reports=Reports.KERNEL,
+    is_reconstruction=True,
 )

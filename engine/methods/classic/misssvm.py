@@ -7,7 +7,6 @@ import numpy as np
 from engine.data.bags import BagSet
 from engine.methods.contract.fields import setting, with_settings
 from engine.methods.contract.method import Method, Tuning, cells
-from engine.methods.contract.parameters import Parameter
 from engine.methods.shared.instance_svm.classifier import (
     POOL_SIZE,
     ROUNDS,
@@ -17,13 +16,14 @@ from engine.methods.shared.instance_svm.classifier import (
     grid,
 )
 from engine.runtime.arrays import Floats, Ints
+from engine.runtime.parameters import Parameter
 from . import INSTANCE_FAMILY
 
 UNLABELLED_WEIGHT = Parameter(
     "unlabelled_weight",
     "Weight of unlabelled",
-    "How much it counts that the other instances of positive bags lie clear of the boundary, on "
-    "either side. At 1 they weigh as much in all as the deciding ones.",
+    "The penalty for unlabelled instances that lie near the boundary. These are the instances of "
+    "positive bags other than the top ones. At 1, together they weigh as much as the top ones.",
     float,
     1.0,
     flags=("--unlabelled-weight",),

@@ -13,7 +13,6 @@ from engine.methods.compute.frame import Frame
 from engine.methods.contract.cross_validation import Progress
 from engine.methods.contract.fields import setting, with_settings
 from engine.methods.contract.method import Method, Reports, Tuning
-from engine.methods.contract.parameters import Parameter
 from engine.methods.contract.saved_arrays import Learned, SavedArrays
 from engine.methods.contract.training import Training
 from engine.methods.shared import settings as shared
@@ -22,10 +21,11 @@ from engine.methods.shared.vectors.classifier import Embedded, VectorClassifier
 from engine.methods.shared.vectors.kernels import Vectors
 from engine.methods.shared.vectors.model import Embedding
 from engine.runtime.arrays import Array, Floats, Ints, Matrix, Singles
+from engine.runtime.parameters import Parameter
 from engine.runtime.threads import Workers, serial_blas
 from . import KERNEL_FAMILY
 from .concepts import N_STARTS
-from .sample import Sample, dense_width, padded, read_rows, unit_frame
+from .sample import BagSample, dense_width, padded, read_rows, unit_frame
 
 N_COMPONENTS = Parameter(
     "n_components",
@@ -40,8 +40,8 @@ N_COMPONENTS = Parameter(
 POWER = Parameter(
     "power",
     "Power (p)",
-    "A bag's share of each cluster is raised to this, so a low power asks only whether it has such "
-    "instances. Automatic is the one whose kernel agrees best with the training labels.",
+    "A bag's share of each cluster is raised to this power. With a low one, it matters only "
+    "whether the bag has any such instance. Automatic fits the training labels best.",
     float,
     None,
     flags=("--power",),
@@ -135,21 +135,21 @@ class PPMM(VectorClassifier):
     def _embed(self, training: Training) -> Embedded:
         frame, workers = unit_frame(training, self.scaling), training.workers
         most = min(_SAMPLED_ROWS, _SAMPLED_VALUES // padded(len(frame.features)))
-        sample = Sample.of(training, most, _SAMPLED_BAGS)
+        sample = BagSample.of(training, most, _SAMPLED_BAGS)
         values = read_rows(training, sample.rows, frame)[:, : len(frame.features)]
         codes, sizes, best = training.target.codes[sample.bags], np.diff(sample.offsets), {}
 
-        def from_start(start: int, alone: Workers) -> None:
+        def from_start(start: int, worker: Workers) -> None:
             random = np.random.default_rng([training.seed, start])
             # A few instances of each bag, or the largest bags would take most of the clusters.
             some = values[random.random(len(values)) * np.repeat(sizes, sizes) < _PER_BAG]
-            clusters = Clusters(frame, *_k_means(some, self.n_components, random, alone), 1.0)
+            clusters = Clusters(frame, *_k_means(some, self.n_components, random, worker), 1.0)
             sums = np.add.reduceat(clusters.posteriors(values), sample.offsets[:-1])
             shares = sums / sizes[:, None]
             powers = POWERS if self.power is None else (float(self.power),)
             fit, power = max((alignment(shares**power, codes), power) for power in powers)
             best[fit, -start] = clusters._replace(power=power)
-            Progress(training, self.n_starts).reach(1, alone)
+            Progress(training, self.n_starts).reach(1, worker)
 
         with serial_blas():
             workers.at_most(self.n_starts).for_each(range(self.n_starts), from_start)
@@ -179,12 +179,12 @@ def alignment(vectors: Floats, codes: Ints) -> float:
 
 
 def _k_means(
-    values: Singles, count: int, random: np.random.Generator, alone: Workers
+    values: Singles, count: int, random: np.random.Generator, worker: Workers
 ) -> tuple[Floats, float]:
     """The means, and the variance about them. It is not scikit-learn's, which cannot be stopped."""
     means, nearest = values[random.permutation(len(values))[:count]], np.full(len(values), -1)
     for _ in range(_ROUNDS):
-        alone.monitor.check()
+        worker.monitor.check()
         closeness = values @ means.T - (means**2).sum(axis=1) / 2
         nearest, before = closeness.argmax(axis=1), nearest
         if np.array_equal(nearest, before):

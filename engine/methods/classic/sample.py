@@ -21,13 +21,13 @@ from engine.runtime.threads import Workers, serial_blas
 
 T = TypeVar("T")
 MOST_VALUES, MOST_FEATURES = 2**25, 8192
-FEWEST_BAGS = 64  # rather fewer instances of each bag than fewer bags than this
+FEWEST_BAGS = 64  # below this, instances are sampled from each bag instead
 VALUES_AT_ONCE = 2**19
 FEATURES_NOTE = f"This method used only the {MOST_FEATURES:,} features that vary most."
 SAMPLE_NOTE = "The training bags are too large for this method, so it learned from a sample."
 
 
-class Sample(NamedTuple):
+class BagSample(NamedTuple):
     """Some training bags, with the classes as even as possible."""
 
     bags: Ints
@@ -35,7 +35,7 @@ class Sample(NamedTuple):
     offsets: Ints
 
     @classmethod
-    def of(cls, training: Training, most_rows: int, most_bags: int | None = None) -> Sample:
+    def of(cls, training: Training, most_rows: int, most_bags: int | None = None) -> BagSample:
         """Whole bags if enough of them fit, since a bag's label may rest on one instance."""
         sizes, codes = training.bags.sizes, training.target.codes
         count = min(len(sizes), most_bags or most_rows, most_rows)
@@ -63,7 +63,7 @@ class DenseBags(NamedTuple):
     @classmethod
     def of(cls, training: Training, scaling: str) -> DenseBags:
         frame = unit_frame(training, scaling)
-        sample = Sample.of(training, MOST_VALUES // padded(len(frame.features)))
+        sample = BagSample.of(training, MOST_VALUES // padded(len(frame.features)))
         if len(sample.rows) < training.bags.n_instances:
             training.workers.monitor.note([SAMPLE_NOTE])
         values = read_rows(training, sample.rows, frame)
@@ -101,14 +101,14 @@ def read_rows(training: Training, rows: Ints, frame: Frame) -> Singles:
     return values
 
 
-def per_bag(bags: BagSet, work: Callable[[int, Matrix, Workers], T], workers: Workers) -> list[T]:
-    """The values of `work(bag, its instances, its thread)`, for work that is worth a thread."""
+def map_bags(bags: BagSet, work: Callable[[int, Matrix, Workers], T], workers: Workers) -> list[T]:
+    """`work(bag, its instances, its thread)` for each bag, where one bag is worth a thread."""
     values: dict[int, T] = {}
 
     def in_piece(first: int, piece: BagSet, workers: Workers) -> None:
-        def one(bag: int, alone: Workers) -> None:
+        def one(bag: int, worker: Workers) -> None:
             rows = piece.matrix[piece.offsets[bag] : piece.offsets[bag + 1]]
-            values[first + bag] = work(first + bag, rows, alone)
+            values[first + bag] = work(first + bag, rows, worker)
 
         workers.at_most(len(piece)).for_each(range(len(piece)), one)
 
@@ -117,7 +117,7 @@ def per_bag(bags: BagSet, work: Callable[[int, Matrix, Workers], T], workers: Wo
     return [values[bag] for bag in range(len(bags))]
 
 
-def per_instance(
+def map_instances(
     bags: BagSet, frame: Frame, work: Callable[[Floats], Floats], workers: Workers
 ) -> Floats:
     """`work` turns some framed instances into as many rows, each regardless of the others."""
@@ -125,7 +125,7 @@ def per_instance(
     step = max(1, VALUES_AT_ONCE // 8 // len(frame.features))
 
     def in_piece(first: int, piece: BagSet, workers: Workers) -> None:
-        def some(start: int, alone: Workers) -> None:
+        def some(start: int, worker: Workers) -> None:
             part = framed(piece.matrix[start : start + step], frame)
             found[bags.offsets[first] + start] = work(part)
 

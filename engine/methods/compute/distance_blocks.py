@@ -30,7 +30,7 @@ Reduction: TypeAlias = Callable[[slice, Ints, Singles, Workers], None]
 
 
 class Columns(Protocol):
-    def distances_from(self, matrix: Matrix, alone: Workers) -> Singles:
+    def distances_from(self, matrix: Matrix, worker: Workers) -> Singles:
         """Squared, as the matrix's rows x the columns."""
 
 
@@ -52,13 +52,15 @@ def reduce_blocks(bags: BagSet, columns: Columns, reduce: Reduction, workers: Wo
         first_row = bags.offsets[first_bag]
         owners = np.repeat(np.arange(len(piece)) + first_bag, piece.sizes)
 
-        def reduce_run(run: tuple[int, int], alone: Workers) -> None:
+        def reduce_run(run: tuple[int, int], worker: Workers) -> None:
             for start in range(*run, ROWS_AT_ONCE):
                 stop = min(start + ROWS_AT_ONCE, run[1])
-                block = columns.distances_from(piece.matrix[start:stop], alone)
-                alone.monitor.check()
-                alone.meter().counts[Counter.UNAVOIDED] += block.size
-                reduce(slice(first_row + start, first_row + stop), owners[start:stop], block, alone)
+                block = columns.distances_from(piece.matrix[start:stop], worker)
+                worker.monitor.check()
+                worker.meter().counts[Counter.UNAVOIDED] += block.size
+                reduce(
+                    slice(first_row + start, first_row + stop), owners[start:stop], block, worker
+                )
 
         runs = _runs_of_whole_bags(piece.offsets)
         workers.at_most(len(runs)).for_each(runs, reduce_run)
@@ -77,11 +79,11 @@ class _Float32Columns(NamedTuple):
     n_columns: int
     frame: Frame
 
-    def distances_from(self, matrix: Matrix, alone: Workers) -> Singles:
+    def distances_from(self, matrix: Matrix, worker: Workers) -> Singles:
         rows = float32.to_strips(matrix.toarray() if is_sparse(matrix) else matrix, self.frame)
         table = np.empty((matrix.shape[0], self.n_columns), np.float32)
         tile = float32.new_strips(float32.TILE_ROWS)
-        float32.fill_distances(rows, self.strips, tile, table, alone.meter())
+        float32.fill_distances(rows, self.strips, tile, table, worker.meter())
         return table
 
 
@@ -90,9 +92,9 @@ class _EightBitColumns(NamedTuple):
     n_columns: int
     grid: Grid
 
-    def distances_from(self, matrix: Matrix, alone: Workers) -> Singles:
-        rows = rounded_for_distances(densified(matrix), self.grid, alone)
-        table = distance_table(rows, self.copy, self.grid.unit, alone.meter())
+    def distances_from(self, matrix: Matrix, worker: Workers) -> Singles:
+        rows = rounded_for_distances(densified(matrix), self.grid, worker)
+        table = distance_table(rows, self.copy, self.grid.unit, worker.meter())
         return np.ascontiguousarray(table[: matrix.shape[0], : self.n_columns])
 
 
@@ -101,7 +103,7 @@ class _SparseColumns(NamedTuple):
     norms: Floats  # squared
     frame: Frame
 
-    def distances_from(self, matrix: Matrix, alone: Workers) -> Singles:
+    def distances_from(self, matrix: Matrix, worker: Workers) -> Singles:
         squared = sparse.distance_tile(_sparse_rows(matrix, self.frame), self.matrix, self.norms)
         return np.minimum(squared, FARTHEST**2).astype(np.float32)
 

@@ -19,7 +19,7 @@ from engine.runtime.compiled.metering import stopped
 from engine.runtime.monitor import Meter
 from engine.runtime.threads import Workers
 from .frame import FARTHEST, Frame
-from .simd import STRIP_LANES, aligned, emit_call, emit_splat
+from .simd import STRIP_LANES, aligned, emit_multiply_add, emit_splat
 
 TILE_ROWS = 8
 _FEATURES_AT_ONCE = 128  # these rows of a strip stay in the fastest cache while they are filled
@@ -50,7 +50,7 @@ def to_strips(matrix: Array, frame: Frame, workers: Workers | None = None) -> Si
         _load_strips(matrix, frame, strips)
         return strips
 
-    def load(first: int, alone: Workers) -> None:
+    def load(first: int, worker: Workers) -> None:
         end = first + _STRIPS_PER_TASK
         _load_strips(matrix[first * STRIP_LANES : end * STRIP_LANES], frame, strips[first:end])
 
@@ -103,7 +103,7 @@ def _emit_tile(context: Any, builder: Any, operands: list[Any], *, of_difference
                     value = builder.load(builder.gep(our_values, [number(row)]))
                     ours = emit_splat(builder, value, lanes)
                     factors = [builder.fsub(theirs, ours)] * 2 if of_differences else [ours, theirs]
-                    added = emit_call(builder, "fmuladd", vector, [*factors, builder.load(total)])
+                    added = emit_multiply_add(builder, factors[0], factors[1], builder.load(total))
                     builder.store(added, total)
             for row, total in enumerate(sums, top):
                 builder.store(builder.load(total), vector_at(tile, number(row), lane), align=4)

@@ -55,7 +55,7 @@ def kernel_sums(
         ours, our_weights, theirs, their_weights, comparison, mirrored, np.argsort(-costs), sums
     )
     if isinstance(ours, SparseInstances):
-        workers.for_each(range(len(sums)), lambda bag, alone: _sum_sparse_bag(job, bag, alone))
+        workers.for_each(range(len(sums)), lambda bag, worker: _sum_sparse_bag(job, bag, worker))
     else:
         workers.at_most(len(sums)).share(lambda meter: _sum_dense_bags(job, meter))
     return sums
@@ -210,15 +210,15 @@ _sum_columns = by_first_argument(
 )
 
 
-def _sum_sparse_bag(job: _Job, bag: int, alone: Workers) -> None:
-    ours, theirs, meter = job.ours, job.theirs, alone.meter()
+def _sum_sparse_bag(job: _Job, bag: int, worker: Workers) -> None:
+    ours, theirs, meter = job.ours, job.theirs, worker.meter()
     assert isinstance(ours, SparseInstances)
     assert isinstance(theirs, SparseInstances)
     first, last, same_set = job.comparison
     bounds = theirs.offsets[first[bag] : last[bag] + 1]
     others = slice(bounds[0], bounds[-1])
     own_size = ours.offsets[bag + 1] - ours.offsets[bag] if same_set else 0
-    for rows, squares in ours.tiles(bag, theirs.rows.part(others), alone):
+    for rows, squares in ours.tiles(bag, theirs.rows.part(others), worker):
         values = np.einsum("cr,r->c", np.exp(-squares), job.our_weights[rows])
         values *= job.their_weights[others]
         job.sums[bag, : len(bounds) - 1] += np.add.reduceat(values, bounds[:-1] - bounds[0])

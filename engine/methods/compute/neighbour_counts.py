@@ -22,7 +22,7 @@ def neighbour_counts(instances: Float32Instances | SparseInstances, workers: Wor
     counts, sizes = np.zeros(instances.offsets[-1]), np.diff(instances.offsets)
     if isinstance(instances, SparseInstances):
         workers.for_each(
-            range(len(sizes)), lambda bag, alone: _count_sparse(instances, bag, counts, alone)
+            range(len(sizes)), lambda bag, worker: _count_sparse(instances, bag, counts, worker)
         )
     else:
         order = np.argsort(-sizes)
@@ -32,14 +32,14 @@ def neighbour_counts(instances: Float32Instances | SparseInstances, workers: Wor
     return counts
 
 
-def _count_sparse(instances: SparseInstances, bag: int, counts: Floats, alone: Workers) -> None:
+def _count_sparse(instances: SparseInstances, bag: int, counts: Floats, worker: Workers) -> None:
     own = instances.rows.part(slice(instances.offsets[bag], instances.offsets[bag + 1]))
     size = len(own.norms)
-    total = sum(np.sqrt(squares).sum() for _, squares in instances.tiles(bag, own, alone))
+    total = sum(np.sqrt(squares).sum() for _, squares in instances.tiles(bag, own, worker))
     limit = NEIGHBOUR_SHARE * total / max(size * (size - 1), 1)
-    for rows, squares in instances.tiles(bag, own, alone):
+    for rows, squares in instances.tiles(bag, own, worker):
         counts[rows] = (np.sqrt(squares) < limit).sum(axis=0)
-    alone.meter().counts[Counter.GROUPING] += 2 * size**2
+    worker.meter().counts[Counter.GROUPING] += 2 * size**2
 
 
 @compiled

@@ -13,20 +13,25 @@ def to_points(point: Singles, blocks: Singles, at: int, width: int) -> simd.Vect
     """Squared distances to the 16 points whose first coordinates are at flat index `at`."""
     first = second = third = fourth = simd.splat(np.float32(0))  # four sums hide the latency
     for k in range(0, width & -4, 4):
-        first = _add_square(point, k, blocks, at, first)
-        second = _add_square(point, k + 1, blocks, at, second)
-        third = _add_square(point, k + 2, blocks, at, third)
-        fourth = _add_square(point, k + 3, blocks, at, fourth)
+        first = _add_coordinate(point, k, blocks, at, first)
+        second = _add_coordinate(point, k + 1, blocks, at, second)
+        third = _add_coordinate(point, k + 2, blocks, at, third)
+        fourth = _add_coordinate(point, k + 3, blocks, at, fourth)
     for k in range(width & -4, width):
-        first = _add_square(point, k, blocks, at, first)
+        first = _add_coordinate(point, k, blocks, at, first)
     return (first + second) + (third + fourth)
 
 
 @inlined
-def _add_square(
+def _add_coordinate(
     point: Singles, k: int, blocks: Singles, at: int, total: simd.Vector
 ) -> simd.Vector:
     gap = simd.splat(point[np.uint64(k)]) - simd.load(blocks, at + k * LANES)
+    return add_square(gap, total)
+
+
+@inlined
+def add_square(gap: simd.Vector, total: simd.Vector) -> simd.Vector:
     return simd.multiply_add(gap, gap, total)
 
 

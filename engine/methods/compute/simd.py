@@ -59,13 +59,20 @@ class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
 register_model(VectorType)(_VectorModel)
 
 
-def emit_call(builder: Any, name: str, returns: Any, arguments: list[Any], suffix: str = "") -> Any:
-    """Call an LLVM intrinsic that is overloaded on a vector of floats."""
-    bits = 64 if isinstance(returns.element, ir.DoubleType) else 32
+def emit_call(builder: Any, name: str, returns: Any, arguments: list[Any]) -> Any:
+    """Call an LLVM intrinsic by its full name."""
     signature = ir.FunctionType(returns, [argument.type for argument in arguments])
-    full_name = f"llvm.{name}.v{returns.count}f{bits}{suffix}"
-    function = cgutils.get_or_insert_function(builder.module, signature, full_name)
-    return builder.call(function, arguments)
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
+
+
+def emit_multiply_add(builder: Any, left: Any, right: Any, addend: Any) -> Any:
+    name = f"llvm.fmuladd.{_type_suffix(left.type)}"
+    return emit_call(builder, name, left.type, [left, right, addend])
+
+
+def _type_suffix(vector: Any) -> str:
+    """A vector of floats as the names of LLVM's intrinsics have it, such as v16f32."""
+    return f"v{vector.count}f{64 if isinstance(vector.element, ir.DoubleType) else 32}"
 
 
 def _shuffle(builder: Any, vector: Any, lanes: Any) -> Any:
@@ -179,7 +186,7 @@ def load_wide_head(_: Any, array: Any, index: Any, count: Any) -> Any:
         stored = ir.VectorType(context.get_value_type(array.dtype), WIDE_LANES)
         wanted = _lanes_where(builder, "<", arguments[2], WIDE_LANES)
         operands = [pointer, _INT32(4), wanted, ir.Constant(stored, None)]
-        loaded = emit_call(builder, "masked.load", stored, operands, ".p0")
+        loaded = emit_call(builder, f"llvm.masked.load.{_type_suffix(stored)}.p0", stored, operands)
         return _converted(builder, loaded, context.get_value_type(vector))
 
     return vector(array, index, types.int64), generate
@@ -249,9 +256,7 @@ for _function, _instruction in (
 @intrinsic
 def multiply_add(_: Any, left: Any, right: Any, addend: Any) -> Any:
     """left * right + addend, fused where the processor can. For bounds and hashing only."""
-    return left(left, left, left), lambda c, builder, s, values: emit_call(
-        builder, "fmuladd", values[0].type, list(values)
-    )
+    return left(left, left, left), lambda c, builder, s, values: emit_multiply_add(builder, *values)
 
 
 @intrinsic
@@ -269,7 +274,7 @@ def exp2_negative(_: Any, powers: Any) -> Any:
         terms = [floats([math.log(2) ** k / math.factorial(k)] * powers.lanes) for k in range(7)]
         series = terms.pop()
         for term in reversed(terms):
-            series = emit_call(builder, "fmuladd", floats, [series, fraction, term])
+            series = emit_multiply_add(builder, series, fraction, term)
         exponent = builder.shl(builder.bitcast(whole, integers), integers([23] * powers.lanes))
         return builder.bitcast(builder.add(builder.bitcast(series, integers), exponent), floats)
 

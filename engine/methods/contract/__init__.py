@@ -1,1 +1,1 @@
-"""What a method gives, what more it may offer, and all that it gets in return."""
+"""The interface of a method: its base classes, its optional capabilities and its declaration."""

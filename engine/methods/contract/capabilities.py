@@ -1,4 +1,4 @@
-"""What more a method can do, beyond learning and answering.
+"""Optional capabilities of a method, beyond fitting and predicting.
 
 An estimator offers one of these by having its methods. Other code asks `Method.offers` or
 `isinstance`, and never for a method's name.

@@ -43,7 +43,7 @@ class Fold:
     repeat: int = 0
     validation: Validation | None = None
     lacks_validation_class: bool = False  # if so, its validation bags are of no use
-    advance: Advance = ignore_progress  # hears what share of the fold's work is done
+    advance: Advance = ignore_progress  # called with the share of the fold that is done
 
     @classmethod
     def of(
@@ -115,7 +115,7 @@ def _joined(
 
 @contextmanager
 def settling(pairs: int, monitor: Monitor) -> Iterator[None]:
-    """Work that stands for so many pairs. On exit, the progress has advanced by exactly that."""
+    """Wrap work that is worth `pairs` of progress. On exit, it has advanced by exactly that."""
     goal = monitor.settled + pairs
     with monitor.up_to(goal):
         yield
@@ -124,10 +124,10 @@ def settling(pairs: int, monitor: Monitor) -> Iterator[None]:
 
 
 class Progress:
-    """For a method that learns in steps. Each credits its share of the training bags' pairs."""
+    """Reports the progress of a fit that works in steps, as a share of the training pairs."""
 
     def __init__(self, training: Training, parts: int = 1) -> None:
-        """For one of so many equal `parts` of the work, which threads may do side by side."""
+        """For one of several equal `parts` of the work, which may run on different threads."""
         self._pairs, self._settled = pairs_between_bags(training.bags.sizes) // parts, 0
 
     def reach(self, done: float, workers: Workers) -> None:

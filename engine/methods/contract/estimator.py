@@ -22,6 +22,7 @@ from engine.data.targets import HIGHER, Classes, Target, code_of
 from engine.runtime.arrays import Array, Floats, Ints
 from engine.runtime.errors import DataError
 from engine.runtime.monitor import Monitor
+from engine.runtime.parameters import Parameter
 from engine.runtime.tasks import run_tasks
 from engine.runtime.threads import Workers
 from .answers import Answers, answers_from, in_bag_order
@@ -33,7 +34,7 @@ from .explanations import (
     Contributions,
     InstanceRule,
 )
-from .parameters import SEED, Parameter, check_jobs
+from .parameters import SEED, check_jobs
 from .saved_arrays import SavedArrays, State, scaler_arrays, state_of
 from .training import Training
 

@@ -5,7 +5,7 @@ import textwrap
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar, dataclass_transform
 
-from .parameters import Parameter
+from engine.runtime.parameters import Parameter
 
 T = TypeVar("T")
 _COMMON = {

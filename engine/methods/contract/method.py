@@ -12,12 +12,14 @@ from engine.data.bags import BagSet
 from engine.data.targets import TargetKind
 from engine.runtime.errors import SettingsError
 from engine.runtime.messages import advised
-from .parameters import Parameter
+from engine.runtime.parameters import Parameter
 
 Settings: TypeAlias = Mapping[str, Any]
 Axes: TypeAlias = dict[str, tuple[Any, ...]]  # the values to try, by setting
 Candidate: TypeAlias = dict[str, Any]  # changes to some settings
 ANY_TARGET = tuple(TargetKind)
+# Arguments of every estimator that the job supplies. They are not among a method's settings.
+JOB_ARGUMENTS = ("positive_label", "n_jobs", "random_state")
 
 
 class Reports(Flag):
@@ -51,7 +53,7 @@ class Tuning:
     shortlist : callable, optional
         Likewise gives what each training fold chooses among, if not every cell of the grid.
     leaves_one_out : bool, default=False
-        Whether folds choose by leave-one-out, for a method to which that costs no more.
+        Whether folds choose by leave-one-out, for a method where that is as quick as k folds.
     """
 
     grid: Callable[[Settings, BagSet], Axes] = _no_grid
@@ -97,7 +99,7 @@ class Method:
     estimator: Callable[..., Any]
     parameters: tuple[Parameter, ...]
     tuning: Tuning = Tuning()
-    main_settings: int = 3  # so many of the first parameters matter most; the window folds the rest
+    main_settings: int = 3  # the window shows this many parameters, and folds the rest away
     # Given the settings, how to need less time and memory, such as "use fewer hashes".
     advice: Callable[[Settings], str | None] = lambda settings: None
     targets: tuple[TargetKind, ...] = (TargetKind.CLASSES,)
@@ -105,8 +107,9 @@ class Method:
     # The fastest of the methods that give exactly this one's answers, if there are several.
     fastest_twin: str | None = None
     full_label: str = ""  # where the label alone would mislead
-    is_available: bool = True  # or else a file names it, and it is not installed
-    package: str = ""  # that such a method comes with
+    is_reconstruction: bool = False  # whether its formulas were inferred from the paper's abstract
+    is_available: bool = True  # False for a method that a file names, but is not installed
+    package: str = ""  # the plug-in that such a method comes with
 
     @property
     def title(self) -> str:
@@ -114,7 +117,7 @@ class Method:
         return self.full_label or self.label
 
     def offers(self, capability: type) -> bool:
-        """Whether it keeps one of the protocols in `capabilities`."""
+        """Whether its estimator follows one of the protocols in `capabilities`."""
         return self.is_available and isinstance(self.estimator(), capability)
 
     def answers_like(self, other: Method) -> bool:

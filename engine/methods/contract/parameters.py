@@ -5,7 +5,7 @@ from typing import Any
 
 from engine.data.scaling import CLIP, SCALINGS
 from engine.runtime.errors import SettingsError
-from engine.runtime.parameters import Parameter as Parameter
+from engine.runtime.parameters import Parameter
 
 
 def scaling_parameter(default: str, remark: str = "") -> Parameter:

@@ -66,7 +66,7 @@ def scaler_arrays(scaler: Scaler, name: str) -> Learned:
 
 
 class SavedArrays(dict[str, Array | BagSet]):
-    """A file can hold anything and compiled code checks no index, so `take` checks each array."""
+    """A model file's arrays. `take` validates each, since compiled code checks no index."""
 
     def take(
         self, name: str, *shape: int | None, kind: type = np.float64, below: Any = None

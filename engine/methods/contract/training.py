@@ -25,7 +25,7 @@ class Training:
     _kept: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     def once(self, key: Hashable, work: Callable[[], T]) -> T:
-        """Work that methods share when they learn from this same object, as those of `auto` do."""
+        """The cached value of `work()`, shared by all that learn from this, as in `auto`."""
         if key not in self._kept:
             self._kept[key] = work()
         found: T = self._kept[key]

@@ -36,7 +36,7 @@ class Trials:
         return estimator
 
     def alike(self, numbers: Sequence[int], apart_from: Sequence[str]) -> list[list[int]]:
-        """The candidates in sets that differ only in some settings."""
+        """Group the candidates that differ only in the settings `apart_from`."""
         names = [each.name for each in self.estimator.parameters if each.name not in apart_from]
         sets = defaultdict(list)
         for number in numbers:
@@ -46,7 +46,7 @@ class Trials:
 
 
 def one_by_one(trials: Trials) -> Outcomes:
-    """For candidates that share nothing."""
+    """Evaluate each candidate separately."""
     for number in range(len(trials.candidates)):
         trials.advance(number / len(trials.candidates))
         answer_folds = trials.estimator_for(number)._answer_folds

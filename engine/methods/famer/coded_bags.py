@@ -22,7 +22,7 @@ from .hashes import Hashes
 from .hashing import code_type, count_type, hash_codes, histograms
 
 KEPT_BYTES = 3 * 2**29  # with more, bags are hashed again whenever they are needed
-PASSING_BYTES = 2**27  # and then so much at a time
+PASSING_BYTES = 2**27  # the bytes that are then hashed at a time
 _BAGS_PER_TASK = 64
 _HASHES_AT_ONCE = 32  # their bins stay in the fastest cache for a bag's next instance
 _SUMS = 64  # running sums of a product with counts, enough to fill the vector registers
@@ -44,7 +44,7 @@ def record_bytes(bags: BagSet, n_hashes: int, n_bits: int, n_bins: int) -> Ints:
 
 
 class CodedBags:
-    """Keeps what `KEPT_BYTES` allows. That decides how long a visit takes, but never its result."""
+    """Hashed bags, cached up to `KEPT_BYTES`. The cache changes only the time, never a result."""
 
     def __init__(self, bags: BagSet, hashes: Hashes) -> None:
         self.bags, self.hashes = bags, hashes
@@ -97,7 +97,7 @@ class CodedBags:
         """Each bag's (W ∘ T) · T, given W as a table."""
         return self._per_bag(weights, True, workers)
 
-    def sums(self, factors: Floats, workers: Workers) -> Floats:
+    def weighted_sums(self, factors: Floats, workers: Workers) -> Floats:
         """`factors @ T`: a table for each row of factors, which has one per bag."""
         tables, ones = np.zeros((len(factors), len(self._bins))), np.ones(len(self._bins))
         for records, run in self.visit(np.flatnonzero(factors.any(axis=0)), workers):
@@ -143,7 +143,7 @@ def new_sums() -> Floats:
 
 @inlined
 def fetch(records: Records, bag: int) -> None:
-    """Starts loading a bag's codes, which in a random order would be waited for."""
+    """Prefetch a bag's codes. Bags come in a random order, which the processor cannot predict."""
     width = records.codes.shape[1]
     start = records.rows[bag] * width
     for place in range(start, start + min(records.sizes[bag] * width, 8192), 64):

@@ -26,7 +26,7 @@ BYTES_FOR_SUMS = 2**29  # each thread has a bags x bags matrix, so many bags get
 
 
 def bins_at_once(n_bags: int) -> int:
-    """Few stay in the fastest cache, but each lot is added to a matrix that may fit in none."""
+    """Fewer bins fit the fastest cache, but need more passes over the bags x bags matrix."""
     return 256 if n_bags <= 512 else 1024
 
 
@@ -35,7 +35,7 @@ class _Counts(NamedTuple):
     """A count enters the products as count * of_bag * of_bin."""
 
     counts: Array
-    order: Ints  # the fullest first, since each bag meets only those before it
+    order: Ints  # largest first, since a bag is multiplied only with those before it
     of_bag: Singles
     of_bin: Singles
 

@@ -23,11 +23,11 @@ from .coded_bags import CodedBags, Records, add, fetch, new_sums, product
 TOLERANCE = 0.01  # of the duality gap, as a share of the coefficients' absolute sum
 MOST_VISITS = 200  # per bag, on average
 CHEAP_VISITS = 100_000  # always allowed, and spent on a tenth of the tolerance if need be
-_SWEEPS_PER_ROUND = 6  # over the bags still in play, between two sweeps over all
+_SWEEPS_PER_ROUND = 6  # over the active bags, between two sweeps over all
 _SWEEP_OVERHEAD = 20  # in visits
 _OVERSHOOT = 1.4  # successive over-relaxation; any factor below 2 converges
 # Both as shares of the typical error:
-_IN_PLAY = 0.5  # a bag held at a bound by less than this stays in play
+_STAYS_ACTIVE = 0.5  # a bag held at a bound by less than this stays in the active set
 _NOT_WORTH_A_STEP = 0.6  # a step costs more than the visit, and most of them gain little
 
 
@@ -77,33 +77,33 @@ def descend(
     advance: Callable[[float], None],
     workers: Workers,
 ) -> Solution:
-    """`advance` hears how near the end seems, from 0 to 1."""
+    """Solve one SVM. `advance` is called with an estimate of the progress, from 0 to 1."""
     dual, random = _at_zero(geometry, loss), np.random.default_rng(seed)
     meter, totals = workers.monitor.meter(workers.first_lane), dual.totals
     visits = sweeps_in_round = 0
-    playing, typical, moved = coded.everyone, 0.0, 0.0
+    active, typical, moved = coded.everyone, 0.0, 0.0
     while True:
-        for records, run in coded.visit(random.permutation(playing), workers):
+        for records, run in coded.visit(random.permutation(active), workers):
             _sweep(records, run, geometry, dual, _NOT_WORTH_A_STEP * typical, meter)
         workers.monitor.check()
         drift = totals[PENALTY] * totals[IMBALANCE]
         totals[INTERCEPT] += drift
-        visits += max(len(playing), _SWEEP_OVERHEAD)
-        errors, gaps = dual.errors[playing], _gaps(dual, playing)
+        visits += max(len(active), _SWEEP_OVERHEAD)
+        errors, gaps = dual.errors[active], _gaps(dual, active)
         size = np.abs(dual.coefficients).sum() or np.inf
         # The last two say how far the intercept is from settled.
         excess = max(gaps.sum() / size, abs(totals[IMBALANCE]) / size, abs(drift)) / TOLERANCE
-        close = excess <= (1 if visits > CHEAP_VISITS else 0.1)
-        spent = visits > max(MOST_VISITS * len(loss.wanted), CHEAP_VISITS)
-        if sweeps_in_round == 0 and (close or spent):
+        is_close = excess <= (1 if visits > CHEAP_VISITS else 0.1)
+        is_out_of_steps = visits > max(MOST_VISITS * len(loss.wanted), CHEAP_VISITS)
+        if sweeps_in_round == 0 and (is_close or is_out_of_steps):
             return Solution(_balanced(dual), bool(excess <= 1))
         advance(min(1 - np.log(np.clip(excess, 1, 1e3)) / np.log(1e3), 0.99))
         typical = np.sqrt(np.square(errors[gaps > 0]).sum() / max(np.count_nonzero(gaps), 1))
-        playing = playing[(gaps > 0) | (np.abs(errors) < _IN_PLAY * typical)]
+        active = active[(gaps > 0) | (np.abs(errors) < _STAYS_ACTIVE * typical)]
         sweeps_in_round, moved = sweeps_in_round + 1, moved + drift
-        # An intercept that has moved far may have brought the other bags back into play.
-        if close or sweeps_in_round > _SWEEPS_PER_ROUND or abs(moved) >= typical:
-            playing, sweeps_in_round, moved = coded.everyone, 0, 0.0
+        # An intercept that has moved far may have made other bags active again.
+        if is_close or sweeps_in_round > _SWEEPS_PER_ROUND or abs(moved) >= typical:
+            active, sweeps_in_round, moved = coded.everyone, 0, 0.0
 
 
 def best_intercept(decisions: Floats, loss: Loss) -> float:
@@ -135,7 +135,7 @@ def _gaps(dual: Dual, bags: Ints) -> Floats:
 
 
 def _balanced(dual: Dual) -> Floats:
-    """The coefficients, with what is left of their sum taken off the side that has too much."""
+    """The coefficients, adjusted to sum to exactly 0 by shrinking those of the heavier sign."""
     coefficients = dual.coefficients.copy()
     surplus = coefficients.sum()
     heavy = coefficients * surplus > 0

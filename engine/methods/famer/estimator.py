@@ -25,11 +25,11 @@ from engine.runtime.arrays import Floats
 from engine.runtime.limits import check_memory
 from engine.runtime.monitor import Monitor
 from engine.runtime.notices import Gravity, NoticeKind
-from . import linear, memory, saving, settings
+from . import linear, saving, settings
+from .costs import cheaper_solver, peak_memory
 from .explaining import FamerExplainer
 from .hashes import HashSettings
 from .model import Embedding, FamerModel, WeightSettings, famer_kernel
-from .solver_choice import cheaper_solver
 from .tuning import sharing_codes, sharing_kernels
 
 UNFINISHED_NOTE = NoticeKind(
@@ -102,7 +102,7 @@ class FAMER(KernelClassifier[FamerModel]):
     def memory_needed(self, bags: BagSet, n_training: int) -> int:
         hashing, is_linear = self._hash_settings(), self._solver_for(bags, n_training) == "linear"
         hashing.check()
-        return memory.of_famer(self._size(bags, n_training), hashing, is_linear)
+        return peak_memory(self._size(bags, n_training), hashing, is_linear)
 
     def _memory_per_answer(self, tried: Sequence[Mapping[str, Any]]) -> int:
         """Settings that share their hashes keep their answers until the last fold is done."""

@@ -89,7 +89,7 @@ def draw_hashes(bags: BagSet, settings: HashSettings, seed: int, workers: Worker
     bits = [
         _thresholds(bags, frame, hashes * n_bits, random, workers)
         if kind == THRESHOLDS
-        else _blends(hashes * n_bits, random)
+        else _direction_pairs(hashes * n_bits, random)
         for kind, hashes, n_bits, _, _ in groups.tolist()
     ]
     first, second, sign, level = map(np.concatenate, zip(*bits, strict=True))
@@ -125,11 +125,11 @@ def _stretch(moments: Moments, frame: Frame, settings: HashSettings) -> Floats:
     """From standardised features to the user's scaling, in units of one stripe's width."""
     spread = (moments.deviation / moments.divisor(settings.scaling))[frame.features]
     typical_distance = np.sqrt(2 * np.square(spread).sum()) or 1.0  # the root mean square
-    blend_length = np.sqrt(2)
-    return np.asarray(spread / (typical_distance * settings.width * blend_length))
+    pair_length = np.sqrt(2)
+    return np.asarray(spread / (typical_distance * settings.width * pair_length))
 
 
-def _blends(count: int, random: np.random.Generator) -> tuple[Array, ...]:
+def _direction_pairs(count: int, random: np.random.Generator) -> tuple[Array, ...]:
     first = random.integers(0, POOL, count)
     second = (first + random.integers(1, POOL, count)) % POOL
     return first, second, 2 * random.integers(0, 2, count) - 1, random.random(count)

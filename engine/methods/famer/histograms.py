@@ -32,7 +32,7 @@ def histogram_products(
 ) -> tuple[Floats, Floats]:
     """Per bag, (W ∘ T) · T, and T's product with each of `vectors`."""
     own, others = np.zeros(len(counts)), np.zeros((len(counts), len(vectors)))
-    workers.at_most(len(counts)).run(_dot, counts, weights, vectors, own, others)
+    workers.at_most(len(counts)).run(_fill_products, counts, weights, vectors, own, others)
     return own, others
 
 
@@ -51,7 +51,7 @@ def _sum_bins(counts: Array, factors: Floats, sums: Floats, meter: Meter) -> Non
 
 
 @compiled
-def _dot(
+def _fill_products(
     counts: Array, weights: Floats, vectors: Floats, own: Floats, others: Floats, meter: Meter
 ) -> None:
     for bag in my_tasks(len(counts), meter):

@@ -52,7 +52,7 @@ class WeighedBags:
             coded = CodedBags(bags, draw_hashes(bags, hashing, training.seed, workers))
             target = training.target.as_classes()
             members = class_members(target.codes, len(target.classes))
-            return coded, coded.per_bin(coded.sums(members, workers))
+            return coded, coded.per_bin(coded.weighted_sums(members, workers))
 
         coded, class_counts = training.once(("coded", hashing), counted)
         return cls(coded, weighting.weights(class_counts), np.flatnonzero(class_counts.any(axis=0)))
@@ -82,7 +82,7 @@ class WeighedBags:
         if solutions:
             duals = np.array([each.coefficients for each in solutions])
         # Afresh and in float64, so that no rounding of the descent stays in the model.
-        tables = coded.sums(duals * scales, workers) * weights / variance
+        tables = coded.weighted_sums(duals * scales, workers) * weights / variance
         if solutions:
             decisions = np.array([coded.products(table, workers) for table in tables]) * scales
             decisions += (duals * constants).sum(axis=1)[:, None] * constants / variance
@@ -111,7 +111,7 @@ class WeighedBags:
         """The vectors about their mean, under the kernel divided by the second value."""
         coded, workers = self.coded, training.workers
         weights = coded.as_table(self.weights)
-        mean = coded.sums(scales[None] / len(scales), workers)[0] * weights
+        mean = coded.weighted_sums(scales[None] / len(scales), workers)[0] * weights
         shifts = scales * coded.products(mean, workers)
         shifts -= shifts.mean() / 2
         spreads, constants = np.maximum(squares - 2 * shifts, 0), constants - constants.mean()
@@ -136,9 +136,9 @@ def _descend_all(
     solvers = workers.at_most(len(losses) if coded.fits else 1)
     solutions: dict[int, Solution] = {}
 
-    def solve(row: int, alone: Workers) -> None:
-        advance = partial(Progress(training, len(losses)).reach, workers=alone)
-        hashers = alone if solvers.threads > 1 else workers
+    def solve(row: int, worker: Workers) -> None:
+        advance = partial(Progress(training, len(losses)).reach, workers=worker)
+        hashers = worker if solvers.threads > 1 else workers
         solutions[row] = descend(coded, geometry, losses[row], training.seed, advance, hashers)
         advance(1)
 

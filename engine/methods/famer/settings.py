@@ -1,13 +1,13 @@
 """FAMER's own settings."""
 
-from engine.methods.contract.parameters import Parameter
+from engine.runtime.parameters import Parameter
 
 GAMMA = Parameter(
     "gamma",
     "Gamma (γ)",
-    "Instances in the same bin count 1, others exp(-γ). With the kernel normalised, a small γ "
-    "compares the bags' histograms as they are and a large γ only their shapes; above about 8 "
-    "little changes. Without, γ only rescales the cost.",
+    "Two instances have a similarity of 1 if they share a bin, and else of exp(-γ). With a "
+    "normalised kernel, a large γ compares only the shapes of the bags' histograms, and above 8 "
+    "little changes. Without normalising, γ only rescales the cost.",
     float,
     10.0,
     flags=("--gamma",),
@@ -54,8 +54,8 @@ HASH_FAMILY = Parameter(
 WIDTH = Parameter(
     "width",
     "Band size",
-    "Stripe hashes cut the space into bands, and wider ones put more instances in a bin. It is "
-    "measured in typical distances between two training instances.",
+    "The width of the bands that stripe hashes cut the space into, as a multiple of the typical "
+    "distance between two training instances. Wider bands put more instances in a bin.",
     float,
     2.0,
     flags=("--width",),

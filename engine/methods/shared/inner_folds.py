@@ -34,8 +34,8 @@ class InnerFolds(NamedTuple):
 
 
 class Tried(NamedTuple):
-    """A method that has been through inner folds, and has kept the work that a model needs too."""
+    """A method's results in the inner folds. Its final model can reuse their work."""
 
     decisions: list[Floats]  # per fold, about its held-out bags
     model: Callable[[], Any]  # learns from all the training bags
-    drifts: bool = False  # whether 0 is a poor threshold for bags that it has not seen
+    needs_recentring: bool = False  # whether 0 is a poor threshold for bags that it has not seen

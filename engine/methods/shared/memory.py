@@ -18,7 +18,7 @@ class FoldSize(NamedTuple):
     n_training: int
     threads: int
     clipped: bool  # whether the fold makes a scaled copy, in float64
-    numbers: bool = False  # whether the labels are
+    numbers: bool = False  # whether it is a regression
 
     @property
     def n_classes(self) -> int:
@@ -31,7 +31,7 @@ class FoldSize(NamedTuple):
 
     @property
     def features_in_use(self) -> int:
-        """At most."""
+        """An upper bound on the number of features that are not always 0."""
         bags = self.bags
         if not bags.is_sparse:
             return bags.n_features
@@ -73,10 +73,8 @@ def of_reading(fold: FoldSize) -> int:
     subsets += 2 * bags.ids.nbytes + 96 * len(bags)
     if bags.is_sparse:
         return subsets + (3 + 3 * clipped) * _SPARSE_ENTRY * bags.n_values + 96 * bags.n_features
-    copies, size = (
-        1 + bags.has_missing + 2 * clipped,
-        8 if clipped else bags.dtype_of_values.itemsize,
-    )
+    copies = 1 + bags.has_missing + 2 * clipped
+    size = 8 if clipped else bags.dtype_of_values.itemsize
     subsets += 16 * len(bags) * bags.n_features * clipped  # the scaler's sums
     moments = 8 * 80 * bags.n_features
     if fits_one_piece(bags):

@@ -95,10 +95,10 @@ def _measure_in_pieces(
     """A part's rows are added in the same order as in one piece, so no bit differs."""
     step = max(1, _VALUES_AT_ONCE // bags.n_features)
 
-    def measure(part: int, alone: Workers) -> None:
+    def measure(part: int, worker: Workers) -> None:
         for start in range(bounds[part], bounds[part + 1], step):
             rows = frozen(bags.rows(np.arange(start, min(start + step, bounds[part + 1]))))
-            alone.run(_measure, rows, np.array([0, len(rows)]), pivot, parts[part : part + 1])
+            worker.run(_measure, rows, np.array([0, len(rows)]), pivot, parts[part : part + 1])
 
     workers.at_most(_PARTS).for_each(range(_PARTS), measure)
 

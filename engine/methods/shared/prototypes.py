@@ -41,7 +41,7 @@ class Prototypes:
         """The squared distances between the prototypes."""
         squared = np.empty((len(self.rows), len(self.rows)))
 
-        def keep(rows: slice, owners: Ints, block: Singles, alone: Workers) -> None:
+        def keep(rows: slice, owners: Ints, block: Singles, worker: Workers) -> None:
             squared[rows] = block
 
         offsets = np.arange(len(self.rows) + 1)

@@ -12,7 +12,7 @@ class ScalesAsItReads(SplittingClassifier[SplitModel]):
     def _scaler_for(
         self, bags: BagSet, monitor: Monitor | None, *, will_fill: bool = False
     ) -> Scaler:
-        """Only clipping is done beforehand."""
+        """Only clipping is done beforehand. The other scalings are applied by the method."""
         scaling = self.scaling if self.scaling == "clipped" else "none"
         return Scaler.fit(bags, scaling, monitor, will_fill=will_fill)
 

@@ -30,6 +30,8 @@ _PARTS = 16  # of the training instances, for the threads
 
 
 class Weighted(NamedTuple):
+    """Scaled instances, each with its weight within its bag."""
+
     instances: ScaledInstances
     weights: Floats  # each bag's add up to 1
 
@@ -37,7 +39,7 @@ class Weighted(NamedTuple):
         return kernel_sums(*self, *other, comparison, workers)
 
     def shares(self, known: Weighted, coefficients: Floats, workers: Workers) -> Floats:
-        """The known instances, weighted by their bags' coefficients, meet each of ours alone."""
+        """Each instance's term in the sum of coefficient × kernel value over the known bags."""
         weights = known.weights * np.repeat(coefficients, np.diff(known.instances.offsets))
         parts = np.unique(np.linspace(0, len(weights), _PARTS + 1).astype(np.int64))
         singles = self.instances._replace(offsets=np.arange(len(self.weights) + 1))
@@ -51,6 +53,8 @@ class Weighted(NamedTuple):
 
 
 class Reading(NamedTuple):
+    """How a set kernel scales and weights instances. `by_graph` gives miGraph's weights."""
+
     centre: Floats
     scale: Floats
     sparse: bool
@@ -95,7 +99,7 @@ class SetKernelModel:
     def unsolved(
         cls, training: Training, gamma: float | None, scaling: str, *, by_graph: bool
     ) -> tuple[Floats, Callable[[Machine], SetKernelModel]]:
-        """The kernel matrix of the training bags, and the model but for its SVM."""
+        """The training bags' kernel matrix, and a function that makes the model from its SVM."""
         bags, workers = training.bags, training.workers
         reading = Reading.of(training, gamma, scaling, by_graph)
         reading = reading._replace(grid=grid_if_close(bags, reading.scale, workers))

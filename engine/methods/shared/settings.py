@@ -4,14 +4,15 @@ from dataclasses import replace
 
 from engine.data.bags import BagSet
 from engine.methods.contract.method import Axes, Settings
-from engine.methods.contract.parameters import Parameter, scaling_parameter
+from engine.methods.contract.parameters import scaling_parameter
+from engine.runtime.parameters import Parameter
 
 KERNEL_FAMILY = "Kernel SVM"
 COST = Parameter(
     "cost",
     "Cost",
-    "What the SVM pays for a training bag on the wrong side. Higher fits the training bags more "
-    "closely; lower gives a smoother model.",
+    "The SVM's penalty C for a misclassified training bag. A higher cost fits the training bags "
+    "more closely, and a lower one gives a smoother model.",
     float,
     10.0,
     flags=("--cost",),
@@ -40,8 +41,8 @@ CLIPPED = scaling_parameter("clipped")
 RBF_GAMMA = Parameter(
     "gamma",
     "Gamma (γ)",
-    "Two instances at distance d count exp(-γ d²), so a larger γ heeds only closer pairs. "
-    "Automatic is 1 / features.",
+    "Two instances at distance d have the similarity exp(-γ d²). A larger γ makes only close "
+    "instances count. Automatic is 1 / features.",
     float,
     None,
     flags=("--gamma",),
@@ -50,8 +51,8 @@ RBF_GAMMA = Parameter(
 )
 RELATIVE_GAMMA = replace(
     RBF_GAMMA,
-    help="Two instances at distance d count exp(-γ d²), so a larger γ heeds only closer pairs. "
-    "Automatic is 1 / the total variance of the scaled features.",
+    help="Two instances at distance d have the similarity exp(-γ d²). A larger γ makes only "
+    "close instances count. Automatic is 1 / the total variance of the scaled features.",
 )
 COSTS = (0.1, 1.0, 10.0, 100.0)
 

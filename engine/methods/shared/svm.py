@@ -160,7 +160,7 @@ def bag_lengths(own: Floats, normalize: bool) -> Floats:
 def _solve_all(
     matrix: Floats, members: list[Array], settings: SvmSettings, workers: Workers
 ) -> tuple[Floats, Floats]:
-    """LIBSVM cannot be interrupted, so it runs on threads that a stopped run just leaves behind."""
+    """LIBSVM cannot be interrupted, so it runs on threads that a stopped run abandons."""
     duals, intercepts = np.zeros((len(members), len(matrix))), np.zeros(len(members))
     errors: list[BaseException] = []
     step = min(workers.threads, len(members))

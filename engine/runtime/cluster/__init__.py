@@ -1,1 +1,1 @@
-"""Runs a job's tasks on a Dask cluster: `client` is this end, and `worker` the far one."""
+"""Runs a job's tasks on a Dask cluster: `client` runs here, and `worker` on the cluster."""

@@ -17,8 +17,8 @@ class ClusterError(SettingsError):
         super().__init__(message, "scheduler")
 
 
-class WorkersDied(ClusterError):
-    """Of one task. The cluster may still do other jobs."""
+class JobFailed(ClusterError):
+    """This job was too much for the workers. The cluster may still do others."""
 
 
 def check_address(address: Any) -> None:

@@ -4,8 +4,9 @@ import asyncio
 import logging
 import pickle
 import queue
+import sys
 import threading
-from collections.abc import Callable, Coroutine, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import islice
 from time import monotonic
@@ -19,17 +20,30 @@ from engine.runtime.arrays import Ints
 from engine.runtime.errors import MilError
 from engine.runtime.monitor import Monitor
 from . import worker
-from .address import ClusterError, WorkersDied
+from .address import ClusterError, JobFailed
 
 # In seconds.
 POLL_EVERY = 0.05
 CONNECT_WITHIN = 5.0
 FIRST_WORKER_WITHIN = 10.0
-PATIENCE = 60.0  # with a silent scheduler, or one that has lost all its workers
+PATIENCE = 60.0  # with a silent scheduler, or one whose workers are all lost or paused
 GOODBYE_WITHIN = 1.0
+IDLE_AFTER = 2.0  # without a report, none of our tasks is taken to be running
 
 _SPARE_TASKS = 256  # submitted beyond what the cluster can run, for workers that join later
-_MOST_FAILURES = 3  # to keep the data on a worker, with no task finished in between
+_MOST_FAILURES = 3  # attempts in a row that finish no task
+
+_NO_WORKERS = "has no workers. Start some, and run again."
+_WORKERS_LOST = "has lost all its workers."
+_WORKERS_PAUSED = (
+    "Dask has paused the workers, because they are near their memory limit. "
+    "Start them with a higher --memory-limit."
+)
+_WORKERS_DIED = "Several workers died while running one task, perhaps for lack of memory."
+
+
+class _Stalled(Exception):
+    """Our tasks wait for workers that Dask has paused."""
 
 
 def on_cluster(
@@ -41,20 +55,20 @@ def on_cluster(
 ) -> Iterator[Any]:
     """See `tasks.run_tasks`."""
     monitor.check()
-    tally = Tally(monitor)
+    totals = ReportTotals(monitor)
     with _Connection(scheduler, work, items, monitor).opened() as replies:
         for task in range(len(items)):
-            while task not in tally.finished:
+            while task not in totals.finished:
                 monitor.check()
                 with suppress(queue.Empty):
-                    tally.add(_report_in(replies.get(timeout=POLL_EVERY)))
-                    progress(tally.done)
-            report = tally.finished.pop(task)
+                    totals.add(_report_from(replies.get(timeout=POLL_EVERY)))
+                    progress(totals.done)
+            report = totals.finished.pop(task)
             monitor.post_all(report.posted)
             yield report.value
 
 
-class Tally:
+class ReportTotals:
     """Shows the tasks' reports on the job's monitor."""
 
     def __init__(self, monitor: Monitor) -> None:
@@ -70,7 +84,7 @@ class Tally:
         return len(self._closed) + sum(report.share for report in self._running.values())
 
     def add(self, report: worker.Report) -> None:
-        """A task that starts again adds nothing until it catches up, and counts as it finished."""
+        """Count a report. A task that runs again adds nothing until it passes its last attempt."""
         task, trace = report.task, report.work.trace
         if task in self._closed:
             return
@@ -98,10 +112,12 @@ class _Connection:
 
     def __init__(self, address: str, work: Any, items: Sequence[Any], monitor: Monitor) -> None:
         self._address, self._items, self._monitor = address, items, monitor
-        self._parcel, self._all_pairs = worker.pack(work), monitor.snapshot().all_pairs
-        self._envoy = worker.envoy()
+        self._packed_work, self._all_pairs = worker.pack(work), monitor.snapshot().all_pairs
+        self._task_function = worker.task_function()
         self._replies: queue.SimpleQueue[bytes | str | Exception] = queue.SimpleQueue()
         self._leaving = False
+        self._last_report_at = monotonic()
+        self._checked_workers: set[str] = set()
         self._scattering: asyncio.Future[Any] | None = None
 
     @contextmanager
@@ -154,72 +170,142 @@ class _Connection:
                 "Check the address, and that the scheduler is running."
             ) from error
         self._client.unsubscribe_topic("print")  # other people's tasks must not write to stdout
-        self._client.subscribe_topic(self._client.id, self._hear)
+        self._client.subscribe_topic(self._client.id, self._receive)
         self._monitor.stage = f"Waiting for workers at {self._address}"
-        await self._slots(FIRST_WORKER_WITHIN, "has no workers. Start some, and run again.")
+        await self._wait_for_workers(FIRST_WORKER_WITHIN, _NO_WORKERS)
+        if not await self._running_threads(FIRST_WORKER_WITHIN):
+            raise ClusterError(_WORKERS_PAUSED)
         self._monitor.stage = stage
         await _first_of(self._run_tasks(), self._watch_workers())
 
-    def _hear(self, event: tuple[float, Any]) -> None:
-        """The scheduler forgets a client's own topic in time, but also writes to it."""
+    def _receive(self, event: tuple[float, Any]) -> None:
+        """Take a report from our topic, to which the scheduler also writes events of its own."""
         if isinstance(event[1], bytes):
+            self._last_report_at = monotonic()
             self._replies.put(event[1])
 
     async def _run_tasks(self) -> None:
-        """Dask runs a dead worker's tasks again, unless it held the only copy of the data."""
+        """Dask runs a dead worker's tasks again, unless it held the only copy of the data.
+
+        It also leaves tasks with a paused worker for ever. In both cases we submit them again.
+        """
         unfinished, failures = set(range(len(self._items))), 0
         while unfinished:
-            slots = await self._slots(PATIENCE, "has lost all its workers.")
+            await self._wait_for_workers(PATIENCE, _WORKERS_LOST)
+            threads = await self._running_threads(PATIENCE)
+            if not threads:
+                raise JobFailed(_WORKERS_PAUSED)
+            n_before, group = len(unfinished), f"milgui-{uuid4().hex}"
             try:
-                futures = self._submit(sorted(unfinished), await self._scatter())
-                running = as_completed(islice(futures, 2 * slots + _SPARE_TASKS), self._client.loop)
-                async for future in running:
-                    self._replies.put(await future)
-                    unfinished.remove(future.key[1])
-                    running.update(islice(futures, 1))
-                    failures = 0
+                await _first_of(self._attempt(unfinished, threads, group), self._watch_tasks(group))
+            except ClusterError:
+                raise
             except Exception as error:
-                failures += 1
+                failures = failures + 1 if len(unfinished) == n_before else 1
                 if isinstance(error, KilledWorker) or failures > _MOST_FAILURES:
-                    raise WorkersDied(
-                        "Several workers died while running one task, perhaps for lack of memory."
-                    ) from error
+                    cause = _WORKERS_PAUSED if isinstance(error, _Stalled) else _WORKERS_DIED
+                    raise JobFailed(cause) from error
+
+    async def _attempt(self, unfinished: set[int], threads: int, group: str) -> None:
+        """Send the data and run the tasks. Each is removed from `unfinished` as it ends."""
+        futures = self._submit(sorted(unfinished), await self._scatter(), group)
+        running = as_completed(islice(futures, 2 * threads + _SPARE_TASKS), self._client.loop)
+        try:
+            async for future in running:
+                self._replies.put(await future)
+                unfinished.remove(future.key[1])
+                running.update(islice(futures, 1))
+        finally:
+            for future in list(running.futures):
+                future.release()
 
     async def _scatter(self) -> Any:
         key = f"milgui-data-{uuid4().hex}"
-        self._scattering = asyncio.ensure_future(self._client.scatter({key: self._parcel}))
+        self._scattering = asyncio.ensure_future(self._client.scatter({key: self._packed_work}))
         return (await asyncio.shield(self._scattering))[key]
 
-    def _submit(self, numbers: list[int], data: Any) -> Iterator[Any]:
-        group, n_tasks = f"milgui-{uuid4().hex}", len(self._items)
+    def _submit(self, numbers: list[int], data: Any, group: str) -> Iterator[Any]:
+        n_tasks = len(self._items)
         for at in numbers:
             task = worker.Task(at, self._items[at], n_tasks, self._all_pairs, self._client.id)
-            yield self._client.submit(self._envoy, pickle.dumps(task), data, key=(group, at))
+            yield self._client.submit(
+                self._task_function, pickle.dumps(task), data, key=(group, at)
+            )
+
+    async def _watch_tasks(self, group: str) -> None:
+        """Raise `_Stalled` once no task of the group runs, and paused workers are the reason.
+
+        A task that is running when its worker pauses goes on, and may well free the memory.
+        """
+        self._last_report_at = monotonic()
+        while True:
+            await asyncio.sleep(10 * POLL_EVERY)
+            if monotonic() - self._last_report_at < IDLE_AFTER:
+                continue
+            assigned = await self._ask(self._client.processing)
+            running = await self._ask(self._threads_not_paused)
+            paused = assigned.keys() - running.keys()
+            holds_ours = any(group in str(key) for each in paused for key in assigned[each])
+            if holds_ours or (paused and not running):
+                raise _Stalled
 
     async def _watch_workers(self) -> None:
         """It ends only by raising."""
         while True:
-            await self._slots(PATIENCE, "has lost all its workers.")
+            await self._wait_for_workers(PATIENCE, _WORKERS_LOST)
             await asyncio.sleep(10 * POLL_EVERY)
 
-    async def _slots(self, within: float, complaint: str) -> int:
-        """How many tasks the cluster runs at once, as soon as it has a worker."""
+    async def _wait_for_workers(self, within: float, complaint: str) -> None:
+        """Return once there is a worker, and all that are new have been checked."""
         deadline = monotonic() + within
-        while True:
-            threads = None
-            with suppress(Exception):
-                # The client would go on trying to reconnect, though its tasks are lost.
-                threads = await _first_of(
-                    asyncio.wait_for(self._client.nthreads(), PATIENCE),
-                    _until(lambda: self._client.status != "running"),
-                )
-            if threads is None:
-                raise ClusterError(f"The connection to the scheduler at {self._address} was lost.")
-            if threads:
-                return int(sum(threads.values()))
+        while not (workers := await self._ask(self._client.nthreads)):
             if monotonic() > deadline:
                 raise ClusterError(f"The scheduler at {self._address} {complaint}")
             await asyncio.sleep(POLL_EVERY)
+        if not self._checked_workers.issuperset(workers):
+            versions = await self._ask(self._client.get_versions)
+            _require_same_python(versions)
+            self._checked_workers.update(versions["workers"])
+
+    async def _running_threads(self, within: float) -> int:
+        """How many tasks the cluster runs at once. It is 0 if all its workers stay paused."""
+        deadline, stage = monotonic() + within, self._monitor.stage
+        while not (threads := await self._ask(self._threads_not_paused)):
+            if monotonic() > deadline:
+                break
+            self._monitor.stage = "Waiting for workers that have paused for lack of memory"
+            await asyncio.sleep(POLL_EVERY)
+        self._monitor.stage = stage
+        return int(sum(threads.values()))
+
+    async def _threads_not_paused(self) -> Any:
+        """By worker. `Client.nthreads` also counts those that Dask has paused."""
+        return await self._client.scheduler.ncores_running()
+
+    async def _ask(self, question: Callable[[], Awaitable[Any]]) -> Any:
+        """The scheduler's answer. Dask would go on trying to reconnect, though the job is lost."""
+        answer = None
+        with suppress(Exception):
+            answer = await _first_of(
+                asyncio.wait_for(question(), PATIENCE),
+                _until(lambda: self._client.status != "running"),
+            )
+        if answer is None:
+            raise ClusterError(f"The connection to the scheduler at {self._address} was lost.")
+        return answer
+
+
+def _require_same_python(versions: dict[str, Any]) -> None:
+    """Tasks travel as bytecode, which crashes any other version of Python."""
+    ours = f"{sys.version_info.major}.{sys.version_info.minor}"
+    places = {f"The worker at {address}": each for address, each in versions["workers"].items()}
+    for place, found in {**places, "The scheduler": versions["scheduler"]}.items():
+        theirs = ".".join(found["host"]["python"].split(".")[:2])
+        if theirs != ours:
+            raise ClusterError(
+                f"{place} runs Python {theirs}, and this computer runs {ours}. "
+                "Start the cluster with the same version."
+            )
 
 
 async def _until(condition: Callable[[], bool]) -> None:
@@ -237,7 +323,7 @@ async def _first_of(*coroutines: Coroutine[Any, Any, Any]) -> Any:
             task.cancel()
 
 
-def _report_in(reply: bytes | str | Exception) -> worker.Report:
+def _report_from(reply: bytes | str | Exception) -> worker.Report:
     if isinstance(reply, Exception):
         raise reply
     if isinstance(reply, str):

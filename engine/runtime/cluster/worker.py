@@ -18,7 +18,7 @@ from engine.runtime.errors import Cancelled, DataError, MilError
 from engine.runtime.monitor import Monitor
 from engine.runtime.source_digest import source_digest
 from engine.runtime.threads import thread_count, threads_limited_to
-from .address import ClusterError
+from .address import JobFailed
 
 REPORT_EVERY = 0.1  # seconds
 _REPORTS_PER_PICTURE = 10  # the scheduler keeps the last thousand reports, and pictures are large
@@ -37,7 +37,7 @@ class Report(NamedTuple):
     task: int
     work: Work
     posted: dict[str, Any]
-    share: float = 1.0  # that is done
+    share: float = 1.0  # of the task that is done
     compiling: bool = False
     finished: bool = False
     value: Any = None
@@ -50,36 +50,36 @@ def pack(work: Any) -> list[memoryview]:
     return [memoryview(head), *(buffer.raw() for buffer in buffers)]
 
 
-def unpack(parcel: list[memoryview]) -> Any:
+def unpack(packed_work: list[memoryview]) -> Any:
     """Compiled code needs aligned arrays, and Dask lays small ones end to end."""
-    parts = [np.frombuffer(part, np.uint8) for part in parcel[1:]]
+    parts = [np.frombuffer(part, np.uint8) for part in packed_work[1:]]
     usable = [a if a.flags.writeable and a.ctypes.data % 8 == 0 else a.copy() for a in parts]
-    return pickle.loads(parcel[0], buffers=usable)
+    return pickle.loads(packed_work[0], buffers=usable)
 
 
-def envoy() -> Callable[[bytes, list[memoryview]], bytes | str]:
-    """A nested function is pickled whole, so it also runs where there is no milgui to import."""
+def task_function() -> Callable[[bytes, list[memoryview]], bytes | str]:
+    """What Dask runs. It is nested, so it is pickled whole and runs even without milgui there."""
     ours = source_digest()  # equal answers need equal code
 
-    def milgui(task: bytes, parcel: list[memoryview]) -> bytes | str:
+    def milgui(task: bytes, packed_work: list[memoryview]) -> bytes | str:
         from importlib import import_module
 
         try:
-            far_end = import_module("engine.runtime.cluster.worker")
-            theirs = far_end.source_digest()
+            worker_module = import_module("engine.runtime.cluster.worker")
+            theirs = worker_module.source_digest()
         except (ImportError, AttributeError) as error:
             return f"milgui is not installed, or is too old ({error})."
         if theirs != ours:
             return "milgui has another version than on this computer."
-        return bytes(far_end.answer(task, parcel))
+        return bytes(worker_module.answer(task, packed_work))
 
     return milgui
 
 
-def answer(task: bytes, parcel: list[memoryview]) -> bytes:
-    """The last report, or an error. That is a reply like any other, so Dask retries nothing."""
+def answer(task: bytes, packed_work: list[memoryview]) -> bytes:
+    """The pickled last report, or error. An error is returned, so that Dask does not retry it."""
     try:
-        return pickle.dumps(_Attempt(pickle.loads(task)).run(unpack(parcel)), 5)
+        return pickle.dumps(_Attempt(pickle.loads(task)).run(unpack(packed_work)), 5)
     except Cancelled:
         raise Reschedule from None  # to another worker, if anyone still wants it
     except BaseException as error:
@@ -97,7 +97,7 @@ class _Attempt:
 
     def run(self, work: Any) -> Report:
         task, monitor = self._task, self._monitor
-        threading.Thread(target=self._keep_in_touch, name="milgui-reports", daemon=True).start()
+        threading.Thread(target=self._send_reports, name="milgui-reports", daemon=True).start()
         try:
             with threads_limited_to(self._threads()), Stopwatch(monitor):  # which sees compiling
                 value = work(task.item, monitor, self._advance)
@@ -110,34 +110,34 @@ class _Attempt:
         self._share = share
 
     def _threads(self) -> int:
-        """Workers divide their machine by their threads, and tasks their worker equally."""
+        """This task's share of the machine's cores, which all the workers' threads there divide."""
         slots, address = get_client().nthreads(), self._worker.address
         host, here = address.rpartition(":")[0], self._worker.state.nthreads
         on_host = sum(count for each, count in slots.items() if each.rpartition(":")[0] == host)
         cores = thread_count(-1) * here // max(on_host, here)
         return max(1, int(cores // min(here, self._task.n_tasks)))
 
-    def _keep_in_touch(self) -> None:
-        """Report what is new. Dask cannot end a running task, but marks one that nobody wants."""
-        monitor, count, told, shown = self._monitor, 0, 0, self._monitor.posted
+    def _send_reports(self) -> None:
+        """Send new counts until the task ends, and cancel it once Dask marks it as unwanted."""
+        monitor, count, last_settled, shown = self._monitor, 0, 0, self._monitor.posted
         while not self._ended.wait(REPORT_EVERY):
             if self._state.state == "cancelled" or self._worker.status in _GONE:
                 monitor.cancel()
                 break
             work = monitor.snapshot()
-            news = work.trace[:, Counter.SETTLED] > told
-            news[-1], told = True, work[Counter.SETTLED]
+            is_new = work.trace[:, Counter.SETTLED] > last_settled
+            is_new[-1], last_settled = True, work[Counter.SETTLED]
             count, posted = count + 1, {}
             if count % _REPORTS_PER_PICTURE == 0 and monitor.posted is not shown:
                 posted = shown = monitor.posted
-            work = Work(work.all_pairs, work.trace[news])
+            work = Work(work.all_pairs, work.trace[is_new])
             report = Report(self._task.number, work, posted, self._share, monitor.compiling)
             self._worker.log_event(self._task.topic, pickle.dumps(report, 5))
 
 
 def _explained(error: BaseException) -> Exception:
     if isinstance(error, MemoryError):
-        return ClusterError("There is not enough memory for this job.")
+        return JobFailed("There is not enough memory for this job.")
     if isinstance(error, DataError) and isinstance(error.__cause__, OSError):
         return DataError(f"{error} Every worker needs the data's files under the same paths.")
     if isinstance(error, MilError):

@@ -22,6 +22,7 @@ _helpers: list[subprocess.Popen[bytes]] = []
 
 
 def listed(listing: Path, runs: Sequence[str]) -> list[dict[str, Any]]:
+    """The compiled calls that these runs make."""
     calls = json.loads(listing.read_text(encoding="utf-8"))
     return [call for run in runs for call in calls.get(run, [])]
 
@@ -39,7 +40,7 @@ def helper_command(listing: Path, runs: Sequence[str]) -> list[str]:
 
 
 def start_helper(listing: Path, runs: Sequence[str]) -> None:
-    """Only if the code is not cached yet. It ends with the program."""
+    """Start compiling these runs' code, unless it is cached. The process ends with the program."""
     calls = listed(listing, runs)
     if not calls or getattr(sys, "frozen", False) or (os.cpu_count() or 1) < 2:
         return
@@ -60,7 +61,7 @@ def start_helper(listing: Path, runs: Sequence[str]) -> None:
 
 
 def busy_mark(path: Path, process: int) -> Path:
-    """It is there while that process's helper compiles the code for this cache file."""
+    """A file that exists while the helper of `process` compiles the code for `path`."""
     return path.with_suffix(f".busy-{process}")
 
 

@@ -6,6 +6,7 @@ nothing across these.
 
 from typing import Any
 
+from llvmlite import ir
 from numba import types
 
 from .decorators import intrinsic
@@ -41,3 +42,16 @@ def _read_modify_write(operation: str) -> Any:
 # Both take (array, index, value) and return what was there before.
 atomic_add = _read_modify_write("add")
 atomic_swap = _read_modify_write("xchg")
+
+
+@intrinsic
+def atomic_min(_: Any, array: Any, index: Any, value: Any) -> Any:
+    """For float64 values of at least 0, which are in the same order as their bits."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer, bits = element_pointer(context, builder, signature, arguments), ir.IntType(64)
+        pointer = builder.bitcast(pointer, bits.as_pointer())
+        builder.atomic_rmw("umin", pointer, builder.bitcast(arguments[2], bits), "monotonic")
+        return context.get_dummy_value()
+
+    return types.void(array, index, types.float64), generate

@@ -7,6 +7,7 @@ applies to every library in the process, and keeps numba's own files and loader:
 import hashlib
 import inspect
 import pickle
+import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -25,10 +26,10 @@ _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
 class CodeCache(caching.NullCache):  # type: ignore[misc]
-    """Compiles afresh where the cache is damaged, and does without where it cannot be written.
+    """Compiles again if a file is damaged, and works without a cache if none can be written.
 
     Each signature has one file, with a checksum. numba's own files have none, so damaged machine
-    code would be run, and two processes can give one number in their index to two signatures.
+    code would be run. Its index can also give two signatures one file when two processes write.
     """
 
     def __init__(self, function: Callable[..., Any]) -> None:
@@ -72,6 +73,9 @@ class CodeCache(caching.NullCache):  # type: ignore[misc]
 
     def _file_name(self, signature: Any, codegen: Any) -> str:
         versions = numba.__version__, sys.implementation.cache_tag
-        key = repr((self._name, signature, codegen.magic_tuple(), versions))
+        triple, processor, features = codegen.magic_tuple()
+        # On macOS the triple ends in the system's release, which the code does not depend on.
+        system = re.sub(r"[\d.]+$", "", triple)
+        key = repr((self._name, signature, (system, processor, features), versions))
         digest = hashlib.sha256(key.encode()).hexdigest()[:24]
         return f"{self._name.rpartition('.')[2]}-{digest}.nbc"

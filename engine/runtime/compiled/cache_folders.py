@@ -35,21 +35,22 @@ def _usual_folder() -> Path:
     folder = (Path(chosen).absolute() if chosen else user_cache_path("milgui", False)) / "kernels"
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     found = folder.stat()
-    # Cached code is run when it is loaded, so nobody else may have had a hand in it.
+    # Cached code is run when it is loaded, so nobody else may be able to write it.
     if sys.platform != "win32" and (found.st_uid != os.geteuid() or found.st_mode & 0o022):
         raise PermissionError(f"Others can write to {folder}.")
     return folder
 
 
 def source_of(module: str) -> Path:
-    """By its name: a frozen build's code can name its file relative to nothing."""
+    """Found by the module's name, since `__file__` is not reliable in a frozen build."""
     return _ROOT.joinpath(*module.split(".")).with_suffix(".py")
 
 
 @cache
 def stamp_of(file: Path) -> str:
+    """The module's name, and a digest of it and of all that it imports from the engine."""
     sources = [file]
-    for source in sources:  # which grows meanwhile
+    for source in sources:  # the list grows during the loop
         sources += [each for each in _read(source)[1] if each not in sources]
     digest = hashlib.sha256(b"".join(_read(source)[0] for source in sources))
     return f"{file.stem}-{digest.hexdigest()[:16]}"
@@ -77,7 +78,7 @@ def _files_at(folder: Path, module: str, names: str) -> list[Path]:
 
 @cache
 def folder_of(stamp: str) -> Path | None:
-    """Marks it as in use, and removes those that have not been for long."""
+    """The cache folder for a stamp. It also deletes the folders that have long been unused."""
     root = cache_folder()
     if root is None:
         return None

@@ -7,10 +7,11 @@ import numba
 from numba import extending
 
 from .cache import CodeCache
-from .enum_index import allow_enum_indices
-from .linking import Lean, LinkOnly, ignoring_constants
+from .linking import LinkOnly, ShortPipeline, ignoring_constants
+from .numba_setup import allow_enum_indices, enable_arm_features
 
 allow_enum_indices()
+enable_arm_features()
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -25,7 +26,7 @@ _INTERNAL = {**_OPTIONS, "no_cpython_wrapper": True, "pipeline_class": LinkOnly}
 
 def compiled(function: F) -> F:
     """An entry point: called from Python, cached on disk, and run without the interpreter lock."""
-    dispatcher = numba.njit(nogil=True, pipeline_class=Lean, **_OPTIONS)(function)
+    dispatcher = numba.njit(nogil=True, pipeline_class=ShortPipeline, **_OPTIONS)(function)
     dispatcher._cache = CodeCache(function)
     return cast(F, dispatcher)
 
@@ -46,7 +47,10 @@ def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def by_first_argument(implementations: dict[type, Callable[..., Any]]) -> Callable[..., Any]:
-    """A routine that is chosen, at compile time, by the named tuple passed to it first."""
+    """A routine with one implementation for each type of named tuple that is passed to it first.
+
+    The choice is made at compile time, so it costs nothing.
+    """
 
     def generic(*arguments: Any) -> Any:
         raise TypeError("Only compiled code can call this.")

@@ -15,8 +15,8 @@ from .ahead import busy_mark, listed
 from .references import ReferenceType
 
 
-def written(kind: Any) -> Any:
-    """A type as JSON: a number's name, an array as `float64 2`, or a named tuple as a list."""
+def type_as_json(kind: Any) -> Any:
+    """A number's name, an array as `float64 2`, or a named tuple as [class, *fields]."""
     if isinstance(kind, types.Array):
         return f"{kind.dtype} {kind.ndim}{'' if kind.mutable else ' read-only'}"
     if isinstance(kind, ReferenceType | types.BaseNamedTuple):
@@ -24,14 +24,14 @@ def written(kind: Any) -> Any:
         mark = "&" if isinstance(kind, ReferenceType) else ""
         return [
             f"{mark}{kind.instance_class.__module__}:{kind.instance_class.__name__}",
-            *map(written, fields),
+            *map(type_as_json, fields),
         ]
     return str(kind)
 
 
-def read(text: Any) -> Any:
+def type_from_json(text: Any) -> Any:
     if isinstance(text, list):
-        owner, fields = resolve_name(text[0].removeprefix("&")), list(map(read, text[1:]))
+        owner, fields = resolve_name(text[0].removeprefix("&")), list(map(type_from_json, text[1:]))
         if text[0].startswith("&"):
             return ReferenceType(types.NamedTuple(fields, owner))
         return types.BaseTuple.from_types(fields, owner)
@@ -43,7 +43,10 @@ def read(text: Any) -> Any:
 def main(process: str, listing: str, *runs: str) -> None:
     gc.set_threshold(500_000)
     for call in listed(Path(listing), runs):
-        function, signature = resolve_name(call["function"]), tuple(map(read, call["arguments"]))
+        function, signature = (
+            resolve_name(call["function"]),
+            tuple(map(type_from_json, call["arguments"])),
+        )
         path = function._cache.path(signature, function.targetctx.codegen())
         if not path.is_file():
             path.parent.mkdir(exist_ok=True)

@@ -42,7 +42,7 @@ class _OptimisedOnce(JITCodeLibrary):  # type: ignore[misc]
         passes.run(self._final_module, builder)
 
 
-class _Unbuilt(_OptimisedOnce):
+class _NeverBuilt(_OptimisedOnce):
     def _optimize_final_module(self) -> None:
         """The compiled function that links this does it."""
 
@@ -50,7 +50,9 @@ class _Unbuilt(_OptimisedOnce):
         self._finalized = True
 
 
-class Lean(CompilerBase):  # type: ignore[misc]
+class ShortPipeline(CompilerBase):  # type: ignore[misc]
+    """numba's usual compiler, without the passes that our code does not need."""
+
     library = _OptimisedOnce
 
     def define_pipelines(self) -> list[Any]:
@@ -61,7 +63,7 @@ class Lean(CompilerBase):  # type: ignore[misc]
     def compile_extra(self, function: Any) -> Any:
         self.state.library = self.library(self.state.targetctx.codegen(), function.__qualname__)
         self.state.library.enable_object_caching()
-        # The compiler makes millions of objects, and looking them over took a sixth of its time.
+        # The compiler makes millions of objects, and collecting them takes a sixth of its time.
         was_collecting = gc.isenabled()
         gc.disable()
         try:
@@ -71,8 +73,10 @@ class Lean(CompilerBase):  # type: ignore[misc]
                 gc.enable()
 
 
-class LinkOnly(Lean):
-    library = _Unbuilt
+class LinkOnly(ShortPipeline):
+    """For routines: it makes LLVM code to link into their callers, and no machine code."""
+
+    library = _NeverBuilt
 
     def compile_extra(self, function: Any) -> Any:
         self.state.flags = self.state.flags.copy()
@@ -86,7 +90,7 @@ class LinkOnly(Lean):
 
 
 def ignoring_constants(routine: CPUDispatcher) -> CPUDispatcher:
-    """numba would compile it again for each constant argument, such as a count that starts at 0."""
+    """Keep numba from compiling the routine again for each constant argument, such as 0."""
     if config.DISABLE_JIT:  # then it is still a Python function
         return routine
     template_for = routine.get_call_template

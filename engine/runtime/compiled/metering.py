@@ -17,12 +17,13 @@ by_reference(Meter)
 
 @inlined
 def stopped(meter: Meter) -> bool:
+    """Whether the run has been cancelled."""
     return bool(atomic_load(meter.shared, STOP_FLAG) != 0)
 
 
 @inlined
 def my_tasks(n_tasks: int, meter: Meter) -> Iterator[int]:
-    """Tasks that no other thread has, until none is left or the run is stopped."""
+    """Take task numbers from the threads' shared queue, until it is empty or the run stops."""
     task = atomic_add(meter.queue, 0, 1)
     while task < n_tasks and not stopped(meter):
         yield task
@@ -31,14 +32,14 @@ def my_tasks(n_tasks: int, meter: Meter) -> Iterator[int]:
 
 @inlined
 def settle(meter: Meter, pairs: int) -> None:
-    """Credit finished work with its share of all pairs, and trace the counts when that is due."""
+    """Advance the progress by `pairs` of instances, and record the counts if a trace row is due."""
     meter.counts[Counter.SETTLED] += pairs
     if meter.counts[Counter.SETTLED] >= meter.counts[NEXT_MARK]:
         _trace(meter)
 
 
 @inlined
-def share(total: int, start: float, stop: float) -> int:
+def part_of(total: int, start: float, stop: float) -> int:
     """The part of `total` between two fractions. Parts that tile 0 to 1 sum to it exactly."""
     return (total if stop >= 1 else int(total * stop)) - int(total * start)
 

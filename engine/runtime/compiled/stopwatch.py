@@ -7,7 +7,7 @@ from typing import Any, Self
 from numba.core import event
 
 from engine.runtime.monitor import Monitor
-from engine.runtime.threads import look_at_machine
+from engine.runtime.threads import find_cores_and_blas
 
 
 class Stopwatch:
@@ -20,7 +20,7 @@ class Stopwatch:
         self._depth = 0
 
     def __enter__(self) -> Self:
-        look_at_machine()
+        find_cores_and_blas()
         _running.stopwatch = self
         self._start = perf_counter()
         return self

@@ -9,10 +9,10 @@ from PySide6.QtCore import QByteArray, QSettings, QSize
 from PySide6.QtWidgets import QSplitter
 
 from engine.evaluation.protocols import FOLDS, REPEATS, HoldOut, KFold, LeaveOneOut
-from engine.methods.contract.parameters import Parameter
 from engine.methods.registry import FIRST_METHOD, METHODS
 from engine.runtime.cluster.address import check_address
 from engine.runtime.errors import MilError
+from engine.runtime.parameters import Parameter
 from milgui.gui.forms.job_options import GENERAL_OPTIONS
 from milgui.gui.forms.parameter_form import ParameterForm
 from milgui.gui.panels.view_menu import ViewMenu

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QComboBox, QCompleter, QLineEdit, QListView, QWidg
 
 from engine.data.bags import BagSet
 from engine.evaluation.protocols import HoldOut
-from engine.methods.contract.parameters import Parameter
 from engine.runtime.errors import SettingsError
+from engine.runtime.parameters import Parameter
 from milgui.gui.widgets.basics import chooser
 from .parameter_form import ParameterForm
 

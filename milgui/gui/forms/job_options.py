@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 from engine.evaluation.decisions.thresholds import BALANCED, FIXED, SENSITIVITY, SPECIFICITY, USUAL
-from engine.methods.contract.parameters import SEED, Parameter
+from engine.methods.contract.parameters import SEED
 from engine.runtime.monitor import MAX_THREADS
+from engine.runtime.parameters import Parameter
 
 _THREADS = Parameter(
     "n_jobs",

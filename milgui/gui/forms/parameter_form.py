@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QSpinBox, QWidget
 
-from engine.methods.contract.parameters import Parameter
+from engine.runtime.parameters import Parameter
 from milgui.gui.state.wording import tooltip
 from milgui.gui.widgets.basics import Notice, chooser, label
 

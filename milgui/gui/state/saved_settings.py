@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QSettings
 
-from engine.methods.contract.parameters import Parameter
 from engine.runtime.errors import SettingsError
+from engine.runtime.parameters import Parameter
 
 T = TypeVar("T")
 

@@ -8,7 +8,8 @@ import numpy as np
 from engine.methods.contract.estimator import DecisionClassifier
 from engine.methods.contract.fields import setting, with_settings
 from engine.methods.contract.method import Method, Tuning
-from engine.methods.contract.parameters import Parameter, scaling_parameter
+from engine.methods.contract.parameters import scaling_parameter
+from engine.runtime.parameters import Parameter
 
 POWER = Parameter("power", "Power", "Of the distance.", float, 1.0, flags=("--power",), minimum=0.1)
 

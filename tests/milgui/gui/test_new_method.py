@@ -10,7 +10,7 @@ from engine.evaluation.protocols import HoldOut, KFold
 from engine.methods.contract.estimator import DecisionClassifier
 from engine.methods.contract.fields import setting, with_settings
 from engine.methods.contract.method import Method, Tuning
-from engine.methods.contract.parameters import Parameter
+from engine.runtime.parameters import Parameter
 from milgui.gui.state.session import Source
 from milgui.gui.tabs.inspect.view import KEYS, SUSPECTS, WHY
 from milgui.gui.tabs.live.general_panel import GeneralPanel

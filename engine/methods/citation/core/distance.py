@@ -31,22 +31,24 @@ class Sparse(NamedTuple):
 
 
 ABSENT, WANTED = -1, -2
+# Squares of differences below this underflow, so a computed distance can be 0 when it is not.
+UNDERFLOW = 1e-150
 
 
 @by_reference
 class OnDisk(NamedTuple):
     """Instances of which only some rows are in memory.
 
-    A distance that needs another row asks for it, and is guessed from the 8-bit copy. Whoever
-    used a guess must start again once the rows have been read.
+    A distance that needs an absent row marks it as WANTED, and is estimated from the 8-bit copy. A
+    search that used such a guess must be repeated once the rows have been read.
     """
 
     held: Floats
     places: Ints  # per instance, its row of `held`, or ABSENT or WANTED
     copy: Rounded
     unit: float
-    guesses: Ints  # one thread's count
-    counts: Ints  # and its meter's, where a guess is a bound and no distance
+    guesses: Ints  # one number: how many this thread has made
+    counts: Ints  # this thread's counters, in which a guess counts as a bound
 
 
 @by_reference

@@ -38,6 +38,7 @@ class Neighbours(NamedTuple):
 
 @inlined
 def begin(near: Neighbours, depth: int) -> None:
+    """Start a search for the `depth` nearest bags."""
     near.state[_DEPTH] = min(depth, len(near.best))
     near.state[_FOUND] = 0
     for place in range(near.state[_DEPTH]):
@@ -52,7 +53,7 @@ def radius(near: Neighbours) -> float:
 
 @inlined
 def offer(near: Neighbours, bag: int, distance: float) -> None:
-    """A bag may be offered again at a smaller distance."""
+    """Record a bag's distance. The same bag may be offered again at a smaller one."""
     before = near.best[bag]
     if distance >= before:
         return
@@ -75,7 +76,7 @@ def offer(near: Neighbours, bag: int, distance: float) -> None:
 def finish(near: Neighbours, reach: Floats) -> int:
     """Sort the neighbours into `bags` and `distances`, and return how many there are.
 
-    Unless `reach` is empty, a bag within its own reach is kept too.
+    If `reach` is not empty, a bag is also kept if its distance is at most `reach[bag]`.
     """
     limit, count = radius(near), 0
     for bag in near.bags[: near.state[_FOUND]]:

@@ -27,7 +27,7 @@ MOST_TABLED_BAGS = 30_000
 
 @by_reference
 class Ballot(NamedTuple):
-    """Who may vote on whom, as compiled code takes it."""
+    """The labels, folds, R and C that decide which bags may vote on which, for compiled code."""
 
     codes: Ints
     folds: Ints  # repeats x bags
@@ -46,6 +46,8 @@ class Ballot(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Problem:
+    """Classify the queries of `splits`, each from the bags outside its fold."""
+
     bags: BagSet
     target: Target
     splits: Splits
@@ -89,7 +91,11 @@ class Problem:
 
     @cached_property
     def _tie_winners(self) -> Ints:
-        """Per repeat and query. A class that is wholly held out must not affect its fold."""
+        """The class that wins a tie, per repeat and query.
+
+        A class that is wholly held out must not affect its fold, whose training bags may then have
+        only two classes.
+        """
         folds, queries = self.splits.folds, self.splits.queries
         winners = np.full((len(folds), len(queries)), tie_winner(self.target.classes))
         if len(self.target.classes) > 2 and self.splits.is_cross_validation:
@@ -108,8 +114,8 @@ class Problem:
         return [min(int(depth), len(self.bags)) for depth in depths]
 
 
-def pooled(training: BagSet, target: Target, new: BagSet) -> tuple[BagSet, Target, Splits]:
-    """New bags as one fold after the training bags."""
+def with_new_bags(training: BagSet, target: Target, new: BagSet) -> tuple[BagSet, Target, Splits]:
+    """Join training and new bags in one set, whose only held-out fold is the new bags."""
     pool, known = training.followed_by(new), len(training)
     splits = Splits.holding_out(np.arange(known, len(pool)), len(pool))
     return pool, target.with_unknown(np.full(len(new), known)), splits

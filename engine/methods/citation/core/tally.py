@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
 
 from engine.data.targets import NUMBERS, Classes, Target
 from engine.methods.contract.answers import Answers, answers_from
 from engine.runtime.arrays import Floats, Ints
-from engine.runtime.compiled.atomics import atomic_add, element_pointer
-from engine.runtime.compiled.decorators import compiled, inlined, intrinsic
+from engine.runtime.compiled.atomics import atomic_add, atomic_min
+from engine.runtime.compiled.decorators import compiled, inlined
 from engine.runtime.compiled.references import by_reference
 
 REFERENCE, CITER = 0, 1
@@ -57,22 +55,9 @@ def ballot_codes(target: Target) -> tuple[Ints, float]:
     return np.rint(numbers / unit).astype(np.int64), unit
 
 
-@intrinsic
-def _lower(_: Any, distances: Any, index: Any, distance: Any) -> Any:
-    """An atomic minimum. Floats that are not negative are in the same order as their bits."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer, bits = element_pointer(context, builder, signature, arguments), ir.IntType(64)
-        pointer = builder.bitcast(pointer, bits.as_pointer())
-        builder.atomic_rmw("umin", pointer, builder.bitcast(arguments[2], bits), "monotonic")
-        return context.get_dummy_value()
-
-    return types.void(distances, index, types.float64), generate
-
-
 @inlined
 def cast_vote(tally: Tally, query: int, role: int, rank: int, code: int, distance: float) -> None:
-    """Any thread may vote on any query. A tally for each would multiply the memory."""
+    """Count one voter. It is atomic, since a tally for each thread would multiply the memory."""
     band = 0
     while rank >= tally.limits[band]:
         band += 1
@@ -82,7 +67,7 @@ def cast_vote(tally: Tally, query: int, role: int, rank: int, code: int, distanc
         atomic_add(counts, 2, code & ((1 << _HALF) - 1))
         code = 0
     atomic_add(counts, code, 1)
-    _lower(tally.nearest[query, role, band], code, distance)
+    atomic_min(tally.nearest[query, role, band], code, distance)
 
 
 def single_votes(codes: Ints, tally: Tally) -> tuple[Ints, Ints]:
@@ -95,6 +80,7 @@ def single_votes(codes: Ints, tally: Tally) -> tuple[Ints, Ints]:
 
 
 def tie_winner(classes: Classes) -> int:
+    """With two classes, a tie goes against the positive one."""
     return 1 - classes.positive if len(classes) == 2 else NEAREST_VOTER
 
 
@@ -111,6 +97,7 @@ def decide(
 
 
 def _means(tally: Tally, rows: slice, references: int, citers: int) -> Answers:
+    """For numbers: the mean of each query's voters or, if it has none, of its closest bags."""
     counts = tally.counts[rows]
     sums = counts[:, np.array([tally.limits <= references, tally.limits <= citers])].sum(axis=1)
     voters, high, low = np.where(sums[:, :1], sums, counts[:, REFERENCE, 0]).T
@@ -174,6 +161,7 @@ def _count_correct(
 
 @inlined
 def _voters(tally: Tally, row: int, role: int, depth: int, code: int) -> int:
+    """The voters for one class in one role, where R or C is `depth`."""
     count = 0
     for band in range(len(tally.limits)):
         count += tally.counts[row, role, band, code] * (tally.limits[band] <= depth)
@@ -184,6 +172,7 @@ def _voters(tally: Tally, row: int, role: int, depth: int, code: int) -> int:
 def _winner(
     tally: Tally, row: int, support: Ints, wins_ties: int, references: int, citers: int
 ) -> int:
+    """The class with the most votes. A tie goes to `wins_ties`, or to the nearest voter."""
     winner = 0
     for code in range(1, len(support)):
         if support[code] != support[winner]:

@@ -1,4 +1,4 @@
-"""Reads votes off one bag's sorted neighbours: they are its references, and it cites them."""
+"""Turns one bag's sorted neighbours into votes: they are its references, and it cites them."""
 
 from engine.runtime.arrays import Ints
 from engine.runtime.compiled.decorators import routine
@@ -9,7 +9,10 @@ from .tally import CITER, REFERENCE, Tally, cast_vote
 
 @routine
 def is_deep_enough(ballot: Ballot, bag: int, near: Neighbours, count: int, in_fold: Ints) -> bool:
-    """Whether enough neighbours remain whichever fold is held out. `in_fold` is left all zero."""
+    """Whether R and C neighbours remain, whichever fold is held out.
+
+    `in_fold` is scratch space, with a count per fold. It is all zeros before and after.
+    """
     enough = True
     for repeat in range(len(ballot.folds)):
         folds = ballot.folds[repeat]
@@ -31,6 +34,7 @@ def is_deep_enough(ballot: Ballot, bag: int, near: Neighbours, count: int, in_fo
 def vote_as_references(
     ballot: Ballot, repeat: int, query: int, near: Neighbours, count: int, tally: Tally
 ) -> None:
+    """The query's R nearest bags outside its fold vote on it."""
     folds = ballot.folds[repeat]
     row = repeat * len(ballot.queries) + ballot.query_numbers[query]
     rank, seen, previous = 0, 0, -1.0
@@ -50,6 +54,7 @@ def vote_as_references(
 def vote_as_citer(
     ballot: Ballot, repeat: int, bag: int, near: Neighbours, count: int, in_fold: Ints, tally: Tally
 ) -> None:
+    """The bag votes on each query that would be among its C nearest bags."""
     folds, closer = ballot.folds[repeat], 0
     for place in range(count):
         query, distance = near.bags[place], near.distances[place]
@@ -68,6 +73,7 @@ def vote_as_citer(
 def vote(
     ballot: Ballot, bag: int, near: Neighbours, count: int, in_fold: Ints, tally: Tally
 ) -> None:
+    """Cast all the votes that follow from the first `count` of a bag's neighbours."""
     for repeat in range(len(ballot.folds)):
         if ballot.query_numbers[bag] >= 0:
             vote_as_references(ballot, repeat, bag, near, count, tally)

@@ -17,11 +17,11 @@ _MOST_CLOSEST = 64
 
 @by_reference
 class Known(NamedTuple):
-    """Bounds on squared distances; equal bounds are an exact distance.
+    """Bounds on squared distances. Equal bounds are an exact distance.
 
-    Threads share `bounds` without a lock. Each number is true on its own, so a race can only lose
-    knowledge. The upper bound is stored negated, which lets untouched zeros mean "nothing known"
-    and keeps the memory of pairs that are never looked at unallocated.
+    Threads share `bounds` without a lock. Each bound is valid by itself, so a race can only lose a
+    tighter one. The upper bound is stored negated, so untouched zeros mean "nothing known", and the
+    memory of pairs that are never looked at stays unallocated.
     """
 
     bounds: Floats  # two numbers per pair of bags
@@ -43,6 +43,7 @@ def pair_number(a: int, b: int) -> int:
 
 @inlined
 def recall(known: Known, a: int, b: int) -> tuple[float, float]:
+    """The known lower and upper bound on the squared distance between two bags."""
     slot = 2 * pair_number(a, b)
     negated = atomic_load(known.bounds, slot + 1)
     upper = -negated if math.copysign(1.0, negated) < 0 else math.inf
@@ -57,6 +58,7 @@ def remember(known: Known, a: int, b: int, lower: float, upper: float) -> None:
 
 @inlined
 def note_if_close(known: Known, bag: int, other: int, upper: float) -> None:
+    """Keep `other` in the bag's sorted list of closest bags, if its upper bound is small enough."""
     bags, bounds = known.closest_bags[bag], known.closest_bounds[bag]
     if upper >= bounds[len(bags) - 1]:
         return

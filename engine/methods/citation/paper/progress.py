@@ -14,17 +14,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.data.splits import pairs_between_bags
+from engine.data.bags import BagSet
+from engine.data.splits import Splits, pairs_between_bags
 from engine.methods.citation.core.problem import Problem
 from engine.runtime.arrays import Array, Floats, Ints
 from engine.runtime.compiled.atomics import atomic_add, atomic_load, atomic_swap
 from engine.runtime.compiled.decorators import inlined, routine
 from engine.runtime.compiled.metering import settle
 from engine.runtime.compiled.references import by_reference
-from engine.runtime.monitor import Meter
+from engine.runtime.counters import Counter
+from engine.runtime.monitor import Meter, Steps
 from .known import pair_number
 
 _TESTS_DONE, _FRACTION_OWED = 0, 1
+
+# For the estimate of the time left, in nanoseconds. Only their ratios matter.
+_CITER_TEST_TIME = 200.0
+_DISTANCE_TIME = 2.0
+_FILTERS_TIME = 50.0  # `falcon` tries its filters before each distance
+_BAG_PAIR_TIME = 300.0  # for `heap` to start on a pair of bags, and to record its distance
+_DENSE_VALUE_TIME, _SPARSE_VALUE_TIME = 0.1, 4.0
 
 
 @by_reference
@@ -81,3 +90,18 @@ def _settle_part(progress: PairProgress, pairs: float, meter: Meter) -> None:
     owed = progress.state[_FRACTION_OWED] + pairs
     progress.state[_FRACTION_OWED] = owed - int(owed)
     settle(meter, int(owed))
+
+
+def citer_tests(splits: Splits, bags: BagSet, *, filtered: bool) -> Steps:
+    """The number and cost of a run's citer tests, for the estimate of the time left.
+
+    Repeats reuse the first one's distances, but make all their tests again: one for each query and
+    each bag outside its fold. With many small bags, these take most of the time.
+    """
+    total = sum(
+        int((len(bags) - np.bincount(folds)[folds[splits.queries]]).sum()) for folds in splits.folds
+    )
+    per_value = _SPARSE_VALUE_TIME if bags.is_sparse else _DENSE_VALUE_TIME
+    overhead = _FILTERS_TIME if filtered else _BAG_PAIR_TIME / float(bags.sizes.mean()) ** 2
+    distance = _DISTANCE_TIME + overhead + per_value * bags.n_values / bags.n_instances
+    return Steps(Counter.CITER_TESTS, total, _CITER_TEST_TIME / distance)

@@ -39,6 +39,7 @@ class Unfiltered(NamedTuple):
 def narrow_in_full(
     measure: Unfiltered, question: Question, lower: float, upper: float, known: Known, meter: Meter
 ) -> tuple[float, float]:
+    """The exact distance as both bounds. Only one thread computes each pair of bags."""
     a, b = question.a, question.b
     if atomic_swap(measure.claimed, pair_number(a, b), 1) == 0:
         upper = hausdorff(measure.bags, a, b, measure.maximal, measure.scratch, False, meter)

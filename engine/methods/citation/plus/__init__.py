@@ -9,7 +9,7 @@ worst rounding error, and computes exact distances for the rest. `route_choice` 
 
 - `tree_route`: minimal Hausdorff, in a few principal directions (`projection`, `tree`).
 - `probe_route`: maximal Hausdorff, in the same directions (`outlines`, `exact_maximum`).
-- `eight_bit_route`: every pair by 8-bit products, where those two would overspend their `budget`.
+- `eight_bit_route`: every pair by 8-bit products, where those two would be slower (`budget`).
 - `sparse_route`: products through an inverted index. Both of these end in `verify`.
 
 `rows` supplies the instances for exact distances, from memory or from disk. `duplicates` answers

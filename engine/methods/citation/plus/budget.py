@@ -1,8 +1,8 @@
-"""Tells when bounds in a few directions stop paying.
+"""Tells when the tree and probe routes have become slower than the 8-bit route would be.
 
 Each search is credited with what the 8-bit route would take for its bag, and is charged for the
-work that it counts. Counts, unlike a clock, choose the same way every time. All is in processor
-cycles, by prices that were measured with AVX-512.
+work that it counts. Counts, unlike a clock, give the same choice in every run. Costs are in
+processor cycles, as measured with AVX-512.
 """
 
 from __future__ import annotations
@@ -21,12 +21,12 @@ from engine.runtime.monitor import Meter
 from .eight_bit_route import is_mirrored
 
 GAVE_UP = -1  # in place of the number of bags that a search checked
-# Lent at the start: a share of all the credit, some bags' worth, and what nobody would wait for.
-_GRACE, _GRACE_BAGS, _UNNOTICED = 0.01, 2, 6e7
+# The first allowance is 1% of the total credit, the cost of two bags, and 6e7 cycles.
+_FIRST_SHARE, _FIRST_BAGS, _FIRST_CYCLES = 0.01, 2, 6e7
 
 
 def _eight_bit_cycles(bags: BagSet, queries: BagSet | None, maximal: bool) -> Floats:
-    """Per query, or with None per bag."""
+    """What the 8-bit route would take for each query or, if they are None, for each bag."""
     per_pair = 0.5 + bags.n_features / products.fastest_path().features_per_cycle
     sizes = (bags if queries is None else queries).sizes
     bounds = bags.n_instances * (sizes * per_pair + 4) + len(bags) * (40 + 50 * maximal * sizes)
@@ -44,29 +44,31 @@ class Budget(NamedTuple):
     @classmethod
     def of(cls, bags: BagSet, queries: BagSet | None, maximal: bool) -> Budget:
         credits = _eight_bit_cycles(bags, queries, maximal)
-        grace = credits.sum() * (_GRACE + _GRACE_BAGS / len(credits)) + _UNNOTICED
-        per_bound = 2.5 if maximal else 6.0  # the probes' come in long runs
-        return cls(credits, np.array([grace]), per_bound, 60 + 0.8 * bags.n_features)
+        allowance = credits.sum() * (_FIRST_SHARE + _FIRST_BAGS / len(credits)) + _FIRST_CYCLES
+        per_bound = 2.5 if maximal else 6.0  # the probe route computes them in long runs
+        return cls(credits, np.array([allowance]), per_bound, 60 + 0.8 * bags.n_features)
 
 
 @inlined
 def spent(budget: Budget, meter: Meter) -> float:
-    """By this thread, so far."""
+    """The cycles that this thread's counted work has cost so far."""
     bounds = meter.counts[Counter.PAIR_BOUNDS] + meter.counts[Counter.BOX_BOUNDS]
     return float(bounds * budget.per_bound + meter.counts[Counter.UNAVOIDED] * budget.per_distance)
 
 
 @inlined
 def open_account(budget: Budget, bag: int, meter: Meter) -> float:
-    """What `spent` may reach within its credit. The balance may be spent on top of that."""
+    """Start a search. Returns the value of `spent` at which its own credit is used up."""
     return float(spent(budget, meter) + budget.credits[bag])
 
 
 @inlined
 def is_overspent(budget: Budget, account: float, meter: Meter) -> bool:
+    """Whether the search has used its own credit and also the shared balance."""
     return bool(spent(budget, meter) > account + budget.balance[0])
 
 
 @inlined
 def close_account(budget: Budget, account: float, meter: Meter) -> None:
+    """End a search. Unused credit is added to the balance, and any excess is taken from it."""
     budget.balance[0] += account - spent(budget, meter)

@@ -18,7 +18,7 @@ from engine.data.streams import block_rows, blocks
 from engine.methods.citation.core.problem import Ballot
 from engine.methods.citation.core.tally import CITER, REFERENCE, Tally, single_votes
 from engine.runtime.arrays import Array, Bools, Ints, Matrix, frozen
-from engine.runtime.compiled.decorators import compiled
+from engine.runtime.compiled.decorators import compiled, inlined
 from engine.runtime.compiled.metering import stopped
 from engine.runtime.monitor import Meter, Monitor
 
@@ -27,14 +27,14 @@ _TINY = 1e-140
 
 
 class Tokens(NamedTuple):
-    """Those that several bags share, the most widely shared first."""
+    """The tokens that several bags share, the most widely shared first."""
 
     of_bags: Matrix  # sparse bags x tokens
     holders: Matrix  # and the other way round
 
     @classmethod
     def of(cls, bags: BagSet, maximal: bool, monitor: Monitor) -> Tokens | None:
-        """None where equal hashes would not tell just what is at distance zero."""
+        """None if two different instances have the same hash, or may be at distance zero."""
         firsts = _first_copies(bags, monitor)
         if firsts is None:
             return None
@@ -80,7 +80,7 @@ def _lists(matrix: Matrix) -> tuple[Ints, Ints]:
 
 
 def _numbered(matrix: Matrix) -> Ints:
-    """Per row, the place of its list of columns among the different lists, as in a dictionary."""
+    """A number for each row: the rank of its list of columns among the distinct lists."""
     text, starts = matrix.indices.astype(">u8").tobytes(), (8 * _lists(matrix)[0]).tolist()
     lists = [text[start:end] for start, end in pairwise(starts)]
     places = {each: place for place, each in enumerate(sorted(set(lists)))}
@@ -88,7 +88,7 @@ def _numbered(matrix: Matrix) -> Ints:
 
 
 def _first_copies(bags: BagSet, monitor: Monitor) -> Ints | None:
-    """Per instance, one that is equal to it: the same one for all its copies."""
+    """For each instance, the row that stands for all its copies. None as in `Tokens.of`."""
     hashes, store = np.zeros(bags.n_instances, np.uint64), bags.store
     factors = np.random.default_rng(0).integers(0, 2**63, bags.n_features, np.uint64) * 2 + 1
     if bags.is_sparse:
@@ -117,7 +117,7 @@ def _first_copies(bags: BagSet, monitor: Monitor) -> Ints | None:
 
 @compiled
 def _hash(values: Array, factors: Array, hashes: Array) -> bool:
-    """Zeros add nothing. Returns whether any other value is tiny."""
+    """Hash each row, ignoring zeros. Returns whether any other value is below `_TINY`."""
     tiny = False
     for row in range(len(values)):
         total = np.uint64(0)
@@ -139,6 +139,27 @@ class _Voters(NamedTuple):
     crowded: Bools
     columns: Ints  # per bag, what its vote adds to a tally
     amounts: Ints
+
+
+@inlined
+def _change_token(
+    voters: _Voters, token: int, change: int, folds: Ints, sums: Ints, shared: Ints
+) -> None:
+    """Put a token on the stack (1) or take it off (-1).
+
+    `shared` counts each bag's tokens on the stack. A bag's vote is in `sums` while it has any.
+    """
+    for at in range(voters.token_starts[token], voters.token_starts[token + 1]):
+        other = voters.holders[at]
+        shared[other] += change
+        is_first_or_last = shared[other] == (1 if change > 0 else 0)
+        if not is_first_or_last:
+            continue
+        for role in range(1 + voters.crowded[other]):  # only a crowded bag is a CITER here
+            for part in range(voters.columns.shape[1]):
+                column, amount = voters.columns[other, part], change * voters.amounts[other, part]
+                sums[folds[other], role, column] += amount
+                sums[-1, role, column] += amount
 
 
 @compiled
@@ -164,21 +185,12 @@ def _count(
         common = 0
         while common < min(height, len(own)) and stack[common] == own[common]:
             common += 1
-        while height != len(own) or common < height:
-            change = -1 if common < height else 1
-            if change > 0:
-                stack[height], common = own[height], common + 1
-            token, height = stack[height - (change < 0)], height + change
-            for at in range(voters.token_starts[token], voters.token_starts[token + 1]):
-                other = voters.holders[at]
-                shared[other] += change
-                if shared[other] == (change > 0):
-                    for role in range(1 + voters.crowded[other]):
-                        for part in range(voters.columns.shape[1]):
-                            column = voters.columns[other, part]
-                            amount = change * voters.amounts[other, part]
-                            sums[folds[other], role, column] += amount
-                            sums[-1, role, column] += amount
+        for place in range(common, height):
+            _change_token(voters, stack[place], -1, folds, sums, shared)
+        for place in range(common, len(own)):
+            stack[place] = own[place]
+            _change_token(voters, own[place], 1, folds, sums, shared)
+        height = len(own)
         for role in range(REFERENCE if voters.crowded[bag] else CITER, CITER + 1):
             for column in range(sums.shape[2]):
                 amount = sums[-1, role, column] - sums[folds[bag], role, column]

@@ -19,7 +19,7 @@ from engine.runtime.monitor import Meter
 from engine.runtime.threads import Workers
 from .bounds.all_pairs import Table, fill_table
 from .bounds.approximations import EightBitSide, best_share, eight_bit_side
-from .bounds.verify import Known, Verifier, verify_neighbours
+from .bounds.verify import LowerBounds, Verifier, verify_neighbours
 from .route import Batch, Route, unsearched
 
 TABLE_SIZE = 4096**2  # pairs of bags bounded at a time
@@ -31,7 +31,7 @@ def is_mirrored(bags: BagSet) -> bool:
 
 
 def most_kept(bags: BagSet) -> int:
-    """Of bounds from a bag to an instance. They spare the checks a second look at every pair."""
+    """The most bounds from bags to instances to store. They save computing them again."""
     return min(TABLE_SIZE, bags.n_values)
 
 
@@ -40,7 +40,7 @@ class EightBitSearcher(NamedTuple):
     verifier: Verifier
     table: Table
     rows: Ints  # per query, its row of the table
-    learns: bool
+    updates_bounds: bool
 
 
 class EightBitRoute(Route):
@@ -69,8 +69,9 @@ class EightBitRoute(Route):
     ) -> EightBitSearcher:
         sides = self.side._replace(bags=training), asking._replace(bags=queries)
         block = Block.for_rows_of(asking.copy, ROWS)
-        learns = table.mirrored and not self.bags.is_streamed  # from disk, distances may be guesses
-        return EightBitSearcher(Verifier.create(*sides, self.maximal, block), table, rows, learns)
+        verifier = Verifier.create(*sides, self.maximal, block)
+        # Distances from rows on disk may be guesses, which are no bounds.
+        return EightBitSearcher(verifier, table, rows, table.mirrored and not self.bags.is_streamed)
 
     def _empty_table(self, asked: Ints, mirrored: bool) -> Table:
         kept = self.bags.n_instances * (len(asked) * self.bags.n_instances <= most_kept(self.bags))
@@ -84,5 +85,7 @@ def search_eight_bit(
     searcher: EightBitSearcher, bag: int, own: int, near: Neighbours, reach: Floats, meter: Meter
 ) -> int:
     table, row = searcher.table, searcher.rows[bag]
-    known = Known(table.to_bags, table.to_instances, row, table.mirrored, searcher.learns)
+    known = LowerBounds(
+        table.to_bags, table.to_instances, row, table.mirrored, searcher.updates_bounds
+    )
     return verify_neighbours(searcher.verifier, bag, own, known, near, reach, meter)

@@ -35,7 +35,7 @@ _search = by_first_argument(
         SparseSearcher: search_sparse,
     }
 )
-_NEW = -2  # no bag's number, nor a mixed cell's
+_NEW = -2  # for a query that is no training bag; -1 is taken by `tree.MIXED`
 CROWD = 256  # with so many bags at distance zero from one, it pays to look for `duplicates`
 _FINISHED, _OVERSPENT, _CROWDED = range(3)  # why a thread returns
 
@@ -59,7 +59,7 @@ class _Scratch(NamedTuple):
 
 
 class Search:
-    """Around new bags, or with None around the training bags."""
+    """Searches around each of the queries or, if they are None, around each training bag."""
 
     def __init__(
         self, routes: Routes, queries: BagSet | None, request: SearchRequest, workers: Workers
@@ -76,15 +76,15 @@ class Search:
         per_instance, rest = divmod(pairs, int(sizes.sum()))
         self._owed = per_instance * sizes + np.diff(np.minimum(offsets_of(sizes), rest))
         self._tally = tally
-        if not self._take(routes.first):
+        if not self._search_by(routes.first):
             fallback = routes.eight_bit(workers)
-            if self._queries is None:  # unusual new bags say nothing about the next ones
+            if self._queries is None:  # unusual queries must not change the route for good
                 routes.first = fallback
-            self._take(fallback)
+            self._search_by(fallback)
         return tally
 
-    def _take(self, route: Route) -> bool:
-        """False if the route gave up."""
+    def _search_by(self, route: Route) -> bool:
+        """Search by this route. Returns False if it gave up."""
         workers = self._workers
         for batch in route.batches(self._queries, self._owed, workers):
             # The largest first, so that the threads finish together.
@@ -102,8 +102,8 @@ class Search:
     def _on_threads(self, batch: Batch, bags: Ints) -> list[int]:
         request, n_bags, queue = self._request, len(self._routes.bags), np.zeros(1, np.int64)
         tally = self._tally
-        has_looked = self.met_crowd or request.purpose == VOTE_ON_NEW
-        crowd = n_bags + 1 if has_looked else CROWD + request.depth
+        ignores_crowds = self.met_crowd or request.purpose == VOTE_ON_NEW
+        crowd = n_bags + 1 if ignores_crowds else CROWD + request.depth
 
         def work(lane: int) -> int:
             counters = np.zeros(n_bags, np.int64), np.zeros(1, np.int64)
@@ -115,6 +115,7 @@ class Search:
         return self._workers.at_most(len(bags)).on_threads(work)
 
     def _answer_crowds(self) -> None:
+        """Count the votes of the bags that have very many duplicates, without searching."""
         self.met_crowd, request, meter = True, self._request, self._workers.meter()
         tokens = Tokens.of(self._routes.bags, self._routes.maximal, self._workers.monitor)
         if tokens is None:
@@ -140,6 +141,7 @@ def _search_bags(
     owed: Ints,
     meter: Meter,
 ) -> int:
+    """One thread's searches. Returns why it ended: _FINISHED, _OVERSPENT or _CROWDED."""
     ballot, is_new, near = request.ballot, request.purpose == VOTE_ON_NEW, scratch.near
     reach = request.radii[: len(request.radii) if is_new else 0]
     n_others = len(ballot.codes) - (not is_new)

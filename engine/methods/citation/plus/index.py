@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.data.bags import BagSet
 from engine.data.targets import Target
-from engine.methods.citation.core.problem import Ballot, Problem, pooled
+from engine.methods.citation.core.problem import Ballot, Problem, with_new_bags
 from engine.methods.citation.core.tally import Tally, ballot_codes, decide, tie_winner
 from engine.methods.contract.answers import Answers
 from engine.runtime.counters import Counter
@@ -18,7 +18,7 @@ _MANY_QUERIES = 64
 
 
 def solve(problem: Problem, pairs: int | None = None) -> Tally:
-    """It settles all the problem's pairs, or else `pairs`."""
+    """Cross-validate. The progress advances by `pairs`, or by all the problem's pairs."""
     ballot, workers = problem.ballot(), problem.workers
     depth = max(ballot.references, ballot.citers)
     # Some of a bag's neighbours are held out with the query. Where this allows for too few of
@@ -32,6 +32,8 @@ def solve(problem: Problem, pairs: int | None = None) -> Tally:
 
 
 class Index:
+    """Training bags, laid out for searching, each with the radius within which it cites."""
+
     def __init__(
         self,
         bags: BagSet,
@@ -42,7 +44,7 @@ class Index:
         pairs: int,
         workers: Workers,
     ) -> None:
-        """Settles `pairs` of progress."""
+        """Find each bag's radius. The progress advances by `pairs`."""
         self.target, self.references = target, min(int(references), len(bags))
         citers = min(int(citers), len(bags))
         codes, self._unit = ballot_codes(target)
@@ -79,10 +81,13 @@ class Index:
         return tally
 
     def _tally_pooled(self, queries: BagSet, pairs: int, workers: Workers) -> Tally:
-        """Each query may tie with most training bags, which one search of both sets only counts."""
+        """For training bags with many duplicates, which a query may all tie with.
+
+        One search over both sets counts such ties, without listing them.
+        """
         bags = self.routes.bags
         if not _MANY_QUERIES <= len(queries) <= 4 * len(bags):
             return self.tally(queries, pairs, workers)
-        pool = pooled(bags, self.target, self.routes.stored_alike(queries, workers))
+        pool = with_new_bags(bags, self.target, self.routes.stored_alike(queries, workers))
         depths = (self.references,), (self.ballot.citers,)
         return solve(Problem(*pool, self.routes.maximal, *depths, workers), pairs)

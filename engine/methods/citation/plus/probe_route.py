@@ -22,7 +22,7 @@ from engine.runtime.monitor import Meter
 from engine.runtime.threads import Workers
 from .bounds.exact_maximum import Directed, directed_maximum
 from .bounds.first_bounds import bound_every_bag
-from .bounds.outlines import PROBES, Outlines, Side, outline
+from .bounds.outlines import PROBES, OutlinedBags, Outlines, outline
 from .bounds.projection import Projection, Tolerance, narrowed, tolerance_for, widened
 from .budget import GAVE_UP, Budget, close_account, is_overspent, open_account
 from .route import Batch, Route, unsearched
@@ -37,8 +37,8 @@ _SEEN, _TIGHTENED = 0, 1
 
 @by_reference
 class ProbeSearcher(NamedTuple):
-    training: Side
-    queries: Side
+    training: OutlinedBags
+    queries: OutlinedBags
     projection: Projection
     budget: Budget
     waiting: Singles  # per bag, its first bound; infinite once it has been queued
@@ -59,15 +59,13 @@ class ProbeRoute(Route):
         if queries is not None:
             outlines = outline(queries, self.projection, workers, self.outlines)
             largest = max(largest, queries.sizes.max())
-        lanes, budget = (
-            len(self.outlines.boxes) * LANES,
-            Budget.of(self.bags, queries, maximal=True),
-        )
+        lanes = len(self.outlines.boxes) * LANES
+        budget = Budget.of(self.bags, queries, maximal=True)
 
         def searcher(training: Bags, asking: Bags) -> ProbeSearcher:
             return ProbeSearcher(
-                Side(training, self.outlines),
-                Side(asking, outlines),
+                OutlinedBags(training, self.outlines),
+                OutlinedBags(asking, outlines),
                 self.projection,
                 budget,
                 np.empty(lanes, np.float32),
@@ -85,6 +83,12 @@ class ProbeRoute(Route):
 def search_by_probes(
     searcher: ProbeSearcher, bag: int, own: int, near: Neighbours, reach: Floats, meter: Meter
 ) -> int:
+    """Offer `near` the bag's neighbours. Returns how many bags it measured, or GAVE_UP.
+
+    Every bag starts with a cheap lower bound. The bag with the lowest is probed further, and is
+    measured exactly if its bound stays lowest. The search ends when that bound is beyond the
+    radius.
+    """
     keys, bags, waiting = searcher.queue_keys, searcher.queue_bags, searcher.waiting
     tolerance = tolerance_for(searcher.projection, searcher.queries.outlines.points.lengths[bag])
     record, account = searcher.record, open_account(searcher.budget, bag, meter)
@@ -104,12 +108,12 @@ def search_by_probes(
             # Bags join the queue in bulk and only when their turn nears; most never do.
             size, next_waiting = _admit(searcher, size, min(limit, next_waiting * _ADMISSION))
             continue
-        other, rival = bags[0], next_waiting
+        other, next_lowest = bags[0], next_waiting
         for child in range(1, min(size, 3)):
-            rival = min(rival, -keys[child])
+            next_lowest = min(next_lowest, -keys[child])
         record[_TIGHTENED] += searcher.probed[other] == 0 and not thorough
-        bound = _tighten(searcher, bag, other, queued, min(limit, rival * _PATIENCE), meter)
-        if bound > min(limit, rival * _PATIENCE):
+        bound = _tighten(searcher, bag, other, queued, min(limit, next_lowest * _PATIENCE), meter)
+        if bound > min(limit, next_lowest * _PATIENCE):
             replace_top(keys, bags, size, -bound, other)
             continue
         size -= 1
@@ -122,6 +126,22 @@ def search_by_probes(
     if len(reach) > 0:
         for place in range(size):
             waiting[bags[place]] = -keys[place]
+        checked += _check_citers(searcher, bag, tolerance, near, reach, meter)
+    close_account(searcher.budget, account, meter)
+    return checked
+
+
+@inlined
+def _check_citers(
+    searcher: ProbeSearcher,
+    bag: int,
+    tolerance: Tolerance,
+    near: Neighbours,
+    reach: Floats,
+    meter: Meter,
+) -> int:
+    """Measure the waiting bags that may have this one within their reach. Returns how many."""
+    waiting, checked = searcher.waiting, 0
     for other in range(len(reach)):
         limit = widened(tolerance, reach[other]) if reach[other] >= 0 else np.float32(-1)
         if waiting[other] <= limit and not stopped(meter):
@@ -130,7 +150,6 @@ def search_by_probes(
             if bound <= limit:
                 _check(searcher, bag, other, bound, reach[other], tolerance, near, meter)
                 checked += 1
-    close_account(searcher.budget, account, meter)
     return checked
 
 
@@ -201,10 +220,11 @@ def _check(
     near: Neighbours,
     meter: Meter,
 ) -> None:
+    """Compute the exact distance, and offer the bag to `near` if it is within the ceiling."""
     ours, theirs, largest = searcher.queries, searcher.training, narrowed(tolerance, bound)
-    means = (ceiling, searcher.projection, tolerance, searcher.bounds, meter)
-    largest = directed_maximum(Directed(ours, bag, theirs, other), largest, *means)
+    shared_arguments = (ceiling, searcher.projection, tolerance, searcher.bounds, meter)
+    largest = directed_maximum(Directed(ours, bag, theirs, other), largest, *shared_arguments)
     if largest <= ceiling:
-        largest = directed_maximum(Directed(theirs, other, ours, bag), largest, *means)
+        largest = directed_maximum(Directed(theirs, other, ours, bag), largest, *shared_arguments)
     if largest <= ceiling:
         offer(near, other, largest)

@@ -11,10 +11,8 @@ from engine.methods.citation.core.distance import Bags
 from engine.runtime.arrays import Floats, Ints
 from engine.runtime.threads import Workers
 
-WORTH_A_THREAD = 8192  # instances to lay out; fewer are done before another thread has woken
-# Below this, squares underflow, so a computed distance can be zero when the true one is not.
-UNDERFLOW = 1e-150
-DONE = -1  # in place of the progress that a bag still owes
+INSTANCES_PER_THREAD = 8192  # laying out fewer is quicker than waking another thread
+DONE = -1  # in `owed`, which has the pairs of progress that each bag's search will settle
 
 
 class Batch(NamedTuple):
@@ -26,13 +24,14 @@ class Batch(NamedTuple):
 
 
 class Route(ABC):
-    """Bags that are laid out for searching."""
+    """One way to find a bag's nearest bags, with the training bags laid out for it."""
 
     @abstractmethod
     def batches(self, queries: BagSet | None, owed: Ints, workers: Workers) -> Iterator[Batch]:
-        """Covers those new bags, or with None the route's own, that are not DONE in `owed`.
+        """Prepare the searches around the queries that are not DONE in `owed`.
 
-        What progress it settles itself, it takes off `owed`.
+        If `queries` is None, they are the training bags. Any progress that the preparation settles
+        is subtracted from `owed`.
         """
 
     def prepare_reach(self, reach: Floats) -> None:  # noqa: B027  # most routes need nothing

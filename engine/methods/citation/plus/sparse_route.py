@@ -21,7 +21,7 @@ from engine.runtime.counters import Counter
 from engine.runtime.monitor import Meter
 from engine.runtime.threads import Workers
 from .bounds.approximations import sparse_side
-from .bounds.verify import Known, Verifier, lowest_of, verify_neighbours
+from .bounds.verify import LowerBounds, Verifier, lowest_of, verify_neighbours
 from .route import Batch, Route, unsearched
 
 _CHUNK = 2**20  # numbers of a dense matrix that are scanned at a time
@@ -56,7 +56,7 @@ class SparseRoute(Route):
 
 
 def made_sparse(bags: BagSet, workers: Workers) -> BagSet:
-    """SciPy's own conversion would take far longer than the whole search."""
+    """The same bags in a CSR array. SciPy's conversion would take longer than the search."""
     if bags.is_sparse:
         return bags
     n, step = bags.n_instances, 1 + _CHUNK // bags.n_features
@@ -103,6 +103,7 @@ def _find_nonzeros(values: Array, counts: Ints, features: Ints, numbers: Floats)
 def search_sparse(
     searcher: SparseSearcher, bag: int, own: int, near: Neighbours, reach: Floats, meter: Meter
 ) -> int:
+    """Bound the distance to every training bag, then verify. Returns how many bags it measured."""
     verifier, nearest, lower = searcher.verifier, searcher.nearest[0], searcher.lower[0]
     cuts, ours = verifier.training.bags.offsets, verifier.queries.bags.offsets
     for other in range(len(lower)):
@@ -123,7 +124,7 @@ def search_sparse(
                 lower[other] = max(lower[other], bound)
         else:
             lower[other] = lowest_of(nearest[cuts[other] : cuts[other + 1]])
-    known = Known(searcher.lower, searcher.nearest, 0, False, False)
+    known = LowerBounds(searcher.lower, searcher.nearest, 0, False, False)
     return verify_neighbours(verifier, bag, own, known, near, reach, meter)
 
 

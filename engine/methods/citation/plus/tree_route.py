@@ -85,14 +85,17 @@ class TreeRoute(Route):
 def search_tree(
     searcher: TreeSearcher, bag: int, own: int, near: Neighbours, reach: Floats, meter: Meter
 ) -> int:
+    """Offer `near` the bag's neighbours. Returns how many bags it measured, or GAVE_UP.
+
+    Each instance walks the tree depth first. It skips the cells whose boxes are beyond the radius,
+    and those that hold only instances of its `own` bag. Sets of a node's 16 cells are bit masks.
+    """
     tree, stack = searcher.tree, searcher.stack
     tolerance = tolerance_for(searcher.projection, searcher.points.lengths[bag])
     limit, owner = widened(tolerance, math.inf), simd.splat(np.int32(own))
     box_width, account = tree.boxes.shape[1], open_account(searcher.budget, bag, meter)
-    first, size = (
-        searcher.queries.offsets[bag],
-        searcher.queries.offsets[bag + 1] - searcher.queries.offsets[bag],
-    )
+    first = searcher.queries.offsets[bag]
+    size = searcher.queries.offsets[bag + 1] - first
     place, step = 0, _scattering_step(size)
     for _ in range(size):
         row, place = first + place, place + step - size * (place + step >= size)
@@ -133,7 +136,10 @@ def search_tree(
 
 @inlined
 def _scattering_step(size: int) -> int:
-    """Visits every instance once. Neighbours in a file are often alike, and tell nothing new."""
+    """A stride that visits every instance once, in a scattered order.
+
+    Consecutive instances are often alike, and so would not shrink the radius.
+    """
     step = int(size * 0.38) + 1
     while math.gcd(step, size) != 1:
         step += 1
@@ -142,6 +148,7 @@ def _scattering_step(size: int) -> int:
 
 @inlined
 def _within(bounds: simd.Vector, limit: np.float32, reach: Singles, at: int) -> int:
+    """A bit for each bound that is within the limit, or within its lane's own reach."""
     limits = simd.splat(limit)
     if len(reach) > 0:
         limits = simd.maximum(limits, simd.load(reach, at))
@@ -152,6 +159,7 @@ def _within(bounds: simd.Vector, limit: np.float32, reach: Singles, at: int) -> 
 def _close_lanes(
     searcher: TreeSearcher, leaf: int, bounds: simd.Vector, limit: np.float32, owner: simd.Vector
 ) -> int:
+    """A bit for each of a leaf's points that is of another bag, and may be near enough."""
     others = simd.unequal(simd.load(searcher.tree.bags, leaf * LANES), owner)
     return int(others & _within(bounds, limit, searcher.place_reach, leaf * LANES))
 
@@ -169,12 +177,8 @@ def _bound_leaves(
 
     No branch depends on a bound, so the processor works on several leaves at once.
     """
-    points, bounds, width, tried = (
-        searcher.tree.points,
-        searcher.bounds,
-        searcher.tree.points.shape[1],
-        0,
-    )
+    points, bounds = searcher.tree.points, searcher.bounds
+    width, tried = points.shape[1], 0
     for start in range(0, width, LANES):  # most leaves are ruled out by the first 16 coordinates
         left, lanes, part, count = lanes, 0, point[start:], min(LANES, width - start)
         while left:

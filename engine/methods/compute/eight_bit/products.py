@@ -13,7 +13,7 @@ from numba import types
 from numba.core import cgutils
 from numba.core.registry import cpu_target
 
-from engine.methods.compute.simd import LANES, emit_splat
+from engine.methods.compute.simd import LANES, emit_call, emit_splat
 from engine.runtime.compiled.decorators import intrinsic
 
 ROWS, PANELS = 6, 4  # of a tile
@@ -29,28 +29,25 @@ def _recast(builder: Any, vector: Any, element: Any) -> Any:
     return builder.bitcast(vector, ir.VectorType(element, bits // element.width))
 
 
-def _call(builder: Any, name: str, returns: Any, *operands: Any) -> Any:
-    kind = ir.FunctionType(returns, [operand.type for operand in operands])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), operands)
-
-
 def _by_vnni(builder: Any, sums: Any, row: Any, columns: Any) -> Any:
     # Newer LLVM wants bytes here, and converts this older form when it reads it.
     name = f"llvm.x86.avx512.vpdpbusd.{32 * sums.type.count}"
-    return _call(builder, name, sums.type, sums, row, columns)
+    return emit_call(builder, name, sums.type, [sums, row, columns])
 
 
 def _by_dot_product(builder: Any, sums: Any, row: Any, columns: Any) -> Any:
     operands = (_recast(builder, each, _BYTE) for each in (row, columns))
-    return _call(builder, "llvm.aarch64.neon.sdot.v4i32.v16i8", sums.type, sums, *operands)
+    return emit_call(builder, "llvm.aarch64.neon.sdot.v4i32.v16i8", sums.type, [sums, *operands])
 
 
 def _by_avx2(builder: Any, sums: Any, row: Any, columns: Any) -> Any:
     operands = (_recast(builder, each, _SHORT) for each in (row, columns))
-    return builder.add(sums, _call(builder, "llvm.x86.avx2.pmadd.wd", sums.type, *operands))
+    return builder.add(
+        sums, emit_call(builder, "llvm.x86.avx2.pmadd.wd", sums.type, list(operands))
+    )
 
 
-def _by_any(builder: Any, sums: Any, row: Any, columns: Any) -> Any:
+def _by_portable_code(builder: Any, sums: Any, row: Any, columns: Any) -> Any:
     lanes = sums.type.count
     wide = ir.VectorType(_WORD, 2 * lanes)
     products = builder.mul(
@@ -73,13 +70,14 @@ class Path(NamedTuple):
     features_per_cycle: int  # roughly
 
 
-# The fastest first. LLVM may list no features for Apple's processors, which all have this one.
+# The fastest first. `numba_setup` sees to it that "+dotprod" is reported where it is present.
+# It comes too late if another library has used numba first. Then a name still tells Apple's chips.
 PATHS = (
     Path("AVX-512 VNNI", ("+avx512vnni",), 16, 4, UNSIGNED, _by_vnni, 64),
     Path("AVX VNNI", ("+avxvnni", "+avx512vnni"), 8, 2, UNSIGNED, _by_vnni, 56),
     Path("ARM dot product", ("+dotprod", "apple-m"), 4, 4, SIGNED, _by_dot_product, 32),
     Path("AVX2", ("+avx2",), 8, 2, WIDENED, _by_avx2, 28),
-    Path("portable", ("",), 4, 2, WIDENED, _by_any, 14),
+    Path("portable", ("",), 4, 2, WIDENED, _by_portable_code, 14),
 )
 
 
@@ -114,46 +112,55 @@ def _bytes_as_shorts(builder: Any, words: Any, odd: bool) -> Any:
     return builder.ashr(shorts if odd else builder.shl(shorts, eight), eight)
 
 
-def _emit_columns(b: Any, path: Path, tile: _Tile, first: Any, registers: int) -> None:
+def _emit_columns(builder: Any, path: Path, tile: _Tile, first: Any, registers: int) -> None:
+    """Multiply all the rows with as many columns, from `first` on, as fit in `registers`."""
     kind, parts = ir.VectorType(_WORD, path.lanes), 1 + (path.layout == WIDENED)
-    columns = [b.add(first, _INDEX(register * path.lanes)) for register in range(registers)]
-    panel = b.mul(tile.words, _INDEX(LANES))
-    starts = [
-        b.add(b.mul(b.udiv(column, _INDEX(LANES)), panel), b.urem(column, _INDEX(LANES)))
-        for column in columns
-    ]
-    sums = []
-    for column in columns:
-        # The 128 that was added to the rows adds 128 times each column's sum.
-        start = b.load(_vector_at(b, tile.sums, column, kind), align=4)
-        start = b.mul(start, kind([-128 * (path.layout == UNSIGNED)] * path.lanes))
-        sums.append([cgutils.alloca_once_value(b, start) for _ in range(ROWS)])
-    with cgutils.for_range(b, tile.words) as loop:
-        codes = b.gep(tile.codes, [b.mul(loop.index, _INDEX(LANES))])
-        rows = b.gep(tile.rows, [b.mul(loop.index, _INDEX(parts * ROWS))])
+    columns = [builder.add(first, _INDEX(register * path.lanes)) for register in range(registers)]
+    starts = [_first_word(builder, tile, column) for column in columns]
+    sums = [_initial_sums(builder, path, tile, column) for column in columns]
+    with cgutils.for_range(builder, tile.words) as loop:
+        codes = builder.gep(tile.codes, [builder.mul(loop.index, _INDEX(LANES))])
+        rows = builder.gep(tile.rows, [builder.mul(loop.index, _INDEX(parts * ROWS))])
         for part in range(parts):
-            theirs = [b.load(_vector_at(b, codes, start, kind), align=4) for start in starts]
+            theirs = [builder.load(_vector_at(builder, codes, at, kind), align=4) for at in starts]
             if path.layout == WIDENED:
-                theirs = [_bytes_as_shorts(b, each, bool(part)) for each in theirs]
+                theirs = [_bytes_as_shorts(builder, each, bool(part)) for each in theirs]
             for row in range(ROWS):
-                ours = emit_splat(b, b.load(b.gep(rows, [_INDEX(part * ROWS + row)])), path.lanes)
+                word = builder.load(builder.gep(rows, [_INDEX(part * ROWS + row)]))
+                ours = emit_splat(builder, word, path.lanes)
                 for each, totals in zip(theirs, sums, strict=True):
-                    b.store(path.multiply_add(b, b.load(totals[row]), ours, each), totals[row])
+                    added = path.multiply_add(builder, builder.load(totals[row]), ours, each)
+                    builder.store(added, totals[row])
     singles = ir.VectorType(ir.FloatType(), path.lanes)
     for column, totals in zip(columns, sums, strict=True):
         for row, total in enumerate(totals):
-            place = _vector_at(b, tile.products, b.add(column, _INDEX(row * COLUMNS)), singles)
-            b.store(b.sitofp(b.load(total), singles), place, align=4)
+            index = builder.add(column, _INDEX(row * COLUMNS))
+            place = _vector_at(builder, tile.products, index, singles)
+            builder.store(builder.sitofp(builder.load(total), singles), place, align=4)
 
 
-def _emit_path(b: Any, path: Path, tile: _Tile, n_columns: Any) -> None:
+def _first_word(builder: Any, tile: _Tile, column: Any) -> Any:
+    """The index in `tile.codes` at which a column starts."""
+    panel, lane = builder.udiv(column, _INDEX(LANES)), builder.urem(column, _INDEX(LANES))
+    return builder.add(builder.mul(panel, builder.mul(tile.words, _INDEX(LANES))), lane)
+
+
+def _initial_sums(builder: Any, path: Path, tile: _Tile, column: Any) -> list[Any]:
+    """A register for each row. It starts by cancelling the 128 that unsigned rows have added."""
+    kind = ir.VectorType(_WORD, path.lanes)
+    column_sums = builder.load(_vector_at(builder, tile.sums, column, kind), align=4)
+    start = builder.mul(column_sums, kind([-128 * (path.layout == UNSIGNED)] * path.lanes))
+    return [cgutils.alloca_once_value(builder, start) for _ in range(ROWS)]
+
+
+def _emit_path(builder: Any, path: Path, tile: _Tile, n_columns: Any) -> None:
     width = path.lanes * path.registers
-    whole = b.and_(n_columns, _INDEX(-width))
-    with cgutils.for_range_slice(b, _INDEX(0), whole, _INDEX(width)) as (first, _):
-        _emit_columns(b, path, tile, first, path.registers)
+    whole = builder.and_(n_columns, _INDEX(-width))
+    with cgutils.for_range_slice(builder, _INDEX(0), whole, _INDEX(width)) as (first, _):
+        _emit_columns(builder, path, tile, first, path.registers)
     if width > LANES:
-        with cgutils.for_range_slice(b, whole, n_columns, _INDEX(LANES)) as (first, _):
-            _emit_columns(b, path, tile, first, LANES // path.lanes)
+        with cgutils.for_range_slice(builder, whole, n_columns, _INDEX(LANES)) as (first, _):
+            _emit_columns(builder, path, tile, first, LANES // path.lanes)
 
 
 @intrinsic
@@ -165,17 +172,22 @@ def multiply(
     `path` is a place in `PATHS`. All the available ones are compiled in, at little cost.
     """
 
-    def generate(context: Any, b: Any, signature: Any, arguments: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         rows, codes, sums, products = (
-            context.make_array(signature.args[at])(context, b, arguments[at]) for at in (1, 2, 3, 6)
+            context.make_array(signature.args[at])(context, builder, arguments[at])
+            for at in (1, 2, 3, 6)
         )
-        words = cgutils.unpack_tuple(b, codes.shape)[1]
-        first = b.mul(arguments[4], _INDEX(LANES))
-        starts = b.gep(codes.data, [b.mul(first, words)]), b.gep(sums.data, [first])
+        words = cgutils.unpack_tuple(builder, codes.shape)[1]
+        first = builder.mul(arguments[4], _INDEX(LANES))
+        starts = (
+            builder.gep(codes.data, [builder.mul(first, words)]),
+            builder.gep(sums.data, [first]),
+        )
         tile = _Tile(rows.data, *starts, words, products.data)
         for each in available_paths():
-            with b.if_then(b.icmp_signed("==", arguments[0], _INDEX(PATHS.index(each)))):
-                _emit_path(b, each, tile, b.mul(arguments[5], _INDEX(LANES)))
+            is_chosen = builder.icmp_signed("==", arguments[0], _INDEX(PATHS.index(each)))
+            with builder.if_then(is_chosen):
+                _emit_path(builder, each, tile, builder.mul(arguments[5], _INDEX(LANES)))
         return context.get_dummy_value()
 
     number = types.int64

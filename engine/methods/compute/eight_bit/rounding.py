@@ -94,7 +94,7 @@ def rounded(store: Matrix, grid: Grid, workers: Workers) -> Rounded:
     )
     step = LANES * (1 + _VALUES_AT_ONCE // (LANES * n_features))
 
-    def work(first: int, alone: Workers) -> None:
+    def work(first: int, worker: Workers) -> None:
         scratch = simd.aligned((width,)), np.empty(width // 4, np.int32)
         _round(frozen(store[first : first + step]), first, grid, *scratch, copy)
 

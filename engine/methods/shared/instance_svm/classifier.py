@@ -22,7 +22,6 @@ from engine.methods.contract.cross_validation import Progress
 from engine.methods.contract.explanations import InstanceRule
 from engine.methods.contract.fields import setting
 from engine.methods.contract.method import Axes, Settings
-from engine.methods.contract.parameters import Parameter
 from engine.methods.contract.saved_arrays import Learned, SavedArrays
 from engine.methods.contract.training import Training
 from engine.methods.shared import memory
@@ -36,6 +35,7 @@ from engine.methods.shared.svm import Machine, SvmSettings, n_rows
 from engine.methods.shared.vectors.nearest import scratch_bytes
 from engine.methods.shared.vectors.summaries import pooled
 from engine.runtime.arrays import Bools, Floats, Ints, offsets_of
+from engine.runtime.parameters import Parameter
 from engine.runtime.threads import serial_blas
 from .model import InstanceModel, LinearScorer, RbfScorer
 
@@ -43,7 +43,7 @@ INSTANCE_FAMILY = "Finding the instances"
 KERNEL = Parameter(
     "kernel",
     "Instance kernel",
-    "Linear separates the instances by a flat boundary. RBF can bend it.",
+    "Linear separates the instances by a flat boundary, and RBF by a curved one.",
     str,
     "rbf",
     flags=("--kernel",),
@@ -52,8 +52,8 @@ KERNEL = Parameter(
 POOL_SIZE = Parameter(
     "pool_size",
     "Instances per SVM",
-    "The most instances that an SVM learns from. Beyond that, it takes those of each bag that "
-    "look most positive so far.",
+    "The maximum number of instances that one SVM is trained on. If there are more, it takes "
+    "each bag's highest-scoring ones.",
     int,
     2048,
     flags=("--pool-size",),
@@ -63,7 +63,8 @@ POOL_SIZE = Parameter(
 ROUNDS = Parameter(
     "rounds",
     "Rounds",
-    "The most times that the SVM is fitted to one pool. It ends sooner once no label changes.",
+    "The maximum number of times that the instances are relabelled and the SVM is fitted again. "
+    "It stops sooner once no label changes.",
     int,
     20,
     flags=("--rounds",),
@@ -83,7 +84,7 @@ SWEEPS = 3
 _SIDES = Classes(np.arange(2), 1)
 
 
-class Problem(NamedTuple):
+class BinaryProblem(NamedTuple):
     """For one SVM: the training bags that it sees, and which of them hold a witness."""
 
     bags: Ints
@@ -169,7 +170,7 @@ class InstanceSvm(ScalesAsItReads[InstanceModel]):
         return Tried(
             [values[held_out] for values, (_, held_out) in zip(per_fold, sides, strict=True)],
             lambda: InstanceModel(scorer.only(slice(rows)), self._sign(target)),
-            drifts=True,
+            needs_recentring=True,
         )
 
     def _learned_arrays(self, model: InstanceModel) -> Learned:
@@ -191,15 +192,17 @@ class InstanceSvm(ScalesAsItReads[InstanceModel]):
     def _sign(self, target: Target) -> int:
         return -1 if len(target.classes) == 2 and target.classes.positive == self.reverse else 1
 
-    def _problems(self, target: Target, bags: Ints) -> list[Problem]:
+    def _problems(self, target: Target, bags: Ints) -> list[BinaryProblem]:
         count = len(target.classes)
         wanted = [int(self._sign(target) > 0)] if count == 2 else range(count)
-        return [Problem(bags, target.codes[bags] == code) for code in wanted]
+        return [BinaryProblem(bags, target.codes[bags] == code) for code in wanted]
 
-    def _scorer(self, training: Training, problems: list[Problem]) -> LinearScorer | RbfScorer:
+    def _scorer(
+        self, training: Training, problems: list[BinaryProblem]
+    ) -> LinearScorer | RbfScorer:
         bags, workers, progress = training.bags, training.workers, Progress(training)
         frame = frame_of(training, self.scaling, self.gamma)
-        scorer: LinearScorer | RbfScorer = _start(training, problems, self.scaling)
+        scorer: LinearScorer | RbfScorer = _first_scorer(training, problems, self.scaling)
         sweeps = SWEEPS if bags.n_instances > self.pool_size else 1
         for sweep in range(sweeps):
             solutions = []
@@ -218,10 +221,8 @@ class InstanceSvm(ScalesAsItReads[InstanceModel]):
         kernel = -Prototypes.of(bags, pool.rows, frame).among_themselves(bags, workers)
         # To an SVM, minus half the squared distance is as good as the product.
         kernel = kernel / 2 if self.kernel == "linear" else np.exp(kernel, out=kernel)
-        labels, svm = (
-            self._examples(pool, scores, is_first),
-            SvmSettings(self.cost, self.balanced, False),
-        )
+        labels = self._examples(pool, scores, is_first)
+        svm = SvmSettings(self.cost, self.balanced, False)
         for _ in range(self.rounds):
             used = np.flatnonzero(labels)
             target = Target(_SIDES, (labels[used] > 0).astype(np.int64))
@@ -238,17 +239,15 @@ class InstanceSvm(ScalesAsItReads[InstanceModel]):
 
 
 def grid(settings: Settings, bags: BagSet) -> Axes:
-    return (
-        {"cost": shared.COSTS}
-        if settings["kernel"] == "linear"
-        else shared.rbf_grid(settings, bags)
-    )
+    if settings["kernel"] == "linear":
+        return {"cost": shared.COSTS}
+    return shared.rbf_grid(settings, bags)
 
 
-def _start(training: Training, problems: list[Problem], scaling: str) -> LinearScorer:
+def _first_scorer(training: Training, problems: list[BinaryProblem], scaling: str) -> LinearScorer:
     """Favours features whose maximum is higher in positive bags, or whose minimum is lower.
 
-    From the bags' means, as published, a search never finds witnesses that are rare.
+    The published start, from the bags' means, never finds witnesses that are rare.
     """
     summary, vectors = pooled(training, scaling)
     deviations = Moments.of_training(training).deviation[summary.used]
@@ -264,7 +263,7 @@ def _start(training: Training, problems: list[Problem], scaling: str) -> LinearS
     return LinearScorer(weights, np.zeros(len(problems)))
 
 
-def _pool(training: Training, problem: Problem, scores: Floats, most: int) -> Pool:
+def _pool(training: Training, problem: BinaryProblem, scores: Floats, most: int) -> Pool:
     """The bags take turns to give their next highest instance."""
     chosen = even_sample(problem.positive.astype(np.int64), most, training.seed)
     bags, offsets = problem.bags[chosen], training.bags.offsets

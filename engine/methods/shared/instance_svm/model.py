@@ -62,7 +62,7 @@ class RbfScorer(NamedTuple):
     def scores(self, bags: BagSet, workers: Workers) -> Floats:
         scores = np.empty((bags.n_instances, len(self.intercepts)))
 
-        def add_up(rows: slice, owners: Ints, block: Singles, alone: Workers) -> None:
+        def add_up(rows: slice, owners: Ints, block: Singles, worker: Workers) -> None:
             # Not BLAS, whose rounding of one row depends on how many there are.
             similarities = np.exp(-block).astype(np.float64)
             scores[rows] = np.einsum("is,rs->ir", similarities, self.coefficients) + self.intercepts

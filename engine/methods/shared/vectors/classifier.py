@@ -14,7 +14,6 @@ from engine.data.matrices import LARGEST_VALUE
 from engine.data.pieces import at_hand
 from engine.methods.contract.explanations import EXACT_SHARES, InstanceRule
 from engine.methods.contract.method import Axes, Settings
-from engine.methods.contract.parameters import Parameter
 from engine.methods.contract.saved_arrays import Learned, SavedArrays
 from engine.methods.contract.training import Training
 from engine.methods.shared import memory
@@ -23,6 +22,7 @@ from engine.methods.shared.kernel_classifier import KernelClassifier
 from engine.methods.shared.settings import COSTS
 from engine.methods.shared.svm import Machine, SvmSettings, fold_decisions
 from engine.runtime.arrays import Floats, Ints
+from engine.runtime.parameters import Parameter
 from engine.runtime.threads import Workers
 from .kernels import Laplace, Linear, Rbf, VectorKernel, Vectors
 from .landmarks import LANDMARKS, MOST_KERNEL_BAGS, fit_by_landmarks
@@ -32,8 +32,8 @@ VECTOR_FAMILY = "One vector per bag"
 KERNEL = Parameter(
     "kernel",
     "Kernel",
-    "Linear separates the classes by a flat boundary. RBF and Laplace can bend it, and Laplace "
-    "minds large differences in a few values less.",
+    "Linear separates the classes by a flat boundary. RBF and Laplace allow a curved one. "
+    "Laplace is less affected by large differences in a few features.",
     str,
     "linear",
     flags=("--kernel",),

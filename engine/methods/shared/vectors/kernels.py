@@ -80,7 +80,7 @@ class Laplace(VectorKernel):
         found = np.zeros((len(ours.values), len(theirs.values)))
         step = max(1, min(32, _DIFFERENCES_AT_ONCE // max(theirs.values.size, 1)))
 
-        def measure(start: int, alone: Workers) -> None:
+        def measure(start: int, worker: Workers) -> None:
             rows = slice(start, start + step)
             columns = slice(rows.stop if ours is theirs else None)  # the rest is its mirror image
             found[rows, columns] = cdist(ours.values[rows], theirs.values[columns], "cityblock")

@@ -45,10 +45,10 @@ def fit_by_landmarks(
         """Summed products of the bags' features, then 1 for the intercept, then their numbers."""
         sums = np.zeros((2, basis.shape[1] + 2, basis.shape[1] + 2))
 
-        def add(half: int, alone: Workers) -> None:
+        def add(half: int, worker: Workers) -> None:
             for start in range(half * _BAGS_AT_ONCE, len(bags), 2 * _BAGS_AT_ONCE):
                 some = vectors.some(places := bags[start : start + _BAGS_AT_ONCE])
-                features = kernel.between(some, landmarks, alone) @ basis
+                features = kernel.between(some, landmarks, worker) @ basis
                 features /= bag_lengths(kernel.own(some.squares), svm.normalize)[:, None]
                 features = np.column_stack([features, np.ones(len(places)), numbers[places]])
                 sums[half] += features.T @ features

@@ -46,7 +46,7 @@ class VectorModel:
     def unsolved(
         cls, embedding: Embedding, kernel: VectorKernel, vectors: Vectors, workers: Workers
     ) -> tuple[Floats, Callable[[Machine], VectorModel]]:
-        """The kernel matrix of these training vectors, and the model but for its SVM."""
+        """The vectors' kernel matrix, and a function that makes the model from its SVM."""
         average = vectors.values.mean(axis=0)
 
         def model_of(machine: Machine) -> VectorModel:

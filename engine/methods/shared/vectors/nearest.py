@@ -9,7 +9,6 @@ import numpy as np
 from engine.data.bags import BagSet
 from engine.data.folds import even_sample
 from engine.methods.compute.distance_blocks import ROWS_AT_ONCE
-from engine.methods.contract.parameters import Parameter
 from engine.methods.contract.saved_arrays import Instances, Learned, SavedArrays
 from engine.methods.contract.training import Training
 from engine.methods.shared.frames import frame_of, restored_frame
@@ -19,16 +18,18 @@ from engine.methods.shared.prototypes import Prototypes
 from engine.runtime.arrays import Floats, Ints, Singles
 from engine.runtime.compiled.decorators import compiled
 from engine.runtime.compiled.metering import settle_from_python
+from engine.runtime.parameters import Parameter
 from engine.runtime.threads import Workers
 
 _USUAL, _FEWER = 2048, 512
 _MANY_VALUES, _MANY_BAGS = 2**24, 3000
-_PER_BAG = 4  # rather fewer bags than fewer prototypes of each than this
+_PER_BAG = 4  # bags are sampled so that each has about this many prototypes or more
 N_PROTOTYPES = Parameter(
     "n_prototypes",
     "Prototypes",
-    "The most training instances that bags are compared with. Beyond that they are sampled, "
-    f"evenly over the classes and bags. Automatic is {_USUAL:,}, or {_FEWER} on large data.",
+    "The maximum number of training instances that bags are compared with. If there are more, "
+    "they are sampled evenly over the classes and bags. "
+    f"Automatic is {_USUAL:,}, or {_FEWER} on large data.",
     int,
     None,
     flags=("--prototypes",),
@@ -107,10 +108,10 @@ class Nearest(NamedTuple):
         minima = np.full((len(bags), len(self.owners)), np.inf, np.float32)
         sums = np.zeros((len(bags), len(bounds) - 1))
 
-        def reduce(rows: slice, owners: Ints, block: Singles, alone: Workers) -> None:
+        def reduce(rows: slice, owners: Ints, block: Singles, worker: Workers) -> None:
             _reduce(block, owners, bounds, minima, sums)
             if settles:  # an instance stands for its pairs with those of the bags before it
-                settle_from_python(alone.meter(), int(bags.offsets[owners].sum()))
+                settle_from_python(worker.meter(), int(bags.offsets[owners].sum()))
 
         self.prototypes.reduce_distances(bags, reduce, workers)
         return Smallest(minima, sums / bags.sizes[:, None])

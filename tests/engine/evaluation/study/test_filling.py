@@ -10,7 +10,7 @@ from engine.evaluation.forecast.estimate import Forecast
 from engine.evaluation.study import filling
 from engine.evaluation.study.progress import PROGRESS
 from engine.methods.registry import METHODS
-from engine.runtime.cluster.address import ClusterError, WorkersDied
+from engine.runtime.cluster.address import ClusterError, JobFailed
 from engine.storage import cell_folder
 from engine.storage.project import Project, save_project
 from milgui import (
@@ -212,7 +212,7 @@ def test_a_project_keeps_a_study(protocol, tmp_path):
 
 def test_a_cluster_that_is_lost_ends_the_study_but_a_cell_that_kills_workers_does_not(monkeypatch):
     def on_cluster(job, monitor):
-        raise WorkersDied("They died.") if job.method == "stk" else ClusterError("It is gone.")
+        raise JobFailed("They died.") if job.method == "stk" else ClusterError("It is gone.")
 
     monkeypatch.setattr(filling, "run", on_cluster)
     assert study(SETS, ["stk"], KFold(3)).cells["two", "stk"].error == "They died."

@@ -23,8 +23,8 @@ def hold_to(monkeypatch):
         if route != "sparse":
             first = route_choice.Routes.eight_bit if route == "eight-bit" else _projected
             monkeypatch.setattr(route_choice, "first_route", first)
-        monkeypatch.setattr(budget, "_UNNOTICED", 1e30 if route == "projected" else 0)
-        monkeypatch.setattr(budget, "_GRACE_BAGS", -0.5)
+        monkeypatch.setattr(budget, "_FIRST_CYCLES", 1e30 if route == "projected" else 0)
+        monkeypatch.setattr(budget, "_FIRST_BAGS", -0.5)
 
     return hold
 

@@ -69,7 +69,7 @@ def test_large_values_do_not_ruin_the_8_bit_bounds(trouble, distance, hold_to):
 
 @both_distances
 def test_bounds_that_stop_paying_are_left_early(distance, monkeypatch):
-    monkeypatch.setattr(budget, "_UNNOTICED", 0)
+    monkeypatch.setattr(budget, "_FIRST_CYCLES", 0)
     monkeypatch.setattr(route_choice, "_WORTH_A_TRY", 0)
     random = np.random.default_rng(0)
     values = 3 * random.normal(size=(5, 256))[np.arange(3000) % 5] + random.normal(size=(3000, 256))

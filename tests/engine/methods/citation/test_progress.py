@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from engine.methods.citation.paper.prices import citer_tests
+from engine.methods.citation.paper.progress import citer_tests
 from milgui import (
     BagSet,
     Counter,

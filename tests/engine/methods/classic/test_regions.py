@@ -146,9 +146,9 @@ def test_misssvm_ends_where_its_twin_would_stay():
     """Given its own signs and witnesses, a plain weighted SVM gives its scores again."""
     data = planted(0, 20)
     model = MissSVM(gamma=0.05, scaling="none", rounds=100, unlabelled_weight=0.5).fit(data)
-    per_bag = model.instance_scores(data)
-    scores, positive = np.concatenate(per_bag), np.repeat(data.labels == 1, data.sizes)
-    witness = positive & np.concatenate([each == each.max() for each in per_bag])
+    map_bags = model.instance_scores(data)
+    scores, positive = np.concatenate(map_bags), np.repeat(data.labels == 1, data.sizes)
+    witness = positive & np.concatenate([each == each.max() for each in map_bags])
     weights = np.zeros(len(scores))
     for kind, total in ((~positive, 1), (witness, 1), (positive & ~witness, 0.5)):
         weights[kind] = total * (witness | ~positive).sum() / 2 / kind.sum()
@@ -161,8 +161,10 @@ def test_misssvm_ends_where_its_twin_would_stay():
 def test_large_data_is_sampled_and_the_run_says_so(monkeypatch, most_rows):
     monkeypatch.setattr(sample, "MOST_VALUES", 16 * most_rows)
     monkeypatch.setattr(sample, "MOST_FEATURES", 3)
-    drawn, of = [], sample.Sample.of
-    monkeypatch.setattr(sample.Sample, "of", lambda *given: drawn.append(of(*given)) or drawn[-1])
+    drawn, of = [], sample.BagSample.of
+    monkeypatch.setattr(
+        sample.BagSample, "of", lambda *given: drawn.append(of(*given)) or drawn[-1]
+    )
     result = run(Job(planted(0, 200), "apr", protocol=KFold(2)), Monitor())
     assert {sample.SAMPLE_NOTE, sample.FEATURES_NOTE} <= set(result.warnings)
     assert all(len(each.rows) <= most_rows and len(each.bags) >= 64 for each in drawn)

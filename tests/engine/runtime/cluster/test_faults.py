@@ -124,20 +124,20 @@ def test_a_task_that_ran_twice_counts_as_its_last_attempt(monitor):
         trace[0, [Counter.SETTLED, Counter.UNAVOIDED]] = settled, distances
         return worker.Report(0, Work(100, trace), {}, settled / 100, finished=finished)
 
-    tally = client.Tally(monitor)
-    tally.add(report(80, 70))
-    tally.add(report(10, 5))
-    assert (monitor.snapshot().progress, tally.done) == (0.8, 0.8)
-    tally.add(report(100, 60, finished=True))
-    tally.add(report(90, 99))  # late news
-    assert (monitor.snapshot().distance_calculations, tally.done) == (60, 1)
+    totals = client.ReportTotals(monitor)
+    totals.add(report(80, 70))
+    totals.add(report(10, 5))
+    assert (monitor.snapshot().progress, totals.done) == (0.8, 0.8)
+    totals.add(report(100, 60, finished=True))
+    totals.add(report(90, 99))  # late news
+    assert (monitor.snapshot().distance_calculations, totals.done) == (60, 1)
 
 
 def test_arrays_travel_uncopied_unless_they_arrive_out_of_line():
     values, data = np.arange(9.0), made_up(6)
-    parcel = worker.pack([values, np.empty(0), data])
-    assert np.shares_memory(worker.unpack(parcel)[0], values)
-    shifted = [memoryview(bytearray(1) + part)[1:] for part in parcel]
+    packed_work = worker.pack([values, np.empty(0), data])
+    assert np.shares_memory(worker.unpack(packed_work)[0], values)
+    shifted = [memoryview(bytearray(1) + part)[1:] for part in packed_work]
     matrix = worker.unpack(shifted)[2].matrix
     assert np.array_equal(matrix, data.matrix)
     assert (matrix.flags.aligned, matrix.flags.writeable) == (True, data.matrix.flags.writeable)

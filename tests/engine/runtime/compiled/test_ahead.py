@@ -33,9 +33,9 @@ def test_the_listing_names_what_the_runs_call(run):
     calls = ahead.listed(resource("first_runs.json"), [run])
     assert calls
     for call in calls:
-        signature = tuple(map(helper.read, call["arguments"]))
+        signature = tuple(map(helper.type_from_json, call["arguments"]))
         assert signature in resolve_name(call["function"]).signatures, f"Run {SCRIPT.name}."
-        assert list(map(helper.written, signature)) == call["arguments"]
+        assert list(map(helper.type_as_json, signature)) == call["arguments"]
 
 
 @pytest.mark.skipif(os.cpu_count() == 1, reason="needs a second core")

@@ -4,8 +4,8 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication
 
 from engine.evaluation.protocols import HoldOut, KFold, LeaveOneOut, NewBags
-from engine.methods.contract.parameters import Parameter
 from engine.methods.registry import METHODS
+from engine.runtime.parameters import Parameter
 from milgui.gui.forms.parameter_form import ParameterForm
 
 

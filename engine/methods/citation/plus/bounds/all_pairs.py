@@ -15,7 +15,7 @@ from engine.methods.compute.eight_bit.tiles import Block, multiply_tile, take_ro
 from engine.methods.compute.simd import LANES
 from engine.runtime.arrays import Ints, Singles, offsets_of
 from engine.runtime.compiled.decorators import compiled, inlined, routine
-from engine.runtime.compiled.metering import my_tasks, settle, share, stopped
+from engine.runtime.compiled.metering import my_tasks, part_of, settle, stopped
 from engine.runtime.compiled.references import by_reference
 from engine.runtime.counters import Counter
 from engine.runtime.monitor import Meter
@@ -33,7 +33,7 @@ class Table(NamedTuple):
     asked: Ints
     to_bags: Singles  # zeros at first
     to_instances: Singles  # empty if too large; with many bags, few of them are checked anyway
-    # Each two bags meet once. The later one's row of `to_instances` is filled only if maximal.
+    # Each pair is bounded once. The later bag's `to_instances` is filled only if maximal.
     mirrored: bool
 
 
@@ -67,11 +67,11 @@ def fill_table(
     pairs: int,
     workers: Workers,
 ) -> None:
-    """Settles `pairs` of progress."""
+    """Bound the distances from the asked bags to all. The progress advances by `pairs`."""
     ours, theirs = asking.bags.offsets, training.bags.offsets
     sizes = np.diff(ours)[table.asked]
-    rows = _cuts(np.maximum(sizes, _RUN_ROWS // _RUN_BAGS), _RUN_ROWS)
-    columns = _cuts(np.diff(theirs), min(_RUN_COLUMNS, theirs[-1] * len(rows) // 16 + 1))
+    rows = _split_into_runs(np.maximum(sizes, _RUN_ROWS // _RUN_BAGS), _RUN_ROWS)
+    columns = _split_into_runs(np.diff(theirs), min(_RUN_COLUMNS, theirs[-1] * len(rows) // 16 + 1))
     down, across = np.indices((len(rows) - 1, len(columns) - 1)).reshape(2, -1)
     lefts = np.maximum(columns[across], np.minimum(rows[down] + 1, len(sizes) - 1) * table.mirrored)
     tasks = np.column_stack([rows[down], rows[down + 1], lefts, columns[across + 1]])
@@ -88,8 +88,8 @@ def fill_table(
     workers.at_most(len(tasks)).share(work)
 
 
-def _cuts(sizes: Ints, instances: int) -> Ints:
-    """Splits bags into runs with about so many instances."""
+def _split_into_runs(sizes: Ints, instances: int) -> Ints:
+    """The boundaries of runs of bags, each with about `instances` instances."""
     runs = offsets_of(sizes)[:-1] // instances
     return np.flatnonzero(np.diff(runs, prepend=-1, append=-1))
 
@@ -110,17 +110,17 @@ def _do_tasks(job: _Job, scratch: _Scratch, meter: Meter) -> None:
                 scratch.instances[count], scratch.places[count] = row, place
                 scratch.lowest[count], count = math.inf, count + 1
                 if count == len(scratch.places) or (row == last and place + 1 == task[1]):
-                    if not _meet_columns(job, task, scratch, count, meter):
+                    if not _bound_block(job, task, scratch, count, meter):
                         return
                     count = 0
         for place in range(task[0], task[1]):
-            _fold_columns(job, place, task[2], task[3], nearest[place - task[0]], first)
-        settle(meter, share(job.pairs, number / len(job.tasks), (number + 1) / len(job.tasks)))
+            _reduce_columns(job, place, task[2], task[3], nearest[place - task[0]], first)
+        settle(meter, part_of(job.pairs, number / len(job.tasks), (number + 1) / len(job.tasks)))
 
 
 @routine
-def _meet_columns(job: _Job, task: Ints, scratch: _Scratch, n_rows: int, meter: Meter) -> bool:
-    """The block's rows meet the task's columns. False if it was stopped."""
+def _bound_block(job: _Job, task: Ints, scratch: _Scratch, n_rows: int, meter: Meter) -> bool:
+    """Bound the block's rows against the task's columns. Returns False if it was stopped."""
     block, nearest, offsets, bag = scratch.block, scratch.nearest, job.their_offsets, task[2]
     first, end = offsets[task[2]] >> 4, (offsets[task[3]] + LANES - 1) >> 4
     for panel in range(first, end, PANELS):
@@ -138,7 +138,7 @@ def _meet_columns(job: _Job, task: Ints, scratch: _Scratch, n_rows: int, meter: 
                     at = start + (panel + part - first) * LANES
                     simd.store(nearest, at, simd.minimum(bounds, simd.load(nearest, at)))
             if job.maximal:
-                _fold_rows(job, scratch, top, height, panel * LANES, bag, task[3])
+                _reduce_rows(job, scratch, top, height, panel * LANES, bag, task[3])
         meter.counts[Counter.PAIR_BOUNDS] += n_rows * count * LANES
         if stopped(meter):
             return False
@@ -146,7 +146,7 @@ def _meet_columns(job: _Job, task: Ints, scratch: _Scratch, n_rows: int, meter: 
 
 
 @inlined
-def _fold_rows(
+def _reduce_rows(
     job: _Job, scratch: _Scratch, top: int, height: int, column: int, bag: int, end_bag: int
 ) -> None:
     """From a tile that begins at `column` to each row's lowest bound to each bag in it."""
@@ -168,7 +168,7 @@ def _fold_rows(
 
 
 @inlined
-def _fold_columns(
+def _reduce_columns(
     job: _Job, place: int, left: int, right: int, nearest: Singles, first: int
 ) -> None:
     """From bounds on instances, which begin with number `first`, to those on bags."""

@@ -17,8 +17,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from engine.data.bags import BagSet
-from engine.methods.citation.core.distance import Bags, packed
-from engine.methods.citation.plus.route import UNDERFLOW
+from engine.methods.citation.core.distance import UNDERFLOW, Bags, packed
 from engine.methods.compute import simd
 from engine.methods.compute.eight_bit.products import PANELS
 from engine.methods.compute.eight_bit.rounding import SAMPLE_SIZE, Grid, Rounded, sample_of

@@ -1,7 +1,7 @@
 """The exact maximal Hausdorff distance between two projected bags, from few exact distances.
 
-An instance is done with as soon as anything is surely as near to it as the maximum so far. Only
-the few that may raise the maximum need their exact nearest.
+An instance is skipped once some instance of the other bag is certainly within the maximum so far.
+Only the few that may raise the maximum need their exact nearest neighbour.
 """
 
 import math
@@ -18,20 +18,20 @@ from engine.runtime.compiled.decorators import inlined, routine
 from engine.runtime.compiled.metering import stopped
 from engine.runtime.counters import Counter
 from engine.runtime.monitor import Meter
-from .outlines import SHARED_PROBES, Side, place_in_blocks
+from .outlines import SHARED_PROBES, OutlinedBags, place_in_blocks
 from .projection import Projection, Tolerance, surely_within, widened
 
 
 class Directed(NamedTuple):
     """From bag a of one side to bag b of the other."""
 
-    source: Side
+    source: OutlinedBags
     a: int
-    target: Side
+    target: OutlinedBags
     b: int
 
 
-class _Enough(NamedTuple):
+class _Maximum(NamedTuple):
     """The maximum so far."""
 
     distance: float
@@ -52,7 +52,7 @@ def directed_maximum(
     source, a, target, b = pair
     first, end = source.bags.offsets[a], source.bags.offsets[a + 1]
     lengths = source.outlines.points.lengths[a] + target.outlines.points.lengths[b]
-    enough = _Enough(largest, surely_within(projection, lengths, largest))
+    enough = _Maximum(largest, surely_within(projection, lengths, largest))
     match = target.bags.offsets[b]
     n_blocks = (end - first + LANES - 1) >> 4
     # Some probes come first, since one of them likely sets the maximum.
@@ -76,7 +76,7 @@ def directed_maximum(
                 if nearest > ceiling or stopped(meter):
                     return math.inf
                 if nearest > enough.distance:
-                    enough = _Enough(nearest, surely_within(projection, lengths, nearest))
+                    enough = _Maximum(nearest, surely_within(projection, lengths, nearest))
         if stopped(meter):
             return math.inf
     return enough.distance
@@ -110,7 +110,7 @@ def _unmatched(
     block: int,
     lanes: int,
     match: int,
-    enough: _Enough,
+    enough: _Maximum,
     projection: Projection,
     meter: Meter,
 ) -> int:
@@ -134,7 +134,7 @@ def _scan(
     pair: Directed,
     row: int,
     match: int,
-    enough: _Enough,
+    enough: _Maximum,
     projection: Projection,
     bounds: Singles,
     meter: Meter,

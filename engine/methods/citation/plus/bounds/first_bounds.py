@@ -8,21 +8,21 @@ import math
 import numpy as np
 
 from engine.methods.compute import simd
-from engine.methods.compute.point_distances import add_gap
+from engine.methods.compute.point_distances import add_gap, add_square
 from engine.methods.compute.simd import LANES
 from engine.runtime.arrays import Singles
 from engine.runtime.compiled.decorators import inlined, routine
 from engine.runtime.compiled.metering import stopped
 from engine.runtime.counters import Counter
 from engine.runtime.monitor import Meter
-from .outlines import SHARED_PROBES, Outlines, Side
+from .outlines import SHARED_PROBES, OutlinedBags, Outlines
 
 _SMALL_BAG = 8  # up to this size, a bag's instances are cheap enough to stand in for its box
 
 
 @routine
 def bound_every_bag(
-    side: Side, bag: int, theirs: Outlines, thorough: bool, bounds: Singles, meter: Meter
+    side: OutlinedBags, bag: int, theirs: Outlines, thorough: bool, bounds: Singles, meter: Meter
 ) -> None:
     """A `thorough` bound measures the others' probes to the bag's instances, not to its box."""
     ours, first, end = side.outlines, side.bags.offsets[bag], side.bags.offsets[bag + 1]
@@ -78,8 +78,8 @@ def _probes_to_points(theirs: Outlines, group: int, points: Singles) -> simd.Vec
         for k in range(theirs.boxes.shape[1]):
             value = simd.splat(points[np.uint64(row), np.uint64(k)])
             first, second, third, fourth = _probes(theirs, group, k)
-            a, b = _add_square(first - value, a), _add_square(second - value, b)
-            c, d = _add_square(third - value, c), _add_square(fourth - value, d)
+            a, b = add_square(first - value, a), add_square(second - value, b)
+            c, d = add_square(third - value, c), add_square(fourth - value, d)
         near_a, near_b = simd.minimum(near_a, a), simd.minimum(near_b, b)
         near_c, near_d = simd.minimum(near_c, c), simd.minimum(near_d, d)
     return _largest(near_a, near_b, near_c, near_d)
@@ -95,11 +95,6 @@ def _probes(outlines: Outlines, group: int, k: int) -> tuple[simd.Vector, ...]:
         simd.load(probes, at + 2 * LANES),
         simd.load(probes, at + 3 * LANES),
     )
-
-
-@inlined
-def _add_square(gap: simd.Vector, total: simd.Vector) -> simd.Vector:
-    return simd.multiply_add(gap, gap, total)
 
 
 @inlined

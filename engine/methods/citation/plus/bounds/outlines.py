@@ -10,7 +10,7 @@ import numpy as np
 
 from engine.data.bags import BagSet
 from engine.methods.citation.core.distance import Bags
-from engine.methods.citation.plus.route import WORTH_A_THREAD
+from engine.methods.citation.plus.route import INSTANCES_PER_THREAD
 from engine.methods.compute import simd
 from engine.methods.compute.point_distances import to_points
 from engine.methods.compute.simd import LANES
@@ -41,7 +41,7 @@ class Outlines(NamedTuple):
 
 
 @by_reference
-class Side(NamedTuple):
+class OutlinedBags(NamedTuple):
     """The training bags or the queries."""
 
     bags: Bags
@@ -54,7 +54,7 @@ def outline(
     """Queries are laid out `like` the training bags."""
     starts, groups = offsets_of(-(-bags.sizes // LANES)), -(-len(bags) // LANES)
     points = project(projection, bags, workers)
-    box_width = like.boxes.shape[1] if like else _telling_width(points, projection.width)
+    box_width = like.boxes.shape[1] if like else _useful_width(points, projection.width)
     outlines = Outlines(
         points,
         simd.aligned((starts[-1], projection.width, LANES)),
@@ -64,13 +64,13 @@ def outline(
         simd.aligned((groups, box_width, SHARED_PROBES, LANES), fill=np.inf),
     )
     gaps = np.empty(starts[-1] * LANES, np.float32)
-    workers.at_most(min(groups, 1 + bags.n_instances // WORTH_A_THREAD)).run(
+    workers.at_most(min(groups, 1 + bags.n_instances // INSTANCES_PER_THREAD)).run(
         _outline_groups, outlines, bags.offsets.copy(), gaps, _CENTRE
     )
     return outlines
 
 
-def _telling_width(points: Points, width: int) -> int:
+def _useful_width(points: Points, width: int) -> int:
     """How many leading coordinates the bounds across bags use."""
     width = min(width, LANES)
     if len(points.lengths) < _MANY_BAGS:
@@ -81,7 +81,7 @@ def _telling_width(points: Points, width: int) -> int:
 
 
 @inlined
-def place_in_blocks(side: Side, bag: int, row: int) -> tuple[int, int]:
+def place_in_blocks(side: OutlinedBags, bag: int, row: int) -> tuple[int, int]:
     """An instance's block and lane. Its point is likelier to be cached there than in `points`."""
     place = row - side.bags.offsets[bag]
     return side.outlines.block_starts[bag] + (place >> 4), place & 15

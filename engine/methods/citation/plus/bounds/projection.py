@@ -17,7 +17,7 @@ import numpy as np
 
 from engine.data.bags import BagSet
 from engine.data.streams import block_rows
-from engine.methods.citation.plus.route import UNDERFLOW
+from engine.methods.citation.core.distance import UNDERFLOW
 from engine.methods.compute import simd
 from engine.methods.compute.eight_bit.rounding import power_of_two_for
 from engine.methods.compute.simd import LANES, WIDE_LANES
@@ -35,7 +35,7 @@ _DOUBLE_STEP, _SINGLE_STEP = 2.0**-53, 2.0**-24
 _SUMMING_ERROR = 2.0**-16  # covers 32 float32 squares summed, and the exact distance's own rounding
 _LARGEST = 2.0**50  # clamping to this prevents overflow, and only ever shortens a distance
 _LARGEST_SINGLE = float(np.finfo(np.float32).max)
-_NEGLIGIBLE = 1e-9  # a remainder with a smaller share adds more error than it tells
+_NEGLIGIBLE = 1e-9  # a smaller remainder would add more error than information
 _ROWS = 4  # instances projected at once, for eight independent sums
 _TASK_SIZE = 2**16  # numbers
 
@@ -74,7 +74,7 @@ def fit_projection(sample: Floats, *, upper_bounds: bool) -> Projection:
     centred *= scale
     complete = n_features <= LANES
     columns = LANES if n_features <= 4 * LANES else 2 * LANES
-    # Directions flatter the instances that they come from, so a quarter is kept to judge them.
+    # Directions overfit the instances that they come from, so a quarter is held out to judge them.
     fitted, judged = centred[np.arange(len(centred)) % 4 != 1], centred[1::4]
     basis = principal_directions(fitted, n_features if complete else columns - 1)
     nearest = (np.einsum("ik,ik->i", fitted, fitted) - 2 * judged @ fitted.T).argmin(axis=1)
@@ -208,11 +208,8 @@ def _accumulate(
 @inlined
 def _keep(coordinates: Singles, row: int, half: int, low: simd.Vector, high: simd.Vector) -> float:
     """Stores 16 coordinates, and returns the sum of their squares."""
-    at, top, bottom = (
-        row * coordinates.shape[1] + half * LANES,
-        simd.splat(_LARGEST),
-        simd.splat(-_LARGEST),
-    )
+    at = row * coordinates.shape[1] + half * LANES
+    top, bottom = simd.splat(_LARGEST), simd.splat(-_LARGEST)
     simd.store(coordinates, at, simd.maximum(simd.minimum(low, top), bottom))
     simd.store(coordinates, at + WIDE_LANES, simd.maximum(simd.minimum(high, top), bottom))
     return np.float64(simd.lane_sum(simd.multiply_add(low, low, high * high)))
@@ -220,7 +217,7 @@ def _keep(coordinates: Singles, row: int, half: int, low: simd.Vector, high: sim
 
 @inlined
 def tolerance_for(projection: Projection, length: float) -> Tolerance:
-    """For pairs with an instance of a bag whose longest has this length."""
+    """The rounding tolerance for pairs from a bag whose longest instance has this length."""
     stretch = projection.scale * (1 + projection.error + _SUMMING_ERROR)
     underflow = UNDERFLOW * projection.scale + 2.0**-60  # in float64, then in float32
     return Tolerance(stretch, 2 * projection.error * length * (1 + _SUMMING_ERROR) + underflow)

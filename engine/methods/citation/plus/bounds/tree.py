@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.methods.citation.plus.route import WORTH_A_THREAD
+from engine.methods.citation.plus.route import INSTANCES_PER_THREAD
 from engine.methods.compute import simd
 from engine.methods.compute.simd import LANES
 from engine.runtime.arrays import Ints, Singles, offsets_of
@@ -49,7 +49,7 @@ def build_tree(coordinates: Singles, width: int, sizes: Ints, workers: Workers) 
         offsets_of(nodes[:-1]) * LANES,
     )
     bag_of = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
-    workers = workers.at_most(1 + n // WORTH_A_THREAD)
+    workers = workers.at_most(1 + n // INSTANCES_PER_THREAD)
     # The first splits are made here, which leaves the threads several pieces each.
     piece = LANES << max(0, (n_leaves // (2 * workers.threads)).bit_length() - 1)
     meter = workers.monitor.meter()
@@ -96,7 +96,7 @@ def _split_down(
 def _split(coordinates: Singles, rows: Ints, first: int, middle: int, end: int) -> None:
     """Moves the rows that are lowest along the widest coordinate before `middle`."""
     stride, axis = coordinates.shape[1], _widest(coordinates, rows, first, end)
-    # The coordinate rides above the row in one integer, so selecting needs no look-ups.
+    # The coordinate's bits go in the upper half of the row number, so selecting needs no look-ups.
     for place in range(np.uint64(first), np.uint64(end)):
         bits = np.int64(
             np.float32(coordinates.flat[np.uint64(rows[place] * stride + axis)]).view(np.int32)
@@ -176,17 +176,14 @@ def _fill_leaf(
 
 @compiled
 def _enclose_nodes(tree: Tree, n_leaves: int) -> None:
+    """Give each cell above the leaves the bounding box of its children, and their owner."""
     cells = n_leaves
     for level in range(1, len(tree.level_starts)):
         for child in range(cells):
-            below, cell = (
-                tree.level_starts[level - 1] + child,
-                tree.level_starts[level] + (child >> 4),
-            )
-            small, large = (
-                tree.boxes[below >> 4, :, :, below & 15],
-                tree.boxes[cell >> 4, :, :, cell & 15],
-            )
+            below = tree.level_starts[level - 1] + child
+            cell = tree.level_starts[level] + (child >> 4)
+            small = tree.boxes[below >> 4, :, :, below & 15]
+            large = tree.boxes[cell >> 4, :, :, cell & 15]
             is_first = child & 15 == 0
             for k in range(len(small)):
                 large[k, 0] = min(large[k, 0], small[k, 0])

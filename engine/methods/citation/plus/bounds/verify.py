@@ -60,7 +60,7 @@ class Verifier(NamedTuple):
         )
 
 
-class Known(NamedTuple):
+class LowerBounds(NamedTuple):
     """The lower bounds that a route has found around one query."""
 
     # Both have a row per query.
@@ -68,7 +68,7 @@ class Known(NamedTuple):
     to_instances: Array  # its rows may be empty
     row: int
     mirrored: bool  # see `all_pairs.Table`
-    learns: bool  # whether a check may raise the bound for the other bag's own search
+    updates_bounds: bool  # whether a check may raise the bound for the other bag's own search
 
 
 class _Directed(NamedTuple):
@@ -85,12 +85,15 @@ def verify_neighbours(
     verifier: Verifier,
     bag: int,
     own: int,
-    known: Known,
+    known: LowerBounds,
     near: Neighbours,
     reach: Floats,
     meter: Meter,
 ) -> int:
-    """Returns how many bags it checked."""
+    """Offer `near` the exact distance of each bag that its lower bound does not rule out.
+
+    Returns how many bags it measured.
+    """
     keys, candidates, lower = verifier.keys, verifier.candidates, known.to_bags[known.row]
     unit, checked = verifier.training.unit, 0
     # The lowest few come first. Their distances leave few of the others to be sorted.
@@ -111,24 +114,24 @@ def verify_neighbours(
             other = candidates[place]
             ceiling = max(radius(near), reach[other]) if len(reach) else radius(near)
             if keys[place] <= ceiling and not stopped(meter):
-                distance = _exact(verifier, bag, other, known, ceiling, meter)
+                distance = _bag_distance(verifier, bag, other, known, ceiling, meter)
                 offer(near, other, distance if distance <= ceiling else math.inf)
                 checked += 1
-                if known.learns:
-                    _learn(known.to_bags[other], bag, min(distance, ceiling) / unit)
+                if known.updates_bounds:
+                    _raise_bound(known.to_bags[other], bag, min(distance, ceiling) / unit)
     return checked
 
 
 @inlined
-def _learn(bounds: Array, bag: int, bound: float) -> None:
-    """Only within the range where float32 keeps its digits, and never rounded up."""
+def _raise_bound(bounds: Array, bag: int, bound: float) -> None:
+    """Store a better lower bound, rounded down, if float32 can hold it accurately."""
     if 2.0**-100 < bound < 2.0**100:
         bounds[bag] = max(bounds[bag], bound * (1 - 2.0**-20))
 
 
 @inlined
-def _exact(
-    verifier: Verifier, bag: int, other: int, known: Known, ceiling: float, meter: Meter
+def _bag_distance(
+    verifier: Verifier, bag: int, other: int, known: LowerBounds, ceiling: float, meter: Meter
 ) -> float:
     """The distance between two bags, unless it is above the ceiling."""
     out = _Directed(verifier.queries, bag, verifier.training, other)
@@ -139,9 +142,10 @@ def _exact(
             return _minimum(verifier, out, kept[other], ceiling, meter)
         return _minimum(verifier, back, kept[known.row], ceiling, meter)
     if known.mirrored and kept.shape[1]:
-        highest = _recall(out, kept[other], lowest[0]), _recall(back, kept[bag], lowest[1])
-        largest = max(highest[0], highest[1]) * verifier.training.unit
-        if highest[1] > highest[0]:  # that way is likelier to end above the ceiling
+        highest_out = _copy_stored_bounds(out, kept[other], lowest[0])
+        highest_back = _copy_stored_bounds(back, kept[bag], lowest[1])
+        largest = max(highest_out, highest_back) * verifier.training.unit
+        if highest_back > highest_out:  # that way is likelier to end above the ceiling
             largest = _maximum(verifier, back, lowest[1], largest, ceiling, meter)
             return _maximum(verifier, out, lowest[0], largest, ceiling, meter)
     else:
@@ -151,8 +155,8 @@ def _exact(
 
 
 @inlined
-def _recall(pair: _Directed, kept: Array, lowest: Floats) -> float:
-    """Returns the highest."""
+def _copy_stored_bounds(pair: _Directed, kept: Array, lowest: Floats) -> float:
+    """Copy the bounds of the source bag's instances to `lowest`, and return the highest."""
     highest = 0.0
     own = kept[pair.source.bags.offsets[pair.a] : pair.source.bags.offsets[pair.a + 1]]
     for place in range(len(own)):
@@ -164,6 +168,7 @@ def _recall(pair: _Directed, kept: Array, lowest: Floats) -> float:
 def _minimum(
     verifier: Verifier, pair: _Directed, known: Array, ceiling: float, meter: Meter
 ) -> float:
+    """The minimal Hausdorff distance, unless it is above the ceiling. Low bounds go first."""
     keys, rows, count, closest = verifier.row_keys, verifier.rows, 0, math.inf
     for row in range(pair.source.bags.offsets[pair.a], pair.source.bags.offsets[pair.a + 1]):
         keys[count], rows[count] = known[row] * pair.source.unit if len(known) else 0.0, row
@@ -177,7 +182,9 @@ def _minimum(
         for place in range(len(some)):
             bounds, limit = verifier.bounds[place][first:end], min(closest, ceiling)
             if closest > 0:
-                closest = min(closest, _to_bag(pair, some[place], bounds, limit, 0.0, meter))
+                closest = min(
+                    closest, _distance_to_bag(pair, some[place], bounds, limit, 0.0, meter)
+                )
     return closest
 
 
@@ -235,13 +242,15 @@ def _maximum(
         for place in range(len(some)):
             if -keys[top + place] > largest and largest <= ceiling:
                 bounds = verifier.bounds[place][first:end]
-                largest = max(largest, _to_bag(pair, some[place], bounds, ceiling, largest, meter))
+                largest = max(
+                    largest, _distance_to_bag(pair, some[place], bounds, ceiling, largest, meter)
+                )
     return largest
 
 
 @inlined
 def _bound(verifier: Verifier, pair: _Directed, rows: Ints, meter: Meter) -> tuple[int, int]:
-    """Returns the columns of `bounds` that it filled."""
+    """Bound some rows' distances to the target bag. Returns the columns of `bounds` with them."""
     size = pair.target.bags.offsets[pair.b + 1] - pair.target.bags.offsets[pair.b]
     meter.counts[Counter.PAIR_BOUNDS] += len(rows) * size
     first = _bound_rows(pair.source, rows, pair.target, pair.b, verifier.bounds, verifier.scratch)
@@ -249,7 +258,7 @@ def _bound(verifier: Verifier, pair: _Directed, rows: Ints, meter: Meter) -> tup
 
 
 @routine
-def _to_bag(
+def _distance_to_bag(
     pair: _Directed, row: int, bounds: Floats, ceiling: float, enough: float, meter: Meter
 ) -> float:
     """From an instance to a bag: exact unless at most `enough` or above the ceiling."""

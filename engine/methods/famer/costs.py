@@ -1,16 +1,39 @@
-"""An estimate of one fold's peak memory, in bytes, from sizes alone. It errs high."""
+"""The time and memory that FAMER's two solvers need, estimated from sizes alone."""
 
+import numpy as np
+
+from engine.data.bags import BagSet
 from engine.methods.compute.simd import STRIP_LANES
 from engine.methods.contract.live import MOST_BAGS_SHOWN
 from engine.methods.shared.memory import FoldSize, of_reading, of_svm
+from . import settings
 from .coded_bags import KEPT_BYTES, PASSING_BYTES, record_bytes
 from .collisions import BYTES_FOR_SUMS, bins_at_once
 from .hashes import POOL, HashSettings
 from .hashing import count_type
 from .model import bags_at_once
 
+_USUAL_HASHES = 1024
+# Microseconds, measured on generated bags.
+# The kernel's are per pair of bags, the linear solver's per instance and SVM.
+_PRODUCT, _KERNEL_SVM, _LINEAR_SVM = 0.14, 0.04, 40.0
+_LARGE_BAG = 15  # it is read as its histogram, which costs as much as so many instances
 
-def of_famer(fold: FoldSize, hashing: HashSettings, linear: bool) -> int:
+
+def cheaper_solver(bags: BagSet, n_training: int, hashing: HashSettings, n_machines: int) -> str:
+    histogram_bytes = n_training * hashing.n_bins * count_type(bags).itemsize
+    fits = histogram_bytes <= settings.MOST_KERNEL_HISTOGRAM_BYTES
+    if not fits or n_training > settings.MOST_KERNEL_BAGS:
+        return "linear"
+    hashes = hashing.n_hashes / _USUAL_HASHES
+    kernel = n_training * (_PRODUCT * hashes + _KERNEL_SVM * n_machines)
+    linear = _LINEAR_SVM * np.minimum(bags.sizes, _LARGE_BAG).mean() * hashes * n_machines
+    # Few bags are quick either way, and the kernel solver is the more exact.
+    return "kernel" if n_training <= settings.FEW_BAGS or kernel <= linear else "linear"
+
+
+def peak_memory(fold: FoldSize, hashing: HashSettings, linear: bool) -> int:
+    """Of one fold, in bytes. It errs high."""
     bags, n_training, threads, *_ = fold
     n_bins, features = hashing.n_bins, fold.features_in_use
     histogram = n_bins * count_type(bags).itemsize
