@@ -20,10 +20,9 @@ from .guessing.other_labels import listed_labels
 from .guessing.roles import guess_roles
 from .inputs import Findings, Input, stem_of
 from .options import LOAD_OPTIONS, Options
-from .readers import data_frame
 from .readers.folders.listing import content_of
 from .readers.label_tables.joining import with_labels
-from .readers.registry import read_table
+from .readers.registry import read_frame, read_table
 from .text.table import Table
 
 _PLURALS = ("labels", "classes", "targets")
@@ -41,7 +40,7 @@ class Draft:
     def read(cls, origin: Any, options: Options, monitor: Monitor) -> Draft:
         if hasattr(origin, "columns") and hasattr(origin, "iloc"):
             source, title, name = Input(Path(), options, monitor), "DataFrame", ""
-            table = data_frame.table_of(origin)
+            table = read_frame(origin, source)
         elif isinstance(origin, str | os.PathLike):
             source = Input(Path(os.path.expanduser(origin)), options, monitor)  # noqa: PTH111
             title = source.path.name or str(source.path)

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from engine.data.bags import BagSet
+from engine.data.matrices import densified
 from engine.runtime.errors import DataError
 from .registry import blaming, require_libraries, source_named
 from .source import Instance, Preview
@@ -24,12 +25,14 @@ def preview_of(bags: BagSet, row: int) -> Preview | None:
         return None
     require_libraries(source)
     bag = int(np.searchsorted(bags.offsets, row, "right")) - 1
+    values = densified(bags.rows(np.array([row])))[0]
     instance = Instance(
         file=None if bags.files is None else Path(bags.files[bag]),
         name=None if bags.instance_ids is None else str(bags.instance_ids[row]),
         coordinates=None if bags.coordinates is None else bags.coordinates[row],
         carried={name: str(texts[row]) for name, texts in bags.carried.items()},
         settings=used.settings,
+        features=dict(zip(bags.feature_names or (), values.tolist(), strict=False)),
     )
     with blaming(source):
         preview = source.preview(instance)

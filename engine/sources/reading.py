@@ -70,6 +70,7 @@ def _outcome(
     source: Source, settings: Mapping[str, Any], path: Path, monitor: Monitor, threads: int
 ) -> Outcome:
     def read() -> FileInstances:
+        assert source.read is not None
         with blaming(source), threads_limited_to(threads):
             return _checked(source.read(path, dict(settings), monitor))
 

@@ -9,7 +9,13 @@ from engine.runtime.errors import Cancelled, DataError, MilError
 from engine.runtime.parameters import Parameter
 from .source import Source
 
-SOURCES: Registry[Source] = Registry("source", {})
+SOURCES: Registry[Source] = Registry(
+    "source",
+    {
+        "molecules": "engine.sources.molecules.source:MOLECULES",
+        "cytometry": "engine.sources.cytometry.source:CYTOMETRY",
+    },
+)
 
 
 def source_named(name: str, package: str = "") -> Source:

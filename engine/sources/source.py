@@ -3,11 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 from engine.runtime.arrays import Array, Matrix
 from engine.runtime.monitor import Monitor
 from engine.runtime.parameters import Parameter
+
+Colour: TypeAlias = tuple[float, float, float]  # red, green and blue, from 0 to 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +63,8 @@ class Instance:
         These three are as the source gave them in `FileInstances`.
     settings : dict
         The settings that it was read with.
+    features : dict of float
+        Its features by name, if they have names.
     """
 
     file: Path | None
@@ -68,6 +72,7 @@ class Instance:
     coordinates: Array | None
     carried: Mapping[str, str]
     settings: Mapping[str, Any]
+    features: Mapping[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +89,43 @@ class Preview:
 
     text: str = ""
     image: Array | None = None
+
+
+class Listing(NamedTuple):
+    """A file with a bag in each row."""
+
+    entries: Sequence[str]
+    lines: Sequence[int]  # on which each entry starts
+    columns: Sequence[tuple[str | None, Sequence[str]]]  # the others, each with its name if any
+
+
+@dataclass(frozen=True)
+class ListReader:
+    """How a `Source` reads material whose bags are short texts, or entries, such as SMILES.
+
+    They come from a column of any table, or from files of the source's own.
+
+    Attributes
+    ----------
+    setting : str
+        The source's parameter that names the column.
+    noun : str
+        What an entry is, in messages.
+    is_entry, names_entries : function
+        Whether a cell looks like an entry, and whether a column's name suggests entries.
+    split : function
+        `split(text, suffix)` gives the `Listing` of a file with one of the source's endings.
+    encode : function
+        `encode(entry, settings)` gives one bag's dense, named `FileInstances`. Its first carried
+        text is the entry, as it should be shown. A `DataError` leaves the row out, with a warning.
+    """
+
+    setting: str
+    noun: str
+    is_entry: Callable[[str], bool]
+    names_entries: Callable[[str], bool]
+    split: Callable[[str, str], Listing]
+    encode: Callable[[str, Mapping[str, Any]], FileInstances]
 
 
 @dataclass(frozen=True)
@@ -126,6 +168,14 @@ class Source:
         The libraries that it imports and that may be missing, by their top-level names.
     extra : str
         The extra of its package that installs them.
+    lists : ListReader, optional
+        In place of `read`, for material with a bag in each row.
+    draw : function, optional
+        `draw(instances, colours)` gives an SVG picture of a whole bag, with each `Instance` in its
+        colour: red, green and blue from 0 to 1.
+    instances_are_cells : bool, default=False
+        Whether each feature is a marker that means something alone. The instances are then shown
+        on a plot of any two.
     """
 
     plugin_kind: ClassVar[str] = "source"
@@ -133,7 +183,7 @@ class Source:
     name: str
     title: str
     suffixes: tuple[str, ...]
-    read: Callable[[Path, Mapping[str, Any], Monitor], FileInstances]
+    read: Callable[[Path, Mapping[str, Any], Monitor], FileInstances] | None = None
     parameters: tuple[Parameter, ...] = ()
     recognises: Callable[[Path], bool] | None = None
     preview: Callable[[Instance], Preview] | None = None
@@ -142,3 +192,6 @@ class Source:
     version: int = 0
     modules: tuple[str, ...] = ()
     extra: str = ""
+    lists: ListReader | None = None
+    draw: Callable[[Sequence[Instance], Sequence[Colour]], str] | None = None
+    instances_are_cells: bool = False

@@ -148,9 +148,12 @@ def _table(
         for column in last:
             column.per_bag = True
 
+    lines: list[int] = []
+    remaining = data_rows(rows(), bounds, [], unit)
+
     def place(index: int) -> str:
-        row = next(islice(data_rows(rows(), bounds, [], unit), index, None), None)
-        return f"{unit} {row.line}" if row else f"row {index + 1}"
+        lines.extend(row.line for row in islice(remaining, max(index + 1 - len(lines), 0)))
+        return f"{unit} {lines[index]}" if index < len(lines) else f"row {index + 1}"
 
     return Table(columns, place)
 

@@ -10,7 +10,7 @@ import numpy as np
 from engine.data.matrices import as_matrix, stack_rows
 from engine.data.schema import UsedSource
 from engine.formats.errors import Question, empty_bags_notice, listed, naming_file, which_one
-from engine.formats.inputs import Input, stem_of, suffix_of
+from engine.formats.inputs import Input, stem_of, suffix_of, unpacked_name
 from engine.formats.inventory import Part
 from engine.formats.options import NO_SOURCE, Role
 from engine.formats.text.table import Column, Table, bag_column, coordinate_columns
@@ -57,12 +57,8 @@ def source_for(opened: Input) -> Source | None:
 
 def read(source: Source, opened: Input) -> Table:
     require_libraries(source)
-    settings, files = _settings(source, opened), _files(opened)
-    paths = [opened.path]
-    tables: list[Path] = []
-    if opened.is_folder:
-        opened.inventory.holds_files(files, opened.path)
-        paths, tables = _material_and_label_tables(source, files, opened)
+    settings = settings_for(source, opened)
+    paths, tables = files_to_read(source, opened)
     settings = settled(source, settings, paths, opened.monitor)
     parts = _read_each(source, settings, paths, opened)
     table, bag_files = _table_of(parts, opened)
@@ -75,6 +71,20 @@ def read(source: Source, opened: Input) -> Table:
     opened.found.source = UsedSource(source.name, settings, SOURCES.package_of(source.name))
     opened.found.unit = source.unit
     return table
+
+
+def files_to_read(source: Source, opened: Input) -> tuple[list[Path], list[Path]]:
+    """The material, and the label tables of a folder."""
+    if not opened.is_folder:
+        return [opened.path], []
+    files = _files(opened)
+    opened.inventory.holds_files(files, opened.path)
+    return _material_and_label_tables(source, files, opened)
+
+
+def is_own_material(source: Source, opened: Input) -> bool:
+    """As opposed to a table that has its material in a column."""
+    return opened.is_folder or _has_suffix(source, opened.path)
 
 
 def _files(opened: Input) -> list[Path]:
@@ -96,7 +106,8 @@ def _same_source(trained: UsedSource, files: list[Path]) -> Source | None:
 
 
 def _has_suffix(source: Source, path: Path) -> bool:
-    return path.name.lower().endswith(tuple(source.suffixes))
+    name = unpacked_name(path).name if source.lists else path.name  # we unpack lists for it
+    return name.lower().endswith(tuple(source.suffixes))
 
 
 def _recognises(source: Source, path: Path) -> bool:
@@ -116,7 +127,7 @@ def _is_material_of(source: Source, files: list[Path]) -> bool:
     return n_own > n_doubtful + sum(suffix in TABLES for suffix in others)
 
 
-def _settings(source: Source, opened: Input) -> dict[str, Any]:
+def settings_for(source: Source, opened: Input) -> dict[str, Any]:
     """All of the source's settings: as given, as for the training bags, or else the defaults."""
     given, trained = opened.options.source_settings, opened.training_schema.source
     inherited = trained.settings if trained and trained.name == source.name else {}

@@ -1,8 +1,10 @@
 """The formats that can be read, in the order in which they are tried."""
 
+from dataclasses import replace
 from typing import Protocol
 
 from engine.formats.errors import Question
+from engine.formats.guessing.list_columns import listed_column, starts_with_header
 from engine.formats.inputs import Input
 from engine.formats.text.table import Table
 from engine.runtime.errors import DataError
@@ -14,6 +16,7 @@ from . import (
     data_frame,
     delimited,
     hdf5,
+    listed_material,
     matlab,
     numpy_files,
     raw_material,
@@ -64,8 +67,34 @@ _UNREADABLE = {
 
 
 def read_table(source: Input) -> Table:
-    if plugin := raw_material.source_for(source):
+    plugin = raw_material.source_for(source)
+    if plugin and plugin.lists is None:
         return raw_material.read(plugin, source)
+    if plugin and raw_material.is_own_material(plugin, source) and not source.members:
+        return listed_material.from_files(plugin, source)
+    table = _read_format(source)
+    if found := listed_column(table, source.options):
+        if source.options.header is None and starts_with_header(table, *found):
+            table = _read_format(source.beside(source.path, replace(source.options, header=True)))
+        return listed_material.from_column(found[0], table, found[1], source)
+    is_delimited = "delimiter" in source.used_options and not table.structured
+    if is_delimited and len(table.columns) == 1:  # do not ask which column is the bag
+        raise Question(
+            "This is no table: it has one column, where bags need a name and a feature.",
+            "delimiter",
+            advice="If it has more, name what separates them with --delimiter.",
+        )
+    return table
+
+
+def read_frame(frame: object, source: Input) -> Table:
+    table = data_frame.table_of(frame)
+    if found := listed_column(table, source.options):
+        return listed_material.from_column(found[0], table, found[1], source)
+    return table
+
+
+def _read_format(source: Input) -> Table:
     for start, what in _UNREADABLE.items():
         if source.head.startswith(start) and not tensors.recognises(source):
             raise DataError(f"This is {what}.")
@@ -80,12 +109,4 @@ def read_table(source: Input) -> Table:
         raise DataError("This is an OpenDocument file. Save it as .xlsx or CSV.")
     if source.members:
         return archive.read_unpacked(source, read_table)
-    reader = next(reader for reader in TEXT_READERS if reader.recognises(source))
-    table = reader.read(source)
-    if reader is delimited and len(table.columns) == 1:  # do not ask which column is the bag
-        raise Question(
-            "This is no table: it has one column, where bags need a name and a feature.",
-            "delimiter",
-            advice="If it has more, name what separates them with --delimiter.",
-        )
-    return table
+    return next(reader for reader in TEXT_READERS if reader.recognises(source)).read(source)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from engine.formats.errors import NoRows, Question, counted, shown
 from engine.formats.options import Options
 from .cell_values import is_missing, is_number, is_plain_number, is_word, number_in
-from .column_names import normalized, role_by_name
+from .column_names import names_description, normalized, role_by_name
 
 COMMENT_MARKS = ("#", "%", "//", "|", "```")
 TOTALS = frozenset({"total", "totals", "grand total", "sum", "mean", "average", "summe", "gesamt"})
@@ -173,7 +173,7 @@ def _header_index(rows: list[Row], numeric: list[int], width: int, options: Opti
             continue
         below = rows[index + 1 :]
         roles = sum(
-            role_by_name(cell) is not None
+            (role_by_name(cell) is not None or names_description(cell))
             and all(_cells_at(other, [j]) != [cell] for other in below[:20])
             and not (len(cell.strip()) == 1 and j not in numeric)
             for j, cell in enumerate(row.cells)

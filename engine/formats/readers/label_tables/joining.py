@@ -13,7 +13,7 @@ from engine.formats.guessing.roles import guess_roles
 from engine.formats.inputs import Input
 from engine.formats.inventory import Part
 from engine.formats.options import Role
-from engine.formats.text.column_names import mentions_label, normalized
+from engine.formats.text.column_names import mentions_label, names_description, normalized
 from engine.formats.text.table import Column, Table, spread
 from engine.runtime.errors import DataError
 from .matching import BagNames, Match, best_match, loosely
@@ -41,7 +41,7 @@ def with_labels(table: Table, source: Input) -> Table:
         table.columns[own].role = Role.IGNORE
     old_label = next((column for column in table.columns if column.role == Role.LABEL), None)
     for column in table.columns if added else []:
-        if column is old_label or column.per_bag:
+        if column is old_label or (column.per_bag and not names_description(column.name)):
             column.role = Role.IGNORE
     return replace(table, columns=table.columns + added, has_label_table=True)
 
