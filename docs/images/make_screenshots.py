@@ -5,6 +5,7 @@ Run `python -m docs.images.make_screenshots [NAME.png ...]`. It needs no display
 
 import os
 import sys
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import sleep
@@ -74,6 +75,7 @@ def study(window: MainWindow) -> None:
     methods = ("falcon+", "famer", "nsk", "nsk:kernel=linear", "stk", "mind", "pooled")
     studies.editing.add_entries(*map(Entry.parse, methods))
     window.form.set_job(Job(window.session.listed, "nsk", {"kernel": "linear"}, KFold(10, 3)))
+    window.session.set_study(replace(window.session.study, protocol=KFold(10, 3)))
     studies.run.trigger()
     while window.busy or studies.view.tasks.busy:
         sleep(0.01)

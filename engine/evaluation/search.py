@@ -26,7 +26,7 @@ from .memory_check import require_memory
 from .planning import plan_of
 from .protocols import HoldOut, Plan
 from .running import labels_of, truth_of
-from .tuning.grid import Grid, default_axes
+from .tuning.grid import GRID_SO_FAR, Grid, default_axes
 from .tuning.tasks import outcomes, splits_that_test
 
 
@@ -64,7 +64,14 @@ def search(
     require_dask(job.scheduler)
     candidates = cells(checked)
     require_memory(job, plan, candidates)
-    scores = np.zeros(len(candidates))
+    shape = [len(values) for values in checked.values()]
+    scores, is_scored = np.zeros(len(candidates)), np.zeros(len(candidates), bool)
+
+    def post_scores() -> None:
+        so_far = np.where(is_scored, scores, np.nan).reshape(shape)
+        watched.post(GRID_SO_FAR, Grid(job, checked, so_far, 0.0))
+
+    post_scores()
     with Stopwatch(watched) as stopwatch, ChildMonitor(watched) as child:
         for place, (part, truth) in enumerate(parts):
 
@@ -85,7 +92,9 @@ def search(
             said = attrgetter("codes" if truth.numbers is None else "predictions")
             for number, repeats in outcomes(trials, job.scheduler, said):
                 scores[number] += _score(truth, repeats) / len(parts)
-    shape = [len(values) for values in checked.values()]
+                if place == len(parts) - 1:
+                    is_scored[number] = True
+                    post_scores()
     return Grid(job, checked, scores.reshape(shape), stopwatch.seconds)
 
 

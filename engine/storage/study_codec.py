@@ -51,13 +51,13 @@ def get_study(stored: Json, data: Mapping[int, BagSet], results: Mapping[int, Re
 
 
 def _put_entry(entry: Entry) -> Json:
-    stored = {name: getattr(entry, name) for name in ("method", *_CHOICES)}
+    stored = {name: getattr(entry, name) for name in ("method", "label", *_CHOICES)}
     return stored | {"package": package_of(entry.declaration)}
 
 
 def _get_entry(stored: Json) -> Entry:
     method = stored_method(stored["method"], stored["settings"], stored.get("package", ""))
-    return Entry(method, *(stored[name] for name in _CHOICES))
+    return Entry(method, *(stored[name] for name in _CHOICES), label=stored.get("label", ""))
 
 
 def _put_protocol(protocol: Folding) -> Json:

@@ -72,6 +72,7 @@ class MainWindow(QMainWindow, Themed):
             context, self.running, self.live_view, self.compare_view.race
         )
         self._add_menus()
+        self._arrange_exports()
         self._connect()
         self.restyle()
         self._preferences = Preferences(context, settings, self.workspace, self.view_menu)
@@ -139,7 +140,7 @@ class MainWindow(QMainWindow, Themed):
         self.data_view = DataView(session, opening.import_again, commands.auto)
         self.live_view = LiveView(commands.run, commands.next_runs, self._show_results)
         self.results_view = ResultsView(session, commands.run, commands.auto, commands.next_runs)
-        self.tune_view = TuneView(session, commands.search, commands.nested)
+        self.tune_view = TuneView(session, commands.search, commands.nested, commands.edit_grid)
         self.compare_view = CompareView(session, commands.run, commands.race)
         self.bag_list, self.history = BagList(session), HistoryView(session)
         self.tabs, self._pages = Tabs(session), QStackedWidget()
@@ -164,7 +165,7 @@ class MainWindow(QMainWindow, Themed):
         self.edit_menu = fill_menu(bar.addMenu("E&dit"), [self.undoing.undo, self.undoing.redo])
         fill_menu(bar.addMenu("&Bags"), self.bag_list.commands)
         running = {"run": commands.run, "race": commands.race, "stop": commands.stop}
-        tuning = (commands.auto, commands.search, commands.nested)
+        tuning = (commands.auto, commands.search, commands.nested, commands.edit_grid)
         fill_menu(
             bar.addMenu("&Run"),
             [*running.values()],
@@ -183,6 +184,19 @@ class MainWindow(QMainWindow, Themed):
         }
         self.toolbar = ToolBar(files, running, {"export": self.exporting.tool_menu.menuAction()})
         self.addToolBar(self.toolbar)
+
+    def _arrange_exports(self) -> None:
+        exporting = self.exporting
+        exporting.menu.addMenu(self.studies.exporting.menu)
+        run_tabs = (self.live_view, self.results_view, self.inspect_view, self.compare_view)
+        exporting.follow_tabs(
+            {
+                self.data_view: [self.opening.save_action],
+                **dict.fromkeys(run_tabs, exporting.run_actions),
+                self.tune_view: [exporting.grid],
+                self.studies.view: self.studies.exporting.actions,
+            }
+        )
 
     def _connect(self) -> None:
         form, panels = self.form, self.view_menu.panels
@@ -220,13 +234,13 @@ class MainWindow(QMainWindow, Themed):
         self.commands.data_missing.connect(self.project_files.offer_to_find)
         self.inspect_view.locate_requested.connect(self.project_files.find_action.trigger)
         self.running.failed.connect(self._show_failure)
+        self.tuning.advanced.connect(self.tune_view.show_progress)
         self.tuning.failed.connect(self._show_failure)
         self.opening.archive_chosen.connect(self._open_archive)
         self.models.classifying.connect(self._show_results)
         self.project_files.changed.connect(self._show_title)
         self.project_files.replacing.connect(self.studies.studying.stop)
         self.project_files.opened.connect(self._show_project)
-        self.project_files.opened.connect(self.studies.show_time_limit)
         for queue in self._user_queues:
             queue.changed.connect(self._show_state)
 
@@ -298,7 +312,8 @@ class MainWindow(QMainWindow, Themed):
         can_race = ready and len(rivals_of(METHODS[self.form.method.currentData()])) > 1
         for each in (commands.run, commands.auto, commands.search, commands.nested, commands.weka):
             each.setEnabled(ready)
-        self.studies.run.setEnabled(ready)
+        for each in (commands.edit_grid, self.studies.run):
+            each.setEnabled(ready)
         commands.race.setEnabled(can_race)
         commands.stop.setEnabled(self.busy)
         alone = "This method has no variants to race"
@@ -321,13 +336,12 @@ class MainWindow(QMainWindow, Themed):
             self.setWindowModified(self.project_files.unsaved)
 
     def _show_project(self) -> None:
-        self.tabs.setCurrentWidget(
-            self.results_view
-            if self.session.run
-            else self.studies.view
-            if self.session.study.entries
-            else self.data_view
-        )
+        if self.session.run:
+            self.tabs.setCurrentWidget(self.results_view)
+        elif self.session.study.entries:
+            self.tabs.setCurrentWidget(self.studies.view)
+        else:
+            self.tabs.setCurrentWidget(self.data_view)
 
     def _show_source(self) -> None:
         assert self.session.source is not None

@@ -12,6 +12,7 @@ from engine.methods.resolving import resolve_method
 from engine.runtime.errors import SettingsError
 
 _CHOICES = ("tune", "calibrate", "threshold")
+_GRID = "tune."  # before a setting's name, as in nsk:tune.cost=1/10/100
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class Entry:
         Arguments of the method's estimator. The defaults are filled in.
     tune, calibrate, threshold
         As in `Job`.
+    label : str, optional
+        Its title in tables and diagrams, in place of the method's name and settings.
 
     Examples
     --------
@@ -39,6 +42,7 @@ class Entry:
     tune: bool | Mapping[str, Sequence[Any]] = field(default=False, hash=False)
     calibrate: bool = False
     threshold: float | str | None = None
+    label: str = field(default="", compare=False, kw_only=True)
     known_method: Method | None = field(default=None, repr=False, compare=False, kw_only=True)
 
     def __post_init__(self) -> None:
@@ -49,6 +53,7 @@ class Entry:
             "known_method": method,
             "settings": Settings(method.complete({**found.settings, **self.settings})),
             "tune": checked_tuning(method, self.tune) if method.parameters else False,
+            "label": " ".join(str(self.label).split()),
             "calibrate": CALIBRATE.check(self.calibrate),
             "threshold": None if self.threshold is None else Threshold.of(self.threshold).setting,
         }
@@ -76,14 +81,19 @@ class Entry:
         known = {word.lstrip("-"): each for each in declared for word in (*each.flags, each.name)}
         names = {"threshold", *(each.name for each in declared)}
         values = {key: value for key, value in (usual or {}).items() if key in names}
+        grid: dict[str, list[Any]] = {}
         for word, _, value in (part.partition("=") for part in parts):
             if word == "threshold":
                 values[word] = value
             elif word in known:
                 values[known[word].name] = known[word].parsed(value)
+            elif tuned := known.get(word.removeprefix(_GRID)):
+                grid[tuned.name] = [tuned.parsed(each) for each in value.split("/")]
             else:
                 listed = ", ".join([*(each.name for each in declared), "threshold"])
                 raise SettingsError(f"{name} has no setting {word!r}. It has {listed}.", "methods")
+        if grid:
+            values["tune"] = grid
         choices = {key: values.pop(key) for key in _CHOICES if key in values}
         return cls(method, values, **choices)
 
@@ -103,7 +113,10 @@ class Entry:
     def spelled(self, settings: Mapping[str, Any]) -> str:
         """With these of its settings."""
         words = [f"{name}={_typed(value)}" for name, value in settings.items() if value is not None]
-        words += ["tune"] * bool(self.tune) + ["calibrate"] * self.calibrate
+        if isinstance(self.tune, Mapping):
+            for name, values in self.tune.items():
+                words.append(f"{_GRID}{name}={'/'.join(map(_typed, values))}")
+        words += ["tune"] * (self.tune is True) + ["calibrate"] * self.calibrate
         words += [] if self.threshold is None else [f"threshold={self.threshold}"]
         return ":".join([self.method, *words])
 
@@ -115,7 +128,9 @@ class Entry:
             f"{(*declared[name].flags, name)[0].lstrip('-')} {_brief(value)}"
             for name, value in self.changes.items()
         ]
-        words += ["tuned"] * bool(self.tune) + ["calibrated"] * self.calibrate
+        if self.tune:
+            words.append("tuned" if self.tune is True else "tuned on a custom grid")
+        words += ["calibrated"] * self.calibrate
         return words + ([] if self.threshold is None else [f"threshold {_brief(self.threshold)}"])
 
     def titled(self, *more: str) -> str:
@@ -126,10 +141,12 @@ class Entry:
     @property
     def title(self) -> str:
         """Its name for a reader."""
-        return self.titled()
+        return self.label or self.titled()
 
 
 def _typed(value: Any) -> str:
+    if value is None:
+        return "automatic"
     return str(value).lower() if value is True or value is False else str(value)
 
 

@@ -18,6 +18,7 @@ SETTINGS_PICKED_ON_TEST_BAGS = NoticeKind(
     Gravity.DOUBT,
 )
 OPTIMISTIC = SETTINGS_PICKED_ON_TEST_BAGS()
+GRID_SO_FAR = "grid"  # the name under which a running search posts its `Grid`
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,9 +29,15 @@ class Grid:
     seconds: float
 
     @property
+    def n_scored(self) -> int:
+        """While a search runs, the other cells hold NaN."""
+        return int(np.count_nonzero(~np.isnan(self.accuracy)))
+
+    @property
     def best(self) -> tuple[int, ...]:
         """The first of the most accurate cells. Its score is optimistic."""
-        return tuple(map(int, np.unravel_index(self.accuracy.argmax(), self.accuracy.shape)))
+        scores = np.nan_to_num(self.accuracy, nan=-np.inf)
+        return tuple(map(int, np.unravel_index(scores.argmax(), scores.shape)))
 
     def settings_at(self, index: Sequence[int]) -> Candidate:
         pairs = zip(self.axes.items(), index, strict=True)

@@ -1,13 +1,13 @@
-"""The Export menu: the run on show as tables, pictures, a report, a command or a script."""
+"""The Export menus: the menu bar's has everything, and the toolbar's has what is on show."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QAction, QContextMenuEvent
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QMenu, QWidget
 
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import NewBags
@@ -16,7 +16,9 @@ from engine.exports.instances import export_instances, wants_top_instances
 from engine.exports.matrix import export_matrix
 from engine.exports.report import write_report
 from engine.exports.results import export_folds, export_grid, export_predictions, export_scores
+from engine.exports.tables import write_table
 from engine.methods.contract.capabilities import GivesBagMatrix
+from engine.runtime.arrays import Ints
 from engine.runtime.errors import MilError
 from engine.runtime.monitor import Monitor
 from engine.runtime.safe_write import replacing
@@ -26,9 +28,11 @@ from milgui.gui.state.wording import counted, menu_text
 from milgui.gui.tabs.compare.runs_page import RunsPage
 from milgui.gui.tabs.report_figures import report_figures
 from milgui.gui.widgets.actions import action, fill_menu
+from milgui.gui.widgets.columns import Column
 from milgui.gui.widgets.file_dialogs import TABLES, ask_for_folder, ask_to_write
 from milgui.gui.widgets.plots.plot_images import Picture, as_png, as_svg, plots_on_show
 from milgui.gui.widgets.prompts import confirm
+from milgui.gui.widgets.tables import SortableTable
 from milgui.recipes import as_command, as_python
 from .controller import Context, Controller
 from .opening import Opening
@@ -57,18 +61,25 @@ class Exporting(Controller):
         self.command = action(self, "Copy as &command", partial(self._copy, as_command, "command"))
         self.python = action(self, "Copy as P&ython", partial(self._copy, as_python, "script"))
         self.plot_menu = QMenu("P&lot", window)
-        # Two menus, since one with an icon would show it, and not its name, in the menu bar.
+        self.table_menu = QMenu("Ta&ble on show", window)
+        self._entries_by_tab: Mapping[QWidget, Sequence[QAction]] = {}
         self.menu, self.tool_menu = QMenu("&Export", window), QMenu("Export", window)
         by_bag = (self.predictions, self.instances, self.geojson)
-        files = (self.scores, self.folds, self.matrix, self.grid, self.plot_menu)
-        for menu in (self.menu, self.tool_menu):
-            fill_menu(menu, [self.report], by_bag, files, [self.command, self.python])
-            menu.aboutToShow.connect(self._list_plots)
+        by_run = (self.scores, self.folds, self.matrix)
+        self.run_actions = (self.report, *by_bag, *by_run, self.command, self.python)
+        groups = ([self.report], by_bag, (*by_run, self.grid), [self.command, self.python])
+        fill_menu(self.menu, *groups, [self.plot_menu, self.table_menu])
+        self.menu.aboutToShow.connect(self._list_what_is_on_show)
+        self.tool_menu.aboutToShow.connect(self._fill_tool_menu)
         for signal in (session.run_changed, session.grids_changed):
             signal.connect(self._enable)
         self._enable()
         self._need_data(self.tool_menu.menuAction())
         window.installEventFilter(self)
+
+    def follow_tabs(self, entries: Mapping[QWidget, Sequence[QAction]]) -> None:
+        """What the toolbar's menu offers on each tab, besides that tab's plots and tables."""
+        self._entries_by_tab = entries
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """A right click on any plot offers to save it."""
@@ -106,12 +117,29 @@ class Exporting(Controller):
         self.folds.setEnabled(run is not None and len(run.result.splits.fold_names()) > 1)
         self.grid.setEnabled(self._session.grid is not None)
 
-    def _list_plots(self) -> None:
+    def _fill_tool_menu(self) -> None:
+        self._list_what_is_on_show()
+        self.tool_menu.clear()
+        groups = [entries for tab, entries in self._entries_by_tab.items() if tab.isVisible()]
+        fill_menu(self.tool_menu, *groups, [self.plot_menu, self.table_menu])
+
+    def _list_what_is_on_show(self) -> None:
         self.plot_menu.clear()
         for plot in plots_on_show(self._window):
             self.plot_menu.addAction(f"{menu_text(plot.title)}…", partial(self._plot, plot))
         if self.plot_menu.isEmpty():
             self.plot_menu.addAction("This tab shows no plot").setEnabled(False)
+        self.table_menu.clear()
+        for table in self._window.findChildren(SortableTable):
+            if table.isVisible() and table.rows.rowCount():
+                text = f"{menu_text(table.accessibleName())}…"
+                self.table_menu.addAction(text, partial(self._shown_table, table))
+        if self.table_menu.isEmpty():
+            self.table_menu.addAction("This tab shows no table").setEnabled(False)
+
+    def _shown_table(self, table: SortableTable) -> None:
+        rows = partial(_rows_as_shown, table.rows.columns, table.rows.order)
+        self._ask(table.accessibleName(), TABLES, lambda path, _: write_table(path, rows()))
 
     def _of_run(self, what: str) -> str:
         return f"run {self._run.number} {what}"
@@ -209,6 +237,12 @@ class Exporting(Controller):
         self._copy_text(
             partial(self._recipe, recipe), f"the {what} that repeats run {self._run.number}"
         )
+
+
+def _rows_as_shown(columns: Sequence[Column], order: Ints) -> Iterator[list[str]]:
+    yield [each.title.replace("\n", " ") for each in columns]
+    for row in order.tolist():
+        yield [each.text(row) for each in columns]
 
 
 def _write_bytes(path: Path, content: bytes) -> None:

@@ -1,13 +1,13 @@
 """Adds a user's own estimator to the list of methods, and names plug-ins that failed to load."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QInputDialog
 
 from engine.methods.registry import METHODS
 from engine.methods.resolving import resolve_method
 from engine.plugins import failures
 from engine.runtime.errors import MilError
 from milgui.gui.widgets.actions import action
+from milgui.gui.widgets.prompts import ask_for_text
 from .controller import Context, Controller
 
 _QUESTION = (
@@ -37,12 +37,7 @@ class OwnEstimators(Controller):
         self._form.method.list_methods(method.name)
 
     def _ask(self) -> None:
-        dialog = QInputDialog(self._window)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setWindowTitle("Add your own estimator")
-        dialog.setLabelText(_QUESTION)
-        dialog.textValueSelected.connect(self.add)
-        dialog.open()
+        ask_for_text(self._window, "Add your own estimator", _QUESTION, self.add)
 
     def _name_failures(self) -> None:
         """Plug-ins are loaded with the first data, which keeps them from slowing the start."""

@@ -11,14 +11,18 @@ from engine.data.absent import Absent
 from engine.data.stand_in import NO_EXAMPLES, is_stand_in
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import GivenSplits, HoldOut, KFold, NewBags, Protocol
-from engine.evaluation.tuning.grid import default_axes
 from engine.methods.registry import AUTO_METHOD, METHODS, WEKA_METHOD
 from engine.runtime.errors import MilError, SettingsError
 from milgui.gui.widgets.actions import action
 from milgui.gui.widgets.basics import Offer
-from .controller import Context, Controller
+from .controller import Context, Controller, Then
 from .running import Running
 from .tuning import Tuning
+
+
+def _require_settings(job: Job) -> None:
+    if not job.declaration.parameters:
+        raise SettingsError(f"{job.declaration.title} has no settings to search.")
 
 
 class RunCommands(Controller):
@@ -36,6 +40,8 @@ class RunCommands(Controller):
         self.stop = self._action("&Stop", stop, "Esc", "Stop running, opening or saving")
         tip = "Score a grid of settings of the chosen method"
         self.search = self._action("Search the se&ttings", self._search, "Ctrl+T", tip)
+        tip = "Choose the values that tuning tries for the chosen method"
+        self.edit_grid = action(self, "Edit the tuning &grid…", self._edit_grid, tip=tip)
         tip = "Run the chosen method, with each fold's settings chosen without that fold"
         self.nested = self._action("&Nested cross-validation", self._nest, "Ctrl+Shift+T", tip)
         tip = "Score the method that tries several methods and scalings for you"
@@ -50,7 +56,8 @@ class RunCommands(Controller):
 
     def _run(self, *, race: bool = False) -> None:
         purpose = "classify" if self._form.protocol.kind is NewBags else "run"
-        if job := self._job("race" if race else purpose):
+        job = self._job("race" if race else purpose)
+        if job and (not job.tune or self._has_grid(job, partial(self._run, race=race))):
             job = self._tuning.nested(job) if job.tune else job
             self._running.start(job, race=race, optimistic=self._tuning.is_optimistic(job))
 
@@ -83,13 +90,31 @@ class RunCommands(Controller):
         """A second file must not be used to rank settings."""
         protocols = self._form.protocol
         self._score_more_than_one_bag()
-        if job := self._job("search", protocols.k_fold() if protocols.kind is NewBags else None):
+        job = self._job("search", protocols.k_fold() if protocols.kind is NewBags else None)
+        if job and self._has_grid(job, self._search):
             self._tuning.search(job)
 
     def _nest(self) -> None:
         self._score_more_than_one_bag()
-        if job := self._job("nested"):
-            self._running.start(self._tuning.nested(job))
+        if (job := self._job("nested")) and self._has_grid(job, self._nest):
+            job = self._tuning.nested(job)
+            self._running.start(job, optimistic=self._tuning.is_optimistic(job))
+
+    def _edit_grid(self) -> None:
+        try:
+            job = self._form.job(HoldOut())  # the grid does not depend on the evaluation
+            _require_settings(job)
+        except MilError as error:
+            self._form.show_problem(error)
+        else:
+            self._tuning.edit_grid(job)
+
+    def _has_grid(self, job: Job, try_again: Then) -> bool:
+        """A method without a grid of its own asks the user for one first."""
+        if job.declaration.parameters and not self._tuning.axes_for(job):
+            self._tuning.edit_grid(job, try_again)
+            return False
+        return True
 
     def adopt(self, job: Job) -> None:
         self._tuning.note_adopted(job)
@@ -112,8 +137,8 @@ class RunCommands(Controller):
             return None
         try:
             job = self._form.job(protocol)
-            if purpose == "search" and not default_axes(job):
-                raise SettingsError(f"{job.declaration.title} has no settings to search.")
+            if purpose == "search":
+                _require_settings(job)
         except MilError as error:
             self._form.show_problem(error)
             return None

@@ -1,25 +1,28 @@
 """The panel that turns the user's choices into a `Job`."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import numpy as np
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtWidgets import QCheckBox, QScrollArea, QToolButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QScrollArea, QWidget
 
 from engine.data.absent import knows_shape
 from engine.data.folds import group_numbers
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import HoldOut, KFold, LeaveOneOut, NewBags, Protocol
 from engine.evaluation.task import TASK
-from engine.methods.registry import FIRST_METHOD, METHODS
+from engine.evaluation.tuning.grid import default_axes
+from engine.methods.contract.method import Axes
+from engine.methods.registry import FIRST_METHOD, METHODS, method_named
 from engine.runtime.errors import MilError, SettingsError
 from engine.runtime.messages import message_of
 from milgui.gui.state.help_titles import EVALUATION, SETTINGS
+from milgui.gui.state.saved_settings import as_dict
 from milgui.gui.state.session import Session
 from milgui.gui.state.wording import (
-    HEAP_AVOIDS_NOTHING,
     count,
     counted,
     heap_avoids_nothing,
@@ -29,6 +32,7 @@ from milgui.gui.widgets.basics import (
     Card,
     Line,
     Notice,
+    disclosure_button,
     fill_scroll_area,
     note,
     small_button,
@@ -58,6 +62,7 @@ class JobForm(QScrollArea):
         super().__init__()
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._session = session
+        self.edited_grids: dict[str, Axes] = {}  # for the open data, by method
         self.data_size = Line(role="small")
         self.data_card = Card("", self.data_size)
         self.method = MethodChooser()
@@ -71,9 +76,7 @@ class JobForm(QScrollArea):
         self.tune.setToolTip(tooltip(TUNE.help))
         self.protocol, self.by = ProtocolForm(session), ByForm()
         self.problem, self.caution, self.suggestion = Notice(), Notice(), Notice()
-        self.more = QToolButton(autoRaise=True)
-        self.more.setCheckable(True)
-        self.more.setProperty("role", "disclosure")
+        self.more = disclosure_button()
         self.more.toggled.connect(self._show_options)
         self._show_options(False)
         explain_evaluation = partial(self.help_requested.emit, EVALUATION, "")
@@ -127,16 +130,17 @@ class JobForm(QScrollArea):
         """Raises the engine's error if the choices make no job."""
         assert self._session.source is not None
         options, task = self.options.values(), self.task.task
+        method = self.method.currentData()
         data, protocol = self._session.source.bags, protocol or self.protocol.protocol()
         return Job(
             data,
-            self.method.currentData(),
+            method,
             self.parameters.values(),
             protocol,
             self.positive.label,
             options["random_state"],
             options["n_jobs"] or -1,
-            self.tune.isChecked(),
+            self.tune.isChecked() and self.edited_grids.get(method, True),
             self.scheduler,
             self.decisions.calibrate and not self.task.is_regression,
             self.decisions.threshold,
@@ -149,6 +153,8 @@ class JobForm(QScrollArea):
         if self.method.currentData() == job.method:
             self.parameters.set_values(job.settings)
         self.tune.setChecked(bool(job.tune))
+        if job.tune:
+            self.set_grid(job.method, None if job.tune is True else default_axes(job))
         self.task.set_values({TASK.name: job.task})
         self.positive.set_label(job.positive_label)
         self.options.set_values(
@@ -163,6 +169,7 @@ class JobForm(QScrollArea):
         return {
             "method": self.method.currentData(),
             "tune": self.tune.isChecked(),
+            "grids": dict(self.edited_grids),
             "evaluation": list(self.protocol.buttons).index(self.protocol.kind),
             "by": list(self.by.names),
             "split": self.protocol.splits.choice(),
@@ -176,6 +183,9 @@ class JobForm(QScrollArea):
         if choices["method"] in METHODS:
             self.set_method(choices["method"])
         self.tune.setChecked(choices["tune"])
+        for name, axes in as_dict(choices.get("grids")).items():
+            with suppress(MilError):  # the method may not be at hand
+                self.set_grid(name, method_named(name).checked_axes(as_dict(axes)))
         for form in self._forms:
             form.set_values(choices["values"])
         self.decisions.set_values(choices["values"])
@@ -184,6 +194,14 @@ class JobForm(QScrollArea):
         if split := choices.get("split"):
             self.protocol.splits.set_choice(split["column"], split["test_on"])
         self.protocol.set_kind(list(self.protocol.buttons)[choices["evaluation"]])
+
+    def set_grid(self, method: str, axes: Axes | None) -> None:
+        """None goes back to the method's own grid."""
+        if axes is None:
+            self.edited_grids.pop(method, None)
+        else:
+            self.edited_grids[method] = axes
+        self._label_tuning()
 
     def start_on_new_data(self) -> None:
         """Drops the choices that were made for the data before."""
@@ -245,6 +263,8 @@ class JobForm(QScrollArea):
             else "The data is missing."
         )
         self.by.set_names(())
+        self.edited_grids.clear()
+        self._label_tuning()
         self.task.offer(data)
         self.positive.offer(data)
         self.decisions.offer(data)
@@ -258,7 +278,12 @@ class JobForm(QScrollArea):
         self.tune.setVisible(bool(method.parameters))
         self.tune.setChecked(self.tune.isChecked() and bool(method.parameters))
         self.parameters.set_method(method)
+        self._label_tuning()
         self._advise()
+
+    def _label_tuning(self) -> None:
+        is_edited = self.method.currentData() in self.edited_grids
+        self.tune.setText(f"{TUNE.label}, on your grid" if is_edited else TUNE.label)
 
     def _ask_for_positive(self, error: SettingsError) -> None:
         if POSITIVE.name in self.positive.controls:
@@ -279,33 +304,39 @@ class JobForm(QScrollArea):
             if isinstance(error, SettingsError) and error.setting == _POSITIVE_LABEL:
                 self._ask_for_positive(error)
             return  # the rest is said when Run is pressed, not while a number is half typed
-        scaled = job.settings.get("scaling", "none") != "none"
-        if isinstance(job.protocol, LeaveOneOut) and (scaled or job.data.has_missing):
-            step = "Scaling is learned" if scaled else "Missing values are filled"
-            bags = np.flatnonzero(job.data.labelled)
-            groups = group_numbers(job.data, bags) if job.protocol.grouped else None
-            unit, folds = ("bag", bags) if groups is None else ("group", np.unique(groups))
-            at_most = "" if job.protocol.grouped is False else "up to "  # copies share a fold
-            self.caution.say(
-                f"{step} without the held-out {unit}, so leave-one-out trains anew "
-                f"{at_most}{count(len(folds))} times. K-fold is much quicker.",
-                "warning",
-            )
+        if isinstance(job.protocol, LeaveOneOut) and (warning := _why_slow(job, job.protocol)):
+            self.caution.say(f"{warning} K-fold is much quicker.", "warning")
             self._reveal(self.caution)
-        elif isinstance(job.protocol, LeaveOneOut) and job.learns_rule:
-            self.caution.say(
-                f"Each held-out {'group' if job.protocol.grouped else 'bag'} needs a "
-                "cross-validation of its own to calibrate or to choose the threshold. "
-                "K-fold is much quicker.",
-                "warning",
-            )
+        if isinstance(job.protocol, LeaveOneOut | KFold):
+            self._suggest_fastest_twin(job)
+
+    def _suggest_fastest_twin(self, job: Job) -> None:
         twin = job.declaration.fastest_twin
-        if twin and twin != job.method and isinstance(job.protocol, LeaveOneOut | KFold):
-            reason = (
-                HEAP_AVOIDS_NOTHING.partition(":")[0] + ". " if heap_avoids_nothing(job) else ""
-            )
-            title = METHODS[twin].title
-            self.suggestion.say(
-                f"{reason}{title} is built for whole sets, and gives the same answers.",
-                offer=(f"Use {title}", lambda: self.set_method(twin)),
-            )
+        if twin is None or twin == job.method:
+            return
+        title = METHODS[twin].title
+        text = f"{title} is built for whole sets, and gives the same answers."
+        if heap_avoids_nothing(job):
+            text = f"Heap avoids no distances when the whole set is scored. {text}"
+        self.suggestion.say(text, offer=(f"Use {title}", lambda: self.set_method(twin)))
+
+
+def _why_slow(job: Job, protocol: LeaveOneOut) -> str:
+    """Empty if the folds of leave-one-out can share their work."""
+    is_scaled = job.settings.get("scaling", "none") != "none"
+    if is_scaled or job.data.has_missing:
+        step = "Scaling is learned" if is_scaled else "Missing values are filled"
+        bags = np.flatnonzero(job.data.labelled)
+        groups = group_numbers(job.data, bags) if protocol.grouped else None
+        unit, folds = ("bag", bags) if groups is None else ("group", np.unique(groups))
+        at_most = "" if protocol.grouped is False else "up to "  # copies share a fold
+        return (
+            f"{step} without the held-out {unit}, so leave-one-out trains anew "
+            f"{at_most}{count(len(folds))} times."
+        )
+    if job.learns_rule:
+        return (
+            f"Each held-out {'group' if protocol.grouped else 'bag'} needs a cross-validation of "
+            "its own to calibrate or to choose the threshold."
+        )
+    return ""

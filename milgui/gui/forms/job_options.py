@@ -3,11 +3,12 @@
 from dataclasses import replace
 
 from engine.evaluation.decisions.thresholds import BALANCED, FIXED, SENSITIVITY, SPECIFICITY, USUAL
-from engine.methods.contract.parameters import SEED
+from engine.methods.contract import parameters
 from engine.runtime.monitor import MAX_THREADS
 from engine.runtime.parameters import Parameter
 
-_THREADS = Parameter(
+SEED = replace(parameters.SEED, label="Seed")
+THREADS = Parameter(
     "n_jobs",
     "Threads",
     "Automatic uses every core. The answers stay the same.",
@@ -24,7 +25,7 @@ POSITIVE = Parameter(
     str,
     None,
 )
-GENERAL_OPTIONS = (replace(SEED, label="Seed"), _THREADS)
+GENERAL_OPTIONS = (SEED, THREADS)
 TUNE = Parameter(
     "tune",
     "Tune inside each fold",

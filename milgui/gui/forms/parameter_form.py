@@ -20,8 +20,10 @@ class ParameterForm(QWidget):
 
     changed = Signal()
 
-    def __init__(self, parameters: Sequence[Parameter] = ()) -> None:
+    def __init__(self, parameters: Sequence[Parameter] = (), *, aligned: bool = True) -> None:
+        """If `aligned`, its labels are as wide as those of the forms above and below it."""
         super().__init__()
+        self._aligned = aligned
         self.controls: dict[str, QWidget] = {}
         self.problem = Notice()
         self._parameters: Sequence[Parameter] = ()
@@ -42,7 +44,8 @@ class ParameterForm(QWidget):
         for each in parameters:
             control = self.controls[each.name] = self._control(each)
             name = label(each.label)
-            name.setMinimumWidth(self.fontMetrics().horizontalAdvance("Instances sampled") + 2)
+            if self._aligned:
+                name.setMinimumWidth(self.fontMetrics().horizontalAdvance("Instances sampled") + 2)
             name.setBuddy(control)
             control.setAccessibleName(each.label)
             control.setAccessibleDescription(each.help)

@@ -68,7 +68,7 @@ class ProtocolForm(QWidget):
         self.held_out_bag, self.new_file = Line(role="small"), Line(role="small")
         self.choose_button = QPushButton("Choose the file…")
         self.folder_button = QPushButton("Choose a folder…")
-        self.splits, self.split_offer = SplitsForm(session), Notice()
+        self.splits, self.split_offer = SplitsForm(), Notice()
         self.buttons: dict[type, QRadioButton] = {}
         self._details: dict[type, list[QWidget]] = {
             HoldOut: [self.hold_out, self.held_out_bag],
@@ -195,6 +195,7 @@ class ProtocolForm(QWidget):
 
     def _show_source(self) -> None:
         assert self._session.source is not None
+        self.splits.offer(self._session.source)
         self.hold_out.offer(self._session.source.bags)
         self._offer_groups()
 

@@ -3,19 +3,16 @@
 from collections.abc import Mapping
 from typing import Any
 
-from PySide6.QtWidgets import QToolButton
-
 from engine.methods.contract.method import Method
 from milgui.gui.state.wording import counted
+from milgui.gui.widgets.basics import disclosure_button
 from .parameter_form import ParameterForm
 
 
 class SettingsForm(ParameterForm):
     def __init__(self) -> None:
         self._main = 0
-        self.more = QToolButton(autoRaise=True)  # the owner places it
-        self.more.setCheckable(True)
-        self.more.setProperty("role", "disclosure")
+        self.more = disclosure_button()  # the owner places it
         self.more.setToolTip("Settings that seldom need changing")
         super().__init__()
         self.more.toggled.connect(self._fold)
@@ -35,10 +32,12 @@ class SettingsForm(ParameterForm):
         super().show_problem(name, message)
 
     def _fold(self) -> None:
-        rest, values, is_open = self._parameters[self._main :], self.values(), self.more.isChecked()
+        rest, values = self._parameters[self._main :], self.values()
+        is_open = self.more.isChecked()
         for each in rest:
             self._layout.setRowVisible(self.controls[each.name], is_open)
-        changed = sum(values[each.name] != each.default for each in rest)
-        closed = f"▸ {counted(len(rest), 'more setting')}{f', {changed} changed' * bool(changed)}"
+        closed = f"▸ {counted(len(rest), 'more setting')}"
+        if changed := sum(values[each.name] != each.default for each in rest):
+            closed += f", {changed} changed"
         self.more.setText("▾ Fewer settings" if is_open else closed)
         self.more.setVisible(bool(rest))

@@ -1,4 +1,4 @@
-"""The choice of a given split: a column of the open data, or tables that name its bags."""
+"""The choice of a given split: a column of the data, or tables that name its bags."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,7 +13,7 @@ from engine.evaluation.given.sources import ColumnValue
 from engine.evaluation.protocols import GivenSplits
 from engine.runtime.errors import MilError, SettingsError
 from engine.runtime.messages import message_of
-from milgui.gui.state.session import Session
+from milgui.gui.state.session import Source
 from milgui.gui.widgets.basics import Notice, button, chooser, note
 from milgui.gui.widgets.file_dialogs import ask_for_tables
 from milgui.gui.widgets.layout import vbox
@@ -25,9 +25,9 @@ _NOTHING_CHOSEN = "Choose the column or the files that hold the split."
 class SplitsForm(QWidget):
     changed = Signal()
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self._session = session
+        self._data: Source | None = None
         self._entries: list[GivenSplits | None] = []  # those of the list; columns are read late
         self.offered: list[str] = []  # the columns that look like a split
         self.source, self.sizes, self.problem = chooser("Split"), note(), Notice()
@@ -41,20 +41,19 @@ class SplitsForm(QWidget):
         vbox(*parts, on=self, gap=4)
         self.source.currentIndexChanged.connect(lambda: self._list_values())
         self.test_on.currentIndexChanged.connect(self._show)
-        session.source_changed.connect(self._list_columns)
 
     def protocol(self) -> GivenSplits:
         place = self.source.currentIndex()
-        if place < 0 or self._session.source is None:
+        if place < 0 or self._data is None:
             raise SettingsError(_NOTHING_CHOSEN)
         if (value := self.test_on.currentData()) is not None:
             wanted = GivenSplits.test_on(self.source.currentData(), value, grouped=self._grouped)
             if self._on_value and list(self._on_value.sources) == wanted.sources:
                 wanted = self._on_value
-            self._on_value = wanted.read_for(self._session.source.bags)
+            self._on_value = wanted.read_for(self._data.bags)
             return self._on_value
         entry = self._entries[place] or GivenSplits(self.source.itemData(place))
-        read = self._entries[place] = entry.read_for(self._session.source.bags)
+        read = self._entries[place] = entry.read_for(self._data.bags)
         return read
 
     def choice(self) -> dict[str, Any] | None:
@@ -88,34 +87,31 @@ class SplitsForm(QWidget):
         with QSignalBlocker(self.source):
             if protocol in self._entries:
                 place = self._entries.index(protocol)
-            elif place < 0:
+            elif place < 0 and (place := self.source.findText(name := _name_of(protocol))) < 0:
                 place = len(self._entries)
                 self._entries.append(None)
-                name = first.name if isinstance(first, Path) else first
-                name = str(name) if isinstance(name, ColumnValue) else name
-                more = f" and {len(others)} more" * bool(others)
-                self.source.addItem(f"{name if isinstance(name, str) else 'From Python'}{more}")
+                self.source.addItem(name)
             self._entries[place] = protocol
             self.source.setCurrentIndex(place)
         self._list_values()
 
     def open_files(self, paths: Sequence[Path]) -> None:
-        assert self._session.source is not None
+        assert self._data is not None
         in_order = sorted(paths, key=lambda path: in_natural_order(path.name))
         try:
-            self.set_protocol(GivenSplits(in_order).read_for(self._session.source.bags))
+            self.set_protocol(GivenSplits(in_order).read_for(self._data.bags))
         except MilError as error:
             self.problem.say(str(error), "error")
 
     def _choose_files(self) -> None:
-        path = self._session.source.path if self._session.source else None
+        path = self._data.path if self._data else None
         ask_for_tables(self.window(), "Choose the split", path and path.parent, self.open_files)
 
-    def _list_columns(self) -> None:
-        assert self._session.source is not None
-        data = self._session.source.bags
-        self.offered = split_columns(data)
-        names = list(dict.fromkeys([*self.offered, *data.bag_columns]))
+    def offer(self, data: Source | None) -> None:
+        """Lists the columns of this data, beginning with those that look like a split."""
+        self._data = data
+        self.offered = split_columns(data.bags) if data else []
+        names = list(dict.fromkeys([*self.offered, *data.bags.bag_columns])) if data else []
         self._entries, self._on_value = [None] * len(names), None
         with QSignalBlocker(self.source):
             self.source.clear()
@@ -125,7 +121,7 @@ class SplitsForm(QWidget):
         self._list_values()
 
     def _list_values(self, chosen: str | None = None) -> None:
-        column, source = self.source.currentData(), self._session.source
+        column, source = self.source.currentData(), self._data
         values = source.bags.bag_columns[column].tolist() if source and column is not None else []
         names = {as_word(value): str(value) for value in values if as_word(value)}
         with QSignalBlocker(self.test_on):
@@ -152,3 +148,12 @@ class SplitsForm(QWidget):
                 self.sizes.setText(f"{self.protocol().sizes}.")
         except MilError as error:
             self.problem.say(without_flags(message_of(error)), "error")
+
+
+def _name_of(protocol: GivenSplits) -> str:
+    first, *others = protocol.sources
+    if isinstance(first, Path):
+        name = first.name
+    else:
+        name = str(first) if isinstance(first, str | ColumnValue) else "From Python"
+    return f"{name} and {len(others)} more" if others else name

@@ -10,7 +10,7 @@ from milgui.gui.widgets.plots.plot_images import as_png, plots_on_show
 from milgui.gui.widgets.theme import light_colours
 from .live.panel import Frame
 from .live.view import panel_type
-from .tune.view import GridMaps
+from .tune.grid_maps import GridMaps
 
 _WIDTH, _ROW_HEIGHT = 900, 360
 _SCALE = 2

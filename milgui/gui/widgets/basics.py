@@ -75,6 +75,15 @@ def small_button(text: str, purpose: str, effect: Callable[[], object]) -> QTool
     return widget
 
 
+def disclosure_button(text: str = "") -> QToolButton:
+    """While it is checked, its owner shows more controls."""
+    widget = QToolButton(autoRaise=True)
+    widget.setText(text)
+    widget.setCheckable(True)
+    widget.setProperty("role", "disclosure")
+    return widget
+
+
 def menu_button(menu: QMenu, purpose: str) -> QPushButton:
     widget = QPushButton(menu.title())
     widget.setProperty("role", "secondary")

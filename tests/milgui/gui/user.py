@@ -109,7 +109,7 @@ class User:
         return path
 
     def export(self, action, path=None):
-        return self.pick(self.window.exporting.tool_menu, action, path)
+        return self.pick(self.window.exporting.menu, action, path)
 
     def click_heat_map(self, heat_map, row, column):
         QApplication.processEvents()

@@ -76,11 +76,9 @@ def install(project: Project, session: Session, form: JobForm) -> None:
     shown = next((run for run in history if run.number == number), None)
     source = shown.source if shown else next(iter(sources.values()))
     session.replace_work(source, history, project.grids, shown)
-    session.set_study(study := project.study or Study(), *sources.values())
+    session.set_study(project.study or Study(), *sources.values())
     if shown:
         form.set_job(shown.result.job)
-    elif study.results:  # so that Run study goes on with its folds
-        form.set_job(study.results[0].job)
     with suppress(SettingsError):
         session.set_tile_size(TILE_SIZE.check(notes.get("tile_size")))
     with suppress(LookupError, TypeError):  # the runs matter more than the state of the form

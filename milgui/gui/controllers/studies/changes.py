@@ -39,6 +39,12 @@ class StudyChanges(Controller):
         cells = f", with {lost}" if self._lost_by(study) else ""
         self._take_step(study, "removing from the study", f"Removed {what} from the study{cells}.")
 
+    def regroup(self, study: Study, sentence: str) -> None:
+        """`study` keeps a data set's groups together where it did not, or the other way round."""
+        if lost := self._lost_by(study):
+            sentence += f" Its earlier results ({counted(len(lost), 'cell')}) are set aside."
+        self._take_step(study, "changing the study's groups", sentence)
+
     def prepare_to_run(self, study: Study) -> None:
         """`study` has the folds, seed and threads to run with. It gets the cells that fit them."""
         study = _with_cells_from(replace(study, cells={}), [self._session.study, *self._set_aside])
@@ -79,33 +85,28 @@ class StudyChanges(Controller):
             others = [each for each in self._set_aside if not held.issuperset(each.results)]
             self._set_aside = [leaving, *others][:MOST_STEPS]
         self._session.set_study(study, *sources)
-        if _settings(study) != _settings(leaving):
-            self._show_settings(study)
-
-    def _show_settings(self, study: Study) -> None:
-        """Or the next Run study would set the cells aside again."""
-        form, protocol = self._form, study.protocol
-        threads = study.n_jobs if study.n_jobs > 0 else None
-        form.options.set_values({"random_state": study.seed, "n_jobs": threads})
-        if not isinstance(protocol, GivenSplits):
-            form.protocol.set_protocol(replace(protocol, grouped=form.protocol.k_fold().grouped))
-        elif study.results:
-            form.protocol.set_protocol(study.results[0].job.protocol)
 
     def _forget(self) -> None:
         self._set_aside = []
 
 
-def _settings(study: Study) -> tuple[object, ...]:
-    return study.protocol, study.seed, study.n_jobs
+def keeps_cells(study: Study, changed: Study) -> bool:
+    """Whether the study's cells also hold for `changed`, which has another evaluation."""
+    ran = (each for each in study.data if any(study.result(each, e) for e in study.entries))
+    return all(_has_same_settings(changed, study, each) for each in ran)
 
 
 def _with_additions(study: Study, before: Study, now: Study) -> Study:
-    """With the data sets and methods that were added between `before` and `now`."""
+    """With the data sets and methods that were added between `before` and `now`.
+
+    Rows that were renamed in between keep their new names.
+    """
     known = {each.bags for each in (*study.data, *before.data)}
-    entries = [each for each in now.entries if each not in (*study.entries, *before.entries)]
+    added = [each for each in now.entries if each not in (*study.entries, *before.entries)]
+    latest = {each.name: each for each in now.entries}
+    kept = [latest.get(each.name, each) for each in study.entries]
     study = study.with_data(each for each in now.data if each.bags not in known)
-    return replace(study, entries=(*study.entries, *entries))
+    return replace(study, entries=(*kept, *added))
 
 
 def _with_cells_from(study: Study, others: Iterable[Study]) -> Study:

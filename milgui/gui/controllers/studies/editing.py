@@ -1,4 +1,4 @@
-"""Adds data sets and methods to the study, and removes them."""
+"""Adds data sets and methods to the study, renames its rows, and removes them."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -10,18 +10,20 @@ from typing import Any
 from PySide6.QtWidgets import QMenu
 
 from engine.evaluation.job import Job
-from engine.evaluation.protocols import GivenSplits, HoldOut
-from engine.evaluation.study.design import Study, StudyData
+from engine.evaluation.protocols import GivenSplits, HoldOut, KFold, LeaveOneOut, Protocol
+from engine.evaluation.study.design import Folding, Study, StudyData
 from engine.evaluation.study.entries import Entry
-from engine.methods.registry import families
 from engine.runtime.errors import MilError
 from milgui.gui.controllers.controller import Context, Controller
 from milgui.gui.controllers.opening import Opening
 from milgui.gui.controllers.tuning import Tuning
+from milgui.gui.forms.job_options import SEED
+from milgui.gui.forms.method_chooser import methods_by_heading
 from milgui.gui.state.session import Run, Source
 from milgui.gui.state.wording import menu_text
 from milgui.gui.widgets.actions import action
 from milgui.gui.widgets.file_dialogs import ask_for_files, ask_for_folder
+from milgui.gui.widgets.prompts import ask_for_text
 from milgui.samples import SAMPLES
 from .changes import StudyChanges
 
@@ -34,6 +36,14 @@ def _with_grouping_left_to_data(study: Study) -> Study:
     return replace(study, data=data, protocol=replace(study.protocol, grouped=None))
 
 
+def _as_folding(protocol: Protocol, otherwise: KFold) -> Folding:
+    """`otherwise` stands in for one held-out bag or a second file, which a study cannot use."""
+    if isinstance(protocol, GivenSplits):
+        return GivenSplits(protocol.sources)
+    folding = protocol if isinstance(protocol, KFold | LeaveOneOut) else otherwise
+    return replace(folding, grouped=None)
+
+
 class StudyEditing(Controller):
     def __init__(
         self, context: Context, opening: Opening, tuning: Tuning, changes: StudyChanges
@@ -41,20 +51,25 @@ class StudyEditing(Controller):
         super().__init__(context)
         self._opening, self._tuning, self._changes = opening, tuning, changes
         self.locked = False  # while the study runs
-        tip = "Begin with the open data and the method on the left"
+        tip = "Begin with the data, the method and the evaluation on the left"
         self.begin = action(self, "Start a study", self._begin, tip=tip)
         self.data_menu = self._menu("Add data", self._list_data)
         self.method_menu = self._menu("Add method", self._list_methods)
+        self.rename_menu = self._menu("Rename", self._list_rows)
+        self.groups_menu = self._menu("Groups", self._list_groups)
         self.remove_menu = self._menu("Remove", self._list_members)
         self.menus = {
             self.data_menu: "Add a column to the table",
             self.method_menu: "Add a row to the table",
+            self.groups_menu: "Whether each data set’s groups and copies stay in one fold",
+            self.rename_menu: "Give a row another name",
             self.remove_menu: "Remove a method or a data set from the study",
         }
 
     def add_run(self, run: Run) -> None:
         job = run.result.job
         grouped = self._form.protocol.grouped_for(job.data, job.protocol)
+        self._start_from(job.protocol, job.seed)
         self.add_data(run.source, job.positive_label, job.task, grouped)
         self.add_entries(Entry.of(job))
 
@@ -79,6 +94,28 @@ class StudyEditing(Controller):
             joined = tuple(dict.fromkeys([*study.entries, *entries]))
             self._changes.add(replace(study, entries=joined))
 
+    def ask_for_name(self, entry: Entry) -> None:
+        if self._is_editable():
+            question = f"Its name in tables and diagrams. Leave it empty for {entry.titled()}."
+            rename = partial(self._rename, entry)
+            ask_for_text(self._window, "Rename the row", question, rename, entry.title)
+
+    def _rename(self, entry: Entry, name: str) -> None:
+        study = self._session.study
+        renamed = replace(entry, label="" if name.strip() == entry.titled() else name)
+        if renamed.title in (each.title for each in study.entries if each != entry):
+            self._notice.say(f"Another row is already called {renamed.title}.", "warning")
+        elif self._is_editable():
+            entries = tuple(renamed if each == entry else each for each in study.entries)
+            self._session.set_study(replace(study, entries=entries))
+
+    def _start_from(self, protocol: Protocol, seed: int) -> None:
+        """An empty study takes this evaluation once. From then on it has its own controls."""
+        study = self._session.study
+        if not (study.data or study.entries):
+            folding = _as_folding(protocol, self._form.protocol.k_fold())
+            self._session.set_study(replace(study, protocol=folding, seed=seed))
+
     def _is_editable(self) -> bool:
         if self.locked:
             self._notice.say("The study cannot be changed while it runs.")
@@ -90,6 +127,9 @@ class StudyEditing(Controller):
         return menu
 
     def _begin(self) -> None:
+        with suppress(MilError):  # such as a split that is not chosen yet
+            seed = self._form.options.values()[SEED.name]
+            self._start_from(self._form.protocol.protocol(), seed)
         self._add_open_data()
         self._add_chosen_method()
 
@@ -150,7 +190,7 @@ class StudyEditing(Controller):
         """On first use, since the methods load slowly."""
         menu.addAction("", self._add_chosen_method)
         menu.addSeparator()
-        for family, methods in families().items():
+        for family, methods in methods_by_heading().items():
             entries = [Entry(each.name) for each in methods]
             inner = menu.addMenu(menu_text(family)) if entries[1:] else menu
             for entry in entries:
@@ -158,6 +198,31 @@ class StudyEditing(Controller):
             if entries[1:]:
                 inner.addSeparator()
                 inner.addAction("All of these", partial(self.add_entries, *entries))
+
+    def _list_rows(self, menu: QMenu) -> None:
+        menu.clear()
+        for entry in self._session.study.entries:
+            menu.addAction(f"{menu_text(entry.title)}…", partial(self.ask_for_name, entry))
+
+    def _list_groups(self, menu: QMenu) -> None:
+        """Given splits have no folds to keep groups in, and a study from a script may insist."""
+        study = _with_grouping_left_to_data(self._session.study)
+        is_open = not isinstance(study.protocol, GivenSplits) and not study.protocol.grouped
+        menu.clear()
+        for data in study.data:
+            text = menu_text(f"Keep groups together in {data.name}")
+            item = menu.addAction(text, partial(self._toggle_grouping, study, data))
+            item.setCheckable(True)
+            item.setChecked(data.grouped is not False)
+            item.setEnabled(is_open)
+
+    def _toggle_grouping(self, study: Study, data: StudyData) -> None:
+        was_split = data.grouped is False
+        changed = replace(data, grouped=None if was_split else False)
+        columns = tuple(changed if each is data else each for each in study.data)
+        cells = {place: cell for place, cell in study.cells.items() if place[0] != data.name}
+        sentence = f"Groups in {data.name} are now {'kept together' if was_split else 'split up'}."
+        self._changes.regroup(replace(study, data=columns, cells=cells), sentence)
 
     def _list_members(self, menu: QMenu) -> None:
         study = self._session.study

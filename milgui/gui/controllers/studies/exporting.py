@@ -20,7 +20,7 @@ from milgui.recipes import study_command
 
 class StudyExporting(Controller):
     def __init__(
-        self, context: Context, view: StudyView, menu: QMenu, opening: Opening, writing: Writing
+        self, context: Context, view: StudyView, opening: Opening, writing: Writing
     ) -> None:
         super().__init__(context)
         self._view, self._opening, self._writing = view, opening, writing
@@ -34,13 +34,14 @@ class StudyExporting(Controller):
         )
         copy = partial(self._copy_text, self._command, "the command that repeats the study")
         self.command = action(self, "Copy as &command", copy)
-        self.menu = fill_menu(menu, [self.table, self.report, self.diagram], [self.command])
+        self.actions = (self.table, self.report, self.diagram, self.command)
+        self.menu = fill_menu(QMenu("St&udy", context.window), self.actions)
         self._session.study_changed.connect(self._enable)
         self._session.study_advanced.connect(self._enable)
         self._enable()
 
     def _enable(self) -> None:
-        for each in self.menu.actions():
+        for each in self.actions:
             each.setEnabled(bool(self._session.study.cells))
 
     def _command(self) -> str:

@@ -1,21 +1,22 @@
 """Runs the study's empty cells, and hands each to the session as it finishes."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from engine.evaluation.protocols import GivenSplits, KFold, LeaveOneOut
-from engine.evaluation.study.design import TIME_LIMIT, Folding, Study
+from engine.evaluation.study.design import Study
 from engine.evaluation.study.progress import PROGRESS, Progress
 from engine.runtime.errors import MilError, SettingsError
 from engine.runtime.monitor import Monitor
 from engine.storage.cell_folder import CellFolder
 from milgui.gui.controllers.controller import Context, Controller
 from milgui.gui.controllers.tuning import Tuning
+from milgui.gui.forms.importing.advice import without_flags
 from milgui.gui.state.errors import explain
 from milgui.gui.state.scheduler import Policy, TaskQueue
 from milgui.gui.state.wording import counted
 from milgui.gui.tabs.study.view import StudyView
-from .changes import StudyChanges
+from .changes import StudyChanges, keeps_cells
 
 
 def _fill(study: Study, monitor: Monitor) -> Study:
@@ -37,11 +38,12 @@ class Studying(Controller):
         self._monitor: Monitor | None = None
         self._seen: Progress | None = None
         self.tasks = TaskQueue(self, Policy.TIMED)
-        self.tasks.polled.connect(self._look)
+        self.tasks.polled.connect(self._collect_cells)
+        view.evaluation.changed.connect(self._apply_evaluation)
+        self._session.study_changed.connect(self._compare_evaluations)
 
     def start(self) -> None:
         self._view.notice.clear()
-        self._view.limit.problem.clear()
         try:
             self._changes.prepare_to_run(self._as_chosen())
         except MilError as error:
@@ -59,34 +61,28 @@ class Studying(Controller):
             self._say("Stopped. Run study goes on from the cells that are finished.")
 
     def _as_chosen(self) -> Study:
-        """With the form's folds, seed and threads."""
-        before, options = self._session.study, self._form.options.values()
-        if not (before.data and before.entries):
+        study = self._session.study
+        if not (study.data and study.entries):
             raise SettingsError("Add at least one data set and one method.", "methods")
-        return replace(
-            before,
-            protocol=self._folds(),
-            seed=options["random_state"],
-            n_jobs=options["n_jobs"] or -1,
-            scheduler=self._form.scheduler,
-            time_limit=self._view.limit.values()[TIME_LIMIT.name],
-        )
+        return self._view.evaluation.applied_to(study)
 
-    def _folds(self) -> Folding:
-        """Whether groups are kept together was settled for each data set when it was added."""
-        form = self._form.protocol
-        if form.kind is GivenSplits:
-            return GivenSplits(form.splits.protocol().sources)
-        before = self._session.study.protocol
-        grouped = KFold().grouped if isinstance(before, GivenSplits) else before.grouped
-        if not self._session.study.results:  # no finished cell has to be matched
-            grouped = grouped or None
-        if form.kind is LeaveOneOut:
-            return LeaveOneOut(grouped)
-        form.set_kind(KFold)
-        return replace(form.k_fold(), grouped=grouped)
+    def _apply_evaluation(self) -> None:
+        """At once, unless that would set finished cells aside: those changes wait for Run study."""
+        study = self._session.study
+        with suppress(MilError):  # it is named at Run study, not while a number is half typed
+            chosen = self._view.evaluation.applied_to(study)
+            if keeps_cells(study, chosen):
+                self._session.set_study(chosen)
+        self._compare_evaluations()
 
-    def _look(self) -> None:
+    def _compare_evaluations(self) -> None:
+        study, is_applied = self._session.study, True
+        with suppress(MilError):
+            if study.results:
+                is_applied = keeps_cells(study, self._view.evaluation.applied_to(study))
+        self._view.show_whether_applied(is_applied)
+
+    def _collect_cells(self) -> None:
         assert self._monitor is not None
         progress: Progress | None = self._monitor.posted.get(PROGRESS)
         if progress is not None and progress is not self._seen:
@@ -107,7 +103,7 @@ class Studying(Controller):
         return replace(study, cells=cells)
 
     def _end(self) -> None:
-        self._look()
+        self._collect_cells()
         self._monitor = self._seen = None
         self._view.show_running(None)
         self._session.set_study(self._session.study)
@@ -115,8 +111,8 @@ class Studying(Controller):
     def _finish(self, study: Study) -> None:
         self._end()
         failed = len(study.cells) - len(study.results)
-        remark = f" {counted(failed, 'cell')} gave no result: click one to see why." * bool(failed)
-        self._say(f"The study is finished.{remark}")
+        remark = f" {counted(failed, 'cell')} gave no result: click one to see why."
+        self._say("The study is finished." + (remark if failed else ""))
 
     def _fail(self, error: BaseException) -> None:
         self._end()
@@ -124,10 +120,5 @@ class Studying(Controller):
         self._show_problem(error)
 
     def _show_problem(self, error: BaseException) -> None:
-        setting = error.setting if isinstance(error, SettingsError) else None
-        if setting == TIME_LIMIT.name:
-            self._view.limit.show_problem(setting, str(error))
-        elif isinstance(error, MilError) and setting not in (None, "methods"):
-            self._form.show_problem(error)
-        else:
-            self._view.notice.say(explain(error), "error")
+        if not (isinstance(error, SettingsError) and self._view.evaluation.show_problem(error)):
+            self._view.notice.say(without_flags(explain(error)), "error")

@@ -1,6 +1,6 @@
 """The Study tab: a table of methods by data sets, with its tests and ranks."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
 
 import numpy as np
@@ -8,13 +8,12 @@ from PySide6.QtCore import QModelIndex, QSignalBlocker, Signal
 from PySide6.QtGui import QAction, QShowEvent
 from PySide6.QtWidgets import QComboBox, QMenu, QTabWidget
 
-from engine.evaluation.study.design import TIME_LIMIT, Cell
+from engine.evaluation.study.design import Cell
 from engine.evaluation.study.standings import MEASURES, Standings, scores_in, standings
 from engine.exports.score_words import interval_text
 from engine.exports.study.diagram import READING, Diagram, rank_diagram
 from engine.exports.study.table import DOUBT_MARK, StudyTable, study_table
 from milgui.gui.forms.importing.advice import without_flags
-from milgui.gui.forms.parameter_form import ParameterForm
 from milgui.gui.state.errors import explain
 from milgui.gui.state.scheduler import Policy, TaskQueue
 from milgui.gui.state.session import Session
@@ -29,18 +28,21 @@ from milgui.gui.widgets.basics import (
     menu_button,
     note,
 )
-from milgui.gui.widgets.columns import value_column
+from milgui.gui.widgets.columns import Column, value_column
 from milgui.gui.widgets.layout import SPACE, hbox
 from milgui.gui.widgets.tables import TextTable
+from .evaluation_form import EvaluationForm
 from .rank_canvas import RankCanvas
 
-_HOW_TO_RUN = (
-    "Run study fills the empty cells, with the evaluation and the seed that are chosen on the left."
+_NOT_APPLIED = (
+    "The table is still that of the earlier evaluation. Run study sets its cells aside, and Undo "
+    "brings them back."
 )
 
 
 class StudyView(Page):
     opened = Signal(object)  # the Result of a cell that was clicked
+    rename_requested = Signal(object)  # the Entry of a row
 
     def __init__(
         self, session: Session, begin: QAction, run: QAction, menus: Mapping[QMenu, str]
@@ -61,8 +63,7 @@ class StudyView(Page):
         self.score, self.baseline = chooser("Score to show"), chooser("Baseline")
         self.score.setPlaceholderText("No scores yet")
         self.baseline.setToolTip("The method that each other one is tested against")
-        self.limit = ParameterForm([TIME_LIMIT])
-        self.limit.controls[TIME_LIMIT.name].setProperty("placeholderText", "No limit")
+        self.evaluation, self.not_applied = EvaluationForm(session), Notice()
         self.notice = Notice(closable=True)
         self.table, self.legend = TextTable("Methods by data sets"), note()
         self.table.narrowest_words = 220  # a title's settings tell the rows apart
@@ -78,10 +79,12 @@ class StudyView(Page):
         self.pages.addTab(self.table_card, "Table")
         self.pages.addTab(ranks, "Ranks")
         choices = (label("Show"), (self.score, 2), label("Baseline"), (self.baseline, 2))
-        self.add(hbox(*self.menu_buttons, SPACE, self.run_button), hbox(*choices, (self.limit, 3)))
-        self.add(self.notice, (self.pages, 1))
+        self.add(hbox(*self.menu_buttons, SPACE, self.run_button), self.evaluation)
+        self.add(self.not_applied, self.notice, hbox(*choices), (self.pages, 1))
         self.table.clicked.connect(self._open)
+        self.table.doubleClicked.connect(self._request_renaming)
         self.table.chosen.connect(self._open)
+        self.table.chosen.connect(self._request_renaming)
         for box in (self.score, self.baseline):
             box.currentIndexChanged.connect(self._refresh)
         session.study_changed.connect(self._refresh)
@@ -98,6 +101,10 @@ class StudyView(Page):
         """`place` has the names of the cell that is running."""
         self._running = place
         self._refresh()
+
+    def show_whether_applied(self, is_applied: bool) -> None:
+        """Whether the table's cells were run with the evaluation that the controls show."""
+        self.not_applied.say("" if is_applied else _NOT_APPLIED)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -125,37 +132,40 @@ class StudyView(Page):
             )
 
     def _show(self, shown: StudyTable, diagram: Diagram | None = None) -> None:
-        study, columns = self._session.study, []
-        for place, title in enumerate(shown.header):
-            texts = [row[place] for row in shown.rows]
-            words = [
-                "running…"
-                if self._running and self._place(row, place) == self._running
-                else e.words
-                for row, e in enumerate(texts)
-            ]
-            columns.append(
-                value_column(
-                    title,
-                    np.array(words, object),
-                    wordy=place == 0,
-                    figures=True,
-                    tip=partial(self._tip, words, place),
-                    bold=np.array([each.is_best for each in texts]) if place else None,
-                )
-            )
+        columns = [self._column(shown, place) for place in range(len(shown.header))]
         self.table.fill(np.arange(len(shown.rows)), columns)
-        self.table_card.title.setText(shown.caption if study.cells else "Nothing has been run yet")
-        hints = ["Click a cell to open its run."] * bool(study.results)
-        if len(study.cells) < max(1, len(study.data) * len(study.entries)) and not self._running:
-            hints.append(_HOW_TO_RUN)
-        doubts = [line for line in shown.legend if line.startswith(DOUBT_MARK)]
-        self.doubts.say("\n".join(doubts), "error")
-        legend = [line for line in shown.legend if line not in doubts]
-        self.legend.setText(" ".join([*hints, *legend, *shown.findings[:1]]))
+        has_run = bool(self._session.study.cells)
+        self.table_card.title.setText(shown.caption if has_run else "Nothing has been run yet")
+        self.doubts.say("\n".join(e for e in shown.legend if e.startswith(DOUBT_MARK)), "error")
+        legend = [line for line in shown.legend if not line.startswith(DOUBT_MARK)]
+        self.legend.setText(" ".join([*self._hints(), *legend, *shown.findings[:1]]))
         self.findings.setText("\n".join(shown.findings) or "The ranks show once the study has run.")
         self.canvas.show_diagram(diagram)
         self.reading.setVisible(diagram is not None)
+
+    def _column(self, shown: StudyTable, place: int) -> Column:
+        texts = [row[place] for row in shown.rows]
+        words = [each.words for each in texts]
+        for row in range(len(words)):
+            if self._running and self._place(row, place) == self._running:
+                words[row] = "running…"
+        return value_column(
+            shown.header[place],
+            np.array(words, object),
+            wordy=place == 0,
+            figures=True,
+            tip=partial(self._tip, words, place),
+            bold=np.array([each.is_best for each in texts]) if place else None,
+        )
+
+    def _hints(self) -> Iterator[str]:
+        study = self._session.study
+        if study.results:
+            yield "Click a cell to open its run."
+        if study.entries and not self._running:
+            yield "Double-click a method to rename it."
+        if len(study.cells) < len(study.data) * len(study.entries) and not self._running:
+            yield "Run study fills the empty cells."
 
     def _place(self, row: int, column: int) -> tuple[str, str] | None:
         study = self._session.study
@@ -167,6 +177,8 @@ class StudyView(Page):
         return self._session.study.cells.get(self._place(row, column) or ("", ""), Cell())
 
     def _tip(self, words: list[str], column: int, row: int) -> str:
+        if column == 0:
+            return self._session.study.entries[row].titled()  # also if it was renamed
         cell, found, place = self._cell(row, column), self._standings, self._place(row, column)
         if not (cell.result and found and place):
             return cell.error or words[row]
@@ -180,6 +192,10 @@ class StudyView(Page):
         warnings = dict.fromkeys([*cell.result.doubts, *cell.result.warnings[:3]])
         return "\n".join([*lines, *map(without_flags, warnings)])
 
+    def _request_renaming(self, index: QModelIndex) -> None:
+        if index.column() == 0:
+            self.rename_requested.emit(self._session.study.entries[index.row()])
+
     def _open(self, index: QModelIndex) -> None:
         cell = self._cell(index.row(), index.column())
         self.notice.say(cell.error, "warning")
@@ -189,7 +205,8 @@ class StudyView(Page):
 
 def _offer(box: QComboBox, titles: Mapping[str, str]) -> None:
     """What was chosen stays so, if it is still on offer."""
-    if list(titles) != [box.itemData(at) for at in range(box.count())]:
+    listed = [(box.itemData(at), box.itemText(at)) for at in range(box.count())]
+    if list(titles.items()) != listed:
         chosen = box.currentData()
         with QSignalBlocker(box):
             box.clear()

@@ -7,7 +7,7 @@ import pytest
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 
-from engine.evaluation.protocols import GivenSplits, KFold
+from engine.evaluation.protocols import GivenSplits
 from engine.evaluation.study import filling
 from milgui import save
 from milgui.gui.state.undo import MOST_STEPS
@@ -30,6 +30,17 @@ def begin_study(user):
     pick(user, user.window.studies.editing.method_menu, "Kernel SVM", "NSK")
 
 
+def set_evaluation(user, **values):
+    form = user.window.studies.view.evaluation
+    form.more.setChecked(True)
+    for name, value in values.items():
+        user.type(form.control(name), value)
+
+
+def evaluation(window):
+    return [form.values() for form in window.studies.view.evaluation.forms.values()]
+
+
 @pytest.fixture
 def finished(user, molecules):
     """The results of STK and NSK, with three folds."""
@@ -41,24 +52,23 @@ def finished(user, molecules):
     "change", [{"folds": 2}, {"repeats": 2}, {"random_state": 5}, {"n_jobs": 1}]
 )
 def test_other_settings_set_the_cells_aside_until_undo(user, window, finished, change):
-    before = window.form.choices()
-    window.form.more.setChecked(True)
-    user.configure(**change)
+    before = evaluation(window)
+    set_evaluation(user, **change)
     newer = run_study(user).results
     assert len(newer) == 2
     assert not set(newer) & set(finished)
     user.click(window.notice.offer_button)
     assert window.session.study.results == finished
-    assert (window.form.choices(), window.notice.text) == (before, "")
+    assert (evaluation(window), window.notice.text) == (before, "")
     user.pick(window.edit_menu, window.undoing.redo)
     assert window.session.study.results == newer
 
 
 def test_going_back_to_earlier_settings_brings_their_cells_back(user, finished):
-    user.configure(folds=2)
+    set_evaluation(user, folds=2)
     newer = run_study(user).results
     for folds, results in ((3, finished), (2, newer)):
-        user.configure(folds=folds)
+        set_evaluation(user, folds=folds)
         assert run_study(user).results == results
 
 
@@ -68,7 +78,7 @@ def test_undo_stops_the_study_that_set_the_cells_aside(user, window, finished, m
             monitor.check()
 
     monkeypatch.setattr(filling, "run", endless)
-    user.configure(folds=2, repeats=3)
+    set_evaluation(user, folds=2, repeats=3)
     user.click(window.studies.view.run_button)
     user.click(window.notice.offer_button)
     user.wait()
@@ -109,10 +119,12 @@ def test_running_again_on_given_splits_keeps_the_cells(user, window, tmp_path):
     results = run_study(user).results
     assert len(results) == 2
     assert run_study(user).results == results
-    user.configure(protocol=KFold, folds=2)
+    kind = window.studies.view.evaluation.kind
+    user.select(kind, "k-fold")
+    set_evaluation(user, folds=2)
     run_study(user)
     user.click(window.notice.offer_button)
-    assert (window.session.study.results, window.form.protocol.kind) == (results, GivenSplits)
+    assert (window.session.study.results, kind.currentData()) == (results, "given")
 
 
 def test_a_removed_run_returns_to_its_place(user, window, molecules):

@@ -1,15 +1,17 @@
 import threading
-from functools import partial
 
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialogButtonBox
 
 from engine.evaluation import search as searching
 from engine.evaluation.protocols import HoldOut, KFold
 from engine.evaluation.tuning import grid as grids
 from engine.methods.registry import METHODS
-from tests.milgui.gui.user import row_texts
+from milgui.gui.forms.grid_dialog import GridDialog
+from tests.milgui.gui.user import PATIENCE_MS, row_texts
+from tests.own_estimators import MaxLogistic
 
 
 def search(user, window):
@@ -71,7 +73,7 @@ def test_nested_cross_validation_is_shown_beside_the_grid_and_can_be_restored(
 
 
 @pytest.fixture
-def small_famer_grid(user, molecules, monkeypatch):
+def small_famer_grid(user, molecules):
     axes = {
         "family": ("mixed", "stripes", "thresholds"),
         "n_bits": (2, 4),
@@ -79,7 +81,7 @@ def small_famer_grid(user, molecules, monkeypatch):
         "gamma": (0.01, 3.0),
         "cost": (1.0, 10.0),
     }
-    monkeypatch.setattr(searching, "search", partial(searching.search, axes=axes))
+    user.window.form.set_grid("famer", axes)
     user.configure("famer")
 
 
@@ -123,7 +125,7 @@ def test_a_grid_of_one_or_two_axes_is_one_map(user, window, molecules, axes):
 
 def test_a_search_can_be_stopped(user, window, molecules, monkeypatch):
     release = threading.Event()
-    monkeypatch.setattr(searching, "search", lambda job, monitor: release.wait(60))
+    monkeypatch.setattr(searching, "search", lambda *_: release.wait(60))
     user.show_tab(window.tune_view)
     user.click(window.tune_view.first_search_button)
     assert window.run_button.text() == "Stop"
@@ -131,3 +133,70 @@ def test_a_search_can_be_stopped(user, window, molecules, monkeypatch):
     release.set()
     assert not window.busy
     assert window.session.grid is None
+
+
+def fill_in_grid(user, **texts):
+    """Returns the dialog's complaint, if it has one."""
+    (dialog,) = (each for each in user.window.findChildren(GridDialog) if each.isVisible())
+    for name, text in texts.items():
+        user.type(dialog.fields[name], text)
+    user.click(dialog.buttons.button(QDialogButtonBox.StandardButton.Ok))
+    return dialog.problem.text
+
+
+def test_an_edited_grid_is_searched_nested_and_saved(
+    user, window, molecules, another_user, tmp_path
+):
+    user.configure("stk")
+    user.show_tab(view := window.tune_view)
+    user.click(view.first_edit_button)
+    assert "decimals with a point" in fill_in_grid(user, cost="0,5")
+    assert "must be a whole number" in fill_in_grid(user, cost="0.5, 7", degree="1, many")
+    assert fill_in_grid(user, degree="1,2,2") == ""
+    axes = {"degree": (1, 2), "cost": (0.5, 7.0)}
+    assert search(user, window).axes == axes
+    assert user.run(view.nested_button).job.tune == axes
+    assert not window.session.run.optimistic
+
+    user.click(view.edit_button)
+    fill_in_grid(user, cost="7")  # after seeing the scores of both
+    user.run(view.nested_button)
+    assert window.session.run.optimistic
+    assert "optimistic" in view.nested.remark.text()
+    window.project_files.save_to(tmp_path / "p.milgui")
+    user.wait()
+    other = another_user()
+    other.drop(tmp_path / "p.milgui")
+    assert other.window.form.edited_grids == {"stk": {"degree": (1, 2), "cost": (7.0,)}}
+
+
+def test_an_unchanged_grid_stays_the_methods_own(user, window, molecules):
+    user.configure("nsk")  # whose values of gamma are shown rounded
+    user.show_tab(window.tune_view)
+    user.click(window.tune_view.first_edit_button)
+    assert fill_in_grid(user) == ""
+    assert window.form.edited_grids == {}
+
+
+def test_an_own_estimator_asks_for_a_grid_which_fills_in(
+    user, window, molecules, qtbot, monkeypatch, request
+):
+    go_on, fit = threading.Event(), MaxLogistic.fit
+
+    def held(self, bags, labels):
+        assert self.C < 10 or go_on.wait(60)
+        return fit(self, bags, labels)
+
+    monkeypatch.setattr(MaxLogistic, "fit", held)
+    window.own_estimators.add(name := "tests.own_estimators:MaxLogistic")
+    request.addfinalizer(lambda: METHODS.unregister(name))
+    user.show_tab(view := window.tune_view)
+    user.click(view.first_search_button)
+    fill_in_grid(user, C="0.1, 1, 10")
+    qtbot.waitUntil(lambda: "Scored 2 of 3" in view.summary.text(), timeout=PATIENCE_MS)
+    early = view.grid_maps.maps[0].cells.scores[0]
+    assert np.isnan(early[2])
+    go_on.set()
+    user.wait()
+    assert window.session.grid.accuracy[:2].tolist() == early[:2].tolist()
+    assert not np.isnan(view.grid_maps.maps[0].cells.scores).any()
