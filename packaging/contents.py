@@ -25,7 +25,7 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["
 Entry = tuple[str, str, str]  # as PyInstaller lists a file: its name in the app, source and kind
 
 # pyqtgraph imports these by names that it puts together.
-_IMPORTED_BY_NAME = ("PySide6.QtOpenGL", "PySide6.QtOpenGLWidgets", "pyqtgraph.exporters")
+_IMPORTED_BY_NAME = ("PySide6.QtOpenGL", "PySide6.QtOpenGLWidgets")
 _UNUSED_MODULES = (
     "PySide6.QtNetwork",
     "PySide6.QtTest",

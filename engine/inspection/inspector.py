@@ -16,7 +16,7 @@ from engine.methods.citation.explaining.steps import CiterTest
 from engine.methods.citation.explaining.suspects import Suspects, find_suspects
 from engine.methods.citation.explaining.votes import Neighbourhood
 from engine.methods.contract.capabilities import ExplainsDecisions, ExplainsVotes
-from engine.methods.contract.explanations import Decision, Explainer, RunFold
+from engine.methods.contract.explanations import Decision, Examples, Explainer, RunFold
 from engine.runtime.arrays import Floats, Ints
 from engine.runtime.monitor import ChildMonitor, Monitor
 from engine.runtime.threads import Workers
@@ -69,6 +69,12 @@ class Inspector:
         fold = self.folds.of(bag)
         decision: Decision = self._explainer(fold).decision(fold, bag, code, label, monitor)
         return decision
+
+    def examples(self, bag: int, part: int, code: int, monitor: Monitor) -> Examples:
+        """The training bags behind a bin or a member of a bag's decision, for one class."""
+        label = self.result.classes.values.tolist()[code]
+        examples: Examples = self._explainer(self.folds.of(bag)).examples(part, label, monitor)
+        return examples
 
     def instance_scores(self, bags: Ints, monitor: Monitor) -> list[Floats]:
         """Each bag is scored by the fold that held it out."""

@@ -20,13 +20,21 @@ _FEW = 50  # bags or features, up to which a full decomposition is cheap
 class Projection:
     bags: Floats  # each at the mean of its instances
     instances: Floats
-    explained: Floats  # per axis, its share of the variance between the bags' means
+    # Per axis, its share of the variance between the bags' means. None if the axes are features.
+    explained: Floats | None
 
 
 def project(data: BagSet, monitor: Monitor) -> Projection:
-    """Onto the two principal components of the bags' means, with every feature's range made 1."""
+    """Onto the two principal components of the bags' means, with every feature's range made 1.
+
+    One or two features are the axes themselves, in their own units.
+    """
     monitor.report("Drawing the map")
     filled = Scaler.fit(data, "none", monitor).apply(data)
+    if data.n_features <= 2:
+        axes = np.eye(data.n_features, 2)
+        instances = np.concatenate([piece.matrix @ axes for _, piece in filled.pieces()])
+        return Projection(_averaging(data) @ instances, instances, None)
     low, high = np.full(data.n_features, np.inf), np.full(data.n_features, -np.inf)
     means = []
     for piece in _pieces(filled, 0, monitor):

@@ -29,7 +29,9 @@ from engine.methods.contract.live import (
     BIN_WEIGHTS,
     FOLDS,
     KERNEL,
+    SAMPLING_ERROR,
     KernelPicture,
+    SamplingError,
     WeightDistribution,
 )
 from engine.methods.resolving import package_of, stored_method
@@ -232,6 +234,8 @@ def _put_posted(posted: Mapping[str, Any], writer: Writer) -> Json:
         stored["kernel"] = {**arrays, "training_bags": picture.n_training}
     if weights := posted.get(BIN_WEIGHTS):
         stored["weights"] = {"edges": writer.put(weights.edges), "bins": writer.put(weights.bins)}
+    if error := posted.get(SAMPLING_ERROR):
+        stored["sampling_error"] = [writer.put(error.hashes), writer.put(error.errors)]
     return stored
 
 
@@ -243,6 +247,8 @@ def _get_posted(stored: Json, repeats: Sequence[Answers], splits: Splits, reader
     if weights := stored.get("weights"):
         edges, bins = reader.get(weights["edges"]), reader.get(weights["bins"])
         posted[BIN_WEIGHTS] = WeightDistribution(edges, bins)
+    if error := stored.get("sampling_error"):
+        posted[SAMPLING_ERROR] = SamplingError(*map(reader.get, error))
     if stored["folds"]:
         posted[FOLDS] = [
             (repeat, held_out, repeats[repeat].rows(np.searchsorted(splits.queries, held_out)))

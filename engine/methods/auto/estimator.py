@@ -17,7 +17,7 @@ from engine.methods.contract.answers import Answers
 from engine.methods.contract.blend import Blend, Standing
 from engine.methods.contract.cross_validation import Progress
 from engine.methods.contract.estimator import SplittingClassifier
-from engine.methods.contract.explanations import Decision, Explainer, InstanceRule, RunFold
+from engine.methods.contract.explanations import Explainer, InstanceRule, RunFold
 from engine.methods.contract.fields import with_settings
 from engine.methods.contract.live import BLEND
 from engine.methods.contract.method import ANY_TARGET, Method, Reports, Tuning
@@ -25,8 +25,9 @@ from engine.methods.contract.saved_arrays import Learned, SavedArrays, scaler_ar
 from engine.methods.contract.training import Training
 from engine.methods.shared.inner_folds import InnerFolds
 from engine.methods.shared.svm import n_rows
-from engine.runtime.monitor import ChildMonitor, Monitor
+from engine.runtime.monitor import ChildMonitor
 from engine.runtime.threads import Workers
+from .explaining import BlendExplainer
 from .members import MEMBERS, members_for, memory_of
 from .model import BlendedModel, Part, Sample
 from .weights import InnerResult, soft_weights
@@ -156,24 +157,7 @@ class AutoMIL(SplittingClassifier[BlendedModel]):
 
     def _decision_explainer(self, fold: RunFold) -> Explainer:
         """Splits a decision by member."""
-        return _BlendExplainer(fold)
-
-
-class _BlendExplainer(Explainer):
-    def decision(
-        self, fold: RunFold, bag: int, code: int, label: object, monitor: Monitor
-    ) -> Decision:
-        auto, classes = self.fitted(monitor), self._fold.target.classes.values.tolist()
-        alone = auto._prepared(fold.pool[[fold.place(bag)]], monitor)
-        terms = auto._model.terms(alone, auto._workers(monitor))
-        wanted = classes.index(label)
-        column, sign = (0, 2 * wanted - 1) if len(classes) == 2 else (wanted, 1)
-        members = [
-            (MEMBERS[part.key].title, sign * float(term[0, column]))
-            for part, term in zip(auto._model.parts, terms, strict=True)
-        ]
-        members.sort(key=lambda member: -abs(member[1]))
-        return replace(super().decision(fold, bag, code, label, monitor), members=tuple(members))
+        return BlendExplainer(fold)
 
 
 def scaled_for(key: str, training: Training) -> Training:

@@ -110,6 +110,10 @@ class Explainer:
         value = float(values[fitted.classes_.tolist().index(label)])
         return Decision(bag, code, value, instances, fitted.instance_rule)
 
+    def examples(self, part: int, label: object, monitor: Monitor) -> Examples:
+        """The training bags behind one of a decision's `bins` or `members`, by its `number`."""
+        raise NotImplementedError
+
 
 class Condition(NamedTuple):
     feature: int
@@ -118,13 +122,32 @@ class Condition(NamedTuple):
 
 
 class Bin(NamedTuple):
+    """One of FAMER's bins, and its part in a bag's decision."""
+
+    number: int  # among the bins of all hashes
     family: str
-    hash: int
-    code: str  # the hash's bits, the first on the left
     conditions: tuple[Condition, ...]  # only a threshold hash's bin can be told in features
-    instances: int
+    instances: int  # of the bag
     weight: float
     term: float
+    training: dict[str, int]  # its training instances, by their bags' class; empty if unknown
+
+
+class MemberTerm(NamedTuple):
+    """What one member of a blend adds to a decision value."""
+
+    number: int  # among the blend's parts
+    title: str
+    term: float
+
+
+class Examples(NamedTuple):
+    """Training bags behind a part of a decision, those with the largest value first."""
+
+    bags: Ints
+    values: Floats  # of a bin, the bag's instances in it; of a member, its term for the bag
+    positions: list[Ints]  # per bag: its instances in the bin, or those the member scores highest
+    n_searched: int  # training bags
 
 
 class Support(NamedTuple):
@@ -146,7 +169,7 @@ class Decision:
     rule: InstanceRule
     support: Support | None = None
     bins: tuple[Bin, ...] = ()  # those of the bag with the largest terms, either way
-    members: tuple[tuple[str, float], ...] = ()  # of a blend: their terms add up to the value
+    members: tuple[MemberTerm, ...] = ()  # of a blend: their terms add up to the value
 
     @property
     def remainder(self) -> float:

@@ -17,6 +17,7 @@ from .answers import Answers
 
 # Names in `Monitor.posted` and `Result.posted`.
 KERNEL, BIN_WEIGHTS, FOLDS, BLEND = "kernel", "bin_weights", "folds", "blend"
+SAMPLING_ERROR = "sampling_error"
 MOST_BAGS_SHOWN = 400
 _WEIGHT_RANGES = 40
 
@@ -45,6 +46,13 @@ class WeightDistribution:
         top = float(weights.max()) or 1.0
         bins, edges = np.histogram(weights, _WEIGHT_RANGES, (0, top))
         return cls(edges, bins)
+
+
+class SamplingError(NamedTuple):
+    """The standard error of a kernel value, for growing numbers of hashes up to the run's own."""
+
+    hashes: Ints
+    errors: Floats
 
 
 def shown_bags(codes: Ints, at_most: int = MOST_BAGS_SHOWN) -> Ints:

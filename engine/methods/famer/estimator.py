@@ -7,6 +7,7 @@ from dataclasses import KW_ONLY
 from functools import partial
 from typing import Any, Self
 
+import numpy as np
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
@@ -15,21 +16,28 @@ from engine.data.bags import BagSet
 from engine.data.splits import Splits
 from engine.methods.contract.explanations import RunFold
 from engine.methods.contract.fields import setting, with_settings
-from engine.methods.contract.live import BIN_WEIGHTS, LINEAR_NOTE, WeightDistribution
+from engine.methods.contract.live import (
+    BIN_WEIGHTS,
+    LINEAR_NOTE,
+    SAMPLING_ERROR,
+    WeightDistribution,
+)
 from engine.methods.contract.saved_arrays import Learned, SavedArrays
 from engine.methods.contract.training import Training
 from engine.methods.contract.trials import Outcomes, Trials
 from engine.methods.shared.kernel_classifier import KernelClassifier
 from engine.methods.shared.svm import Machine, n_rows
-from engine.runtime.arrays import Floats
+from engine.runtime.arrays import Array, Floats, Ints
 from engine.runtime.limits import check_memory
 from engine.runtime.monitor import Monitor
 from engine.runtime.notices import Gravity, NoticeKind
 from . import linear, saving, settings
 from .costs import cheaper_solver, peak_memory
 from .explaining import FamerExplainer
-from .hashes import HashSettings
+from .hashes import Hashes, HashSettings
+from .hashing import histograms
 from .model import Embedding, FamerModel, WeightSettings, famer_kernel
+from .sampling_error import sampled_bags, sampling_error
 from .tuning import sharing_codes, sharing_kernels
 
 UNFINISHED_NOTE = NoticeKind(
@@ -159,8 +167,25 @@ class FAMER(KernelClassifier[FamerModel]):
         )
         if training.watched:
             workers.monitor.post(BIN_WEIGHTS, WeightDistribution.of(weights[occupied]))
+            self._show_error(embedding.counts.__getitem__, embedding.hashes, weights, training)
         model_of = partial(FamerModel.of, embedding, weights, gamma, workers=workers)
         return famer_kernel(collisions, gamma), model_of
+
+    def _show_error(
+        self,
+        counts_of: Callable[[Ints], Array],
+        hashes: Hashes,
+        weights: Floats,
+        training: Training,
+    ) -> None:
+        """Posts the kernel's sampling error. The first fold stands for all, which saves time."""
+        monitor = training.workers.monitor
+        if SAMPLING_ERROR in monitor.posted:
+            return
+        some = sampled_bags(len(training.bags), hashes)
+        counts, sizes = counts_of(some), training.bags.sizes[some]
+        if error := sampling_error(counts, sizes, hashes, weights, self.gamma, self.normalize):
+            monitor.post(SAMPLING_ERROR, error)
 
     def _learn_linear(self, training: Training) -> FamerModel:
         monitor, gamma = training.workers.monitor, float(self.gamma)
@@ -170,6 +195,12 @@ class FAMER(KernelClassifier[FamerModel]):
             monitor.post(BIN_WEIGHTS, WeightDistribution.of(weighed.weights[weighed.occupied]))
             shown, collisions = weighed.sample(training)
             self._show(famer_kernel(collisions, gamma), shown, training)
+            hashes, bags = weighed.coded.hashes, weighed.coded.bags
+
+            def counts_of(some: Ints) -> Array:
+                return histograms(bags[some], hashes, np.zeros_like(some), training.workers)
+
+            self._show_error(counts_of, hashes, weighed.weights, training)
         model = weighed.solve(training, gamma, self._svm_settings())
         if not model.converged:
             monitor.note([UNFINISHED_NOTE])

@@ -10,17 +10,19 @@ from engine.methods.contract.explanations import (
     Bin,
     Condition,
     Decision,
+    Examples,
     Explainer,
     RunFold,
     Support,
 )
+from engine.methods.shared.kernel_classifier import class_labels
 from engine.runtime.arrays import Floats, Ints
 from engine.runtime.monitor import Monitor
 from engine.runtime.threads import Workers
 from .coded_bags import CodedBags
 from .hashes import STRIPES, THRESHOLDS, Hashes
-from .hashing import histograms
-from .model import famer_kernel
+from .hashing import hash_codes, histograms
+from .model import class_members, famer_kernel
 
 MOST_BINS = 50
 
@@ -35,6 +37,7 @@ class FamerExplainer(Explainer):
     def __init__(self, fold: RunFold) -> None:
         super().__init__(fold)
         self._support: _Hashed | None = None
+        self._per_class: dict[str, Floats] = {}
 
     @property
     def nbytes(self) -> int:
@@ -43,11 +46,38 @@ class FamerExplainer(Explainer):
             return 0 if self._fitted is None else int(self._fitted.model_.bin_values.nbytes)
         coded = self._support.coded
         copies = 0 if coded.bags.is_streamed else super().nbytes
+        copies += sum(each.nbytes for each in self._per_class.values())
         return int(coded.nbytes + copies + self._fitted.model_.bin_values.nbytes)
 
     def work_ahead(self, monitor: Monitor) -> None:
         if self._fold.target.varies and self._fold.has_examples:
             self._hashed_support(monitor)
+            self._class_counts(monitor)
+
+    def examples(self, part: int, label: object, monitor: Monitor) -> Examples:
+        """The training instances that lie in a bin."""
+        fold, famer = self._fold, self.fitted(monitor)
+        one_hash, code = famer.model_.hashes.hash_of(part)
+        bags = famer._prepared(fold.pool[fold.training])
+        inside = hash_codes(bags, one_hash, Workers.of(famer.n_jobs, monitor))[:, 0] == code
+        held = np.add.reduceat(inside, bags.offsets[:-1], dtype=np.int64)
+        order = np.argsort(-held, kind="stable")[: np.count_nonzero(held)]
+        positions = [
+            np.flatnonzero(inside[bags.offsets[at] : bags.offsets[at + 1]]) for at in order
+        ]
+        numbers = fold.numbers[fold.training[order]]
+        return Examples(numbers, held[order].astype(np.float64), positions, len(bags))
+
+    def _class_counts(self, monitor: Monitor) -> dict[str, Floats]:
+        """For each class, its training instances per bin. The model keeps only their weights."""
+        fold = self._fold
+        if fold.has_examples and not self._per_class:
+            famer = self.fitted(monitor)
+            names, codes = np.unique(class_labels(fold.target), return_inverse=True)
+            coded = CodedBags(famer._prepared(fold.pool[fold.training]), famer.model_.hashes)
+            sums = coded.sums(class_members(codes, len(names)), Workers.of(famer.n_jobs, monitor))
+            self._per_class = dict(zip(map(str, names), coded.per_bin(sums), strict=True))
+        return self._per_class
 
     def _hashed_support(self, monitor: Monitor) -> _Hashed:
         if self._support is None:
@@ -99,33 +129,29 @@ class FamerExplainer(Explainer):
             support=support,
             bins=tuple(
                 Bin(
+                    at,
                     *_described(model.hashes, at, famer._scaler),
                     int(counts[at]),
                     model.weights[at],
                     terms[at],
+                    {name: int(row[at]) for name, row in self._class_counts(monitor).items()},
                 )
                 for at in largest.tolist()
             ),
         )
 
 
-def _described(
-    hashes: Hashes, bin_: int, scaler: Scaler
-) -> tuple[str, int, str, tuple[Condition, ...]]:
-    group = int(np.searchsorted(hashes.groups[:, 4], bin_, "right")) - 1
-    kind, n_hashes, n_bits, first_bit, first_bin = hashes.groups[group].tolist()
-    code, number = divmod(bin_ - first_bin, n_hashes)
-    bits = [code >> bit & 1 for bit in range(n_bits)]
+def _described(hashes: Hashes, bin_: int, scaler: Scaler) -> tuple[str, tuple[Condition, ...]]:
+    """The family of a bin's hash and, for thresholds, the conditions that its instances meet."""
+    one, code = hashes.hash_of(bin_)
+    if (kind := one.groups[0, 0]) != THRESHOLDS:
+        return "stripes" if kind == STRIPES else "hyperplanes", ()
+    features, centres, scales = one.frame
     conditions = []
-    if kind == THRESHOLDS:
-        features, centres, scales = hashes.frame
-        for bit, above in enumerate(bits):
-            at = first_bit + bit * n_hashes + number
-            row = hashes.first[at]
-            value = centres[row] + (hashes.level[at] / scales[row] if scales[row] else 0)
-            # The threshold is kept in float32, whose rounding would show in place of a zero.
-            value = 0.0 if abs(value) < 1e-6 * abs(centres[row]) else value
-            value = scaler.unscaled(features[row], float(value))
-            conditions.append(Condition(int(features[row]), bool(above), value))
-    family = {STRIPES: "stripes", THRESHOLDS: "thresholds"}.get(kind, "hyperplanes")
-    return family, number, "".join(map(str, bits)), tuple(conditions)
+    for bit, (row, level) in enumerate(zip(one.first, one.level, strict=True)):
+        value = centres[row] + (level / scales[row] if scales[row] else 0)
+        # The threshold is kept in float32, whose rounding would show in place of a zero.
+        value = 0.0 if abs(value) < 1e-6 * abs(centres[row]) else value
+        value = scaler.unscaled(features[row], float(value))
+        conditions.append(Condition(int(features[row]), bool(code >> bit & 1), value))
+    return "thresholds", tuple(conditions)

@@ -50,6 +50,16 @@ class Hashes(NamedTuple):
     def n_bins(self) -> int:
         return _bins_of(self.groups)
 
+    def hash_of(self, bin_: int) -> tuple["Hashes", int]:
+        """The one hash that a bin belongs to, and the bin's code under it."""
+        group = int(np.searchsorted(self.groups[:, 4], bin_, "right")) - 1
+        kind, n_hashes, n_bits, first_bit, first_bin = self.groups[group].tolist()
+        code, number = divmod(bin_ - first_bin, n_hashes)
+        bits = first_bit + number + n_hashes * np.arange(n_bits)
+        per_bit = (each[bits] for each in (self.first, self.second, self.sign, self.level))
+        groups = np.array([[kind, 1, n_bits, 0, 0]], np.int64)
+        return Hashes(self.frame, self.directions, groups, *per_bit), code
+
 
 class HashSettings(NamedTuple):
     family: str

@@ -82,13 +82,14 @@ class KernelClassifier(ScalesAsItReads[SplitModel]):
         picture = KernelPicture(
             normalized(kernel) if self.normalize else kernel,
             training.bags.ids[shown],
-            _names(training.target)[shown],
+            class_labels(training.target)[shown],
             len(training.bags),
         )
         training.workers.monitor.post(KERNEL, picture)
 
 
-def _names(target: Target) -> Array:
+def class_labels(target: Target) -> Array:
+    """Each bag's class. Numbers count as high or low."""
     if target.numbers is None:
         return target.labels
     return np.where(target.as_classes().codes, "high", "low")

@@ -56,9 +56,13 @@ MEANINGS = {
     "vote. More is better.",
     "Pairs compared": "Pairs of instances from different bags that were compared. Fewer is faster.",
     "Pairs avoided": "The pairs of instances that NSK compares and this run did not. More is "
-    "better, but weigh it against the other work in the next tile.",
+    "better.",
     "Hash codes": "FAMER’s work in place of comparing pairs: one code for each instance and hash. "
     "A code is cheaper than a pair, but on a small set there are more of them.",
+    "NSK’s pairs": "The pairs of instances that NSK would compare for the same job. FAMER compares "
+    "none.",
+    "Sampling error": "How much a kernel value would change with other random hashes, as a "
+    "standard error. More hashes lower it.",
     "Pairs within bags": "Pairs of instances within one bag that were compared. Fewer is faster.",
     "Largest weight": "The method that counts most in the blend, since it did best inside the "
     "training bags.",

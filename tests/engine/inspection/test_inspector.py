@@ -202,6 +202,23 @@ def test_bins_hold_the_instances_that_meet_their_conditions_and_add_up():
             assert np.all(met, axis=0).sum() == each.instances
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_bins_examples_are_the_training_instances_that_gave_it_its_weight(kind):
+    data = toy(kind)
+    result = run(Job(data, "famer", {"n_hashes": 5}, KFold(3)))
+    inspector = Inspector(result)
+    for each in inspector.decision(1, Monitor()).bins:
+        found = inspector.examples(1, each.number, 0, Monitor())
+        assert 1 not in found.bags
+        assert list(map(len, found.positions)) == found.values.tolist()
+        counts = {
+            name: found.values[data.labels[found.bags] == name].sum() for name in each.training
+        }
+        assert counts == each.training
+        shares = np.add(list(counts.values()), 1) / (found.values.sum() + len(counts))
+        assert each.weight == pytest.approx(np.log(len(counts)) + shares @ np.log(shares) + 0.05)
+
+
 @pytest.mark.parametrize("kind", ["ties", "three classes"])
 @pytest.mark.parametrize(
     ("method", "estimator"), [("falcon", CitationKNN(scaling="zscore")), ("famer", FAMER())]

@@ -133,7 +133,7 @@ def what_decided(bag_index: BagIndex, decision: Decision) -> str:
         f"The highest instance score for {class_name(bag_index.classes[decision.code])} is that of"
     )
     if decision.members:
-        title, value = max(decision.members, key=lambda member: side * member[1])
+        _, title, value = max(decision.members, key=lambda member: side * member.term)
         return f"The most comes from the member “{title}” ({term(value)}). {highest} {instance}"
     if not adds_up:
         return f"{highest} {instance}"

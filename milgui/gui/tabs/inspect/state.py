@@ -26,8 +26,9 @@ if TYPE_CHECKING:
     from engine.methods.contract.explanations import Decision
 
 T = TypeVar("T")
-_PATIENCE_MS = 150  # for so long the last bag stays on show, which saves a flicker
-_QUICK_PRODUCTS = 20_000_000  # instance pairs x features
+_CLEAR_AFTER_MS = 150  # until then the last explanation stays on show, which avoids a flicker
+# Up to so many instance pairs x features, the nearest pair is found along with the voters.
+_QUICK_PRODUCTS = 20_000_000
 PREPARATION_SECONDS = 5.0  # the most that is spent on folds that nobody has asked about
 
 
@@ -59,19 +60,19 @@ class InspectState(QObject):
         self.other: int | None = None  # the training bag that it is compared with
         self.near: Neighbourhood | None = None
         self.vote: Vote | None = None
-        self.nearest_pair: Pair | None = None  # if it was quick enough to come along
+        self.nearest_pair: Pair | None = None  # if it is quick to find
         self.decision: Decision | None = None
         self.trial: tuple[int, int] | None = None  # R and C, if not the run's
         self.problem = ""
         self._wanted: int | None = None
         self._wanted_other: int | None = None
         self._inspector: Callable[[], Inspector] | None = None  # made on the worker's thread
-        self._impatience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
-        self._impatience.timeout.connect(self._clear)
+        self._clear_timer = QTimer(self, singleShot=True, interval=_CLEAR_AFTER_MS)
+        self._clear_timer.timeout.connect(self._clear)
         session.selection_changed.connect(self._follow)
 
     def end(self) -> None:
-        """Lets go of the run, and of all that was built for it."""
+        """Forgets the run, and frees all that was built for it."""
         self.tasks.stop()
         self.result = self.bag_index = self._inspector = self.trial = self._wanted = None
         self._forget()
@@ -108,7 +109,7 @@ class InspectState(QObject):
         self.tasks.start("Inspecting", work, done, failed, rank=kind, time_limit=limit)
 
     def turn(self, by: int) -> None:
-        """To another of the selected bags."""
+        """Explains the next of the selected bags, or with -1 the one before."""
         if self._wanted is not None:
             place = int(np.searchsorted(self.candidates, self._wanted)) + by
             self._explain(int(self.candidates[place % len(self.candidates)]))
@@ -156,12 +157,12 @@ class InspectState(QObject):
                 InspectTask.EXPLANATION, lambda each, m: each.decision(bag, m), self._show_decision
             )
         self.tasks.drop(InspectTask.DETAIL)
-        self._impatience.start()
+        self._clear_timer.start()
         if self.bag is None:  # nothing is on show that could stay
             self._clear()
 
     def _forget(self) -> None:
-        self._impatience.stop()
+        self._clear_timer.stop()
         self.tasks.drop(InspectTask.DETAIL)
         self.bag, self.problem = self._wanted, ""
         self.near = self.vote = self.decision = self.other = self.nearest_pair = None
@@ -193,7 +194,7 @@ class InspectState(QObject):
             self._forget()
             self.problem = message
             self.changed.emit()
-        elif kind != InspectTask.PREPARATION:  # that would come again when its fold is asked about
+        elif kind != InspectTask.PREPARATION:  # a failed one is repeated when it is needed
             self.failed.emit(message)
 
 

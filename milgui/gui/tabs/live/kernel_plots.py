@@ -28,13 +28,19 @@ class KernelMap(Plot):
         self.image = pg.ImageItem(axisOrder="row-major")
         self._borders = pg.PlotCurveItem(connect="pairs")
         self.marks = pg.ScatterPlotItem(symbol="s", size=7, brush=None)
-        self._cell = np.zeros(2, np.int64)  # the keyboard's, across and down
+        self._cell = np.zeros(2, np.int64)  # the column and row that the arrow keys are on
         self._cross = pg.PlotCurveItem(connect="pairs")
         self._selected: Array = np.array([], str)
         self._classes: list[tuple[float, str]] = []
         for layer in (self.image, self._borders, self.marks, self._cross):
             self.item.addItem(layer)
         self.item.invertY(True)
+        self.set_help(
+            "How similar every two training bags are. Strong blocks on the diagonal mean that "
+            "bags resemble their own class more than the others. Click a cell to select its "
+            "two bags. FAMER’s linear solver needs no such matrix, so there a sample of it is "
+            "computed just for this view."
+        )
         self.setAccessibleName("Kernel matrix")
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.item.scene().sigMouseClicked.connect(self._pick)
@@ -57,8 +63,9 @@ class KernelMap(Plot):
         along, across = np.repeat(starts[1:], 2), np.tile([0, size], len(starts) - 1)
         self._borders.setData(np.r_[along, across], np.r_[across, along], connect="pairs")
         self._colour_borders()
-        remarks = [f"{size} of {count(picture.n_training)} bags"] * (size < picture.n_training)
-        remarks += ["linear solver"] * linear
+        remarks = ["linear solver"] if linear else []
+        if size < picture.n_training:
+            remarks.insert(0, f"{size} of {count(picture.n_training)} bags")
         self.set_legend(
             [
                 ("□", "muted", f"≤ {compact(low)}"),
@@ -157,6 +164,10 @@ class WeightPlot(Plot):
         self.item.addItem(self.graph)
         self.item.getAxis("bottom").whole = False
         self.item.getAxis("left").logarithmic = True
+        self.set_help(
+            "A bin whose training instances come evenly from all classes weighs least. The "
+            "purer it is, the more it weighs. Empty bins are left out."
+        )
         self.add_grid()
         self.restyle()
 

@@ -56,6 +56,10 @@ class CounterPlot(LinePlot):
         super().__init__(title, y_label, *lines)
         self.lines = lines
 
+    def set_lines(self, lines: Mapping[Series, Counter]) -> None:
+        self.lines = lines
+        self.set_series([*lines])
+
     def draw_frame(self, frame: Frame) -> None:
         x, whole = progress_axis(frame.work), frame.whole or frame.work
         lines = {each.name: (x, frame.work.trace[:, c]) for each, c in self.lines.items()}
@@ -63,7 +67,7 @@ class CounterPlot(LinePlot):
 
 
 def plot_grid(*plots: QWidget) -> QGridLayout:
-    """Two by two."""
+    """Equal cells, in rows of two."""
     grid = QGridLayout()
     grid.setSpacing(GAP)
     for place, plot in enumerate(plots):
@@ -72,7 +76,7 @@ def plot_grid(*plots: QWidget) -> QGridLayout:
 
 
 def show_time(tile: Tile, frame: Frame) -> None:
-    """Or the progress, until there is a time."""
+    """Shows the run's time in the tile, or its progress until it has finished."""
     if frame.result:
         remark = "of the whole run" if frame.whole else "without compiling"
         tile.set(duration(frame.result.seconds), remark, "Time")

@@ -17,17 +17,19 @@ from milgui.gui.widgets.player_slider import PlayerSlider
 from .blend_panel import BlendPanel
 from .citation_panel import CitationPanel
 from .general_panel import GeneralPanel
-from .kernel_panel import KernelPanel
+from .kernel_panel import HashPanel, KernelPanel
 from .panel import Frame, LivePanel
 
 REPLAY_SECONDS = 6.0
 
 
 def panel_type(method: Method) -> type[LivePanel]:
-    """By what the method reports."""
+    """The panel that can show what this method reports."""
     reports = method.reports
     if Reports.BLEND in reports:
         return BlendPanel
+    if Reports.HASHES in reports:
+        return HashPanel
     if Reports.KERNEL in reports:
         return KernelPanel
     return CitationPanel if Reports.AVOIDED in reports else GeneralPanel

@@ -40,6 +40,14 @@ def ceiling(value: float) -> float:
     )
 
 
+def round_values(low: float, high: float, most: float, least_step: float = 1e-300) -> list[float]:
+    """For the ticks of an axis, in steps of 1, 2 or 5 times a power of ten."""
+    rough = max((high - low) / max(most, 1), least_step)
+    power = 10.0 ** math.floor(math.log10(rough))
+    step = next(each * power for each in (1, 2, 5, 10) if each * power >= rough)
+    return [tick * step for tick in range(math.ceil(low / step), math.floor(high / step) + 1)]
+
+
 def progress_limit(percent: float) -> float:
     """The end of an axis of progress. It grows with the run, in a few large steps."""
     if percent <= 0:
@@ -61,11 +69,8 @@ class _NumberAxis(pg.AxisItem):  # type: ignore[misc]
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
         room = max(2, size // (26 if self.orientation == "left" else 55))
-        rough = max((high - low) / room, 1 if self.whole or self.logarithmic else 1e-12)
-        power = 10.0 ** math.floor(math.log10(rough))
-        step = next(each * power for each in (1, 2, 5, 10) if each * power >= rough)
-        ticks = range(math.ceil(low / step), math.floor(high / step) + 1)
-        return [(step, [tick * step for tick in ticks])]
+        least_step = 1 if self.whole or self.logarithmic else 1e-12
+        return [((high - low) / room, round_values(low, high, room, least_step))]
 
     def tickStrings(self, values: Sequence[float], scale: float, spacing: float) -> list[str]:
         return [compact(10**value if self.logarithmic else value, self.digits) for value in values]

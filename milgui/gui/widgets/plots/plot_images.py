@@ -1,12 +1,10 @@
 """A plot as a picture that stands alone: with its title and legend, and without its controls."""
 
 import html
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from importlib import import_module
-from typing import Any, cast
+from typing import cast
 
 import pyqtgraph as pg
 from PySide6.QtCore import QBuffer, QPoint, QRect, QRectF, QSize
@@ -18,6 +16,7 @@ from milgui.gui.widgets.basics import Card
 from milgui.gui.widgets.theme import colour
 from .base import Plot
 from .drawing import Canvas, Legend
+from .svg_strokes import with_plain_strokes
 
 PNG_SCALE = 3  # about 300 dots per inch at the size on screen
 _MARGIN = 10
@@ -47,15 +46,11 @@ def plots_on_show(view: QWidget) -> list[Picture]:
 
 def as_png(picture: Picture, scale: int = PNG_SCALE) -> bytes:
     caption, size = _layout(picture)
-    image, plot = QImage(size * scale, QImage.Format.Format_RGB32), picture.source
+    image = QImage(size * scale, QImage.Format.Format_RGB32)
     image.setDevicePixelRatio(scale)
     image.fill(colour("card"))
     with QPainter(image) as painter:
-        _paint_frame(painter, picture, caption)
-        if isinstance(plot, Plot):
-            area = QRectF(picture.canvas.rect())
-            with _drawn_at(plot, scale):
-                plot.canvas.scene().render(painter, area, area)
+        _paint(painter, picture, caption, scale)
     buffer = QBuffer()
     image.save(buffer, "PNG")  # type: ignore[call-overload]
     return bytes(buffer.data().data())
@@ -71,14 +66,8 @@ def as_svg(picture: Picture) -> bytes:
     generator.setDescription("Drawn by milgui")
     with QPainter(generator) as painter:
         painter.fillRect(QRect(QPoint(), size), colour("card"))
-        _paint_frame(painter, picture, caption)
-    text = bytes(buffer.data().data()).decode().rpartition("</svg>")[0]
-    if isinstance(picture.source, Plot):
-        top = _MARGIN + caption.size().height()
-        text += f'<g transform="translate({_MARGIN} {top})">\n{_vectors(picture.source)}</g>\n'
-    # Lines should grow with the drawing, and XML has no way to write a control character.
-    text = re.sub(r' vector-effect="non-scaling-stroke"|[\x00-\x08\x0b\x0c\x0e-\x1f]', "", text)
-    return f"{text}</svg>\n".encode()
+        _paint(painter, picture, caption, 1)
+    return with_plain_strokes(bytes(buffer.data().data()).decode())
 
 
 def _captioned(drawing: Canvas) -> Picture:
@@ -102,8 +91,7 @@ def _layout(picture: Picture) -> tuple[QTextDocument, QSize]:
     return caption, size + QSize(2 * _MARGIN, 2 * _MARGIN + round(caption.size().height()))
 
 
-def _paint_frame(painter: QPainter, picture: Picture, caption: QTextDocument) -> None:
-    """Everything but a pyqtgraph scene, at whose corner the painter is left."""
+def _paint(painter: QPainter, picture: Picture, caption: QTextDocument, scale: int) -> None:
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     font = picture.canvas.font()
     painter.setFont(font)
@@ -115,22 +103,10 @@ def _paint_frame(painter: QPainter, picture: Picture, caption: QTextDocument) ->
         painter.setFont(font)
         painter.setClipRect(picture.canvas.rect())
         picture.source.draw(painter)
-
-
-def _vectors(plot: Plot) -> str:
-    """Qt's generator alone leaves lines in data coordinates, which many editors draw wrongly."""
-    size = plot.item.boundingRect()
-    options = {
-        "width": size.width(),
-        "height": size.height(),
-        "background": colour("card", 0),
-        "scaling stroke": False,
-    }
-    with _repaired_exporter() as exporter, _drawn_at(plot, 1):
-        drawing: str = exporter.generateSvg(plot.item, options)
-    drawing = drawing[drawing.index("<defs>") : drawing.rindex("</svg>")]
-    # A viewer that knows no clipping would draw the outline instead.
-    return re.sub(r"(<clipPath [^>]*>\s*<path )", r'\1stroke="none" ', drawing)
+    else:
+        area = QRectF(picture.canvas.rect())
+        with _drawn_at(picture.source, scale):
+            picture.source.canvas.scene().render(painter, area, area)
 
 
 @contextmanager
@@ -143,35 +119,13 @@ def _drawn_at(plot: Plot, scale: int) -> Iterator[None]:
         if pen is not None:
             scaled = QPen(pen)
             scaled.setWidthF(pen.widthF() * scale / plot.devicePixelRatioF())
-            curve.opts["pen"] = scaled
+            curve.setPen(scaled)
     for each in markers:
         each.setExportMode(True, {"antialias": True, "resolutionScale": 1})
     try:
         yield
     finally:
         for curve, pen in pens.items():
-            curve.opts["pen"] = pen
+            curve.setPen(pen)
         for each in markers:
             each.setExportMode(False)
-
-
-@contextmanager
-def _repaired_exporter() -> Iterator[Any]:
-    """pyqtgraph cannot parse the Z with which Qt closes a path, so a line closes it instead."""
-    exporter: Any = import_module("pyqtgraph.exporters.SVGExporter")
-    correct = exporter.correctCoordinates
-
-    def repaired(node: Any, *arguments: Any) -> None:
-        for path in node.getElementsByTagName("path"):
-            steps, start = [], ""
-            for step in path.getAttribute("d").split():
-                start = step[1:] if step.startswith("M") else start
-                steps.append(f"L{start}" if step == "Z" else step)
-            path.setAttribute("d", " ".join(steps))
-        correct(node, *arguments)
-
-    exporter.correctCoordinates = repaired
-    try:
-        yield exporter
-    finally:
-        exporter.correctCoordinates = correct

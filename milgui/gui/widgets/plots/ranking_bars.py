@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QRectF
-from PySide6.QtGui import QPainter
+from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtGui import QMouseEvent, QPainter
 
 from milgui.gui.widgets.layout import LEFT, RIGHT
 from milgui.gui.widgets.theme import colour
@@ -14,22 +14,49 @@ from .drawing import Canvas, write
 class Bars(Canvas):
     """Shows as many as there is room for, from the first."""
 
-    def __init__(self, caption: str) -> None:
-        super().__init__(caption)
+    picked = Signal(int)  # the row of a bar that was clicked, or reached by the arrow keys
+
+    def __init__(self, caption: str, *, interactive: bool = False) -> None:
+        super().__init__(caption, interactive=interactive)
+        if interactive:
+            self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.marked: int | None = None
         self.caption = caption
         self.bars: Sequence[Bar] = ()
 
     def show_bars(self, bars: Sequence[Bar]) -> None:
         self.bars = bars
+        self.mark(None)
+
+    def mark(self, row: int | None) -> None:
+        self.marked = row
         self.update()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        rows, pitch = self.rows_in_sight()
+        row = int(event.position().y() // pitch)
+        if event.button() == Qt.MouseButton.LeftButton and 0 <= row < rows:
+            self.picked.emit(row)
+
+    def step(self, across: int, down: int) -> None:
+        row = 0 if self.marked is None else self.marked + down
+        if row != self.marked and 0 <= row < self.rows_in_sight()[0]:
+            self.picked.emit(row)
+
+    def rows_in_sight(self) -> tuple[int, float]:
+        """How many bars there is room for, above the caption, and the height of each."""
+        line = self.fontMetrics().height() + 1
+        rows = min(len(self.bars), max(1, self.height() // line - 1))
+        return rows, min((self.height() - line) / max(rows, 1), line * 1.5)
 
     def draw(self, painter: QPainter) -> None:
         metrics = painter.fontMetrics()
-        line = metrics.height() + 3
-        bars = self.bars[: max(1, self.height() // line - 1)]
+        line, (rows, pitch) = metrics.height() + 3, self.rows_in_sight()
+        bars = self.bars[:rows]
         if not bars:
             return
-        pitch = min((self.height() - line) / len(bars), line * 1.5)
+        if self.marked is not None:
+            painter.fillRect(QRectF(0, self.marked * pitch, self.width(), pitch), colour("info"))
         write(painter, QRectF(0, pitch * len(bars), self.width(), line), self.caption, "muted")
         names = min(
             max(metrics.horizontalAdvance(bar.name) for bar in bars) + 2, self.width() * 0.45

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtCore import QPointF, QRectF, QSizeF
 from PySide6.QtGui import QImage, QPainter, QPen, QPixmap
 
 from engine.data.bag_facts import Categories
@@ -23,6 +23,8 @@ from milgui.gui.widgets.plots.drawing import (
     write,
 )
 from milgui.gui.widgets.theme import colour
+from .axes import axis_names, draw_grid
+from .names import NamePlacer
 
 if TYPE_CHECKING:
     from engine.inspection.projection import Projection
@@ -33,6 +35,9 @@ _MOST_MARKS = 6_000  # in sight; more are drawn as dots
 _MOST_DOTS = 150_000  # more instances are thinned evenly
 _MOST_ARROWS = 200
 _MOST_RINGS = 300
+_MOST_NAMES = 150
+_NAME_WIDTH = 130  # pixels
+_CROWD = 600  # bags in sight
 
 
 class MapCanvas(Canvas):
@@ -45,9 +50,12 @@ class MapCanvas(Canvas):
         self.shows_instances = False
         self.colouring: Categories | None = None  # in place of the labels
         self.hovered: int | None = None
-        self._centre, self._span = np.zeros(2), np.ones(2)
-        self.band: QRectF | None = None  # being dragged out
-        self._kept: tuple[object, QPixmap] | None = None
+        self.shows_names = True
+        self.named: dict[int, QRectF] = {}  # the bags whose names found room, and where
+        self._centre, self._span, self._fitted_span = np.zeros(2), np.ones(2), np.ones(2)
+        self.band: QRectF | None = None  # the selection rectangle, while it is dragged
+        self._cached_background: tuple[object, QPixmap] | None = None
+        self._dot_size = 2  # of an instance, in pixels
         self._sprites: dict[object, QPixmap] = {}
 
     @property
@@ -55,7 +63,7 @@ class MapCanvas(Canvas):
         return self.plot_area()
 
     def colour_by(self, colouring: Categories | None) -> None:
-        self.colouring, self._kept = colouring, None
+        self.colouring, self._cached_background = colouring, None
         self.update()
 
     def _marks(self, bag_index: BagIndex) -> tuple[Ints, Bools]:
@@ -70,7 +78,8 @@ class MapCanvas(Canvas):
             points = self.projection.instances if self.shows_instances else self.projection.bags
             low, high = points.min(axis=0), points.max(axis=0)
             self._centre = (low + high) / 2
-            self._span = np.where(high - low > 1e-9, high - low, 1) * 1.1
+            varies = high - low > 1e-9 * (high - low).max()
+            self._span = self._fitted_span = np.where(varies, high - low, 1) * 1.15
         self.update()
 
     def pixels(self, points: Floats) -> Floats:
@@ -96,17 +105,14 @@ class MapCanvas(Canvas):
         if projection is None or bag_index is None:
             write(painter, area, "Drawing the map…", "muted")
             return
-        first, second = (
-            f"Principal component {axis} ({share:.0%} of the variance)"
-            for axis, share in enumerate(projection.explained, 1)
-        )
-        self.name_axes(painter, area, first, second)
+        self.name_axes(painter, area, *axis_names(projection, bag_index.data))
         painter.setClipRect(area)
-        radius = _RADIUS if within(self.pixels(projection.bags), area).sum() < 600 else 3.2
+        radius = _RADIUS if within(self.pixels(projection.bags), area).sum() < _CROWD else 3.2
         painter.drawPixmap(0, 0, self._background(projection, bag_index, radius))
         painter.setPen(colour("border"))
         painter.drawRect(area.adjusted(0.5, 0.5, -0.5, -0.5))
         self._draw_selection(painter, projection, bag_index, radius)
+        self._draw_names(painter, projection, bag_index, radius)
         if self.band is not None:
             painter.setPen(QPen(colour("accent"), 1))
             painter.setBrush(colour("accent", 40))
@@ -118,7 +124,7 @@ class MapCanvas(Canvas):
 
     def zoom(self, steps: float, about: QPointF) -> None:
         factor = 0.8**steps
-        if self._span.min() * factor > 1e-10 and self._span.max() * factor < 1e6:
+        if 1e-9 < self._span[0] * factor / self._fitted_span[0] < 1e4:
             self.pan((about - self.area.center()) * (factor - 1))
             self._span = self._span * factor
 
@@ -133,20 +139,28 @@ class MapCanvas(Canvas):
         """All that does not depend on the selection, kept until the view changes."""
         ratio, card = self.devicePixelRatioF(), colour("card")
         view = (*self._centre, *self._span, self.size(), ratio, card, self.shows_instances)
-        if self._kept is None or self._kept[0] != (projection, bag_index, view):
+        if self._cached_background is None or self._cached_background[0] != (
+            projection,
+            bag_index,
+            view,
+        ):
             layer = QPixmap(self.size() * ratio)
             layer.setDevicePixelRatio(ratio)
             layer.fill(card)
             with QPainter(layer) as painter:
+                if projection.explained is None:
+                    painter.setFont(self.font())
+                    half = self._span / 2
+                    draw_grid(painter, self.area, self._centre - half, self._centre + half)
                 if self.shows_instances:
                     step = _thinning(projection)
                     codes = np.repeat((self.colouring or bag_index).codes, bag_index.sizes)[::step]
-                    self._draw_dots(
-                        painter, self.pixels(projection.instances[::step]), codes, 130, 2
-                    )
+                    points = self.pixels(projection.instances[::step])
+                    self._dot_size = _dot_size_for(int(within(points, self.area).sum()))
+                    self._draw_dots(painter, points, codes, 140, self._dot_size)
                 self._draw_bags(painter, self.pixels(projection.bags), bag_index, radius)
-            self._kept = (projection, bag_index, view), layer
-        return self._kept[1]
+            self._cached_background = (projection, bag_index, view), layer
+        return self._cached_background[1]
 
     def _draw_dots(
         self, painter: QPainter, points: Floats, codes: Ints | None, alpha: int, size: int
@@ -158,9 +172,36 @@ class MapCanvas(Canvas):
         roles = ["text"] if codes is None else [hue(code) for code in (*range(codes.max() + 1), -1)]
         palette = np.array([colour(role, alpha).rgba() for role in roles], np.uint32)
         places, inks = y * width + x, palette[0 if codes is None else codes[seen]]
+        middle = (size - 1) / 2
         for down, across in np.ndindex(size, size):
-            image[places + (down * width + across)] = inks
-        painter.drawImage(-1, -1, QImage(image.data, width, height, QImage.Format.Format_ARGB32))
+            if np.hypot(down - middle, across - middle) <= size / 2:  # round
+                image[places + (down * width + across)] = inks
+        dots = QImage(image.data, width, height, QImage.Format.Format_ARGB32)
+        painter.drawImage(-(size // 2), -(size // 2), dots)
+
+    def _draw_names(
+        self, painter: QPainter, projection: Projection, bag_index: BagIndex, radius: float
+    ) -> None:
+        """As many as find room: first the selected bags, their voters, and wrong predictions."""
+        self.named = {}
+        if not self.shows_names:
+            return
+        points = self.pixels(projection.bags)
+        seen = np.flatnonzero(within(points, self.area))
+        linked = [end for arrow in self.arrows[:_MOST_ARROWS] for end in arrow[:2]]
+        selected, voting = np.isin(seen, self.selected), np.isin(seen, linked)
+        order = np.lexsort((~bag_index.wrong[seen], ~voting, ~selected))[:_MOST_NAMES]
+        if len(seen) > _CROWD:  # a few names among so many marks would only be clutter
+            order = order[(selected | voting)[order]]
+        placer = NamePlacer(points[seen], radius, self.area)
+        metrics = painter.fontMetrics()
+        for at in order.tolist():
+            name, urgent = str(bag_index.ids[seen[at]]), bool(selected[at] or voting[at])
+            size = QSizeF(min(metrics.horizontalAdvance(name) + 4, _NAME_WIDTH), metrics.height())
+            if box := placer.place(at, size, over_marks=urgent):
+                self.named[int(seen[at])] = box
+                painter.fillRect(box, colour("card", 215 if urgent else 150))
+                write(painter, box, name, "text" if urgent else "muted")
 
     def _draw_bags(
         self, painter: QPainter, points: Floats, bag_index: BagIndex, radius: float
@@ -192,9 +233,11 @@ class MapCanvas(Canvas):
             owners = np.isin(np.arange(len(points)), self.selected)
             rows = np.flatnonzero(np.repeat(owners, bag_index.sizes))
             rows = rows[:: -(-len(rows) // (_MOST_DOTS // 10))]
-            self._draw_dots(painter, self.pixels(projection.instances[rows]), None, 255, 4)
+            self._draw_dots(
+                painter, self.pixels(projection.instances[rows]), None, 255, max(self._dot_size, 4)
+            )
         involved = np.union1d(self.selected, [end for arrow in self.arrows for end in arrow[:2]])
-        if radius < _RADIUS and 0 < len(involved) <= _MOST_RINGS:  # or they are lost in the crowd
+        if radius < _RADIUS and 0 < len(involved) <= _MOST_RINGS:  # fade the crowd behind them
             painter.fillRect(self.area, colour("card", 160))
             codes, hollow = self._marks(bag_index)
             for bag in involved.astype(int).tolist():
@@ -215,7 +258,16 @@ class MapCanvas(Canvas):
             draw_ring(painter, QPointF(*points[self.hovered]), radius + 4.5, "accent")
 
 
+def _dot_size_for(in_sight: int) -> int:
+    """Instances are drawn as large as their number allows, so they grow as one zooms in."""
+    for most, size in ((1_500, 6), (10_000, 4), (40_000, 3)):
+        if in_sight <= most:
+            return size
+    return 2
+
+
 def _thinning(projection: Projection) -> int:
+    """Only every so many instances are drawn."""
     return -(-len(projection.instances) // _MOST_DOTS)
 
 

@@ -16,6 +16,7 @@ PAN = 60  # pixels
 
 class InteractiveMap(MapCanvas):
     picked = Signal(object, bool)  # places in the BagIndex, and whether they join the selection
+    opened = Signal(int)  # by a double click
 
     def __init__(self) -> None:
         super().__init__()
@@ -27,6 +28,10 @@ class InteractiveMap(MapCanvas):
         self._pressed = self._pointer = event.position()
         self._dragging = False
         self._banding = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if (bag := self.bag_at(event.position())) is not None:
+            self.opened.emit(bag)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         at = event.position()

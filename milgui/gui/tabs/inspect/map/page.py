@@ -30,6 +30,9 @@ class MapPage(Card):
         self.canvas, self.legend = InteractiveMap(), Legend()
         self.instances = QCheckBox("Instances")
         self.instances.setToolTip("Show every instance, in the colour of its bag")
+        self.names = QCheckBox("Names")
+        self.names.setChecked(True)
+        self.names.setToolTip("Name the bags where there is room. Zoom in for more.")
         self._facts: dict[str, Array] = {}
         self.colour = chooser("Colour by", letters=14)
         self.colour.setToolTip(
@@ -41,10 +44,12 @@ class MapPage(Card):
             self.legend,
             (self.canvas, 1),
             Line(_HINT, "small"),
-            controls=[self.colour, self.instances, self.fit_button],
+            controls=[self.colour, self.names, self.instances, self.fit_button],
         )
         self.instances.toggled.connect(self._show_instances)
+        self.names.toggled.connect(self._show_names)
         self.canvas.picked.connect(self._select)
+        self.canvas.opened.connect(self._explain)
         session.selection_changed.connect(self._follow)
 
     def show_bag_index(self, bag_index: BagIndex) -> None:
@@ -66,7 +71,7 @@ class MapPage(Card):
         self.canvas.arrows += [(other, bag, True) for other in citers]
         self.canvas.update()
         if bag_index := self.canvas.bag_index:
-            self._name_marks(bag_index)
+            self._show_legend(bag_index)
 
     def _offer_colours(self, bag_index: BagIndex) -> None:
         self._facts, chosen = bag_index.facts(), self.colour.currentData()
@@ -83,9 +88,9 @@ class MapPage(Card):
         name = self.colour.currentData()
         self.canvas.colour_by(None if name is None else Categories.of(self._facts[name]))
         if bag_index := self.canvas.bag_index:
-            self._name_marks(bag_index)
+            self._show_legend(bag_index)
 
-    def _name_marks(self, bag_index: BagIndex) -> None:
+    def _show_legend(self, bag_index: BagIndex) -> None:
         shows_own = self.canvas.shows_instances and len(self.canvas.selected)
         colouring = self.canvas.colouring
         names, kind = (colouring.names, "values") if colouring else (bag_index.classes, "classes")
@@ -96,7 +101,7 @@ class MapPage(Card):
             (not colouring and (bag_index.codes < 0).any(), "○", "muted", "No label"),
             (bag_index.first_queried > 0, "●", "disabled", "Faint: training bags"),
             (bag_index.wrong.any(), "✕", "text", "Predicted wrongly"),
-            (shows_own, "▪", "text", "Selected bags’ instances"),
+            (shows_own, "•", "text", "Selected bags’ instances"),
             (self.canvas.arrows, "→", "text", "To a reference"),
             (self.canvas.arrows, "⇠", "muted", "From a citer"),
         ):
@@ -108,7 +113,15 @@ class MapPage(Card):
         self.canvas.shows_instances = shown
         self.canvas.fit()
         if bag_index := self.canvas.bag_index:
-            self._name_marks(bag_index)
+            self._show_legend(bag_index)
+
+    def _show_names(self, shown: bool) -> None:
+        self.canvas.shows_names = shown
+        self.canvas.update()
+
+    def _explain(self, bag: int) -> None:
+        if bag_index := self.canvas.bag_index:
+            self._session.request_explanation(bag - bag_index.first_queried)
 
     def _select(self, bags: Ints, adding: bool) -> None:
         if bag_index := self.canvas.bag_index:

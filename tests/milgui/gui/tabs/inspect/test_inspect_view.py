@@ -174,7 +174,9 @@ def test_famer_shows_the_decision_value_of_the_run(viewer):
     viewer.click_in_list(4)
     page = viewer.view.decision
     assert viewer.view.page is page
-    assert page.sum.text().endswith(f"{abs(result.answers.scores[4, 1]):.3f}.")
+    assert page.sum.text().endswith(
+        f"{abs(result.answers.scores[4, 1]):.3f}, the decision value for class 1."
+    )
     assert len(page.bars.bars) == 3 + 1
     assert "b4" not in cells(page.support, "Bag")
     assert any("feature" in text for text in cells(page.bins, "Bin"))

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from engine.evaluation.protocols import HoldOut, KFold, LeaveOneOut
-from engine.methods.contract.live import BIN_WEIGHTS, FOLDS, KERNEL
+from engine.methods.contract.live import BIN_WEIGHTS, FOLDS, KERNEL, SAMPLING_ERROR
+from engine.methods.registry import METHODS
 from engine.methods.shared import svm
 from engine.runtime.counters import Counter
 from milgui import Job, run
@@ -27,11 +28,23 @@ def test_famers_plots_and_tiles_show_the_engines_numbers(window, user):
     again = run(Job(result.job.data, "famer", settings, KFold()))
     assert np.array_equal(result.answers.scores, again.answers.scores)
 
-    assert np.array_equal(plotted(panel, NEEDED), work.trace[:, Counter.SETTLED])
-    assert np.array_equal(plotted(panel, HASH_CODES), work.trace[:, Counter.HASHES])
-    assert not plotted(panel, COMPARED).any()
-    assert panel.avoided.figure.text() == f"{work.all_pairs:,}"
-    assert panel.other_work.figure.text() == f"{10 * 476 * 200:,}"
+    hashes, errors = again.posted[SAMPLING_ERROR]
+    np.testing.assert_allclose(panel.error.curve.getData(), [np.log10(hashes), errors])
+    assert panel.error_tile.figure.text() == f"± {errors[-1]:.2g}"
+    codes = 10 * 476 * 200  # folds x instances x hashes
+    assert (panel.codes.figure.text(), panel.nsk.figure.text()) == (
+        f"{codes:,}",
+        f"{work.all_pairs:,}",
+    )
+    np.testing.assert_allclose(
+        10 ** np.array(panel.cost.curve.getData()), [[1, 200], [4760, codes]]
+    )
+    np.testing.assert_allclose(10 ** panel.cost.nsk.getData()[1], work.all_pairs)
+    user.click(panel.to_work)
+    user.click(panel.to_weights)
+    assert (panel.work.isVisible(), panel.weights.isVisible()) == (True, True)
+    for series, counter in ((NEEDED, Counter.SETTLED), (HASH_CODES, Counter.HASHES)):
+        assert np.array_equal(panel.work.curves[series.name].getData()[1], work.trace[:, counter])
     assert np.array_equal(panel.kernel.image.image, again.posted[KERNEL].matrix)
     bins = again.posted[BIN_WEIGHTS].bins
     np.testing.assert_allclose(10 ** panel.weights.graph.opts["y1"][bins > 0], bins[bins > 0])
@@ -70,7 +83,7 @@ def test_a_replay_shows_only_the_folds_that_had_finished(window, user):
     moment = int(np.searchsorted(work.trace[:, Counter.SETTLED], 0.35 * work.all_pairs))
     view.slider.setValue(moment)
     assert len(view.panel.accuracy.dots.getData()[0]) == 3
-    assert view.panel.other_work.figure.text() == f"{work.trace[moment, Counter.HASHES]:,}"
+    assert view.panel.codes.figure.text() == f"{work.trace[moment, Counter.HASHES]:,}"
 
 
 def test_the_last_folds_dot_shows_however_many_pairs_the_folds_had(window, user):
@@ -92,7 +105,7 @@ def test_nothing_of_famers_stays_on_show_for_another_kernel(window, user):
     result = user.run()
     user.show_tab(window.live_view)
     panel, work = window.live_view.panel, result.work
-    assert not panel.weights.isVisible()
+    assert not window.live_view.prepare(METHODS["famer"]).isVisible()
     assert plotted(panel, COMPARED)[-1] == work.all_pairs
     assert plotted(panel, WITHIN_BAGS)[-1] == work[Counter.GROUPING] > 0
     assert panel.avoided.remark.text() == "0.0% of NSK’s"
