@@ -15,9 +15,9 @@ from time import perf_counter, sleep
 import numpy as np
 
 from engine.data.scaling import SCALINGS
-from engine.evaluation.scores.classes import Scores
 from engine.inspection.inspector import Inspector
 from engine.methods.registry import METHODS
+from engine.targets.classes.scores import Scores
 from milgui import BagSet, Cancelled, Job, KFold, Monitor, Result, load, load_sample, run
 from .apart import Measured, apart, measured_run
 from .harness import Targets, benchmark_set, best_times, data_folder, outside_baseline, print_table

@@ -13,8 +13,8 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter, QPixmap
 
 from engine.data.bags import BagSet
-from engine.data.targets import Target
 from engine.inspection.key_instances import KeyInstances
+from engine.targets.classes.target import ClassTarget
 from milgui.gui.launch import application, has_display
 from milgui.gui.tabs.inspect.instances.heat_map import TileHeatMap
 from .harness import Targets, best_times, print_table
@@ -27,7 +27,7 @@ def slide(side: int) -> KeyInstances:
     corners = np.indices((side, side)).reshape(2, -1).T * TILE
     data = BagSet.from_bags([np.zeros((len(corners), 1))], coordinates=corners)
     scores = np.random.default_rng(0).normal(size=len(corners))
-    bag, classes = np.zeros(1, np.int64), Target.of([0, 1]).classes
+    bag, classes = np.zeros(1, np.int64), ClassTarget.of([0, 1]).classes
     return KeyInstances.ranked(data, bag, [scores], bag + 1, classes)
 
 

@@ -25,6 +25,7 @@ from engine.methods.shared.settings import COSTS
 from engine.runtime.arrays import Array, Ints
 from engine.runtime.monitor import Monitor
 from engine.runtime.tasks import ignore_progress
+from engine.targets.classes.task import Classification
 from milgui.samples import load_sample
 from .harness import Targets, benchmark_set, print_table
 from .rivals import FIVE
@@ -85,7 +86,7 @@ def grid_of(label: str, data: BagSet) -> list[Candidate]:
 def best_of_grid(
     label: str, data: BagSet, repeats: int, jobs: int
 ) -> tuple[str, tuple[float, ...]]:
-    plan, grid = KFold(10, repeats).plan(data, None, 0, Monitor()), grid_of(label, data)
+    plan, grid = KFold(10, repeats).plan(data, Classification(), 0, Monitor()), grid_of(label, data)
     estimator = Job(data, *METHODS[label], n_jobs=jobs).estimator()
     trials = Trials(estimator, grid, data, plan.target, plan.splits, 0, Monitor(), ignore_progress)
     scored = {
@@ -100,7 +101,7 @@ def key_instances_found(repeats: int, jobs: int) -> tuple[float, float]:
     data = load_sample("digits")
     assert data.instance_labels is not None
     targets = np.split(data.instance_labels, data.offsets[1:-1])
-    plan = KFold(10, repeats).plan(data, None, 0, Monitor())
+    plan = KFold(10, repeats).plan(data, Classification(), 0, Monitor())
     hits, chances = [], []
     for repeat, training, held_out in plan.splits.each_fold():
         positive = held_out[plan.target.codes[held_out] == plan.target.classes.positive]

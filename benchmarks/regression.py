@@ -8,8 +8,8 @@ from statistics import fmean
 
 import numpy as np
 
-from engine.data.targets import TargetKind
 from engine.methods.registry import METHODS
+from engine.targets.target import TargetKind
 from milgui import Job, KFold, load, run
 from .harness import Targets, data_folder, print_table
 

@@ -23,6 +23,7 @@ from engine.methods.citation.weka import WekaCitationKNN
 from engine.methods.classic.emdd import EMDD
 from engine.runtime.arrays import Floats
 from engine.runtime.monitor import Monitor
+from engine.targets.classes.task import Classification
 from .harness import Targets, benchmark_set, best_times, print_table
 
 REFERENCES, CITERS, RANK = 2, 4, 1
@@ -69,7 +70,9 @@ def main() -> int:
     if not options.jar.is_file() or not shutil.which("java"):
         sys.exit("Weka is missing: apt-get install weka default-jdk-headless")
     data = benchmark_set(options.set)
-    _, seen, held_out = next(KFold(10).plan(data, None, 0, Monitor()).splits.each_fold())
+    _, seen, held_out = next(
+        KFold(10).plan(data, Classification(), 0, Monitor()).splits.each_fold()
+    )
     training, test = data[seen], data[held_out]
     if options.emdd:
         return compare_emdd(training, test, options.jar, options.rounds)

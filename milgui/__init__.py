@@ -139,7 +139,6 @@ if TYPE_CHECKING:
     from engine.methods.classic.migraph_edges import EdgeMIGraph as EdgeMIGraph
     from engine.methods.classic.misssvm import MissSVM as MissSVM
     from engine.methods.classic.ppmm import PPMM as PPMM
-    from engine.methods.contract.answers import Answers as Answers
     from engine.methods.contract.estimator import BagClassifier as BagClassifier
     from engine.methods.contract.estimator import DecisionClassifier as DecisionClassifier
     from engine.methods.contract.fields import setting as setting
@@ -175,6 +174,7 @@ if TYPE_CHECKING:
     from engine.storage.model_file import load_model as load_model
     from engine.storage.model_file import save_model as save_model
     from engine.storage.project import load_project as load_project
+    from engine.targets.answers import Answers as Answers
     from .doubts import race as race
     from .doubts import run as run
     from .doubts import study as study

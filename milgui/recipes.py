@@ -15,7 +15,6 @@ from engine.evaluation.job import Job
 from engine.evaluation.protocols import GivenSplits, HoldOut, KFold, NewBags, Protocol
 from engine.evaluation.study.design import Folding
 from engine.evaluation.study.standings import Standings
-from engine.evaluation.task import REGRESSION
 from engine.exports.score_words import main_score
 from engine.methods.registry import WEKA_METHOD
 from engine.runtime.errors import SettingsError
@@ -131,9 +130,7 @@ def as_python(job: Job, origin: Origin, new: Origin | None = None) -> str:
         lines.append(f"data = {_loading(origin)}")
         if isinstance(protocol, NewBags):
             lines.append(f"new = {_loading(_second(new), 'data')}")
-        values = vars(job) | (
-            {"positive_label": None, "task": REGRESSION} if job.is_regression else {}
-        )
+        values = vars(job) | {"task": _named_task(job)}
         lines += [
             "job = milgui.Job(",
             "    data,",
@@ -227,16 +224,16 @@ def setting_flags(job: Job) -> list[str]:
     return words
 
 
+def _named_task(job: Job) -> str | None:
+    """A guess that a run warns of is spelled out, so that the recipe needs no warning."""
+    return job.prediction_task.name if job.task_notices else job.task
+
+
 def _method_flags(job: Job) -> list[str]:
     words = ["--weka"] if job.method == WEKA_METHOD else ["--method", job.method]
     words += setting_flags(job)
-    if job.is_regression:
-        words += ["--task", REGRESSION]
-    else:
-        words += _option("--task", job.task)
-        words += _option(
-            "--positive", None if job.positive_label is None else str(job.positive_label)
-        )
+    words += _option("--task", _named_task(job))
+    words += _option("--positive", None if job.positive_label is None else str(job.positive_label))
     words += _option("--seed", job.seed) + _option(
         "--jobs", None if job.n_jobs == -1 else job.n_jobs
     )

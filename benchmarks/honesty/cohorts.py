@@ -4,7 +4,7 @@ import numpy as np
 
 from engine.data.bags import BagSet
 from engine.evaluation.result import Result
-from engine.evaluation.scores.classes import Scores
+from engine.targets.classes.scores import Scores
 
 TILES, FEATURES = 6, 4
 

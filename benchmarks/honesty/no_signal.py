@@ -7,11 +7,12 @@ import numpy as np
 
 from benchmarks.harness import Targets, print_table
 from engine.data.bags import BagSet
-from engine.evaluation.comparison import SIGNIFICANCE, paired_test
+from engine.evaluation.comparison import paired_test
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import GivenSplits, KFold, LeaveOneOut, NewBags, Protocol
 from engine.evaluation.result import Result
 from engine.evaluation.running import run
+from engine.targets.paired import SIGNIFICANCE
 from .cohorts import cohort, scores_of
 
 METHODS = ("falcon+", "stk")

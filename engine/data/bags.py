@@ -12,6 +12,7 @@ import numpy as np
 from engine.runtime.arrays import Array, Bools, Ints, Matrix, frozen, offsets_of
 from engine.runtime.errors import DataError
 from engine.runtime.monitor import Monitor
+from .labels import as_labels
 from .matrices import (
     as_matrix,
     both_matrices,
@@ -24,7 +25,6 @@ from .matrices import (
 )
 from .schema import Schema
 from .streams import Stream, is_on_disk
-from .targets import as_labels
 
 T = TypeVar("T")
 PIECE_BYTES = 2**26

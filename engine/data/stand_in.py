@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +10,6 @@ from engine.runtime.arrays import Array, frozen
 from .absent import Absent
 from .bags import BagSet
 from .schema import Schema
-from .targets import read_numbers
 
 NO_EXAMPLES = (
     "This model does not hold its training bags. To keep them, save it with --with-examples or, "
@@ -23,8 +21,8 @@ NO_EXAMPLES = (
 class Totals:
     """It says nothing about any one bag."""
 
-    labels: Array  # the classes, or else the lowest, the median and the highest number, rounded
-    are_numbers: bool
+    labels: Array  # such as the classes, or the lowest, the median and the highest number
+    task: str  # its name, which so few labels would not show
     counts: list[int]  # of the bags that each of those stands for
     n_instances: int
     n_features: int
@@ -35,18 +33,12 @@ class Totals:
     schema: Schema | None
 
     @classmethod
-    def of(cls, bags: BagSet, are_numbers: bool) -> Totals:
+    def of(cls, bags: BagSet, task: str, labels: Array, counts: list[int]) -> Totals:
         if known := totals_behind(bags):
             return known
-        assert bags.labels is not None
-        if are_numbers:
-            labels, counts = _rounded_range(bags.labels), [1, len(bags) - 2, 1]
-        else:
-            labels, found = np.unique(bags.labels, return_counts=True)
-            counts = found.tolist()
         return cls(
             labels,
-            are_numbers,
+            task,
             counts,
             bags.n_instances,
             bags.n_features,
@@ -95,10 +87,3 @@ def is_stand_in(bags: BagSet) -> bool:
 def totals_behind(bags: BagSet) -> Totals | None:
     """None unless the bags are a stand-in."""
     return bags.store.totals if isinstance(bags.store, _Withheld) else None
-
-
-def _rounded_range(labels: Array) -> Array:
-    """To about a hundredth of the range, so that none is a bag's exact value."""
-    marks = np.quantile(read_numbers(labels.tolist()), [0, 0.5, 1])
-    marks = np.round(marks, 2 - math.floor(math.log10(marks[-1] - marks[0] or 1)))
-    return np.asarray(marks.round().astype(labels.dtype) if labels.dtype.kind in "iu" else marks)

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 from engine.data.absent import knows_shape
 from engine.data.bag_facts import column_named
 from engine.data.bags import BagSet, as_bags
-from engine.data.targets import HIGHER, TargetKind, positive_is_arbitrary
 from engine.methods.contract.method import Axes, Method
 from engine.methods.contract.parameters import SEED, check_jobs
 from engine.methods.registry import DEFAULT_METHOD, require_target, rivals_of
@@ -18,9 +17,11 @@ from engine.runtime.cluster.address import check_address
 from engine.runtime.errors import SettingsError
 from engine.runtime.messages import advised
 from engine.runtime.parameters import Parameter
+from engine.targets.classes.positive import positive_is_arbitrary
+from engine.targets.registry import task_for, task_implied_by
+from engine.targets.task import PredictionTask
 from .decisions.thresholds import FIXED, SENSITIVITY, SPECIFICITY, Threshold
 from .protocols import GivenSplits, KFold, NewBags, Protocol, with_groups_whole
-from .task import REGRESSION, resolve_positive_label
 
 if TYPE_CHECKING:
     from engine.methods.contract.estimator import BagClassifier
@@ -33,7 +34,6 @@ CALIBRATE = Parameter(
     bool,
     False,
 )
-_NUMBERS_ONLY = (TargetKind.NUMBERS,)
 TUNE = Parameter("tune", "Tuning", "", bool, False)
 
 
@@ -108,6 +108,7 @@ class Job:
     by: Sequence[str] = ()
     # The method that is meant, where its name does not say enough. `replace` passes it on.
     known_method: Method | None = field(default=None, repr=False, kw_only=True)
+    prediction_task: PredictionTask = field(init=False, repr=False)  # named by `task`, or guessed
     notices: tuple[str, ...] = field(default=(), init=False, repr=False)  # on what was changed
 
     def __post_init__(self) -> None:
@@ -125,11 +126,8 @@ class Job:
             check_address(self.scheduler)
         if isinstance(self.protocol, GivenSplits):
             object.__setattr__(self, "protocol", self.protocol.read_for(self.data))
-        object.__setattr__(
-            self,
-            "positive_label",
-            resolve_positive_label(self.task, self.data, self.positive_label),
-        )
+        task = task_for(self.data, self.task, self.positive_label)
+        object.__setattr__(self, "prediction_task", task)
         tested = self.protocol.new if isinstance(self.protocol, NewBags) else self.data
         names = [self.by] if isinstance(self.by, str) else self.by
         object.__setattr__(self, "by", tuple(column_named(tested, name, "by") for name in names))
@@ -138,9 +136,8 @@ class Job:
         protocol, notices = with_groups_whole(self.protocol, self.data)
         object.__setattr__(self, "protocol", protocol)
         object.__setattr__(self, "notices", notices)
-        protocol.check(self.data, self.positive_label)
-        kind = TargetKind.NUMBERS if self.is_regression else TargetKind.CLASSES
-        require_target(self.declaration, kind)
+        protocol.check(self.data, task)
+        require_target(self.declaration, task.kind)
         self._check_decisions()
 
     def _resolve_method(self) -> None:
@@ -153,8 +150,8 @@ class Job:
         resolved["seed"] = self.seed or found.seed
         if self.positive_label is None:
             resolved["positive_label"] = found.positive_label
-        if self.task is None and (found.predicts_numbers or found.method.targets == _NUMBERS_ONLY):
-            resolved["task"] = REGRESSION
+        if self.task is None:
+            resolved["task"] = found.task or task_implied_by(found.method.targets)
         for name, value in resolved.items():
             object.__setattr__(self, name, value)
 
@@ -167,13 +164,19 @@ class Job:
     @property
     def is_regression(self) -> bool:
         """Whether it predicts numbers."""
-        return str(self.positive_label) == HIGHER
+        return self.prediction_task.name == "regression"
+
+    @property
+    def task_notices(self) -> tuple[str, ...]:
+        """They say what task was guessed, if that may come as a surprise."""
+        return self.prediction_task.notices_if_guessed if self.task is None else ()
 
     def _check_decisions(self) -> None:
         object.__setattr__(self, "calibrate", CALIBRATE.check(self.calibrate))
-        if self.is_regression and (self.calibrate or self.threshold is not None):
+        task = self.prediction_task
+        if not task.has_probabilities and (self.calibrate or self.threshold is not None):
             raise SettingsError(
-                "Calibration and thresholds are for classes, but this job predicts numbers.",
+                f"Calibration and thresholds are for classes, but this job predicts {task.kind}.",
                 "calibrate" if self.calibrate else "threshold",
             )
         if wanted := self.wanted_threshold:
@@ -211,7 +214,7 @@ class Job:
             n_jobs=self.n_jobs,
             random_state=self.seed,
         )
-        return estimator
+        return estimator._for_targets(self.prediction_task.target_type)
 
     def with_method(self, method: Method) -> Job:
         """The same job under another method, keeping the settings that both have."""

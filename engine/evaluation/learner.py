@@ -16,13 +16,13 @@ import numpy as np
 from engine.data.bags import BagSet
 from engine.data.folds import INNER_FOLDS, group_numbers, inner_splits
 from engine.data.splits import Splits, pairs_between_bags
-from engine.data.targets import Target
-from engine.methods.contract.answers import Answers
 from engine.methods.contract.cross_validation import Fold, fold_by_fold, settling
 from engine.methods.contract.method import Candidate
 from engine.runtime.errors import SettingsError
 from engine.runtime.monitor import ChildMonitor, Monitor
 from engine.runtime.notices import NoticeKind
+from engine.targets.answers import Answers
+from engine.targets.target import Target
 from .decisions.rule import Rule
 from .decisions.thresholds import FIXED, Threshold
 from .job import Job
@@ -76,7 +76,7 @@ class Learner:
         """The answers in each repeat, and what each fold chose."""
         count = len(splits.fold_names())
         if not self.makes_choices and self.estimator._answers_at_once(bags, splits):
-            rule, positive = self._fixed_rule(), target.classes.positive
+            rule, positive = self._fixed_rule(), target.outputs.positive
             repeats = self.estimator._answer_folds(bags, target, splits, monitor, scheduler)
             return [rule.applied(each, positive) for each in repeats], [Choice({}, rule)] * count
         stage = monitor.stage
@@ -99,7 +99,7 @@ class Learner:
         settings = self._tuned(fold, monitor)
         answers, fitted = self._with(settings)._answer_fold(fold, monitor)
         rule = self._rule(fitted, settings, fold, monitor)
-        return rule.applied(answers, fold.target.classes.positive), Choice(settings, rule)
+        return rule.applied(answers, fold.target.outputs.positive), Choice(settings, rule)
 
     def _with(self, settings: Candidate) -> BagClassifier[Any]:
         estimator: BagClassifier[Any] = copy(self.estimator).set_params(**settings)
@@ -123,7 +123,7 @@ class Learner:
             with ChildMonitor(monitor) as child:
                 answers = fitted.classify(validation.bags[validation.places], monitor=child)
             truth = validation.target[validation.places]
-            return learn(answers.over(truth.classes.values), truth, monitor=monitor)
+            return learn(answers.over(truth.outputs.values), truth, monitor=monitor)
         estimator = self._with(settings)._for_repeat(fold.repeat)
         if (inner := answers_inside(estimator, fold.training, fold.target, monitor)) is None:
             raise SettingsError(

@@ -26,7 +26,7 @@ def require_memory(job: Job, plan: Plan, tried: Sequence[Candidate] = ()) -> int
     n_training = len(plan.pool) - int(sizes[sizes > 0].min())
     # Choices are made by classifying the training bags, too.
     answered = len(plan.pool) if len(tried) > 1 or job.learns_rule else len(splits.queries)
-    answers = splits.repeats * answered * len(plan.target.classes)
+    answers = splits.repeats * answered * len(plan.target.outputs)
     pool = plan.pool
     if pool.labels is None:  # as with new bags; but a method's memory depends on the classes
         pool = replace(pool, labels=np.maximum(plan.target.codes, 0))

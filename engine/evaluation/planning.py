@@ -14,7 +14,6 @@ from engine.runtime.monitor import Monitor
 from engine.runtime.notices import Gravity, NoticeKind
 from .job import Job
 from .protocols import GivenSplits, Plan
-from .scores.auc import compares_within_folds, ranked_classes
 
 # Leaving out one of n units moves the share of a class among the voters by only 1 / n.
 _MOST_UNITS_THAT_TILT_VOTES = 100
@@ -27,8 +26,9 @@ FOLDS_LACK_CLASSES = NoticeKind(
 
 
 def plan_of(job: Job, monitor: Monitor) -> Plan:
-    plan = job.protocol.plan(job.data, job.positive_label, job.seed, monitor)
-    if not (plan.splits.is_cross_validation and _folds_lack_classes(plan)):
+    task = job.prediction_task
+    plan = job.protocol.plan(job.data, task, job.seed, monitor)
+    if not (plan.splits.is_cross_validation and task.folds_lack_classes(plan.target, plan.splits)):
         return plan
     if getattr(job.protocol, "grouped", False) and _classes_are_groups(plan):
         fact = "Each class is a single group, so a fold that holds it out cannot learn that class."
@@ -42,15 +42,6 @@ def plan_of(job: Job, monitor: Monitor) -> Plan:
         return plan
     return replace(
         plan, splits=BalancedSplits.balancing(plan.splits, plan.target.codes, units, job.seed)
-    )
-
-
-def _folds_lack_classes(plan: Plan) -> bool:
-    """So that the AUC must compare bags of different folds."""
-    return not all(
-        compares_within_folds(plan.target.codes == code, folds)
-        for code in ranked_classes(plan.target)
-        for folds in plan.splits.folds
     )
 
 

@@ -12,15 +12,17 @@ import numpy as np
 from engine.data.absent import is_absent
 from engine.data.bags import BagSet, as_bags
 from engine.data.features import matched_features
-from engine.data.folds import group_numbers, stratified_splits
+from engine.data.folds import group_numbers
+from engine.data.labels import UNKNOWN
 from engine.data.splits import Splits
-from engine.data.targets import UNKNOWN, Target
 from engine.runtime.arrays import Array, Ints
 from engine.runtime.errors import SettingsError
 from engine.runtime.messages import advised
 from engine.runtime.monitor import Monitor
 from engine.runtime.notices import NoticeKind
 from engine.runtime.parameters import Parameter
+from engine.targets.target import Target
+from engine.targets.task import PredictionTask
 from .given.folds import TEST, TRAIN, UNUSED, VALIDATION, GivenFolds
 from .given.sources import ColumnValue, Split, is_named, located, splits_in
 from .units import MATES_LEFT_OUT, Units
@@ -100,33 +102,35 @@ class HoldOut:
     def __str__(self) -> str:
         return f"the bag at position {self.index} held out"
 
-    def check(self, data: BagSet, positive_label: Any) -> None:
+    def check(self, data: BagSet, task: PredictionTask) -> None:
         last = len(data) - 1
         Parameter("index", "The held-out bag", "", int, 0, minimum=0, maximum=last).check(
             self.index
         )
         GROUPED.check(self.grouped)
-        _target(data, np.setdiff1d(_labelled(data), [self.index]), positive_label)
+        task.target(data, np.setdiff1d(_labelled(data), [self.index]))
 
-    def plan(self, data: BagSet, positive_label: Any, seed: int, monitor: Monitor) -> Plan:
+    def plan(self, data: BagSet, task: PredictionTask, seed: int, monitor: Monitor) -> Plan:
         others = np.setdiff1d(_labelled(data), [self.index])
-        training = others if self.grouped is False else self._strangers(data, others, monitor)
+        training = (
+            others if self.grouped is False else self._outside_its_unit(data, others, monitor)
+        )
         kept = np.union1d(training, [self.index])
         query = np.searchsorted(kept, [self.index])
-        target = _target(data, training, positive_label).with_unknown(query)
+        target = task.target(data, training).with_unknown(query)
         notes = _left_out(len(data) - len(others) - 1)
         if mates := len(others) - len(training):
             notes += (MATES_LEFT_OUT(count=mates),)
         units = Units.of(data, kept, target.codes, monitor)
         return Plan.of(data, kept, target, Splits.holding_out(query, len(kept)), units, notes)
 
-    def _strangers(self, data: BagSet, others: Ints, monitor: Monitor) -> Ints:
+    def _outside_its_unit(self, data: BagSet, others: Ints, monitor: Monitor) -> Ints:
         """Those outside the bag's unit, unless they all have one label."""
         assert data.labels is not None
         bags = np.append(others, self.index)
         units = Units.of(data, bags, np.full(len(bags), UNKNOWN), monitor).numbers
-        strangers = others[units[:-1] != units[-1]]
-        return strangers if len(set(data.labels[strangers].tolist())) > 1 else others
+        unrelated = others[units[:-1] != units[-1]]
+        return unrelated if len(set(data.labels[unrelated].tolist())) > 1 else others
 
 
 @dataclass(frozen=True)
@@ -145,14 +149,14 @@ class LeaveOneOut:
     def __str__(self) -> str:
         return "leave-one-group-out" if self.grouped else "leave-one-out"
 
-    def check(self, data: BagSet, positive_label: Any) -> None:
-        _target(data, _labelled(data), positive_label)
+    def check(self, data: BagSet, task: PredictionTask) -> None:
+        task.target(data, _labelled(data))
         if GROUPED.check(self.grouped):
             _require_groups(data, 2, "grouped")
 
-    def plan(self, data: BagSet, positive_label: Any, seed: int, monitor: Monitor) -> Plan:
+    def plan(self, data: BagSet, task: PredictionTask, seed: int, monitor: Monitor) -> Plan:
         bags = _labelled(data)
-        target = _target(data, bags, positive_label)
+        target = task.target(data, bags)
         units = Units.of(data, bags, target.codes, monitor)
         splits = Splits.leave_one_out(len(bags))
         if self.grouped is not False and not units.are_single_bags:
@@ -185,35 +189,23 @@ class KFold:
         times = "" if self.repeats == 1 else f"{self.repeats} × "
         return f"{times}{self.folds}-fold{' by group' if self.grouped else ''}"
 
-    def check(self, data: BagSet, positive_label: Any) -> None:
+    def check(self, data: BagSet, task: PredictionTask) -> None:
         FOLDS.check(self.folds)
         REPEATS.check(self.repeats)
         if GROUPED.check(self.grouped):
             _require_groups(data, self.folds, "folds")
-        target = _target(data, _labelled(data), positive_label)
-        largest = np.bincount(target.codes).max()
-        if self.folds > largest and target.classes.are_numbers:
-            message = f"{self.folds} folds need as many labelled bags, but there are {largest}."
-            raise SettingsError(message, "folds")
-        if self.folds > largest:
-            raise SettingsError(
-                f"{self.folds} stratified folds need a class of at least {self.folds} bags, but "
-                f"the largest has {largest}. Use fewer folds, or leave-one-out.",
-                "folds",
-            )
+        task.target(data, _labelled(data))
+        if self.folds > (most := task.most_folds(data)):
+            raise SettingsError(task.too_many_folds(self.folds, most), "folds")
 
-    def plan(self, data: BagSet, positive_label: Any, seed: int, monitor: Monitor) -> Plan:
+    def plan(self, data: BagSet, task: PredictionTask, seed: int, monitor: Monitor) -> Plan:
         bags = _labelled(data)
-        target = _target(data, bags, positive_label)
+        target = task.target(data, bags)
         units = Units.of(data, bags, target.codes, monitor)
         whole = None if self.grouped is False or units.are_single_bags else units.numbers
         folds = self.folds if whole is None else min(self.folds, units.count)
-        splits = stratified_splits(target.codes, whole, folds, self.repeats, seed)
-        notes = _left_out(len(data) - len(bags)) + tuple(
-            f"The class {label!r} has fewer bags ({count}) than there are folds."
-            for label, count in data.class_counts().items()
-            if count < self.folds and not target.classes.are_numbers
-        )
+        splits = task.k_fold(target, whole, folds, self.repeats, seed)
+        notes = _left_out(len(data) - len(bags)) + task.fold_notices(data, self.folds)
         if folds < self.folds:
             notes += (FEWER_FOLDS(count=folds),)
         if splits.repeats < self.repeats:
@@ -239,13 +231,13 @@ class NewBags:
     def __str__(self) -> str:
         return f"classifying {self.new.name or 'new bags'}"
 
-    def check(self, data: BagSet, positive_label: Any) -> None:
-        _target(data, _labelled(data), positive_label)
+    def check(self, data: BagSet, task: PredictionTask) -> None:
+        task.target(data, _labelled(data))
         matched_features(self.new[:1], data.feature_names, data.n_features)
 
-    def plan(self, data: BagSet, positive_label: Any, seed: int, monitor: Monitor) -> Plan:
+    def plan(self, data: BagSet, task: PredictionTask, seed: int, monitor: Monitor) -> Plan:
         training = _labelled(data)
-        known = _target(data, training, positive_label)
+        known = task.target(data, training)
         new = matched_features(self.new, data.feature_names, data.n_features)
         pool, bags = _only(data, training).followed_by(new), np.arange(len(new))
         pool = replace(pool, groups=_groups_of_both(data, training, new))
@@ -350,13 +342,13 @@ class GivenSplits:
         folds = f" in each of {len(self.parts)} folds" if len(self.parts) > 1 else ""
         return f"{', '.join(words[:-1])} and {words[-1]} bags{folds}"
 
-    def check(self, data: BagSet, positive_label: Any) -> None:
-        _target(data, self.read_for(data).seen, positive_label)
+    def check(self, data: BagSet, task: PredictionTask) -> None:
+        task.target(data, self.read_for(data).seen)
 
-    def plan(self, data: BagSet, positive_label: Any, seed: int, monitor: Monitor) -> Plan:
+    def plan(self, data: BagSet, task: PredictionTask, seed: int, monitor: Monitor) -> Plan:
         given = self.read_for(data)
         kept = given.pool_bags()
-        known, unseen = _target(data, given.seen, positive_label), np.setdiff1d(kept, given.seen)
+        known, unseen = task.target(data, given.seen), np.setdiff1d(kept, given.seen)
         splits = given.folds()
         notes = tuple(dict.fromkeys(note for each in given.splits for note in each.notices))
         if left_out := len(data) - len(kept):
@@ -379,11 +371,6 @@ Protocol: TypeAlias = HoldOut | LeaveOneOut | KFold | NewBags | GivenSplits
 
 def _labelled(data: BagSet) -> Ints:
     return np.flatnonzero(data.labelled)
-
-
-def _target(data: BagSet, bags: Ints, positive_label: Any) -> Target:
-    labels = None if data.labels is None or len(bags) == 0 else data.labels[bags]
-    return Target.of(labels, positive_label)
 
 
 def _only(data: BagSet, bags: Ints) -> BagSet:

@@ -9,23 +9,24 @@ import numpy as np
 from engine.data.bag_facts import Categories
 from engine.data.bags import BagSet
 from engine.data.folds import group_numbers
+from engine.data.labels import UNKNOWN, read_numbers
 from engine.data.splits import Splits
-from engine.data.targets import UNKNOWN, Classes, Target, read_numbers
-from engine.methods.contract.answers import Answers
-from engine.methods.contract.blend import Blend
 from engine.runtime.arrays import Array, Bools, Floats, Ints
 from engine.runtime.counters import Work
 from engine.runtime.notices import Notice, doubts_among
+from engine.targets.answers import Answers
+from engine.targets.blend import Blend
+from engine.targets.classes.scores import Scores
+from engine.targets.registry import AnyScores
+from engine.targets.scoring.bootstrap import Interval
+from engine.targets.scoring.tested import Tested
+from engine.targets.target import Outputs, Target
+from engine.targets.task import PredictionTask
 from .decisions.thresholds import USUAL
 from .job import Job
 from .protocols import GivenSplits, KFold
-from .scores.bootstrap import Interval
 from .scores.by_column import Breakdown, columns_named_in
 from .scores.by_group import GroupScores
-from .scores.classes import Scores
-from .scores.headline import intervals_of, scores_of
-from .scores.numbers import NumberScores
-from .scores.tested import Tested
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,8 +40,9 @@ class Result:
         The job's data, or the new bags.
     bags : ndarray
         Which of those were classified, ascending. These are the rows of the answers.
-    classes : Classes
-        With the sorted labels as `values`, and the position of the `positive` one.
+    outputs : Outputs
+        What the bags were scored for. With classes, which `classes` also gives, `values` has the
+        sorted labels, and `positive` the position of the positive one.
     truth : ndarray
         Per row, the position of its label; -1 if it has none, or no training bag has it.
         In a regression, 0 if it has a label; `numbers` has the labels themselves.
@@ -85,7 +87,7 @@ class Result:
     job: Job
     queried: BagSet
     bags: Ints
-    classes: Classes
+    outputs: Outputs
     truth: Ints
     repeats: tuple[Answers, ...]
     splits: Splits
@@ -101,22 +103,41 @@ class Result:
     unfamiliar: Bools | None = None
     margin: float | None = None
 
+    @property
+    def task(self) -> PredictionTask:
+        return self.job.prediction_task
+
+    @property
+    def classes(self) -> Outputs:
+        return self.outputs
+
+    @property
+    def is_calibrated(self) -> bool:
+        return self.job.calibrate
+
+    @cached_property
+    def target(self) -> Target:
+        """The rows' own labels."""
+        return self.task.target_type.of_tested(self.outputs, self.labels, self.truth)
+
     # Scoring can take longer than a small run, so a run leaves it until it is asked for.
 
     @cached_property
-    def scores(self) -> Scores | NumberScores | None:
-        return scores_of(self.scored) if len(self.scored) else None
+    def scores(self) -> AnyScores | None:
+        return self.task.scores(self.scored) if len(self.scored) else None
 
     @cached_property
     def intervals(self) -> dict[str, Interval]:
         # Without the bags' labels, a project has lost their groups too.
-        return {} if self.queried.labels is None else intervals_of(self.scored)
+        return {} if self.queried.labels is None else self.task.intervals(self.scored)
 
     @cached_property
     def by(self) -> dict[str, Breakdown]:
         names = dict.fromkeys([*self.job.by, *columns_named_in(self.warnings)])
         return {
-            name: Breakdown.of(self.scored, self.categories(name)) for name in names if self.scores
+            name: Breakdown.of(self.task, self.scored, self.categories(name))
+            for name in names
+            if self.scores
         }
 
     @cached_property
@@ -124,7 +145,7 @@ class Result:
         groups = group_numbers(self.queried, self.bags[self.truth != UNKNOWN])
         if groups is None or len(groups) == 0:
             return None
-        return GroupScores.of(self.scored, groups, self._row_thresholds())
+        return GroupScores.of(self.task, self.scored, groups, self._row_thresholds())
 
     def with_scores(self) -> Self:
         """Works all the scores out now, as a worker thread does for the window."""
@@ -135,10 +156,10 @@ class Result:
     @cached_property
     def scored(self) -> Tested:
         """The rows whose label is known, which are what the scores go by."""
-        protocol, numbers = self.job.protocol, self.numbers if self.job.is_regression else None
+        protocol = self.job.protocol
         is_given = isinstance(protocol, GivenSplits)
         every_row = Tested(
-            Target(self.classes, self.truth, numbers),
+            self.target,
             self.repeats,
             self.folds,
             self.tested,
@@ -203,7 +224,7 @@ class Result:
     @property
     def threshold(self) -> float | None:
         """The median of the folds' thresholds. None unless there are two classes."""
-        if len(self.classes) != 2:
+        if len(self.outputs) != 2:
             return None
         return float(np.median(self.thresholds)) if self.thresholds else USUAL
 

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from engine.data.absent import require_values
-from engine.data.targets import UNKNOWN, read_numbers
-from engine.methods.contract.answers import Answers
-from engine.runtime.arrays import Ints
+from engine.data.labels import UNKNOWN
 from engine.runtime.cluster.address import require_dask
 from engine.runtime.compiled.stopwatch import Stopwatch
 from engine.runtime.monitor import Monitor
+from engine.targets.answers import Answers
+from engine.targets.target import Target
 from .job import Job
 from .learner import Choice, Learner
 from .memory_check import require_memory
@@ -80,8 +80,8 @@ def result_of(
         job,
         plan.queried,
         plan.bags,
-        plan.target.classes,
-        truth,
+        truth.outputs,
+        truth.codes,
         tuple(repeats),
         plan.splits,
         plan.units.numbers[plan.splits.queries],
@@ -97,32 +97,13 @@ def result_of(
     return with_warnings(result, unknown_labels, monitor)
 
 
-def truth_of(plan: Plan) -> tuple[Ints, list[Any]]:
-    """The queries' class codes, and those of their labels that are no class."""
-    labels = labels_of(plan)
-    code_of = {value: code for code, value in enumerate(plan.target.classes.values.tolist())}
-    code_of = {_spelling(value): code for value, code in code_of.items()} | code_of
-    codes = [
-        UNKNOWN if label is None else code_of.get(label, code_of.get(_spelling(label), UNKNOWN))
-        for label in labels
-    ]
-    if plan.target.classes.are_numbers:
-        codes = np.where(np.isnan(read_numbers(labels)), UNKNOWN, 0).tolist()
-    pairs = zip(labels, codes, strict=True)
-    return np.array(codes), [
-        label for label, code in pairs if label is not None and code == UNKNOWN
-    ]
-
-
-def labels_of(plan: Plan) -> list[Any]:
-    labels = plan.queried.labels
-    return [None] * len(plan.bags) if labels is None else list(labels[plan.bags].tolist())
-
-
-def _spelling(label: Any) -> str:
-    """One file's 1 is another's "1", if that also has words; a spreadsheet turns True to TRUE."""
-    text = str(label)
-    return text.lower() if text.lower() in ("true", "false") else text
+def truth_of(plan: Plan) -> tuple[Target, list[Any]]:
+    """The queries' labels as a target, and those of the labels that the model cannot predict."""
+    own = plan.queried.labels
+    labels = [None] * len(plan.bags) if own is None else own[plan.bags].tolist()
+    truth = plan.target.of_tested(plan.target.outputs, labels)
+    unknown = [labels[row] for row in np.flatnonzero(truth.codes == UNKNOWN)]
+    return truth, [label for label in unknown if label is not None]
 
 
 def race(job: Job, monitor_for: Callable[[Job], Monitor] = lambda _: Monitor()) -> Race:

@@ -3,29 +3,27 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from operator import attrgetter
-from statistics import fmean
 from typing import Any
 
 import numpy as np
 
 from engine.data.absent import require_values
 from engine.data.folds import group_numbers, inner_splits
+from engine.data.labels import UNKNOWN
 from engine.data.splits import Splits
-from engine.data.targets import UNKNOWN, Target, read_numbers
 from engine.methods.contract.method import cells
-from engine.methods.contract.quick_scores import quick_r2
 from engine.methods.contract.trials import Trials
-from engine.runtime.arrays import Array
 from engine.runtime.cluster.address import require_dask
 from engine.runtime.compiled.stopwatch import Stopwatch
 from engine.runtime.errors import SettingsError
 from engine.runtime.monitor import ChildMonitor, Monitor
+from engine.targets.target import Target
 from .given.folds import GivenFolds
 from .job import Job
 from .memory_check import require_memory
 from .planning import plan_of
 from .protocols import HoldOut, Plan
-from .running import labels_of, truth_of
+from .running import truth_of
 from .tuning.grid import GRID_SO_FAR, Grid, default_axes
 from .tuning.tasks import outcomes, splits_that_test
 
@@ -58,8 +56,8 @@ def search(
     checked = job.declaration.checked_axes(default_axes(job) if axes is None else axes)
     plan = plan_of(job, watched)
     is_given = isinstance(plan.splits, GivenFolds)
-    parts = _validations(job, plan) if is_given else [(plan, _asked_target(plan))]
-    if isinstance(job.protocol, HoldOut) or not all(_can_score(truth) for _, truth in parts):
+    parts = _validations(job, plan) if is_given else [(plan, truth_of(plan)[0])]
+    if isinstance(job.protocol, HoldOut) or not all(truth.can_be_scored for _, truth in parts):
         raise SettingsError("A search needs many labelled bags to score. Use cross-validation.")
     require_dask(job.scheduler)
     candidates = cells(checked)
@@ -89,32 +87,13 @@ def search(
                 child,
                 advance,
             )
-            said = attrgetter("codes" if truth.numbers is None else "predictions")
-            for number, repeats in outcomes(trials, job.scheduler, said):
-                scores[number] += _score(truth, repeats) / len(parts)
+            kept = attrgetter("encoded_predictions")
+            for number, repeats in outcomes(trials, job.scheduler, kept):
+                scores[number] += truth.main_score(repeats) / len(parts)
                 if place == len(parts) - 1:
                     is_scored[number] = True
                     post_scores()
     return Grid(job, checked, scores.reshape(shape), stopwatch.seconds)
-
-
-def _asked_target(plan: Plan) -> Target:
-    classes = plan.target.classes
-    numbers = read_numbers(labels_of(plan)) if classes.are_numbers else None
-    return Target(classes, truth_of(plan)[0], numbers)
-
-
-def _can_score(truth: Target) -> bool:
-    known = truth[np.flatnonzero(truth.codes != UNKNOWN)]
-    return len(known) > 0 and (known.numbers is None or known.varies)
-
-
-def _score(truth: Target, repeats: Sequence[Array]) -> float:
-    """From each repeat's predicted codes or numbers."""
-    known = truth.codes != UNKNOWN
-    if truth.numbers is None:
-        return float((np.array(repeats) == truth.codes)[:, known].mean())
-    return fmean(quick_r2(truth.numbers[known], each[known]) for each in repeats)
 
 
 def _validations(job: Job, plan: Plan) -> list[tuple[Plan, Target]]:

@@ -3,13 +3,12 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from engine.documents import Heading, Paragraph, Part, Table
 from engine.evaluation.result import Result
-from engine.evaluation.scores.bootstrap import Interval
-from engine.evaluation.scores.by_column import Breakdown, telling_score
-from engine.evaluation.scores.headline import HEADLINE, headline_values
+from engine.evaluation.scores.by_column import Breakdown
+from engine.targets.registry import HEADLINE, SCORES, headline_values
+from engine.targets.scoring.bootstrap import Interval
 from .score_words import ends_text, score_text
-
-_SHOWN = ("accuracy", "balanced_accuracy", "auc", "r2", "rmse", "spearman")
 
 
 class ScoreTable(NamedTuple):
@@ -18,9 +17,13 @@ class ScoreTable(NamedTuple):
     rows: list[list[str]]
     explanation: str
 
+    def parts(self) -> list[Part]:
+        table = Table(self.header, self.rows)
+        return [Heading(self.title, level=2), table, Paragraph(self.explanation)]
+
 
 def score_tables(result: Result) -> Iterator[ScoreTable]:
-    names = [name for name in headline_values(result.scores) if name in _SHOWN]
+    names = [name for name in headline_values(result.scores) if SCORES[name].in_breakdowns]
     titles = [HEADLINE[name] for name in names]
     for column, breakdown in result.by.items():
         yield ScoreTable(
@@ -45,7 +48,7 @@ def score_tables(result: Result) -> Iterator[ScoreTable]:
 
 def within_scores(result: Result) -> list[tuple[str, str, str]]:
     """What stands beside the headline: a title such as "AUC within site", a value, an interval."""
-    name = telling_score(result.scored.truth)
+    name = result.task.telling_score.name
     return [
         (
             f"{HEADLINE[name]} within {column}",

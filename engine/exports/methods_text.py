@@ -5,8 +5,6 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-import numpy as np
-
 from engine import VERSION
 from engine.data.absent import knows_shape
 from engine.data.balanced_splits import BalancedSplits
@@ -14,13 +12,12 @@ from engine.evaluation.decisions.thresholds import FIXED
 from engine.evaluation.given.sources import ColumnValue
 from engine.evaluation.protocols import GivenSplits, HoldOut, KFold, LeaveOneOut
 from engine.evaluation.result import Result
-from engine.evaluation.scores.auc import rankings
-from engine.evaluation.scores.bootstrap import AUC_WIDENING, RESAMPLES, USUAL_WIDENING
-from engine.evaluation.scores.headline import headline_values
 from engine.evaluation.units import COPIES_KEPT_TOGETHER
 from engine.methods.contract.method import Method
 from engine.methods.registry import METHODS
 from engine.runtime.parameters import Parameter
+from engine.targets.registry import headline_values
+from engine.targets.scoring.bootstrap import AUC_WIDENING, RESAMPLES, USUAL_WIDENING
 from .breakdowns import within_scores
 from .score_words import chosen_on, how_chosen, in_per_cent, interval_text, resampled, score_text
 
@@ -68,76 +65,101 @@ def references_of(method: Method) -> list[str]:
     return list(dict.fromkeys(papers))
 
 
+class Bibliography:
+    """Numbers papers in the order in which they are first cited."""
+
+    def __init__(self) -> None:
+        self.papers: list[str] = []
+
+    def cite(self, *papers: str) -> str:
+        """Such as " [1, 2]". Empty without papers."""
+        self.papers += [paper for paper in papers if paper not in self.papers]
+        numbers = [str(self.papers.index(paper) + 1) for paper in papers]
+        return f" [{', '.join(numbers)}]" if numbers else ""
+
+
 def methods_text(result: Result) -> tuple[str, list[str]]:
     """The paragraph, and the references that its numbers stand for."""
-    references: list[str] = []
-
-    def cite(*papers: str) -> str:
-        references.extend(papers)
-        numbers = range(len(references) - len(papers) + 1, len(references) + 1)
-        return f" [{', '.join(map(str, numbers))}]" if papers else ""
-
-    job, data, method = result.job, result.job.data, result.job.declaration
-    tuned = {name for chosen in result.chosen for name in chosen}
-    deciding = [each.name for each in method.parameters if each.changes_answers]
-    fixed = {name: job.settings[name] for name in deciding if name not in tuned}
-    settings = f" ({readable_settings(method, fixed)})" if fixed else ""
-    done = "Each bag’s value was predicted" if job.is_regression else "Bags were classified"
-    size = (
-        f"The data had {len(data):,} bags with {data.n_instances:,} instances of "
-        f"{data.n_features:,} features."
-    )
-    how = "as implemented" if METHODS.is_ours(job.method) else "run"
+    cited = Bibliography()
     sentences = [
-        *([size] if knows_shape(data.store) else []),
-        f"{done} by {method.title}{cite(*references_of(method))}, {how} in milgui "
-        f"{VERSION}{settings}, with the random seed {job.seed}.",
+        *_method_sentences(result, cited),
         *protocol_sentences(result),
+        *_choice_sentences(result, cited),
+        *_score_sentences(result, cited),
+        *(doubt.fact for doubt in result.doubts),
     ]
+    return " ".join(sentences), cited.papers
+
+
+def tuned_names(result: Result) -> set[str]:
+    """The settings that any fold chose."""
+    return {name for chosen in result.chosen for name in chosen}
+
+
+def _method_sentences(result: Result, cited: Bibliography) -> Iterator[str]:
+    job, data, method = result.job, result.job.data, result.job.declaration
+    if knows_shape(data.store):
+        yield (
+            f"The data had {len(data):,} bags with {data.n_instances:,} instances of "
+            f"{data.n_features:,} features."
+        )
+    deciding = {each.name for each in method.parameters if each.changes_answers}
+    fixed = {name: job.settings[name] for name in deciding - tuned_names(result)}
+    settings = f" ({readable_settings(method, fixed)})" if fixed else ""
+    how = "as implemented" if METHODS.is_ours(job.method) else "run"
+    yield (
+        f"{result.task.reporter.what_was_done} by {method.title}"
+        f"{cited.cite(*references_of(method))}, {how} in milgui {VERSION}{settings}, "
+        f"with the random seed {job.seed}."
+    )
+
+
+def _choice_sentences(result: Result, cited: Bibliography) -> Iterator[str]:
+    """What each fold chose for itself."""
+    job, bags = result.job, chosen_on(result.job)
     if blend := result.blend:
         titles = "; ".join(each.title for each in blend if each.weight)
-        sentences.append(
-            f"It blended these models, weighted by folds inside the training bags: {titles}."
-        )
-    if tuned:
-        labels = ", ".join(each.label for each in method.parameters if each.name in tuned)
-        sentences.append(f"These settings were chosen on {chosen_on(job)}: {labels}.")
+        yield f"It blended these models, weighted by folds inside the training bags: {titles}."
+    if tuned := tuned_names(result):
+        labels = ", ".join(each.label for each in job.declaration.parameters if each.name in tuned)
+        yield f"These settings were chosen on {bags}: {labels}."
     if job.calibrate:
-        sentences.append(
-            f"Scores were calibrated by Platt scaling{cite(_PLATT)}, fitted on {chosen_on(job)}."
-        )
+        yield f"Scores were calibrated by Platt scaling{cited.cite(_PLATT)}, fitted on {bags}."
     if wanted := job.wanted_threshold:
         positive = result.classes.values[result.classes.positive]
-        how = f"{wanted.value:.3g}"
-        if wanted.kind != FIXED:
-            how = how_chosen(result)
-        sentences.append(f"The threshold for the class {positive} was {how}.")
+        how = f"{wanted.value:.3g}" if wanted.kind == FIXED else how_chosen(result)
+        yield f"The threshold for the class {positive} was {how}."
+
+
+def _score_sentences(result: Result, cited: Bibliography) -> Iterator[str]:
     if len(result.repeats) > 1:
-        sentences.append(f"Scores are means over the {len(result.repeats)} repeats.")
-    sentences += _auc_sentences(result)
-    if result.intervals:
-        count, noun = resampled(result)
-        allowance = "with the trained models held fixed"
-        if result.scored.is_cross_validation:
-            for_auc = f" ({AUC_WIDENING:g} for the AUC)" if "auc" in result.intervals else ""
-            allowance = (
-                f"and widened by a factor of {USUAL_WIDENING:g}{for_auc} for the dependence "
-                "between the folds"
-            )
-        sentences.append(
-            f"The 95% confidence intervals (CI) are bias-corrected and accelerated bootstrap "
-            f"intervals{cite(_EFRON)}, from {RESAMPLES:,} resamples of the {count:,} tested "
-            f"{noun}, {allowance}."
+        yield f"Scores are means over the {len(result.repeats)} repeats."
+    if result.scores is not None:
+        yield from result.task.reporter.score_sentences(result)
+    if not result.intervals:
+        return
+    yield _interval_sentence(result, cited)
+    if any(_is_perfect(result, name) for name in result.intervals):
+        yield "A score of 0% or 100% has Clopper and Pearson’s bound instead."
+    yield from _findings(result)
+    for title, value, interval in within_scores(result):
+        yield f"The {title} was {value} (95% CI {interval})."
+
+
+def _interval_sentence(result: Result, cited: Bibliography) -> str:
+    count, noun = resampled(result)
+    allowance = "with the trained models held fixed"
+    if result.scored.is_cross_validation:
+        for_auc = f" ({AUC_WIDENING:g} for the AUC)" if "auc" in result.intervals else ""
+        allowance = (
+            f"and widened by a factor of {USUAL_WIDENING:g}{for_auc} for the dependence "
+            "between the folds"
         )
-        if any(_is_perfect(result, name) for name in result.intervals):
-            sentences.append("A score of 0% or 100% has Clopper and Pearson’s bound instead.")
-        sentences += _findings(result)
-        sentences += [
-            f"The {title} was {value} (95% CI {interval})."
-            for title, value, interval in within_scores(result)
-        ]
-    sentences += [doubt.fact for doubt in result.doubts]
-    return " ".join(sentences), references
+    return (
+        f"The 95% confidence intervals (CI) are bias-corrected and accelerated bootstrap "
+        f"intervals{cited.cite(_EFRON)}, from {RESAMPLES:,} resamples of the {count:,} tested "
+        f"{noun}, {allowance}."
+    )
 
 
 def protocol_sentences(result: Result) -> Iterator[str]:
@@ -145,7 +167,7 @@ def protocol_sentences(result: Result) -> Iterator[str]:
     if isinstance(protocol, KFold):
         times = f", repeated {len(result.repeats)} times" * (len(result.repeats) > 1)
         groups = ", with all the bags of a group in one fold" if protocol.grouped else ""
-        kind = "stratified " * (not job.is_regression) + f"{result.folds.max() + 1}-fold"
+        kind = f"{result.task.reporter.kind_of_folds}{result.folds.max() + 1}-fold"
         yield f"Performance was estimated by {kind} cross-validation{times}{groups}."
     elif isinstance(protocol, LeaveOneOut):
         yield f"Performance was estimated by {protocol} cross-validation."
@@ -173,19 +195,6 @@ def protocol_sentences(result: Result) -> Iterator[str]:
         yield f"{words[0].upper()}{words[1:]} used the training bags only."
 
 
-def _auc_sentences(result: Result) -> list[str]:
-    """How the AUC was put together from the folds, if there are several."""
-    if getattr(result.scores, "auc", None) is None:
-        return []
-    first = next(result.scored.each_repeat())
-    if not np.ptp(first.folds):
-        return []
-    found = rankings(first.truth, first.answers.scores, first.folds)
-    if any(each.strata.any() for each in found):
-        return ["The AUC compares only bags of the same fold; other scores pool the folds."]
-    return ["All scores, the AUC included, pool the folds’ predictions."]
-
-
 def _is_perfect(result: Result, name: str) -> bool:
     is_share = in_per_cent(name) or name == "auc"
     return is_share and getattr(result.scores, name, None) in (0, 1)
@@ -193,14 +202,9 @@ def _is_perfect(result: Result, name: str) -> bool:
 
 def _findings(result: Result) -> list[str]:
     values = headline_values(result.scores)
-    names = {"auc": "AUC", "accuracy": "accuracy", "r2": "R²", "rmse": "RMSE", "mae": "MAE"}
-    names["spearman"] = "Spearman correlation"
-    if result.job.threshold is not None:
-        names |= {"sensitivity": "sensitivity", "specificity": "specificity"}
-    names |= {"brier": "Brier score"} if result.job.calibrate else {}
     parts = [
         f"the {words} was {score_text(name, values[name])} (95% CI {interval_text(result, name)})"
-        for name, words in names.items()
+        for name, words in result.task.reporter.findings(result).items()
         if name in result.intervals
     ]
     text = " and ".join(filter(None, (", ".join(parts[:-1]), *parts[-1:])))

@@ -6,24 +6,21 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from engine.documents import Table
 from engine.evaluation.result import Result
-from engine.evaluation.scores.bootstrap import Interval
-from engine.evaluation.scores.headline import HEADLINE, headline_values
-from engine.evaluation.scores.numbers import NumberScores
 from engine.evaluation.tuning.grid import Grid
 from engine.inspection.key_instances import unused_name
-from engine.runtime.arrays import Array
+from engine.runtime.arrays import Array, Ints
 from engine.runtime.monitor import Monitor
 from engine.runtime.safe_write import PathLike
+from engine.targets.registry import headline_values
+from engine.targets.reporter import Columns
+from engine.targets.scoring.bootstrap import Interval
 from .instances import carried_by_bags, wants_top_instances, with_top_instances
 from .score_words import main_score
 from .tables import write_table
 
 Rows: TypeAlias = Iterator[list[Any]]
-
-OVERALL = {"accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy", "auc": "AUC"}
-MEAN_BASELINE = ("baseline_rmse", "baseline_mae")
-PER_CLASS = {"precision": "Precision", "recall": "Recall", "f1": "F1"}
 
 
 def export_predictions(
@@ -89,24 +86,28 @@ def export_grid(grid: Grid, path: PathLike) -> None:
 
 def prediction_rows(result: Result) -> Rows:
     """A row per bag and repeat."""
-    classes, has_votes = result.classes.values.tolist(), result.answers.votes is not None
-    kinds = ("probability", "votes" if has_votes else "decision")
-    columns = [f"{kind} {label}" for kind in kinds for label in classes]
-    columns = ["error"] if result.job.is_regression else columns
-    carried, about_new = carried_by_bags(result.queried), _about_new_bags(result)
-    header = ["bag", "label", "predicted", *columns, "repeat", "fold", *about_new]
-    for name in carried:
-        header.append(unused_name(name, header))
-    yield header
-    for repeat, (answers, folds) in enumerate(zip(result.repeats, result.folds, strict=True)):
-        support = answers.scores if answers.votes is None else answers.votes
-        more: Any = ([*a, *b] for a, b in zip(answers.probabilities, support, strict=True))
-        if result.job.is_regression:
-            more = ([None if np.isnan(e) else e] for e in answers.predictions - result.numbers)
-        described = zip(result.ids, result.labels, answers.predictions, strict=True)
-        last = [*about_new.values(), *(values[result.bags] for values in carried.values())]
-        for names, figures, fold, *rest in zip(described, more, folds, *last, strict=True):
-            yield [*names, *figures, repeat, fold, *rest]
+    for repeat, folds in enumerate(result.folds):
+        table = Table.of_columns(_prediction_columns(result, repeat, folds))
+        if repeat == 0:
+            yield list(table.header)
+        yield from map(list, table.rows)
+
+
+def _prediction_columns(result: Result, repeat: int, folds: Ints) -> Columns:
+    answers = result.repeats[repeat]
+    columns: Columns = [
+        ("bag", result.ids),
+        ("label", result.labels),
+        ("predicted", answers.predictions),
+        *result.task.reporter.export_columns(result, answers),
+        ("repeat", [repeat] * len(result.bags)),
+        ("fold", folds),
+        *_about_new_bags(result).items(),
+    ]
+    for name, values in carried_by_bags(result.queried).items():
+        title = unused_name(name, [title for title, _ in columns])
+        columns.append((title, values[result.bags]))
+    return columns
 
 
 def _about_new_bags(result: Result) -> dict[str, Array]:
@@ -123,22 +124,7 @@ def score_rows(result: Result) -> Rows:
     spread = scores.spread if scores else None
     deviations = f"deviation over {spread.over}" if spread else "deviation"
     yield ["score", "class", "value", deviations, "95% low", "95% high"]
-    rows: list[list[Any]] = []
-    for name in HEADLINE:
-        if (value := getattr(scores, name, None)) is not None or (
-            name in OVERALL and result.class_scores
-        ):
-            interval = result.intervals.get(name, ())
-            rows.append([name, None, value, getattr(spread, name, None), *interval])
-    if isinstance(scores, NumberScores):
-        rows += [[name, None, getattr(scores, name)] for name in MEAN_BASELINE]
-    elif scores is not None:
-        rows.append(["majority_baseline", None, scores.baseline])
-        for name in PER_CLASS:
-            for code, label in enumerate(result.classes.values):
-                deviation = spread and getattr(spread, name)[code]
-                rows.append([name, label, getattr(scores, name)[code], deviation])
-    rows += _breakdown_rows(result)
+    rows = [*_run_score_rows(result), *_breakdown_rows(result)]
     if result.thresholds:
         rows.append(["threshold", None, result.threshold])
     for name in ("all_pairs", "distance_calculations"):
@@ -146,6 +132,17 @@ def score_rows(result: Result) -> Rows:
     rows.append(["seconds", None, result.seconds])
     rows += [[f"Warning: {warning}"] for warning in result.warnings]
     yield from (row + [None] * (6 - len(row)) for row in rows)
+
+
+def _run_score_rows(result: Result) -> Rows:
+    scores, reporter = result.scores, result.task.reporter
+    if scores is None:
+        return
+    for name in (each.name for each in result.task.headline_scores):
+        value, deviation = getattr(scores, name), getattr(scores.spread, name, None)
+        if value is not None or name in reporter.essential_scores:
+            yield [name, None, value, deviation, *result.intervals.get(name, ())]
+    yield from reporter.export_scores(result)
 
 
 def _breakdown_rows(result: Result) -> Rows:

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.data.targets import number_text
+from engine.data.labels import number_text
+from engine.documents import Paragraph, Part, Table
 from engine.evaluation.decisions.thresholds import (
     FIXED,
     THRESHOLD_PICKED_ON_TEST_BAGS,
@@ -14,14 +15,13 @@ from engine.evaluation.given.folds import VALIDATION
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import GivenSplits
 from engine.evaluation.result import Result
-from engine.evaluation.scores.bootstrap import Interval
-from engine.evaluation.scores.classes import Scores
-from engine.evaluation.scores.headline import HEADLINE, headline_values
-from engine.evaluation.scores.numbers import NumberScores
 from engine.evaluation.tuning.grid import SETTINGS_PICKED_ON_TEST_BAGS
+from engine.targets.registry import HEADLINE, SCORES, headline_values
+from engine.targets.reporter import Columns
+from engine.targets.scoring.bootstrap import Interval
+from engine.targets.scoring.score import Scale
 
-_NOT_IN_PER_CENT = ("auc", "brier", "r2", "spearman")
-IN_THE_LABELS_UNIT = ("rmse", "mae")
+IN_THE_LABELS_UNIT = tuple(name for name, each in SCORES.items() if each.scale is Scale.LABEL_UNIT)
 _FEW_UNITS = 20
 OPTIMISTIC_MARK = "* Optimistic: the settings or the threshold were picked on these same bags."
 
@@ -53,7 +53,7 @@ def is_optimistic(result: Result) -> bool:
 
 def main_score(job: Job) -> str:
     """The name of the score that stands for a run in lists, and that a search goes by."""
-    return "r2" if job.is_regression else "accuracy"
+    return job.prediction_task.main_score.name
 
 
 def main_text(result: Result) -> str:
@@ -62,26 +62,12 @@ def main_text(result: Result) -> str:
     return "" if value is None else score_text(name, value)
 
 
-def baseline(scores: Scores | NumberScores) -> tuple[str, str]:
-    """Its title, and what it scores."""
-    if isinstance(scores, Scores):
-        return "Majority baseline", f"{scores.baseline:.1%}"
-    errors = score_text("rmse", scores.baseline_rmse), score_text("mae", scores.baseline_mae)
-    return "Predicting the mean", "R² 0, RMSE {}, MAE {}".format(*errors)
-
-
 def in_per_cent(name: str) -> bool:
-    return name not in _NOT_IN_PER_CENT + IN_THE_LABELS_UNIT
+    return SCORES[name].scale is Scale.PER_CENT
 
 
 def score_text(name: str, value: float, deviation: float | None = None) -> str:
-    if name in IN_THE_LABELS_UNIT:
-        return number_text(value, 3) + (
-            "" if deviation is None else f" ± {number_text(deviation, 2)}"
-        )
-    if not in_per_cent(name):
-        return f"{value:.3f}" + ("" if deviation is None else f" ± {deviation:.3f}")
-    return f"{value:.1%}" + ("" if deviation is None else f" ± {100 * deviation:.1f}")
+    return SCORES[name].text(value, deviation)
 
 
 def interval_text(result: Result, name: str) -> str:
@@ -144,21 +130,22 @@ def how_chosen(result: Result) -> str:
     return f"chosen for {wanted.aim} on {bags}"
 
 
-def value_name(job: Job) -> str:
-    """What a bag's value from 0 to 1 may be called."""
-    return "Probability" if job.calibrate else "Score"
-
-
-def positive_text(result: Result) -> str:
-    name = str(result.classes.values[result.classes.positive])
-    return (
-        f"{name} (not chosen, but the last in order)"
-        if result.classes.positive_is_arbitrary
-        else name
-    )
-
-
 def interval_texts(result: Result) -> list[str]:
     """The 90% interval of each predicted number."""
     assert result.prediction_intervals is not None
     return [" to ".join(map(number_text, ends)) for ends in result.prediction_intervals]
+
+
+def prediction_columns(result: Result) -> Columns:
+    """Each bag's name, label and prediction, as text."""
+    labels = ["" if label is None else label for label in result.labels]
+    texts = map(result.task.reporter.prediction_text, result.answers.predictions.tolist())
+    return [("Bag", result.ids), ("Label", labels), ("Predicted", list(texts))]
+
+
+def blend_parts(result: Result) -> list[Part]:
+    """Empty unless the method blends others."""
+    if not (blend := result.blend):
+        return []
+    titles = blend.titles(result.task.telling_score.title)
+    return [Paragraph(blend.sentence), Table(titles, blend.rows())]

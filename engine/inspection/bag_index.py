@@ -9,40 +9,35 @@ import numpy as np
 from engine.data.bags import BagSet
 from engine.data.features import matched_features
 from engine.data.stand_in import is_stand_in
-from engine.data.targets import HIGHER, look_like_numbers, number_text, read_numbers
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import NewBags
 from engine.evaluation.result import Result
 from engine.methods.contract.capabilities import ExplainsVotes
-from engine.runtime.arrays import Array, Bools, Floats, Ints
+from engine.runtime.arrays import Array, Bools, Ints
+from engine.targets.registry import task_for
+from engine.targets.reporter import ShownLabels
 
 
 def is_voted(job: Job) -> bool:
     """Whether its predictions can be explained by their voters."""
     if is_stand_in(job.data):
         return False
-    return job.declaration.offers(ExplainsVotes) and not job.is_regression
+    return job.declaration.offers(ExplainsVotes) and job.prediction_task.can_be_voted_on
 
 
 @dataclass(frozen=True, eq=False)
 class BagIndex:
-    """The data's bags, followed by those of the second file if the run classified one.
-
-    Labels that are numbers are drawn as two classes: the higher half, and then the lower.
-    """
+    """The data's bags, followed by those of the second file if the run classified one."""
 
     data: BagSet
     new: BagSet | None
     ids: Array
     sizes: Ints
-    classes: tuple[str, ...]
-    codes: Ints  # of the label, or -1
-    predicted: Ints  # in the first repeat, or -1
-    numbers: Floats | None = None  # the labels, then the predictions; NaN where there is none
+    shown: ShownLabels
 
     @classmethod
     def of(cls, data: BagSet, result: Result | None = None) -> BagIndex:
-        labels, values = data.labels, list(data.class_counts())
+        training = data
         if is_stand_in(data):  # it has no bag to show
             data = data[:0]
         second = result is not None and isinstance(result.job.protocol, NewBags)
@@ -50,24 +45,25 @@ class BagIndex:
         parts = [data] if new is None else [data, new]
         ids = np.concatenate([part.ids for part in parts])
         sizes = np.concatenate([part.sizes for part in parts])
-        asked = result.bags + (len(data) if second else 0) if result else None
-        if result.job.is_regression if result else look_like_numbers(data.labels):
-            numbers = np.full((2, len(ids)), np.nan)
-            numbers[0, : len(data)] = read_numbers(() if data.labels is None else data.labels)
-            middle = np.nanmedian(read_numbers(() if labels is None else labels))
-            if result:
-                numbers[:, asked] = result.numbers, result.answers.predictions
-            halves = np.where(np.isnan(numbers), -1, numbers <= middle)
-            names = f"Above {middle:.4g}", f"Up to {middle:.4g}"
-            return cls(data, new, ids, sizes, names, halves[0], halves[1], numbers)
-        values = values if result is None else result.classes.values.tolist()
-        codes, predicted = np.full(len(ids), -1), np.full(len(ids), -1)
-        if data.labels is not None:
-            code_of = {value: code for code, value in enumerate(values)}
-            codes[: len(data)] = [code_of.get(label, -1) for label in data.labels.tolist()]
-        if result:
-            codes[asked], predicted[asked] = result.truth, result.answers.codes
-        return cls(data, new, ids, sizes, tuple(map(str, values)), codes, predicted)
+        tested = result.bags + (len(data) if second else 0) if result else np.empty(0, np.int64)
+        reporter = (result.task if result else task_for(data)).reporter
+        shown = reporter.shown_labels(training, data.labels, len(ids), result, tested)
+        return cls(data, new, ids, sizes, shown)
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The names of the groups that bags are coloured by: the classes, or ranges of numbers."""
+        return self.shown.names
+
+    @property
+    def codes(self) -> Ints:
+        """Per bag, the group of its label, or -1."""
+        return self.shown.codes
+
+    @property
+    def predicted(self) -> Ints:
+        """Per bag, the group of its prediction in the first repeat, or -1."""
+        return self.shown.predicted
 
     @property
     def first_queried(self) -> int:
@@ -76,24 +72,17 @@ class BagIndex:
 
     @property
     def wrong(self) -> Bools:
-        differ = (self.codes >= 0) & (self.predicted >= 0) & (self.codes != self.predicted)
-        return np.asarray(differ & (self.numbers is None))
+        return self.shown.wrong
 
     def label(self, bag: int) -> str:
-        if self.codes[bag] < 0:
-            return "–"
-        return (
-            self.classes[self.codes[bag]] if self.numbers is None else f"{self.numbers[0, bag]:g}"
-        )
+        return "–" if self.codes[bag] < 0 else self.shown.label(bag)
 
     def prediction(self, bag: int) -> str:
         """Of a bag that has one."""
-        if self.numbers is None:
-            return self.classes[int(self.predicted[bag])]
-        return number_text(self.numbers[1, bag])
+        return self.shown.prediction(bag)
 
     def scored_for(self, code: int) -> str:
-        return self.classes[code] if self.numbers is None else HIGHER
+        return self.shown.output_name(code)
 
     def facts(self) -> dict[str, Array]:
         """The bag columns and the group, by name. A bag whose file lacks one has None."""

@@ -33,7 +33,7 @@ class Folds:
     def plan(self) -> Plan:
         """Only its bags count. The folds are the result's own."""
         job = self._result.job
-        return job.protocol.plan(job.data, job.positive_label, job.seed, Monitor(traced=False))
+        return job.protocol.plan(job.data, job.prediction_task, job.seed, Monitor(traced=False))
 
     @cached_property
     def numbers(self) -> Ints:

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from engine.data.absent import require_values
-from engine.data.targets import UNKNOWN
+from engine.data.labels import UNKNOWN
 from engine.evaluation.result import Result
 from engine.methods.citation.explaining.explainer import VoteExplainer
 from engine.methods.citation.explaining.pairs import Pair

@@ -11,8 +11,10 @@ from typing import Any
 import numpy as np
 
 from engine.data.bags import BagSet
-from engine.data.targets import Classes, Target
 from engine.runtime.arrays import Array, Floats, Ints
+from engine.targets.classes.auc import auc_of
+from engine.targets.classes.target import ClassTarget
+from engine.targets.target import Outputs
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +30,7 @@ class KeyInstances:
 
     @classmethod
     def ranked(
-        cls, data: BagSet, bags: Ints, scores: Sequence[Floats], wanted: Ints, classes: Classes
+        cls, data: BagSet, bags: Ints, scores: Sequence[Floats], wanted: Ints, classes: Outputs
     ) -> KeyInstances:
         """From an array of scores and a class code per bag."""
         sizes, flat = data.sizes[bags], np.concatenate(scores)
@@ -105,11 +107,9 @@ def picture_shape(data: BagSet) -> tuple[int, int] | None:
     return (height, width) if np.array_equal(cells - cells[0], grid) else None
 
 
-def _auc(data: BagSet, rows: Ints, scores: Floats, wanted: Array, classes: Classes) -> float | None:
-    if data.instance_labels is None or classes.are_numbers:
+def _auc(data: BagSet, rows: Ints, scores: Floats, wanted: Array, classes: Outputs) -> float | None:
+    if data.instance_labels is None or not classes.labels_instances:
         return None
-    from sklearn.metrics import roc_auc_score
-
     own = data.instance_labels[rows].tolist()
     known = np.array([label is not None and label == label for label in own])
     values = {label for label in set(data.instance_labels.tolist()) - {None} if label == label}
@@ -124,7 +124,7 @@ def _auc(data: BagSet, rows: Ints, scores: Floats, wanted: Array, classes: Class
     truth = np.array([_same(*pair) for pair in zip(own, targets, strict=True)])[known]
     if truth.all() or not truth.any():
         return None
-    return float(roc_auc_score(truth, scores[known]))
+    return auc_of(truth, scores[known])
 
 
 def _positive_among(values: set[Any], data: BagSet, positive: object) -> Any:
@@ -132,7 +132,7 @@ def _positive_among(values: set[Any], data: BagSet, positive: object) -> Any:
 
     It is the label that is commoner in positive bags than in others, or else the evident one.
     """
-    theirs = Target.of(list(values)).classes
+    theirs = ClassTarget.of(list(values)).classes
     code = theirs.positive
     if data.labels is not None:
         marked = data.instance_labels == theirs.values[code]

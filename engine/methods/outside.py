@@ -14,13 +14,14 @@ from sklearn.pipeline import Pipeline
 
 from engine.data.bags import BagSet
 from engine.data.scaling import Scaler
-from engine.data.targets import Classes, TargetKind
 from engine.runtime.arrays import Array, Floats
 from engine.runtime.errors import MilError
 from engine.runtime.monitor import Monitor
 from engine.runtime.parameters import Parameter
 from engine.runtime.threads import Workers
-from .contract.answers import Answers, answers_from
+from engine.targets.answers import Answers
+from engine.targets.classes.target import Classes
+from engine.targets.target import Outputs, TargetKind
 from .contract.estimator import BagClassifier
 from .contract.method import ANY_TARGET, JOB_ARGUMENTS, Method
 from .contract.training import Training
@@ -104,14 +105,14 @@ class OutsideEstimator(BagClassifier[Any]):
             model.fit(_as_list(training.bags), training.target.labels)
         return model
 
-    def _answer(self, model: Any, bags: BagSet, classes: Classes, workers: Workers) -> Answers:
+    def _answer(self, model: Any, bags: BagSet, outputs: Outputs, workers: Workers) -> Answers:
         workers.monitor.check()
         with self._failures_named():
             listed = _as_list(bags)
             predicted = np.asarray(model.predict(listed)).reshape(len(bags))
-            if classes.are_numbers:
-                return answers_from(_finite(predicted)[:, None], classes)
-            return _class_answers(model, listed, predicted, classes)
+            if isinstance(outputs, Classes):
+                return _class_answers(model, listed, predicted, outputs)
+            return outputs.answers(_finite(predicted).reshape(len(bags), -1))
 
     @contextmanager
     def _failures_named(self) -> Iterator[None]:
@@ -145,7 +146,7 @@ def _class_answers(model: Any, bags: list[Array], predicted: Array, classes: Cla
         if values.shape[1] == 1:  # for the second of the estimator's own classes
             values = np.hstack([-values, values])
         values = values[:, columns]
-        from_values = answers_from(values[:, 1:] if len(classes) == 2 else values, classes)
+        from_values = classes.answers(values[:, 1:] if len(classes) == 2 else values)
         shares, scores = from_values.probabilities, values
     if hasattr(model, "predict_proba"):
         shares = _finite(model.predict_proba(bags)).reshape(len(bags), len(classes))[:, columns]

@@ -1,8 +1,8 @@
 """Every method that the window, the command line and jobs know."""
 
-from engine.data.targets import TargetKind
 from engine.plugins import Registry, failures
 from engine.runtime.errors import SettingsError
+from engine.targets.target import TargetKind
 from .contract.method import Method
 
 # Where each is declared, in the order of the window's list.

@@ -7,9 +7,10 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from engine.data.targets import HIGHER, TargetKind
 from engine.runtime.arrays import Floats
 from engine.runtime.monitor import Monitor
+from engine.targets.numbers.target import NumberTarget
+from engine.targets.target import TargetKind
 from .registry import AUTO_METHOD, method_named, require_target
 
 
@@ -47,6 +48,8 @@ class BagRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     True
     """
 
+    _task = "regression"  # of a job that is given this estimator
+
     def __init__(
         self,
         method: str = AUTO_METHOD,
@@ -74,12 +77,12 @@ class BagRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self
         """
         require_target(method := method_named(self.method), TargetKind.NUMBERS)
-        self._estimator = method.estimator(
+        estimator = method.estimator(
             **method.complete(self.settings or {}),
-            positive_label=HIGHER,
             n_jobs=self.n_jobs,
             random_state=self.random_state,
-        ).fit(X, y, monitor=monitor)
+        )
+        self._estimator = estimator._for_targets(NumberTarget).fit(X, y, monitor=monitor)
         self.n_features_in_ = self._estimator.n_features_in_
         return self
 

@@ -19,7 +19,7 @@ class Resolved(NamedTuple):
     settings: Mapping[str, Any] = {}
     seed: int = 0
     positive_label: Any = None
-    predicts_numbers: bool = False
+    task: str | None = None
 
 
 def resolve_method(given: Any, known: Method | None = None) -> Resolved:
@@ -89,7 +89,7 @@ def _of_estimator(given: Any, name: str | None = None) -> Resolved:
         raise SettingsError(message, "method")
     if type(estimator) is BagRegressor:
         method, settings = method_named(estimator.method), estimator.settings or {}
-        return Resolved(method, settings, _seed_of(estimator), predicts_numbers=True)
+        return Resolved(method, settings, _seed_of(estimator), task=estimator._task)
     for method in METHODS.all():
         if _is_made_by(estimator, method):
             settings = {each.name: getattr(estimator, each.name) for each in method.parameters}

@@ -1,10 +1,10 @@
 """Bags in an archive."""
 
 from engine.data.bags import NAMED_COLUMNS, BagSet
+from engine.data.labels import as_labels
 from engine.data.matrices import is_sparse
 from engine.data.schema import Schema
 from engine.data.stand_in import Totals, totals_behind
-from engine.data.targets import as_labels
 from engine.formats.arrays.npy import checked_csr
 from engine.runtime.arrays import Matrix
 from engine.runtime.limits import check_memory, check_shape
@@ -22,7 +22,7 @@ _COLUMNS = (
     "files",
 )
 _SPARSE_PARTS = ("data", "indices", "indptr")
-_FLAGS = ("are_numbers", "has_missing", "has_instance_ids", "has_instance_labels")
+_FLAGS = ("has_missing", "has_instance_ids", "has_instance_labels")
 
 
 def put_bags(bags: BagSet, writer: Writer) -> Json:
@@ -88,6 +88,7 @@ def _put_totals(totals: Totals, name: str, writer: Writer) -> Json:
         "name": name,
         "totals": {
             "labels": writer.put(totals.labels),
+            "task": totals.task,
             "counts": totals.counts,
             "n_instances": totals.n_instances,
             "n_features": totals.n_features,
@@ -111,6 +112,7 @@ def _get_totals(stored: Json, reader: Reader) -> Totals:
     check_memory((64 + labels.itemsize) * sum(counts) + 16 * n_instances, "Opening it")
     return Totals(
         labels,
+        task=str(numbers["task"]),
         counts=counts,
         n_instances=n_instances,
         n_features=n_features,

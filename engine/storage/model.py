@@ -13,14 +13,12 @@ import numpy as np
 from engine.data.absent import require_values
 from engine.data.bags import BagSet, as_bags
 from engine.data.splits import pairs_between_bags
-from engine.data.targets import Target, look_like_numbers
 from engine.evaluation.decisions.rule import Rule
 from engine.evaluation.given.marked import TEST_BAGS_LEFT_OUT, marked_test
 from engine.evaluation.job import Job
 from engine.evaluation.new_bags.checks import NewBagChecks, checks_from
 from engine.evaluation.protocols import GivenSplits, LeaveOneOut, NewBags
 from engine.evaluation.result import Result
-from engine.evaluation.task import CLASSIFICATION
 from engine.evaluation.units import Units
 from engine.formats.options import Scope, options_in
 from engine.runtime.arrays import Ints
@@ -28,6 +26,7 @@ from engine.runtime.errors import SettingsError
 from engine.runtime.messages import advised
 from engine.runtime.monitor import Monitor
 from engine.runtime.notices import NoticeKind
+from engine.targets.registry import name_if_needed
 from .origin import plain_options
 
 if TYPE_CHECKING:
@@ -72,14 +71,14 @@ class Model:
                 message = "A trained model takes only a number as its threshold."
                 raise SettingsError(message, "threshold")
             rule = replace(rule, threshold=job.threshold)
-        plan = job.protocol.plan(job.data, job.positive_label, job.seed, monitor)
+        plan = job.protocol.plan(job.data, job.prediction_task, job.seed, monitor)
         # What was done in training is neither work of this run nor work avoided by it.
         pairs = self.estimator._pairs_for_new_bags(new)
         monitor.expect(pairs)
         monitor.report(f"{job.declaration.label}, {job.protocol}")
         with Stopwatch(monitor) as stopwatch, settling(pairs, monitor):
             answers = self.estimator.classify(new, monitor=monitor)
-        answers = rule.applied(answers, plan.target.classes.positive)
+        answers = rule.applied(answers, plan.target.outputs.positive)
         result = result_of(
             job, plan, [answers], stopwatch, [Choice({}, rule)], estimator=self.estimator
         )
@@ -126,8 +125,7 @@ def train(
     fold = replace(fold, advance=partial(watcher.report, watcher.stage))
     estimator, (settings, rule) = Learner.of(job, tunes_on_cluster=True).fit(fold, watcher)
     data = job.data if len(training) == len(job.data) else job.data[training]
-    # Fewer labels must not turn classes into numbers.
-    task = CLASSIFICATION if not job.is_regression and look_like_numbers(data.labels) else job.task
+    task = name_if_needed(job.prediction_task.name, data, job.task, job.positive_label)
     used = replace(
         job,
         data=data,
@@ -165,7 +163,7 @@ def _fold_of(job: Job, with_test_bags: bool, monitor: Monitor) -> tuple[Fold, In
             message = "A model of given splits never learns from their test bags."
             raise SettingsError(message, "with_test_bags")
         if len(protocol.parts) == 1:
-            plan = protocol.plan(data, job.positive_label, job.seed, monitor)
+            plan = protocol.plan(data, job.prediction_task, job.seed, monitor)
             [name] = plan.splits.fold_names()
             fold = Fold.of(plan.pool, plan.target, plan.splits, name, ignore_progress)
             return fold, plan.kept[plan.splits.sides(*name)[0]], []
@@ -181,6 +179,6 @@ def _fold_of(job: Job, with_test_bags: bool, monitor: Monitor) -> tuple[Fold, In
     if count := int((marked & wanted).sum()):
         notices.append(TEST_BAGS_LEFT_OUT(count=count))
     bags = data if len(training) == len(data) else data[training]
-    target = Target.of(bags.labels, job.positive_label)
+    target = job.prediction_task.target(data, training)
     grouped = Units.of(data, training, target.codes, monitor).as_groups_of(bags)
     return Fold(grouped, target, bags[:0]), training, notices

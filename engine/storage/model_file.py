@@ -12,7 +12,6 @@ from engine.evaluation.job import Job
 from engine.evaluation.new_bags.checks import NewBagChecks
 from engine.evaluation.new_bags.familiarity import Familiarity
 from engine.evaluation.protocols import LeaveOneOut
-from engine.evaluation.task import REGRESSION
 from engine.methods.contract.capabilities import SavesState
 from engine.methods.contract.parameters import check_jobs
 from engine.methods.contract.saved_arrays import (
@@ -26,6 +25,7 @@ from engine.runtime.errors import MilError, SettingsError
 from engine.runtime.monitor import ChildMonitor, Monitor
 from engine.runtime.notices import NoticeKind
 from engine.runtime.safe_write import PathLike
+from engine.targets.task import PredictionTask
 from .archive import Json, Reader, Refusal, Writer, reading
 from .bag_codec import get_bags, put_bags
 from .estimator_codec import get_estimator, put_state
@@ -91,7 +91,7 @@ def save_model(
     with ChildMonitor(watcher) as child:
         state = model.estimator._saved_state(child)
         if not with_examples:
-            data = Totals.of(data, job.is_regression).stand_in()
+            data = _stand_in(data, job.prediction_task)
             state = {name: each for name, each in state.items() if not name.endswith(FOR_EXAMPLES)}
         _require_restorable(job, data, state, child)
     document = {
@@ -104,6 +104,11 @@ def save_model(
     }
     writer.write(path, "model", document, watcher)
     tell_user(_what_it_holds(job, state, with_examples), monitor)
+
+
+def _stand_in(bags: BagSet, task: PredictionTask) -> BagSet:
+    assert bags.labels is not None
+    return Totals.of(bags, task.name, *task.label_totals(bags.labels)).stand_in()
 
 
 def _without_other_columns(bags: BagSet) -> BagSet:
@@ -160,8 +165,6 @@ def load_model(path: PathLike, *, monitor: Monitor | None = None, n_jobs: int = 
         data = get_bags(document["bags"], reader)
         if totals := totals_behind(data):
             data = totals.stand_in(Path(path).stem)
-            if totals.are_numbers:  # which its labels are too few to show
-                document["task"] = REGRESSION
         job = replace(job_of(document, data, LeaveOneOut()), n_jobs=n_jobs)
         require_saveable(job)
         estimator = get_estimator(document["learned"] or {}, job, reader)

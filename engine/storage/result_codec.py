@@ -10,21 +10,11 @@ from engine.data.bags import BagSet
 from engine.data.balanced_splits import BalancedSplits
 from engine.data.folds import group_numbers
 from engine.data.splits import Splits
-from engine.data.targets import (
-    Classes,
-    former_positive_class,
-    look_like_numbers,
-    positive_class,
-    positive_is_arbitrary,
-)
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import GivenSplits, HoldOut, KFold, LeaveOneOut, NewBags, Protocol
 from engine.evaluation.result import Result
-from engine.evaluation.task import CLASSIFICATION
 from engine.evaluation.tuning.grid import Grid
 from engine.evaluation.units import Units
-from engine.methods.contract.answers import Answers
-from engine.methods.contract.blend import Blend, Standing
 from engine.methods.contract.live import (
     BIN_WEIGHTS,
     FOLDS,
@@ -37,6 +27,9 @@ from engine.methods.contract.live import (
 from engine.methods.resolving import package_of, stored_method
 from engine.runtime.arrays import Array, Ints
 from engine.runtime.counters import N_COUNTERS, Counter, Work
+from engine.targets.answers import Answers
+from engine.targets.blend import Blend, Standing
+from engine.targets.registry import TASKS, name_if_needed
 from .archive import Json, Reader, Writer
 from .estimator_codec import get_estimator, put_state
 from .notice_codec import get_warnings, put_warnings
@@ -58,24 +51,16 @@ _ANSWERS = ("codes", "probabilities", "scores", "votes")
 def put_method(job: Job, writer: Writer) -> Json:
     stored = {name: getattr(job, name) for name in (*_METHOD, "task", "calibrate", "threshold")}
     stored["package"] = package_of(job.declaration)
-    classes = list(job.data.class_counts())
-    if len(classes) == 2 and not job.is_regression:  # so that no later rule can change it
-        stored["positive_label"] = positive_class(classes, job.positive_label)
-        stored["positive_is_arbitrary"] = positive_is_arbitrary(classes, job.positive_label)
-    return stored
+    stored["resolved_task"] = job.prediction_task.name
+    return stored | job.prediction_task.choices_to_store(job.data)
 
 
 def job_of(stored: Json, data: BagSet, protocol: Protocol) -> Job:
     named = {name: stored[name] for name in _METHOD}
     named["method"] = stored_method(stored["method"], stored["settings"], stored.get("package", ""))
-    if named["positive_label"] is None and len(classes := list(data.class_counts())) == 2:
-        named["positive_label"] = former_positive_class(classes)
-    if stored.get("positive_is_arbitrary"):
-        named["positive_label"] = None
-    if named["positive_label"] is None and look_like_numbers(data.labels):
-        named["task"] = CLASSIFICATION  # a regression would have named its positive label
-    elif stored.get("task"):
-        named["task"] = stored["task"]
+    task = TASKS[stored["resolved_task"]]
+    named["positive_label"] = positive = task.stored_positive_label(stored, data)
+    named["task"] = name_if_needed(task.name, data, stored.get("task"), positive)
     named |= {
         name: stored[name] for name in ("tune", "calibrate", "threshold", "by") if name in stored
     }
@@ -129,8 +114,8 @@ def put_result(result: Result, number_of: Callable[[BagSet], int], writer: Write
     return {
         **put_job(result.job, number_of, writer),
         "bags": put(result.bags),
-        "classes": put(result.classes.values),
-        "positive": result.classes.positive,
+        "classes": put(result.outputs.values),
+        "positive": result.outputs.positive,
         "truth": put(result.truth),
         "answers": {
             name: put(np.array([getattr(answers, name) for answers in result.repeats]))
@@ -161,9 +146,12 @@ def get_result(stored: Json, data: Mapping[int, BagSet], reader: Reader) -> Resu
     get, job = reader.get, get_job(stored, data)
     queried = job.protocol.new if isinstance(job.protocol, NewBags) else job.data
     is_arbitrary = bool(stored.get("positive_is_arbitrary"))
-    classes = Classes(get(stored["classes"]), stored["positive"], is_arbitrary)
+    outputs_type = job.prediction_task.target_type.outputs_type
+    classes = outputs_type(get(stored["classes"]), stored["positive"], is_arbitrary)
     stacks = [get(stored["answers"][name]) for name in _ANSWERS if name in stored["answers"]]
-    repeats = tuple(Answers(classes.values, *parts) for parts in zip(*stacks, strict=True))
+    repeats = tuple(
+        classes.answers_type(classes.values, *parts) for parts in zip(*stacks, strict=True)
+    )
     if blends := stored.get("blends"):
         pairs = zip(repeats, map(_blend, blends), strict=True)
         repeats = tuple(replace(answers, blend=blend) for answers, blend in pairs)

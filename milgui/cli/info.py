@@ -3,8 +3,8 @@
 from argparse import Namespace
 from typing import Any
 
-from engine.data.diagnostics import diagnose
-from engine.data.targets import look_like_numbers, read_numbers
+from engine.inspection.diagnostics import diagnose
+from engine.targets.registry import task_for
 from .load_options import add_load_options, load_from
 from .terminal import plain, print_json, print_rows
 
@@ -25,12 +25,8 @@ def _info(arguments: Namespace) -> int:
     if arguments.json:
         print_json({**counts, "classes": classes, "warnings": warnings})
         return 0
-    balance = ", ".join(f"{label} ({count:,} bags)" for label, count in classes.items())
     rows = [(name.capitalize(), f"{count:,}") for name, count in counts.items()]
-    rows.append(("Classes", balance or "no labels"))
-    if look_like_numbers(data.labels):
-        numbers = read_numbers(data.class_counts())
-        rows[-1] = "Labels", f"numbers from {numbers.min():g} to {numbers.max():g}"
+    rows.append(task_for(data).reporter.describe_labels(data))
     if data.groups is not None:
         rows.append(("Groups", f"{len(set(data.groups.tolist()) - {''}):,}"))
     if data.bag_columns:

@@ -8,7 +8,6 @@ from typing import Any
 from engine.data.bags import BagSet
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import Protocol
-from engine.evaluation.task import TASK
 from engine.evaluation.tuning.grid import overridden_by_tuning
 from engine.methods.contract.method import Method
 from engine.methods.contract.parameters import SEED
@@ -17,6 +16,7 @@ from engine.methods.resolving import resolve_method
 from engine.plugins import failures as plugin_failures
 from engine.runtime.errors import SettingsError
 from engine.runtime.parameters import Parameter
+from engine.targets.registry import TASK
 from .terminal import say
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
+from engine.documents import Caution, Code, Heading, Paragraph, Part, Table
 from engine.runtime.monitor import Monitor
 from .interrupts import raising_on_ctrl_c
 
@@ -30,6 +31,16 @@ def print_rows(rows: Iterable[Sequence[Any]]) -> None:
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def print_parts(parts: Iterable[Part]) -> None:
+    """Renders parts of a report as text. Figures are left out."""
+    for part in parts:
+        match part:
+            case Table(header, rows):
+                print_rows([header, *rows] if header else rows)
+            case Heading(text) | Paragraph(text) | Caution(text) | Code(text):
+                print(plain(text))
 
 
 def with_progress(work: Callable[[Monitor], T], *, with_notes: bool = False) -> T:

@@ -4,7 +4,6 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from typing import Any
 
-from engine.data.targets import AS_NUMBERS
 from engine.evaluation.protocols import (
     GivenSplits,
     LeaveOneOut,
@@ -69,7 +68,7 @@ def _train(arguments: Namespace) -> int:
         return model, monitor.notes
 
     model, notes = with_progress(train_and_save)
-    warnings = [AS_NUMBERS] * (job.is_regression and job.task is None) + list(notes)
+    warnings = [*job.task_notices, *notes]
     if unlabelled := int((~job.data.labelled).sum()):
         warnings.append(f"Bags without a label were left out: {unlabelled}.")
     for warning in warnings:

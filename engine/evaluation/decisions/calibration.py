@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from engine.data.targets import Target
 from engine.runtime.arrays import Bools, Floats
+from engine.targets.target import Target
 
 _LEAST_SLOPE = 1e-6  # above 0, so that a higher score never gets a lower probability
 

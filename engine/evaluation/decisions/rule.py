@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.data.targets import Target
-from engine.methods.contract.answers import Answers
 from engine.runtime.arrays import Floats
 from engine.runtime.monitor import Monitor
+from engine.targets.answers import Answers
+from engine.targets.target import Target
 from .calibration import calibrated, fit_sigmoids
 from .thresholds import FIXED, USUAL, Threshold
 

@@ -8,15 +8,15 @@ import numpy as np
 
 from engine.data.bags import BagSet
 from engine.data.folds import INNER_FOLDS
+from engine.data.labels import UNKNOWN
 from engine.data.splits import pairs_between_bags
-from engine.data.targets import UNKNOWN, Target
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import LeaveOneOut, NewBags, Plan
 from engine.evaluation.running import run
-from engine.evaluation.task import CLASSIFICATION, REGRESSION
 from engine.methods.contract.capabilities import StatesEffort
 from engine.runtime.arrays import Ints, offsets_of
 from engine.runtime.monitor import ChildMonitor, Monitor
+from engine.targets.target import Target
 
 _SURELY_SHORT = 5e12  # operations: minutes, even if every pair of instances is measured
 _TUNING_EFFORT = 50  # about so many fits for each fold
@@ -56,7 +56,7 @@ def extrapolated_seconds(job: Job, plan: Plan, monitor: Monitor) -> float:
             protocol=LeaveOneOut(),
             positive_label=None,
             by=(),
-            task=REGRESSION if job.is_regression else CLASSIFICATION,
+            task=job.prediction_task.name,
         )
         if not _shares_folds(job, plan):
             kept = min(len(sample) - 1, max(4, round(len(sample) * (1 - n_held_out / len(pool)))))

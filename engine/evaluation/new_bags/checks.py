@@ -10,12 +10,12 @@ import numpy as np
 from engine.data.bags import BagSet
 from engine.data.features import matched_features
 from engine.data.folds import INNER_FOLDS, group_numbers
-from engine.data.targets import Target
 from engine.evaluation.result import Result
 from engine.runtime.monitor import ChildMonitor, Monitor
 from engine.runtime.notices import NoticeKind
+from engine.targets.answers import Answers
+from engine.targets.target import Target
 from .familiarity import Familiarity
-from .margin import margin_from
 
 _FEW_BAGS = 100
 UNFAMILIAR = NoticeKind(
@@ -51,15 +51,14 @@ def checks_from(estimator: Any, bags: BagSet, target: Target, monitor: Monitor) 
 
     aside = ChildMonitor(monitor)  # this is no work of the method's, so it is not counted
     familiarity = Familiarity.learned(bags, estimator.random_state, aside)
-    if target.numbers is None:
-        return NewBagChecks(familiarity)
-    monitor.report("Measuring the errors for the predictions’ intervals")
-    # A small set's models would be much worse without a fifth of it, and the margin too wide.
-    folds = 2 * INNER_FOLDS if len(bags) < _FEW_BAGS else INNER_FOLDS
-    answers = answers_inside(estimator, bags, target, aside, folds)
-    if answers is None:
-        return NewBagChecks(familiarity)
+
+    def cross_validate() -> Answers | None:
+        monitor.report("Measuring the errors for the predictions’ intervals")
+        # A small set's models would be much worse without a fifth of it, and the margin too wide.
+        folds = 2 * INNER_FOLDS if len(bags) < _FEW_BAGS else INNER_FOLDS
+        return answers_inside(estimator, bags, target, aside, folds)
+
     everyone = np.arange(len(bags))
     groups = group_numbers(bags, everyone)
     units = everyone if groups is None or not groups.any() else groups
-    return NewBagChecks(familiarity, margin_from(target.numbers, answers.predictions, units))
+    return NewBagChecks(familiarity, target.prediction_margin(cross_validate, units))

@@ -1,1 +1,1 @@
-"""How good some answers are, and how sure that is."""
+"""A run's scores broken down by a column of the bags, or by their groups."""

@@ -6,14 +6,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.data.targets import Target
-from engine.methods.contract.answers import Answers
-from engine.runtime.arrays import Array, Bools, Floats, Ints
-from .bootstrap import Interval
-from .classes import Scores
-from .headline import intervals_of, scores_of
-from .numbers import NumberScores
-from .tested import Tested
+from engine.data.labels import UNKNOWN
+from engine.runtime.arrays import Bools, Floats, Ints
+from engine.targets.registry import AnyScores
+from engine.targets.scoring.bootstrap import Interval
+from engine.targets.scoring.tested import Tested
+from engine.targets.task import PredictionTask
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,54 +31,36 @@ class GroupScores:
 
     groups: int
     mixed_groups: int
-    scores: Scores | NumberScores
+    scores: AnyScores
     intervals: dict[str, Interval]
 
     @classmethod
-    def of(cls, tested: Tested, groups: Ints, thresholds: Floats | None) -> GroupScores | None:
+    def of(
+        cls, task: PredictionTask, tested: Tested, groups: Ints, thresholds: Floats | None
+    ) -> GroupScores | None:
         """`thresholds` has one for each repeat and row. None if no group has a single class."""
-        truth, firsts = tested.truth, np.unique(groups, return_index=True)[1]
-        is_mixed = np.bincount(groups, truth.codes != truth.codes[firsts][groups]) > 0
+        truth = task.group_truth(tested.truth, groups)
+        firsts = np.unique(groups, return_index=True)[1]
+        is_mixed = truth.codes == UNKNOWN
         if is_mixed.all():
             return None
-        numbers = None if truth.numbers is None else _means(truth.numbers, groups)
+        of_repeats = [None] * len(tested.repeats) if thresholds is None else list(thresholds)
         repeats = [
-            _group_answers(answers, groups, truth, None if thresholds is None else thresholds[at])
-            for at, answers in enumerate(tested.repeats)
+            task.group_answers(answers, groups, truth.outputs, row_thresholds)
+            for answers, row_thresholds in zip(tested.repeats, of_repeats, strict=True)
         ]
         by_group = replace(
             tested,
-            truth=Target(truth.classes, truth.codes[firsts], numbers),
+            truth=truth,
             repeats=tuple(repeats),
             folds=tested.folds[:, firsts] * _are_whole(tested.folds, groups, firsts)[:, None],
             counted=tested.counted[:, firsts],
             units=tested.units[firsts],
         ).rows(np.flatnonzero(~is_mixed))
-        return cls(len(by_group), int(is_mixed.sum()), scores_of(by_group), intervals_of(by_group))
+        scores, intervals = task.scores(by_group), task.intervals(by_group)
+        return cls(len(by_group), int(is_mixed.sum()), scores, intervals)
 
 
 def _are_whole(folds: Ints, groups: Ints, firsts: Ints) -> Bools:
     """Per repeat, whether one model answered for each group."""
     return np.asarray((folds == folds[:, firsts][:, groups]).all(axis=1))
-
-
-def _group_answers(
-    answers: Answers, groups: Ints, truth: Target, thresholds: Floats | None
-) -> Answers:
-    probabilities, positive = _means(answers.probabilities, groups), truth.classes.positive
-    codes = probabilities.argmax(axis=1)
-    if len(truth.classes) == 2:
-        share = probabilities[:, positive]
-        if thresholds is None:
-            is_positive = share > probabilities[:, 1 - positive]
-        else:
-            is_positive = share >= _means(thresholds, groups)
-        codes = np.where(is_positive, positive, 1 - positive)
-    return Answers(answers.classes, codes, probabilities, _means(answers.scores, groups))
-
-
-@np.errstate(invalid="ignore")  # a class that a fold lacks has infinite scores
-def _means(values: Array, groups: Ints) -> Floats:
-    sums = np.zeros((groups.max() + 1, *values.shape[1:]))
-    np.add.at(sums, groups, values)
-    return np.asarray(np.where(np.isnan(sums), 0, sums).T / np.bincount(groups)).T

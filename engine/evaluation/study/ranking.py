@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.evaluation.comparison import SIGNIFICANCE
 from engine.runtime.arrays import Floats
+from engine.targets.paired import SIGNIFICANCE
 
 FRIEDMAN, WILCOXON = "Friedman’s test", "Wilcoxon’s signed-rank test"
 # With fewer data sets, not even a clean sweep is significant, or the formula is far off.

@@ -11,19 +11,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.data.fingerprint import fingerprint
-from engine.evaluation.comparison import SIGNIFICANCE, paired_test
+from engine.evaluation.comparison import paired_test
 from engine.evaluation.result import Result
-from engine.evaluation.scores.headline import HEADLINE
 from engine.runtime.arrays import Floats
 from engine.runtime.errors import SettingsError
 from engine.runtime.monitor import Monitor
+from engine.targets.paired import SIGNIFICANCE
+from engine.targets.registry import HEADLINE, SCORES
 from .design import Study, StudyData
 from .entries import Entry
 from .ranking import OverallTest, holm, mean_ranks, overall_test
 
 TIME = "seconds"
 MEASURES = HEADLINE | {TIME: "Seconds"}
-LOWER_IS_BETTER = ("brier", "rmse", "mae", TIME)
+LOWER_IS_BETTER = (*(name for name, each in SCORES.items() if each.lower_is_better), TIME)
 WIN, TIE, LOSS = OUTCOMES = ("win", "tie", "loss")
 
 

@@ -8,14 +8,13 @@ import numpy as np
 
 from engine.data.folds import group_numbers, inner_splits
 from engine.data.splits import Splits
-from engine.data.targets import Target
-from engine.methods.contract.answers import Answers
 from engine.methods.contract.cross_validation import Fold
 from engine.methods.contract.method import Candidate
-from engine.methods.contract.quick_scores import quick_auc, quick_balanced_accuracy, quick_r2
 from engine.methods.contract.trials import Trials
 from engine.runtime.arrays import Ints
 from engine.runtime.monitor import ChildMonitor, Monitor
+from engine.targets.answers import Answers
+from engine.targets.target import Target
 from .tasks import outcomes, splits_that_test
 
 
@@ -58,8 +57,4 @@ class Tuner:
 
 
 def _merit(target: Target, rows: Ints, answers: Answers) -> float:
-    """Accuracy alone ties often and is noisy on few bags, so AUC counts as much."""
-    answers = answers.rows(rows)
-    if target.numbers is not None:
-        return quick_r2(target.numbers, answers.predictions)
-    return quick_balanced_accuracy(target, answers.codes) + quick_auc(target, answers.scores)
+    return target.merit(answers.rows(rows))

@@ -11,12 +11,12 @@ import numpy as np
 
 from engine.data.balanced_splits import BalancedSplits
 from engine.data.splits import Splits
-from engine.methods.contract.answers import Answers, in_bag_order
 from engine.methods.contract.capabilities import SharesFolds, SharesTrials
 from engine.methods.contract.trials import Trials, one_by_one
 from engine.runtime.arrays import Ints
 from engine.runtime.monitor import Monitor
 from engine.runtime.tasks import Advance, ignore_progress, run_tasks
+from engine.targets.answers import Answers, in_bag_order
 
 T = TypeVar("T")
 

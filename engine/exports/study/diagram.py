@@ -1,37 +1,14 @@
 """The critical-difference diagram, laid out once for the window and for SVG."""
 
 import math
-from html import escape
-from typing import NamedTuple
 
+from engine.documents import LEFT, RIGHT, Diagram, Label, Stroke
 from engine.evaluation.study.standings import Standings
 
 TITLE = "Critical-difference diagram"
 READING = (
     "Each method hangs from its mean rank, and 1 is best. Those joined by a bar do not differ."
 )
-LEFT, MIDDLE, RIGHT = "start", "middle", "end"  # which part of a label is at its point
-_SVG_LINE, _SVG_LETTER, _SVG_AXIS = 16, 7, 360  # pixels
-
-
-class Stroke(NamedTuple):
-    points: list[tuple[float, float]]
-    is_bar: bool = False
-
-
-class Label(NamedTuple):
-    x: float
-    y: float
-    words: str
-    anchor: str = MIDDLE
-
-
-class Diagram(NamedTuple):
-    """The axis runs from x = 0 to 1, and names stand outside that. y counts lines of text."""
-
-    strokes: list[Stroke]
-    labels: list[Label]
-    height: float
 
 
 def alike(ranks: list[float], critical: float) -> list[tuple[float, float]]:
@@ -76,28 +53,4 @@ def rank_diagram(standings: Standings) -> Diagram | None:
         x, y = across(rank), depth + 0.8 + row
         strokes.append(Stroke([(x, axis), (x, y), (edge, y)]))
         labels.append(Label(edge, y, f"{titles[name]}: {rank:.2f}", anchor))
-    return Diagram(strokes, labels, depth + 0.5 + on_the_left)
-
-
-def diagram_svg(diagram: Diagram) -> str:
-    margin = _SVG_LETTER * max(len(label.words) for label in diagram.labels) + 20
-
-    def at(x: float, y: float) -> tuple[str, str]:
-        return f"{margin + x * _SVG_AXIS:.1f}", f"{(y + 0.3) * _SVG_LINE:.1f}"
-
-    parts = [f"<title>{TITLE}</title>"]
-    for points, is_bar in diagram.strokes:
-        path = " ".join(",".join(at(*point)) for point in points)
-        pen = 'stroke="#0072b2" stroke-width="3.5"' if is_bar else 'stroke="#444"'
-        parts.append(f'<polyline points="{path}" fill="none" {pen}/>')
-    for x, y, words, anchor in diagram.labels:
-        place = 'x="{}" y="{}"'.format(*at(x, y))
-        nudge = {LEFT: 4, MIDDLE: 0, RIGHT: -4}[anchor]
-        parts.append(
-            f'<text {place} dx="{nudge}" dy="4" text-anchor="{anchor}">{escape(words)}</text>'
-        )
-    width, height = 2 * margin + _SVG_AXIS, math.ceil((diagram.height + 0.6) * _SVG_LINE)
-    return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" viewBox="0 0 {width} {height}" '
-        f'font-family="sans-serif" font-size="12" role="img">{"".join(parts)}</svg>'
-    )
+    return Diagram(TITLE, strokes, labels, depth + 0.5 + on_the_left)

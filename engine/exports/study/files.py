@@ -8,11 +8,12 @@ from engine.evaluation.study.design import Cell, Study
 from engine.evaluation.study.entries import Entry
 from engine.evaluation.study.standings import OUTCOMES, Standings, standings
 from engine.exports.score_words import is_optimistic
+from engine.exports.svg import diagram_svg
 from engine.exports.tables import TABLE_SUFFIXES, require_suffix, write_table
 from engine.runtime.errors import DataError
 from engine.runtime.monitor import Monitor
 from engine.runtime.safe_write import PathLike, replacing
-from .diagram import diagram_svg, rank_diagram
+from .diagram import rank_diagram
 from .latex import latex_table
 from .report import study_report
 from .table import StudyTable, study_table

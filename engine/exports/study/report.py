@@ -1,18 +1,34 @@
-"""A study as one HTML page that needs no other file."""
+"""What the report of a study says."""
 
 from collections.abc import Iterator
-from datetime import date
 
 from engine import VERSION
 from engine.data.absent import knows_shape
 from engine.data.fingerprint import fingerprint
-from engine.evaluation.comparison import T_TEST
+from engine.documents import (
+    Caution,
+    Code,
+    Document,
+    Heading,
+    Paragraph,
+    Part,
+    References,
+    Strong,
+    Table,
+)
 from engine.evaluation.study.design import Study
 from engine.evaluation.study.standings import Standings
-from engine.exports.markup import Strong, element, numbered, page, table, warning
-from engine.exports.methods_text import protocol_sentences, readable_settings, references_of
+from engine.exports.html import html_page
+from engine.exports.methods_text import (
+    Bibliography,
+    protocol_sentences,
+    readable_settings,
+    references_of,
+)
+from engine.exports.report import byline
 from engine.runtime.monitor import Monitor
-from .diagram import READING, TITLE, diagram_svg, rank_diagram
+from engine.targets.paired import T_TEST
+from .diagram import READING, TITLE, rank_diagram
 from .table import StudyTable, cell_warnings, figure, study_table, tests_used
 
 _NADEAU = (
@@ -30,27 +46,27 @@ _DEMSAR = (
 
 def study_report(standings: Standings, command: str | None, monitor: Monitor) -> str:
     study, shown = standings.study, study_table(standings)
-    parts = [element("p", f"Written by milgui {VERSION} on {date.today().isoformat()}.")]
-    parts += [*_table(shown), *map(warning, shown.failures)]
-    parts += [element("p", finding) for finding in shown.findings]
+    parts: list[Part] = [byline()]
+    parts += [*_table(shown), *map(Caution, shown.failures)]
+    parts += [Paragraph(finding) for finding in shown.findings]
     if diagram := rank_diagram(standings):
-        parts += [element("h2", TITLE), diagram_svg(diagram), element("p", READING)]
+        parts += [Heading(TITLE), diagram, Paragraph(READING)]
     parts += [*_duels(standings), *_methods(standings), *_data(study, monitor)]
     if warnings := cell_warnings(study):
-        parts += [element("h2", "Warnings"), *map(warning, warnings)]
+        parts += [Heading("Warnings"), *map(Caution, warnings)]
     if command:
-        parts += [element("h2", "To repeat this study"), element("pre", command)]
-    return page("A study of methods by data sets", parts)
+        parts += [Heading("To repeat this study"), Code(command)]
+    return html_page(Document("A study of methods by data sets", parts))
 
 
-def _table(shown: StudyTable) -> Iterator[str]:
+def _table(shown: StudyTable) -> Iterator[Part]:
     rows = ([Strong(words) if best else words for words, best in row] for row in shown.rows)
-    yield element("h2", shown.caption)
-    yield f'<div class="figures">{table(shown.header, rows)}</div>'
-    yield element("p", " ".join(["The best is in bold.", *shown.legend]))
+    yield Heading(shown.caption)
+    yield Table(shown.header, list(rows), is_wide=True)
+    yield Paragraph(" ".join(["The best is in bold.", *shown.legend]))
 
 
-def _duels(standings: Standings) -> Iterator[str]:
+def _duels(standings: Standings) -> Iterator[Part]:
     titles = standings.study.titles
     rows = [
         (
@@ -64,16 +80,13 @@ def _duels(standings: Standings) -> Iterator[str]:
         for (data, entry), duel in standings.duels.items()
     ]
     if rows:
-        yield element("h2", f"Against {standings.baseline.title}")
-        yield table(("Data", "Method", "Difference", "p", "Corrected p", "Outcome"), rows)
+        yield Heading(f"Against {standings.baseline.title}")
+        yield Table(("Data", "Method", "Difference", "p", "Corrected p", "Outcome"), rows)
 
 
-def _methods(standings: Standings) -> Iterator[str]:
-    study, references = standings.study, dict[str, int]()
-
-    def cite(*papers: str) -> str:
-        numbers = [references.setdefault(paper, len(references) + 1) for paper in papers]
-        return f" [{', '.join(map(str, numbers))}]" if numbers else ""
+def _methods(standings: Standings) -> Iterator[Part]:
+    study, cited = standings.study, Bibliography()
+    cite = cited.cite
 
     sentences = [
         f"The methods were run as implemented in milgui {VERSION}, with the random seed "
@@ -102,12 +115,13 @@ def _methods(standings: Standings) -> Iterator[str]:
                 ", ".join(each.label for each in method.parameters if each.name in tuned),
             )
         )
-    yield element("h2", "Methods") + element("p", " ".join(sentences))
-    yield table(("Method", "Settings", "Tuned inside the training bags"), rows)
-    yield numbered(references)
+    yield Heading("Methods")
+    yield Paragraph(" ".join(sentences))
+    yield Table(("Method", "Settings", "Tuned inside the training bags"), rows)
+    yield References(cited.papers)
 
 
-def _data(study: Study, monitor: Monitor) -> Iterator[str]:
+def _data(study: Study, monitor: Monitor) -> Iterator[Part]:
     rows = [
         (
             each.name,
@@ -119,5 +133,5 @@ def _data(study: Study, monitor: Monitor) -> Iterator[str]:
         )
         for each in study.data
     ]
-    yield element("h2", "Data")
-    yield table(("Name", "Bags", "Instances", "Features", "Fingerprint"), rows)
+    yield Heading("Data")
+    yield Table(("Name", "Bags", "Instances", "Features", "Fingerprint"), rows)

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.data.targets import number_text
-from engine.evaluation.comparison import MCNEMAR, SIGNIFICANCE
+from engine.data.labels import number_text
 from engine.evaluation.study.design import Cell, Study, StudyData
 from engine.evaluation.study.entries import Entry
 from engine.evaluation.study.standings import LOSS, MEASURES, TIME, WIN, Standings
@@ -18,6 +17,7 @@ from engine.exports.score_words import (
     is_optimistic,
     score_text,
 )
+from engine.targets.paired import MCNEMAR, SIGNIFICANCE
 
 BETTER, WORSE = "▲", "▼"
 _MARKS = {WIN: f" {BETTER}", LOSS: f" {WORSE}"}

@@ -161,13 +161,8 @@ class AttentionMIL(ScalesAsItReads[AttentionModel]):
         bags, codes = at_hand(training.bags), training.target.codes
         features, centre, factors = frame_of(training, self.scaling)
         frame = Frame(features, centre, factors * np.sqrt(len(features)))  # a variance of 1 each
-        shape = self._shape(len(features), len(training.target.classes))
-        wanted = np.eye(shape.classes, dtype=np.float32)[codes]
-        if self.balanced:
-            wanted *= len(codes) / shape.classes / wanted.sum(axis=0)
-        scale = np.zeros(2)
-        if training.target.numbers is not None:
-            wanted[:, 0], scale[0], scale[1] = training.target.standardised()
+        shape = self._shape(len(features), len(training.target.outputs))
+        wanted, scale = training.target.for_networks(balanced=self.balanced)
         training_set = TrainingSet(bags, frame, wanted)
         # A network that is left without a class would only dilute the others.
         folds = InnerFolds.of(training, len(bags)).sides()
@@ -211,7 +206,7 @@ class AttentionMIL(ScalesAsItReads[AttentionModel]):
     def _restore(self, saved: SavedArrays, training: Training) -> AttentionModel:
         """The model that `_learned_arrays` came from."""
         frame = restored_frame(saved, training.bags.n_features)
-        shape = self._shape(len(frame.features), len(training.target.classes))
+        shape = self._shape(len(frame.features), len(training.target.outputs))
         weights = saved.take("weights", None, shape.size, kind=np.float32)
         return AttentionModel(frame, shape, weights, saved.take("number_scale", 2))
 

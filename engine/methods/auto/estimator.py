@@ -12,9 +12,6 @@ from sklearn.utils.validation import check_is_fitted
 from engine.data.bags import BagSet
 from engine.data.pieces import at_hand
 from engine.data.scaling import Scaler
-from engine.data.targets import NUMBERS, Classes
-from engine.methods.contract.answers import Answers
-from engine.methods.contract.blend import Blend, Standing
 from engine.methods.contract.cross_validation import Progress
 from engine.methods.contract.estimator import SplittingClassifier
 from engine.methods.contract.explanations import Explainer, InstanceRule, RunFold
@@ -27,6 +24,9 @@ from engine.methods.shared.inner_folds import InnerFolds
 from engine.methods.shared.svm import n_rows
 from engine.runtime.monitor import ChildMonitor
 from engine.runtime.threads import Workers
+from engine.targets.answers import Answers
+from engine.targets.blend import Blend, Standing
+from engine.targets.target import Outputs
 from .explaining import BlendExplainer
 from .members import MEMBERS, members_for, memory_of
 from .model import BlendedModel, Part, Sample
@@ -80,7 +80,7 @@ class AutoMIL(SplittingClassifier[BlendedModel]):
 
     def _learn(self, training: Training) -> BlendedModel:
         target, workers, progress = training.target, training.workers, Progress(training)
-        keys = members_for(training.bags, len(target), target.classes)
+        keys = members_for(training.bags, len(target), type(target), len(target.outputs))
         folds = InnerFolds.of(training, MOST_INNER_BAGS)
         tried, results, truth = {}, {}, target[folds.held_out]
         with ChildMonitor(workers.monitor) as child:
@@ -91,7 +91,7 @@ class AutoMIL(SplittingClassifier[BlendedModel]):
                 watched=False,
             )
             for key in keys:
-                member = MEMBERS[key].estimator_for(target.classes)
+                member = MEMBERS[key].estimator_for(type(target))
                 tried[key] = member._try_on(scaled_for(key, base), folds)
                 decisions, _, recentred = tried[key]
                 results[key] = InnerResult.of(decisions, truth, recentred=recentred)
@@ -115,15 +115,15 @@ class AutoMIL(SplittingClassifier[BlendedModel]):
         return BlendedModel(tuple(parts), standings, Sample.of(training))
 
     def _answer(
-        self, model: BlendedModel, bags: BagSet, classes: Classes, workers: Workers
+        self, model: BlendedModel, bags: BagSet, outputs: Outputs, workers: Workers
     ) -> Answers:
         return replace(
-            super()._answer(model, bags, classes, workers), blend=_blend(model.standings)
+            super()._answer(model, bags, outputs, workers), blend=_blend(model.standings)
         )
 
     def memory_needed(self, bags: BagSet, n_training: int) -> int:
-        classes = NUMBERS if self._takes_numbers else Classes(np.arange(2), 1)
-        return memory_of(members_for(bags, n_training, classes), bags, n_training, classes)
+        keys = members_for(bags, n_training, self._target_type, 2)
+        return memory_of(keys, bags, n_training, self._target_type)
 
     def _learned_arrays(self, model: BlendedModel) -> Learned:
         """Every member's standing, and the models of those that count."""
@@ -145,7 +145,7 @@ class AutoMIL(SplittingClassifier[BlendedModel]):
             own = SavedArrays({name.removeprefix(f"{key}/"): saved[name] for name in saved})
             _, weight = standings[key] = tuple(own.take("standing", 2).tolist())
             if weight:
-                model = MEMBERS[key].estimator_for(training.target.classes)._restore(own, training)
+                model = MEMBERS[key].estimator_for(type(training.target))._restore(own, training)
                 scaler = clipping if MEMBERS[key].clips else training.scaler
                 [factor] = own.take("blend_factor", 1)
                 centre = own.take("blend_centre", n_rows(training.target))

@@ -1,11 +1,9 @@
 """The methods and scalings that `auto` tries, and which of them are cheap enough for some data."""
 
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from engine.data.bags import BagSet
 from engine.data.splits import pairs_between_bags
-from engine.data.targets import HIGHER, Classes
 from engine.methods.famer.estimator import FAMER
 from engine.methods.mifv import MiFV
 from engine.methods.miles import MILES
@@ -14,6 +12,8 @@ from engine.methods.misvm_bag import BagMISVM
 from engine.methods.nsk import NSK
 from engine.methods.pooled import Pooled
 from engine.methods.shared.vectors.landmarks import MOST_KERNEL_BAGS
+from engine.targets.classes.target import ClassTarget
+from engine.targets.target import Target
 
 MOST_CLIPPED_VALUES = 2**25  # clipping makes a copy, or else slows every reading of the data
 MOST_PAIR_VALUES = 2**30  # pairs of instances x features, for a member that compares them all
@@ -24,8 +24,8 @@ class Member(NamedTuple):
     title: str
     estimator: Any  # it must have `_try_on`
 
-    def estimator_for(self, classes: Classes) -> Any:
-        return replace(self.estimator, positive_label=HIGHER if classes.are_numbers else None)
+    def estimator_for(self, target_type: type[Target]) -> Any:
+        return self.estimator._for_targets(target_type)
 
     @property
     def clips(self) -> bool:
@@ -59,26 +59,29 @@ MEMBERS = {
 }
 
 
-def members_for(bags: BagSet, n_training: int, classes: Classes) -> list[str]:
+def members_for(
+    bags: BagSet, n_training: int, target_type: type[Target], n_outputs: int
+) -> list[str]:
     """The members for a fit on `n_training` of these bags. Only sizes decide, never the machine."""
     share = n_training / len(bags)
     can_clip = bags.n_values * share <= MOST_CLIPPED_VALUES
     has_few_bags = n_training <= MOST_KERNEL_BAGS
     pair_values = pairs_between_bags(bags.sizes) * share**2 * bags.n_features
+    are_classes = target_type is ClassTarget
     wanted = {
         "mifv-zscore": not can_clip,
         "nsk-clipped": can_clip and has_few_bags and pair_values <= MOST_PAIR_VALUES,
         "famer-minmax": has_few_bags,
-        "pooled-rbf": can_clip and classes.are_numbers,
-        "mind-rbf": can_clip and classes.are_numbers,
-        "witnesses": not classes.are_numbers,
-        "witnesses-reversed": len(classes) == 2,
+        "pooled-rbf": can_clip and not are_classes,
+        "mind-rbf": can_clip and not are_classes,
+        "witnesses": are_classes,
+        "witnesses-reversed": are_classes and n_outputs == 2,
     }
     keys = [key for key in MEMBERS if wanted.get(key, can_clip or not MEMBERS[key].clips)]
-    return keys if len(classes) > 1 or classes.are_numbers else keys[:1]
+    return keys[:1] if are_classes and n_outputs == 1 else keys
 
 
-def memory_of(keys: list[str], bags: BagSet, n_training: int, classes: Classes) -> int:
+def memory_of(keys: list[str], bags: BagSet, n_training: int, target_type: type[Target]) -> int:
     """Each member keeps its work until the weights are known."""
-    members = (MEMBERS[key].estimator_for(classes) for key in keys)
+    members = (MEMBERS[key].estimator_for(target_type) for key in keys)
     return sum(each.memory_needed(bags, n_training) for each in members)

@@ -7,11 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.data.targets import Target
-from engine.methods.contract.answers import answers_from
-from engine.methods.contract.quick_scores import quick_auc, quick_r2
-from engine.methods.shared.svm import members_per_row, n_rows
+from engine.methods.shared.svm import n_rows
 from engine.runtime.arrays import Floats
+from engine.targets.target import Target
 
 LEAST_TEMPERATURE = 0.01
 LEAST_WEIGHT = 0.02  # a member with less is left out, which saves its time on new bags
@@ -27,18 +25,12 @@ class InnerResult(NamedTuple):
     @classmethod
     def of(cls, decisions: list[Floats], truth: Target, *, recentred: bool) -> InnerResult:
         """If `recentred`, the threshold is halfway between the classes' means, and else 0."""
-        centre, present = np.zeros(n_rows(truth)), np.unique(truth.codes)
+        zero = np.zeros(n_rows(truth))
         if not truth.varies:
-            return cls(np.nan, 1.0, centre)
+            return cls(np.nan, 1.0, zero)
         values = np.concatenate(decisions)
-        if truth.numbers is not None:
-            return cls(quick_r2(truth.numbers, values[:, 0]), 1.0, centre)
-        for row, members in enumerate(members_per_row(truth.codes, len(truth.classes))):
-            if recentred and members.any():
-                centre[row] = (values[members, row].mean() + values[~members, row].mean()) / 2
-        scores = answers_from(values, truth.classes).scores[:, present]
-        spread = float(np.sqrt(values.var(axis=0).mean()))
-        return cls(quick_auc(truth.narrowed(), scores), spread if spread > 1e-9 else 1.0, centre)
+        centre, spread = truth.centre_and_spread(values)
+        return cls(truth.score_decisions(values), spread, centre if recentred else zero)
 
 
 def soft_weights(inner_results: Mapping[str, InnerResult], truth: Target) -> dict[str, float]:
@@ -46,22 +38,7 @@ def soft_weights(inner_results: Mapping[str, InnerResult], truth: Target) -> dic
     scores = np.array([each.score for each in inner_results.values()])
     weights = np.ones(len(scores))
     if not np.isnan(scores).any():
-        weights = np.exp((scores - scores.max()) / _temperature(scores.max(), truth))
+        temperature = truth.score_uncertainty(scores.max(), LEAST_TEMPERATURE)
+        weights = np.exp((scores - scores.max()) / temperature)
         weights[weights < LEAST_WEIGHT * weights.sum()] = 0
     return dict(zip(inner_results, (weights / weights.sum()).tolist(), strict=True))
-
-
-def _temperature(best: float, truth: Target) -> float:
-    if truth.numbers is None:
-        return LEAST_TEMPERATURE + _standard_error(best, truth.narrowed())
-    # A mean of n squared errors is off by about √(2 / n) of itself.
-    return max(1 - best, 1e-9) * (LEAST_TEMPERATURE + float(np.sqrt(2 / len(truth))))
-
-
-def _standard_error(auc: float, truth: Target) -> float:
-    """Hanley and McNeil's, for the mean over the classes."""
-    ours = np.bincount(truth.codes)
-    others, square = len(truth) - ours, auc**2
-    sums = auc - square + (ours - 1) * (auc / (2 - auc) - square)
-    sums += (others - 1) * (2 * square / (1 + auc) - square)
-    return float(np.sqrt(np.maximum(sums / (ours * others), 0).mean() / (len(ours) - 1)))

@@ -6,12 +6,12 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 
 from engine.data.bags import BagSet
-from engine.data.targets import Target
 from engine.methods.contract.estimator import BagClassifier
 from engine.methods.contract.explanations import InstanceRule
 from engine.methods.contract.saved_arrays import Instances, Learned, SavedArrays
 from engine.methods.contract.training import Training
 from engine.runtime.arrays import Ints
+from engine.targets.target import Target
 from .key_instances import NEARNESS
 
 
@@ -49,21 +49,13 @@ class ClassifierByVotes(BagClassifier[Model]):
 
     def _learned_arrays(self, model: Model) -> Learned:
         """The training bags and their labels, which are the model."""
-        target = model.target
         learned: Learned = {"bags": Instances.of_bags(model.bags, np.arange(len(model.bags)))}
-        if target.numbers is not None:
-            return learned | {"numbers": target.numbers}
-        return learned | {"codes": target.codes}
+        return learned | model.target.arrays()
 
     def _restore(self, saved: SavedArrays, training: Training) -> Model:
         """Index the bags again. An index changes only the speed of a search."""
-        bags, classes = saved.take_bags("bags", training.bags.n_features), training.target.classes
-        if classes.are_numbers:
-            numbers = saved.take("numbers", len(bags))
-            target = Target(classes, np.zeros(len(bags), np.int64), numbers)
-        else:
-            codes = saved.take("codes", len(bags), kind=np.int64, below=len(classes))
-            target = Target(classes, codes)
+        bags = saved.take_bags("bags", training.bags.n_features)
+        target = training.target.from_arrays(saved.take, len(bags))
         return self._learn(replace(training, bags=bags, target=target))
 
     def _pairs_for_new_bags(self, new: BagSet) -> int:

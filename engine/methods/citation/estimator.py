@@ -10,8 +10,6 @@ import numpy as np
 from engine.data.bags import BagSet
 from engine.data.scaling import Scaler
 from engine.data.splits import Splits, pairs_between_bags
-from engine.data.targets import Classes, Target
-from engine.methods.contract.answers import Answers
 from engine.methods.contract.cross_validation import settling
 from engine.methods.contract.explanations import RunFold
 from engine.methods.contract.fields import setting, with_settings
@@ -20,6 +18,8 @@ from engine.methods.contract.trials import Outcomes, Trials, one_by_one
 from engine.runtime.arrays import Floats, Ints
 from engine.runtime.monitor import ChildMonitor, Monitor
 from engine.runtime.threads import Workers, thread_count
+from engine.targets.answers import Answers
+from engine.targets.target import Outputs, Target
 from . import memory, settings
 from .base import ClassifierByVotes
 from .core.hausdorff import distances_from
@@ -141,7 +141,7 @@ class CitationKNN(ClassifierByVotes[_Model]):
                 known = target[training].narrowed().with_unknown(held_out - range(len(held_out)))
                 fold = Splits.holding_out(held_out, len(bags))
                 parts.append((held_out, *solved(scaler.apply_to_new(bags), known, fold)))
-        return Sweep(largest, target.classes.values, target.codes, parts)
+        return Sweep(largest, target.outputs.values, target.codes, parts)
 
     def _learn(self, training: Training) -> _Model:
         bags, target, built = training.bags, training.target, None
@@ -151,7 +151,7 @@ class CitationKNN(ClassifierByVotes[_Model]):
             built = index.Index(bags, target, *search, pairs, training.workers)
         return _Model(bags, target, built)
 
-    def _answer(self, model: _Model, bags: BagSet, classes: Classes, workers: Workers) -> Answers:
+    def _answer(self, model: _Model, bags: BagSet, classes: Outputs, workers: Workers) -> Answers:
         if model.searcher is not None:
             return model.searcher.classify(bags, self._pairs_to_classify(model.bags, bags), workers)
         return self._solve(*with_new_bags(model.bags, model.target, bags), workers)[0]
@@ -165,7 +165,7 @@ class CitationKNN(ClassifierByVotes[_Model]):
         threads = thread_count(self.n_jobs)
         if is_plus and stays_on_disk(bags):
             return memory.of_reading(bags, threads) + memory.of_index(
-                bags, threads, self._takes_numbers
+                bags, threads, self._target_type
             )
         as_they_are = shared and self.metric != "cosine"
         # Unless all folds use the bags as they are, each fold has its own copies.
@@ -173,7 +173,7 @@ class CitationKNN(ClassifierByVotes[_Model]):
         copies = bags.bytes_to_gather if as_they_are else values
         copies += memory.of_copy(bags, scaled=False) if not shared and not bags.is_streamed else 0
         if is_plus:
-            return copies + memory.of_index(bags, threads, self._takes_numbers)
+            return copies + memory.of_index(bags, threads, self._target_type)
         return copies + memory.of_table(bags)
 
     def _memory_per_answer(self, tried: Sequence[Mapping[str, Any]]) -> int:

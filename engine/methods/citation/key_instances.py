@@ -3,10 +3,11 @@
 import numpy as np
 
 from engine.data.bags import BagSet
-from engine.data.targets import Target
 from engine.methods.contract.explanations import InstanceRule
 from engine.runtime.arrays import Floats, Ints, offsets_of
 from engine.runtime.threads import Workers
+from engine.targets.classes.target import ClassTarget
+from engine.targets.target import Target
 from .core.tally import REFERENCE
 from .plus.index import Index
 
@@ -24,8 +25,7 @@ def nearness_margins(
     `own` is its distance to the nearest instance in a training bag of its bag's `wanted` class,
     and `other` that to the nearest in any other training bag.
     """
-    if target.numbers is not None:
-        target, wanted = target.as_classes(), wanted + 1
+    target, wanted = target.as_classes(), target.as_class_codes(wanted)
     if not target.varies:
         return np.zeros(bags.n_instances)
     # With each class as a bag and each instance as a query, these are minimal Hausdorff distances.
@@ -35,7 +35,7 @@ def nearness_margins(
     by_class = BagSet(grouped, offsets_of(np.bincount(codes, training.sizes)), each_class)
     rows = np.arange(bags.n_instances)
     singles = BagSet(bags.store, np.arange(bags.n_instances + 1), rows)
-    index = Index(by_class, Target(classes, each_class), False, len(classes), 0, 0, workers)
+    index = Index(by_class, ClassTarget(classes, each_class), False, len(classes), 0, 0, workers)
     nearest = np.sqrt(index.tally(singles, 0, workers).nearest[:, REFERENCE].min(axis=1))
     columns = np.repeat(wanted, bags.sizes)
     own = nearest[rows, columns]

@@ -1,6 +1,8 @@
 """Estimates of one fold's peak memory, in bytes, from sizes alone. They err high."""
 
 from engine.data.bags import PIECE_BYTES, BagSet
+from engine.targets.classes.target import ClassTarget
+from engine.targets.target import Target
 from .core.problem import require_memory_for_table
 from .plus.eight_bit_route import TABLE_SIZE, most_kept
 from .plus.rows import HELD_BYTES
@@ -14,9 +16,9 @@ def of_copy(bags: BagSet, *, scaled: bool) -> int:
     return size * bags.n_values + 24 * bags.n_instances
 
 
-def of_index(bags: BagSet, threads: int, numbers: bool = False) -> int:
+def of_index(bags: BagSet, threads: int, target_type: type[Target] = ClassTarget) -> int:
     """FALCON+, if it starts on one route and ends on another."""
-    n_classes = 3 if numbers else max(len(bags.class_counts()), 2)
+    n_classes = max(target_type.count_outputs(bags), 3)  # a tally of numbers has three columns
     per_bag = 1600 + 80 * threads + 3 * PER_BAND * n_classes  # outlines, scratch space and a tally
     if bags.is_sparse:
         route = 64 * bags.n_values + 24 * bags.n_features + 16 * threads * bags.n_instances

@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.methods.contract.answers import Answers, in_bag_order
 from engine.methods.contract.trials import Outcomes, Trials
 from engine.runtime.arrays import Array, Floats, Ints
 from engine.runtime.errors import SettingsError
 from engine.runtime.parameters import Parameter
+from engine.targets.answers import Answers, in_bag_order
 from .core.problem import Problem
 from .core.tally import Tally
 
@@ -57,7 +57,7 @@ def swept_trials(trials: Trials) -> Outcomes:
     knns = [trials.estimator_for(number) for number in range(len(trials.candidates))]
     depths = [(knn.references, knn.citers) for knn in knns]
     knn, bags, target = knns[0], trials.bags, trials.target
-    knn.positive_label = target.classes.values[target.classes.positive]
+    knn.positive_label = target.positive_label
     if trials.nested:
         bags = knn._scaler_for(bags, trials.monitor).apply(bags)
         knn.set_params(scaling="none", metric="euclidean")  # both are in the bags now

@@ -14,8 +14,6 @@ from engine.data.bags import BagSet
 from engine.data.matrices import stored_like
 from engine.data.scaling import Scaler, extremes
 from engine.data.splits import pairs_between_bags
-from engine.data.targets import Classes, Target
-from engine.methods.contract.answers import Answers
 from engine.methods.contract.fields import setting, with_settings
 from engine.methods.contract.training import Training
 from engine.runtime.arrays import Floats, Ints
@@ -26,6 +24,8 @@ from engine.runtime.counters import Counter
 from engine.runtime.monitor import Meter
 from engine.runtime.parameters import Parameter
 from engine.runtime.threads import Workers, thread_count
+from engine.targets.answers import Answers
+from engine.targets.target import Outputs, Target
 from . import memory
 from .base import ClassifierByVotes
 from .core.distance import Bags, packed, squared_distance
@@ -110,7 +110,7 @@ class WekaCitationKNN(ClassifierByVotes[_Model]):
         members = np.eye(len(target.classes), dtype=np.int64)[target.codes]
         return _Model(bags, target, members, low, high, radii)
 
-    def _answer(self, model: _Model, bags: BagSet, classes: Classes, workers: Workers) -> Answers:
+    def _answer(self, model: _Model, bags: BagSet, classes: Outputs, workers: Workers) -> Answers:
         references = np.zeros((len(bags), len(classes)), np.int64)
         citers, place = references.copy(), min(self.references, len(model.bags)) - 1
         for number in range(len(bags)):

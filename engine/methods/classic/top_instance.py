@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from engine.data.pieces import at_hand
-from engine.data.targets import Target
 from engine.methods.compute.frame import Frame
 from engine.methods.contract.fields import setting
 from engine.methods.contract.saved_arrays import Learned, SavedArrays
@@ -18,6 +17,7 @@ from engine.methods.shared.instance_svm.model import InstanceModel, Scorer
 from engine.methods.shared.scaled_reading import ScalesAsItReads
 from engine.methods.shared.svm import n_rows
 from engine.runtime.arrays import Bools
+from engine.targets.target import Target
 from .sample import DenseBags
 
 

@@ -9,11 +9,11 @@ from typing import Any, Protocol, runtime_checkable
 
 from engine.data.bags import BagSet
 from engine.data.splits import Splits
-from engine.data.targets import Target
 from engine.runtime.arrays import Floats, Ints
 from engine.runtime.monitor import Monitor
 from engine.runtime.threads import Workers
-from .answers import Answers
+from engine.targets.answers import Answers
+from engine.targets.target import Target
 from .explanations import Explainer, RunFold
 from .saved_arrays import Learned, SavedArrays
 from .training import Training

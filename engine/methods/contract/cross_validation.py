@@ -12,13 +12,13 @@ import numpy as np
 
 from engine.data.bags import BagSet
 from engine.data.splits import Splits, pairs_between_bags
-from engine.data.targets import Target
 from engine.runtime.arrays import Ints
 from engine.runtime.compiled.metering import settle_from_python
 from engine.runtime.monitor import Monitor
 from engine.runtime.tasks import Advance, ignore_progress, run_tasks
 from engine.runtime.threads import Workers
-from .answers import Answers, in_bag_order
+from engine.targets.answers import Answers, in_bag_order
+from engine.targets.target import Target
 from .live import FOLDS, FoldsSoFar
 from .training import Training
 

@@ -18,14 +18,16 @@ from engine.data.balanced_splits import BalancedSplits
 from engine.data.features import matched_features
 from engine.data.scaling import Scaler
 from engine.data.splits import Splits, pairs_between_bags, places_by_number
-from engine.data.targets import HIGHER, Classes, Target, code_of
 from engine.runtime.arrays import Array, Floats, Ints
 from engine.runtime.errors import DataError
 from engine.runtime.monitor import Monitor
 from engine.runtime.parameters import Parameter
 from engine.runtime.tasks import run_tasks
 from engine.runtime.threads import Workers
-from .answers import Answers, answers_from, in_bag_order
+from engine.targets.answers import Answers, in_bag_order
+from engine.targets.classes.positive import code_of
+from engine.targets.classes.target import ClassTarget
+from engine.targets.target import Outputs, Target
 from .capabilities import SavesState, ScoresInstances, SharesFolds
 from .cross_validation import Fold, fold_by_fold, settling
 from .explanations import (
@@ -51,6 +53,7 @@ class BagClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Model]):  # typ
     random_state: Any
     _scaler: Scaler
     _unscaled: BagSet
+    _target_type: type[Target] = ClassTarget  # see `_for_targets`
 
     # What a method gives.
 
@@ -59,7 +62,7 @@ class BagClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Model]):  # typ
         """A model of the training bags. It leaves `self` as it is."""
 
     @abstractmethod
-    def _answer(self, model: Model, bags: BagSet, classes: Classes, workers: Workers) -> Answers:
+    def _answer(self, model: Model, bags: BagSet, outputs: Outputs, workers: Workers) -> Answers:
         """Classify scaled bags, each regardless of the others."""
 
     @property
@@ -133,7 +136,7 @@ class BagClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Model]):  # typ
             With `predictions`, and bags x classes of `probabilities` and `scores`.
         """
         bags = self._prepared(X, monitor)
-        return self._answer(self._model, bags, self._classes, self._workers(monitor))
+        return self._answer(self._model, bags, self._outputs, self._workers(monitor))
 
     def predict(self, X: Any) -> Array:
         """The label of each bag.
@@ -187,7 +190,7 @@ class BagClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Model]):  # typ
         else:
             rows = np.arange(bags.n_instances)
             singles = BagSet(bags.store, np.arange(len(rows) + 1), rows)
-            answers = self._answer(self._model, singles, self._classes, workers)
+            answers = self._answer(self._model, singles, self._outputs, workers)
             ranking = answers.scores if answers.votes is None else answers.probabilities
             scores = ranking[rows, np.repeat(codes, bags.sizes)]
         return np.split(scores, bags.offsets[1:-1])
@@ -215,7 +218,17 @@ class BagClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Model]):  # typ
         tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, True
         return tags
 
+    def __sklearn_clone__(self) -> Self:
+        fresh: Self = super().__sklearn_clone__()
+        return fresh._for_targets(self._target_type)
+
     # What jobs call.
+
+    def _for_targets(self, target_type: type[Target]) -> Self:
+        """A copy that reads its labels as this kind, and predicts those."""
+        estimator = copy(self)
+        estimator._target_type = target_type
+        return estimator
 
     def _answer_folds(
         self,
@@ -247,7 +260,7 @@ class BagClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Model]):  # typ
             fitted = self._for_repeat(fold.repeat)._fitted_to(seen, fold.target, monitor, True)
             monitor.check()
             answers = fitted.classify(new, monitor=monitor)
-        return answers.over(fold.target.classes.values), fitted
+        return answers.over(fold.target.outputs.values), fitted
 
     def _for_repeat(self, repeat: int) -> Self:
         """A copy with the seed of one repeat of a run."""
@@ -298,12 +311,12 @@ class BagClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Model]):  # typ
         self, model: Model, training: Training, bags: BagSet, adopted: State | None = None
     ) -> Self:
         """Called once the model is complete, so that a stopped `fit` changes nothing."""
-        classes = training.target.classes
+        outputs = training.target.outputs
         self._model, self._adopted = model, adopted
-        self._classes, self._scaler = classes, training.scaler
+        self._outputs, self._scaler = outputs, training.scaler
         self._unscaled = bags  # new bags with missing values are filled from these
-        self.classes_ = classes.values
-        self.positive_label_ = classes.values[classes.positive]
+        self.classes_ = outputs.values
+        self.positive_label_ = outputs.values[outputs.positive]
         self.n_features_in_ = bags.n_features
         return self
 
@@ -314,7 +327,7 @@ class BagClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Model]):  # typ
         if not isinstance(self.random_state, np.random.RandomState | None):
             SEED.check(self.random_state)
         bags = as_bags(X)
-        target = Target.of(bags.labels if y is None else y, self.positive_label)
+        target = self._target_type.of(bags.labels if y is None else y, self.positive_label)
         if len(target) != len(bags):
             raise DataError(f"There are {len(target)} labels for {len(bags)} bags.")
         return bags, target
@@ -332,13 +345,9 @@ class BagClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Model]):  # typ
         """Per prepared bag, the class that its instances' scores are to speak for."""
         if label is not None:
             return np.full(len(bags), code_of(label, self.classes_.tolist(), "label"))
-        if self._classes.has_known_positive:
-            return np.full(len(bags), self._classes.positive)
-        return self._answer(self._model, bags, self._classes, workers).codes
-
-    @property
-    def _takes_numbers(self) -> bool:
-        return str(self.positive_label) == HIGHER
+        if self._outputs.has_known_positive:
+            return np.full(len(bags), self._outputs.positive)
+        return self._answer(self._model, bags, self._outputs, workers).codes
 
     def _workers(self, monitor: Monitor | None) -> Workers:
         return Workers.of(self.n_jobs, monitor)
@@ -387,9 +396,9 @@ class DecisionClassifier(BagClassifier[DecidingModel]):
     """For a method whose model gives decision values. It need only fill in `_learn`."""
 
     def _answer(
-        self, model: DecidingModel, bags: BagSet, classes: Classes, workers: Workers
+        self, model: DecidingModel, bags: BagSet, outputs: Outputs, workers: Workers
     ) -> Answers:
-        return answers_from(model.decide(bags, workers), classes)
+        return outputs.answers(model.decide(bags, workers))
 
     def decision_function(self, X: Any) -> Floats:
         """How strongly the model puts each bag in each class.
@@ -423,7 +432,7 @@ class DecisionClassifier(BagClassifier[DecidingModel]):
         """
         bags, workers = self._prepared(X, monitor), self._workers(monitor)
         codes = self._scored_classes(bags, label, workers)
-        values = self._answer(self._model, bags, self._classes, workers).scores
+        values = self._answer(self._model, bags, self._outputs, workers).scores
         instances = self.instance_scores(X, label, monitor=monitor)
         remainders = values[np.arange(len(bags)), codes] - [each.sum() for each in instances]
         return Contributions(instances, remainders, self.classes_[codes])
@@ -448,6 +457,6 @@ class SplittingClassifier(DecisionClassifier[SplitModel]):
         self, model: SplitModel, bags: BagSet, codes: Ints, workers: Workers
     ) -> Floats:
         """For `instance_scores`. The first of two classes has the second's scores, negated."""
-        if len(self._classes) != 2:
+        if len(self._outputs) != 2:
             return model.instance_terms(bags, codes, workers)
         return np.repeat(2 * codes - 1, bags.sizes) * model.instance_terms(bags, 0 * codes, workers)

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.data.bags import BagSet
-from engine.data.targets import Target
 from engine.runtime.arrays import Array, Floats, Ints
 from engine.runtime.errors import SettingsError
 from engine.runtime.monitor import ChildMonitor, Monitor
+from engine.targets.target import Target
 
 
 class InstanceRule(NamedTuple):

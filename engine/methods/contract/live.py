@@ -11,9 +11,8 @@ import numpy as np
 
 from engine.data.bags import BagSet
 from engine.data.splits import Splits, pairs_between_bags
-from engine.data.targets import is_higher
 from engine.runtime.arrays import Array, Floats, Ints
-from .answers import Answers
+from engine.targets.answers import Answers
 
 # Names in `Monitor.posted` and `Result.posted`.
 KERNEL, BIN_WEIGHTS, FOLDS, BLEND = "kernel", "bin_weights", "folds", "blend"
@@ -105,12 +104,6 @@ def fold_scores(posted: Mapping[str, Any], data: BagSet) -> FoldScores:
     assert data.labels is not None
     labels = data.labels[data.labelled]
     folds = [(bags, answers) for _, bags, answers in posted.get(FOLDS, ())]
-    right = np.array([_tally(answers, labels[bags]) for bags, answers in folds])
+    right = np.array([answers.running_total(labels[bags]) for bags, answers in folds])
     asked = np.array([len(bags) for bags, _ in folds])
     return FoldScores(right / asked, np.cumsum(right) / np.cumsum(asked))
-
-
-def _tally(answers: Answers, labels: Array) -> float:
-    if is_higher(answers.classes):
-        return float(np.abs(answers.predictions - labels.astype(np.float64)).sum())
-    return float(np.sum(answers.predictions == labels))

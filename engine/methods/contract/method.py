@@ -9,10 +9,10 @@ from itertools import product
 from typing import Any, ClassVar, TypeAlias
 
 from engine.data.bags import BagSet
-from engine.data.targets import TargetKind
 from engine.runtime.errors import SettingsError
 from engine.runtime.messages import advised
 from engine.runtime.parameters import Parameter
+from engine.targets.target import TargetKind
 
 Settings: TypeAlias = Mapping[str, Any]
 Axes: TypeAlias = dict[str, tuple[Any, ...]]  # the values to try, by setting

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 from engine.data.bags import BagSet
 from engine.data.scaling import Scaler
-from engine.data.targets import Target
 from engine.runtime.threads import Workers
+from engine.targets.target import Target
 
 T = TypeVar("T")
 

@@ -8,9 +8,9 @@ from typing import Any, TypeAlias
 
 from engine.data.bags import BagSet
 from engine.data.splits import Splits
-from engine.data.targets import Target
 from engine.runtime.monitor import Monitor
-from .answers import Answers
+from engine.targets.answers import Answers
+from engine.targets.target import Target
 from .method import Candidate
 
 # A candidate's number, and its answers per repeat.

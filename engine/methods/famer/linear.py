@@ -15,13 +15,7 @@ from engine.data.pieces import at_hand
 from engine.methods.contract.cross_validation import Progress
 from engine.methods.contract.live import shown_bags
 from engine.methods.contract.training import Training
-from engine.methods.shared.svm import (
-    Loss,
-    Machine,
-    SvmSettings,
-    bag_lengths,
-    wanted_per_row,
-)
+from engine.methods.shared.svm import Loss, Machine, SvmSettings, bag_lengths
 from engine.runtime.arrays import Floats, Ints
 from engine.runtime.threads import Workers
 from .coded_bags import CodedBags
@@ -75,7 +69,7 @@ class WeighedBags:
         scales, constants = root / (bags.sizes * lengths), np.exp(-gamma / 2) / lengths
         squares = own * -np.expm1(-gamma) / lengths**2
         geometry, variance = self._centred(scales, constants, squares, settings, training)
-        rows, mean, unit = wanted_per_row(training.target)
+        rows, mean, unit = training.target.for_machines()
         losses = [Loss.of(each, settings) for each in rows if training.target.varies]
         solutions = _descend_all(coded, geometry, losses, training)
         duals, intercepts = np.zeros((len(rows), len(bags))), np.zeros(1)

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from engine.methods.contract.answers import Answers, answers_from, in_bag_order
 from engine.methods.contract.training import Training
 from engine.methods.contract.trials import Outcomes, Trials
 from engine.methods.shared.svm import Machine, SvmSettings
 from engine.runtime.arrays import Floats, Ints
 from engine.runtime.threads import Workers
+from engine.targets.answers import Answers, in_bag_order
 from .collisions import collision_matrix
 from .hashing import histograms
 from .histograms import bin_sums, histogram_products
@@ -78,7 +78,7 @@ def _linear_fold(
     models = [famer._learn(shared) for famer in famers]
     parts = parts_by_each(models, scaler.apply_to_new(new), workers)
     for number, (decisions, _) in zip(numbers, parts, strict=True):
-        yield number, answers_from(decisions, target.classes).over(trials.target.classes.values)
+        yield number, target.outputs.answers(decisions).over(trials.target.outputs.values)
 
 
 def _embed(
@@ -122,7 +122,7 @@ def _fold(
             kernel = famer_kernel(collisions[:, training], famer.gamma)
             machine = Machine.fit(kernel[training], target, famer._svm_settings(), workers)
             decisions = machine.decide(kernel[held_out], famer_kernel(own, famer.gamma))
-            yield number, answers_from(decisions, target.classes).over(trials.target.classes.values)
+            yield number, target.outputs.answers(decisions).over(trials.target.outputs.values)
 
 
 def _collisions(

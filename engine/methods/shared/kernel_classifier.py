@@ -9,13 +9,12 @@ import numpy as np
 
 from engine.data.bags import BagSet
 from engine.data.pieces import at_hand
-from engine.data.targets import Target
 from engine.methods.contract.estimator import SplitModel
 from engine.methods.contract.fields import setting
 from engine.methods.contract.live import KERNEL, KernelPicture, shown_bags
 from engine.methods.contract.saved_arrays import Learned
 from engine.methods.contract.training import Training
-from engine.runtime.arrays import Array, Floats, Ints
+from engine.runtime.arrays import Floats, Ints
 from engine.runtime.limits import check_memory
 from engine.runtime.monitor import Monitor
 from . import settings
@@ -82,14 +81,7 @@ class KernelClassifier(ScalesAsItReads[SplitModel]):
         picture = KernelPicture(
             normalized(kernel) if self.normalize else kernel,
             training.bags.ids[shown],
-            class_labels(training.target)[shown],
+            training.target.class_names()[shown],
             len(training.bags),
         )
         training.workers.monitor.post(KERNEL, picture)
-
-
-def class_labels(target: Target) -> Array:
-    """Each bag's class. Numbers count as high or low."""
-    if target.numbers is None:
-        return target.labels
-    return np.where(target.as_classes().codes, "high", "low")

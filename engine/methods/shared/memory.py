@@ -7,6 +7,8 @@ import numpy as np
 from engine.data.bags import PIECE_BYTES, BagSet
 from engine.data.pieces import BYTES_IN_HAND, fits_one_piece
 from engine.methods.compute.instances import PAIRS_AT_ONCE
+from engine.targets.classes.target import ClassTarget
+from engine.targets.target import Target
 from .svm import KERNEL_VALUES_AT_ONCE
 
 _LIBSVM_CACHE = 200 * 2**20
@@ -18,11 +20,11 @@ class FoldSize(NamedTuple):
     n_training: int
     threads: int
     clipped: bool  # whether the fold makes a scaled copy, in float64
-    numbers: bool = False  # whether it is a regression
+    target_type: type[Target] = ClassTarget
 
     @property
     def n_classes(self) -> int:
-        return 2 if self.numbers else max(len(self.bags.class_counts()), 2)
+        return max(self.target_type.count_outputs(self.bags), 2)
 
     @property
     def n_rows(self) -> int:

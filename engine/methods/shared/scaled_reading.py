@@ -18,4 +18,4 @@ class ScalesAsItReads(SplittingClassifier[SplitModel]):
 
     def _size(self, bags: BagSet, n_training: int) -> FoldSize:
         threads, clipped = thread_count(self.n_jobs), self.scaling == "clipped"
-        return FoldSize(bags, n_training, threads, clipped, self._takes_numbers)
+        return FoldSize(bags, n_training, threads, clipped, self._target_type)

@@ -10,12 +10,12 @@ import numpy as np
 from sklearn import config_context
 from sklearn.svm import SVC, SVR
 
-from engine.data.targets import Target
 from engine.methods.contract.saved_arrays import Learned, SavedArrays
 from engine.runtime.arrays import Array, Bools, Floats, Ints
 from engine.runtime.errors import SettingsError
 from engine.runtime.notices import Gravity, NoticeKind
 from engine.runtime.threads import Workers
+from engine.targets.target import Target
 
 _POLL_SECONDS = 0.02
 _MOST_STEPS = 10_000_000  # LIBSVM's own limit, so that even an abandoned fit comes to an end
@@ -55,7 +55,7 @@ class Machine:
     def fit(
         cls, kernel: Floats, target: Target, settings: SvmSettings, workers: Workers
     ) -> Machine:
-        if len(target.classes) == 1 and target.numbers is None:  # the fold holds out the other
+        if target.needs_no_model:
             return cls(np.zeros((1, len(target))), np.zeros(1), settings.normalize)
         if not settings.normalize and not np.abs(kernel).max() < _LARGEST_ENTRY:
             raise SettingsError(
@@ -69,7 +69,7 @@ class Machine:
         matrix -= matrix.mean()
         variance = settings.divisor(float(matrix.diagonal().mean()))
         matrix /= variance
-        wanted, mean, unit = wanted_per_row(target)
+        wanted, mean, unit = target.for_machines()
         duals, intercepts = _solve_all(matrix, wanted, settings, workers)
         duals, intercepts = unit * duals, unit * intercepts + mean
         return cls(duals / (lengths * variance), intercepts, settings.normalize)
@@ -102,19 +102,7 @@ class Machine:
 
 
 def n_rows(target: Target) -> int:
-    return 1 if len(target.classes) == 2 else len(target.classes)
-
-
-def members_per_row(codes: Ints, n_classes: int) -> list[Bools]:
-    return [codes == code for code in ([1] if n_classes == 2 else range(n_classes))]
-
-
-def wanted_per_row(target: Target) -> tuple[list[Array], float, float]:
-    """Each row's members or else the standardised numbers; and their own mean and deviation."""
-    if target.numbers is None:
-        return members_per_row(target.codes, len(target.classes)), 0.0, 1.0
-    numbers, mean, deviation = target.standardised()
-    return [numbers], mean, deviation
+    return 1 if len(target.outputs) == 2 else len(target.outputs)
 
 
 def class_weights(members: Bools) -> Floats:

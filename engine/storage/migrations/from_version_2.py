@@ -18,6 +18,8 @@ _KNOWN_WARNINGS = {
     "This run is no better than chance": ("auc_of_guessing", "note"),
     "This run is hardly better": ("r2_of_guessing", "note"),
 }
+# In place of a task, a regression named this as its positive class.
+_REGRESSION_MARK = "a higher value"
 
 
 def project(document: Json) -> None:
@@ -27,6 +29,10 @@ def project(document: Json) -> None:
     for job in (*document["results"], *document["grids"]):
         if job["protocol"]["kind"] == "hold-out":  # which learned from the rest of the bag's group
             job["protocol"]["grouped"] = False
+        _task(job)
+    for data in document.get("study", {}).get("data", ()):
+        if data.get("positive_label") == _REGRESSION_MARK:
+            data |= {"positive_label": None, "task": "regression"}
     for result in document["results"]:
         result["notices"] = [_notice([text]) for text in result.pop("warnings")]
 
@@ -34,6 +40,13 @@ def project(document: Json) -> None:
 def model(document: Json) -> None:
     document["checks"] = {"familiarity": {}, "margin": None}
     _bags(document["bags"])
+    _task(document)
+
+
+def _task(job: Json) -> None:
+    job["resolved_task"] = "classification"
+    if job["positive_label"] == _REGRESSION_MARK:
+        job |= {"resolved_task": "regression", "positive_label": None}
 
 
 def _bags(bags: Json) -> None:

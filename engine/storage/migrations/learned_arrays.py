@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from engine.data.bags import BagSet
-from engine.data.targets import Target
 from engine.evaluation.job import Job
 from engine.methods.auto.estimator import AutoMIL, scaled_for
 from engine.methods.auto.members import MEMBERS
@@ -52,7 +51,8 @@ def completed(state: State, job: Job, monitor: Monitor) -> State:
         return state
     estimator, bags = job.estimator(), job.data
     scaler = estimator._scaler_for(bags, monitor, will_fill=True)
-    target, workers = Target.of(bags.labels, job.positive_label), Workers.of(job.n_jobs, monitor)
+    target = job.prediction_task.target(bags, np.arange(len(bags)))
+    workers = Workers.of(job.n_jobs, monitor)
     training = Training(scaler.apply(bags), target, scaler, job.seed, workers)
     learned = _learned(estimator, SavedArrays(state), training)
     return state_of(learned | scaler_arrays(scaler, "scaler"))
@@ -102,7 +102,7 @@ def _of_members(saved: SavedArrays, training: Training) -> Learned:
             continue
         prefix, scaled = f"{key}/", scaled_for(key, training)
         old = {name.removeprefix(prefix): saved[name] for name in saved if name.startswith(prefix)}
-        estimator = member.estimator_for(training.target.classes)
+        estimator = member.estimator_for(type(training.target))
         own = _learned(estimator, SavedArrays(old), scaled)
         model = estimator._restore(SavedArrays(state_of(own)), scaled)
         own["usual_scores"] = sample.usual_scores(model, scaled.scaler, training.workers)

@@ -13,7 +13,7 @@ import numpy as np
 from engine.data.absent import Absent
 from engine.data.bags import BagSet
 from engine.data.fingerprint import fingerprint
-from engine.data.targets import UNKNOWN, as_labels, is_higher
+from engine.data.labels import UNKNOWN, as_labels
 from engine.runtime.arrays import Array, Ints, frozen
 from engine.runtime.monitor import Monitor
 from engine.runtime.notices import NoticeKind
@@ -74,7 +74,7 @@ def _labels(results: list[Json], n_bags: int, get: GetArray) -> Array | None:
     labels = np.full(n_bags, None, object)
     for result in results:
         classes, truth = get(result["classes"]), get(result["truth"])
-        if not is_higher(classes):
+        if result["resolved_task"] == "classification":  # else no label was kept
             known = truth != UNKNOWN
             labels[get(result["bags"])[known]] = classes[truth[known]].tolist()
     return as_labels(labels)

@@ -79,9 +79,10 @@ class Models(Controller):
             job = self._form.job(LeaveOneOut())
         except MilError:
             return False
-        parts = ("method", "settings", "seed", "is_regression", "calibrate", "threshold")
+        parts = ("method", "settings", "seed", "calibrate", "threshold")
         return (
             not job.tune
+            and job.prediction_task.name == model.job.prediction_task.name
             and all(getattr(job, name) == getattr(model.job, name) for name in parts)
             and job.positive_label in (None, model.estimator.positive_label_)
         )

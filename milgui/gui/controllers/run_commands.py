@@ -65,7 +65,7 @@ class RunCommands(Controller):
         protocol = self._form.protocol
         self._form.set_method(AUTO_METHOD)
         if protocol.kind not in (NewBags, GivenSplits):
-            protocol.choose_possible_folds(for_numbers=self._form.task.is_regression)
+            protocol.choose_possible_folds(self._form.task.prediction_task)
         self._run()
 
     def next_runs(self, job: Job) -> list[Offer]:
@@ -83,7 +83,7 @@ class RunCommands(Controller):
         if self.run.isEnabled():
             self._form.set_job(job)
             self._form.set_method(method)
-            self._form.protocol.choose_possible_folds(for_numbers=job.is_regression)
+            self._form.protocol.choose_possible_folds(job.prediction_task)
             self._run()
 
     def _search(self) -> None:

@@ -1,5 +1,6 @@
 """Shows how a run is going, and how it ended, in the Live tab, the race and the status bar."""
 
+from engine.targets.scoring.score import Scale
 from milgui.gui.state.doubts import doubts_of
 from milgui.gui.state.wording import duration, first_prediction, job_title, main_score_of, percent
 from milgui.gui.tabs.compare.race_page import RacePage
@@ -32,7 +33,8 @@ class RunDisplay(Controller):
         if len(result.bags) == 1:
             summary += f" Predicted: {first_prediction(result)}."
         elif result.scores:
-            title = "" if result.job.is_regression else "Accuracy: "
+            score = result.task.main_score  # of which only a percentage comes without its title
+            title = f"{score.title}: " if score.scale is Scale.PER_CENT else ""
             summary += f" {title}{main_score_of(result)}{', optimistic' * run.optimistic}."
         if doubts := doubts_of(result):
             summary += f" In doubt: {' '.join(doubts)}"

@@ -9,9 +9,9 @@ from PySide6.QtCore import QObject, QTimer
 
 from engine.data.absent import is_absent
 from engine.data.bags import BagSet
+from engine.data.splits import places_by_number
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import HoldOut, KFold, LeaveOneOut, NewBags, Protocol
-from engine.evaluation.task import CLASSIFICATION, REGRESSION
 from engine.methods.registry import FIRST_METHOD
 from engine.runtime.arrays import offsets_of
 from engine.runtime.errors import MilError
@@ -24,7 +24,7 @@ from milgui.samples import load_sample
 
 # The compiler cannot be stopped, so a method that the user only passes must not set it off.
 SETTLING_MS = 700
-_BAGS_PER_CLASS, _INSTANCES_PER_BAG, _MOST_VALUES = 20, 12, 4_000_000
+_MOST_BAGS, _INSTANCES_PER_BAG, _MOST_VALUES = 40, 12, 4_000_000
 
 
 def warm_up(monitor: Monitor) -> None:
@@ -75,7 +75,7 @@ class Precompiler(QObject):
             return
         # Numbers change the amount of work, but not the code that does it.
         choices = {name: value for name, value in job.settings.items() if isinstance(value, str)}
-        kind = (job.method, job.is_regression, type(job.protocol), *choices.values())
+        kind = (job.method, job.prediction_task.name, type(job.protocol), *choices.values())
         if kind not in self._compiled:
             title = f"Preparing {job.declaration.title} in the background"
             work = partial(_precompile, job, choices)
@@ -90,7 +90,7 @@ def _precompile(job: Job, choices: dict[str, str], monitor: Monitor) -> None:
             protocols: list[Protocol] = [HoldOut(), LeaveOneOut(), KFold(2)]
             alike = (each for each in protocols if type(each) is type(job.protocol))
             protocol = next(alike, NewBags(few))
-            task = REGRESSION if job.is_regression else CLASSIFICATION
+            task = job.prediction_task.name
             run(Job(few, job.method, choices, protocol, task=task), ChildMonitor(monitor))
 
 
@@ -98,11 +98,9 @@ def _miniature(job: Job) -> BagSet | None:
     """Stored as the data is, since each kind of matrix has code of its own."""
     if (data := job.data).labels is None or is_absent(data.store):
         return None
-    classes = list(data.class_counts())[:2]
-    bags = np.concatenate([np.flatnonzero(data.labels == c)[:_BAGS_PER_CLASS] for c in classes])
-    bags = (
-        np.flatnonzero(data.labelled)[: 2 * _BAGS_PER_CLASS] if job.is_regression else np.sort(bags)
-    )
+    labelled = np.flatnonzero(data.labelled)
+    strata = places_by_number(job.prediction_task.target(data, labelled).codes)[:2]
+    bags = labelled[np.sort(np.concatenate([at[: _MOST_BAGS // len(strata)] for at in strata]))]
     sizes = np.minimum(data.sizes[bags], _INSTANCES_PER_BAG)
     if not data.is_sparse and sizes.sum() * data.n_features > _MOST_VALUES:
         return None

@@ -13,12 +13,12 @@ from engine.data.absent import knows_shape
 from engine.data.folds import group_numbers
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import HoldOut, KFold, LeaveOneOut, NewBags, Protocol
-from engine.evaluation.task import TASK
 from engine.evaluation.tuning.grid import default_axes
 from engine.methods.contract.method import Axes
 from engine.methods.registry import FIRST_METHOD, METHODS, method_named
 from engine.runtime.errors import MilError, SettingsError
 from engine.runtime.messages import message_of
+from engine.targets.registry import TASK
 from milgui.gui.state.help_titles import EVALUATION, SETTINGS
 from milgui.gui.state.saved_settings import as_dict
 from milgui.gui.state.session import Session
@@ -142,7 +142,7 @@ class JobForm(QScrollArea):
             options["n_jobs"] or -1,
             self.tune.isChecked() and self.edited_grids.get(method, True),
             self.scheduler,
-            self.decisions.calibrate and not self.task.is_regression,
+            self.decisions.calibrate and self.task.prediction_task.has_probabilities,
             self.decisions.threshold,
             task,
             self.by.names_in(protocol.new if isinstance(protocol, NewBags) else data),
@@ -293,7 +293,7 @@ class JobForm(QScrollArea):
     def _advise(self) -> None:
         for notice in (*self._notices, *(form.problem for form in self._forms)):
             notice.clear()
-        self.decisions.setVisible(not self.task.is_regression)
+        self.decisions.setVisible(self.task.prediction_task.has_probabilities)
         if not self.method.count() or self._session.source is None:
             return
         tests_new_bags = self.protocol.kind is NewBags

@@ -8,7 +8,11 @@ from typing import Any
 from PySide6.QtCore import Signal
 
 from engine.data.bags import BagSet
-from engine.data.targets import former_positive_class, positive_class, positive_is_arbitrary
+from engine.targets.classes.positive import (
+    former_positive_class,
+    positive_class,
+    positive_is_arbitrary,
+)
 from milgui.gui.state.wording import class_name
 from .job_options import POSITIVE
 from .parameter_form import ParameterForm

@@ -24,6 +24,7 @@ from engine.evaluation.protocols import (
     Protocol,
 )
 from engine.runtime.errors import MilError, SettingsError
+from engine.targets.task import PredictionTask
 from milgui.gui.state.session import Session
 from milgui.gui.state.wording import counted, tooltip
 from milgui.gui.widgets.basics import Line, Notice
@@ -149,12 +150,11 @@ class ProtocolForm(QWidget):
         self.buttons[kind].setChecked(True)
         self._refresh()
 
-    def choose_possible_folds(self, *, for_numbers: bool = False) -> None:
+    def choose_possible_folds(self, task: PredictionTask) -> None:
         """K-fold, with fewer folds if the data has too few bags or groups for the present ones."""
         assert self._session.source is not None
         data, wanted = self._session.source.bags, self.k_fold()
-        sizes = list(data.class_counts().values()) or [wanted.folds]
-        limits = [wanted.folds, sum(sizes) if for_numbers else max(sizes)]
+        limits = [wanted.folds, task.most_folds(data) or wanted.folds]
         groups = group_numbers(data, np.flatnonzero(data.labelled))
         if wanted.grouped is not False and groups is not None:
             limits.append(len(np.unique(groups)))

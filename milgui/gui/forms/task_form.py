@@ -1,16 +1,17 @@
-"""The choice between predicting classes and predicting numbers."""
+"""The choice of what to predict, such as classes or numbers."""
 
 from engine.data.bags import BagSet
-from engine.data.targets import as_numbers, look_like_numbers
-from engine.evaluation.task import REGRESSION, TASK
+from engine.targets.registry import DEFAULT_TASK, TASK, TASKS, task_for
+from engine.targets.task import PredictionTask
 from .parameter_form import ParameterForm
 
 
 class TaskForm(ParameterForm):
-    """Shows only for labels that could be either."""
+    """Shows only for labels that allow several tasks."""
 
     def __init__(self) -> None:
-        self._is_open = self._look_like_numbers = False
+        self._is_open = False
+        self._guess: PredictionTask = DEFAULT_TASK()
         super().__init__([TASK])
 
     @property
@@ -18,12 +19,12 @@ class TaskForm(ParameterForm):
         return self.values()[TASK.name] if self._is_open else None
 
     @property
-    def is_regression(self) -> bool:
-        return self._look_like_numbers if self.task is None else self.task == REGRESSION
+    def prediction_task(self) -> PredictionTask:
+        return self._guess if self.task is None else TASKS[self.task]()
 
     def offer(self, data: BagSet) -> None:
-        self._is_open = as_numbers(data.labels) is not None and len(data.class_counts()) > 2
-        self._look_like_numbers = look_like_numbers(data.labels)
+        self._is_open = sum(task.is_possible_for(data) for task in TASKS.values()) > 1
+        self._guess = task_for(data)
         self.setVisible(self._is_open)
         self.reset()
 

@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QMenu, QMenuBar
 
 from engine.evaluation.job import CALIBRATE
 from engine.evaluation.protocols import FOLDS, GROUPED, REPEATS
-from engine.evaluation.task import TASK
 from engine.methods.contract.method import Method
 from engine.methods.registry import families
+from engine.targets.registry import TASK
 from milgui.gui.forms.held_out_form import INDEX
 from milgui.gui.forms.job_options import (
     GENERAL_OPTIONS,

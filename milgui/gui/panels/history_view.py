@@ -65,7 +65,7 @@ def _describe(run: Run) -> str:
     method = method_name(job)
     outcome = counted(len(result.bags), "bag")
     if result.scores:
-        remark = " (optimistic)" if run.optimistic else "" if job.is_regression else " right"
+        remark = " (optimistic)" if run.optimistic else result.task.reporter.after_main_score
         if doubts_of(result):
             remark = " (optimistic, in doubt)" if run.optimistic else " (in doubt)"
         outcome = main_score_of(result) + remark

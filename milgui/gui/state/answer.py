@@ -1,9 +1,9 @@
 """What a finished run found, in a sentence or two."""
 
 from engine.evaluation.result import Result
-from engine.evaluation.scores.numbers import NumberScores
 from engine.exports.score_words import interval_texts, is_optimistic
 from engine.methods.contract.method import Reports
+from engine.targets.numbers.scores import NumberScores
 from .wording import (
     bag_name,
     class_name,

@@ -3,8 +3,8 @@
 import numpy as np
 
 from engine.evaluation.result import Result
-from engine.exports.score_words import value_name
 from engine.runtime.arrays import Floats, Ints
+from engine.targets.classes.reporter import value_name
 from .wording import class_name
 
 
@@ -35,4 +35,4 @@ def score_phrase(result: Result, row: int) -> str:
     code = scored_classes(result)[row]
     figure = score_figure(result.answers.probabilities[row, code])
     name = class_name(result.classes.values[code])
-    return f"{value_name(result.job).lower()} of {figure} for {name}"
+    return f"{value_name(result).lower()} of {figure} for {name}"

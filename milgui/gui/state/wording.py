@@ -6,17 +6,18 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
-from engine.data.targets import number_text, positive_class, positive_is_arbitrary
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import HoldOut, KFold, LeaveOneOut
 from engine.evaluation.result import Result
-from engine.evaluation.scores.classes import Spread
 from engine.evaluation.study.entries import Entry
 from engine.evaluation.tuning.grid import nested_candidates
 from engine.exports.score_words import main_score, score_text
 from engine.methods.contract.method import Method, Reports
 from engine.runtime.arrays import Ints
 from engine.runtime.counters import Work
+from engine.targets.classes.positive import positive_class, positive_is_arbitrary
+from engine.targets.classes.scores import Spread
+from engine.targets.scoring.score import Scale
 
 COMPILING = "Compiling for this computer, which is slow only the first time"
 # What comes before a colon, what is quoted, and words with a digit or a file's ending.
@@ -92,7 +93,7 @@ def method_name(job: Job) -> str:
     if job.tune:
         kept = {name: job.settings[name] for name in job.settings.keys() - _tuned(job)}
         entry = replace(entry, settings=kept)
-    if not job.is_regression and job.positive_label is not None:
+    if job.positive_label is not None:
         classes = list(job.data.class_counts())
         if positive_is_arbitrary(classes) or (
             len(classes) == 2 and str(job.positive_label) != str(positive_class(classes))
@@ -181,10 +182,13 @@ def heap_avoids_nothing(job: Job) -> bool:
 
 
 def main_figure(job: Job, value: float | None) -> str:
-    """An accuracy or, in a regression, an R²."""
+    """The main score. Only a percentage stands without its title."""
     if value is None:
         return "–"
-    return f"R² {value:.3f}".replace("-", "−") if job.is_regression else percent(value)
+    score = job.prediction_task.main_score
+    if score.scale is Scale.PER_CENT:
+        return percent(value)
+    return f"{score.title} {score.text(value)}".replace("-", "−")
 
 
 def main_score_of(result: Result) -> str:
@@ -197,12 +201,13 @@ def with_spread(result: Result, name: str | None = None) -> str:
     if scores is None or (value := getattr(scores, name, None)) is None:
         return "–"
     text = score_text(name, value, getattr(scores.spread, name, None)).replace("-", "−")
-    return f"R² {text}" if name == "r2" else text
+    main = result.task.main_score
+    needs_title = name == main.name and main.scale is not Scale.PER_CENT
+    return f"{main.title} {text}" if needs_title else text
 
 
 def first_prediction(result: Result) -> str:
-    predicted = result.answers.predictions[0]
-    return number_text(predicted) if result.job.is_regression else str(predicted)
+    return result.task.reporter.prediction_text(result.answers.predictions[0])
 
 
 def spread_note(spread: Spread | None) -> str:

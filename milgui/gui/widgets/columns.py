@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.data.bags import BagSet
 from engine.data.folds import group_numbers
-from engine.data.targets import number_text
+from engine.data.labels import number_text
 from engine.evaluation.result import Result
 from engine.runtime.arrays import Array, Bools, Ints
 

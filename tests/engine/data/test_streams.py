@@ -8,7 +8,6 @@ import pytest
 
 from engine.data import scaling
 from engine.data.bags import BagSet
-from engine.data.diagnostics import examine
 from engine.data.features import matched_features
 from engine.data.scaling import SCALINGS, Scaler
 from engine.data.streams import Converted
@@ -16,6 +15,7 @@ from engine.evaluation.job import Job
 from engine.evaluation.protocols import HoldOut, KFold, LeaveOneOut, NewBags
 from engine.evaluation.running import run
 from engine.formats import load, save
+from engine.inspection.diagnostics import examine
 from engine.inspection.inspector import Inspector
 from engine.inspection.projection import project
 from engine.methods.registry import METHODS

@@ -11,12 +11,12 @@ from scipy.stats import spearmanr
 from sklearn.metrics import r2_score
 
 import milgui
-from engine.data.diagnostics import diagnose
-from engine.data.targets import AS_NUMBERS, look_like_numbers
+from engine.data.labels import look_like_numbers
 from engine.evaluation.score_warnings import TRY_AUTO
-from engine.evaluation.scores.headline import weighted_scores
-from engine.evaluation.scores.summary import mean_over_repeats
+from engine.inspection.diagnostics import diagnose
 from engine.storage.origin import Origin
+from engine.targets.numbers.task import AS_NUMBERS
+from engine.targets.scoring.tested import mean_over_repeats
 from milgui import GivenSplits, Job, KFold, LeaveOneOut, NewBags, SettingsError, run
 from milgui.cli import main
 from milgui.recipes import as_command, as_python
@@ -65,7 +65,7 @@ def test_the_scores_and_their_baseline(result):
 
 def test_a_resample_scores_as_its_drawn_bags_do(result):
     draws = result.scored.bootstrap()
-    found = mean_over_repeats(weighted_scores, result.scored, draws)
+    found = mean_over_repeats(result.task.weighted_scores, result.scored, draws)
     drawn = np.repeat(np.arange(len(result.bags)), draws.weights[7, draws.blocks].astype(int))
     pair = result.numbers[drawn], result.answers.predictions[drawn]
     assert found["r2"][7] == pytest.approx(r2_score(*pair))

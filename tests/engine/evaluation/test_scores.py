@@ -5,9 +5,9 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
-from engine.evaluation.comparison import MCNEMAR, T_TEST
-from engine.evaluation.curves import precision_recall_curves, roc_curves
 from engine.evaluation.units import SPLIT_GROUPS
+from engine.targets.classes.curves import precision_recall_curves, roc_curves
+from engine.targets.paired import MCNEMAR, T_TEST
 from milgui import HoldOut, Job, KFold, LeaveOneOut, NewBags, SettingsError, compare, run
 from tests.engine.made_up import auc_within_folds, made_up
 

@@ -10,9 +10,9 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from engine.data.fingerprint import fingerprint
+from engine.documents import Picture
 from engine.exports.matrix import export_matrix
 from engine.exports.methods_text import references_of
-from engine.exports.report import Figure
 from engine.exports.results import export_grid
 from engine.exports.tables import write_table
 from engine.methods.registry import METHODS
@@ -104,7 +104,7 @@ def test_the_report_is_self_contained_and_names_stay_text(tmp_path):
     write_report(
         result,
         tmp_path / "r.html",
-        figures=[Figure('"><b>', b"png")],
+        figures=[Picture('"><b>', b"png")],
         command="milgui '<b>'",
         grid=search(job),
         comparison=compare(result, result),

@@ -7,7 +7,6 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import roc_auc_score
 
 from engine.data.bags import BagSet
-from engine.data.targets import Target
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import HoldOut, KFold, LeaveOneOut, NewBags
 from engine.evaluation.running import run
@@ -23,6 +22,7 @@ from engine.runtime.errors import SettingsError
 from engine.runtime.monitor import Monitor
 from engine.runtime.threads import Workers
 from engine.storage.project import Dataset, Project, SavedRun, load_project, save_project
+from engine.targets.classes.target import ClassTarget
 from tests.engine.methods.citation import twin
 
 VARIANTS = ["original", "heap", "falcon", "falcon+"]
@@ -247,7 +247,7 @@ def test_key_instances_have_an_auc_and_a_table(names):
         coordinates=[[0, 1], [2, 3], [4, 5], [6, 7]],
     )
     scores = [np.array([0.0]), np.array([0.9, 0.5, 0.1])]
-    classes = Target.of(names, names[1]).classes
+    classes = ClassTarget.of(names, names[1]).classes
     keys = KeyInstances.ranked(data, np.arange(2), scores, np.full(2, classes.positive), classes)
     assert keys.auc == roc_auc_score([0, 1, 0, 1], [0, 0.9, 0.5, 0.1]) == 0.75
     assert list(keys.table())[:2] == [

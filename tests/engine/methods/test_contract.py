@@ -17,7 +17,6 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.utils import estimator_checks, get_tags
 
 import milgui
-from engine.data.targets import TargetKind
 from engine.evaluation.memory_check import lighter_methods, require_memory
 from engine.evaluation.planning import plan_of
 from engine.evaluation.tuning import nested
@@ -26,6 +25,7 @@ from engine.inspection.inspector import Inspector
 from engine.methods.contract.capabilities import GivesBagMatrix
 from engine.methods.contract.live import FOLDS
 from engine.methods.registry import METHODS
+from engine.targets.target import TargetKind
 from milgui import (
     BagSet,
     Cancelled,

@@ -12,13 +12,13 @@ import numpy as np
 
 from engine.data.bags import BagSet
 from engine.data.splits import Splits
-from engine.data.targets import Target
 from engine.methods.citation.settings import LANDMARK_DENSITY
-from engine.methods.contract.answers import Answers
 from engine.runtime.arrays import Ints
 from engine.runtime.compiled.references import by_reference
 from engine.runtime.errors import SettingsError
 from engine.runtime.threads import Workers
+from engine.targets.answers import Answers
+from engine.targets.target import Target
 from .tally import Tally, ballot_codes, count_correct, decide, tie_winner
 
 # Beyond this, a table of all pairs of bags takes over 7 GB.

@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.data.targets import NUMBERS, Classes, Target
-from engine.methods.contract.answers import Answers, answers_from
 from engine.runtime.arrays import Floats, Ints
 from engine.runtime.compiled.atomics import atomic_add, atomic_min
 from engine.runtime.compiled.decorators import compiled, inlined
 from engine.runtime.compiled.references import by_reference
+from engine.targets.answers import Answers
+from engine.targets.numbers.target import NUMBER_OUTPUT, NumberTarget
+from engine.targets.target import Outputs, Target
 
 REFERENCE, CITER = 0, 1
 _HALF = 31  # bits
@@ -48,7 +49,7 @@ class Tally(NamedTuple):
 
 def ballot_codes(target: Target) -> tuple[Ints, float]:
     """What each bag votes for, and the tally's `unit`."""
-    if target.numbers is None:
+    if not isinstance(target, NumberTarget):
         return target.codes, 0.0
     numbers = np.nan_to_num(target.numbers)
     unit = 2.0 ** max(int(np.frexp(np.abs(numbers).max())[1]) - 2 * _HALF, -1000)
@@ -79,13 +80,13 @@ def single_votes(codes: Ints, tally: Tally) -> tuple[Ints, Ints]:
     return np.column_stack([0 * ones, ones, 2 * ones]), np.column_stack([ones, *halves])
 
 
-def tie_winner(classes: Classes) -> int:
+def tie_winner(classes: Outputs) -> int:
     """With two classes, a tie goes against the positive one."""
     return 1 - classes.positive if len(classes) == 2 else NEAREST_VOTER
 
 
 def decide(
-    tally: Tally, first_row: int, tie_winners: Ints, references: int, citers: int, classes: Classes
+    tally: Tally, first_row: int, tie_winners: Ints, references: int, citers: int, classes: Outputs
 ) -> Answers:
     """The answers about as many queries as there are `tie_winners`."""
     if tally.unit:
@@ -102,7 +103,7 @@ def _means(tally: Tally, rows: slice, references: int, citers: int) -> Answers:
     sums = counts[:, np.array([tally.limits <= references, tally.limits <= citers])].sum(axis=1)
     voters, high, low = np.where(sums[:, :1], sums, counts[:, REFERENCE, 0]).T
     high, low = high + (low >> _HALF), low & ((1 << _HALF) - 1)
-    return answers_from(((high * 2.0**_HALF + low) / voters * tally.unit)[:, None], NUMBERS)
+    return NUMBER_OUTPUT.answers(((high * 2.0**_HALF + low) / voters * tally.unit)[:, None])
 
 
 @compiled

@@ -5,13 +5,13 @@ from collections.abc import Hashable
 import numpy as np
 
 from engine.data.bags import BagSet
-from engine.data.targets import Classes
 from engine.methods.citation.core.hausdorff import distances_from
 from engine.methods.citation.key_instances import NEARNESS, nearness_margins
 from engine.methods.contract.explanations import Decision, Explainer, RunFold, Support
 from engine.runtime.arrays import Array, Floats, Ints
 from engine.runtime.monitor import Monitor
 from engine.runtime.threads import Workers
+from engine.targets.target import Outputs
 from .neighbours import NeighbourIndex
 from .pairs import Pair, compare_bags
 from .steps import CiterTest, record_citer_test
@@ -55,7 +55,7 @@ class VoteExplainer(Explainer):
         index.search_around(index.members[:_MOST_BAGS_AHEAD], self._workers(monitor))
 
     def neighbourhood(
-        self, fold: RunFold, bag: int, classes: Classes, monitor: Monitor
+        self, fold: RunFold, bag: int, classes: Outputs, monitor: Monitor
     ) -> Neighbourhood:
         index = self._index(monitor)
         squared, ranks = index.voters(fold.place(bag), self._workers(monitor))

@@ -3,11 +3,11 @@
 import numpy as np
 
 from engine.data.bags import BagSet
-from engine.data.targets import Classes, Target
 from engine.methods.citation.core.tally import CITER, REFERENCE
 from engine.methods.citation.plus.index import Index
 from engine.runtime.arrays import Floats, Ints
 from engine.runtime.threads import Workers
+from engine.targets.classes.target import Classes, ClassTarget
 
 _CELLS_AT_ONCE = 200_000  # queries x bags in one tally
 
@@ -24,7 +24,9 @@ class NeighbourIndex:
         self.bags, self.members, self.depth = bags, members, depth
         indexed = bags if len(members) == len(bags) else bags[members]
         each = np.arange(len(members))
-        target = Target(Classes(each, 0), each)  # a class per bag, so that a tally names the voters
+        target = ClassTarget(
+            Classes(each, 0), each
+        )  # a class per bag, so that a tally names the voters
         # One more than the depth, since a member also finds itself.
         self._index = Index(indexed, target, maximal, depth + 1, depth, 0, workers)
         self._nearest: dict[int, Floats] = {}  # per member, its distances to the nearest others

@@ -7,7 +7,6 @@ import numpy as np
 
 from engine.data.bags import BagSet
 from engine.data.splits import Splits
-from engine.data.targets import Target
 from engine.methods.citation.core.problem import Problem
 from engine.methods.citation.paper.citer_search import search_citers
 from engine.methods.citation.paper.logbook import NOBODY, Logbook
@@ -15,6 +14,7 @@ from engine.runtime.arrays import Ints
 from engine.runtime.counters import DISTANCE_CATEGORIES, Counter
 from engine.runtime.monitor import Monitor
 from engine.runtime.threads import Workers
+from engine.targets.classes.target import ClassTarget
 
 # Of the conditions that fired in a step, the first of these is the one that decided it.
 _SHOW_CLOSER = (Counter.CONDITION_6, Counter.CONDITION_4)
@@ -60,7 +60,7 @@ def record_citer_test(
 
     It is made as the first test of a run, so that no distance is known from another test.
     """
-    target = Target.of(np.arange(len(bags)))  # the labels play no part in a citer test
+    target = ClassTarget.of(np.arange(len(bags)))  # the labels play no part in a citer test
     splits, workers = Splits.holding_out(np.array([query]), len(bags)), Workers.of(1, monitor)
     depths = (citers,)
     problem = Problem(

@@ -7,7 +7,6 @@ import numpy as np
 from engine.data.bags import BagSet
 from engine.data.scaling import Scaler
 from engine.data.splits import Splits
-from engine.data.targets import Target
 from engine.methods.citation.core.problem import Problem
 from engine.methods.citation.core.tally import CITER
 from engine.methods.citation.cosine import under_metric
@@ -16,6 +15,7 @@ from engine.methods.citation.settings import CITERS, METRIC, REFERENCES
 from engine.methods.contract.method import Settings
 from engine.runtime.arrays import Bools, Ints
 from engine.runtime.threads import Workers
+from engine.targets.target import Target
 
 HUB_DEVIATIONS = 2
 

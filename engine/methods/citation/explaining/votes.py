@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.data.targets import Classes
 from engine.methods.citation.core.tally import CITER, REFERENCE, Tally, decide, tie_winner
 from engine.methods.contract.explanations import RunFold
 from engine.runtime.arrays import Bools, Floats, Ints
+from engine.targets.target import Outputs
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,7 @@ class Neighbourhood:
 
     bag: int
     fold: RunFold
-    classes: Classes  # the run's
+    classes: Outputs  # the run's
     depth: int  # as a rank it means "no fewer"
     bags: Ints
     codes: Ints  # among the fold's classes

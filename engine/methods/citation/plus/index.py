@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from engine.data.bags import BagSet
-from engine.data.targets import Target
 from engine.methods.citation.core.problem import Ballot, Problem, with_new_bags
 from engine.methods.citation.core.tally import Tally, ballot_codes, decide, tie_winner
-from engine.methods.contract.answers import Answers
 from engine.runtime.counters import Counter
 from engine.runtime.threads import Workers
+from engine.targets.answers import Answers
+from engine.targets.target import Target
 from .graph import CROSS_VOTE, FIND_RADII, VOTE_ON_NEW, Search, SearchRequest
 from .route_choice import Routes
 

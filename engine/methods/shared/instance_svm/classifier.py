@@ -16,7 +16,6 @@ import numpy as np
 from engine.data.bags import BagSet
 from engine.data.folds import even_sample
 from engine.data.pieces import at_hand
-from engine.data.targets import Classes, Target
 from engine.methods.compute.frame import Frame
 from engine.methods.contract.cross_validation import Progress
 from engine.methods.contract.explanations import InstanceRule
@@ -37,6 +36,8 @@ from engine.methods.shared.vectors.summaries import pooled
 from engine.runtime.arrays import Bools, Floats, Ints, offsets_of
 from engine.runtime.parameters import Parameter
 from engine.runtime.threads import serial_blas
+from engine.targets.classes.target import Classes, ClassTarget
+from engine.targets.target import Target
 from .model import InstanceModel, LinearScorer, RbfScorer
 
 INSTANCE_FAMILY = "Finding the instances"
@@ -225,7 +226,7 @@ class InstanceSvm(ScalesAsItReads[InstanceModel]):
         svm = SvmSettings(self.cost, self.balanced, False)
         for _ in range(self.rounds):
             used = np.flatnonzero(labels)
-            target = Target(_SIDES, (labels[used] > 0).astype(np.int64))
+            target = ClassTarget(_SIDES, (labels[used] > 0).astype(np.int64))
             svm = svm._replace(weights=self._weights(pool, labels))
             machine = Machine.fit(kernel[np.ix_(used, used)], target, svm, workers)
             support = np.union1d(0, np.flatnonzero(machine.coefficients))

@@ -24,6 +24,7 @@ from engine.methods.shared.svm import Machine, SvmSettings, fold_decisions
 from engine.runtime.arrays import Floats, Ints
 from engine.runtime.parameters import Parameter
 from engine.runtime.threads import Workers
+from engine.targets.numbers.target import NumberTarget
 from .kernels import Laplace, Linear, Rbf, VectorKernel, Vectors
 from .landmarks import LANDMARKS, MOST_KERNEL_BAGS, fit_by_landmarks
 from .model import ESTIMATED_SHARES, Embedding, VectorModel
@@ -118,7 +119,7 @@ class VectorClassifier(KernelClassifier[VectorModel]):
 
     def _svm_settings(self) -> SvmSettings:
         """A linear model of numbers needs the vectors' lengths, which normalising would drop."""
-        keeps_lengths = self._takes_numbers and self.kernel == "linear"
+        keeps_lengths = self._target_type is NumberTarget and self.kernel == "linear"
         return SvmSettings(self.cost, self.balanced, self.normalize and not keeps_lengths)
 
     def _learn(self, training: Training) -> VectorModel:

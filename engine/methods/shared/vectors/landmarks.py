@@ -4,12 +4,7 @@ import numpy as np
 
 from engine.data.folds import even_sample
 from engine.methods.contract.training import Training
-from engine.methods.shared.svm import (
-    Machine,
-    SvmSettings,
-    bag_lengths,
-    wanted_per_row,
-)
+from engine.methods.shared.svm import Machine, SvmSettings, bag_lengths
 from engine.runtime.arrays import Floats, Ints
 from engine.runtime.threads import Workers, serial_blas
 from .kernels import VectorKernel, Vectors
@@ -38,8 +33,8 @@ def fit_by_landmarks(
     kept = values > 1e-9 * abs(values[-1])
     basis = directions[:, kept] / np.sqrt(values[kept] * variance) / lengths[:, None]
 
-    rows, mean, unit = wanted_per_row(target)
-    numbers = np.zeros(len(target)) if target.numbers is None else rows[0]
+    rows, mean, unit = target.for_machines()
+    numbers = next((row for row in rows if row.dtype != bool), np.zeros(len(target)))
 
     def moments(bags: Ints) -> Floats:
         """Summed products of the bags' features, then 1 for the intercept, then their numbers."""
@@ -62,7 +57,7 @@ def fit_by_landmarks(
         everyone = moments(np.arange(len(target)))
         for solution, members in zip(solutions, rows, strict=True):
             products, wanted = everyone, everyone[-1]
-            if target.numbers is None:
+            if members.dtype == bool:  # two sides to separate, rather than values to fit
                 sides = [ours := moments(np.flatnonzero(members)), everyone - ours]
                 if svm.balanced:
                     sides = [side * len(target) / (2 * max(side[-2, -2], 1)) for side in sides]

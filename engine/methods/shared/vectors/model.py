@@ -9,12 +9,12 @@ from typing import Protocol
 import numpy as np
 
 from engine.data.bags import BagSet
-from engine.data.targets import Target
 from engine.methods.contract.explanations import InstanceRule
 from engine.methods.contract.saved_arrays import SUPPORT_VECTORS, Learned, SavedArrays
 from engine.methods.shared.svm import Machine, batches
 from engine.runtime.arrays import Floats, Ints
 from engine.runtime.threads import Workers, serial_blas
+from engine.targets.target import Target
 from .kernels import VectorKernel, Vectors
 
 ESTIMATED_SHARES = InstanceRule(

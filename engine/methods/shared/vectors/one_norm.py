@@ -7,12 +7,7 @@ this takes steps of ADMM (Boyd et al., 2011), each of which is linear in the bag
 import numpy as np
 
 from engine.methods.contract.training import Training
-from engine.methods.shared.svm import (
-    UNFINISHED_NOTE,
-    Loss,
-    SvmSettings,
-    wanted_per_row,
-)
+from engine.methods.shared.svm import UNFINISHED_NOTE, Loss, SvmSettings
 from engine.runtime.arrays import Floats
 from engine.runtime.threads import serial_blas
 
@@ -28,7 +23,7 @@ def one_norm_svm(vectors: Floats, training: Training, svm: SvmSettings) -> tuple
     The vectors must be centred. The weights are measured as if their values had a variance of 1.
     """
     target, monitor = training.target, training.workers.monitor
-    rows, mean, deviation = wanted_per_row(target)
+    rows, mean, deviation = target.for_machines()
     sides, lowest, highest = np.transpose([Loss.of(each, svm) for each in rows], (1, 2, 0))
     unit = float(np.linalg.norm(vectors)) / np.sqrt(vectors.size) or 1.0
     matrix = vectors / unit

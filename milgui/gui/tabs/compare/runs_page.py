@@ -8,12 +8,13 @@ from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtGui import QAction, QShowEvent
 from PySide6.QtWidgets import QFormLayout
 
-from engine.evaluation.comparison import Comparison, compare
+from engine.evaluation.comparison import compare
 from engine.evaluation.result import Result
-from engine.evaluation.scores.headline import HEADLINE
 from engine.exports.score_words import OPTIMISTIC_MARK, interval_text, main_score
 from engine.runtime.arrays import Ints
 from engine.runtime.errors import MilError
+from engine.targets.paired import Comparison
+from engine.targets.registry import HEADLINE
 from milgui.gui.state.doubts import doubt_lines, doubt_mark
 from milgui.gui.state.session import Run, Session
 from milgui.gui.state.wording import (

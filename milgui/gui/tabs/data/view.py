@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QScrollArea
 
 from engine.data.absent import is_absent, knows_shape
 from engine.data.bags import BagSet
-from engine.data.diagnostics import Diagnosis, FeatureStatistics, examine
 from engine.data.folds import group_numbers
+from engine.data.labels import look_like_numbers, read_numbers
 from engine.data.stand_in import NO_EXAMPLES, Totals, totals_behind
-from engine.data.targets import look_like_numbers, read_numbers
+from engine.inspection.diagnostics import Diagnosis, FeatureStatistics, examine
 from engine.inspection.key_instances import feature_name
 from milgui.gui.forms.importing.advice import without_flags
 from milgui.gui.state.errors import explain
@@ -148,7 +148,7 @@ class DataView(Page):
         self.tiles["Instances"].set(count(data.n_instances), "")
         self.tiles["Features"].set(count(data.n_features), "")
         self.sizes.hide()
-        if totals.are_numbers:
+        if totals.task == "regression":
             low, _, high = totals.labels.tolist()
             self.tiles["Classes"].set("Numbers", f"about {low:g} to {high:g}", "Labels")
             self.balance.hide()

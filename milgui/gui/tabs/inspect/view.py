@@ -164,7 +164,10 @@ class InspectView(QWidget):
             (WHY, job is not None),
             (STEPS, job is not None and is_voted(job)),
             (KEYS, job is not None),
-            (SUSPECTS, job is not None and not job.is_regression and not lacks_examples),
+            (
+                SUSPECTS,
+                job is not None and job.prediction_task.can_be_voted_on and not lacks_examples,
+            ),
         ):
             self.buttons[name].setEnabled(offered)
             if self.buttons[name].isChecked() and not offered:

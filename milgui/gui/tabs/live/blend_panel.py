@@ -1,8 +1,8 @@
 """The live panel of a blend: how each member does inside the training bags."""
 
 from engine.evaluation.job import Job
-from engine.methods.contract.blend import Blend, Standing
 from engine.methods.contract.live import BLEND
+from engine.targets.blend import Blend, Standing
 from milgui.gui.widgets.basics import Notice, Tile, tile_row
 from milgui.gui.widgets.layout import side_by_side, vbox
 from milgui.gui.widgets.plots.bar_plots import BarPlot

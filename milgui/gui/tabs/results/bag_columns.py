@@ -3,8 +3,9 @@
 import numpy as np
 
 from engine.evaluation.result import Result
-from engine.exports.score_words import interval_texts, value_name
+from engine.exports.score_words import interval_texts
 from engine.runtime.arrays import Ints
+from engine.targets.classes.reporter import value_name
 from milgui.gui.state.bag_scores import bag_scores, score_figure
 from milgui.gui.state.meanings import MEANINGS
 from milgui.gui.widgets.columns import (
@@ -82,7 +83,7 @@ def _support_columns(result: Result) -> list[Column]:
     meaning = "The uncalibrated score for" if answers.votes is None else "The vote share of"
     meaning = "The calibrated probability of" if result.job.calibrate else meaning
     about = f"for {positive_name(result)}" if len(names) == 2 else "of prediction"
-    title = f"{value_name(result.job)}\n{about}"
+    title = f"{value_name(result)}\n{about}"
     meaning += f" {_scored_class(result)}, from 0 to 1"
     return [*columns, value_column(title, bag_scores(result), score_figure, meaning)]
 

@@ -5,9 +5,9 @@ import pyqtgraph as pg
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from engine.evaluation.curves import precision_recall_curves, reliability_curve
 from engine.evaluation.result import Result
-from engine.exports.score_words import value_name
+from engine.targets.classes.curves import precision_recall_curves, reliability_curve
+from engine.targets.classes.reporter import value_name
 from milgui.gui.state.bag_scores import scored_class_name
 from milgui.gui.state.session import Session
 from milgui.gui.widgets.card_stack import CardStack
@@ -81,7 +81,7 @@ class ReliabilityView(QWidget):
         job, curve = result.job, reliability_curve(result)
         of = "probabilities" if job.calibrate else "uncalibrated scores"
         self.plot.title.setText(f"Reliability of the {of}")
-        mean = f"Mean {value_name(job).lower()} for {scored_class_name(result)}"
+        mean = f"Mean {value_name(result).lower()} for {scored_class_name(result)}"
         self.plot.set_labels(mean, "Share in the class")
         self.plot.draw([curve], (0, 1), dashes="Perfectly calibrated")
         self.dots.setData(curve.x, curve.y, brush=colour("blue"))

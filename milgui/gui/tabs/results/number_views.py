@@ -8,10 +8,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from engine.evaluation.result import Result
-from engine.evaluation.scores.headline import HEADLINE
-from engine.evaluation.scores.numbers import NumberScores
 from engine.exports.score_words import coverage, interval_text, score_text
 from engine.runtime.arrays import Floats, Ints
+from engine.targets.numbers.scores import NumberScores
+from engine.targets.registry import HEADLINE
 from milgui.gui.state.session import Session
 from milgui.gui.widgets.basics import Line, Tile, tile_row
 from milgui.gui.widgets.layout import vbox

@@ -7,8 +7,8 @@ import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 
-from engine.evaluation.curves import OperatingPoints, operating_points, roc_curves
 from engine.evaluation.result import Result
+from engine.targets.classes.curves import OperatingPoints, operating_points, roc_curves
 from milgui.gui.widgets.theme import colour
 from .score_views import CurvePlot, thinned
 

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 
-from engine.evaluation.curves import Curve
+from engine.documents import Curve
 from engine.evaluation.result import Result
-from engine.exports.report import class_rows
-from engine.exports.results import PER_CLASS
 from engine.runtime.arrays import Floats
+from engine.targets.classes.reporter import class_table
 from milgui.gui.state.wording import class_name, count, spread_note
 from milgui.gui.widgets.basics import Card, note
 from milgui.gui.widgets.plots.base import Plot
@@ -37,12 +36,12 @@ class ClassScores(Card):
             f"its bags, the share that were found. F1: their harmonic mean. {spread_note(spread)}"
         )
 
-        sizes = scores.confusion.sum(axis=1)
+        table, sizes = class_table(result), scores.confusion.sum(axis=1)
         rows = [
             [str(label), count(size), *figures]
-            for (label, *figures), size in zip(class_rows(result, scores), sizes, strict=True)
+            for (label, *figures), size in zip(table.rows, sizes, strict=True)
         ]
-        self.table.show_rows(("Class", "Bags", *PER_CLASS.values()), rows)
+        self.table.show_rows(("Class", "Bags", *table.header[1:]), rows)
 
 
 class CurvePlot(Plot):

@@ -10,17 +10,11 @@ from PySide6.QtWidgets import QCheckBox, QSplitter, QTabWidget, QWidget
 from engine.evaluation.job import Job
 from engine.evaluation.result import Result
 from engine.evaluation.score_warnings import at_threshold, suggests_auto
-from engine.evaluation.scores.numbers import NumberScores
 from engine.exports.breakdowns import within_scores
-from engine.exports.results import OVERALL
-from engine.exports.score_words import (
-    coverage,
-    headlines,
-    interval_text,
-    positive_text,
-    threshold_text,
-)
+from engine.exports.score_words import coverage, headlines, interval_text, threshold_text
 from engine.runtime.arrays import Bools
+from engine.targets.classes.reporter import ClassReporter, positive_text
+from engine.targets.numbers.scores import NumberScores
 from milgui.gui.forms.importing.advice import without_flags
 from milgui.gui.state.answer import answer
 from milgui.gui.state.meanings import MEANINGS, WITHIN
@@ -271,11 +265,13 @@ def _more_scores(result: Result, optimistic: bool) -> str:
     parts = [
         f"{each.title} {each.text} ({each.interval})"
         for each in headlines(result)
-        if each.interval and each.name not in OVERALL and not result.job.is_regression
+        if each.interval
+        and each.name not in ClassReporter.essential_scores
+        and not result.job.is_regression
     ]
     parts += [f"Threshold {text}" for text in [threshold_text(result)] if text]
     if result.classes.positive_is_arbitrary and parts:
-        parts.append(f"Positive class: {positive_text(result)}")
+        parts.append(f"Positive class: {positive_text(result.classes)}")
     within = within_scores(result)
     if within and result.class_scores:  # whose tile takes the place of the baseline's
         parts.append(f"Majority baseline {percent(result.class_scores.baseline)}")

@@ -8,10 +8,11 @@ from PySide6.QtCore import QModelIndex, QSignalBlocker, Signal
 from PySide6.QtGui import QAction, QShowEvent
 from PySide6.QtWidgets import QComboBox, QMenu, QTabWidget
 
+from engine.documents import Diagram
 from engine.evaluation.study.design import Cell
 from engine.evaluation.study.standings import MEASURES, Standings, scores_in, standings
 from engine.exports.score_words import interval_text
-from engine.exports.study.diagram import READING, Diagram, rank_diagram
+from engine.exports.study.diagram import READING, rank_diagram
 from engine.exports.study.table import DOUBT_MARK, StudyTable, study_table
 from milgui.gui.forms.importing.advice import without_flags
 from milgui.gui.state.errors import explain

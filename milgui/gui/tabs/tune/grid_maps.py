@@ -6,10 +6,10 @@ import numpy as np
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from engine.evaluation.scores.headline import HEADLINE
 from engine.evaluation.tuning.grid import Grid
 from engine.exports.score_words import main_score
 from engine.runtime.arrays import Floats, Ints
+from engine.targets.registry import HEADLINE
 from milgui.gui.state.wording import setting_words
 from milgui.gui.widgets.layout import side_by_side, vbox
 from milgui.gui.widgets.plots.heat_map import HeatMap

@@ -8,10 +8,10 @@ from sklearn import metrics
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.model_selection import StratifiedKFold
 
-from engine.evaluation.curves import operating_points, reliability_curve
 from engine.evaluation.decisions.thresholds import PICKED_ON_TEST_BAGS, Threshold
 from engine.evaluation.score_warnings import at_threshold
 from engine.exports.score_words import threshold_text
+from engine.targets.classes.curves import operating_points, reliability_curve
 from milgui import STK, BagSet, Job, KFold, LeaveOneOut, NewBags, SettingsError, run
 from tests.engine.made_up import assert_same_answers, made_up
 

@@ -7,6 +7,7 @@ from engine.evaluation.decisions.rule import Rule
 from engine.evaluation.given.columns import parts_in
 from engine.exports.results import fold_rows
 from engine.inspection.inspector import Inspector
+from engine.targets.classes.task import Classification
 from milgui import (
     GivenSplits,
     Job,
@@ -104,7 +105,7 @@ def test_calibration_and_threshold_come_from_the_validation_bags():
     options = {"calibrate": True, "threshold": "sensitivity=0.8"}
     job = Job(DATA, "stk", protocol=GivenSplits(PARTS), **options)
     plain, result = train(Job(DATA[PARTS == "train"], "stk", {}, KFold(2))), run(job)
-    plan = NewBags(DATA[:1]).plan(DATA[PARTS == "val"], None, 0, Monitor())
+    plan = NewBags(DATA[:1]).plan(DATA[PARTS == "val"], Classification(), 0, Monitor())
     answers = plain.estimator.classify(DATA[PARTS == "val"])
     rule = Rule.learned(answers, plan.target[np.arange(10)], True, job.wanted_threshold, Monitor())
     expected = rule.applied(plain.estimator.classify(DATA[PARTS == "test"]), 1)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from engine.evaluation.new_bags.margin import margin_from
+from engine.targets.numbers.margin import margin_from
 
 
 def test_it_is_the_conformal_quantile_of_the_errors():

@@ -3,11 +3,11 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
-from engine.evaluation.scores import auc
-from engine.evaluation.scores.bootstrap import MOST_BLOCKS, RESAMPLES, Bootstrap
-from engine.evaluation.scores.classes import weighted_class_scores
-from engine.evaluation.scores.headline import headline_values
 from engine.exports.score_words import coverage
+from engine.targets.classes import auc
+from engine.targets.classes.scores import weighted_class_scores
+from engine.targets.registry import headline_values
+from engine.targets.scoring.bootstrap import MOST_BLOCKS, RESAMPLES, Bootstrap
 from milgui import BagSet, HoldOut, Job, KFold, NewBags, compare, run
 from tests.engine.made_up import made_up
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from engine.evaluation.curves import roc_curves
-from engine.evaluation.scores.auc import Ranking
 from engine.evaluation.scores.by_column import CONFOUNDED, INSEPARABLE
+from engine.targets.classes.auc import Ranking
+from engine.targets.classes.curves import roc_curves
 from milgui import Job, KFold, NewBags, SettingsError, run
 from tests.engine.made_up import made_up
 

@@ -5,10 +5,11 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
-from engine.evaluation.comparison import BOOTSTRAP, MCNEMAR, T_TEST, paired_test
+from engine.evaluation.comparison import paired_test
 from engine.evaluation.study.design import Cell
 from engine.evaluation.study.ranking import holm, mean_ranks, overall_test
 from engine.exports.study.diagram import alike
+from engine.targets.paired import BOOTSTRAP, MCNEMAR, T_TEST
 from milgui import Job, KFold, LeaveOneOut, SettingsError, compare, run, standings, study
 from tests.engine.made_up import auc_within_folds, made_up
 

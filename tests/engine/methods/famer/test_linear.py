@@ -7,7 +7,6 @@ import pytest
 from scipy.sparse import csr_array
 from sklearn.exceptions import ConvergenceWarning
 
-from engine.data.targets import Target
 from engine.exports.matrix import bag_matrix
 from engine.inspection.inspector import Inspector
 from engine.methods.contract import live
@@ -23,6 +22,7 @@ from engine.runtime.counters import Counter
 from engine.runtime.threads import Workers
 from engine.storage.model import train
 from engine.storage.model_file import load_model, save_model
+from engine.targets.classes.target import ClassTarget
 from milgui import FAMER, BagSet, Cancelled, DataError, Job, KFold, Monitor, run
 from tests.engine.methods.shared import twins
 from tests.engine.methods.shared.test_estimators import StoppedMidway
@@ -165,7 +165,7 @@ def test_tuning_hashes_once_for_all_costs_and_gives_each_ones_own_answers():
         FAMER(**LINEAR),
         [{"cost": cost} for cost in costs],
         job.data,
-        Target.of(job.data.labels, None),
+        ClassTarget.of(job.data.labels, None),
         run(job).splits,
         0,
         monitor,

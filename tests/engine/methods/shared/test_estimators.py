@@ -14,13 +14,12 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_predict
 
 from engine.data.splits import Splits
-from engine.data.targets import Target
 from engine.methods.contract import live
-from engine.methods.contract.answers import answers_from
 from engine.methods.famer import model as famer_model
 from engine.methods.registry import METHODS, rivals_of
 from engine.methods.shared import svm
 from engine.runtime.counters import Counter
+from engine.targets.classes.target import ClassTarget
 from milgui import (
     FAMER,
     NSK,
@@ -81,12 +80,14 @@ def test_the_thread_count_changes_no_bit(estimator):
 @every_estimator
 def test_nothing_about_the_held_out_bags_reaches_a_fold(estimator):
     bags, labels = random_bags(3, n_bags=30)
-    classes, codes = Target.of(labels).classes, Target.of(labels).codes
+    classes, codes = ClassTarget.of(labels).classes, ClassTarget.of(labels).codes
     splits = Splits.holding_out(np.arange(20, 30), 30)
 
     def scores(bags, codes):
         data = BagSet.from_bags(bags, codes)
-        return estimator._answer_folds(data, Target(classes, codes), splits, Monitor())[0].scores
+        return estimator._answer_folds(data, ClassTarget(classes, codes), splits, Monitor())[
+            0
+        ].scores
 
     honest = scores(bags, codes)
     assert np.array_equal(honest, scores(bags, np.r_[codes[:20], 1 - codes[20:]]))
@@ -150,7 +151,7 @@ def test_probabilities_agree_with_predictions_and_follow_the_decisions(estimator
 
 @pytest.mark.parametrize("positive", [0, 1])
 def test_a_decision_of_zero_goes_to_the_negative_class(positive):
-    answers = answers_from(np.zeros((1, 1)), Target.of([0, 1], positive).classes)
+    answers = ClassTarget.of([0, 1], positive).classes.answers(np.zeros((1, 1)))
     assert answers.codes[0] == answers.probabilities[0].argmax() == 1 - positive
 
 

@@ -8,10 +8,10 @@ from sklearn.base import clone
 
 from engine.data import pieces, streams
 from engine.data.bags import BagSet
-from engine.data.targets import Target
 from engine.methods.contract.cross_validation import Fold
 from engine.methods.famer import hashes
 from engine.methods.shared import moments, svm
+from engine.targets.classes.target import ClassTarget
 from milgui import FAMER, NSK, STK, MiGraph, Monitor
 from tests.engine.methods.shared.twins import random_bags
 
@@ -59,7 +59,7 @@ def test_classifying_in_batches_changes_no_bit(estimator, monkeypatch):
 @pytest.mark.parametrize("estimator", [*STREAMING, NSK(), MiGraph()], ids=repr)
 def test_the_memory_estimate_errs_high_but_not_wildly(estimator):
     data = BagSet.from_bags(*random_bags(3, n_bags=700, largest=6))
-    target = Target.of(data.labels)
+    target = ClassTarget.of(data.labels)
 
     def fold(size):
         estimator._answer_fold(Fold(data[:size], target[:size], data[size:]), Monitor())

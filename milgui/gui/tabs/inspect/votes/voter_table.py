@@ -31,7 +31,7 @@ _HELP = {
 def bag_columns(bag_index: BagIndex, bags: Ints) -> list[Column]:
     """Name and label."""
     long = max(map(len, bag_index.classes)) > 10
-    keys = bag_index.codes if bag_index.numbers is None else bag_index.numbers[0]
+    keys = bag_index.shown.sort_keys
     return [
         Column("Bag", bags, lambda row: str(bag_index.ids[bags[row]]), wordy=True),
         Column("Label", keys[bags], lambda row: bag_index.label(bags[row]), wordy=long),

@@ -11,12 +11,41 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.data.targets import Target
 from engine.runtime.arrays import Array, Bools, Floats, Ints
-from .bootstrap import Bootstrap, ratio
+from engine.targets.scoring.bootstrap import Bootstrap, ratio
+from engine.targets.target import Target
 
 # Beyond so many bags, a resample's AUC is taken to first order, as in DeLong's variance.
 MOST_EXACT_BAGS = 300
+
+
+def wins_against(scores: Array, opponents: Array) -> Floats:
+    """How many of the opponents each score outranks. A tie counts half."""
+    ordered = np.sort(opponents)
+    below, up_to = ordered.searchsorted(scores, "left"), ordered.searchsorted(scores, "right")
+    return np.asarray((below + up_to) / 2)
+
+
+def auc_of(members: Bools, scores: Floats) -> float:
+    """Of one model's scores. Both the members of the class and others must occur."""
+    ours, others = scores[members], scores[~members]
+    return float(wins_against(ours, others).sum() / (len(ours) * len(others)))
+
+
+def mean_auc(truth: Target, scores: Floats) -> float:
+    """From one model's bags x classes of scores. Every class must occur."""
+    classes = truth.outputs
+    ranked = [classes.positive] if len(classes) == 2 else range(len(classes))
+    return float(np.mean([auc_of(truth.codes == code, scores[:, code]) for code in ranked]))
+
+
+def auc_standard_error(auc: float, truth: Target) -> float:
+    """Hanley and McNeil's, for the mean over the classes."""
+    ours = np.bincount(truth.codes)
+    others, square = len(truth) - ours, auc**2
+    sums = auc - square + (ours - 1) * (auc / (2 - auc) - square)
+    sums += (others - 1) * (2 * square / (1 + auc) - square)
+    return float(np.sqrt(np.maximum(sums / (ours * others), 0).mean() / (len(ours) - 1)))
 
 
 def ranked_classes(truth: Target) -> list[int]:
@@ -24,7 +53,7 @@ def ranked_classes(truth: Target) -> list[int]:
     present = np.unique(truth.codes).tolist()
     if len(present) < 2:
         return []
-    return [truth.classes.positive] if len(truth.classes) == 2 else present
+    return [truth.outputs.positive] if len(truth.outputs) == 2 else present
 
 
 def compares_within_folds(members: Bools, folds: Ints) -> bool:
@@ -68,9 +97,14 @@ class Ranking:
     @cached_property
     def wins(self) -> Floats:
         """Per bag, how many of its comparisons are in the right order."""
-        ours, others = (np.bincount(self._slots, side) for side in (self.members, ~self.members))
-        beaten_others, beaten_members = (self._below(each)[self._slots] for each in (others, ours))
+        beaten_others, beaten_members = self._beaten(~self.members), self._beaten(self.members)
         return np.where(self.members, beaten_others, self.opponents - beaten_members)
+
+    def _beaten(self, side: Bools) -> Floats:
+        """Per bag, how many bags of this side it outranks in its stratum."""
+        sizes = np.bincount(self.strata, side)
+        in_earlier_strata = (np.cumsum(sizes) - sizes)[self.strata]
+        return np.asarray(wins_against(self._slots, self._slots[side]) - in_earlier_strata)
 
     @cached_property
     def ties(self) -> Floats:

@@ -4,7 +4,7 @@ from scipy.sparse import csr_array
 
 from engine.data import diagnostics
 from engine.data.bags import BagSet
-from engine.data.diagnostics import diagnose, examine
+from engine.inspection.diagnostics import diagnose, examine
 
 LABELS = np.arange(30) % 2
 

@@ -7,12 +7,37 @@ from statistics import mean
 
 import numpy as np
 
-from engine.data.targets import Classes
+from engine.data.splits import places_by_number
 from engine.runtime.arrays import Floats, Ints
+from engine.targets.scoring.bootstrap import CONFIDENCE, Bootstrap, Interval, mean_of_defined, ratio
+from engine.targets.scoring.score import Scale, Score
+from engine.targets.scoring.tested import (
+    Repeat,
+    Tested,
+    deviation,
+    mean_over_repeats,
+    spread_samples,
+    value_or_none,
+)
+from engine.targets.target import Outputs
 from .auc import rankings
-from .bootstrap import CONFIDENCE, Bootstrap, Interval, mean_of_defined, ratio
-from .summary import deviation, mean_over_repeats, spread_samples, value_or_none
-from .tested import Repeat, Tested
+
+ACCURACY = Score("accuracy", "Accuracy", Scale.PER_CENT)
+BALANCED_ACCURACY = Score("balanced_accuracy", "Balanced accuracy", Scale.PER_CENT)
+AUC = Score("auc", "AUC", Scale.DECIMAL)
+CLASS_SCORES = (
+    ACCURACY,
+    BALANCED_ACCURACY,
+    AUC,
+    Score("sensitivity", "Sensitivity", Scale.PER_CENT, in_breakdowns=False),
+    Score("specificity", "Specificity", Scale.PER_CENT, in_breakdowns=False),
+    Score("brier", "Brier score", Scale.DECIMAL, lower_is_better=True, in_breakdowns=False),
+)
+PER_CLASS = (
+    Score("precision", "Precision", Scale.PER_CENT),
+    Score("recall", "Recall", Scale.PER_CENT),
+    Score("f1", "F1", Scale.PER_CENT),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +75,7 @@ class Scores:
 
 
 def score_classes(tested: Tested) -> Scores:
-    classes, truth, repeats = tested.truth.classes, tested.truth.codes, list(tested.each_repeat())
+    classes, truth, repeats = tested.truth.outputs, tested.truth.codes, list(tested.each_repeat())
     means = mean_over_repeats(weighted_class_scores, tested, Bootstrap.plain(len(tested)))
     precision, recall, f1 = np.nan_to_num([_per_class(each) for each in repeats]).mean(axis=0)
     return Scores(
@@ -71,7 +96,7 @@ def score_classes(tested: Tested) -> Scores:
 
 def weighted_class_scores(repeat: Repeat, draws: Bootstrap) -> dict[str, Floats]:
     """The one definition of each headline score: its value under each weighting of the rows."""
-    truth, classes, answers = repeat.truth.codes, repeat.truth.classes, repeat.answers
+    truth, classes, answers = repeat.truth.codes, repeat.truth.outputs, repeat.answers
     right = answers.codes == truth
     sizes = draws.counts(truth, len(classes))
     recall = ratio(draws.only(right).counts(truth[right], len(classes)), sizes)
@@ -91,7 +116,7 @@ def weighted_class_scores(repeat: Repeat, draws: Bootstrap) -> dict[str, Floats]
 
 
 def class_intervals(tested: Tested) -> dict[str, Interval]:
-    draws, classes = tested.bootstrap(), tested.truth.classes
+    draws, classes = tested.bootstrap(), tested.truth.outputs
     cells = np.unique(draws.blocks * len(classes) + tested.truth.codes)
     class_sizes = np.bincount(cells % len(classes), minlength=len(classes))  # in units
     # The number of independent trials that each share rests on.
@@ -133,14 +158,14 @@ def _confusion(truth: Ints, predicted: Ints, n_classes: int) -> Ints:
 
 def _per_class(repeat: Repeat) -> Floats:
     """Rows of precision, recall and F1. NaN marks what is undefined."""
-    truth, predicted, count = repeat.truth.codes, repeat.answers.codes, len(repeat.truth.classes)
+    truth, predicted, count = repeat.truth.codes, repeat.answers.codes, len(repeat.truth.outputs)
     hits = np.bincount(truth, truth == predicted, count)
     sizes, calls = np.bincount(truth, None, count), np.bincount(predicted, None, count)
     precision = np.where((calls == 0) & (sizes > 0), 0, ratio(hits, calls))
     return np.array([precision, ratio(hits, sizes), ratio(2 * hits, sizes + calls)])
 
 
-def _spread(over: str, samples: Sequence[Repeat], classes: Classes) -> Spread | None:
+def _spread(over: str, samples: Sequence[Repeat], classes: Outputs) -> Spread | None:
     if not samples:
         return None
     found = [weighted_class_scores(each, Bootstrap.plain(len(each.rows))) for each in samples]
@@ -152,3 +177,20 @@ def _spread(over: str, samples: Sequence[Repeat], classes: Classes) -> Spread | 
     )
     others = {name: value or 0.0 for name, value in overall.items() if name != "auc"}
     return Spread(over, auc=overall["auc"], precision=precision, recall=recall, f1=f1, **others)
+
+
+def class_scores_within(repeat: Repeat, values: Ints, draws: Bootstrap) -> dict[str, Floats]:
+    """Balanced accuracy is the mean over the values that have several classes, by their sizes."""
+    truth, shape = repeat.truth, (-1, len(draws.weights))
+    found = rankings(truth, repeat.answers.scores, repeat.folds, values)
+    areas = np.reshape([each.weighted(draws, repeat.n_repeats) for each in found], shape)
+    right, count = repeat.answers.codes == truth.codes, len(truth.outputs)
+    total, size = np.zeros((2, len(draws.weights)))
+    for rows in places_by_number(values):
+        codes, hits = truth.codes[rows], rows[right[rows]]
+        sizes = draws.only(rows).counts(codes, count)
+        recall = ratio(draws.only(hits).counts(truth.codes[hits], count), sizes)
+        weight = sizes.sum(axis=1) * (np.count_nonzero(sizes, axis=1) > 1)
+        total += weight * np.nan_to_num(mean_of_defined(recall, axis=1))
+        size += weight
+    return {"auc": mean_of_defined(areas, axis=0), "balanced_accuracy": ratio(total, size)}

@@ -1,15 +1,28 @@
 """The scores of predicted numbers. Each is worked out in each repeat, and then averaged."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from engine.runtime.arrays import Floats, Ints
-from .bootstrap import Bootstrap, Interval, ratio
-from .summary import deviation, mean_over_repeats, spread_samples, value_or_none
-from .tested import Repeat, Tested
+from engine.targets.scoring.bootstrap import Bootstrap, ratio
+from engine.targets.scoring.score import Scale, Score
+from engine.targets.scoring.tested import (
+    Repeat,
+    Tested,
+    deviation,
+    mean_over_repeats,
+    spread_samples,
+    value_or_none,
+)
 
 _CELLS_AT_ONCE = 2**20
+
+R2 = Score("r2", "R²", Scale.DECIMAL)
+RMSE = Score("rmse", "RMSE", Scale.LABEL_UNIT, lower_is_better=True)
+MAE = Score("mae", "MAE", Scale.LABEL_UNIT, lower_is_better=True, in_breakdowns=False)
+NUMBER_SCORES = (R2, RMSE, MAE, Score("spearman", "Spearman", Scale.DECIMAL))
 
 
 @dataclass(frozen=True)
@@ -36,6 +49,15 @@ class NumberScores:
     spread: NumberSpread | None
 
 
+def r2_of(numbers: Floats, predicted: Floats) -> float:
+    """The numbers must vary."""
+    return float(_r2(np.square(predicted - numbers).mean(), numbers.var()))
+
+
+def _r2(mean_squared_error: Any, variance: Any) -> Floats:
+    return 1 - ratio(mean_squared_error, variance)
+
+
 def score_numbers(tested: Tested) -> NumberScores:
     means = mean_over_repeats(weighted_number_scores, tested, Bootstrap.plain(len(tested)))
     gaps = np.abs(tested.truth.labels - tested.truth.labels.mean())
@@ -48,11 +70,6 @@ def score_numbers(tested: Tested) -> NumberScores:
         baseline_mae=float(gaps.mean()),
         spread=_spread(*spread_samples(tested)),
     )
-
-
-def number_intervals(tested: Tested) -> dict[str, Interval]:
-    draws = tested.bootstrap()
-    return draws.intervals(mean_over_repeats(weighted_number_scores, tested, draws))
 
 
 def _spread(over: str, samples: list[Repeat]) -> NumberSpread | None:
@@ -73,7 +90,7 @@ def weighted_number_scores(repeat: Repeat, draws: Bootstrap) -> dict[str, Floats
     parts = np.array_split(draws.weights, count)
     levels = [np.unique(values, return_inverse=True)[1] for values in (numbers, predicted)]
     return {
-        "r2": 1 - ratio(squares, variance),
+        "r2": _r2(squares, variance),
         "rmse": np.sqrt(squares),
         "mae": draws.mean(np.abs(predicted - numbers)),
         "spearman": np.concatenate([_spearman(part[:, draws.blocks], levels) for part in parts]),

@@ -1,6 +1,6 @@
 import pytest
 
-from engine.data.targets import Target
+from engine.targets.classes.target import ClassTarget
 
 
 @pytest.mark.parametrize(
@@ -21,5 +21,5 @@ from engine.data.targets import Target
 )
 def test_the_positive_class_is_the_one_that_the_labels_point_to(labels, expected):
     for order in (labels, labels[::-1]):
-        classes = Target.of(order).classes
+        classes = ClassTarget.of(order).classes
         assert classes.values[classes.positive] == expected

@@ -17,8 +17,8 @@ class Standing(NamedTuple):
 
 class Blend(tuple[Standing, ...]):
     @staticmethod
-    def titles(is_regression: bool) -> tuple[str, str, str]:
-        return "Member", f"Inner {'R²' if is_regression else 'AUC'}", "Weight"
+    def titles(score: str) -> tuple[str, str, str]:
+        return "Member", f"Inner {score}", "Weight"
 
     @classmethod
     def mean(cls, blends: Sequence[Blend | None]) -> Blend | None:

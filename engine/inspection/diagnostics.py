@@ -3,18 +3,19 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
+from engine.data.bags import BagSet
+from engine.data.copies import find_copies
+from engine.data.giveaways import giveaway_notices
+from engine.data.labels import listed
+from engine.data.splits import places_by_number
 from engine.runtime.arrays import Array, Floats, Ints
 from engine.runtime.monitor import Monitor
-from .bags import BagSet
-from .copies import find_copies
-from .giveaways import giveaway_notices
-from .splits import places_by_number
-from .targets import AS_NUMBERS, look_like_numbers, read_numbers
+from engine.targets.registry import task_for
 
 SCALE_RATIO = 1000.0
 _BLOCK_CELLS = 1 << 20
@@ -120,20 +121,16 @@ class _Summary:
         )
 
 
-def _listed(items: Sequence[str], total: int) -> str:
-    return ", ".join(items) + (f" and {total - len(items):,} more" if total > len(items) else "")
-
-
 def _features(data: BagSet, features: Ints) -> str:
     names = data.feature_names
     first = [repr(names[j]) if names else f"feature {j + 1}" for j in features[:4]]
-    return _listed(first, len(features))
+    return listed(first, len(features))
 
 
 def _duplicates(data: BagSet, copies: Ints) -> Iterator[str]:
     def named(sets: list[Ints]) -> str:
         pairs = [" = ".join(repr(str(data.ids[bag])) for bag in bags[:3]) for bags in sets[:3]]
-        return _listed(pairs, len(sets))
+        return listed(pairs, len(sets))
 
     sets = [bags for bags in places_by_number(copies) if len(bags) > 1]
     if sets:
@@ -157,27 +154,12 @@ def _odd_labels(data: BagSet) -> Iterator[str]:
     for alike in spellings.values():
         if len(alike) > 1:
             yield f"The labels {' and '.join(alike)} look like one class spelled differently."
-    rare = [repr(label) for label, count in counts.items() if count == 1]
     if not counts:
         yield "The bags have no labels, so they can be classified but not learned from."
     elif len(counts) == 1:
         yield f"Every labelled bag has the label {next(iter(counts))!r}."
-    elif look_like_numbers(data.labels):
-        yield AS_NUMBERS
-    elif odd := _words_among_numbers(list(counts)):
-        yield (
-            f"The labels are numbers, except for {_listed(odd[:4], len(odd))}. So each is taken "
-            "as a class. To predict numbers, correct those labels or leave them empty."
-        )
-    elif rare and len(data) > 2:
-        yield f"Only one bag has the label {_listed(rare[:4], len(rare))}."
-
-
-def _words_among_numbers(labels: list[Any]) -> list[str]:
-    """Such as "<5" among measurements."""
-    numbers = read_numbers(labels)
-    odd = [repr(label) for label, number in zip(labels, numbers, strict=True) if np.isnan(number)]
-    return odd if look_like_numbers(numbers) else []
+    else:
+        yield from task_for(data).label_notices(data)
 
 
 def _constants(data: BagSet, statistics: FeatureStatistics) -> Iterator[str]:

@@ -7,14 +7,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.data.targets import Classes, is_higher
 from engine.runtime.arrays import Array, Floats, Ints
 from .blend import Blend
 
 
 @dataclass(frozen=True, eq=False)
 class Answers:
-    """A row per bag, and a column per class in sorted order. Numbers are the one score."""
+    """A row per bag, and a column per class in sorted order.
+
+    Other kinds of label have a subclass, whose `scores` have a column for each of their outputs.
+    """
 
     classes: Array
     codes: Ints  # the predicted class's column
@@ -25,15 +27,22 @@ class Answers:
 
     @property
     def predictions(self) -> Array:
-        return np.asarray(
-            self.scores[:, 0] if is_higher(self.classes) else self.classes[self.codes]
-        )
+        return np.asarray(self.classes[self.codes])
+
+    @property
+    def encoded_predictions(self) -> Array:
+        """The predictions in the form that `Target.main_score` takes."""
+        return self.codes
+
+    def running_total(self, labels: Array) -> float:
+        """The sum over these bags of the score that a live plot follows: the right predictions."""
+        return float(np.sum(self.predictions == labels))
 
     def rows(self, rows: Ints) -> Answers:
         """About some of the bags."""
         votes = None if self.votes is None else self.votes[rows]
         columns = (self.codes[rows], self.probabilities[rows], self.scores[rows])
-        return Answers(self.classes, *columns, votes, self.blend)
+        return type(self)(self.classes, *columns, votes, self.blend)
 
     def over(self, classes: Array) -> Answers:
         """With a column for each of `classes`, some of which a training fold may have lacked."""
@@ -70,23 +79,6 @@ def in_bag_order(folds: Sequence[tuple[Ints, Answers]]) -> Answers:
 
     votes = None if first.votes is None else joined("votes")
     blend = Blend.mean([part.blend for _, part in folds])
-    return Answers(
+    return type(first)(
         first.classes, joined("codes"), joined("probabilities"), joined("scores"), votes, blend
     )
-
-
-def answers_from(decisions: Floats, classes: Classes) -> Answers:
-    """From bags x classes of decision values. Two classes have one column, that of the second.
-
-    The probabilities are their softmax: monotone, but uncalibrated.
-    """
-    if len(classes) == 2:
-        scores = np.hstack([-decisions, decisions])
-        codes = np.where(scores[:, classes.positive] > 0, classes.positive, 1 - classes.positive)
-    else:
-        scores, codes = decisions, decisions.argmax(axis=1)
-    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-    probabilities = odds / odds.sum(axis=1, keepdims=True)
-    tied = np.flatnonzero(probabilities.argmax(axis=1) != codes)
-    probabilities[tied, codes[tied]] = np.nextafter(probabilities[tied, codes[tied]], 1)
-    return Answers(classes.values, codes.astype(np.int64), probabilities, scores)

@@ -1,0 +1,118 @@
+"""The parts that a report is made of. They say what to show, and nothing of how.
+
+Each medium has a renderer: `exports.html` for a page, `cli.terminal` for text, and the window's
+plots for figures.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+from engine.runtime.arrays import Floats
+
+
+class Heading(NamedTuple):
+    text: str
+    level: int = 1  # 2 is a part of a section
+
+
+class Paragraph(NamedTuple):
+    text: str
+
+
+class Caution(NamedTuple):
+    """A warning, set apart from the text."""
+
+    text: str
+
+
+class Code(NamedTuple):
+    text: str
+
+
+class References(NamedTuple):
+    """Numbered from 1."""
+
+    papers: Sequence[str]
+
+
+class Strong(str):
+    """A table's cell that is set in bold."""
+
+
+class Table(NamedTuple):
+    header: Sequence[Any]  # may be empty
+    rows: Sequence[Sequence[Any]]
+    is_wide: bool = False  # it scrolls sideways, and its cells do not wrap
+
+    @classmethod
+    def of_columns(cls, columns: Sequence[tuple[str, Iterable[Any]]]) -> "Table":
+        """From each column's title and cells."""
+        rows = zip(*(cells for _, cells in columns), strict=True)
+        return cls([title for title, _ in columns], list(rows))
+
+
+class Curve(NamedTuple):
+    x: Floats
+    y: Floats
+    area: float  # or, of a reliability curve, the Brier score
+    label: str  # the class that is told from the rest
+
+
+class CurveFigure(NamedTuple):
+    """Curves in the unit square."""
+
+    title: str
+    axes: tuple[str, str]
+    area_name: str  # of the number in each curve's legend
+    curves: Sequence[Curve]
+    baseline: tuple[float, float] | None = None  # the height of a dashed line at its two ends
+    baseline_name: str = "Guessing"
+    steps: bool = False  # y[i] holds from x[i - 1] to x[i]
+    dots: bool = False
+
+
+class ScatterFigure(NamedTuple):
+    """Dots beside the diagonal, with both axes on one scale."""
+
+    title: str
+    axes: tuple[str, str]
+    x: Floats
+    y: Floats
+
+
+class Picture(NamedTuple):
+    title: str
+    png: bytes
+
+
+LEFT, MIDDLE, RIGHT = "start", "middle", "end"  # which part of a label is at its point
+
+
+class Stroke(NamedTuple):
+    points: list[tuple[float, float]]
+    is_bar: bool = False
+
+
+class Label(NamedTuple):
+    x: float
+    y: float
+    words: str
+    anchor: str = MIDDLE
+
+
+class Diagram(NamedTuple):
+    """The axis runs from x = 0 to 1, and names stand outside that. y counts lines of text."""
+
+    title: str
+    strokes: list[Stroke]
+    labels: list[Label]
+    height: float
+
+
+Figure: TypeAlias = CurveFigure | ScatterFigure | Picture | Diagram
+Part: TypeAlias = Heading | Paragraph | Caution | Code | References | Table | Figure
+
+
+class Document(NamedTuple):
+    title: str
+    parts: Sequence[Part]

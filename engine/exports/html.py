@@ -1,0 +1,91 @@
+"""Renders a document as one HTML page that needs no other file. All text is escaped."""
+
+from base64 import b64encode
+from html import escape
+from typing import Any
+
+from engine.documents import (
+    Caution,
+    Code,
+    CurveFigure,
+    Diagram,
+    Document,
+    Figure,
+    Heading,
+    Paragraph,
+    Part,
+    Picture,
+    References,
+    ScatterFigure,
+    Strong,
+    Table,
+)
+from .svg import curves_svg, diagram_svg, scatter_svg
+
+_STYLE = """
+body { font: 15px/1.5 system-ui, sans-serif; max-width: 60em; margin: 2em auto; padding: 0 1em; }
+table { border-collapse: collapse; margin: 1em 0; font-variant-numeric: tabular-nums; }
+th, td { border-bottom: 1px solid #ccc; padding: 0.2em 0.9em 0.2em 0; text-align: left; }
+pre { background: #f3f3f3; padding: 0.8em; white-space: pre-wrap; }
+figure { display: inline-block; vertical-align: top; margin: 0 1.5em 1em 0; max-width: 100%; }
+td { overflow-wrap: anywhere; }
+svg { max-width: 100%; }
+.figures { overflow-x: auto; white-space: nowrap; }
+img { max-width: min(100%, 28em); }
+.warning { border-left: 4px solid #e69f00; padding-left: 0.7em; }
+"""
+
+
+def html_page(document: Document) -> str:
+    policy = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+    body = "\n".join(map(_render, document.parts))
+    return (
+        '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">'
+        f'<meta http-equiv="Content-Security-Policy" content="{policy}">'
+        f"{_element('title', document.title)}<style>{_STYLE}</style></head>\n"
+        f"<body>{_element('h1', document.title)}\n{body}\n</body></html>\n"
+    )
+
+
+def _render(part: Part) -> str:
+    match part:
+        case Heading(text, level):
+            return _element(f"h{level + 1}", text)
+        case Paragraph(text):
+            return _element("p", text)
+        case Caution(text):
+            return f'<p class="warning">{escape(text)}</p>'
+        case Code(text):
+            return _element("pre", text)
+        case References(papers):
+            return f"<ol>{''.join(_element('li', paper) for paper in papers)}</ol>"
+        case Table():
+            return _table(part)
+        case _:
+            return _figure(part)
+
+
+def _figure(figure: Figure) -> str:
+    match figure:
+        case Diagram():  # as wide as the page, under a heading of its own
+            return diagram_svg(figure)
+        case CurveFigure():
+            drawing = curves_svg(figure)
+        case ScatterFigure():
+            drawing = scatter_svg(figure)
+        case Picture(title, png):
+            source = f"data:image/png;base64,{b64encode(png).decode()}"
+            drawing = f'<img alt="{escape(title)}" src="{source}">'
+    return f"<figure>{_element('figcaption', figure.title)}{drawing}</figure>"
+
+
+def _table(table: Table) -> str:
+    lines = ["".join(_element("th", cell) for cell in table.header)] if table.header else []
+    lines += ["".join(_element("td", cell) for cell in row) for row in table.rows]
+    markup = "<table>" + "\n".join(f"<tr>{line}</tr>" for line in lines) + "</table>"
+    return f'<div class="figures">{markup}</div>' if table.is_wide else markup
+
+
+def _element(tag: str, text: Any) -> str:
+    words = escape("" if text is None else str(text))
+    return f"<{tag}>{f'<b>{words}</b>' if isinstance(text, Strong) else words}</{tag}>"

@@ -1,0 +1,103 @@
+"""Draws a report's figures as SVG. All text is escaped."""
+
+import math
+from html import escape
+from itertools import cycle
+
+import numpy as np
+
+from engine.documents import LEFT, MIDDLE, RIGHT, Curve, CurveFigure, Diagram, ScatterFigure
+
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+_DASHES = ("none", "6 3", "2 3")
+_SIDE, _LEFT, _TOP = 210, 52, 10
+_SVG_LINE, _SVG_LETTER, _SVG_AXIS = 16, 7, 360  # pixels
+
+
+_DASHED = 'stroke="#888" stroke-dasharray="3 3"'
+
+
+def curves_svg(figure: CurveFigure) -> str:
+    bottom, parts = _TOP + _SIDE, _frame(figure.axes, 0, 1)
+    if figure.baseline:
+        left, right = (bottom - height * _SIDE for height in figure.baseline)
+        parts.append(f'<path d="M{_LEFT} {left:.1f}L{_LEFT + _SIDE} {right:.1f}" {_DASHED}/>')
+    pens = cycle((colour, dashes) for dashes in _DASHES for colour in _COLOURS)
+    for number, (curve, (colour, dashes)) in enumerate(zip(figure.curves, pens, strict=False)):
+        points = _points(curve, steps=figure.steps)
+        pen = f'fill="none" stroke="{colour}" stroke-width="2" stroke-dasharray="{dashes}"'
+        for point in points if figure.dots else ():
+            parts.append(f'<circle transform="translate({point})" r="3.5" fill="{colour}"/>')
+        parts.append(f'<polyline points="{" ".join(points)}" {pen}/>')
+        line = bottom + 52 + 16 * number
+        legend = f"Class {curve.label}: {figure.area_name} {curve.area:.3f}"
+        parts += [f'<path d="M{_LEFT} {line}h20" {pen}/>', _text(_LEFT + 26, line + 4, legend, "")]
+    return _drawing(parts, len(figure.curves))
+
+
+def _points(curve: Curve, *, steps: bool) -> list[str]:
+    xs, ys = (curve.x.repeat(2)[:-1], curve.y.repeat(2)[1:]) if steps else (curve.x, curve.y)
+    places = zip(_LEFT + xs * _SIDE, _TOP + _SIDE - ys * _SIDE, strict=True)
+    return [f"{x:.1f},{y:.1f}" for x, y in places]
+
+
+def scatter_svg(figure: ScatterFigure) -> str:
+    xs, ys = figure.x, figure.y
+    low, high = min(xs.min(), ys.min()), max(xs.max(), ys.max())
+    power = 10 ** np.floor(np.log10((high - low) or 1))
+    low, high = np.floor(low / power) * power, (np.floor(high / power) + 1) * power
+    places = (_SIDE * (values - low) / (high - low) for values in (xs, ys))
+    dots = (
+        f'<circle cx="{_LEFT + x:.1f}" cy="{_TOP + _SIDE - y:.1f}" r="2.5"/>'
+        for x, y in zip(*places, strict=True)
+    )
+    group = f'<g fill="{_COLOURS[0]}" fill-opacity="0.6">{"".join(dots)}</g>'
+    diagonal = f'<path d="M{_LEFT} {_TOP + _SIDE}l{_SIDE} -{_SIDE}" {_DASHED}/>'
+    return _drawing([*_frame(figure.axes, low, high), diagonal, group], 0)
+
+
+def _text(x: float, y: float, words: str, more: str = 'text-anchor="middle"') -> str:
+    return f'<text x="{x:g}" y="{y:g}" {more}>{escape(words)}</text>'
+
+
+def _frame(axes: tuple[str, str], low: float, high: float) -> list[str]:
+    bottom = _TOP + _SIDE
+    parts = [
+        f'<path d="M{_LEFT} {_TOP}h{_SIDE}v{_SIDE}H{_LEFT}z" fill="none" stroke="#888"/>',
+        _text(_LEFT + _SIDE / 2, bottom + 34, axes[0]),
+        _text(-_TOP - _SIDE / 2, 14, axes[1], 'text-anchor="middle" transform="rotate(-90)"'),
+    ]
+    for tick in (0, 0.25, 0.5, 0.75, 1):
+        figure = f"{low + tick * (high - low):g}"
+        parts.append(_text(_LEFT + tick * _SIDE, bottom + 16, figure))
+        parts.append(_text(_LEFT - 5, bottom + 4 - tick * _SIDE, figure, 'text-anchor="end"'))
+    return parts
+
+
+def _drawing(parts: list[str], legend_lines: int) -> str:
+    size = f'width="{_LEFT + _SIDE + 60}" height="{_TOP + _SIDE + 48 + 16 * legend_lines}"'
+    return f'<svg {size} font-size="12" role="img">{"".join(parts)}</svg>'
+
+
+def diagram_svg(diagram: Diagram) -> str:
+    margin = _SVG_LETTER * max(len(label.words) for label in diagram.labels) + 20
+
+    def at(x: float, y: float) -> tuple[str, str]:
+        return f"{margin + x * _SVG_AXIS:.1f}", f"{(y + 0.3) * _SVG_LINE:.1f}"
+
+    parts = [f"<title>{escape(diagram.title)}</title>"]
+    for points, is_bar in diagram.strokes:
+        path = " ".join(",".join(at(*point)) for point in points)
+        pen = 'stroke="#0072b2" stroke-width="3.5"' if is_bar else 'stroke="#444"'
+        parts.append(f'<polyline points="{path}" fill="none" {pen}/>')
+    for x, y, words, anchor in diagram.labels:
+        place = 'x="{}" y="{}"'.format(*at(x, y))
+        nudge = {LEFT: 4, MIDDLE: 0, RIGHT: -4}[anchor]
+        parts.append(
+            f'<text {place} dx="{nudge}" dy="4" text-anchor="{anchor}">{escape(words)}</text>'
+        )
+    width, height = 2 * margin + _SVG_AXIS, math.ceil((diagram.height + 0.6) * _SVG_LINE)
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" viewBox="0 0 {width} {height}" '
+        f'font-family="sans-serif" font-size="12" role="img">{"".join(parts)}</svg>'
+    )

@@ -1,0 +1,1 @@
+"""Classification: each bag belongs to one of several classes."""

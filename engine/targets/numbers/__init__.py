@@ -1,0 +1,1 @@
+"""Regression: each bag has a measured number."""
