@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar, TypeAlias
 
+import numpy as np
+
 from engine.data.bags import BagSet
 from engine.documents import Part, Table
 from engine.runtime.arrays import Array, Bools, Ints
@@ -25,7 +27,8 @@ class ShownLabels:
 
     @property
     def wrong(self) -> Bools:
-        return (self.codes >= 0) & (self.predicted >= 0) & (self.codes != self.predicted)
+        known = (self.codes >= 0) & (self.predicted >= 0)
+        return np.asarray(known & (self.codes != self.predicted))
 
     @property
     def sort_keys(self) -> Array:
@@ -34,11 +37,11 @@ class ShownLabels:
 
     def label(self, bag: int) -> str:
         """Of a bag that has one."""
-        return self.names[self.codes[bag]]
+        return self.names[int(self.codes[bag])]
 
     def prediction(self, bag: int) -> str:
         """Of a bag that has one."""
-        return self.names[self.predicted[bag]]
+        return self.names[int(self.predicted[bag])]
 
     def output_name(self, code: int) -> str:
         """What instance scores for this output speak for."""

@@ -24,6 +24,7 @@ from engine.evaluation.protocols import (
     Protocol,
 )
 from engine.runtime.errors import MilError, SettingsError
+from engine.targets.registry import DEFAULT_TASK
 from engine.targets.task import PredictionTask
 from milgui.gui.state.session import Session
 from milgui.gui.state.wording import counted, tooltip
@@ -173,7 +174,7 @@ class ProtocolForm(QWidget):
     def _suits_the_data(self) -> bool:
         assert self._session.source is not None
         try:
-            self.protocol().check(self._session.source.bags, None)
+            self.protocol().check(self._session.source.bags, DEFAULT_TASK())
         except MilError:
             return False
         return True

@@ -3,6 +3,7 @@
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter, QPen
 
+from engine import documents
 from engine.exports.study import diagram
 from milgui.gui.widgets.layout import CENTRED, LEFT, RIGHT
 from milgui.gui.widgets.plots.drawing import Canvas, write
@@ -14,9 +15,9 @@ _GAP = 4  # between a line and its name
 class RankCanvas(Canvas):
     def __init__(self) -> None:
         super().__init__(diagram.TITLE)
-        self.diagram: diagram.Diagram | None = None
+        self.diagram: documents.Diagram | None = None
 
-    def show_diagram(self, shown: diagram.Diagram | None) -> None:
+    def show_diagram(self, shown: documents.Diagram | None) -> None:
         self.diagram = shown
         self.setVisible(shown is not None)
         self.update()
@@ -31,7 +32,7 @@ class RankCanvas(Canvas):
             wanted = max(map(metrics.horizontalAdvance, names)) + 0.02 * self.width() + 2 * _GAP
             return min(wanted, 0.36 * self.width())
 
-        start, end = room_for(diagram.RIGHT), self.width() - room_for(diagram.LEFT)
+        start, end = room_for(documents.RIGHT), self.width() - room_for(documents.LEFT)
         line = min(self.height() / self.diagram.height, 1.8 * metrics.height())
 
         def at(x: float, y: float) -> QPointF:
@@ -43,9 +44,9 @@ class RankCanvas(Canvas):
         for x, y, words, anchor in labels:
             point = at(x, y)
             left, right, align = {
-                diagram.LEFT: (point.x() + _GAP, self.width(), LEFT),
-                diagram.MIDDLE: (point.x() - self.width(), point.x() + self.width(), CENTRED),
-                diagram.RIGHT: (0, point.x() - _GAP, RIGHT),
+                documents.LEFT: (point.x() + _GAP, self.width(), LEFT),
+                documents.MIDDLE: (point.x() - self.width(), point.x() + self.width(), CENTRED),
+                documents.RIGHT: (0, point.x() - _GAP, RIGHT),
             }[anchor]
             write(
                 painter, QRectF(left, point.y() - line, right - left, 2 * line), words, align=align
