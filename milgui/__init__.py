@@ -15,7 +15,7 @@ __version__ = _engine.VERSION
 
 # Loaded on first use, so that the window can show before numba and scikit-learn are in.
 _HOMES = {
-    "Answers": "engine.methods.contract.answers",
+    "Answers": "engine.targets.answers",
     "BagClassifier": "engine.methods.contract.estimator",
     "DecisionClassifier": "engine.methods.contract.estimator",
     "Method": "engine.methods.contract.method",

@@ -15,7 +15,6 @@ from engine.methods.contract.explanations import (
     RunFold,
     Support,
 )
-from engine.methods.shared.kernel_classifier import class_labels
 from engine.runtime.arrays import Floats, Ints
 from engine.runtime.monitor import Monitor
 from engine.runtime.threads import Workers
@@ -73,7 +72,7 @@ class FamerExplainer(Explainer):
         fold = self._fold
         if fold.has_examples and not self._per_class:
             famer = self.fitted(monitor)
-            names, codes = np.unique(class_labels(fold.target), return_inverse=True)
+            names, codes = np.unique(fold.target.class_names(), return_inverse=True)
             coded = CodedBags(famer._prepared(fold.pool[fold.training]), famer.model_.hashes)
             sums = coded.sums(class_members(codes, len(names)), Workers.of(famer.n_jobs, monitor))
             self._per_class = dict(zip(map(str, names), coded.per_bin(sums), strict=True))

@@ -146,7 +146,7 @@ def test_a_project_refers_to_bags_on_disk(tmp_path):
 
 def test_memory_stays_far_below_the_size_of_the_data(tmp_path, monkeypatch):
     shrink_pieces(monkeypatch, 2**20)
-    monkeypatch.setattr("engine.data.diagnostics._BLOCK_CELLS", 2**14)
+    monkeypatch.setattr("engine.inspection.diagnostics._BLOCK_CELLS", 2**14)
     values = np.random.default_rng(0).random((20, 400, 400), np.float32)
     folder = write_folder(tmp_path / "bags", values)
     data, held = (load(folder, stream=stream) for stream in (True, False))

@@ -153,7 +153,7 @@ def test_weka_flags(milgui, tmp_path, capsys):
 
 def test_the_light_modules_import_nothing_heavy():
     script = (
-        "import sys, milgui.cli, engine.evaluation.comparison, engine.evaluation.curves; "
+        "import sys, milgui.cli, engine.evaluation.comparison, engine.targets.classes.curves; "
         "print(*{'numba', 'sklearn', 'scipy', 'pandas'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script]).strip() == b""
