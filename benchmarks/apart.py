@@ -5,11 +5,13 @@ import sys
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from engine.evaluation.forecast.estimate import forecast
 from engine.runtime.arrays import Ints
 from milgui import Job, run
+
+T = TypeVar("T")
 
 
 class Measured(NamedTuple):
@@ -21,7 +23,7 @@ class Measured(NamedTuple):
     votes: Ints | None
 
 
-def apart(work: Callable[..., Measured], *arguments: Any) -> Measured:
+def apart(work: Callable[..., T], *arguments: Any) -> T:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(work, *arguments).result()
 
@@ -31,11 +33,11 @@ def measured_run(job: Job) -> Measured:
     [answers] = result.repeats
     accuracy = float((answers.codes == result.truth).mean())
     return Measured(
-        result.seconds, _peak(), expected.seconds, expected.memory, accuracy, answers.votes
+        result.seconds, peak_memory(), expected.seconds, expected.memory, accuracy, answers.votes
     )
 
 
-def _peak() -> int:
+def peak_memory() -> int:
     if sys.platform != "linux":
         sys.exit("Peak memory is measured on Linux only.")
     # Not getrusage, whose figure a new process inherits from its parent.

@@ -31,6 +31,7 @@ FOR_TESTS = {
     "PYTHONDONTWRITEBYTECODE": "",
 }
 EXTRAS = {"run": set(), "test": {"dev"}, "build": {"build"}, "setup": {"build", "dev"}}
+SOURCES = {"chem", "images"}  # the extras that every task gets
 
 # The libraries that Qt's wheels leave to the system, with their Debian packages.
 ALWAYS_NEEDED = {
@@ -64,7 +65,7 @@ def main(words: list[str]) -> int:
     task, arguments = words[0], words[1:]
     if sys.platform == "linux":
         provide_system_packages(missing_for(task, arguments))
-    provide_environment(EXTRAS[task])
+    provide_environment(EXTRAS[task] | SOURCES)
     if task == "setup":
         return 0
     if task == "test":

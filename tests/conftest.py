@@ -8,6 +8,7 @@ import pytest
 from engine.data.bags import BagSet
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+os.environ["HF_HUB_OFFLINE"] = "1"  # no test downloads anything
 
 
 @pytest.fixture(scope="session")
@@ -48,6 +49,7 @@ def scratch_instances(tmp_path_factory, monkeypatch):
     """Likewise for the instances that sources have made."""
     folder = tmp_path_factory.getbasetemp() / "instances" / uuid4().hex
     monkeypatch.setenv("MILGUI_INSTANCES_DIR", str(folder))
+    monkeypatch.setenv("MILGUI_ENCODER_DIR", str(folder.with_suffix(".encoders")))
     return folder
 
 

@@ -68,6 +68,8 @@ class Schema:
         Whether the labels came from outside the file.
     unit : str
         Of the coordinates, such as "px". Empty if it is unknown.
+    microns_per_pixel : float or None
+        The option of `load`.
     source : object or None
         The `name`, `settings` and `package` of the `Source` that made the instances.
     original : Schema or None
@@ -86,6 +88,7 @@ class Schema:
     labels_from_instances: bool = False
     has_label_table: bool = False
     unit: str = ""
+    microns_per_pixel: float | None = None
     source: UsedSource | None = None
     original: Schema | None = None
 
@@ -139,7 +142,7 @@ _JSON_KINDS: dict[str, Any] = {
     **dict.fromkeys(("numeric_labels", "labels_from_instances", "has_label_table"), bool),
     "dialect": dict,
     "index_base": int | None,
-    "label_above": int | float | None,
+    **dict.fromkeys(("label_above", "microns_per_pixel"), int | float | None),
 }
 
 

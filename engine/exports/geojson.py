@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from engine.data.bags import BagSet
+from engine.data.tiles import TILE_SIZE, corners_of, tile_size_of
 from engine.evaluation.result import Result
 from engine.inspection.key_instances import ranks_of
 from engine.inspection.run_scores import instance_scores, scored_labels
-from engine.inspection.tiles import TILE_SIZE, corners_of, tile_size_of
 from engine.runtime.arrays import Floats
 from engine.runtime.errors import DataError
 from engine.runtime.monitor import Monitor

@@ -23,6 +23,7 @@ from .options import LOAD_OPTIONS, Options
 from .readers.folders.listing import content_of
 from .readers.label_tables.joining import with_labels
 from .readers.registry import read_frame, read_table
+from .readers.slide_pictures import with_slides
 from .text.table import Table
 
 _PLURALS = ("labels", "classes", "targets")
@@ -74,9 +75,10 @@ class Draft:
             layout="" if self.table.structured else guess.layout,
             missing=options.missing,
             padding=options.padding,
+            microns_per_pixel=options.microns_per_pixel,
             **vars(self.found),
         )
-        return replace(data, schema=schema)
+        return with_slides(replace(data, schema=schema), options, monitor)
 
 
 def _unused_options(source: Input) -> Iterator[str]:

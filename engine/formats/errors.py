@@ -41,6 +41,10 @@ def not_among(option: str, value: str, names: Sequence[str], choices: Sequence[s
     return Question(message, option, choices)
 
 
+class NeedsDownload(Question):
+    """The user is to be asked before a source fetches something."""
+
+
 class NoRows(DataError):
     """A sound file with nothing in it. In a folder of bags, it is an empty bag."""
 

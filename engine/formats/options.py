@@ -33,6 +33,7 @@ NO_SOURCE = "none"
 ALL_FOLDERS = "all"
 SINGLE_ROLES = (Role.BAG, Role.LABEL, Role.INSTANCE, Role.INSTANCE_LABEL, Role.GROUP)
 SHARED_ROLES = (Role.COORDINATE, Role.FEATURE, Role.CARRY, Role.IGNORE)
+_INTERNAL = ("text_labels", "sketch", "may_download")
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "blank": " ", "space": " ", "comma": ","}
 
 
@@ -46,6 +47,7 @@ class Kind(Enum):
     COUNT = "int"
     NUMBER = "float"
     FILES = "str, path or list of them"
+    FOLDER = "str or path"
     BAGS = "BagSet"
 
 
@@ -108,6 +110,7 @@ _KIND_RULES: dict[Kind, tuple[Callable[[Any], bool], str]] = {
     Kind.COUNT: (lambda value: isinstance(value, Integral), "is a whole number"),
     Kind.NUMBER: (_is_number, "is a number"),
     Kind.FILES: (_are_paths, "is the path of a table, or a list of such paths"),
+    Kind.FOLDER: (lambda value: isinstance(value, str | os.PathLike), "is the path of a folder"),
     Kind.BAGS: (lambda value: isinstance(value, BagSet), "is a BagSet"),
 }
 
@@ -323,11 +326,28 @@ class Options:
     )
     source: str | None = _option(
         "Source",
-        "The plug-in that turns raw material, such as text, into instances; or `none`. Its "
+        "The plug-in that turns raw material, such as pictures, into instances; or `none`. Its "
         "settings are further options.",
         rule=(lambda name: isinstance(name, str), "is the name of a source"),
         remedy="Choose one under “Source”.",
         changes_columns=True,
+    )
+    slides: PathName | None = _option(
+        "Slides",
+        "The folder with the slide pictures that ready-made features were made from. They are "
+        "found by the bags' names, and shown under the heat map.",
+        Kind.FOLDER,
+        "FOLDER",
+        Scope.FOLDER,
+        remedy="Open the data without “Slides”.",
+    )
+    microns_per_pixel: float | None = _option(
+        "Slides' own µm per pixel",
+        "The size of a slide's own pixels in micrometres, where no file states it.",
+        Kind.NUMBER,
+        "X",
+        Scope.FOLDER,
+        rule=(lambda microns: microns > 0, "must be above 0"),
     )
     like: BagSet | None = _option(
         "Training bags",
@@ -337,6 +357,10 @@ class Options:
         has_flag=False,
     )
     text_labels: bool = False
+    # For the window. With `sketch`, a source that has one reads nothing, and the features are
+    # stand-ins. Without `may_download`, a source that needs a download raises `NeedsDownload`.
+    sketch: bool = False
+    may_download: bool = True
     # The keywords that are settings of a source. They are checked once the source is known.
     source_settings: Mapping[str, Any] = field(default_factory=dict)
 
@@ -355,7 +379,7 @@ class Options:
 
     @classmethod
     def checked(cls, given: Mapping[str, Any]) -> Options:
-        settings = {n: v for n, v in given.items() if n not in (*LOAD_OPTIONS, "text_labels")}
+        settings = {n: v for n, v in given.items() if n not in (*LOAD_OPTIONS, *_INTERNAL)}
         _check_are_settings(settings, given.get("source"))
         values = {n: v for n, v in given.items() if n in LOAD_OPTIONS and v is not None}
         if isinstance(delimiter := values.get("delimiter"), str):
@@ -365,8 +389,12 @@ class Options:
             values = _inherited_from(like) | values
         return cls(
             **values,
-            text_labels=given.get("text_labels", False),
-            source_settings={n: v for n, v in settings.items() if v is not None},
+            **{name: given[name] for name in _INTERNAL if name in given},
+            source_settings={
+                name: os.fspath(value) if isinstance(value, os.PathLike) else value
+                for name, value in settings.items()
+                if value is not None
+            },
         )
 
 

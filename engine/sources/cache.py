@@ -43,7 +43,7 @@ def cached(key: Any, make: Callable[[], FileInstances]) -> FileInstances:
 
     A source may also call this for the parts of one long file, so that it resumes within it.
     """
-    folder = _folder()
+    folder = cache_folder()
     if folder is None:
         return make()
     name = hashlib.sha256(json.dumps(key, sort_keys=True).encode()).hexdigest()
@@ -60,7 +60,7 @@ def cached(key: Any, make: Callable[[], FileInstances]) -> FileInstances:
 
 def trim() -> None:
     """Removes the least recently used entries beyond `MAX_BYTES`."""
-    if (folder := _folder()) is None:
+    if (folder := cache_folder()) is None:
         return
     with suppress(OSError):  # another program may be trimming too
         entries = [(p.stat(), p) for p in folder.iterdir() if _NAME.fullmatch(p.name)]
@@ -71,7 +71,7 @@ def trim() -> None:
                 path.unlink()
 
 
-def _folder() -> Path | None:
+def cache_folder() -> Path | None:
     def usual() -> Path:
         chosen = os.environ.get("MILGUI_INSTANCES_DIR")
         return Path(chosen or user_cache_path("milgui", False) / "instances")

@@ -6,34 +6,59 @@ import numpy as np
 
 from engine.data.bags import BagSet
 from engine.data.matrices import densified
+from engine.data.schema import UsedSource
+from engine.data.tiles import tile_size_of
 from engine.runtime.errors import DataError
+from .pictures.declaration import PICTURES
 from .registry import blaming, require_libraries, source_named
 from .source import Instance, Preview
 
 
 def has_source(bags: BagSet) -> bool:
-    return bags.schema is not None and bags.schema.for_new_bags().source is not None
+    return source_of(bags) is not None
+
+
+def source_of(bags: BagSet) -> UsedSource | None:
+    """What shows these bags' instances. Ready-made features with slides are shown as pictures."""
+    schema = bags.schema
+    if schema is None:
+        return None
+    if used := schema.for_new_bags().source:
+        return used
+    scale = {"microns_per_pixel": schema.microns_per_pixel}
+    return None if bags.files is None else UsedSource(PICTURES.name, scale)
+
+
+def has_pictures(bags: BagSet) -> bool:
+    used = source_of(bags)
+    return used is not None and used.name == PICTURES.name and bags.files is not None
+
+
+def instance_of(bags: BagSet, row: int) -> Instance:
+    used, bag = source_of(bags), int(np.searchsorted(bags.offsets, row, "right")) - 1
+    values = densified(bags.rows(np.array([row])))[0].tolist() if bags.feature_names else []
+    return Instance(
+        file=Path(bags.files[bag]) if bags.files is not None and bags.files[bag] else None,
+        name=None if bags.instance_ids is None else str(bags.instance_ids[row]),
+        coordinates=None if bags.coordinates is None else bags.coordinates[row],
+        carried={name: str(texts[row]) for name, texts in bags.carried.items()},
+        settings=used.settings if used else {},
+        features=dict(zip(bags.feature_names or (), values, strict=True)),
+        tile_size=None if bags.coordinates is None else tile_size_of(bags, bag),
+        unit=bags.schema.for_new_bags().unit if bags.schema else "",
+    )
 
 
 def preview_of(bags: BagSet, row: int) -> Preview | None:
     """Of the instance in this row of the matrix. None unless its source gives previews."""
-    used = bags.schema.for_new_bags().source if bags.schema else None
+    used = source_of(bags)
     if used is None:
         return None
     source = source_named(used.name, used.package)
     if source.preview is None:
         return None
     require_libraries(source)
-    bag = int(np.searchsorted(bags.offsets, row, "right")) - 1
-    values = densified(bags.rows(np.array([row])))[0]
-    instance = Instance(
-        file=None if bags.files is None else Path(bags.files[bag]),
-        name=None if bags.instance_ids is None else str(bags.instance_ids[row]),
-        coordinates=None if bags.coordinates is None else bags.coordinates[row],
-        carried={name: str(texts[row]) for name, texts in bags.carried.items()},
-        settings=used.settings,
-        features=dict(zip(bags.feature_names or (), values.tolist(), strict=False)),
-    )
+    instance = instance_of(bags, row)
     with blaming(source):
         preview = source.preview(instance)
         image = preview.image

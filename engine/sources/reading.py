@@ -13,7 +13,7 @@ from engine.runtime.monitor import Monitor
 from engine.runtime.threads import thread_count, threads_limited_to
 from . import cache
 from .registry import blaming
-from .source import FileInstances, Source
+from .source import Download, FileInstances, Source
 
 Outcome: TypeAlias = FileInstances | DataError
 
@@ -30,10 +30,17 @@ def settled(
         return {**settings, **source.settle(paths, dict(settings), monitor)}
 
 
+def needed_download(source: Source, settings: Mapping[str, Any]) -> Download | None:
+    with blaming(source):
+        return source.download and source.download(dict(settings))
+
+
 def read_files(
     source: Source, settings: Mapping[str, Any], paths: Sequence[Path], monitor: Monitor
 ) -> dict[Path, Outcome]:
     """The instances of each file, or what is wrong with it."""
+    if download := needed_download(source, settings):
+        download.fetch(monitor)
     cores = thread_count(-1)
     at_once = min(cores, len(paths))
     waiting = iter(paths)
@@ -77,10 +84,8 @@ def _outcome(
     try:
         if not source.version:
             return read()
-        idle = {each.name for each in source.parameters if not each.changes_answers}
-        deciding = {name: value for name, value in settings.items() if name not in idle}
         content = cache.content_digest(path, monitor)
-        return cache.cached([source.name, source.version, deciding, path.suffix, content], read)
+        return cache.cached([source.name, source.version, settings, path.suffix, content], read)
     except OSError as error:
         return DataError(f"{error.strerror or error}.")
     except DataError as error:

@@ -12,6 +12,7 @@ from .source import Source
 SOURCES: Registry[Source] = Registry(
     "source",
     {
+        "pictures": "engine.sources.pictures.declaration:PICTURES",
         "molecules": "engine.sources.molecules.source:MOLECULES",
         "cytometry": "engine.sources.cytometry.source:CYTOMETRY",
     },

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 from engine.runtime.arrays import Array, Matrix
+from engine.runtime.errors import SettingsError
 from engine.runtime.monitor import Monitor
 from engine.runtime.parameters import Parameter
 
@@ -65,6 +66,9 @@ class Instance:
         The settings that it was read with.
     features : dict of float
         Its features by name, if they have names.
+    tile_size : float or None
+    unit : str
+        The side of its patch, and the unit of that and of the coordinates.
     """
 
     file: Path | None
@@ -73,6 +77,8 @@ class Instance:
     carried: Mapping[str, str]
     settings: Mapping[str, Any]
     features: Mapping[str, float] = field(default_factory=dict)
+    tile_size: float | None = None
+    unit: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,6 +135,29 @@ class ListReader:
 
 
 @dataclass(frozen=True)
+class Download:
+    """Something that a `Source` must fetch before it can read.
+
+    Attributes
+    ----------
+    what : str
+        Its name, size and publisher, as they complete "This needs ...".
+    fetch : function
+        `fetch(monitor)` gets it, or raises `DownloadFailed`.
+    instead : dict
+        Settings that need no download, if there are such.
+    """
+
+    what: str
+    fetch: Callable[[Monitor], None]
+    instead: Mapping[str, Any] = field(default_factory=dict)
+
+
+class DownloadFailed(SettingsError):
+    """The message says why."""
+
+
+@dataclass(frozen=True)
 class Source:
     """A plug-in that turns files of raw material into instances, for `load` and the window.
 
@@ -161,6 +190,12 @@ class Source:
         `settle(paths, settings, monitor)` is called before the files are read, and gives a dict of
         the settings that it chooses from all of them. It may add further names with plain values.
         Models store the outcome. For new bags it is given that outcome, and should keep it.
+    download : function, optional
+        `download(settings)` gives the `Download` that reading still needs, or None. The window
+        asks before it is fetched.
+    sketch : function, optional
+        `sketch(path, settings, monitor)` quickly gives a `Preview` of how a file will be cut up.
+        With it, the import dialog shows that, and reads the files only when it is accepted.
     version : int, default=0
         From 1, what `read` gives is cached by the file's content and the settings, so it must not
         depend on the file's name. Raise the number whenever `read` changes.
@@ -189,6 +224,8 @@ class Source:
     preview: Callable[[Instance], Preview] | None = None
     unit: str = ""
     settle: Callable[[Sequence[Path], Mapping[str, Any], Monitor], Mapping[str, Any]] | None = None
+    download: Callable[[Mapping[str, Any]], Download | None] | None = None
+    sketch: Callable[[Path, Mapping[str, Any], Monitor], Preview] | None = None
     version: int = 0
     modules: tuple[str, ...] = ()
     extra: str = ""

@@ -27,5 +27,7 @@ def plain_options(options: Mapping[str, Any]) -> dict[str, Any]:
         if name == "labels":
             paths = [str(path.absolute()) for path in checked.label_tables]
             value = paths[0] if len(paths) == 1 else paths
+        if name == "slides":
+            value = str(Path(value).absolute())
         plain[name] = list(value) if isinstance(value, tuple) else value
     return plain | dict(checked.source_settings)

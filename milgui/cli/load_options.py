@@ -48,6 +48,8 @@ def add_source_settings(parser: ArgumentParser) -> None:
         return
     group = parser.add_argument_group("sources", f"Installed: {', '.join(SOURCES)}.")
     for name, parameter in source_parameters().items():
+        if name in LOAD_OPTIONS:
+            continue
         details: dict[str, Any] = {"type": parameter.kind, "metavar": name.upper()}
         if parameter.kind is bool:
             details = {"action": BooleanOptionalAction}

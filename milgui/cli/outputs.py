@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from engine.data.bags import BagSet
+from engine.data.tiles import TILE_SIZE
 from engine.evaluation.protocols import NewBags
 from engine.evaluation.result import Result
 from engine.exports.geojson import export_geojson, require_coordinates
@@ -17,7 +18,6 @@ from engine.exports.report import write_report
 from engine.exports.results import export_folds, export_predictions, export_scores
 from engine.exports.tables import TABLE_SUFFIXES, plain_cell, require_suffix
 from engine.inspection.run_scores import top_instances
-from engine.inspection.tiles import TILE_SIZE
 from engine.runtime.errors import DataError, MilError, SettingsError
 from engine.runtime.monitor import Monitor
 from engine.runtime.safe_write import require_writable

@@ -9,25 +9,33 @@ import numpy as np
 
 from engine.data.matrices import as_matrix, stack_rows
 from engine.data.schema import UsedSource
-from engine.formats.errors import Question, empty_bags_notice, listed, naming_file, which_one
+from engine.formats.errors import (
+    NeedsDownload,
+    Question,
+    empty_bags_notice,
+    listed,
+    naming_file,
+    which_one,
+)
 from engine.formats.inputs import Input, stem_of, suffix_of, unpacked_name
 from engine.formats.inventory import Part
-from engine.formats.options import NO_SOURCE, Role
+from engine.formats.options import ALL_FOLDERS, LOAD_OPTIONS, NO_SOURCE, Role
 from engine.formats.text.table import Column, Table, bag_column, coordinate_columns
 from engine.runtime.errors import DataError, SettingsError
 from engine.runtime.messages import Message, Option
 from engine.runtime.notices import NoticeKind
-from engine.sources.reading import read_files, settled
+from engine.sources.reading import needed_download, read_files, settled
 from engine.sources.registry import SOURCES, blaming, require_libraries, source_named
 from engine.sources.source import FileInstances, Source
 from .folders import folder, subfolders
-from .folders.listing import TABLES, files_under
+from .folders.listing import TABLES, content_of, files_under
 from .folders.table_search import label_tables_among, listings_inside
 from .label_tables.joining import label_columns
 from .label_tables.matching import BagNames
 
 # Beside such files, pictures and the like are thumbnails or notes.
 _FEATURE_FILES = (".h5", ".hdf5", ".npy", ".npz", ".pt", ".pth", ".mat", ".arff", ".h5ad")
+_MOST_LABEL_TABLES = 5
 _MOST_EXPLAINED = 10  # bad files; any further ones are only named
 
 BAD_FILE = NoticeKind("bad_file", "Left out {file}: {cause}")
@@ -60,7 +68,12 @@ def read(source: Source, opened: Input) -> Table:
     settings = settings_for(source, opened)
     paths, tables = files_to_read(source, opened)
     settings = settled(source, settings, paths, opened.monitor)
-    parts = _read_each(source, settings, paths, opened)
+    if opened.options.sketch and source.sketch:
+        parts = _stand_ins(paths, opened)
+    elif not opened.options.may_download and (download := needed_download(source, settings)):
+        raise NeedsDownload(f"This needs {download.what}.")
+    else:
+        parts = _read_each(source, settings, paths, opened)
     table, bag_files = _table_of(parts, opened)
     if opened.is_folder:
         ids = next(column for column in table.columns if column.role == Role.BAG).words or []
@@ -124,7 +137,9 @@ def _is_material_of(source: Source, files: list[Path]) -> bool:
         return False
     n_own = sum(_recognises(source, path) for path in files)
     n_doubtful = len(files) - len(others) - n_own
-    return n_own > n_doubtful + sum(suffix in TABLES for suffix in others)
+    n_tables = sum(suffix in TABLES for suffix in others)
+    # Many tables are bags, unless there is far more material than a few thumbnails for each.
+    return n_own > n_doubtful + n_tables * (1 if n_tables <= _MOST_LABEL_TABLES else 10)
 
 
 def settings_for(source: Source, opened: Input) -> dict[str, Any]:
@@ -135,6 +150,10 @@ def settings_for(source: Source, opened: Input) -> dict[str, Any]:
         fact = f" is no setting of the source {source.name!r}."
         raise SettingsError(Message(Option(name), fact), name)
     settings = dict(inherited)
+    # A setting may also be an option of `load` in its own right.
+    for name in LOAD_OPTIONS.keys() & {each.name for each in source.parameters}:
+        if (value := getattr(opened.options, name)) is not None:
+            given = {**given, name: value}
     for parameter in source.parameters:
         name, usual = parameter.name, inherited.get(parameter.name, parameter.default)
         settings[name] = parameter.check(given.get(name, usual))
@@ -154,8 +173,33 @@ def _material_and_label_tables(
     others = [path for path in files if not _recognises(source, path)]
     listings = listings_inside(others, paths, opened)
     lists = {each.path for each in listings}
-    paths = [path for path in paths if path not in lists]
+    paths = _without_companions([path for path in paths if path not in lists], opened)
     return paths, opened.options.label_tables or label_tables_among(listings, others, paths, opened)
+
+
+def _without_companions(paths: list[Path], opened: Input) -> list[Path]:
+    """Files such as `leaf_mask.png` and `slide_label.jpg` describe another one, and are no bags."""
+    contents = {path: content_of(path, opened.path) for path in paths}
+    plain = {(path.parent, stem_of(path)) for path in paths}
+    paths = [
+        path
+        for path, (_, name) in contents.items()
+        if name == stem_of(path) or (path.parent, name) not in plain
+    ]
+    # A folder of masks may just as well be a class.
+    has_masks = 0 < sum(contents[path][0] == "mask" for path in paths) < len(paths)
+    may_ask = has_masks and opened.options.subfolder != ALL_FOLDERS
+    if may_ask and len(choices := subfolders.rivals(paths, opened)) > 1:
+        tops = list(dict.fromkeys(choice.partition("/")[0] for choice in choices))
+        raise subfolders.which_folder(tops if len(tops) > 1 else choices)
+    return paths
+
+
+def _stand_ins(paths: list[Path], opened: Input) -> dict[Path, FileInstances]:
+    """Enough to find the files' labels and groups. Noise gives rise to no warning."""
+    opened.inventory.uses(Part.FILE, *paths)
+    random = np.random.default_rng(0)
+    return {path: FileInstances(random.random((2, 1))) for path in paths}
 
 
 def _read_each(

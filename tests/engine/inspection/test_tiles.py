@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from engine.data.bags import BagSet
-from engine.inspection.tiles import tile_size_of
+from engine.data.tiles import tile_size_of
 
 GRID = np.indices((12, 12)).reshape(2, -1).T
 

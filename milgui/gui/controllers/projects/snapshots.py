@@ -7,9 +7,9 @@ from typing import Any
 
 from engine.data.absent import is_absent
 from engine.data.bags import BagSet
+from engine.data.tiles import TILE_SIZE
 from engine.evaluation.protocols import NewBags
 from engine.evaluation.study.design import Study
-from engine.inspection.tiles import TILE_SIZE
 from engine.runtime.errors import SettingsError
 from engine.storage.model_file import MODEL_SUFFIX
 from engine.storage.project import Dataset, Project, SavedRun

@@ -11,9 +11,9 @@ import numpy as np
 from PySide6.QtCore import QModelIndex, QSignalBlocker
 from PySide6.QtWidgets import QCheckBox, QSpinBox, QSplitter, QWidget
 
+from engine.data.tiles import TILE_SIZE, tile_size_of
 from engine.exports.tables import write_table
 from engine.inspection.key_instances import KeyInstances
-from engine.inspection.tiles import TILE_SIZE, tile_size_of
 from engine.runtime.monitor import Monitor
 from milgui.gui.state.wording import class_name, counted, tooltip
 from milgui.gui.tabs.inspect.state import InspectState, InspectTask

@@ -6,8 +6,8 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QImage, QPainter, QPen
 
+from engine.data.tiles import corners_of
 from engine.inspection.key_instances import KeyInstances
-from engine.inspection.tiles import corners_of
 from engine.runtime.arrays import Array, Floats, Ints
 from milgui.gui.widgets.layout import LEFT, RIGHT
 from milgui.gui.widgets.plots.drawing import Canvas, number, shades, term, write

@@ -4,9 +4,9 @@ from itertools import chain
 
 import numpy as np
 
-from engine.data.bags import BagSet
 from engine.runtime.arrays import Floats, Ints
 from engine.runtime.parameters import Parameter
+from .bags import BagSet
 
 TILE_SIZE = Parameter(
     "tile_size",
