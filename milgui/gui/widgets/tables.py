@@ -32,7 +32,7 @@ from .table_view import TableView
 from .theme import colour
 
 Index = QModelIndex | QPersistentModelIndex
-MOST_RUNS = 200  # of selected rows: Qt compares each with every other
+MOST_RUNS = 200  # of adjacent selected rows; Qt's time grows with the square of their number
 _ROOT = QModelIndex()
 _Flag = QItemSelectionModel.SelectionFlag
 _SELECTED = QStyle.StateFlag.State_Selected
@@ -112,7 +112,7 @@ class ColumnModel(QAbstractTableModel):
 
 
 def _bold() -> QFont:
-    """Qt takes all else from the table's own font."""
+    """A font that sets only the weight, so that Qt takes the rest from the table's."""
     font = QFont()
     font.setBold(True)
     return font
@@ -142,32 +142,43 @@ class SortableTable(TableView):
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
         header = self.horizontalHeader()
         header.setHighlightSections(False)
-        # Or each paint asks of every row whether it is selected.
+        # With the table's own selection, painting the header would ask about every row.
         header.setSelectionModel(QItemSelectionModel(self.rows, header))
         header.setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         header.setSortIndicatorClearable(True)
         self.setSortingEnabled(True)
         self._widths: list[int] = []
+        self._wraps = False
 
     def fill(self, bags: Ints, columns: Sequence[Column]) -> None:
         if [each.title for each in columns] != [each.title for each in self.rows.columns]:
             self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
-        # Names often differ at their end, where errors are marked too; prose does not.
+        # Prose is cut at its end. Names are cut in the middle, since they often differ at the end.
         prose = any(each.wordy and not each.names_a_class for each in columns[1:])
         elide = Qt.TextElideMode
         self.setTextElideMode(elide.ElideRight if prose else elide.ElideMiddle)
         self._widths = []
         self.rows.fill(bags, columns)
-        sample = {*range(0, len(bags), max(1, len(bags) // 100)), *range(min(len(bags), 20))}
-        width = self.fontMetrics().horizontalAdvance
-        texts = ({*each.title.split("\n"), *map(each.text, sample)} for each in columns)
-        self._widths = [min(self.widest_column, max(map(width, each))) + 12 for each in texts]
-        self._widths = [
-            width if each.bold is None else round(width * _BOLD_WIDTH)
-            for width, each in zip(self._widths, columns, strict=True)
-        ]
+        self._widths = [self._width_for(each, len(bags)) for each in columns]
         self._fit_columns()
+
+    def _width_for(self, column: Column, n_rows: int) -> int:
+        """Measured on a sample of the rows, and on those with the smallest and largest figure."""
+        rows = {*range(0, n_rows, max(1, n_rows // 100)), *range(min(n_rows, 20))}
+        if n_rows and column.keys.dtype.kind in "iuf":
+            rows |= {int(column.keys.argmin()), int(column.keys.argmax())}
+        texts = {*column.title.split("\n"), *map(column.text, rows)}
+        width = min(self.widest_column, max(map(self.fontMetrics().horizontalAdvance, texts))) + 12
+        return width if column.bold is None else round(width * _BOLD_WIDTH)
+
+    def wrap_long_texts(self) -> None:
+        """Rows grow to show their texts whole. Qt measures every row, so it suits short tables."""
+        self.setWordWrap(True)
+        self.verticalHeader().setMinimumSectionSize(self.verticalHeader().defaultSectionSize())
+        self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self._wraps = True
+        self.rows.modelReset.connect(self.resizeRowsToContents)
 
     def clear(self) -> None:
         self.fill(np.empty(0, np.int64), ())
@@ -176,7 +187,7 @@ class SortableTable(TableView):
         return int(self.rows.bags[self.rows.order[index.row()]])
 
     def least_width(self) -> int:
-        """At which it need not scroll sideways."""
+        """The least width at which it need not scroll sideways."""
         frame = self.verticalScrollBar().sizeHint().width() + 2 * self.frameWidth()
         return sum(self._narrowed(0)) + frame
 
@@ -203,6 +214,8 @@ class SortableTable(TableView):
                 self.setColumnWidth(place, width + spare * (place == len(widths) - 1))
             else:
                 self.setColumnWidth(place, width + spare // len(widths))
+        if self._wraps:
+            self.resizeRowsToContents()
 
 
 class TextTable(SortableTable):
@@ -238,7 +251,7 @@ class TextTable(SortableTable):
         self.fill(np.arange(len(rows)), columns)
 
 
-class _Scattered(QStyledItemDelegate):
+class _ScatteredSelection(QStyledItemDelegate):
     """Draws rows as selected, in place of a selection that has too many runs for Qt."""
 
     rows: Bools | None = None  # from the top
@@ -257,7 +270,7 @@ class BagTable(SortableTable):
         super().__init__(name)
         self._session = session
         self._syncing = False
-        self._scattered = _Scattered(self)
+        self._scattered = _ScatteredSelection(self)
         self.setItemDelegate(self._scattered)
         self.selectionModel().selectionChanged.connect(self._publish)
         self.rows.modelReset.connect(self._follow)

@@ -26,6 +26,7 @@ from .state import InspectState, InspectTask
 from .votes.voter_table import bag_columns
 
 _MOST_BARS = 40
+_KEPT_TOGETHER = "\N{NO-BREAK SPACE}"  # a long rule wraps only between its conditions
 START = "Starting value"
 _SUPPORT = "Most similar support bags"
 
@@ -49,6 +50,7 @@ class DecisionPage(QWidget):
         self._top = side_by_side(self.instances, self._members, self._support)
         rows = ((self._top, 3), (self.examples, 3), (self._bins, 2))
         vbox(*((flexible(part), share) for part, share in rows), on=self)
+        self.bins.wrap_long_texts()
         self.bins.clicked.connect(self._open_bin)
         self.bins.chosen.connect(self._open_bin)
         self.members.picked.connect(self._open_member)
@@ -175,7 +177,7 @@ def _training_columns(bins: Sequence[Bin]) -> list[Column]:
     def text(row: int) -> str:
         total = sum(bins[row].training.values())
         name, most = max(bins[row].training.items(), key=lambda each: each[1])
-        return f"{count(total)}, {most / total:.0%} {class_name(name)}" if total else "none"
+        return f"{count(total)} ({most / total:.0%} {class_name(name)})" if total else "none"
 
     totals = np.array([sum(each.training.values()) for each in bins])
     meaning = "The training instances in the bin, and the share from the class that has most there"
@@ -197,6 +199,8 @@ def _describe(bag_index: BagIndex, bin_: Bin) -> str:
     if not bin_.conditions:
         return f"Similar instances, by random {bin_.family}"
     return ", ".join(
-        f"{feature_name(bag_index.data, feature)} {'>' if above else '≤'} {number(value)}"
+        f"{feature_name(bag_index.data, feature)} {'>' if above else '≤'} {number(value)}".replace(
+            " ", _KEPT_TOGETHER
+        )
         for feature, above, value in bin_.conditions
     )

@@ -1,5 +1,7 @@
 """The training bags and instances behind a part of a decision: a bin, or a member of a blend."""
 
+from functools import partial
+
 from PySide6.QtCore import Signal
 
 from engine.inspection.bag_index import BagIndex
@@ -12,7 +14,7 @@ from milgui.gui.widgets.tables import SortableTable
 from .sentences import name_of
 from .votes.voter_table import bag_columns
 
-_MOST_NAMED = 30  # instances of one bag
+_MOST_IN_A_CELL, _MOST_IN_A_TOOLTIP = 8, 300  # names of one bag's instances
 
 
 class ExamplesCard(Card):
@@ -47,11 +49,12 @@ class ExamplesCard(Card):
         )
 
     def _fill(self, bag_index: BagIndex, found: Examples, figures: Column, title: str) -> None:
-        def names(row: int) -> str:
+        def names(most: int, row: int) -> str:
             bag, positions = int(found.bags[row]), found.positions[row].tolist()
-            named = ", ".join(name_of(bag_index, bag, at) for at in positions[:_MOST_NAMED])
-            rest = len(positions) - _MOST_NAMED
+            named = ", ".join(name_of(bag_index, bag, at) for at in positions[:most])
+            rest = len(positions) - most
             return f"{named} and {count(rest)} more" if rest > 0 else named
 
-        instances = Column(title, found.values, names, wordy=True)
+        in_cell, in_tooltip = partial(names, _MOST_IN_A_CELL), partial(names, _MOST_IN_A_TOOLTIP)
+        instances = Column(title, found.values, in_cell, wordy=True, tip=in_tooltip)
         self.table.fill(found.bags, [*bag_columns(bag_index, found.bags), figures, instances])

@@ -20,7 +20,7 @@ from milgui.gui.widgets.basics import Card, label
 from milgui.gui.widgets.theme import Themed, colour
 from .drawing import Legend
 
-_MARGINS = (0, 8, 14, 2)  # left, top, right, bottom: room for the axes' last figures
+_MARGINS = (0, 8, 20, 2)  # left, top, right, bottom: room for the axes' last figures
 
 
 @dataclass(frozen=True)
@@ -64,8 +64,8 @@ class _NumberAxis(pg.AxisItem):  # type: ignore[misc]
     digits = 3
 
     def boundingRect(self) -> QRectF:
-        """With a grid, pyqtgraph leaves no room for the first and last label, and drops them."""
-        return QRectF(super().boundingRect().adjusted(0, -10, 0, 10))
+        """Larger, since pyqtgraph drops the first and last figure if they stick out of it."""
+        return QRectF(super().boundingRect().adjusted(-10, -10, 10, 10))
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
         room = max(2, size // (26 if self.orientation == "left" else 55))

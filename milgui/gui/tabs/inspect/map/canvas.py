@@ -200,7 +200,7 @@ class MapCanvas(Canvas):
             size = QSizeF(min(metrics.horizontalAdvance(name) + 4, _NAME_WIDTH), metrics.height())
             if box := placer.place(at, size, over_marks=urgent):
                 self.named[int(seen[at])] = box
-                painter.fillRect(box, colour("card", 215 if urgent else 150))
+                painter.fillRect(box, colour("card", 215 if urgent else 190))
                 write(painter, box, name, "text" if urgent else "muted")
 
     def _draw_bags(

@@ -1,5 +1,7 @@
 """The map's mouse and keys."""
 
+from collections.abc import Callable
+
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence, QMouseEvent, QWheelEvent
@@ -22,6 +24,7 @@ class InteractiveMap(MapCanvas):
         super().__init__()
         self._pressed: QPointF | None = None
         self._pointer = QPointF()
+        self.score_of: Callable[[int], str] = lambda bag: ""  # for a bag's tooltip
         self._dragging = self._banding = False
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -111,6 +114,8 @@ class InteractiveMap(MapCanvas):
             lines.append(f"Label: {bag_index.label(bag)}")
             if bag_index.predicted[bag] >= 0:
                 lines.append(f"Predicted: {bag_index.prediction(bag)}")
+            if score := self.score_of(bag):
+                lines.append(score)
             if self.colouring:
                 lines.append(f"Colour: {self.colouring.names[self.colouring.codes[bag]]}")
         point_out(self, at, "\n".join(lines))

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QCheckBox
 from engine.data.bag_facts import Categories
 from engine.inspection.bag_index import BagIndex
 from engine.runtime.arrays import Array, Ints
+from milgui.gui.state.bag_scores import score_phrase
 from milgui.gui.state.session import Session
 from milgui.gui.widgets.basics import Card, Line, chooser, small_button
 from milgui.gui.widgets.plots.drawing import Legend, glyph, hue
@@ -49,6 +50,7 @@ class MapPage(Card):
         self.instances.toggled.connect(self._show_instances)
         self.names.toggled.connect(self._show_names)
         self.canvas.picked.connect(self._select)
+        self.canvas.score_of = self._score_of
         self.canvas.opened.connect(self._explain)
         session.selection_changed.connect(self._follow)
 
@@ -118,6 +120,14 @@ class MapPage(Card):
     def _show_names(self, shown: bool) -> None:
         self.canvas.shows_names = shown
         self.canvas.update()
+
+    def _score_of(self, bag: int) -> str:
+        """Empty unless the run on show gave the bag a class."""
+        run, bag_index = self._session.run, self.canvas.bag_index
+        if not (run and bag_index) or bag_index.predicted[bag] < 0 or bag_index.numbers is not None:
+            return ""
+        row = int(np.searchsorted(run.result.bags, bag - bag_index.first_queried))
+        return f"A {score_phrase(run.result, row)}"
 
     def _explain(self, bag: int) -> None:
         if bag_index := self.canvas.bag_index:

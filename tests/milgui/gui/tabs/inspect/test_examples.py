@@ -30,7 +30,7 @@ def test_a_click_on_a_bin_lists_the_training_instances_that_meet_its_rule(viewer
         assert table.isVisible()
         assert dict(zip(cells(table, "Bag"), cells(table, "Instances"), strict=True)) == expected
         total = sum(map(int, cells(table, "In the bin")))
-        assert cells(page.bins, "In training")[row].startswith(f"{total}, ")
+        assert cells(page.bins, "In training")[row].startswith(f"{total} (")
     viewer.user.click(page.examples.close_button)
     assert (page.examples.isVisible(), page.support.isVisible()) == (False, True)
 
