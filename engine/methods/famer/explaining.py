@@ -74,7 +74,9 @@ class FamerExplainer(Explainer):
             famer = self.fitted(monitor)
             names, codes = np.unique(fold.target.class_names(), return_inverse=True)
             coded = CodedBags(famer._prepared(fold.pool[fold.training]), famer.model_.hashes)
-            sums = coded.sums(class_members(codes, len(names)), Workers.of(famer.n_jobs, monitor))
+            sums = coded.weighted_sums(
+                class_members(codes, len(names)), Workers.of(famer.n_jobs, monitor)
+            )
             self._per_class = dict(zip(map(str, names), coded.per_bin(sums), strict=True))
         return self._per_class
 
