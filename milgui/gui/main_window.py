@@ -14,6 +14,7 @@ from engine.evaluation.result import Race, Result
 from engine.methods.registry import METHODS, rivals_of
 from engine.runtime.errors import MilError
 from milgui.gui.state.errors import explain
+from milgui.samples import LESSON_SAMPLE
 from .controllers.controller import Context
 from .controllers.exporting import Exporting
 from .controllers.models import Models
@@ -36,13 +37,14 @@ from .panels.history_view import HistoryView
 from .panels.status_bar import StatusBar
 from .panels.tabs import Tabs
 from .panels.tool_bar import ToolBar
-from .panels.view_menu import ViewMenu, chosen_theme
+from .panels.view_menu import ViewMenu, chosen_text_size, chosen_theme
 from .panels.welcome_view import WelcomeView
 from .panels.workspace import Workspace
 from .state.scheduler import Policy, TaskQueue
 from .state.session import Run, Session, Source
 from .tabs.compare.view import CompareView
 from .tabs.data.view import DataView
+from .tabs.how.view import HowView
 from .tabs.inspect.view import InspectView
 from .tabs.live.view import LiveView
 from .tabs.results.view import ResultsView
@@ -51,11 +53,13 @@ from .widgets.actions import action, fill_menu
 from .widgets.basics import Notice, action_button, button, scrolling
 from .widgets.focus import move_focus
 from .widgets.layout import GAP, hbox, vbox
+from .widgets.text_size import set_text_size
 from .widgets.theme import Themed, apply_theme, icon
 
 
 class MainWindow(QMainWindow, Themed):
     def __init__(self, settings: QSettings) -> None:
+        set_text_size(chosen_text_size(settings))
         apply_theme(chosen_theme(settings))
         super().__init__()
         self.setWindowTitle("milgui")
@@ -142,6 +146,7 @@ class MainWindow(QMainWindow, Themed):
         self.results_view = ResultsView(session, commands.run, commands.auto, commands.next_runs)
         self.tune_view = TuneView(session, commands.search, commands.nested, commands.edit_grid)
         self.compare_view = CompareView(session, commands.run, commands.race)
+        self.how_view = HowView(session, self.writing.write, opening.suggestion)
         self.bag_list, self.history = BagList(session), HistoryView(session)
         self.tabs, self._pages = Tabs(session), QStackedWidget()
         self.workspace = Workspace(self.tabs)
@@ -153,7 +158,9 @@ class MainWindow(QMainWindow, Themed):
         buttons = hbox((self.run_button, 2), (self.race_button, 1))
         self.workspace.fill(self.form, buttons, self.bag_list, self.history)
         of_a_run = (self.data_view, self.live_view, self.results_view, self.inspect_view)
-        self.tabs.fill(*of_a_run, self.tune_view, self.compare_view, self.studies.view)
+        self.tabs.fill(
+            *of_a_run, self.tune_view, self.compare_view, self.studies.view, self.how_view
+        )
         self.setStatusBar(self.status)
 
     def _add_menus(self) -> None:
@@ -205,6 +212,7 @@ class MainWindow(QMainWindow, Themed):
         self.welcome.help_button.clicked.connect(self.help_menu.contents.trigger)
         form.help_requested.connect(self.help_menu.show_page)
         form.scheduler_changed.connect(self.status.show_scheduler)
+        form.problem_shown.connect(self.tabs.make_room_for_panels)
         form.problem_shown.connect(lambda: panels["job_panel"].setChecked(True))
         form.protocol.choose_button.clicked.connect(lambda: self.models.choose_new_bags())
         form.protocol.folder_button.clicked.connect(
@@ -212,6 +220,7 @@ class MainWindow(QMainWindow, Themed):
         )
         form.method.currentIndexChanged.connect(self._show_state)
         form.method.activated.connect(self._prepare_live_view)
+        self.bag_list.wanted.connect(self.tabs.make_room_for_panels)
         self.bag_list.wanted.connect(lambda: panels["bags_panel"].setChecked(True))
         self.bag_list.hold_out_requested.connect(
             lambda bag: form.protocol.set_protocol(HoldOut(bag))
@@ -233,6 +242,9 @@ class MainWindow(QMainWindow, Themed):
             starting.connect(self.compare_view.show_start)
         self.commands.data_missing.connect(self.project_files.offer_to_find)
         self.inspect_view.locate_requested.connect(self.project_files.find_action.trigger)
+        self.inspect_view.famer_lesson_requested.connect(self._show_famer_lesson)
+        self.how_view.picture_requested.connect(self.exporting.save_plot_on_show)
+        self.how_view.said.connect(self.status.say)
         self.running.failed.connect(self._show_failure)
         self.tuning.advanced.connect(self.tune_view.show_progress)
         self.tuning.failed.connect(self._show_failure)
@@ -253,6 +265,10 @@ class MainWindow(QMainWindow, Themed):
     def _show_explanation(self) -> None:
         self.tabs.setCurrentWidget(self.inspect_view)
         self.inspect_view.show_why()
+
+    def _show_famer_lesson(self) -> None:
+        self.tabs.setCurrentWidget(self.how_view)
+        self.how_view.show_famer()
 
     def _prepare_live_view(self) -> None:
         self.live_view.prepare(METHODS[self.form.method.currentData()])
@@ -352,11 +368,15 @@ class MainWindow(QMainWindow, Themed):
         next_step = "Its data is missing." if is_absent(bags.store) else "Press Run."
         if is_stand_in(bags):
             next_step = "Choose the file to classify."
+        origin = self.session.origins.get(bags)
+        is_lesson = origin is not None and origin.sample == LESSON_SAMPLE
+        if is_lesson:
+            next_step = "Drag an instance."
         self.status.say(f"Opened {bags.name}. {next_step}")
         first = self._pages.currentWidget() is not self.workspace
         self._pages.setCurrentWidget(self.workspace)
         self.view_menu.set_has_data(True)
-        self.tabs.setCurrentWidget(self.data_view)
+        self.tabs.setCurrentWidget(self.how_view if is_lesson else self.data_view)
         self._show_state()
         if first:
             self.tabs.setFocus()

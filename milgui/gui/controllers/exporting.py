@@ -99,6 +99,10 @@ class Exporting(Controller):
         assert self._session.run is not None
         return self._session.run
 
+    def save_plot_on_show(self) -> None:
+        """For a tab that shows just one."""
+        self._plot(plots_on_show(self._window)[0])
+
     def _table(self, text: str, what: str, export: Callable[..., object]) -> QAction:
         def choose() -> None:
             result = self._run.result

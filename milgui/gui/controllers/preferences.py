@@ -44,13 +44,14 @@ class Preferences(Controller):
 
     def _ask_to_reset(self) -> None:
         question = (
-            "Put the layout, the theme and the job's settings back to those of a first start? "
+            "Put the layout, theme, text size and job settings back to those of a first start? "
             "Your data, runs and recent files stay."
         )
         confirm(self._window, "Reset layout and settings", question, "Reset", self._reset)
 
     def _reset(self) -> None:
         self._menu.themes["system"].trigger()
+        self._menu.text_sizes["normal"].trigger()
         for part in self._parts:
             part.reset()
 

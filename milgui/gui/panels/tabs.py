@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QTabWidget, QWidget
 
 from milgui.gui.state.session import Session
 
-_NAMES = ("Data", "Live", "Results", "Inspect", "Tune", "Compare", "Study")
+_NAMES = ("Data", "Live", "Results", "Inspect", "Tune", "Compare", "Study", "How it works")
 _LEAST_SIZE = QSize(0, 585)  # in less height the plots would be crushed, so the tabs scroll
 _SHOWING = {
     "run": ("Live", "Results", "Compare"),
@@ -30,6 +30,15 @@ class Tabs(QTabWidget):
         for view, name in zip(views, _NAMES, strict=True):
             self.addTab(view, name)
 
+    @property
+    def wants_whole_window(self) -> bool:
+        """The side panels have no say in "How it works", and its picture needs their room."""
+        return _NAMES[self.currentIndex()] == "How it works"
+
+    def make_room_for_panels(self) -> None:
+        if self.wants_whole_window:
+            self.setCurrentIndex(_NAMES.index("Data"))
+
     def show_start(self, purpose: str) -> None:
         """Goes to the tab that will show it, unless the current one will."""
         fitting = _SHOWING[purpose]
@@ -40,5 +49,5 @@ class Tabs(QTabWidget):
 
     def return_to(self, place: int) -> None:
         """Unless that tab says nothing about the run that has been restored."""
-        silent = _NAMES[place] in ("Data", "Tune", "Study")
+        silent = _NAMES[place] in ("Data", "Tune", "Study", "How it works")
         self.setCurrentIndex(_NAMES.index("Results") if silent else place)

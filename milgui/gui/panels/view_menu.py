@@ -1,4 +1,4 @@
-"""The View menu: tabs, panels, full screen and the theme."""
+"""The View menu: tabs, panels, full screen, the theme and the text size."""
 
 from functools import partial
 
@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QMainWindow, QMenu
 
 from milgui.gui.state.saved_settings import stored
 from milgui.gui.widgets.focus import tab_stops
+from milgui.gui.widgets.text_size import TEXT_SIZES, set_text_size
 from milgui.gui.widgets.theme import apply_theme
 from .workspace import Workspace
 
@@ -20,6 +21,11 @@ def chosen_theme(settings: QSettings) -> str:
     return name if name in _THEMES else "system"
 
 
+def chosen_text_size(settings: QSettings) -> str:
+    name = stored(settings, "text_size", "")
+    return name if name in TEXT_SIZES else "normal"
+
+
 class ViewMenu(QMenu):
     def __init__(self, window: QMainWindow, settings: QSettings, workspace: Workspace) -> None:
         super().__init__("&View", window)
@@ -27,14 +33,15 @@ class ViewMenu(QMenu):
         self._add_moves()
         self.addSeparator()
         self.panels: dict[str, QAction] = {}
-        for name, text, keys, panel in (
-            ("job_panel", "&Job panel", "F8", workspace.job_panel),
-            ("bags_panel", "&Bags and history panel", "F9", workspace.bags_panel),
+        for name, text, keys in (
+            ("job_panel", "&Job panel", "F8"),
+            ("bags_panel", "&Bags and history panel", "F9"),
         ):
             action = self.panels[name] = self.addAction(text, QKeySequence(keys))
             action.setCheckable(True)
             action.setChecked(True)
-            action.toggled.connect(panel.setVisible)
+            action.toggled.connect(self._show_panels)
+        workspace.tabs.currentChanged.connect(self._show_panels)
         self._gave_way = False  # whether the bags' panel is hidden only for want of room
         workspace.narrow_changed.connect(self._make_room)
         self._need_data = self.actions()
@@ -43,6 +50,7 @@ class ViewMenu(QMenu):
             QKeySequence.keyBindings(_Key.FullScreen) or [QKeySequence("F11")]
         )
         self._add_themes()
+        self._add_text_sizes()
         self.addSeparator()
         self.reset_action = self.addAction("&Reset layout and settings…")
         self.set_has_data(False)
@@ -54,6 +62,15 @@ class ViewMenu(QMenu):
     def wanted_panels(self) -> dict[str, bool]:
         shown = {name: action.isChecked() for name, action in self.panels.items()}
         return shown | {"bags_panel": shown["bags_panel"] or self._gave_way}
+
+    def _show_panels(self) -> None:
+        workspace = self._workspace
+        has_room = not workspace.tabs.wants_whole_window
+        for name, panel in (
+            ("job_panel", workspace.job_panel),
+            ("bags_panel", workspace.bags_panel),
+        ):
+            panel.setVisible(has_room and self.panels[name].isChecked())
 
     def _make_room(self, is_narrow: bool) -> None:
         is_wanted = self.wanted_panels()["bags_panel"]
@@ -84,6 +101,23 @@ class ViewMenu(QMenu):
             action.setChecked(name == chosen_theme(self._settings))
             group.addAction(action)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
+
+    def _add_text_sizes(self) -> None:
+        menu, group = self.addMenu("Text &size"), QActionGroup(self)
+        self.text_sizes: dict[str, QAction] = {}
+        for name, (text, _) in TEXT_SIZES.items():
+            action = self.text_sizes[name] = menu.addAction(
+                text, partial(self._choose_text_size, name)
+            )
+            action.setCheckable(True)
+            action.setChecked(name == chosen_text_size(self._settings))
+            group.addAction(action)
+
+    def _choose_text_size(self, name: str) -> None:
+        self._settings.setValue("text_size", name)
+        set_text_size(name)
+        self._apply_theme()
+        self._workspace.reset_sizes()
 
     def _show_tab(self, place: int) -> None:
         self._workspace.tabs.setCurrentIndex(place)

@@ -2,10 +2,11 @@
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QLayout, QSplitter, QTabWidget, QWidget
+from PySide6.QtWidgets import QLayout, QSplitter, QWidget
 
 from milgui.gui.widgets.basics import scrolling
 from milgui.gui.widgets.layout import GAP, vbox
+from .tabs import Tabs
 
 _LEAST_WIDTH = 1120  # for all three columns
 _LEAST_BAGS_WIDTH = 266  # for a name, a label and a prediction
@@ -14,7 +15,7 @@ _LEAST_BAGS_WIDTH = 266  # for a name, a label and a prediction
 class Workspace(QSplitter):
     narrow_changed = Signal(bool)
 
-    def __init__(self, tabs: QTabWidget) -> None:
+    def __init__(self, tabs: Tabs) -> None:
         super().__init__(handleWidth=GAP + 2, childrenCollapsible=False)
         self.job_panel, self.tabs = QWidget(), tabs
         self.bags_panel = QSplitter(Qt.Orientation.Vertical, handleWidth=GAP)

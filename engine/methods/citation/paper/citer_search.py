@@ -19,10 +19,13 @@ from engine.runtime.compiled.metering import my_tasks, settle, stopped
 from engine.runtime.compiled.references import by_reference
 from engine.runtime.counters import STOP_DEPTH_LIMITS, Counter
 from engine.runtime.monitor import Meter
+from .falcon.landmarks import Landmarks, choose_landmarks
 from .falcon.measure import filtered_measures, narrow_by_filters
 from .falcon.memo import Filtered
+from .falcon.proofs import Evidence, Proof
+from .falcon.trace import count_skip
 from .known import Known, Question, is_answered, known_radius, note_if_close, recall, remember
-from .logbook import NOBODY, Logbook, note_counts, write_step
+from .logbook import EVERYONE, NOBODY, Logbook, Look, note_counts, write_step
 from .progress import PairProgress, settle_after_test, settle_pair
 from .unfiltered import Unfiltered, narrow_in_full
 
@@ -48,11 +51,25 @@ class Search(NamedTuple):
     meter: Meter
 
 
-def search_citers(problem: Problem, *, filtered: bool, log: Logbook | None = None) -> Tally:
-    """`falcon` if `filtered`, else `heap`. With a log, it makes only the watched bag's test."""
+def search_citers(
+    problem: Problem,
+    *,
+    filtered: bool,
+    log: Logbook | None = None,
+    landmarks: Landmarks | None = None,
+) -> Tally:
+    """`falcon` if `filtered`, else `heap`. If a log watches one bag, only its test is made.
+
+    A caller that reads the log's trace chooses the landmarks itself, since the trace names them.
+    """
     require_memory_for_table(len(problem.bags))
     problem.bags.gather(problem.workers.monitor)
-    make_measure = filtered_measures(problem) if filtered else Unfiltered.factory(problem)
+    logbook = log or Logbook.watching(NOBODY, 0, 0)
+    make_measure = (
+        filtered_measures(problem, landmarks or choose_landmarks(problem), logbook.trace)
+        if filtered
+        else Unfiltered.factory(problem)
+    )
     n_bags, ballot, tally = len(problem.bags), problem.ballot(), problem.empty_tally()
     bounds = np.zeros(n_bags * (n_bags - 1))
     depth, make_progress = max(ballot.references, ballot.citers), PairProgress.factory(problem)
@@ -69,7 +86,7 @@ def search_citers(problem: Problem, *, filtered: bool, log: Logbook | None = Non
             np.zeros(n_bags, np.int64),
             min(depth + 1, known.closest_bags.shape[1]) if len(tally.counts) > 1 else 0,
             make_progress(),
-            log or Logbook.watching(NOBODY, n_bags, 0),
+            logbook,
             meter,
         )
         _classify(search, ballot, Neighbours.among(n_bags), tally)
@@ -82,17 +99,20 @@ def search_citers(problem: Problem, *, filtered: bool, log: Logbook | None = Non
 def _classify(search: Search, ballot: Ballot, near: Neighbours, tally: Tally) -> None:
     rows, meter, watched = len(tally.counts), search.meter, search.log.watched
     settle(meter, 0)  # traces the grouping, before any progress
+    tests_all = watched in (NOBODY, EVERYONE)
+    if watched == EVERYONE:
+        note_counts(search.log, meter.counts)
     for row in my_tasks(rows, meter):
         repeat, number = divmod(row, len(ballot.queries))
         query, folds = ballot.queries[number], ballot.folds[repeat]
         order = search.order[: _order_training_bags(search, query, folds)]
-        if watched == NOBODY:
+        if tests_all:
             count = _find_references(search, query, order, ballot.references, near)
             vote_as_references(ballot, repeat, query, near, count, tally)
         for place in range(len(order)):
             if stopped(meter):
                 return
-            if ballot.citers > 0 and watched in (NOBODY, order[place]):
+            if ballot.citers > 0 and (tests_all or watched == order[place]):
                 distance = _citer_test(search, query, folds, order, place, ballot.citers)
                 if distance >= 0:
                     code = ballot.codes[order[place]]
@@ -122,7 +142,12 @@ def _ask(search: Search, question: Question) -> tuple[float, float]:
     lower, upper = recall(search.known, question.a, question.b)
     if is_answered(question, lower, upper):
         search.meter.counts[Counter.REUSED] += 1
-        search.meter.counts[Counter.CONDITION_1] += question.ceiling < lower < upper
+        if question.ceiling < lower < upper:
+            # Condition 1, by a lower bound from an earlier question.
+            offsets, trace, meter = search.measure.bags.offsets, search.log.trace, search.meter
+            a, b = offsets[question.a], offsets[question.b]
+            evidence = Evidence(Proof.REMEMBERED, a, a, b, 0.0, 0.0)
+            count_skip(trace, Counter.CONDITION_1, evidence, lower, question.ceiling, meter)
     else:
         lower, upper = _narrow_and_remember(search, question, lower, upper)
     if lower >= upper or question.floor < math.inf:  # more than a first look, to order the bags
@@ -138,7 +163,8 @@ def _order_training_bags(search: Search, query: int, folds: Ints) -> int:
     count = 0
     for bag in range(len(folds)):
         if folds[bag] != folds[query] and not stopped(search.meter):
-            _, upper = _ask(search, Question(query, bag, math.inf, math.inf))  # any bound will do
+            lower, upper = _ask(search, Question(query, bag, math.inf, math.inf))  # any will do
+            _log_step(search, Look(query, bag, lower, upper, math.inf), 0)
             search.order[count], search.order_keys[count] = bag, upper
             count += 1
     sort_by_key(search.order_keys, search.order, count)
@@ -152,6 +178,7 @@ def _find_references(search: Search, query: int, order: Ints, depth: int, near: 
         if stopped(search.meter):
             break
         lower, upper = _ask(search, Question(query, bag, 0.0, radius(near)))
+        _log_step(search, Look(query, bag, lower, upper, radius(near)), 0)
         if lower <= radius(near):
             offer(near, bag, upper)
     return finish(near, search.order_keys[:0])
@@ -174,7 +201,7 @@ def _citer_test(
         note_counts(search.log, counts)
     to_query, upper = _ask(search, Question(query, bag, 0.0, reach))
     search.heap_keys[0], search.heap_bags[0], size, depth = to_query, query, 1, 0
-    _log_step(search, bag, query, to_query, upper, size)
+    _log_step(search, Look(bag, query, to_query, upper, reach), size)
     if to_query == 0:  # nothing can be strictly closer
         _count_stop(counts, 0, len(order) - 1)
         return 0.0
@@ -191,7 +218,7 @@ def _citer_test(
             continue
         search.visited[other] = test
         depth += 1
-        lower = upper
+        lower = 0.0
         if upper < to_query:
             counts[Counter.REUSED] += 1
         elif stopped(search.meter):
@@ -207,7 +234,7 @@ def _citer_test(
         elif key < search.heap_keys[0]:
             pushed_out = search.heap_bags[0]
             replace_top(search.heap_keys, search.heap_bags, size, key, other)
-        _log_step(search, bag, other, lower, upper, size)
+        _log_step(search, Look(bag, other, lower, upper, to_query), size)
         if pushed_out == query:
             _count_stop(counts, depth, len(order) - 1)
             return -1.0
@@ -215,10 +242,10 @@ def _citer_test(
 
 
 @inlined
-def _log_step(search: Search, bag: int, other: int, lower: float, upper: float, size: int) -> None:
-    if bag == search.log.watched:
+def _log_step(search: Search, look: Look, size: int) -> None:
+    if search.log.watched in (EVERYONE, look.bag):
         heap_bags, counts = search.heap_bags[:size], search.meter.counts
-        write_step(search.log, other, lower, upper, heap_bags, search.heap_keys, counts)
+        write_step(search.log, look, heap_bags, search.heap_keys, counts)
 
 
 @inlined

@@ -24,6 +24,7 @@ from .map.page import MapPage
 from .sentences import headline
 from .state import InspectState, InspectTask
 from .suspects_page import SuspectsPage
+from .votes.famer_signpost import FamerSignpost
 from .votes.steps_page import StepsPage
 from .votes.votes_page import VotesPage
 
@@ -57,6 +58,7 @@ class InspectView(QWidget):
     """Works only while it is visible and not paused."""
 
     locate_requested = Signal()  # the data that a project could not find
+    famer_lesson_requested = Signal()
 
     def __init__(self, session: Session, write: WriteFile) -> None:
         super().__init__()
@@ -66,6 +68,7 @@ class InspectView(QWidget):
         self.sentence, self.notice = Notice(), Notice(closable=True)
         self.map, self.votes = MapPage(session), VotesPage(state)
         self.decision, self.steps = DecisionPage(state), StepsPage(state)
+        self.signpost = FamerSignpost(self.show_why, self.famer_lesson_requested.emit)
         self.keys, self.suspects = KeysPage(state, write), SuspectsPage(state)
         self.buttons = {name: QPushButton(name) for name in (MAP, WHY, STEPS, KEYS, SUSPECTS)}
         self.previous_button = small_button(
@@ -121,7 +124,7 @@ class InspectView(QWidget):
         turning = (self.previous_button, self.place, self.next_button)
         header = hbox(*self.buttons.values(), (self.status, 1), *turning, gap=4)
         pages = (self.map, self.votes, self.decision, self.steps, self.keys, self.suspects)
-        for page in (*pages, self._waiting):
+        for page in (*pages, self.signpost, self._waiting):
             self._pages.addWidget(page)
         # Room for two lines, so that the map does not move under the pointer.
         self.sentence.setMinimumHeight(2 * self.fontMetrics().lineSpacing() + 14)
@@ -162,7 +165,7 @@ class InspectView(QWidget):
             self.notice.say(f"{NO_EXAMPLES} {_NEED_EXAMPLES}")
         for name, offered in (
             (WHY, job is not None),
-            (STEPS, job is not None and is_voted(job)),
+            (STEPS, job is not None and (is_voted(job) or job.method == "famer")),
             (KEYS, job is not None),
             (
                 SUSPECTS,
@@ -189,6 +192,8 @@ class InspectView(QWidget):
         if name == MAP:
             self._show_arrows()
             self._pages.setCurrentWidget(self.map)
+        elif name == STEPS and state.result and not is_voted(state.result.job):
+            self._pages.setCurrentWidget(self.signpost)
         elif name in (WHY, STEPS) and not (state.near or state.decision):
             self._waiting.setText(_SELECT if state.bag is None else "")
             self._pages.setCurrentWidget(self._waiting)

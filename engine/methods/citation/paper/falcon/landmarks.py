@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.methods.citation.core.distance import Bags, squared_distance
+from engine.methods.citation.core.distance import Bags, packed, squared_distance
 from engine.methods.citation.core.problem import Problem
 from engine.runtime.arrays import Floats, Ints, offsets_of
 from engine.runtime.compiled.decorators import compiled, routine
@@ -44,7 +44,8 @@ class _Seeding(NamedTuple):
     to_newest: Floats  # per group number: squared, from its landmark to the newest one
 
 
-def choose_landmarks(problem: Problem, bags: Bags) -> Landmarks:
+def choose_landmarks(problem: Problem) -> Landmarks:
+    bags = packed(problem.bags)
     n, offsets = problem.bags.n_instances, bags.offsets
     # 30 * 0.1 is a hair above 3.
     wanted = np.ceil(problem.bags.sizes * problem.landmark_density * (1 - 1e-12)).astype(np.int64)

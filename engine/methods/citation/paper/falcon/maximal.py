@@ -11,6 +11,8 @@ from engine.runtime.counters import Counter
 from engine.runtime.monitor import Meter
 from .lemmas import at_least, at_most, lemma_3_4
 from .memo import Filtered, between
+from .proofs import Evidence, Proof
+from .trace import count_skip
 
 
 @routine
@@ -18,7 +20,7 @@ def narrow_maximal(
     measure: Filtered, question: Question, lower: float, upper: float, meter: Meter
 ) -> tuple[float, float]:
     """Tighter bounds, given the known ones."""
-    marks, a, b = measure.landmarks, question.a, question.b
+    marks, trace, a, b = measure.landmarks, measure.trace, question.a, question.b
     if marks.bag_radii[a] < marks.bag_radii[b]:  # the wider bag more likely sets the distance
         a, b = b, a
     # An instance this near the other bag cannot change the answer.
@@ -30,11 +32,14 @@ def narrow_maximal(
             match, match_group = measure.bags.offsets[target], marks.bag_groups[target]
             for group in range(marks.bag_groups[source], marks.bag_groups[source + 1]):
                 mark, to_bag = marks.group_starts[group], math.inf
+                mark_match = match  # the instance that is `to_bag` away from the landmark
                 for p in range(mark, mark + 1 if landmarks_only else marks.group_starts[group + 1]):
-                    bound = at_most(to_bag + marks.to_landmark[p])
+                    to_p = marks.to_landmark[p]
+                    bound = at_most(to_bag + to_p)
                     if bound <= harmless:
                         # Condition 4 by the upper bound. The group's rest is nearer its landmark.
-                        meter.counts[Counter.CONDITION_4] += 1
+                        evidence = Evidence(Proof.NEAR_LANDMARK, mark, p, mark_match, to_p, to_bag)
+                        count_skip(trace, Counter.CONDITION_4, evidence, bound, harmless, meter)
                         largest = max(largest, bound)
                         break
                     least, nearest, match, match_group = _nearest(
@@ -54,7 +59,10 @@ def narrow_maximal(
                         condition = (
                             Counter.CONDITION_7 if question.floor > 0 else Counter.CONDITION_1
                         )
-                        meter.counts[condition] += 1
+                        evidence = Evidence(
+                            Proof.FAR_INSTANCE, p, p, match, 0.0, math.sqrt(nearest)
+                        )
+                        count_skip(trace, condition, evidence, least, question.ceiling, meter)
                         return max(lower, least), upper
                     if stopped(meter):
                         return lower, upper
@@ -62,7 +70,7 @@ def narrow_maximal(
                         lower = harmless = nearest
                     largest = max(largest, nearest)
                     if p == mark:
-                        to_bag = math.sqrt(nearest)
+                        to_bag, mark_match = math.sqrt(nearest), match
     return lower, min(upper, largest)
 
 
@@ -83,7 +91,7 @@ def _nearest(
     They are exact unless the distance is harmless or above the ceiling. The search starts at the
     previous instance's match, and also returns this one's, with its group.
     """
-    marks, counts = measure.landmarks, meter.counts
+    marks, trace = measure.landmarks, measure.trace
     direct = Counter.INSTANCE_BOUNDS if p == mark else Counter.UNAVOIDED
     to_mark, skipped = marks.to_landmark[p], math.inf
     nearest = between(measure, p, match, direct, meter)
@@ -99,7 +107,9 @@ def _nearest(
             bound = at_least(apart, to_mark + (0.0 if landmarks_only else marks.group_radii[group]))
             if bound >= nearest or bound > ceiling:
                 if not landmarks_only:
-                    counts[Counter.CONDITION_2] += 1
+                    evidence = Evidence(Proof.INSTANCE_AND_GROUP, mark, p, other, to_mark, apart)
+                    limit = nearest if bound >= nearest else ceiling
+                    count_skip(trace, Counter.CONDITION_2, evidence, bound, limit, meter)
                     skipped = min(skipped, bound)
                 continue
             squared = between(measure, p, other, Counter.INSTANCE_BOUNDS, meter)
@@ -109,13 +119,17 @@ def _nearest(
             for q in range(other + 1, other if landmarks_only else marks.group_starts[group + 1]):
                 if nearest <= harmless:
                     break
-                bound = lemma_3_4(to_other, marks.to_landmark[q])
+                to_q = marks.to_landmark[q]
+                bound = lemma_3_4(to_other, to_q)
+                evidence = Evidence(Proof.TWO_INSTANCES, other, p, q, to_other, to_q)
                 if bound < nearest and bound <= ceiling and p != mark:
-                    from_mark = between(measure, mark, q, Counter.INSTANCE_BOUNDS, meter)
-                    bound = lemma_3_4(math.sqrt(from_mark), to_mark)
+                    to_q = math.sqrt(between(measure, mark, q, Counter.INSTANCE_BOUNDS, meter))
+                    bound = lemma_3_4(to_q, to_mark)
+                    evidence = Evidence(Proof.TWO_INSTANCES, mark, p, q, to_mark, to_q)
                 if bound >= nearest or bound > ceiling:
                     # Condition 2: no nearer than the nearest so far, or than could matter.
-                    counts[Counter.CONDITION_2] += 1
+                    limit = nearest if bound >= nearest else ceiling
+                    count_skip(trace, Counter.CONDITION_2, evidence, bound, limit, meter)
                     skipped = min(skipped, bound)
                     continue
                 squared = between(measure, p, q, direct, meter)
@@ -123,6 +137,7 @@ def _nearest(
                     nearest, match, match_group = squared, q, group
     if nearest <= harmless:
         # Condition 4 by a computed distance: this instance cannot raise the maximum.
-        counts[Counter.CONDITION_4] += 1
+        evidence = Evidence(Proof.NEAR_INSTANCE, p, p, match, 0.0, math.sqrt(nearest))
+        count_skip(trace, Counter.CONDITION_4, evidence, nearest, harmless, meter)
         return 0.0, nearest, match, match_group
     return min(skipped, nearest), nearest, match, match_group

@@ -11,6 +11,7 @@ from engine.runtime.compiled.references import by_reference
 from engine.runtime.counters import Counter
 from engine.runtime.monitor import Meter
 from .landmarks import Landmarks
+from .trace import Trace, note_distance
 
 
 @by_reference
@@ -24,6 +25,7 @@ class Filtered(NamedTuple):
     keys: Ints
     distances: Floats
     stride: int
+    trace: Trace
 
 
 @inlined
@@ -37,4 +39,5 @@ def between(measure: Filtered, p: int, q: int, category: Counter, meter: Meter) 
         measure.distances[slot] = squared_distance(instances, at[p], instances, at[q])
         measure.keys[slot] = key
         meter.counts[category] += 1
+        note_distance(measure.trace, p, q, measure.distances[slot])
     return np.float64(measure.distances[slot])

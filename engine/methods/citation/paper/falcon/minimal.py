@@ -9,19 +9,29 @@ from engine.runtime.counters import Counter
 from engine.runtime.monitor import Meter
 from .lemmas import at_least, lemma_3_4
 from .memo import Filtered, between
+from .proofs import Evidence, Proof
+from .trace import count_skip
 
 
 @inlined
-def _filtered_out(bound: float, closest: float, question: Question, meter: Meter) -> bool:
+def _filtered_out(
+    measure: Filtered,
+    evidence: Evidence,
+    bound: float,
+    closest: float,
+    question: Question,
+    meter: Meter,
+) -> bool:
     """Whether pairs with this lower bound can be skipped."""
     if bound < closest and bound <= question.ceiling:
         return False
     if bound < closest and question.floor > 0:
         # Condition 5: they are no closer than the query, so they cannot push it out.
-        meter.counts[Counter.CONDITION_5] += 1
+        count_skip(measure.trace, Counter.CONDITION_5, evidence, bound, question.ceiling, meter)
     else:
         # Condition 3: they are no closer than a pair already found.
-        meter.counts[Counter.CONDITION_3] += 1
+        limit = closest if bound >= closest else question.ceiling
+        count_skip(measure.trace, Counter.CONDITION_3, evidence, bound, limit, meter)
     return True
 
 
@@ -41,14 +51,16 @@ def narrow_minimal(
             )
             for group_a in range(marks.bag_groups[a], marks.bag_groups[a + 1]):
                 radii = 0.0 if landmarks_only else marks.group_radii[group_a] + radius_b
-                to_anchor = marks.to_anchor[group_a]
+                mark_a, to_anchor = marks.group_starts[group_a], marks.to_anchor[group_a]
+                evidence = Evidence(
+                    Proof.TWO_GROUPS, anchor_a, mark_a, mark_b, to_anchor, from_anchor
+                )
                 bound = at_least(max(from_anchor, to_anchor), min(from_anchor, to_anchor) + radii)
                 if landmarks_only:
                     if bound < closest and bound <= question.ceiling:
-                        mark_a = marks.group_starts[group_a]
                         squared = between(measure, mark_a, mark_b, Counter.INSTANCE_BOUNDS, meter)
                         closest = min(closest, squared)
-                elif _filtered_out(bound, closest, question, meter):
+                elif _filtered_out(measure, evidence, bound, closest, question, meter):
                     skipped = min(skipped, bound)
                 else:
                     bound, closest = _search_groups(
@@ -57,7 +69,12 @@ def narrow_minimal(
                     skipped = min(skipped, bound)
                 if closest < question.floor:
                     # Condition 6: one pair closer than the query makes the whole bag closer.
-                    meter.counts[Counter.CONDITION_6] += 1
+                    evidence = Evidence(
+                        Proof.NEAR_PAIR, mark_a, mark_a, mark_b, 0.0, math.sqrt(closest)
+                    )
+                    count_skip(
+                        measure.trace, Counter.CONDITION_6, evidence, closest, question.floor, meter
+                    )
                     return lower, closest
                 if closest <= lower or stopped(meter):
                     return closest, closest
@@ -75,14 +92,17 @@ def _search_groups(
     closest, marks_apart = min(closest, squared), math.sqrt(squared)
     radius_b = marks.group_radii[group_b]
     bound = at_least(marks_apart, marks.group_radii[group_a] + radius_b)
-    if _filtered_out(bound, closest, question, meter):
+    evidence = Evidence(Proof.TWO_GROUPS, mark_a, mark_a, mark_b, 0.0, marks_apart)
+    if _filtered_out(measure, evidence, bound, closest, question, meter):
         return bound, closest
     for p in range(mark_a, marks.group_starts[group_a + 1]):
         if closest < question.floor or stopped(meter):
             break
         # Formula 6 comes before Lemma 3.4, because it needs no new distance.
-        bound = at_least(marks_apart, marks.to_landmark[p] + radius_b)
-        if _filtered_out(bound, closest, question, meter):
+        to_p = marks.to_landmark[p]
+        bound = at_least(marks_apart, to_p + radius_b)
+        evidence = Evidence(Proof.INSTANCE_AND_GROUP, mark_a, p, mark_b, to_p, marks_apart)
+        if _filtered_out(measure, evidence, bound, closest, question, meter):
             skipped = min(skipped, bound)
             continue
         squared = between(measure, p, mark_b, Counter.INSTANCE_BOUNDS, meter)
@@ -90,14 +110,18 @@ def _search_groups(
         for q in range(mark_b + 1, marks.group_starts[group_b + 1]):
             if closest < question.floor:
                 break
-            bound = lemma_3_4(p_to_mark_b, marks.to_landmark[q])
-            if not _filtered_out(bound, closest, question, meter):
+            to_q = marks.to_landmark[q]
+            bound = lemma_3_4(p_to_mark_b, to_q)
+            evidence = Evidence(Proof.TWO_INSTANCES, mark_b, p, q, p_to_mark_b, to_q)
+            if not _filtered_out(measure, evidence, bound, closest, question, meter):
                 squared = between(measure, mark_a, q, Counter.INSTANCE_BOUNDS, meter)
                 closest = min(closest, squared)
-                bound = lemma_3_4(math.sqrt(squared), marks.to_landmark[p])
+                to_q = math.sqrt(squared)
+                bound = lemma_3_4(to_q, to_p)
+                evidence = Evidence(Proof.TWO_INSTANCES, mark_a, p, q, to_p, to_q)
                 if p == mark_a:
                     continue
-                if not _filtered_out(bound, closest, question, meter):
+                if not _filtered_out(measure, evidence, bound, closest, question, meter):
                     closest = min(closest, between(measure, p, q, Counter.UNAVOIDED, meter))
                     continue
             skipped = min(skipped, bound)

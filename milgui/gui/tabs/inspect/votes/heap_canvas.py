@@ -1,115 +1,124 @@
-"""One step of a citer test: the bound against the threshold, and the max-heap after it."""
+"""One step of a citer test: a skip's triangle, the bound against the threshold, and the heap."""
 
 from __future__ import annotations
 
 import math
 from typing import TYPE_CHECKING
 
+import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QPainter, QPen
+from PySide6.QtGui import QPainter
 
-from engine.runtime.arrays import Array
-from milgui.gui.widgets.layout import LEFT, RIGHT
-from milgui.gui.widgets.plots.drawing import Canvas, number, write
+from engine.methods.citation.explaining.skips import UNNAMED, Skip
+from engine.methods.citation.paper.falcon.proofs import Proof
+from engine.runtime.arrays import Floats
+from milgui.gui.state.skip_words import QUERY_DISTANCE, Names, limit_name
+from milgui.gui.widgets.plots.drawing import Canvas, write
+from milgui.gui.widgets.plots.falcon_figures import (
+    GAUGE_LINES,
+    HeapEntry,
+    Reading,
+    SkipDrawing,
+    draw_gauge,
+    draw_heap,
+    draw_landmark,
+    draw_tag,
+)
 from milgui.gui.widgets.theme import colour
 
 if TYPE_CHECKING:
     from engine.methods.citation.explaining.steps import CiterTest, Step
 
-_MOST_SLOTS = 15
+_TRIANGLE_SHARE = 0.5  # of the width
+_ANGLE = math.radians(42)  # at the landmark; it is never known, since the third side is not
+_BY_LANDMARKS = (Proof.TWO_GROUPS, Proof.TWO_BAGS, Proof.ANCHOR_AND_BAG, Proof.NEAR_BAGS)
 
 
 class HeapCanvas(Canvas):
     def __init__(self) -> None:
         super().__init__("The heap of this training bag’s nearest bags")
         self.test: CiterTest | None = None
-        self.ids: Array | None = None  # of the bags that the steps name
+        self.names: Names | None = None  # of the bags and instances that the steps name
         self.slots = self.position = 0
+        self.skip: Skip | None = None  # the one that is shown of this step's
 
     def draw(self, painter: QPainter) -> None:
-        if self.test and self.test.steps:
-            line = painter.fontMetrics().height()
-            self._draw_bound(painter, self.test, line)
-            self._draw_heap(painter, self.test, QRectF(self.rect()).adjusted(0, 4.6 * line, 0, 0))
-
-    def _draw_bound(self, painter: QPainter, test: CiterTest, line: int) -> None:
-        step, threshold = test.steps[self.position], test.steps[0].lower
-        left, width, y = 6, self.width() - 12, 2 * line
-        bound = step.upper if step.closer else step.lower
-        scale = width / (max(2 * threshold, 1.15 * bound) or 1)
-        limit, at = left + threshold * scale, left + bound * scale
-        painter.fillRect(QRectF(left, y - 9, limit - left, 18), colour("info"))
-        painter.fillRect(QRectF(left, y - 0.5, width, 1), colour("outline"))
-        painter.fillRect(QRectF(limit - 1, y - 12, 2, 24), colour("text"))
-        write(painter, QRectF(left, y + 11, 20, line), "0", "muted", LEFT)
-        self._caption(painter, limit, y - 13 - line, f"Threshold {number(threshold)}", "text")
-        role = "green" if step.closer else "purple"
-        if step.lower < step.upper:  # all that is known is a range
-            start, end = (left + min(each * scale, width) for each in (step.lower, step.upper))
-            painter.fillRect(QRectF(start, y - 3, end - start, 6), colour(role, 130))
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(colour(role))
-        painter.drawEllipse(QPointF(at, y), 5, 5)
-        kind = "Distance" if step.lower == step.upper else "At most" if step.closer else "At least"
-        self._caption(painter, max(at, 70), y + 12, f"{kind} {number(bound)}", role)
-
-    def _caption(self, painter: QPainter, x: float, y: float, text: str, role: str) -> None:
-        size = painter.fontMetrics().size(0, text)
-        width = size.width() + 4
-        left = min(max(x - width / 2, 0), self.width() - width)
-        write(painter, QRectF(left, y, width, size.height()), text, role)
-
-    def _draw_heap(self, painter: QPainter, test: CiterTest, area: QRectF) -> None:
-        step, line = test.steps[self.position], painter.fontMetrics().height()
-        slots, height = min(self.slots, _MOST_SLOTS), 2 * line + 6
-        while slots > 1 and slots.bit_length() * (height + 4) > area.height():
-            slots = 2 ** (slots.bit_length() - 1) - 1
-        levels = slots.bit_length()
-        pitch = min((area.height() - height - 2) / max(levels - 1, 1), height * 2.6)
-        boxes = []
-        for slot in range(slots):
-            level = int(math.log2(slot + 1))
-            share = area.width() / 2**level
-            x, width = (slot + 1.5 - 2**level) * share, min(share - 4, 96)
-            boxes.append(QRectF(x - width / 2, area.top() + level * pitch, width, height))
-        painter.setPen(QPen(colour("outline"), 1.2))
-        for slot in range(1, slots):
-            painter.drawLine(boxes[(slot - 1) // 2].center(), boxes[slot].center())
-        seen = {each.bag: each for each in test.steps[: self.position + 1]}
-        for slot, box in enumerate(boxes):
-            entry = seen[step.heap[slot][0]] if slot < len(step.heap) else None
-            self._draw_box(painter, box, entry, entry is test.steps[0], entry is step)
-        corner = QRectF(0, area.top(), area.width() / 2 - 52, line)
-        write(painter, corner, "Farthest on top", "muted", LEFT)
-        if slots < self.slots:
-            more = f"{slots} of {self.slots} places"
-            write(painter, corner.translated(0, line), more, "muted", LEFT)
-        if step is test.steps[-1] and not test.cites:
-            out = QRectF(area.right() - 90, area.top(), 88, height)
-            self._draw_box(painter, out, test.steps[0], True, False)
-            arrow = QRectF(boxes[0].topRight(), out.bottomLeft()).adjusted(2, 0, -4, 0)
-            write(painter, arrow, "out →", "red", RIGHT)
-
-    def _draw_box(
-        self, painter: QPainter, box: QRectF, step: Step | None, is_query: bool, is_new: bool
-    ) -> None:
-        pen = QPen(colour("text" if is_new else "outline"), 2 if is_new else 1)
-        pen.setStyle(Qt.PenStyle.SolidLine if step else Qt.PenStyle.DashLine)
-        painter.setPen(pen)
-        fill = "warning" if is_query else "success" if step and step.closer else "card"
-        painter.setBrush(colour(fill))
-        painter.drawRoundedRect(box, 6, 6)
-        if step is None or self.ids is None:
+        test, names, skip, line = self.test, self.names, self.skip, painter.fontMetrics().height()
+        if not (test and test.steps and names):
             return
-        exact, half = step.lower == step.upper, box.height() / 2 - 3
-        key = ("" if exact else "≤" if step.closer else "≥") + number(
-            step.upper if step.closer else step.lower
+        step, area = test.steps[self.position], QRectF(self.rect()).adjusted(4, 0, -4, 0)
+        reading = _reading(test, step)
+        if skip:
+            reading = Reading.of(skip, limit_name(skip, step.threshold, QUERY_DISTANCE))
+        draw_gauge(painter, area, reading)
+        area.setTop((GAUGE_LINES + 0.5) * line)
+        if test.trace:
+            left = area.adjusted(0, 0, -(1 - _TRIANGLE_SHARE) * area.width() - line, 0)
+            area.setLeft(left.right() + line)
+            if skip and skip.first != UNNAMED and skip.proof is not Proof.REMEMBERED:
+                _draw_skip(painter, left, skip, names)
+            else:
+                write(painter, left, "This step needs no triangle", "muted")
+        seen = {each.bag: each for each in test.steps[: self.position + 1]}
+        entries = [_entry(test, seen[bag], step, names) for bag, _ in step.heap]
+        is_out = step is test.steps[-1] and not test.cites
+        pushed_out = _entry(test, test.steps[0], step, names) if is_out else None
+        draw_heap(painter, area, entries, self.slots, pushed_out)
+
+
+def _reading(test: CiterTest, step: Step) -> Reading:
+    return Reading(step.lower, step.upper, test.steps[0].lower, QUERY_DISTANCE)
+
+
+def _entry(test: CiterTest, step: Step, present: Step, names: Names) -> HeapEntry:
+    is_query, name = step is test.steps[0], str(names.bags[step.bag])
+    if len(name) < 5:
+        name = f"{'Query' if is_query else 'Bag'} {name}"
+    fill = "warning" if is_query else "success" if step.closer else "stripe"
+    return HeapEntry(name, _reading(test, step).words, fill, step is present)
+
+
+def _draw_skip(painter: QPainter, area: QRectF, skip: Skip, names: Names) -> None:
+    """The known lengths are to scale. Any three points lie in a plane, however many features."""
+    line, places = painter.fontMetrics().height(), _flat_corners(skip)
+    radii = np.array([[0], [skip.first_radius], [skip.second_radius]])
+    low, high = (places - radii).min(axis=0), (places + radii).max(axis=0)
+    room = np.maximum([area.width() - 3 * line, area.height() - 5.4 * line], 10)
+    scale = 1 / (float(((high - low) / room).max()) or 1)
+    centre = np.array([area.center().x(), area.center().y() - 0.3 * line])
+    corners = [QPointF(x, y) for x, y in (centre + (places - (low + high) / 2) * scale).tolist()]
+    pivot, first, second = corners
+    drawing = SkipDrawing(skip, pivot, first, second, scale, area.topLeft())
+    drawing.draw_lines(painter)
+    drawing.draw_lengths(painter)
+    landmarks = {skip.first, skip.second} if skip.proof in _BY_LANDMARKS else set()
+    landmarks |= {skip.second} if skip.proof is Proof.INSTANCE_AND_GROUP else set()
+    is_direct = skip.proof in (Proof.FAR_INSTANCE, Proof.NEAR_INSTANCE)
+    landmarks |= set() if is_direct else {skip.pivot}
+    instances = dict(zip((skip.pivot, skip.first, skip.second), corners, strict=True))
+    for instance, at in instances.items():
+        role = (
+            "blue" if instance in skip.firsts else "orange" if instance in skip.seconds else "grey"
         )
-        name = str(self.ids[step.bag])
-        titled, metrics = f"{'Query' if is_query else 'Bag'} {name}", painter.fontMetrics()
-        room = int(box.width()) - 6
-        if metrics.horizontalAdvance(titled) <= room:
-            name = titled
-        name = metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, room)  # names differ last
-        write(painter, box.adjusted(1, 3, -1, -half - 3), name)
-        write(painter, box.adjusted(1, half + 3, -1, -3), key, "muted")
+        if instance in landmarks:
+            draw_landmark(painter, at, 0.5 * line, role)
+        else:
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(colour(role))
+            painter.drawEllipse(at, 0.3 * line, 0.3 * line)
+        name = painter.fontMetrics().elidedText(
+            names.instance(instance), Qt.TextElideMode.ElideLeft, int(area.width() / 2) - 8
+        )
+        half = painter.fontMetrics().horizontalAdvance(name) / 2 + 4
+        x = min(max(at.x(), area.left() + half), area.right() - half)
+        is_top = at.y() < max(each.y() for each in corners)
+        draw_tag(painter, QPointF(x, at.y() + (-1.1 if is_top else 1.7) * line), name, "text")
+    remark = "◆ landmark" + ("; the angle is unknown" if skip.is_triangle else "")
+    write(painter, QRectF(area.left(), area.bottom() - line, area.width(), line), remark, "muted")
+
+
+def _flat_corners(skip: Skip) -> Floats:
+    """The pivot, the first and the second, with the longer known side level. Up is negative."""
+    slope, level = np.array([math.cos(_ANGLE), -math.sin(_ANGLE)]), np.array([1.0, 0.0])
+    to_first, to_second = (level, slope) if skip.to_first > skip.to_second else (slope, level)
+    return np.array([[0, 0], skip.to_first * to_first, skip.to_second * to_second])

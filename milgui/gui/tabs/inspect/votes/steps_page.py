@@ -9,17 +9,18 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QWidget
 
+from engine.methods.citation.explaining.skips import Skip
 from engine.methods.contract.method import Reports
 from engine.methods.registry import METHODS
 from engine.runtime.arrays import Ints
 from engine.runtime.counters import CONDITIONS, Counter
 from milgui.gui.state.filter_words import FILTERS
+from milgui.gui.state.skip_words import QUERY_DISTANCE, Names, about_skip, length, limit_name
 from milgui.gui.state.wording import count, counted
 from milgui.gui.tabs.inspect.state import InspectState, InspectTask
 from milgui.gui.widgets.basics import Card, Line, button, label, note
 from milgui.gui.widgets.layout import hbox, side_by_side, vbox
 from milgui.gui.widgets.player_slider import PlayerSlider
-from milgui.gui.widgets.plots.drawing import number
 from .heap_canvas import HeapCanvas
 from .voter_table import VoterTable
 from .votes_page import VoterCounts
@@ -39,7 +40,7 @@ class StepsPage(QWidget):
         self.depths = VoterCounts(state, with_references=False)
         self.canvas, self.variant, self.story = HeapCanvas(), note(), label(wrap=True)
         self.story.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.story.setMinimumHeight(4 * self.fontMetrics().lineSpacing() + 2)
+        self.story.setMinimumHeight(6 * self.fontMetrics().lineSpacing() + 2)
         self.cost, self.progress = Line(role="small"), label(role="small")
         self.slider = PlayerSlider("Step of the citer test", "Play")
         step = partial(self.slider.triggerAction, PlayerSlider.SliderAction.SliderSingleStepAdd)
@@ -82,7 +83,9 @@ class StepsPage(QWidget):
 
     def _show_test(self, recorded: tuple[CiterTest, Ints]) -> None:
         assert self._state.bag_index is not None
-        self.canvas.test, self.canvas.ids = recorded[0], self._state.bag_index.ids[recorded[1]]
+        test, bags = recorded
+        self.canvas.test = test
+        self.canvas.names = Names(self._state.bag_index.ids[bags], test.offsets)
         self._rewind()
 
     def _rewind(self) -> None:
@@ -91,49 +94,47 @@ class StepsPage(QWidget):
         self._show_step()
 
     def _show_step(self) -> None:
-        test, ids = self.canvas.test, self.canvas.ids
+        test, names = self.canvas.test, self.canvas.names
         self.canvas.position = position = self.slider.value()
         self.canvas.update()
         self.step_button.setEnabled(position < self.slider.maximum())
-        if test is None or ids is None or not test.steps:
+        if test is None or names is None or not test.steps:
             self.story.setText("C is 0, so no bag cites." if test else "Recording the test…")
             self.cost.clear()
             self.progress.clear()
             return
         step = test.steps[position]
+        self.canvas.skip = skip = test.skip_to_show(step)
         self.progress.setText(f"{count(position + 1)} of {count(len(test.steps))}")
-        self.story.setText(_story(test, position, str(ids[step.bag]), self.canvas.slots))
+        self.story.setText(_story(test, position, skip, names, self.canvas.slots))
         self.cost.setText(_cost(step))
 
 
-def _story(test: CiterTest, position: int, name: str, citers: int) -> str:
-    step, threshold = test.steps[position], number(test.steps[0].lower)
+def _story(test: CiterTest, position: int, skip: Skip | None, names: Names, citers: int) -> str:
+    step, sentences = test.steps[position], []
+    name = names.bags[step.bag]
+    if skip:
+        limit = limit_name(skip, step.threshold, QUERY_DISTANCE)
+        times = int(step.counts[list(CONDITIONS)].sum())
+        sentences += [f"One of {count(times)} skips:"] * (times > 1)
+        sentences.append(about_skip(skip, names, limit))
     if position == 0:
-        text = (
-            f"The tested bag, {name}, enters the heap first. Its distance, {threshold}, is the "
-            f"threshold: {counted(citers, 'closer bag')} will push it out."
+        sentences.append(
+            f"The query, bag {name}, enters the heap first. Its distance, {length(step.lower)}, is "
+            f"the threshold: {counted(citers, 'closer bag')} will push it out."
         )
     else:
-        if step.lower == step.upper:
-            evidence = f"The exact distance is {number(step.lower)}"
-        else:
-            bound = (
-                f"at most {number(step.upper)}" if step.closer else f"at least {number(step.lower)}"
-            )
-            source = "An earlier step"
-            if step.decided_by in FILTERS:
-                source = f"Filter {_filter_name(step.decided_by)}"
-            evidence = f"{source} shows that the distance is {bound}"
-        verdict = "is closer" if step.closer else "is no closer"
-        side = "below" if step.closer else "not below"
+        exactly = f", at {length(step.lower)}" if step.lower == step.upper else ""
         closer = sum(each.closer for each in test.steps[: position + 1])
-        text = f"{evidence}, {side} the threshold {threshold}: bag {name} {verdict}. "
-        text += f"Closer so far: {closer} of {citers}."
-    if position < len(test.steps) - 1:
-        return text
-    if test.cites:
-        return f"{text} The tested bag stays in the heap, so this bag votes on it."
-    return f"{text} The tested bag drops out, so this bag does not vote on it."
+        verdict = "closer" if step.closer else "no closer"
+        sentences.append(f"Bag {name} is {verdict}{exactly}. Closer so far: {closer} of {citers}.")
+    if position == len(test.steps) - 1:
+        sentences.append(
+            "The query stays in the heap, so this bag votes on it."
+            if test.cites
+            else "The query drops out, so this bag does not vote on it."
+        )
+    return " ".join(sentences)
 
 
 def _filter_name(condition: Counter) -> str:

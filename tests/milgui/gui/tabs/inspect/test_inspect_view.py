@@ -157,7 +157,7 @@ def test_stepping_and_playing_end_in_the_verdict(viewer, method):
         viewer.wait()
         viewer.user.click(page.step_button)
         assert page.progress.text().startswith("2 of ")
-        assert "the threshold" in page.story.text()
+        assert "Closer so far" in page.story.text()
         page.slider.seconds = 600
         viewer.user.click(page.slider.play_button)
         viewer.user.click(page.slider.play_button)
