@@ -14,7 +14,7 @@ Arguments = ParamSpec("Arguments")
 Found = TypeVar("Found")
 
 
-def _warning_of_doubts(
+def _with_score_warnings(
     function: Callable[Arguments, Found], results_in: Callable[[Found], Iterable[Result]]
 ) -> Callable[Arguments, Found]:
     @wraps(function)
@@ -28,6 +28,6 @@ def _warning_of_doubts(
     return with_warnings
 
 
-run = _warning_of_doubts(running.run, lambda result: [result])
-race = _warning_of_doubts(running.race, lambda found: found.results)
-study = _warning_of_doubts(studies.study, lambda found: found.results)
+run = _with_score_warnings(running.run, lambda result: [result])
+race = _with_score_warnings(running.race, lambda found: found.results)
+study = _with_score_warnings(studies.study, lambda found: found.results)

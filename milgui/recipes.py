@@ -24,25 +24,34 @@ from engine.storage.origin import Origin, plain_options
 from .samples import SAMPLE_PREFIX
 
 _SHELL = "powershell" if os.name == "nt" else "posix"
-# These are no numbers of columns.
+# The options whose whole numbers are values. In the others, they are positions of columns.
 _NUMBER_OPTIONS = ("skip_rows", "instance_positive", "bag_axis", "label_above")
-_IF_SET = {"scheduler": None, "calibrate": False, "threshold": None, "task": None, "by": ()}
+_OMITTED_DEFAULTS = {
+    "scheduler": None,
+    "calibrate": False,
+    "threshold": None,
+    "task": None,
+    "by": (),
+}
 _DELIMITERS = {"\t": "tab", " ": "blank"}
 
 
 def as_command(job: Job, origin: Origin, new: Origin | None = None, *, shell: str = _SHELL) -> str:
     """Every setting is spelled out, so that a later change of a default changes nothing."""
-    protocol, place = job.protocol, _place(origin)
+    protocol, place = job.protocol, _data_argument(origin)
     options = _options_for(protocol, origin, job.by)
     if isinstance(protocol, NewBags):
-        second = _second(new)
-        words, theirs = ["classify", place, _place(second)], _options_for(protocol, second, job.by)
+        second = _require_file(new)
+        words, theirs = (
+            ["classify", place, _data_argument(second)],
+            _options_for(protocol, second, job.by),
+        )
         if _is_model(origin):
-            return _joined(
+            return _command_line(
                 [
                     *words,
                     *_by_flags(job),
-                    *_option("--threshold", _fixed(job)),
+                    *_option("--threshold", _fixed_threshold(job)),
                     *_load_flags(theirs),
                 ],
                 shell,
@@ -55,13 +64,15 @@ def as_command(job: Job, origin: Origin, new: Origin | None = None, *, shell: st
         words = ["evaluate", place, *_fold_flags(protocol)]
     _require_data(origin)
     words += _option("--grouped", getattr(protocol, "grouped", None))
-    return _joined([*words, *_by_flags(job), *_method_flags(job), *_load_flags(options)], shell)
+    return _command_line(
+        [*words, *_by_flags(job), *_method_flags(job), *_load_flags(options)], shell
+    )
 
 
 def study_command(found: Standings, origins: Sequence[Origin], *, shell: str = _SHELL) -> str:
     """As `as_command`. `origins` has that of each of the study's data sets."""
     study, protocol = found.study, found.study.protocol
-    words = ["study", *map(_place, origins)]
+    words = ["study", *map(_data_argument, origins)]
     words += ["--methods", ",".join(entry.spelled(entry.settings) for entry in study.entries)]
     words += [*_fold_flags(protocol), "--score", found.score, "--baseline", found.baseline.name]
     words += _option("--seed", study.seed) + _option("--time-limit", study.time_limit)
@@ -77,7 +88,7 @@ def study_command(found: Standings, origins: Sequence[Origin], *, shell: str = _
             own.append(_option("--grouped", grouped))
         for option in filter(None, own):
             words += ["--for", str(place), "=".join(option).removeprefix("--")]
-    return _joined(words, shell)
+    return _command_line(words, shell)
 
 
 def _options_for(protocol: Protocol, origin: Origin, by: Sequence[str] = ()) -> dict[str, Any]:
@@ -118,18 +129,18 @@ def _fold_flags(protocol: Folding) -> list[str]:
 def as_python(job: Job, origin: Origin, new: Origin | None = None) -> str:
     protocol, lines = job.protocol, ["import milgui", ""]
     if isinstance(protocol, NewBags) and _is_model(origin):
-        threshold = "" if _fixed(job) is None else f", threshold={job.threshold}"
+        threshold = "" if _fixed_threshold(job) is None else f", threshold={job.threshold}"
         by = f", by={job.by!r}" if job.by else ""
         lines += [
-            f"model = milgui.load_model({_place(origin)!r})",
-            f"new = {_loading(_second(new), 'model.job.data')}",
+            f"model = milgui.load_model({_data_argument(origin)!r})",
+            f"new = {_load_call(_require_file(new), 'model.job.data')}",
             f"result = model.classify(new{threshold}{by})",
         ]
     else:
         _require_data(origin)
-        lines.append(f"data = {_loading(origin)}")
+        lines.append(f"data = {_load_call(origin)}")
         if isinstance(protocol, NewBags):
-            lines.append(f"new = {_loading(_second(new), 'data')}")
+            lines.append(f"new = {_load_call(_require_file(new), 'data')}")
         values = vars(job) | {"task": _named_task(job)}
         lines += [
             "job = milgui.Job(",
@@ -141,8 +152,8 @@ def as_python(job: Job, origin: Origin, new: Origin | None = None) -> str:
             f"    protocol={_protocol_code(protocol)},",
             *(
                 f"    {_keywords({name: values[name]})},"
-                for name in ("positive_label", "seed", "n_jobs", "tune", *_IF_SET)
-                if name not in _IF_SET or values[name] != _IF_SET[name]
+                for name in ("positive_label", "seed", "n_jobs", "tune", *_OMITTED_DEFAULTS)
+                if name not in _OMITTED_DEFAULTS or values[name] != _OMITTED_DEFAULTS[name]
             ),
             ")",
             "result = milgui.run(job)",
@@ -173,7 +184,7 @@ def _sources(protocol: GivenSplits) -> list[Any]:
     return [each.tolist() if np.ndim(each) else str(each) for each in protocol.sources]
 
 
-def _fixed(job: Job) -> float | None:
+def _fixed_threshold(job: Job) -> float | None:
     return job.threshold if isinstance(job.threshold, float) else None
 
 
@@ -186,13 +197,13 @@ def _require_data(origin: Origin) -> None:
         raise SettingsError("These bags are inside a model. Save them as a data file first.")
 
 
-def _second(new: Origin | None) -> Origin:
+def _require_file(new: Origin | None) -> Origin:
     if new is None:
         raise SettingsError("The new bags came from no file. Save them as a data file first.")
     return new
 
 
-def _place(origin: Origin) -> str:
+def _data_argument(origin: Origin) -> str:
     if origin.sample is not None:
         return SAMPLE_PREFIX + origin.sample
     if origin.path is None:
@@ -200,11 +211,11 @@ def _place(origin: Origin) -> str:
     return str(Path(origin.path).absolute())
 
 
-def _loading(origin: Origin, like: str | None = None) -> str:
+def _load_call(origin: Origin, like: str | None = None) -> str:
     if origin.sample is not None:
         return f"milgui.load_sample({origin.sample!r})"
     arguments = (
-        repr(_place(origin)),
+        repr(_data_argument(origin)),
         like and f"like={like}",
         _keywords(plain_options(origin.options)),
     )
@@ -271,7 +282,7 @@ def _option(name: str, value: Any) -> list[str]:
     return [f"{name}={text}"] if text.startswith("-") else [name, text]
 
 
-def _joined(words: list[str], shell: str) -> str:
+def _command_line(words: list[str], shell: str) -> str:
     quote = {"posix": shlex.quote, "powershell": _for_powershell}[shell]
     return " ".join(["milgui", *map(quote, words)])
 

@@ -25,7 +25,7 @@ from .controllers.projects.project_files import ProjectFiles
 from .controllers.run_commands import RunCommands
 from .controllers.run_display import RunDisplay
 from .controllers.running import Running
-from .controllers.studies.parts import Studies
+from .controllers.studies.study_tab import Studies
 from .controllers.tuning import Tuning
 from .controllers.undoing import Undoing
 from .controllers.warm_up import warm_up
@@ -84,7 +84,7 @@ class MainWindow(QMainWindow, Themed):
 
     @property
     def busy(self) -> bool:
-        """With anything that the user asked for."""
+        """Whether any work that the user asked for is running."""
         return any(queue.busy for queue in self._user_queues)
 
     def warm_up(self) -> None:
@@ -251,7 +251,7 @@ class MainWindow(QMainWindow, Themed):
         self.opening.archive_chosen.connect(self._open_archive)
         self.models.classifying.connect(self._show_results)
         self.project_files.changed.connect(self._show_title)
-        self.project_files.replacing.connect(self.studies.studying.stop)
+        self.project_files.replacing.connect(self.studies.running.stop)
         self.project_files.opened.connect(self._show_project)
         for queue in self._user_queues:
             queue.changed.connect(self._show_state)
@@ -282,12 +282,12 @@ class MainWindow(QMainWindow, Themed):
 
     @property
     def _works_on_open_data(self) -> bool:
-        """Such work ends when other data is shown. A study goes on."""
+        """A run or a search, which stops when other data is opened. A study does not."""
         return self.running.tasks.busy or self.tuning.tasks.busy
 
     def _stop(self) -> None:
         if not (self._working or self.opening.tasks.busy):
-            self.writing.stop()  # a save is never the casualty of stopping something else
+            self.writing.stop()  # Stop ends a save only if nothing else is running
         for part, outcome in (
             (self.opening, "Nothing was opened"),
             (self.tuning, "There is no new grid"),
@@ -295,7 +295,7 @@ class MainWindow(QMainWindow, Themed):
             if part.tasks.busy:
                 part.tasks.stop()
                 self.status.say(f"Stopped. {outcome}.")
-        self.studies.studying.stop()
+        self.studies.running.stop()
         self.running.stop()
 
     def _restore(self, run: Run) -> None:
@@ -334,7 +334,7 @@ class MainWindow(QMainWindow, Themed):
         commands.stop.setEnabled(self.busy)
         alone = "This method has no variants to race"
         self.race_button.setToolTip(alone if ready and not can_race else commands.race.toolTip())
-        # Or a stray click would cost a long run.
+        # Restoring a run on other data would stop the one that is running.
         may_restore = not (self._works_on_open_data or self.opening.tasks.busy)
         self.history.list.setEnabled(may_restore)
         self.compare_view.runs.set_ready(may_restore)

@@ -38,7 +38,7 @@ class Controller(QObject):
         return self._session.source
 
     def _options_of(self, bags: BagSet) -> dict[str, Any]:
-        """With which they were read."""
+        """The load options with which the bags were read."""
         return dict(self._session.origins.get(bags, Origin()).options)
 
     def _copy_text(self, text_of: Callable[[], str], what: str) -> None:
@@ -50,6 +50,7 @@ class Controller(QObject):
             self._say(f"Copied {what}.")
 
     def _need_data(self, *actions: QAction) -> None:
+        """Disables the actions until data is open."""
         for each in actions:
             each.setEnabled(False)
             self._session.source_changed.connect(partial(each.setEnabled, True))

@@ -44,15 +44,16 @@ class ErrorReports(QObject):
         super().__init__(window)
         self._window, self._notice = window, notice
         self._last_seen: dict[object, float] = {}
-        # Queued: it can come from any thread or from within painting, and the caller speaks first.
+        # Queued, since it may come from any thread or during painting. That also lets the code
+        # that caught the error show its own message first.
         self.happened.connect(self._show, Qt.ConnectionType.QueuedConnection)
 
     @contextmanager
     def watching(self) -> Iterator[None]:
         """Also takes the errors that escape from slots and threads."""
         hooks = sys.excepthook, threading.excepthook
-        sys.excepthook = lambda _, error, __: self._escaped(error)
-        threading.excepthook = lambda caught: self._escaped(caught.exc_value)
+        sys.excepthook = lambda _, error, __: self._report_uncaught(error)
+        threading.excepthook = lambda caught: self._report_uncaught(caught.exc_value)
         listeners.append(listener := self.happened.emit)
         try:
             yield
@@ -60,7 +61,7 @@ class ErrorReports(QObject):
             listeners.remove(listener)
             sys.excepthook, threading.excepthook = hooks
 
-    def _escaped(self, error: BaseException | None) -> None:
+    def _report_uncaught(self, error: BaseException | None) -> None:
         if error is None or isinstance(error, Cancelled | SystemExit):
             return
         steps = [(frame.f_code, line) for frame, line in traceback.walk_tb(error.__traceback__)]

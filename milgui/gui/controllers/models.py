@@ -88,7 +88,7 @@ class Models(Controller):
         )
 
     def _forget_model(self) -> None:
-        """What may be shared about one data set says nothing about the next."""
+        """Consent to put one data set's bags in a model does not carry over to the next."""
         self._model = None
         self.examples_action.setChecked(False)
         self.test_bags_action.setChecked(False)

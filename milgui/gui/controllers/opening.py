@@ -116,7 +116,7 @@ class Opening(Controller):
         )
 
     def read_file(self, path: Path, done: Done) -> None:
-        """Without opening it."""
+        """Reads a file for `done`, without making it the open data."""
         self._read(path, {}, done)
 
     def open_sample(self, name: str) -> None:

@@ -38,7 +38,7 @@ class Preferences(Controller):
         menu.reset_action.triggered.connect(self._ask_to_reset)
 
     def save(self) -> None:
-        if self._window.isVisible():  # or it was closed before, and has saved already
+        if self._window.isVisible():  # a window that was already closed has saved
             for part in self._parts:
                 part.save()
 
@@ -108,7 +108,7 @@ class _Job(Controller):
         super().__init__(context)
         self._settings, form, session = settings, context.form, context.session
         self._searched: set[tuple[str, Any]] = set()  # parameters, by name and default
-        self._filled = False  # which waits for data, since it needs the methods
+        self._filled = False  # the form is filled with the first data, which loads the methods
         with suppress(MilError):
             check_address(address := stored(settings, "scheduler", ""))
             form.set_scheduler(address)
@@ -119,7 +119,7 @@ class _Job(Controller):
         session.history_changed.connect(self._note_searches)
 
     def save(self) -> None:
-        """Leaves out what may come from a grid: the next start could not call it optimistic."""
+        """Skips settings that a grid searched: the next start could not mark them optimistic."""
         form = self._form
         self._settings.setValue("scheduler", form.scheduler or "")
         if not self._filled:

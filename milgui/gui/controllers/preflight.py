@@ -1,4 +1,4 @@
-"""Looks ahead before a job starts: refuses what cannot fit, and asks before hours of work."""
+"""Forecasts a job before it starts: refuses what cannot fit, and asks before hours of work."""
 
 from collections.abc import Callable, Sequence
 from typing import TypeVar
@@ -29,13 +29,13 @@ class Preflight:
         self._summaries: dict[Job, str] | None = None
 
     def then(self, work: Callable[[Job, Monitor], T], job: Job, monitor: Monitor) -> T:
-        """Called on the worker. Only the first call looks ahead, so only that can object."""
+        """Called on the worker. Only the first call forecasts, and may raise `LongJob`."""
         if self._summaries is None:
-            self._look_ahead(monitor)
+            self._forecast(monitor)
         set_task_note((self._summaries or {}).get(job, ""))
         return work(job, monitor)
 
-    def _look_ahead(self, monitor: Monitor) -> None:
+    def _forecast(self, monitor: Monitor) -> None:
         from engine.evaluation.forecast.estimate import forecast
 
         summaries, warnings = {}, []

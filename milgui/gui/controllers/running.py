@@ -16,7 +16,7 @@ from milgui.gui.tabs.live.panel import Frame
 from .controller import Context, Controller
 from .preflight import LongJob, Preflight, ask_to_go_on
 
-# Drawing takes the interpreter from the worker, which would show in the time of a short run.
+# Drawing holds the GIL, which would add to the measured time of a short run.
 UNDISTURBED_SECONDS = 0.08
 # Drawing also takes part of a core, which would slow a race's long runs but not its short ones.
 RACE_REDRAW_SECONDS = 0.12
@@ -30,7 +30,7 @@ def _run(job: Job, monitor: Monitor) -> Result:
     return run(job, monitor)
 
 
-def _scored(work: Work, job: Job, monitor: Monitor) -> Result:
+def _run_and_score(work: Work, job: Job, monitor: Monitor) -> Result:
     """Reads the scores on the worker's thread, so that the window need not work them out."""
     return work(job, monitor).with_scores()
 
@@ -45,13 +45,13 @@ class Running(Controller):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.tasks = TaskQueue(self, Policy.TIMED)
-        self.tasks.polled.connect(self._tick)
+        self.tasks.polled.connect(self._show_progress)
         self.racing = self.compiling = False
         self.entrants: Sequence[Job] = ()
         self.frames: list[Frame] = []  # the latest of each entrant that has started
         self._started_on: Source | None = None
-        self._chosen = ""
-        self._next_look = 0.0
+        self._chosen_method = ""
+        self._next_snapshot_at = 0.0
         self._work: Work = _run
         self._optimistic = False
 
@@ -60,25 +60,25 @@ class Running(Controller):
     ) -> None:
         """`work` takes the place of an ordinary run, and of its forecast."""
         self._optimistic = optimistic
-        self._started_on, self._chosen, self.racing = self._session.source, job.method, race
+        self._started_on, self._chosen_method, self.racing = self._session.source, job.method, race
         self.entrants = job.entrants() if race else [job]
         self._work = work or partial(Preflight(self.entrants).then, _run)
         self._begin()
 
     def stop(self) -> None:
         if self.tasks.busy:
-            self._look()
+            self._take_snapshot()
             self.tasks.stop()
             self._keep_finished()
             self.stopped.emit()
 
     def _keep_finished(self) -> None:
-        """The runs of a race that ends early."""
+        """Adds the finished runs of a race that ends early to the history."""
         if self._started_on and (results := [each.result for each in self.frames if each.result]):
             self._session.add(self._started_on, results)
 
     def _begin(self) -> None:
-        if self._started_on is self._session.source:  # which a question gives time to change
+        if self._started_on is self._session.source:  # other data may be open after a question
             self.frames = []
             self._start_next(may_repeat=self.racing)
 
@@ -94,18 +94,20 @@ class Running(Controller):
     def _start_next(self, *, may_repeat: bool) -> None:
         job, self.compiling = self.entrants[len(self.frames)], False
         self.frames.append(Frame(job, Monitor(traced=False).snapshot(), {}))
-        self._next_look = UNDISTURBED_SECONDS
+        self._next_snapshot_at = UNDISTURBED_SECONDS
         finish = partial(self._finish, may_repeat)
-        self.tasks.start(job_title(job), partial(_scored, self._work, job), finish, self._fail)
+        self.tasks.start(
+            job_title(job), partial(_run_and_score, self._work, job), finish, self._fail
+        )
         self.progressed.emit()
 
-    def _tick(self) -> None:
-        if self.tasks.seconds < self._next_look:
+    def _show_progress(self) -> None:
+        if self.tasks.seconds < self._next_snapshot_at:
             return
         if self.racing:
-            self._next_look = self.tasks.seconds + RACE_REDRAW_SECONDS
+            self._next_snapshot_at = self.tasks.seconds + RACE_REDRAW_SECONDS
         before, was_compiling = self.frames[-1], self.compiling
-        self._look()
+        self._take_snapshot()
         now = self.frames[-1]
         # Redrawing the same picture would take much of the interpreter from the compiler.
         if (
@@ -115,7 +117,7 @@ class Running(Controller):
         ):
             self.progressed.emit()
 
-    def _look(self) -> None:
+    def _take_snapshot(self) -> None:
         if monitor := self.tasks.monitor:
             self.frames[-1] = Frame(self.frames[-1].job, monitor.snapshot(), monitor.posted)
             self.compiling = monitor.compiling
@@ -125,11 +127,15 @@ class Running(Controller):
             self.frames.pop()
             self._start_next(may_repeat=False)
             return
-        self.frames[-1] = Frame.of(self._session.cautioned(result, from_grid=self._optimistic))
+        self.frames[-1] = Frame.of(
+            self._session.with_optimism_warning(result, from_grid=self._optimistic)
+        )
         if len(self.frames) < len(self.entrants):
             self._start_next(may_repeat=True)
             return
         results = tuple(frame.result for frame in self.frames if frame.result)
         assert self._started_on is not None
         runs = self._session.add(self._started_on, results, Race(results) if self.racing else None)
-        self._session.restore(next(run for run in runs if run.result.job.method == self._chosen))
+        self._session.restore(
+            next(run for run in runs if run.result.job.method == self._chosen_method)
+        )

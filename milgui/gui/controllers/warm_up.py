@@ -22,7 +22,7 @@ from milgui.gui.state.scheduler import SCHEDULER, TaskQueue
 from milgui.gui.state.session import Session
 from milgui.samples import load_sample
 
-# The compiler cannot be stopped, so a method that the user only passes must not set it off.
+# The compiler cannot be stopped, so wait until the user has stayed on a method for this long.
 SETTLING_MS = 700
 _MOST_BAGS, _INSTANCES_PER_BAG, _MOST_VALUES = 40, 12, 4_000_000
 
@@ -86,7 +86,7 @@ def _precompile(job: Job, choices: dict[str, str], monitor: Monitor) -> None:
     from engine.evaluation.running import run
 
     with suppress(MilError):  # what is wrong with a few bags need not be wrong with them all
-        if (few := _miniature(job)) is not None:
+        if (few := _small_subset(job)) is not None:
             protocols: list[Protocol] = [HoldOut(), LeaveOneOut(), KFold(2)]
             alike = (each for each in protocols if type(each) is type(job.protocol))
             protocol = next(alike, NewBags(few))
@@ -94,8 +94,8 @@ def _precompile(job: Job, choices: dict[str, str], monitor: Monitor) -> None:
             run(Job(few, job.method, choices, protocol, task=task), ChildMonitor(monitor))
 
 
-def _miniature(job: Job) -> BagSet | None:
-    """Stored as the data is, since each kind of matrix has code of its own."""
+def _small_subset(job: Job) -> BagSet | None:
+    """A few short bags, dense or sparse like the data, since each kind compiles apart."""
     if (data := job.data).labels is None or is_absent(data.store):
         return None
     labelled = np.flatnonzero(data.labelled)

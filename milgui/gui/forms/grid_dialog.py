@@ -49,7 +49,7 @@ class GridDialog(QDialog):
             rows.addRow(label(self._parameters[name].label), self._add_field(name))
         parts = (note(_HOW), (scrolling(settings), 1), self.summary, self.problem, self.buttons)
         vbox(*parts, on=self, margin=GAP + 4)
-        self.resize(560, min(600, settings.sizeHint().height() + 190))
+        self.resize(560, min(600, settings.sizeHint().height() + 160))
         self._show(axes)
 
     def axes(self) -> Axes:
@@ -69,7 +69,7 @@ class GridDialog(QDialog):
 
     def _add_field(self, name: str) -> QLineEdit:
         parameter, field = self._parameters[name], QLineEdit()
-        choices = ", ".join(dict(parameter.choices))
+        choices = "on, off" if parameter.kind is bool else ", ".join(dict(parameter.choices))
         field.setPlaceholderText(f"Not searched. It takes {choices}" if choices else "Not searched")
         field.setAccessibleName(parameter.label)
         field.setToolTip(tooltip(parameter.help))

@@ -39,15 +39,14 @@ from milgui.gui.widgets.basics import (
 )
 from milgui.gui.widgets.layout import SPACE
 from milgui.samples import SampleRun
-from .by_form import ByForm
+from .breakdown_form import BreakdownForm
 from .decision_form import DecisionForm
 from .importing.advice import without_flags
 from .job_options import GENERAL_OPTIONS, POSITIVE, SCHEDULER, TUNE
 from .method_chooser import MethodChooser, method_description
-from .parameter_form import ParameterForm
+from .parameter_form import ParameterForm, SettingsForm
 from .positive_form import PositiveForm
 from .protocol_form import ProtocolForm
-from .settings_form import SettingsForm
 from .task_form import TaskForm
 
 _POSITIVE_LABEL = "positive_label"  # the setting, as the engine's errors name it
@@ -74,7 +73,7 @@ class JobForm(QScrollArea):
         address.setProperty("placeholderText", "This computer")
         self.tune = QCheckBox(TUNE.label)
         self.tune.setToolTip(tooltip(TUNE.help))
-        self.protocol, self.by = ProtocolForm(session), ByForm()
+        self.protocol, self.by = ProtocolForm(session), BreakdownForm()
         self.problem, self.caution, self.suggestion = Notice(), Notice(), Notice()
         self.more = disclosure_button()
         self.more.toggled.connect(self._show_options)
@@ -213,6 +212,7 @@ class JobForm(QScrollArea):
         self.set_method(run.method)
         self.parameters.set_values(METHODS[run.method].complete({}))
         self.tune.setChecked(False)
+        self.protocol.set_protocol(KFold())  # or an earlier sample's folds would stay behind
         self.protocol.set_protocol(HoldOut() if run.folds is None else KFold(run.folds))
 
     def set_method(self, name: str) -> None:
@@ -243,7 +243,13 @@ class JobForm(QScrollArea):
         self.scheduler_changed.emit(self.scheduler or "")
 
     def _reveal(self, part: QWidget) -> None:
-        QTimer.singleShot(50, self, lambda: self.ensureWidgetVisible(part, 0, 8))  # once laid out
+        """Scrolls to it once it has been laid out, unless it is hidden again by then."""
+
+        def scroll() -> None:
+            if not part.isHidden():
+                self.ensureWidgetVisible(part, 0, 8)
+
+        QTimer.singleShot(50, self, scroll)
 
     def _show_options(self, shown: bool) -> None:
         self.more.setText("▾ Fewer options" if shown else "▸ More options")

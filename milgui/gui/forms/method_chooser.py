@@ -4,12 +4,12 @@ from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRectF, QSignalBl
 from PySide6.QtGui import QKeyEvent, QPainter, QStandardItem, QStandardItemModel
 from PySide6.QtWidgets import (
     QComboBox,
-    QFrame,
     QLineEdit,
     QListView,
     QStyle,
     QStyledItemDelegate,
     QStyleOptionViewItem,
+    QWidget,
 )
 
 from engine.methods.contract.method import Method
@@ -93,12 +93,13 @@ def _matches(method: Method, query: str) -> bool:
     return all(word in text for word in query.casefold().split())
 
 
-class _Popup(QFrame):
+class _Popup(QWidget):
     """Typing goes to the search box, while the arrow keys and Enter work the list."""
 
     def __init__(self, chooser: QComboBox) -> None:
         super().__init__(chooser, Qt.WindowType.Popup)
         self.setProperty("role", "popup")
+        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self.setAttribute(Qt.WidgetAttribute.WA_NoMouseReplay)  # a click on the box only closes
         self._chooser = chooser
         self.search = QLineEdit(placeholderText="Search by name or purpose")

@@ -2,14 +2,17 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QSpinBox, QWidget
 
+from engine.methods.contract.method import Method
+from engine.runtime.errors import SettingsError
 from engine.runtime.parameters import Parameter
-from milgui.gui.state.wording import tooltip
-from milgui.gui.widgets.basics import Notice, chooser, label
+from milgui.gui.state.wording import counted, tooltip
+from milgui.gui.widgets.basics import Notice, chooser, disclosure_button, label
 
 AUTOMATIC = "Automatic"
 _LARGEST = 2**31 - 1
@@ -36,7 +39,7 @@ class ParameterForm(QWidget):
         self.set_parameters(parameters)
 
     def set_parameters(self, parameters: Sequence[Parameter]) -> None:
-        self._note_edits()
+        self._remember_edits()
         self.problem.clear()
         for control in self.controls.values():
             self._layout.removeRow(control)
@@ -55,18 +58,18 @@ class ParameterForm(QWidget):
             for widget in (name, control):
                 widget.setToolTip(tooltip(each.help))
             self._layout.addRow(name, control)
-        self.set_values(self._noted(parameters))
+        self.set_values(self._remembered(parameters))
 
     def edits(self, parameters: Sequence[Parameter]) -> dict[str, Any]:
         """The values of these parameters, whether or not they are on show."""
-        self._note_edits()
-        return self._noted(parameters)
+        self._remember_edits()
+        return self._remembered(parameters)
 
     def preset(self, parameters: Sequence[Parameter], values: Mapping[str, Any]) -> None:
         """Gives values to parameters, whether or not they are on show."""
-        self._note_edits()
+        self._remember_edits()
         self._edited |= {(each.name, each.default): values[each.name] for each in parameters}
-        self.set_values(self._noted(self._parameters))
+        self.set_values(self._remembered(self._parameters))
 
     def values(self) -> dict[str, Any]:
         return {each.name: _read(each, self.controls[each.name]) for each in self._parameters}
@@ -81,8 +84,7 @@ class ParameterForm(QWidget):
         self._layout.takeRow(self.problem)
         row: Any = self._layout.getWidgetPosition(self.controls[name])
         self._layout.insertRow(row[0] + 1, self.problem)
-        # The engine also names the argument, which means nothing to someone at a form.
-        self.problem.say(message.replace(f"but {name} is", "but it is"), "error")
+        self.problem.say(self._why_invalid(name) or message, "error")
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """Scrolling past a control must not change it."""
@@ -91,11 +93,22 @@ class ParameterForm(QWidget):
             return not watched.hasFocus()
         return False
 
-    def _note_edits(self) -> None:
+    def _why_invalid(self, name: str) -> str:
+        """As the engine would say it, but with "it" for a keyword that the form never shows."""
+        parameter = next(each for each in self._parameters if each.name == name)
+        value = self.values()[name]
+        try:
+            if isinstance(self.controls[name], QLineEdit | QSpinBox):
+                replace(parameter, name="it").check(value)
+        except SettingsError as error:
+            return str(error)
+        return ""
+
+    def _remember_edits(self) -> None:
         values = self.values()
         self._edited |= {(each.name, each.default): values[each.name] for each in self._parameters}
 
-    def _noted(self, parameters: Sequence[Parameter]) -> dict[str, Any]:
+    def _remembered(self, parameters: Sequence[Parameter]) -> dict[str, Any]:
         return {e.name: self._edited.get((e.name, e.default), e.default) for e in parameters}
 
     def _control(self, parameter: Parameter) -> QWidget:
@@ -125,6 +138,42 @@ class ParameterForm(QWidget):
         return edit
 
 
+class SettingsForm(ParameterForm):
+    """A method's settings: the few that matter most, with the rest folded away."""
+
+    def __init__(self) -> None:
+        self._n_main = 0
+        self.more = disclosure_button()  # the owner places it
+        self.more.setToolTip("Settings that seldom need changing")
+        super().__init__()
+        self.more.toggled.connect(self._fold)
+        self.changed.connect(self._fold)
+
+    def set_method(self, method: Method) -> None:
+        self._n_main = method.main_settings
+        self.set_parameters(method.parameters)
+
+    def set_values(self, values: Mapping[str, Any]) -> None:
+        super().set_values(values)
+        self._fold()
+
+    def show_problem(self, name: str, message: str) -> None:
+        if self.controls[name].isHidden():
+            self.more.setChecked(True)
+        super().show_problem(name, message)
+
+    def _fold(self) -> None:
+        rest, values = self._parameters[self._n_main :], self.values()
+        is_open = self.more.isChecked()
+        for each in rest:
+            self._layout.setRowVisible(self.controls[each.name], is_open)
+        closed = f"▸ {counted(len(rest), 'more setting')}"
+        if changed := sum(values[each.name] != each.default for each in rest):
+            closed += f", {changed} changed"
+        self.more.setText("▾ Fewer settings" if is_open else closed)
+        self.more.setVisible(bool(rest))
+
+
 def _read(parameter: Parameter, control: QWidget) -> Any:
     if isinstance(control, QCheckBox):
         return control.isChecked()
@@ -141,6 +190,11 @@ def _read(parameter: Parameter, control: QWidget) -> Any:
         return text
     if parameter.kind is object:
         return parameter.parsed(text)
+    return _read_number(text)
+
+
+def _read_number(text: str) -> float | str:
+    """A decimal comma is allowed. Text that is no clear number is left for the check to refuse."""
     whole, comma, decimals = text.partition(",")
     if comma and len(decimals) == 3 and whole.strip("0"):
         return text  # 1,000 could be one or a thousand

@@ -105,15 +105,18 @@ class ProtocolForm(QWidget):
         return None if self.groups.values()[GROUPED.name] else False
 
     def grouped_for(self, data: BagSet, protocol: Protocol) -> bool | None:
-        """False only if the user asked for it: runs and models from files may hold it unasked."""
-        chooser: object = protocol
+        """False only if the protocol splits groups and the user unticked the box for this data.
+
+        A run or a model from a file must not switch grouping off.
+        """
+        grouping: object = protocol
         if isinstance(protocol, GivenSplits):
-            chooser = next((e for e in protocol.sources if isinstance(e, ColumnValue)), None)
-        is_split = getattr(chooser, GROUPED.name, None) is False
+            grouping = next((e for e in protocol.sources if isinstance(e, ColumnValue)), None)
+        is_split = getattr(grouping, GROUPED.name, None) is False
         return False if is_split and data in self._split_on_request else None
 
     def restore_grouping(self, *, splits_copies: bool) -> None:
-        """After a project's values are set. Without groups, an unticked box alone is no request."""
+        """Called after a project is opened. On data without groups, older ones unticked the box."""
         if not (splits_copies or self._has_groups()):
             self.groups.set_values({GROUPED.name: True})
         self._note_grouping()

@@ -28,7 +28,7 @@ class SplitsForm(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._data: Source | None = None
-        self._entries: list[GivenSplits | None] = []  # those of the list; columns are read late
+        self._entries: list[GivenSplits | None] = []  # one for each item; None until it is read
         self.offered: list[str] = []  # the columns that look like a split
         self.source, self.sizes, self.problem = chooser("Split"), note(), Notice()
         self._grouped: bool | None = None
@@ -68,7 +68,7 @@ class SplitsForm(QWidget):
             self._list_values(test_on)
 
     def set_grouped(self, grouped: bool | None) -> None:
-        """For testing on one value."""
+        """Whether testing on one value keeps the test bags' groups out of training."""
         if grouped != self._grouped:
             self._grouped = grouped
             self._show_sizes()

@@ -57,7 +57,7 @@ def _family(name: str, methods: Sequence[Method]) -> str:
     """Each setting once, with the methods that have it unless all do."""
     anchors = "".join(f'<a name="{each.name}"></a>' for each in methods)
     text = f"<h3>{anchors}{name}</h3>"
-    text += _table((each.label, escape(method_description(each))) for each in methods)
+    text += _table((each.title, escape(method_description(each))) for each in methods)
     rows = []
     for parameter in dict.fromkeys(each for method in methods for each in method.parameters):
         owners = [method for method in methods if parameter in method.parameters]
@@ -97,6 +97,6 @@ def _shortcuts(actions: Sequence[QAction]) -> Iterator[tuple[str, str]]:
 
 
 def _table(rows: Iterable[tuple[str, str]]) -> str:
-    """Of plain names beside marked-up meanings."""
+    """Each row is a name in plain text and its meaning in HTML."""
     cells = (f'<td width="170"><b>{escape(name)}</b></td><td>{words}</td>' for name, words in rows)
     return f"<table><tr>{'</tr><tr>'.join(cells)}</tr></table>"

@@ -17,7 +17,7 @@ class StatusBar(QStatusBar):
     def __init__(self) -> None:
         super().__init__(sizeGripEnabled=False)
         self._queues: Sequence[TaskQueue] = ()
-        self._resting = ""
+        self._idle_message = ""
         self._estimate: TimeLeft | None = None
         self.message, self.time_left = Line(), label(role="muted")
         self.progress = QProgressBar(textVisible=False)
@@ -45,7 +45,7 @@ class StatusBar(QStatusBar):
 
     def say(self, text: str) -> None:
         """Shown whenever nothing is running."""
-        self._resting = text
+        self._idle_message = text
         self._refresh()
 
     def show_scheduler(self, address: str) -> None:
@@ -57,7 +57,7 @@ class StatusBar(QStatusBar):
         monitor = queue.monitor if queue else None
         self.progress.setVisible(monitor is not None)
         if queue is None or monitor is None:
-            self.message.setText(self._resting)
+            self.message.setText(self._idle_message)
             self.time_left.clear()
             self._estimate = None
             return

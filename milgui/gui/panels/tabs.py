@@ -48,6 +48,6 @@ class Tabs(QTabWidget):
             self.setCurrentIndex(_NAMES.index(fitting[0]))
 
     def return_to(self, place: int) -> None:
-        """Unless that tab says nothing about the run that has been restored."""
+        """Shows that tab again, or Results if it says nothing about a restored run."""
         silent = _NAMES[place] in ("Data", "Tune", "Study", "How it works")
         self.setCurrentIndex(_NAMES.index("Results") if silent else place)

@@ -30,7 +30,7 @@ class ViewMenu(QMenu):
     def __init__(self, window: QMainWindow, settings: QSettings, workspace: Workspace) -> None:
         super().__init__("&View", window)
         self._window, self._settings, self._workspace = window, settings, workspace
-        self._add_moves()
+        self._add_navigation()
         self.addSeparator()
         self.panels: dict[str, QAction] = {}
         for name, text, keys in (
@@ -42,7 +42,7 @@ class ViewMenu(QMenu):
             action.setChecked(True)
             action.toggled.connect(self._show_panels)
         workspace.tabs.currentChanged.connect(self._show_panels)
-        self._gave_way = False  # whether the bags' panel is hidden only for want of room
+        self._bags_hidden_for_room = False
         workspace.narrow_changed.connect(self._make_room)
         self._need_data = self.actions()
         self.full_screen = self.addAction("&Full screen", self._toggle_full_screen)
@@ -61,7 +61,7 @@ class ViewMenu(QMenu):
 
     def wanted_panels(self) -> dict[str, bool]:
         shown = {name: action.isChecked() for name, action in self.panels.items()}
-        return shown | {"bags_panel": shown["bags_panel"] or self._gave_way}
+        return shown | {"bags_panel": shown["bags_panel"] or self._bags_hidden_for_room}
 
     def _show_panels(self) -> None:
         workspace = self._workspace
@@ -74,10 +74,10 @@ class ViewMenu(QMenu):
 
     def _make_room(self, is_narrow: bool) -> None:
         is_wanted = self.wanted_panels()["bags_panel"]
-        self._gave_way = is_wanted and is_narrow
+        self._bags_hidden_for_room = is_wanted and is_narrow
         self.panels["bags_panel"].setChecked(is_wanted and not is_narrow)
 
-    def _add_moves(self) -> None:
+    def _add_navigation(self) -> None:
         tabs = self._workspace.tabs
         for place in range(tabs.count()):
             text, keys = f"&{place + 1}  {tabs.tabText(place)}", QKeySequence(f"Ctrl+{place + 1}")
@@ -87,10 +87,10 @@ class ViewMenu(QMenu):
             ("&Next tab", "Ctrl+PgDown", _Key.NextChild, 1),
             ("&Previous tab", "Ctrl+PgUp", _Key.PreviousChild, -1),
         ):
-            action = self.addAction(text, partial(self._turn_tab, by))
+            action = self.addAction(text, partial(self._step_tab, by))
             action.setShortcuts([QKeySequence(first), *QKeySequence.keyBindings(standard)])
-        self.addAction("Next &area", QKeySequence("F6"), partial(self._turn_area, 1))
-        self.addAction("Previous ar&ea", QKeySequence("Shift+F6"), partial(self._turn_area, -1))
+        self.addAction("Next &area", QKeySequence("F6"), partial(self._step_area, 1))
+        self.addAction("Previous ar&ea", QKeySequence("Shift+F6"), partial(self._step_area, -1))
 
     def _add_themes(self) -> None:
         menu, group = self.addMenu("&Theme"), QActionGroup(self)
@@ -123,11 +123,11 @@ class ViewMenu(QMenu):
         self._workspace.tabs.setCurrentIndex(place)
         self._workspace.tabs.setFocus(Qt.FocusReason.ShortcutFocusReason)
 
-    def _turn_tab(self, by: int) -> None:
+    def _step_tab(self, by: int) -> None:
         tabs = self._workspace.tabs
         self._show_tab((tabs.currentIndex() + by) % tabs.count())
 
-    def _turn_area(self, by: int) -> None:
+    def _step_area(self, by: int) -> None:
         focused = self._window.focusWidget()
         areas = [each for each in self._workspace.areas if tab_stops(each)]
         at = next((at for at, each in enumerate(areas) if each.isAncestorOf(focused)), -by)

@@ -41,7 +41,7 @@ class WelcomeView(QWidget):
         samples = hbox(*((self._sample_card(name), 1) for name in SAMPLES))
         self.projects = QListWidget()
         self.projects_card = self._projects_card()
-        own_work = hbox((self._drop_target(), 3), (self.projects_card, 2))
+        own_work = hbox((self._drop_target(), 2), (self.projects_card, 1))
         ways_in = (samples, own_work, hbox(SPACE, self.help_button, SPACE))
         content = QWidget(maximumWidth=860)
         vbox((None, 2), logo, title, motto, *ways_in, (None, 3), on=content, gap=12)
@@ -70,7 +70,7 @@ class WelcomeView(QWidget):
     def _sample_card(self, name: str) -> Card:
         description = label(SAMPLES[name].description, "muted", wrap=True)
         description.setAlignment(Qt.AlignmentFlag.AlignTop)
-        run = note(f"Sets up {SAMPLES[name].run}.")
+        run = note(str(SAMPLES[name].run))
         card = Card(SAMPLES[name].title, (description, 1), run, self.sample_buttons[name])
         card.title.setProperty("role", "heading")
         card.body.setContentsMargins(16, 14, 16, 14)

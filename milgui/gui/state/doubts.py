@@ -11,7 +11,7 @@ _MARKED_OPTIMISTIC = (SETTINGS_PICKED_ON_TEST_BAGS, THRESHOLD_PICKED_ON_TEST_BAG
 
 
 def doubts_of(result: Result) -> list[str]:
-    """Without those for which a score is already labelled optimistic."""
+    """The result's doubts, except those that the label "optimistic" already stands for."""
     return [
         doubt.fact
         for doubt in result.doubts

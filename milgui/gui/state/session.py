@@ -10,10 +10,13 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from engine.data.bags import BagSet
-from engine.evaluation.decisions.thresholds import PICKED_ON_TEST_BAGS
+from engine.evaluation.decisions.thresholds import (
+    PICKED_ON_TEST_BAGS,
+    THRESHOLD_PICKED_ON_TEST_BAGS,
+)
 from engine.evaluation.result import Race, Result
 from engine.evaluation.study.design import Study
-from engine.evaluation.tuning.grid import OPTIMISTIC, Grid
+from engine.evaluation.tuning.grid import OPTIMISTIC, SETTINGS_PICKED_ON_TEST_BAGS, Grid
 from engine.runtime.arrays import Ints
 from engine.storage.origin import Origin
 from .undo import UndoSteps
@@ -34,7 +37,7 @@ class Run:
     number: int
     source: Source
     result: Result
-    race: Race | None = None  # that it was part of
+    race: Race | None = None  # the race that it was part of, if any
 
     @property
     def optimistic(self) -> bool:
@@ -43,12 +46,12 @@ class Run:
     @property
     def dragged(self) -> bool:
         """Its threshold was picked on the ROC curve of the bags that score it."""
-        return PICKED_ON_TEST_BAGS in self.result.warnings
+        return THRESHOLD_PICKED_ON_TEST_BAGS.is_among(self.result.warnings)
 
     @property
     def from_grid(self) -> bool:
         """Its settings were picked from a grid, on the bags that score it."""
-        return OPTIMISTIC in self.result.warnings
+        return SETTINGS_PICKED_ON_TEST_BAGS.is_among(self.result.warnings)
 
 
 class Session(QObject):
@@ -58,8 +61,8 @@ class Session(QObject):
     history_changed = Signal()
     grids_changed = Signal()
     study_changed = Signal()
-    study_advanced = Signal()  # by a cell, while it runs
-    work_replaced = Signal()  # by another project's, so that nothing of the last is kept
+    study_advanced = Signal()  # a cell of the running study has finished
+    work_replaced = Signal()  # another project was opened, or a new one begun
     selection_changed = Signal()
     explanation_requested = Signal()  # for the selected bag
     tile_size_changed = Signal()
@@ -107,7 +110,7 @@ class Session(QObject):
         self.restore(self.add(source, [result], race)[0])
 
     def add(self, source: Source, results: Sequence[Result], race: Race | None = None) -> list[Run]:
-        """To the history, without showing them."""
+        """Adds runs to the history, without showing them."""
         runs = [Run(self._last_number + n, source, e, race) for n, e in enumerate(results, 1)]
         self._last_number += len(runs)
         self.history = [*reversed(runs), *self.history]
@@ -115,7 +118,7 @@ class Session(QObject):
         return runs
 
     def run_of(self, source: Source, result: Result, race: Race | None = None) -> Run:
-        """The one in the history, where it is put if it is not there."""
+        """The result's run in the history. It is added if it is not there yet."""
         known = (run for run in self.history if run.result is result)
         return next(known, None) or self.add(source, [result], race)[0]
 
@@ -131,7 +134,7 @@ class Session(QObject):
         self.study_advanced.emit()
 
     def record_dragged(self, result: Result) -> None:
-        """The run on show, at another threshold. Dragging again replaces it, but no real run."""
+        """Adds the run on show at another threshold, in place of the last one that was dragged."""
         assert self.run is not None
         shown = self.run
         if shown.number == self._dragged_number:
@@ -140,7 +143,7 @@ class Session(QObject):
         self._dragged_number = self._last_number + 1
         self.record(shown.source, result)
 
-    def cautioned(self, result: Result, *, from_grid: bool) -> Result:
+    def with_optimism_warning(self, result: Result, *, from_grid: bool) -> Result:
         """With a warning if it is optimistic, which then goes wherever the result goes."""
         dragged = any(
             run.result.queried is result.queried
@@ -148,11 +151,13 @@ class Session(QObject):
             for run in self.history
             if run.dragged
         )
-        more = (OPTIMISTIC,) * from_grid + (PICKED_ON_TEST_BAGS,) * dragged
+        more = [OPTIMISTIC] if from_grid else []
+        if dragged:
+            more.append(PICKED_ON_TEST_BAGS)
         return replace(result, warnings=(*result.warnings, *more)) if more else result
 
     def remove(self, run: Run) -> None:
-        """From the history, until it is undone."""
+        """Removes a run from the history. Undo puts it back."""
         self.undo_steps.take(
             f"removing run {run.number}",
             f"Removed run {run.number} from the history.",

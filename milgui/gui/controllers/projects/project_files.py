@@ -44,7 +44,7 @@ class ProjectFiles(Controller):
         super().__init__(context)
         self._opening, self._writing, self._settings = opening, writing, settings
         self._recovery_folder = recovery_folder(settings)
-        self._answers: Moves = {}  # about the files of the project that was opened last
+        self._located: Moves = {}  # where the user said that this project's missing files are
         self.path: Path | None = None
         self._embed = True
         self._embedded_bytes = 0  # of data that the project's file is known to hold
@@ -208,7 +208,7 @@ class ProjectFiles(Controller):
                 self._notice.say(f"The work could not be recovered. {cause}", "error", discard)
 
         def loaded(outcome: tuple[Project, Moves]) -> None:
-            project, self._answers = outcome[0], {}
+            project, self._located = outcome[0], {}
             moved_files.remember(self._settings, outcome[1])
             if not project.datasets:
                 self._notice.say(f"Could not open {path.name}. It holds no data.", "error")
@@ -219,15 +219,15 @@ class ProjectFiles(Controller):
         self._opening.read(path.name, partial(load_and_search, path, moves), loaded, failed)
 
     def _ask_for_missing(self) -> None:
-        """That of the data on show comes first."""
+        """Asks for one missing file, beginning with that of the open data."""
         if missing := self._missing:
             moved_files.ask_for(self._window, missing[0], self._opening.folder(), self._find)
 
     def _find(self, answer: Moves) -> None:
         """Opens a copy of the work as it is now, so that nothing unsaved is lost."""
         project, edits = snapshots.snapshot(self._session, self._form), self._edits
-        self._answers, embed = {**self._answers, **answer}, self._embed
-        moves = {**moved_files.remembered(self._settings), **self._answers}
+        self._located, embed = {**self._located, **answer}, self._embed
+        moves = {**moved_files.remembered(self._settings), **self._located}
 
         def reopen(monitor: Monitor) -> tuple[Project, Moves]:
             with TemporaryDirectory() as folder:

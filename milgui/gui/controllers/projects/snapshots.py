@@ -88,7 +88,7 @@ def install(project: Project, session: Session, form: JobForm) -> None:
 
 
 def bytes_of(datasets: Iterable[Dataset]) -> int:
-    """That a project with its data would copy. It always refers to data that stays on disk."""
+    """How much data a project would copy. Data that stays on disk is only referred to."""
     copied = [each.bags for each in datasets if not (each.bags.is_on_disk and has_file(each))]
     return sum(
         bags.n_values * bags.dtype_of_values.itemsize

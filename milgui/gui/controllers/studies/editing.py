@@ -29,7 +29,7 @@ from .changes import StudyChanges
 
 
 def _with_grouping_left_to_data(study: Study) -> Study:
-    """The same cells, but a data set that joins later does not inherit split groups."""
+    """Moves "split the groups" from the protocol to each data set, so that new ones lack it."""
     if isinstance(study.protocol, GivenSplits) or study.protocol.grouped is not False:
         return study
     data = tuple(replace(each, grouped=bool(each.grouped)) for each in study.data)
@@ -139,7 +139,7 @@ class StudyEditing(Controller):
         self.add_data(self._source, form.positive.label, form.task.task, grouped)
 
     def _chosen_job(self) -> Job:
-        job = self._form.job(HoldOut())  # since the folds are chosen later
+        job = self._form.job(HoldOut())  # the study has its own evaluation
         return self._tuning.nested(job) if job.tune else job
 
     def _add_chosen_method(self) -> None:
@@ -169,7 +169,7 @@ class StudyEditing(Controller):
             )
 
     def _add_files(self, paths: Sequence[Path]) -> None:
-        """One after another, since each may need a question."""
+        """Reads them one after another, since each may open the import dialog."""
 
         def done(source: Source) -> None:
             self.add_data(source)
@@ -187,7 +187,7 @@ class StudyEditing(Controller):
         menu.actions()[0].setText(menu_text(text))
 
     def _list_families(self, menu: QMenu) -> None:
-        """On first use, since the methods load slowly."""
+        """Called when the menu is first shown, since the methods load slowly."""
         menu.addAction("", self._add_chosen_method)
         menu.addSeparator()
         for family, methods in methods_by_heading().items():

@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QButtonGroup, QPushButton, QSizePolicy, QStackedWidget, QWidget
 
@@ -81,10 +81,9 @@ class InspectView(QWidget):
         self._waiting, self._pages = label(role="muted", wrap=True, centred=True), QStackedWidget()
         self.missing, self._missing_page = Notice(), QWidget()
         self._switch = QButtonGroup(self)
-        self._progress = QTimer(self, interval=250)
         self._lay_out()
         self._switch.buttonClicked.connect(self._turn_page)
-        self._progress.timeout.connect(self._show_progress)
+        self.tasks.polled.connect(self._show_progress)
         self.tasks.changed.connect(self._show_progress)
         state.changed.connect(self._refresh)
         state.failed.connect(partial(self.notice.say, tone="error"))
@@ -98,6 +97,7 @@ class InspectView(QWidget):
         """For as long as something that is timed runs."""
         self._paused = paused
         self.tasks.set_paused(paused or not self.isVisible())
+        self._show_progress()
 
     def show_why(self) -> None:
         self.buttons[WHY].click()
@@ -106,11 +106,9 @@ class InspectView(QWidget):
         if self._stale:
             self._begin()
         self._refresh()
-        self._progress.start()
         self.tasks.set_paused(self._paused)
 
     def hideEvent(self, event: QHideEvent) -> None:
-        self._progress.stop()
         self.tasks.set_paused(True)
 
     def _lay_out(self) -> None:

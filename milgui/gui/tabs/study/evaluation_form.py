@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from engine.evaluation.protocols import FOLDS, REPEATS, GivenSplits, KFold, LeaveOneOut
 from engine.evaluation.study.design import TIME_LIMIT, Folding, Study
@@ -51,6 +51,7 @@ class EvaluationForm(Card):
         self.splits.changed.connect(self._edited)
         for form in forms:
             form.changed.connect(self._edited)
+            form.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         session.study_changed.connect(self._follow_study)
         session.work_replaced.connect(self._drop_edits)
         self._follow_study()

@@ -33,10 +33,10 @@ def test_the_chosen_method_is_prepared_once_on_a_few_bags(user, window, qtbot, m
 
 
 @pytest.mark.parametrize("stored", [np.float32, np.float64, sparse.csr_array])
-def test_a_miniature_is_stored_as_its_data_is(stored):
+def test_a_small_subset_is_stored_as_its_data_is(stored):
     values = np.random.default_rng(0).random((3000, 4))
     data = BagSet.from_arrays(stored(values), np.arange(0, 3001, 30), np.arange(100) // 50)
-    few = warm_up._miniature(Job(data))
+    few = warm_up._small_subset(Job(data))
     assert (few.is_sparse, few.dtype_of_values) == (data.is_sparse, data.dtype_of_values)
     assert few.class_counts() == {0: 20, 1: 20}
     assert np.array_equal(few[20], data[50][:12])

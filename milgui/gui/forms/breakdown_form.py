@@ -17,7 +17,7 @@ _HELP = (
 )
 
 
-class ByForm(QWidget):
+class BreakdownForm(QWidget):
     """Shows only if the tested bags have such columns. Ticks are kept by the column's name."""
 
     def __init__(self) -> None:

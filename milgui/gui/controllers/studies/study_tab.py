@@ -1,4 +1,4 @@
-"""Joins the Study tab to its controllers."""
+"""Creates the Study tab and its controllers, and connects them."""
 
 from PySide6.QtCore import Signal
 
@@ -11,7 +11,7 @@ from milgui.gui.widgets.actions import action
 from .changes import StudyChanges
 from .editing import StudyEditing
 from .exporting import StudyExporting
-from .studying import Studying
+from .running import StudyRunning
 
 
 class Studies(Controller):
@@ -30,15 +30,15 @@ class Studies(Controller):
         self.run = action(self, "Run stud&y", self._run, tip="Run the study's empty cells")
         self.view = StudyView(context.session, self.editing.begin, self.run, self.editing.menus)
         self.exporting = StudyExporting(context, self.view, opening, writing)
-        self.studying = Studying(context, self.view, tuning, changes)
+        self.running = StudyRunning(context, self.view, tuning, changes)
         self.view.rename_requested.connect(self.editing.ask_for_name)
-        changes.about_to_undo.connect(self.studying.stop)
-        self.tasks = self.studying.tasks
+        changes.about_to_undo.connect(self.running.stop)
+        self.tasks = self.running.tasks
         self.tasks.changed.connect(self._lock)
 
     def _run(self) -> None:
         self.about_to_start.emit("study")
-        self.studying.start()
+        self.running.start()
 
     def _lock(self) -> None:
         self.editing.locked = self.tasks.busy

@@ -25,7 +25,7 @@ def _fill(study: Study, monitor: Monitor) -> Study:
     return filled(study, CellFolder(), monitor, explain)
 
 
-class Studying(Controller):
+class StudyRunning(Controller):
     def __init__(
         self,
         context: Context,
@@ -98,7 +98,7 @@ class Studying(Controller):
             cell = cells[place] = study.cells[place]
             if cell.result:
                 from_grid = self._tuning.is_optimistic(cell.result.job)
-                result = self._session.cautioned(cell.result, from_grid=from_grid)
+                result = self._session.with_optimism_warning(cell.result, from_grid=from_grid)
                 cells[place] = replace(cell, result=result)
         return replace(study, cells=cells)
 
