@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
 from enum import StrEnum
@@ -54,11 +56,14 @@ class Schema:
     layout : str
         The order of a table's columns, such as "LB*" for label, bag and features. Empty where the
         file's structure sets them apart.
-    dialect : dict
-        How the file is written, as options of `load`: its encoding, delimiter, sheet and so on.
+    decisions : dict
+        For each file, what its reader settled: the format, encoding, delimiter, header line, sheet,
+        variable and so on. The key of the file or folder that was opened is "".
     index_base : {0, 1} or None
         The number of the first feature in sparse `index:value` rows.
-    missing, padding, label_above, instance_positive
+    index_base_is_assumed : bool
+        Whether `index_base` is only what is usual, since the training file's was not recorded.
+    encoding, missing, padding, label_above, instance_positive
         The options of `load` that applied.
     numeric_labels : bool
         Whether the labels are measurements, and so floats.
@@ -78,8 +83,11 @@ class Schema:
 
     columns: tuple[ColumnSchema, ...] = field(default=(), repr=False)
     layout: str = ""
-    dialect: Mapping[str, Any] = field(default_factory=dict)
+    # Stored schemas may lack a field, so its default must mean the reading without that field.
+    decisions: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, repr=False)
     index_base: int | None = None
+    index_base_is_assumed: bool = False
+    encoding: str | None = None
     missing: str | None = None
     padding: str | None = None
     label_above: float | None = None
@@ -92,6 +100,10 @@ class Schema:
     source: UsedSource | None = None
     original: Schema | None = None
 
+    @property
+    def roles(self) -> list[Role]:
+        return [column.role for column in self.columns]
+
     def columns_of(self, role: Role) -> list[int]:
         """The positions of the columns with this role."""
         return [position for position, column in enumerate(self.columns) if column.role == role]
@@ -101,9 +113,12 @@ class Schema:
         return next(iter(self.columns_of(role)), None)
 
     def for_new_bags(self) -> Schema:
-        """The schema that new bags follow. They are written like the file before any conversion."""
+        """The schema that new bags follow. They are written like the file before any conversion.
+
+        The decisions are left out: they are about the training files, and name them.
+        """
         if self.original is None:
-            return self
+            return replace(self, decisions={})
         missing = self.original.missing if self.missing == "refuse" else self.missing
         return replace(self.original, missing=missing)
 
@@ -112,7 +127,7 @@ class Schema:
         stored = {each.name: getattr(self, each.name) for each in fields(self)}
         return stored | {
             "columns": [[*column, len(list(run))] for column, run in groupby(self.columns)],
-            "dialect": dict(self.dialect),
+            "decisions": _decisions_to_json(self.decisions),
             "source": self.source and asdict(self.source),
             "original": self.original and self.original.to_json(),
         }
@@ -120,14 +135,20 @@ class Schema:
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Schema:
         """The inverse of `to_json`. Damaged values raise an error."""
-        for name, kind in _JSON_KINDS.items():
-            if not isinstance(stored[name], kind):
+        plain = {name: stored[name] for name in _JSON_KINDS if name in stored}
+        for name, value in plain.items():
+            if not isinstance(value, _JSON_KINDS[name]):
                 raise ValueError(f"the schema's {name} is of the wrong kind")
         if stored["index_base"] not in (None, 0, 1):
             raise ValueError("the schema's first index is neither 0 nor 1")
         source, original = stored["source"], stored["original"]
         return cls(
-            **{name: stored[name] for name in _JSON_KINDS},
+            **plain,
+            decisions={
+                str(file): dict(decided)
+                for decided, files in stored.get("decisions", [])
+                for file in files
+            },
             columns=_columns_from_json(stored["columns"]),
             source=None
             if source is None
@@ -138,12 +159,20 @@ class Schema:
 
 _JSON_KINDS: dict[str, Any] = {
     **dict.fromkeys(("layout", "unit"), str),
-    **dict.fromkeys(("missing", "padding", "instance_positive"), str | None),
+    **dict.fromkeys(("encoding", "missing", "padding", "instance_positive"), str | None),
     **dict.fromkeys(("numeric_labels", "labels_from_instances", "has_label_table"), bool),
-    "dialect": dict,
+    "index_base_is_assumed": bool,
     "index_base": int | None,
     **dict.fromkeys(("label_above", "microns_per_pixel"), int | float | None),
 }
+
+
+def _decisions_to_json(decisions: Mapping[str, Mapping[str, Any]]) -> list[Any]:
+    """Each set of decisions once, with its files. Those in a folder are mostly alike."""
+    files_by_text = defaultdict(list)
+    for file, decided in decisions.items():
+        files_by_text[json.dumps(decided)].append(file)
+    return [[json.loads(text), files] for text, files in files_by_text.items()]
 
 
 def _columns_from_json(runs: list[Any]) -> tuple[ColumnSchema, ...]:

@@ -51,9 +51,9 @@ def plain_cell(value: Any) -> Any:
 
 
 def _readable(text: str) -> str:
-    """A name such as NA or 'a' is quoted, or it would be read back as something else."""
-    is_missing = text in MISSING_WORDS and text[:1] not in ("", "#")  # #N/A is no one's name
-    return as_literal(text) if is_missing or is_literal(text) else text
+    """A name such as NA, 'a' or one with spaces around it is quoted, so that it reads back."""
+    is_changed = text in MISSING_WORDS or text != text.strip() or is_literal(text)
+    return as_literal(text) if text and is_changed else text
 
 
 def _write_csv(file: IO[bytes], rows: Iterable[list[Any]]) -> None:
@@ -68,21 +68,27 @@ def _write_csv(file: IO[bytes], rows: Iterable[list[Any]]) -> None:
 
 
 def _write_xlsx(file: IO[bytes], rows: Iterable[list[Any]], title: str) -> None:
-    from openpyxl import Workbook
+    from xlsxwriter import Workbook
 
-    from .workbook import packed
-
-    book = Workbook()
-    sheet = book.active
-    sheet.title = re.sub(r"[^\w -]", " ", title)[:31] or "Table"
-    sheet.freeze_panes = "A2"
-    for number, row in enumerate(rows, 1):
-        if number > _MOST_ROWS or len(row) > _MOST_COLUMNS:
+    content = io.BytesIO()
+    book = Workbook(content, {"in_memory": True})  # leaves no temporary files
+    sheet = book.add_worksheet(re.sub(r"[^\w -]", " ", title)[:31] or "Table")
+    sheet.freeze_panes("A2")
+    for number, row in enumerate(rows):
+        if number >= _MOST_ROWS or len(row) > _MOST_COLUMNS:
             raise DataError(_TOO_LARGE)
-        for column, value in enumerate(row, 1):
+        for column, value in enumerate(row):
             if isinstance(value, str):
-                text = _NOT_XML.sub(lambda found: ascii(found[0])[1:-1], _readable(value))
-                sheet.cell(number, column, text).data_type = "s"
+                _write_text(sheet, number, column, value)
             elif value is not None:
-                sheet.cell(number, column, value)
-    file.write(packed(book))
+                sheet.write(number, column, value)
+    book.close()
+    file.write(content.getvalue())
+
+
+def _write_text(sheet: Any, row: int, column: int, value: str) -> None:
+    text = _NOT_XML.sub(lambda found: ascii(found[0])[1:-1], _readable(value))
+    if text.startswith("<r>"):  # which `write_string` would take for the XML of rich text
+        sheet.write_rich_string(row, column, text[0], text[1], text[2:])
+    elif text:
+        sheet.write_string(row, column, text)

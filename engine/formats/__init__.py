@@ -1,18 +1,21 @@
 """Reads and writes bags.
 
-    file -> Input -> readers -> Table -> columns (roles) -> assembly -> BagSet
+    file -> Input -> readers -> Table -> guessing -> Schema -> applying -> BagSet
 
 A reader only turns its format into columns. Roles, labels and missing values are then handled
 once for all formats, and what is left over is named: see `inventory`.
+What a reader has to guess goes through `Input.decide`, and so into the `Schema` too.
 Importing this package loads neither pandas nor SciPy.
 """
 
 import inspect
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from engine.data.bags import BagSet, as_bags
+from engine.data.schema import Schema
 from engine.runtime.monitor import Monitor
 from .errors import Question
 from .options import Options, documented_options
@@ -69,6 +72,14 @@ def load(data: Any, /, *, monitor: Monitor | None = None, **options: Any) -> Bag
 
 
 load.__doc__ = inspect.cleandoc(load.__doc__ or "").replace("{options}", documented_options())
+
+
+def reload(path: Path, schema: Schema, options: Mapping[str, Any], monitor: Monitor) -> BagSet:
+    """Read a file exactly as when `load` gave this schema for these options."""
+    from .draft import Draft
+
+    checked = Options.checked(options).following(schema)
+    return Draft.read(path, checked, monitor, schema).bags_by(schema, checked, monitor)
 
 
 def save(

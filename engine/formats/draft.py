@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import os
+from collections import defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from engine.data.bags import BagSet
-from engine.data.schema import Schema
+from engine.data.schema import ColumnSchema, Role, Schema
 from engine.runtime.errors import DataError
 from engine.runtime.messages import Message, Option, advised
 from engine.runtime.monitor import Monitor
-from .applying.bag_set import assemble
-from .errors import listed, naming_file
+from .applying.bag_set import Assembled, assemble
+from .errors import counted, listed, naming_file
 from .guessing.guess import Guess
+from .guessing.leaks.questions import check_for_leaks
 from .guessing.other_labels import listed_labels
+from .guessing.proposal import propose_schema
 from .guessing.roles import guess_roles
 from .inputs import Findings, Input, stem_of
 from .options import LOAD_OPTIONS, Options
@@ -38,12 +41,16 @@ class Draft:
     file: Path | None = None  # if it is a single one
 
     @classmethod
-    def read(cls, origin: Any, options: Options, monitor: Monitor) -> Draft:
+    def read(
+        cls, origin: Any, options: Options, monitor: Monitor, stored: Schema | None = None
+    ) -> Draft:
+        """With a `stored` schema, the readers take its decisions instead of guessing."""
         if hasattr(origin, "columns") and hasattr(origin, "iloc"):
             source, title, name = Input(Path(), options, monitor), "DataFrame", ""
             table = read_frame(origin, source)
         elif isinstance(origin, str | os.PathLike):
-            source = Input(Path(os.path.expanduser(origin)), options, monitor)  # noqa: PTH111
+            path = Path(os.path.expanduser(origin))  # noqa: PTH111
+            source = Input(path, options, monitor, stored=stored)
             title = source.path.name or str(source.path)
             with naming_file(str(source.path)):
                 source.path.stat()
@@ -65,20 +72,50 @@ class Draft:
         with naming_file(self.title):
             return guess_roles(self.table, options)
 
+    def propose(self, guess: Guess, options: Options) -> Schema:
+        with naming_file(self.title):
+            return replace(propose_schema(self.table, guess, options), **vars(self.found))
+
     def bags(self, guess: Guess, options: Options, monitor: Monitor) -> BagSet:
+        """By the guess, unless the bags then raise a question about leaking labels or groups."""
+        schema = self.propose(guess, options)
+        data, origins, facts = self._assemble(schema, options, guess.notices, monitor)
+        with naming_file(self.title):
+            doubts = check_for_leaks(data, self.table, guess, options, origins, facts)
+        warnings = [*doubts, *data.warnings]
+        if self.file and (unused := _unused_siblings(self.file, data, options)):
+            warnings.append(unused)
+        data = replace(data, name=self.name, warnings=tuple(warnings))
+        return with_slides(data, options, monitor)
+
+    def bags_by(self, schema: Schema, options: Options, monitor: Monitor) -> BagSet:
+        """By a schema that was settled earlier. Nothing is guessed, and nothing asked again."""
+        with naming_file(self.title):
+            columns = _in_order_of(self.table, schema.columns)
+        schema = replace(schema, columns=columns, **vars(self.found))
+        data = self._assemble(schema, options, [], monitor).bags
+        return with_slides(replace(data, name=self.name), options, monitor)
+
+    def _assemble(
+        self, schema: Schema, options: Options, notices: list[str], monitor: Monitor
+    ) -> Assembled:
         monitor.report("Forming the bags")
         with naming_file(self.title):
-            data = assemble(self.table, guess, options, self.name, monitor)
-        if self.file and (unused := _unused_siblings(self.file, data, options)):
-            data = replace(data, warnings=(*data.warnings, unused))
-        schema = Schema(
-            layout="" if self.table.structured else guess.layout,
-            missing=options.missing,
-            padding=options.padding,
-            microns_per_pixel=options.microns_per_pixel,
-            **vars(self.found),
-        )
-        return with_slides(replace(data, schema=schema), options, monitor)
+            return assemble(self.table, schema, options, [*self.table.notices, *notices], monitor)
+
+
+def _in_order_of(table: Table, stored: tuple[ColumnSchema, ...]) -> tuple[ColumnSchema, ...]:
+    """Matched to the table's columns by name, and namesakes in turn. New columns are ignored."""
+    waiting: dict[str | None, deque[ColumnSchema]] = defaultdict(deque)
+    for column in stored:
+        waiting[column.name].append(column)
+    matched = tuple(
+        waiting[each.name].popleft() if waiting[each.name] else ColumnSchema(each.name, Role.IGNORE)
+        for each in table.columns
+    )
+    if gone := [c.name or "" for left in waiting.values() for c in left if c.role != Role.IGNORE]:
+        raise DataError(f"It no longer has {counted(len(gone), 'column')}: {listed(gone)}.")
+    return matched
 
 
 def _unused_options(source: Input) -> Iterator[str]:

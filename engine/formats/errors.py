@@ -68,7 +68,7 @@ def naming_file(name: str) -> Iterator[None]:
     except DataError as error:
         if not name:
             raise
-        joint = ", " if str(error).startswith(("line ", "row ")) else ": "
+        joint = ", " if str(error).startswith(("line ", "row ")) else ": "  # punctuation only
         error.args = (Message(name, joint, message_of(error)),)
         raise
     except OSError as error:

@@ -7,12 +7,12 @@ import gzip
 import io
 import lzma
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 from engine.data.schema import Schema, UsedSource
 from engine.runtime import limits
@@ -22,8 +22,10 @@ from engine.runtime.monitor import Monitor
 from .errors import NoRows, check_free_memory, damaged
 from .inventory import Inventory
 from .options import Options, training_schema
-from .text.decoding import as_utf8
+from .text.decoding import as_utf8, detect_encoding
 from .unpack_limit import BLOCK_BYTES, UnpackLimit, UnpackPace
+
+T = TypeVar("T")
 
 HEAD_BYTES = 1 << 16
 _COMPRESSIONS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh": bz2, b"\xfd7zXZ": lzma}
@@ -34,7 +36,7 @@ _PACKED_SUFFIXES = (".gz", ".bz2", ".xz", ".zip")
 class Findings:
     """What the readers find out about the input. It becomes part of the `Schema`."""
 
-    dialect: dict[str, Any] = field(default_factory=dict)  # as options of `load`
+    decisions: dict[str, dict[str, Any]] = field(default_factory=dict)  # see `Input.decide`
     index_base: int | None = None
     unit: str = ""
     source: UsedSource | None = None
@@ -51,6 +53,9 @@ class Input:
     archives: tuple[Input, ...] = ()  # that it was unpacked from, the outermost first
     inventory: Inventory = field(default_factory=Inventory)
     found: Findings = field(default_factory=Findings)
+    stored: Schema | None = None  # how the same data was read before, if it is to be read so again
+    key: str = ""  # of this file in a schema's decisions
+    bag_names: Collection[str] = ()  # if this is a table about bags that are already known
 
     @property
     def training_schema(self) -> Schema:
@@ -58,11 +63,41 @@ class Input:
 
     def beside(self, path: Path, options: Options | None = None) -> Input:
         """Another file that belongs to the same data."""
-        return replace(self, path=path, options=options or self.options)
+        return replace(self, path=path, options=options or self.options, key=self._key_of(path))
 
     def aside(self, path: Path, options: Options | None = None) -> Input:
         """Another file, to be looked at without a trace in the notices or the inventory."""
-        return Input(path, options or self.options, self.monitor)
+        return Input(
+            path,
+            options or self.options,
+            self.monitor,
+            found=Findings(self.found.decisions),
+            stored=self.stored,
+            key=self._key_of(path),
+        )
+
+    def _key_of(self, path: Path) -> str:
+        """It stays the same when the data is moved."""
+        if path == self.path:
+            return self.key
+        if path in (tables := self.options.label_tables):
+            return f"label table {tables.index(path) + 1}"
+        if path.is_relative_to(self.path):
+            return f"{self.key}/{path.relative_to(self.path).as_posix()}"
+        return path.name
+
+    def decide(
+        self, name: str, guess: Callable[[], T], fits: Callable[[T], bool] = lambda _: True
+    ) -> T:
+        """What the stored schema says about this file, or else the guess. The new schema keeps it.
+
+        A reader makes its guesses through here, so that better ones change no saved project.
+        The value must be plain JSON. `fits` rejects a stored one that a changed file rules out.
+        """
+        earlier = self.stored.decisions.get(self.key, {}) if self.stored else {}
+        value: T = earlier[name] if name in earlier and fits(earlier[name]) else guess()
+        self.found.decisions.setdefault(self.key, {})[name] = value
+        return value
 
     def advise(self, fact: str, option: str, advice: str) -> None:
         self.notices.append(advised(fact, option, advice))
@@ -102,13 +137,18 @@ class Input:
         if self.is_folder:
             return b""
         self.used_options.add("encoding")
-        text = as_utf8(self._read(in_lines=True), self.options.encoding, self.notices)
+        content, code_page = self._read(in_lines=True), self.training_schema.encoding
+        encoding = self.decide(
+            "encoding",
+            lambda: self.options.encoding or detect_encoding(content, code_page, self.notices),
+        )
+        text = as_utf8(content, encoding)
         if not text or text.isspace():
             raise NoRows("The file is empty.")
         return text
 
     def free_memory(self) -> None:
-        """Free the memory of what has been read."""
+        """Forget the content that has been read."""
         for name in ("content", "text"):
             vars(self).pop(name, None)
 

@@ -11,7 +11,7 @@ import math
 import os
 import textwrap
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from enum import Enum, auto
 from numbers import Integral, Real
 from pathlib import Path
@@ -33,7 +33,7 @@ NO_SOURCE = "none"
 ALL_FOLDERS = "all"
 SINGLE_ROLES = (Role.BAG, Role.LABEL, Role.INSTANCE, Role.INSTANCE_LABEL, Role.GROUP)
 SHARED_ROLES = (Role.COORDINATE, Role.FEATURE, Role.CARRY, Role.IGNORE)
-_INTERNAL = ("text_labels", "sketch", "may_download")
+_INTERNAL = ("sketch", "may_download")
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "blank": " ", "space": " ", "comma": ","}
 
 
@@ -292,6 +292,15 @@ class Options:
         remedy="Choose one under “Axis of the bags”.",
         changes_columns=True,
     )
+    index_base: int | None = _option(
+        "First index",
+        "The number of the first feature in sparse `index:value` rows.",
+        Kind.COUNT,
+        allowed=(0, 1),
+        offers={"0": 0, "1": 1},
+        applies_to="sparse `index:value` rows",
+        remedy="Say which under “First index”.",
+    )
     skip_rows: int | None = _option(
         "Lines to skip",
         "The number of lines above the table.",
@@ -356,7 +365,6 @@ class Options:
         Kind.BAGS,
         has_flag=False,
     )
-    text_labels: bool = False
     # For the window. With `sketch`, a source that has one reads nothing, and the features are
     # stand-ins. Without `may_download`, a source that needs a download raises `NeedsDownload`.
     sketch: bool = False
@@ -376,6 +384,20 @@ class Options:
         if isinstance(self.splits, list | tuple):
             return list(self.splits)
         return [cast(ColumnKey, self.splits)]
+
+    def following(self, schema: Schema) -> Options:
+        """With what a stored schema says in place of today's defaults."""
+        return replace(
+            self,
+            missing=schema.missing or self.missing,
+            padding=schema.padding,
+            label_above=schema.label_above,
+            source=schema.source.name if schema.source else NO_SOURCE,
+            source_settings={
+                **self.source_settings,
+                **(schema.source.settings if schema.source else {}),
+            },
+        )
 
     @classmethod
     def checked(cls, given: Mapping[str, Any]) -> Options:

@@ -2,35 +2,29 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import combinations, islice, product
+from itertools import islice, product
 from pathlib import Path
 
 from engine.data.absent import Absent
 from engine.data.bags import BagSet
 from engine.data.fingerprint import fingerprint
-from engine.data.split_columns import split_columns
-from engine.formats import load
+from engine.data.schema import Schema
+from engine.formats import load, reload
 from engine.formats.options import label_tables
-from engine.runtime.errors import DataError, MilError, SettingsError
+from engine.runtime.errors import MilError
 from engine.runtime.monitor import Monitor
 from .archive import Json, Reader, Refusal, Writer, kind_of
 from .bag_codec import get_bags, put_bags
 from .data_files import Places, carried_over, expected_path, put_path
-from .migrations.readings import former_origins
+from .migrations.readings import Reading, former_readings
 from .migrations.without_outline import bags_from_results, find_without_outline
 from .origin import Origin, plain_options
 from .outline import Outline, get_outline, put_outline
-from .saved_bags import MORE_BAGS, difference, find_saved_bags
+from .saved_bags import difference, find_saved_bags
 
 _MOST_TRIES = 12  # each reads a whole data set
-_READ_AS_BEFORE = (
-    "The data is read as it was when the project was saved. Opened by itself, the file reads "
-    "differently: with other groups or features, without padding, or with labels that are numbers."
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,7 +115,7 @@ def get_dataset(
     for paths in islice(product(*map(places, expected)), _MOST_TRIES):
         origin = _get_origin(stored, paths, like)
         try:
-            origin, bags = _reread_as_saved(origin, reference, known, reader.monitor)
+            origin, bags = _find_in_files(origin, reference, known, reader.monitor)
         except MissingData as error:
             error.expected = expected[paths.index(error.path)]
             errors.append(_without_frames(error))
@@ -187,67 +181,47 @@ def _get_origin(stored: Json, paths: Sequence[Path], like: BagSet | None) -> Ori
     return Origin(path, stored["sample"], options)
 
 
-def _reread_as_saved(
+def _find_in_files(
     origin: Origin, reference: Reference, known: BagSet, monitor: Monitor
 ) -> tuple[Origin, BagSet]:
-    """Also gives the origin, with further options if the columns once had other roles."""
-    try:
-        return origin, _reread(origin, reference, known, monitor)
-    except MissingData:
-        with suppress(MilError):
-            for former in former_origins(origin, monitor):
-                with suppress(MissingData):
-                    bags = _reread(former, reference, known, monitor)
-                    warnings = dict.fromkeys([*bags.warnings, _READ_AS_BEFORE])
-                    return former, replace(bags, warnings=tuple(warnings))
-        raise
-
-
-def _reread(origin: Origin, reference: Reference, known: BagSet, monitor: Monitor) -> BagSet:
-    """The saved bags, from their files. `known` has what the project says about them."""
+    """The saved bags, and the origin that gives them. `known` is what the project says of them."""
     assert origin.path is not None
     path, outline, expected = origin.path, reference.outline, reference.entry["fingerprint"]
     for needed in (path, *label_tables(origin.options.get("labels"))):
         if not os.path.exists(needed):  # noqa: PTH110  # which never raises
             raise MissingData(f"The project's data file {needed} is no longer there.", needed)
-
-    def saved_among(bags: BagSet) -> BagSet | None:
-        if outline:
-            return find_saved_bags(bags, outline, expected, monitor)
-        found = find_without_outline(bags, known, expected, path, monitor)
-        if found is None or len(found) == len(bags):
-            return found
-        notice = MORE_BAGS(name=bags.name, now=len(bags), saved=len(found))
-        return replace(found, warnings=(*found.warnings, notice))
-
-    read = partial(_read, origin, reference.entry["name"], monitor)
-    try:
-        bags = read({})
-        if (saved := saved_among(bags)) is not None:
-            return saved
-    except MilError as error:
-        raise MissingData(f"The project's data cannot be read. {error}", path) from error
-    for options in _former_readings(bags, origin):
-        with suppress(DataError, SettingsError):
-            if (former := saved_among(read(options))) is not None:
-                warnings = dict.fromkeys([*former.warnings, _READ_AS_BEFORE])
-                return replace(former, warnings=tuple(warnings))
-    detail = f": {difference(bags, outline)}" if outline else ""
-    message = f"{path} does not hold the bags that the project was saved with{detail}."
+    message = ""
+    for read in _readings(origin, known.schema, monitor):
+        try:
+            used, bags = read()
+            bags = replace(bags, name=reference.entry["name"])
+            if outline:
+                saved = find_saved_bags(bags, outline, expected, monitor)
+            else:
+                saved = find_without_outline(bags, known, expected, path, monitor)
+        except MilError as error:
+            message = message or f"The project's data cannot be read. {error}"
+            continue
+        if saved is not None:
+            return used, saved
+        detail = f": {difference(bags, outline)}" if outline else ""
+        message = (
+            message or f"{path} does not hold the bags that the project was saved with{detail}."
+        )
     raise MissingData(message, path)
 
 
-def _read(origin: Origin, name: str, monitor: Monitor, more: Json) -> BagSet:
-    assert origin.path is not None
-    return replace(load(origin.path, monitor=monitor, **{**origin.options, **more}), name=name)
+def _readings(origin: Origin, schema: Schema | None, monitor: Monitor) -> Iterator[Reading]:
+    """The ways to read the files, in the order in which they are tried."""
+    path = origin.path
+    assert path is not None
 
+    def afresh() -> tuple[Origin, BagSet]:
+        return origin, load(path, monitor=monitor, **origin.options)
 
-def _former_readings(bags: BagSet, origin: Origin) -> Iterator[Json]:
-    """Options that undo what is now read differently than when format 1 was released."""
-    changes: Json = {"padding": "keep"}
-    if folds := split_columns(bags):
-        changes["keep"] = [*origin.options.get("keep", ()), *folds]
-    if any(isinstance(label, float) for label in bags.class_counts()):
-        changes["text_labels"] = True
-    for count in range(1, len(changes) + 1):
-        yield from map(dict, combinations(changes.items(), count))
+    if schema is not None and schema.columns:
+        yield lambda: (origin, reload(path, schema, origin.options, monitor))
+        yield afresh  # the file has changed, but perhaps only in its delimiter or its headings
+    else:
+        yield afresh
+        yield from former_readings(origin, monitor)

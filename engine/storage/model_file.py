@@ -33,7 +33,6 @@ from .model import Model, tell_user
 from .result_codec import job_of, put_method
 
 MODEL_SUFFIX = ".milmodel"
-_TEXT_DIALECT = ("encoding", "delimiter", "decimal", "header")
 HOLDS_EXAMPLES = NoticeKind(
     "model_holds_examples",
     "The model holds its {bags:,} training bags ({count:,} instances), with their names and "
@@ -114,9 +113,6 @@ def _stand_in(bags: BagSet, task: PredictionTask) -> BagSet:
 def _without_other_columns(bags: BagSet) -> BagSet:
     """The reader's warnings go too, since they quote names and cells, and so do all paths."""
     schema = bags.schema and bags.schema.for_new_bags()
-    if schema is not None:  # a sheet, a variable or a sub-folder may be named after a patient
-        dialect = {name: each for name, each in schema.dialect.items() if name in _TEXT_DIALECT}
-        schema = replace(schema, dialect=dialect)
     return replace(bags, carried={}, bag_columns={}, warnings=(), files=None, schema=schema)
 
 

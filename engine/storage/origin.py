@@ -6,6 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from engine.formats.options import LOAD_OPTIONS, Options
+from engine.runtime.notices import NoticeKind
+
+MORE_BAGS = NoticeKind(
+    "more_bags_than_saved",
+    "{name} now has {now:,} bags. The project uses the {saved:,} that it was saved with, which "
+    "are unchanged. To use them all, open the data itself.",
+)
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,8 +20,9 @@ from .dataset_codec import Dataset as Dataset
 from .dataset_codec import MissingData as MissingData
 from .dataset_codec import get_dataset, missing_among, put_dataset
 from .migrations.without_outline import GROUPS_UNKNOWN, NAMES_UNKNOWN
+from .origin import MORE_BAGS
 from .result_codec import get_grid, get_result, put_grid, put_result
-from .saved_bags import CHANGED_COLUMN, MORE_BAGS
+from .saved_bags import CHANGED_COLUMN
 from .study_codec import get_study, put_study
 
 PROJECT_SUFFIX = ".milgui"

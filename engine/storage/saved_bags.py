@@ -18,13 +18,9 @@ from engine.runtime.arrays import Array, Bools, Ints, frozen
 from engine.runtime.errors import DataError
 from engine.runtime.monitor import Monitor
 from engine.runtime.notices import NoticeKind
+from .origin import MORE_BAGS
 from .outline import Outline
 
-MORE_BAGS = NoticeKind(
-    "more_bags_than_saved",
-    "{name} now has {now:,} bags. The project uses the {saved:,} that it was saved with, which "
-    "are unchanged. To use them all, open the data itself.",
-)
 CHANGED_COLUMN = NoticeKind(
     "bag_column_changed",
     "The column {column!r} has changed since the project was saved. The project uses its saved "
@@ -123,10 +119,10 @@ def _with_features_of(found: BagSet, saved: BagSet) -> BagSet:
 def _with_facts_of(found: BagSet, saved: BagSet, n_read: int) -> BagSet:
     """With the labels, groups and bag columns exactly as the results knew them."""
     has_more = n_read > len(saved)
-    # What the reader says about more bags would not be true of these.
+    # The warnings of the first reading, since a reading by the schema repeats none of its doubts.
     notices = [
         notice
-        for notice in (saved if has_more else found).warnings
+        for notice in saved.warnings
         if not (MORE_BAGS.matches(notice) or CHANGED_COLUMN.matches(notice))
     ]
     if has_more:

@@ -115,7 +115,9 @@ def write_outputs(arguments: Namespace, result: Result, origin: Origin, new: Ori
         write_report(result, path, command=command, script=script, monitor=monitor)
 
     second = () if new is None else (Dataset(result.queried, new),)
-    datasets, notes = (Dataset(job.data, origin), *second), {"window": {"tile_size": tile_size}}
+    datasets = (Dataset(job.data, origin), *second)
+    splits_groups = getattr(arguments, "grouped", None) is False
+    notes = {"window": {"tile_size": tile_size, "splits_groups": splits_groups}}
     # The quick files first, so that stopping the slow ones loses least.
     exports: dict[str, Export] = {
         "scores": lambda path, monitor: export_scores(result, path),

@@ -75,10 +75,10 @@ def read_splits(path: Path, data: BagSet) -> list[Found]:
 
 
 def _read(path: Path, data: BagSet, *, header: bool) -> Table:
-    source = Input(path, Options(header=header), Monitor(traced=False))
+    names = [*data.ids.tolist(), *([] if data.groups is None else data.groups.tolist())]
+    source = Input(path, Options(header=header), Monitor(traced=False), bag_names=names)
     if workbook.recognises(source):
         return workbook.read(source)
-    names = [*data.ids.tolist(), *([] if data.groups is None else data.groups.tolist())]
     return without_formula_escapes(delimited.read(source), names)
 
 

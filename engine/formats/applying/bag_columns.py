@@ -5,20 +5,20 @@ from typing import Any
 
 import numpy as np
 
+from engine.data.schema import Schema
 from engine.formats.columns import grouping
 from engine.formats.columns.column_keys import split_positions
 from engine.formats.errors import Question
-from engine.formats.guessing.guess import Guess
 from engine.formats.options import Options, Role
 from engine.formats.text.table import Column, Table
 from engine.runtime.arrays import Array, Ints
 
 
-def bag_column_positions(table: Table, guess: Guess, bags: Ints, options: Options) -> list[int]:
+def bag_column_positions(table: Table, schema: Schema, bags: Ints, options: Options) -> list[int]:
     splits, found = split_positions(table, options), []
     # A label that is cut in two would lose its numbers.
     roles = [Role.IGNORE, Role.CARRY, Role.GROUP] + [Role.LABEL] * (options.label_above is not None)
-    for position, (column, role) in enumerate(zip(table.columns, guess.roles, strict=True)):
+    for position, (column, role) in enumerate(zip(table.columns, schema.roles, strict=True)):
         if position not in splits and (role not in roles or column.role == Role.GROUP):
             continue
         if column.doubt or grouping.mixed_bags(bags, column.codes).any():

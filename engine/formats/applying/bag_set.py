@@ -1,24 +1,22 @@
-"""From a table and its columns' roles to a `BagSet`."""
+"""From a table and its `Schema` to a `BagSet`."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import replace
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from engine.data.bags import BagSet
 from engine.data.matrices import some_rows
+from engine.data.schema import Schema
 from engine.data.streams import is_on_disk
 from engine.formats.columns import grouping
-from engine.formats.errors import LabelsOnly, Question, counted, shown
-from engine.formats.guessing.guess import Guess
-from engine.formats.guessing.leaks.questions import check_for_leaks
+from engine.formats.errors import Question, counted, shown
 from engine.formats.options import Options, Role
 from engine.formats.text.column_names import names_description
 from engine.formats.text.table import Column, Table, values_at
-from engine.runtime.arrays import Array, Ints, offsets_of
+from engine.runtime.arrays import Array, Bools, Ints, Matrix, offsets_of
 from engine.runtime.errors import DataError
 from engine.runtime.limits import in_units
 from engine.runtime.messages import advised
@@ -33,24 +31,22 @@ POINT_ZERO = re.compile(r"(-?\d+)[.,]0+")
 _ROUNDED_BY_EXCEL = re.compile(r"\d[.,]\d{1,5}E\+[1-9]\d")
 
 
-def assemble(table: Table, guess: Guess, options: Options, name: str, monitor: Monitor) -> BagSet:
-    if guess.question is not None:
-        raise LabelsOnly if _only_labels(table, guess) else guess.question
-    for column, role in zip(table.columns, guess.roles, strict=True):
+class Assembled(NamedTuple):
+    bags: BagSet
+    origins: Sequence[int]  # the table's column behind each feature
+    facts: dict[int, Array]  # the bag columns, by their positions in the table
+
+
+def assemble(
+    table: Table, schema: Schema, options: Options, notices: list[str], monitor: Monitor
+) -> Assembled:
+    """The bags' warnings are `notices`, and whatever is noticed here."""
+    for column, role in zip(table.columns, schema.roles, strict=True):
         if column.doubt and role != Role.IGNORE:
             raise DataError(column.doubt)
-    notices = [*table.notices, *guess.notices]
-    features = features_of(table, guess, options, notices)
-    bag = _bag_names(table, guess, notices)
-    kept = ~bag.missing
-    if not kept.all():
-        if options.missing != "drop-rows":
-            raise Question(
-                f"{table.place(int(np.argmin(kept)))}: The row belongs to no bag.",
-                "missing",
-                advice="Fill in its bag, or leave such rows out with --missing drop-rows.",
-            )
-        notices.append(f"Dropped {counted(int(bag.missing.sum()), 'row')} without a bag.")
+    features = features_of(table, schema, notices)
+    bag = _bag_names(table, schema, notices)
+    kept = _rows_with_a_bag(table, bag, options, notices)
     kept = kept & without_padding(table, features.matrix, bag, options, notices, monitor)
     features, kept, has_missing = handle_missing(table, features, kept, options, notices, monitor)
     if not kept.any():
@@ -63,53 +59,69 @@ def assemble(table: Table, guess: Guess, options: Options, name: str, monitor: M
     order = np.argsort(bags, kind="stable")[np.count_nonzero(~kept) :]
     rows: Any = slice(None) if in_order else order
     offsets = offsets_of(np.bincount(bags[kept]))
-    labels, instance_labels = labels_of(table, guess, bags, options, notices)
-    instance = guess.column_of(Role.INSTANCE)
-    axes = [numbers_of(table, position) for position in guess.columns_of(Role.COORDINATE)]
+    labels, instance_labels = labels_of(table, schema, bags, options, notices)
+    instance = schema.column_of(Role.INSTANCE)
+    axes = [numbers_of(table, position) for position in schema.columns_of(Role.COORDINATE)]
     matrix, on_disk = features.matrix, is_on_disk(features.matrix)
     if not in_order:
         matrix = some_rows(matrix, order) if on_disk else matrix[order]
-    if on_disk:
-        fact = (
-            f"The features ({in_units(matrix.nbytes)}) stay on disk and are read as needed, so "
-            "leave their files as they are. A project refers to them and holds no copy."
-        )
-        notices.append(advised(fact, "stream", "To read them into memory, pass --no-stream."))
-    elif options.stream:
-        notices.append("This data cannot be left on disk, so it was read into memory.")
-    positions = bag_column_positions(table, guess, bags, options)
+    notices += _notices_about_streaming(matrix, options)
+    first_rows = order[offsets[:-1]]
+    positions = bag_column_positions(table, schema, bags, options)
     facts = {position: values_by_bag(table.columns[position], bags) for position in positions}
     data = BagSet.from_arrays(
         matrix,
         offsets,
         labels,
-        ids=values_at(bag.words or [], bag.values[order[offsets[:-1]]]),
-        groups=_groups(table, guess, bags),
+        ids=values_at(bag.words or [], bag.values[first_rows]),
+        groups=_groups(table, schema, bags),
         instance_ids=None if instance is None else table.columns[instance].texts()[rows],
         instance_labels=None if instance_labels is None else instance_labels[rows],
         coordinates=np.column_stack(axes)[rows] if axes else None,
         carried={
             name: table.columns[j].texts()[rows]
-            for name, j in _by_name(table, _carried(table, guess))
+            for name, j in _by_name(table, _carried(table, schema))
         },
         bag_columns={name: facts[j] for name, j in _by_name(table, positions)},
-        tile_size=None if table.tile_size is None else table.tile_size[order[offsets[:-1]]],
-        files=None if table.files is None else table.files[order[offsets[:-1]]].astype(str),
+        tile_size=None if table.tile_size is None else table.tile_size[first_rows],
+        files=None if table.files is None else table.files[first_rows].astype(str),
         feature_names=features.names,
         allow_missing=True,
-        name=name,
+        schema=schema,
         warnings=list(dict.fromkeys(notices)),
         has_missing=has_missing if on_disk else None,
     )
-    doubts = check_for_leaks(data, table, guess, options, features.origins, facts)
-    return replace(data, warnings=(*doubts, *data.warnings)) if doubts else data
+    return Assembled(data, features.origins, facts)
 
 
-def _carried(table: Table, guess: Guess) -> list[int]:
+def _rows_with_a_bag(table: Table, bag: Column, options: Options, notices: list[str]) -> Bools:
+    if bag.missing.any():
+        if options.missing != "drop-rows":
+            raise Question(
+                f"{table.place(int(np.argmax(bag.missing)))}: The row belongs to no bag.",
+                "missing",
+                advice="Fill in its bag, or leave such rows out with --missing drop-rows.",
+            )
+        notices.append(f"Dropped {counted(int(bag.missing.sum()), 'row')} without a bag.")
+    return ~bag.missing
+
+
+def _notices_about_streaming(matrix: Matrix, options: Options) -> Iterator[str]:
+    if is_on_disk(matrix):
+        fact = (
+            f"The features ({in_units(matrix.nbytes)}) stay on disk and are read as needed, so "
+            "leave their files as they are. A project refers to them and holds no copy."
+        )
+        yield advised(fact, "stream", "To read them into memory, pass --no-stream.")
+    elif options.stream:
+        yield "This data cannot be left on disk, so it was read into memory."
+
+
+def _carried(table: Table, schema: Schema) -> list[int]:
     """A scaffold goes along to the exports even where it is the group."""
-    groups = [j for j in guess.columns_of(Role.GROUP) if table.columns[j].is_text]
+    groups = [j for j in schema.columns_of(Role.GROUP) if table.columns[j].is_text]
     scaffolds = [j for j in groups if names_description(table.columns[j].name)]
-    return sorted(guess.columns_of(Role.CARRY) + scaffolds)
+    return sorted(schema.columns_of(Role.CARRY) + scaffolds)
 
 
 def _by_name(table: Table, positions: list[int]) -> Iterator[tuple[str, int]]:
@@ -122,22 +134,8 @@ def _by_name(table: Table, positions: list[int]) -> Iterator[tuple[str, int]]:
         yield name, position
 
 
-def _only_labels(table: Table, guess: Guess) -> bool:
-    """One row per name, a label, and no measurements."""
-    first = table.columns[0]
-    return (
-        guess.column_of(Role.BAG) is None
-        and not table.is_sparse
-        and (guess.column_of(Role.LABEL) is not None or len(table.columns) == 2)
-        and first.is_text
-        and first.n_distinct == table.n_rows
-        and len(table.columns) <= 3
-        and all(column.is_discrete for column in table.columns)
-    )
-
-
-def _bag_names(table: Table, guess: Guess, notices: list[str]) -> Column:
-    bag = table.columns[guess.columns_of(Role.BAG)[0]].as_text()
+def _bag_names(table: Table, schema: Schema, notices: list[str]) -> Column:
+    bag = table.columns[schema.columns_of(Role.BAG)[0]].as_text()
     words = bag.words or []
     if rounded := next(filter(_ROUNDED_BY_EXCEL.fullmatch, words), None):
         notices.append(
@@ -151,8 +149,8 @@ def _bag_names(table: Table, guess: Guess, notices: list[str]) -> Column:
     return bag.reworded(whole) if all(word.lstrip("-").isdigit() for word in whole) else bag
 
 
-def _groups(table: Table, guess: Guess, bags: Ints) -> Array | None:
-    position = guess.column_of(Role.GROUP)
+def _groups(table: Table, schema: Schema, bags: Ints) -> Array | None:
+    position = schema.column_of(Role.GROUP)
     if position is None:
         return None
     column = table.columns[position].as_text()

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.data.matrices import some_columns
+from engine.data.schema import Schema
 from engine.formats.arrays.streaming import in_memory, scan_of
 from engine.formats.errors import (
     LabelsOnly,
@@ -17,10 +18,9 @@ from engine.formats.errors import (
     listed,
     shown,
 )
-from engine.formats.guessing.guess import Guess
-from engine.formats.options import Options, Role
+from engine.formats.options import Role
 from engine.formats.text.cell_values import TRUTH_VALUES, is_ambiguous
-from engine.formats.text.column_names import PLACEHOLDER, real_names
+from engine.formats.text.column_names import category_prefix, real_names
 from engine.formats.text.parsing import fill_columns
 from engine.formats.text.table import Column, Table
 from engine.runtime.arrays import Array, Matrix
@@ -35,36 +35,34 @@ class Features(NamedTuple):
     origins: Sequence[int]  # the table's column behind each feature; empty if sparse
 
 
-def features_of(table: Table, guess: Guess, options: Options, notices: list[str]) -> Features:
-    like = options.like
+def features_of(table: Table, schema: Schema, notices: list[str]) -> Features:
+    positions = schema.columns_of(Role.FEATURE)
     if table.is_sparse:
-        for position in guess.columns_of(Role.FEATURE):
+        for position in positions:
             notices.append(f"Did not use {table.title(position)}: sparse features take no others.")
         return Features(table.block, list(table.block_names or []) or None, ())
-    positions, trained = guess.columns_of(Role.FEATURE), (like and like.feature_names) or ()
+    if not positions:
+        raise LabelsOnly
     names = real_names([table.columns[j].name for j in positions])
-    # Numbers here may stand for categories of the training bags, which then have to be made.
-    as_they_are = not any("=" in name for name in trained)
-    if positions and (scan := scan_of(table)):
+    as_they_are = all(schema.columns[j].categories is None for j in positions)
+    if scan := scan_of(table):
         if as_they_are and len(positions) == positions[-1] + 1 == scan.matrix.shape[1]:
             return Features(scan.matrix, names, positions)
         if as_they_are and positions[-1] < scan.matrix.shape[1]:
             return Features(some_columns(scan.matrix, np.array(positions)), names, positions)
         table = in_memory(table, scan)
-    if all(_is_free_text(table, guess, position) for position in positions) and (
-        not positions or table.columns[guess.columns_of(Role.BAG)[0]].n_distinct == table.n_rows
-    ):
-        raise LabelsOnly
     stored = _stored_together([table.columns[position] for position in positions])
     if stored is not None and as_they_are:
         check_free_memory(0 if stored.flags.c_contiguous else stored.nbytes)  # the bags copy it
         return Features(stored, names, positions)
-    if options.missing != "refuse":
+    if schema.missing != "refuse":
         table = _without_error_text(table, positions, notices)
     encoded = [
         (name, values, position)
         for count, position in enumerate(positions, 1)
-        for name, values in _encoded(table, guess, position, count, trained, notices)
+        for name, values in _encoded(
+            table, position, schema.columns[position].categories, count, notices
+        )
     ]
     if not encoded:
         raise DataError("The features have no values.")
@@ -126,49 +124,14 @@ def numbers_of(table: Table, position: int) -> Array:
     )
 
 
-def _is_free_text(table: Table, guess: Guess, position: int) -> bool:
-    column = table.columns[position]
-    return column.is_text and not column.nominal and position not in guess.kept
-
-
 def _encoded(
-    table: Table,
-    guess: Guess,
-    position: int,
-    count: int,
-    trained: Sequence[str],
-    notices: list[str],
+    table: Table, position: int, categories: Sequence[str] | None, count: int, notices: list[str]
 ) -> Iterator[tuple[str | None, Array]]:
+    """The name and values of each feature that the `count`th feature column gives."""
     column = table.columns[position]
-    words = column.words or []
-    prefix = f"{column.name or PLACEHOLDER.format(count)}="
-    categories = [name.removeprefix(prefix) for name in trained if name.startswith(prefix)]
-    if categories and column.name not in trained:
-        if unseen := sorted(set(column.texts()[~column.missing].tolist()) - set(categories)):
-            notices.append(
-                f"The training bags never have {listed(unseen)} in {table.title(position)}, "
-                "so these count as none of its categories."
-            )
-    elif words and all(word.casefold() in TRUTH_VALUES for word in words):
-        yield column.name, column.by_word([TRUTH_VALUES[word.casefold()] for word in words])
+    if categories is None:
+        yield column.name, _as_one_feature(table, position)
         return
-    elif column.nominal and not set(words) <= {"0", "1"}:
-        categories = sorted(words)
-    elif not column.is_text:
-        yield column.name, numbers_of(table, position)
-        return
-    elif position in guess.kept:
-        categories = sorted(words)
-    else:
-        row, key = int(np.argmin(column.missing)), table.key(position)
-        raise Question(
-            f"{table.place(row)}: There is text ({shown(column.cell(row))}) in "
-            f"{table.title(position)}.",
-            "ignore",
-            advice=f"Pass --ignore {key} to leave it out, --carry {key} to take it along to the "
-            f"exports, --keep {key} to make a feature of each of its values, or --group {key} if "
-            "it groups the bags.",
-        )
     if len(categories) > _MOST_CATEGORIES:
         raise Question(
             f"There are {len(categories):,} categories in {table.title(position)}, too many for "
@@ -176,7 +139,29 @@ def _encoded(
             "ignore",
             advice=f"Leave it out with --ignore {table.key(position)}.",
         )
+    if unseen := sorted(set(column.texts()[~column.missing].tolist()) - set(categories)):
+        notices.append(
+            f"The training bags never have {listed(unseen)} in {table.title(position)}, "
+            "so these count as none of its categories."
+        )
     check_free_memory(8 * len(categories) * table.n_rows)
-    column = column.as_text()
+    prefix, column = category_prefix(column.name, count), column.as_text()
     for category in categories:
         yield prefix + category, column.by_word([word == category for word in column.words or []])
+
+
+def _as_one_feature(table: Table, position: int) -> Array:
+    column = table.columns[position]
+    if column.is_true_or_false:
+        return column.by_word([TRUTH_VALUES[word.casefold()] for word in column.words or []])
+    if not column.is_text:
+        return numbers_of(table, position)
+    row, key = int(np.argmin(column.missing)), table.key(position)
+    raise Question(
+        f"{table.place(row)}: There is text ({shown(column.cell(row))}) in "
+        f"{table.title(position)}.",
+        "ignore",
+        advice=f"Pass --ignore {key} to leave it out, --carry {key} to take it along to the "
+        f"exports, --keep {key} to make a feature of each of its values, or --group {key} if "
+        "it groups the bags.",
+    )

@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from engine.data.schema import Schema
 from engine.formats.columns import grouping
 from engine.formats.errors import Question, counted, shown
-from engine.formats.guessing.guess import Guess
-from engine.formats.guessing.other_labels import has_many_values
 from engine.formats.options import Options, Role
 from engine.formats.text.table import Table, values_at
 from engine.runtime.arrays import Array, Ints
@@ -16,17 +15,17 @@ from engine.runtime.messages import Message, Option
 
 
 def labels_of(
-    table: Table, guess: Guess, bags: Ints, options: Options, notices: list[str]
+    table: Table, schema: Schema, bags: Ints, options: Options, notices: list[str]
 ) -> tuple[list[Any] | None, Array | None]:
     """The bags' labels, and the rows' own if they have any. `bags` is -1 for a dropped row."""
-    position, marks = guess.column_of(Role.LABEL), guess.column_of(Role.INSTANCE_LABEL)
+    position, marks = schema.column_of(Role.LABEL), schema.column_of(Role.INSTANCE_LABEL)
     own = None if marks is None else _row_labels(table, marks)
-    if position is None and guess.derive_labels:
+    if position is None and schema.labels_from_instances:
         position = marks
     codes, classes = (bags, []) if position is None else table.columns[position].classes
     lowest, highest = grouping.extremes(bags, codes)
     if position is not None and (lowest != highest).any():
-        positive = _positive(table, guess, position, bags, options)
+        positive = _deciding_class(table, schema, position, bags)
         highest = highest if positive else lowest
         notices.append(
             f"The labels are per instance. A bag is {shown(classes[positive])} if any of its "
@@ -42,19 +41,15 @@ def labels_of(
         if options.label_above is not None and options.like is None:
             notices.append(Message(Option("label_above"), " was not used: there are no labels."))
         return None, own
-    classes = _as_numbers(table, position, len(highest), options, notices) or classes
+    classes = _as_numbers(table, position, schema, notices) or classes
     return _labels_or_none(classes, highest).tolist(), own
 
 
-def _as_numbers(
-    table: Table, position: int, n_bags: int, options: Options, notices: list[str]
-) -> list[Any]:
+def _as_numbers(table: Table, position: int, schema: Schema, notices: list[str]) -> list[Any]:
     """For each class its number, or 0 or 1 by `label_above`. Empty if they stay as they are."""
-    column, like, above = table.columns[position], options.like, options.label_above
+    column, above = table.columns[position], schema.label_above
     codes, classes = column.classes
-    has_floats = like is not None and any(isinstance(label, float) for label in like.class_counts())
-    is_measured = not (column.is_whole or options.text_labels) and has_many_values(column, n_bags)
-    if above is None and (column.numbers is None or not (has_floats or is_measured)):
+    if above is None and (column.numbers is None or not schema.numeric_labels):
         return []
     if column.numbers is None:
         word = (column.words or [])[column.word_values.index(None)]
@@ -79,16 +74,16 @@ def _labels_or_none(classes: list[Any], codes: Ints) -> Array:
     return values_at([*classes, None] if (codes < 0).any() else classes, codes)
 
 
-def _positive(table: Table, guess: Guess, position: int, bags: Ints, options: Options) -> int:
+def _deciding_class(table: Table, schema: Schema, position: int, bags: Ints) -> int:
     """Which class decides a bag whose rows disagree; or why that cannot be told."""
     codes, classes = table.columns[position].classes
     names = [str(label) for label in classes]
-    if len(classes) == 2 and str(options.instance_positive) in names:
-        return names.index(str(options.instance_positive))
+    if len(classes) == 2 and schema.instance_positive in names:
+        return names.index(str(schema.instance_positive))
     mixed = np.append(grouping.mixed_bags(bags, codes), False)[bags]
     first = int(np.argmax(mixed & (codes >= 0)))
     row = int(np.argmax((bags == bags[first]) & (codes >= 0) & (codes != codes[first])))
-    name = table.columns[guess.columns_of(Role.BAG)[0]].as_text().cell(row)
+    name = table.columns[schema.columns_of(Role.BAG)[0]].as_text().cell(row)
     conflict = (
         f"{table.place(row)}: Bag {shown(name)} has the label {shown(names[codes[row]])} here, "
         f"but {shown(names[codes[first]])} in {table.place(first)}."
@@ -99,14 +94,8 @@ def _positive(table: Table, guess: Guess, position: int, bags: Ints, options: Op
             f"--instance-label {table.key(position)} --label none."
         )
         raise Question(conflict, "label", advice=advice)
-    positive = grouping.positive_code(classes)
-    # Bags numbered afresh in each class look like one bag in two stretches of rows.
-    stretches = grouping.n_runs(bags)
-    reused = grouping.n_runs(bags * 3 + codes) == stretches <= 0.7 * len(bags)
-    if positive is None or reused:
-        advice = (
-            "If two bags share that name, rename one. If the labels are per instance, "
-            "pass --instance-positive with the label that decides a bag."
-        )
-        raise Question(conflict, "instance_positive", names, advice=advice)
-    return positive
+    advice = (
+        "If two bags share that name, rename one. If the labels are per instance, "
+        "pass --instance-positive with the label that decides a bag."
+    )
+    raise Question(conflict, "instance_positive", names, advice=advice)

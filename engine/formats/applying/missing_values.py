@@ -1,6 +1,7 @@
 """Missing, infinite and huge feature values, which are refused or dealt with as the options say."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,14 @@ from engine.runtime.monitor import Monitor
 from .features import Features
 
 
+class _Gaps(NamedTuple):
+    in_rows: Bools
+    in_columns: Bools
+    n_values: int
+    n_infinite: int
+    first: str  # says where the first one is
+
+
 def handle_missing(
     table: Table,
     features: Features,
@@ -28,24 +37,7 @@ def handle_missing(
     if is_on_disk(features.matrix) and (scan := scan_of(table)) and scan.is_clean:
         return features, kept, False
 
-    def title(j: int) -> str:
-        return table.title(features.origins[j]) if features.origins else f"feature {j + 1}"
-
-    in_rows, in_columns, count, n_infinite = np.zeros(len(kept), bool), [], 0, 0
-    for rows, columns, values in _bad_places(features.matrix, kept, monitor):
-        if (huge := np.isfinite(values)).any():
-            raise DataError(
-                f"{table.place(int(rows[huge][0]))}: The value in {title(columns[huge][0])} is "
-                f"beyond ±{LARGEST_VALUE:g}."
-            )
-        if not count and len(rows):
-            fault = f"A value is missing in {title(columns[0])}"
-            if np.isinf(values[0]):
-                fault = f"The value in {title(columns[0])} is infinite"
-            first = f"{table.place(int(rows[0]))}: {fault}"
-        in_rows[rows], count = True, count + len(rows)
-        n_infinite += int(np.isinf(values).sum())
-        in_columns.append(np.unique(columns))
+    in_rows, in_columns, count, n_infinite, first = _find_gaps(table, features, kept, monitor)
     if not count:
         return features, kept, False
     if options.missing == "refuse":
@@ -65,8 +57,33 @@ def handle_missing(
         notices.append(f"Each run fills {counted(count, 'missing value')} from its training data.")
         matrix = _without_infinities(features.matrix) if n_infinite else features.matrix
         return features._replace(matrix=matrix), kept, True
-    dropped = np.unique(np.concatenate(in_columns))
-    return _without_features(features, dropped, notices), kept, False
+    return _without_features(features, np.flatnonzero(in_columns), notices), kept, False
+
+
+def _find_gaps(table: Table, features: Features, kept: Bools, monitor: Monitor) -> _Gaps:
+    """The missing and infinite values in the kept rows. A huge value is refused."""
+
+    def title(j: int) -> str:
+        return table.title(features.origins[j]) if features.origins else f"feature {j + 1}"
+
+    in_rows, in_columns = np.zeros(len(kept), bool), np.zeros(features.matrix.shape[1], bool)
+    count, n_infinite, first = 0, 0, ""
+    for rows, columns, values in _bad_places(features.matrix, kept, monitor):
+        if (huge := np.isfinite(values)).any():
+            raise DataError(
+                f"{table.place(int(rows[huge][0]))}: The value in {title(columns[huge][0])} is "
+                f"beyond ±{LARGEST_VALUE:g}."
+            )
+        if not first and len(rows):
+            fault = f"A value is missing in {title(columns[0])}"
+            if np.isinf(values[0]):
+                fault = f"The value in {title(columns[0])} is infinite"
+            first = f"{table.place(int(rows[0]))}: {fault}"
+        in_rows[rows] = True
+        in_columns[columns] = True
+        count += len(rows)
+        n_infinite += int(np.isinf(values).sum())
+    return _Gaps(in_rows, in_columns, count, n_infinite, first)
 
 
 def _bad_places(

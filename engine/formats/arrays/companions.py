@@ -101,11 +101,8 @@ class Companions:
             vector(cell).texts().tolist() if cell.size else [] for cell in cells
         ]
         self.used(name)
-        if len(set(map(len, lists))) == 1 and {x for each in lists for x in each} <= {
-            "-1",
-            "0",
-            "1",
-        }:
+        are_marks = {value for each in lists for value in each} <= {"-1", "0", "1"}
+        if are_marks and len(set(map(len, lists))) == 1:
             return [
                 Column.of(list(line), name=f"{self.title(name)}_{number}")
                 for number, line in enumerate(zip(*lists, strict=True), 1)

@@ -50,7 +50,11 @@ def table_from(variables: Variables, source: Input, *, in_pages: bool = False) -
     matrices = _possible_features([n for n, v in variables.items() if is_matrix(v)], not sets)
     if matrices and all(mentions_label(name) for name in sets):
         sets = []
-    name = _features_among(sets or matrices, sets + matrices, variables, source)
+    name = source.decide(
+        "variable",
+        lambda: _features_among(sets or matrices, sets + matrices, variables, source),
+        variables.__contains__,
+    )
     source.inventory.uses(Part.VARIABLE, name)
     others = {key: value for key, value in variables.items() if key != name}
     if name in grids:
@@ -75,7 +79,7 @@ def is_cube(value: Any) -> bool:
 
 
 def _possible_features(names: list[str], or_labels: bool) -> list[str]:
-    """Coordinates and masks never are. What is named like labels is only if nothing else is."""
+    """Never coordinates or masks. Arrays named like labels count only as a last resort."""
     names = [n for n in names if not names_places(last_part(n)) and not names_mask(last_part(n))]
     plain = [name for name in names if not mentions_label(name.rpartition(".")[2])]
     return plain or (names if or_labels else [])
@@ -119,12 +123,17 @@ def _bags_in(value: Any) -> Array | None:
 
 
 def _from_cube(name: str, cube: Array, others: Variables, source: Input, in_pages: bool) -> Table:
-    axis = cubes.bag_axis(name, cube, others, source, in_pages=in_pages)
+    axis = source.decide(
+        "bag_axis", lambda: cubes.bag_axis(name, cube, others, source, in_pages=in_pages)
+    )
     cube = np.moveaxis(cube, axis, 0)
     check_free_memory(len(cube) * 2 * ROW_BYTES)
-    turned = source.options.transposed
-    turned = cubes.holds_instances_in_columns(cube, others) if turned is None else turned
-    matrix, sizes = stacked(list(cube), lambda index: f"Bag {index + 1}", source, turned)
+    transposed = source.options.transposed
+    if transposed is None:
+        transposed = source.decide(
+            "transposed_by_mask", lambda: cubes.holds_instances_in_columns(cube, others)
+        )
+    matrix, sizes = stacked(list(cube), lambda index: f"Bag {index + 1}", source, transposed)
     by_row = {
         key: list(cells)
         for key, value in others.items()

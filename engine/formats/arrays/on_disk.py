@@ -32,14 +32,17 @@ class StoredMatrix(Stream):
         single = dtype.kind == "f" and dtype.itemsize <= 4
         super().__init__(shape, np.float32 if single else np.float64, on_disk=True)
         # Resolved, so that neither another working folder nor a changed link leads elsewhere.
-        self._path, self._stamp = str(path.resolve()), _stamp(path.stat())
-        self._turned = False  # the file holds an instance in each column
+        self._path, self._size_and_time = str(path.resolve()), _size_and_time(path.stat())
+        self._is_transposed = False  # the file holds an instance in each column
 
     @property
     def T(self) -> Self:
-        turned = copy.copy(self)
-        turned.shape, turned._turned = (self.shape[1], self.shape[0]), not self._turned
-        return turned
+        other = copy.copy(self)
+        other.shape, other._is_transposed = (
+            (self.shape[1], self.shape[0]),
+            not self._is_transposed,
+        )
+        return other
 
     def __len__(self) -> int:
         return self.shape[0]
@@ -47,10 +50,10 @@ class StoredMatrix(Stream):
     @abstractmethod
     @contextmanager
     def _opened(self, file: IO[bytes]) -> Iterator[Any]:
-        """What `_span` reads from."""
+        """What `_read_range` reads from."""
 
     @abstractmethod
-    def _span(self, opened: Any, start: int, stop: int) -> Array:
+    def _read_range(self, opened: Any, start: int, stop: int) -> Array:
         """Consecutive instances, one in each row."""
 
     def _read(self, rows: Ints) -> Array:
@@ -64,19 +67,19 @@ class StoredMatrix(Stream):
 
     def _rows(self, opened: Any, rows: Ints) -> Array:
         if (np.diff(rows) == 1).all():
-            span = self._span(opened, int(rows[0]), int(rows[-1]) + 1)
+            span = self._read_range(opened, int(rows[0]), int(rows[-1]) + 1)
             return np.ascontiguousarray(span, self.dtype)
         taken, order = np.empty((len(rows), self.shape[1]), self.dtype), np.argsort(rows)
         apart = np.diff(rows[order] // block_rows(self)) > 0
-        if not self._turned:
+        if not self._is_transposed:
             apart |= np.diff(rows[order]) > 1 + _SKIPPED_BYTES * len(self) // self.nbytes
         for places in np.split(order, np.flatnonzero(apart) + 1):
             start, last = rows[places[[0, -1]]].tolist()
-            taken[places] = self._span(opened, start, last + 1)[rows[places] - start]
+            taken[places] = self._read_range(opened, start, last + 1)[rows[places] - start]
         return taken
 
     def _require_unchanged(self, file: IO[bytes]) -> None:
-        if _stamp(os.fstat(file.fileno())) != self._stamp:
+        if _size_and_time(os.fstat(file.fileno())) != self._size_and_time:
             raise DataError("The file has changed since it was opened. Open the data again.")
 
 
@@ -93,14 +96,14 @@ class RawMatrix(StoredMatrix):
     def _opened(self, file: IO[bytes]) -> Iterator[Any]:
         yield file
 
-    def _span(self, opened: io.BufferedReader, start: int, stop: int) -> Array:
+    def _read_range(self, opened: io.BufferedReader, start: int, stop: int) -> Array:
         def fill(target: Array, position: int) -> None:
             opened.seek(self._offset + position * target.itemsize)
             if opened.readinto(target.reshape(-1).view(np.uint8).data) != target.nbytes:
                 raise DataError("The file is cut short.")
 
         length, width = self.shape
-        if not self._turned:
+        if not self._is_transposed:
             fill(rows := np.empty((stop - start, width), self._stored_as), start * width)
             return rows
         columns = np.empty((width, stop - start), self._stored_as)
@@ -125,8 +128,8 @@ class StridedMatrix(StoredMatrix):
     def _opened(self, file: IO[bytes]) -> Iterator[Any]:
         yield file
 
-    def _span(self, opened: IO[bytes], start: int, stop: int) -> Array:
-        down, across = self._strides[:: -1 if self._turned else 1]
+    def _read_range(self, opened: IO[bytes], start: int, stop: int) -> Array:
+        down, across = self._strides[:: -1 if self._is_transposed else 1]
         height, width = stop - start, self.shape[1]
 
         def view(first: int, shape: tuple[int, ...], strides: tuple[int, ...]) -> Array:
@@ -186,11 +189,11 @@ class Hdf5Matrix(StoredMatrix):
         with damaged("HDF5 file"), h5py.File(file, "r") as opened:
             yield opened[self._name]
 
-    def _span(self, opened: Any, start: int, stop: int) -> Array:
-        if self._turned:
+    def _read_range(self, opened: Any, start: int, stop: int) -> Array:
+        if self._is_transposed:
             return np.asarray(opened[..., start:stop]).reshape(-1, stop - start).T
         return np.asarray(opened[..., start:stop, :]).reshape(stop - start, -1)
 
 
-def _stamp(status: os.stat_result) -> tuple[int, int]:
+def _size_and_time(status: os.stat_result) -> tuple[int, int]:
     return status.st_size, status.st_mtime_ns

@@ -51,16 +51,16 @@ class Bag:
 
     def take(self, name: str, value: Any) -> bool:
         """Use an array from the bag's file, or from a file beside it, if its name and shape fit."""
-        size = self.features.shape[0]
         if 0 in self.features.shape:
             return True
         if names_places(name) and (is_numeric(value) or is_on_disk(value)):
             return self._take_places(np.atleast_2d(_unbatched(value)[:] if value.ndim else value))
         if is_on_disk(value) and 1 in value.shape:
             value = value[:]
-        if not is_vector(value):
-            return False
-        values, role = vector(value), Role.INSTANCE_LABEL
+        return is_vector(value) and self._take_vector(name, vector(value))
+
+    def _take_vector(self, name: str, values: Column) -> bool:
+        size, role = self.features.shape[0], Role.INSTANCE_LABEL
         per_row, texts = len(values.values) == size, values.texts()
         if name == "tilesize" and len(texts) == 1 and values.numbers is not None:
             self.tile_size = self.tile_size or float(values.numbers[0])
@@ -119,16 +119,11 @@ def feature_variables(variables: Variables) -> list[str]:
 
 
 def one_bag(variables: Variables, source: Input) -> Bag:
-    fits, wanted = feature_variables(variables), source.options.variable
-    value = variables.get(wanted or "")
-    if (is_numeric(value) or is_on_disk(value)) and _unbatched(value).ndim in (1, 2):
-        fits = [str(wanted)]
-        source.used_options.add("variable")
-    if not fits and all(0 in getattr(value, "shape", ()) for value in variables.values()):
+    name = source.decide(
+        "variable", lambda: _guess_variable(variables, source), variables.__contains__
+    )
+    if name is None:
         return Bag(np.empty((0, 0)))
-    if not fits:
-        raise DataError(f"It has no matrix of features, only {listed(list(variables))}.")
-    name = only_fit(fits, "variable", "Any of {} could hold the features.")
     features = _unbatched(variables[name])
     bag = Bag(features if features.ndim == 2 else features[None])
     taken = [
@@ -136,6 +131,20 @@ def one_bag(variables: Variables, source: Input) -> Bag:
     ]
     source.inventory.uses(Part.VARIABLE, name, *taken)
     return bag
+
+
+def _guess_variable(variables: Variables, source: Input) -> str | None:
+    """The one that holds a bag's features, or None for an empty bag."""
+    fits, wanted = feature_variables(variables), source.options.variable
+    value = variables.get(wanted or "")
+    if (is_numeric(value) or is_on_disk(value)) and _unbatched(value).ndim in (1, 2):
+        source.used_options.add("variable")
+        return wanted
+    if fits:
+        return only_fit(fits, "variable", "Any of {} could hold the features.")
+    if all(0 in getattr(value, "shape", ()) for value in variables.values()):
+        return None
+    raise DataError(f"It has no matrix of features, only {listed(list(variables))}.")
 
 
 def _unbatched(value: Matrix) -> Matrix:
@@ -159,13 +168,15 @@ def table_of_bags(
             matrices.append(bag.features[:, [bag.names.index(name) for name in names]])
         else:
             raise DataError(f"{title(index)} and {title(filled[0])} do not name the same features.")
-    turned = source.is_folder and _are_turned([bags[index] for index in filled], source)
-    matrix, sizes = stacked(matrices, title, source, turned)
+    transposed = source.is_folder and source.decide(
+        "transposed", lambda: _are_transposed([bags[index] for index in filled], source)
+    )
+    matrix, sizes = stacked(matrices, title, source, transposed)
     owners, bags = bag_column(ids, sizes), [bags[index] for index in filled]
     columns = [owners, *_row_columns(bags, source), *_label_columns(bags, sizes[filled].tolist())]
     table = table_around(matrix, columns, source, declared=declared)
     table.name_features(names or [])
-    if any(each.padding is not None for each in bags) and not turned:
+    if any(each.padding is not None for each in bags) and not transposed:
         table.padding = np.concatenate(
             [np.zeros(len(b.features), bool) if b.padding is None else b.padding for b in bags]
         )
@@ -177,9 +188,8 @@ def table_of_bags(
     return table
 
 
-def _are_turned(bags: list[Bag], source: Input) -> bool:
-    """Pipelines write a row per instance. Files of a second width are strays, and no reason to
-    think otherwise; widths that vary as the sizes of bags do, at one height, are."""
+def _are_transposed(bags: list[Bag], source: Input) -> bool:
+    """Only if the files share a height and have many widths. A second width is a stray file."""
     source.used_options.add("transposed")
     if source.options.transposed is not None:
         return source.options.transposed

@@ -71,50 +71,66 @@ def refusal(what: str) -> DataError:
 
 
 def unpickled(file: IO[bytes], storages: dict[str, Storage], monitor: Monitor) -> Any:
-    """The next pickle's value. Adds the storages that it refers to. Damage raises anything."""
-    stack: list[Any] = []
-    marks: list[int] = []
-    memo: dict[Any, Any] = {}
+    """The next pickle's value. Adds the storages that it refers to.
 
-    def taken(name: str) -> list[Any]:
-        start = len(stack) - _TAKES[name] if name in _TAKES else marks.pop()
-        values, stack[start:] = stack[start:], []
-        return values
-
+    A corrupt file can raise any exception.
+    """
+    machine = _Machine(storages)
     for instruction, argument, _ in pickletools.genops(file):
         monitor.check()
-        name = instruction.name
-        if name in _VALUES or name in _CONSTANTS:
-            stack.append(_CONSTANTS.get(name, argument))
-        elif name in ("EMPTY_LIST", "EMPTY_DICT"):
-            stack.append([] if name == "EMPTY_LIST" else {})
-        elif name == "MARK":
-            marks.append(len(stack))
+        machine.follow(instruction.name, argument)
+    return machine.stack.pop()
+
+
+class _Machine:
+    """The stack machine that a pickle's instructions are written for."""
+
+    def __init__(self, storages: dict[str, Storage]) -> None:
+        self.storages = storages
+        self.stack: list[Any] = []
+        self.marks: list[int] = []
+        self.memo: dict[Any, Any] = {}
+
+    def follow(self, name: str, argument: Any) -> None:
+        if name == "MARK":
+            self.marks.append(len(self.stack))
         elif name in ("BINPUT", "LONG_BINPUT", "MEMOIZE"):
-            memo[len(memo) if name == "MEMOIZE" else argument] = stack[-1]
-        elif name in ("BINGET", "LONG_BINGET"):
-            stack.append(memo[argument])
-        elif name.startswith("TUPLE"):
-            stack.append(tuple(taken(name)))
+            self.memo[len(self.memo) if name == "MEMOIZE" else argument] = self.stack[-1]
         elif name.startswith("APPEND"):
-            values = taken(name)
-            stack[-1].extend(values)
+            values = self._pop_for(name)
+            self.stack[-1].extend(values)
         elif name.startswith("SETITEM"):
-            values = taken(name)
-            stack[-1].update(zip(map(_key, values[::2]), values[1::2], strict=True))
-        elif name == "GLOBAL":
-            stack.append(_allowed(str(argument).replace(" ", ".")))
-        elif name == "STACK_GLOBAL":
-            stack.append(_allowed(".".join(taken("TUPLE2"))))
-        elif name == "BINPERSID":
-            stack.append(_storage(stack.pop(), storages))
-        elif name == "REDUCE":
-            stack.append(_rebuilt(*taken("TUPLE2")))
-        elif name == "BUILD" and isinstance(stack[-2], dict):
-            stack.pop()  # an OrderedDict's attributes
+            values = self._pop_for(name)
+            self.stack[-1].update(zip(map(_key, values[::2]), values[1::2], strict=True))
+        elif name == "BUILD" and isinstance(self.stack[-2], dict):
+            self.stack.pop()  # an OrderedDict's attributes
         elif name not in ("PROTO", "FRAME", "STOP"):
-            raise refusal(f"the instruction {name}")
-    return stack.pop()
+            self.stack.append(self._new_value(name, argument))
+
+    def _new_value(self, name: str, argument: Any) -> Any:
+        if name in _VALUES or name in _CONSTANTS:
+            return _CONSTANTS.get(name, argument)
+        if name in ("EMPTY_LIST", "EMPTY_DICT"):
+            return [] if name == "EMPTY_LIST" else {}
+        if name in ("BINGET", "LONG_BINGET"):
+            return self.memo[argument]
+        if name.startswith("TUPLE"):
+            return tuple(self._pop_for(name))
+        if name == "GLOBAL":
+            return _allowed(str(argument).replace(" ", "."))
+        if name == "STACK_GLOBAL":
+            return _allowed(".".join(self._pop_for("TUPLE2")))
+        if name == "BINPERSID":
+            return _storage(self.stack.pop(), self.storages)
+        if name == "REDUCE":
+            return _rebuilt(*self._pop_for("TUPLE2"))
+        raise refusal(f"the instruction {name}")
+
+    def _pop_for(self, name: str) -> list[Any]:
+        """The values that this instruction takes from the stack."""
+        start = len(self.stack) - _TAKES[name] if name in _TAKES else self.marks.pop()
+        values, self.stack[start:] = self.stack[start:], []
+        return values
 
 
 def _key(key: Any) -> str:

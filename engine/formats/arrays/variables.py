@@ -80,8 +80,12 @@ def vector(value: Any, **details: Any) -> Column:
 
 def is_transposed(shapes: list[tuple[int, ...]], source: Input) -> bool:
     """Whether bags of these shapes hold an instance in each column."""
-    options = source.options
     source.used_options.add("transposed")
+    return source.decide("transposed", lambda: _guess_transposed(shapes, source))
+
+
+def _guess_transposed(shapes: list[tuple[int, ...]], source: Input) -> bool:
+    options = source.options
     if options.transposed is not None:
         return options.transposed
     heights, widths = ({shape[axis] for shape in shapes} for axis in (0, 1))
@@ -102,7 +106,7 @@ def is_transposed(shapes: list[tuple[int, ...]], source: Input) -> bool:
 
 
 def stacked(
-    bags: list[Matrix], name_of: Callable[[int], str], source: Input, turned: bool | None = None
+    bags: list[Matrix], name_of: Callable[[int], str], source: Input, transposed: bool | None = None
 ) -> tuple[Matrix, Ints]:
     """All instances in one matrix, and the bags' sizes. An empty bag is named in a notice."""
     filled = [index for index, bag in enumerate(bags) if 0 not in bag.shape]
@@ -111,7 +115,7 @@ def stacked(
     if empty := [name_of(index) for index, bag in enumerate(bags) if 0 in bag.shape]:
         source.notices.append(empty_bags_notice(empty))
     all_sizes, bags = np.zeros(len(bags), np.int64), [bags[index] for index in filled]
-    if is_transposed([bag.shape for bag in bags], source) if turned is None else turned:
+    if is_transposed([bag.shape for bag in bags], source) if transposed is None else transposed:
         bags = [bag.T for bag in bags]
     _require_one_width(bags, lambda index: name_of(filled[index]))
     sizes = [bag.shape[0] for bag in bags]

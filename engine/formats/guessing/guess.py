@@ -26,7 +26,7 @@ class Guess:
     question: Question | None = None  # if set, `roles` is only a start for the user to edit
     kept: frozenset[int] = frozenset()  # features by the user's own choice
     derive_labels: bool = True  # from instance labels, if there are no others
-    asides: tuple[int, ...] = ()  # no features, by the reader's own choice
+    asides: tuple[int, ...] = ()  # columns that the guess, and not the user, took for no features
 
     def columns_of(self, role: Role) -> list[int]:
         return [position for position, found in enumerate(self.roles) if found == role]

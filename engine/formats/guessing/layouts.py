@@ -23,6 +23,7 @@ _FEWEST_UNLABELLED_BAGS = 4
 _ROLES = {letter: role for role, letter in LETTERS.items()}
 # The columns around the features (*) in files of new bags.
 _TEMPLATES = "B* LB* BL* B*L BI* IB* B*J IBL* BI*L LBI* LB*J BL*J BLIJ* LBI*J *BL *LB *B"
+# How strongly a label column supports a reading, from the weakest.
 UNLABELLED, PER_INSTANCE, PER_BAG = range(3)
 
 

@@ -3,15 +3,28 @@
 import re
 
 from engine.formats.columns import grouping
-from engine.formats.errors import Question
+from engine.formats.errors import Question, listed
+from engine.formats.inventory import Part
 from engine.formats.options import Role
-from engine.formats.text.column_names import names_description, role_by_name
+from engine.formats.text.column_names import (
+    names_description,
+    names_key,
+    names_site,
+    role_by_name,
+    series_of,
+)
 from engine.formats.text.table import Column
 from engine.runtime.messages import Message, Option
-from .bag_facts import set_aside_bag_facts
-from .groups import settle_group
+from engine.runtime.notices import NoticeKind
+from .groups import named_groups, settle_group
 from .guess import Assignment
 
+BAG_FACTS = NoticeKind(
+    "bag_facts",
+    "Kept {columns} as information about each bag, and not among the features.",
+    option=Role.FEATURE,
+    advice="To make features of such a column, pass --keep COLUMN.",
+)
 _REMARKS = re.compile(r"[\W_]*(?:note|remark|comment|description)[\W_]*s?[\W_]*", re.I)
 
 
@@ -22,13 +35,18 @@ def exclude_non_features(given: Assignment) -> None:
         raise Question(Message("Name the column that groups the rows", advice), "bag")
     settle_group(given)
     if given.training_names():
-        _descriptions(given)
+        _carry_descriptions(given)
         given.roles |= dict.fromkeys(given.free(), Role.IGNORE)
     if not given.table.structured:
-        _instance_columns(given, bag, label)
-        _descriptions(given)
-        _useless_columns(given)
-    set_aside_bag_facts(given, bag)
+        _leave_out_instance_names(given, bag, label)
+        _carry_descriptions(given)
+        _leave_out_useless_columns(given)
+    _set_aside_bag_facts(given, bag)
+    _leave_out_instance_labels(given, bag, label)
+
+
+def _leave_out_instance_labels(given: Assignment, bag: Column, label: Column | None) -> None:
+    """A last column may hold them without being named so."""
     features = [j for j in range(len(given.columns)) if given.roles.get(j) in (None, Role.FEATURE)]
     if len(features) < 2 or (last := features[-1]) in given.roles:
         return
@@ -45,7 +63,7 @@ def exclude_non_features(given: Assignment) -> None:
         given.leave_out(Role.INSTANCE_LABEL, last, why)
 
 
-def _instance_columns(given: Assignment, bag: Column, label: Column | None) -> None:
+def _leave_out_instance_names(given: Assignment, bag: Column, label: Column | None) -> None:
     free, at = dict.fromkeys(given.free()), given.single[Role.BAG] or 0
     if Role.INSTANCE in given.single or (len(free) < 2 and not given.table.is_sparse):
         return
@@ -79,7 +97,7 @@ def _instance_columns(given: Assignment, bag: Column, label: Column | None) -> N
             given.leave_out(Role.INSTANCE_LABEL, at + 3, "it holds instance labels")
 
 
-def _descriptions(given: Assignment) -> None:
+def _carry_descriptions(given: Assignment) -> None:
     for position in given.free():
         column = given.columns[position]
         if (
@@ -92,7 +110,7 @@ def _descriptions(given: Assignment) -> None:
             given.asides.append(position)
 
 
-def _useless_columns(given: Assignment) -> None:
+def _leave_out_useless_columns(given: Assignment) -> None:
     for position in given.free():
         column = given.columns[position]
         if given.table.is_sparse:
@@ -107,3 +125,34 @@ def _useless_columns(given: Assignment) -> None:
             marks = given.column(Role.LABEL) and Role.INSTANCE_LABEL not in given.single
             role = Role.INSTANCE_LABEL if marks else Role.IGNORE
             given.leave_out(role, position, "it is named like a label")
+
+
+def _set_aside_bag_facts(given: Assignment, bag: Column) -> None:
+    """Text with one value in each bag, and numbers that stand for a site, a group or an id."""
+    groups = named_groups(given)
+    found = [
+        position
+        for position in given.free()
+        if (position in groups or _holds_names(given.columns[position]))
+        and grouping.is_constant_within(bag, given.columns[position])
+    ]
+    for position in found:
+        given.set_aside(position)
+        given.inventory.uses(Part.COLUMN, position)
+    for position in given.free():
+        column = given.columns[position]
+        if not column.is_text and _holds_names(column) and names_site(column.name):
+            given.leave_out(Role.IGNORE, position, "it is named like a site or a batch")
+            given.asides.append(position)
+    if found:
+        given.notices.append(BAG_FACTS(columns=listed([given.table.key(j) for j in found], 20)))
+
+
+def _holds_names(column: Column) -> bool:
+    if column.nominal:  # the file declares its categories, so it is a feature
+        return False
+    if column.is_text:
+        return not column.is_true_or_false
+    if column.declared or not column.name or series_of(column.name):
+        return False
+    return (names_site(column.name) or names_key(column.name)) and column.is_discrete

@@ -1,13 +1,14 @@
 """Gives each column its role: by option, by the file's word, by name, and last by content."""
 
 import re
+from collections import Counter
 from functools import cached_property
 
 from engine.formats.columns import grouping
 from engine.formats.columns.column_keys import chosen_roles, split_positions
 from engine.formats.errors import Question, listed, which_one
 from engine.formats.inventory import Part
-from engine.formats.options import SINGLE_ROLES, Options, Role
+from engine.formats.options import SINGLE_ROLES, Options, Role, training_schema
 from engine.formats.text.column_names import (
     name_suggests,
     names_description,
@@ -80,6 +81,7 @@ class _Guesser(Assignment):
             self._by_option()
             self._by_file()
             self._by_training_names()
+            self._by_training_schema()
             leave_out_splits(self, splits)
             if not self.table.structured:
                 self._by_name()
@@ -149,6 +151,22 @@ class _Guesser(Assignment):
         known = {j: Role.FEATURE for j in free if self.columns[j].name in names}
         self.roles |= known
         self.kept = self.kept.union(known)
+
+    def _by_training_schema(self) -> None:
+        """A named column has the role that it had for the training bags."""
+        trained = training_schema(self.options)
+        counts = Counter(column.name for column in trained.columns)
+        roles = {c.name: c.role for c in trained.columns if c.name and counts[c.name] == 1}
+        for position in self.free() if self.training_names() else []:
+            column = self.columns[position]
+            role = roles.get(column.name or "")
+            if role is None or role == Role.FEATURE or role in self.single:
+                continue
+            if role == Role.IGNORE and trained.has_label_table:
+                continue  # perhaps only because the table's labels took its place
+            if self.table.has_label_table and role == Role.LABEL and not column.per_bag:
+                continue  # the label table comes first
+            self.give(role, position)
 
     @cached_property
     def _suggested(self) -> dict[int, tuple[Role, int]]:
@@ -282,13 +300,8 @@ class _Guesser(Assignment):
         known.pop(Role.GROUP, None)
         order = sorted({*self.free(), *(j for j in known.values() if j is not None)})
         like = self.options.like
-        if like is not None and not self.training_names():
-            rest = [j for j, role in self.roles.items() if role == Role.FEATURE]
-            if roles := Layouts(self.table, sorted(order + rest), known).matching(like):
-                for role, position in roles.items():
-                    self.give(role, position)
-                self.roles |= dict.fromkeys(self.free(), Role.FEATURE)
-                return
+        if self._by_training_layout(order, known):
+            return
         if Role.INSTANCE_LABEL in known and Role.BAG in known:
             known.setdefault(Role.LABEL, None)
         if Role.BAG in known and Role.LABEL in known:
@@ -303,6 +316,24 @@ class _Guesser(Assignment):
                 reading = reading._replace(label=None)  # some other fact about the bags
         if Role.LABEL not in known and like is None:
             self._refuse_site_as_label(reading, order, known)
+        self._take_reading(reading, known)
+        self._group_by_name()
+
+    def _by_training_layout(self, order: list[int], known: dict[Role, int | None]) -> bool:
+        """Where names do not help, find the roles that leave as many features as in training."""
+        like = self.options.like
+        if like is None or self.training_names():
+            return False
+        features = [j for j, role in self.roles.items() if role == Role.FEATURE]
+        roles = Layouts(self.table, sorted(order + features), known).matching(like)
+        if not roles:
+            return False
+        for role, position in roles.items():
+            self.give(role, position)
+        self.roles |= dict.fromkeys(self.free(), Role.FEATURE)
+        return True
+
+    def _take_reading(self, reading: Reading, known: dict[Role, int | None]) -> None:
         guessed = []
         for role, found in ((Role.BAG, reading.bag), (Role.LABEL, reading.label)):
             if role not in known and found is not None:
@@ -311,7 +342,6 @@ class _Guesser(Assignment):
         if guessed:
             advice = Option("bag", "; --bag and --label choose others.")
             self.notices.append(Message(f"Took {' and '.join(guessed)}", advice))
-        self._group_by_name()
 
     def _refuse_site_as_label(
         self, reading: Reading, order: list[int], known: dict[Role, int | None]

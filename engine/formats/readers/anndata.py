@@ -37,7 +37,10 @@ def read(source: Input) -> Table:
     with hdf5.walking(source, lazy=True) as walker:
         file = walker.file
         parts = [
-            path for name in list(file) if name not in ("obs", "var") for path in _paths(file, name)
+            path
+            for name in list(file)
+            if name not in ("obs", "var")
+            for path in _matrix_paths(file, name)
         ]
         source.inventory.holds(Part.VARIABLE, parts)
         places = [path for path in parts if path in _PLACES][:1]
@@ -46,11 +49,11 @@ def read(source: Input) -> Table:
             for p in parts
             if p.startswith(("X", "layers/", "obsm/", "raw/X")) and p not in _PLACES
         ]
-        name = _chosen(fits, source)
+        name = source.decide("variable", lambda: _choose_features(fits, source), fits.__contains__)
         source.inventory.uses(Part.VARIABLE, name, *places)
-        matrix, columns = _matrix(_at(file, name), walker), _obs(_at(file, "obs"), walker)
+        matrix, columns = _matrix(_node_at(file, name), walker), _obs(_node_at(file, "obs"), walker)
         for path in places:
-            columns += coordinate_columns(walker.stored(_at(file, path)))
+            columns += coordinate_columns(walker.stored(_node_at(file, path)))
         names = [] if name.startswith("obsm/") else _gene_names(name, walker)
     table = table_around(matrix, columns, source, declared=True)
     if len(names) == matrix.shape[1]:
@@ -60,7 +63,7 @@ def read(source: Input) -> Table:
     return table
 
 
-def _chosen(fits: list[str], source: Input) -> str:
+def _choose_features(fits: list[str], source: Input) -> str:
     if not fits:
         raise DataError("It has no matrix X, and no other features.")
     wanted = source.options.variable
@@ -72,7 +75,7 @@ def _chosen(fits: list[str], source: Input) -> str:
     return only_fit(fits, "variable", "Any of {} could hold the features.", wanted)
 
 
-def _paths(file: Any, name: str) -> list[str]:
+def _matrix_paths(file: Any, name: str) -> list[str]:
     import h5py
 
     if name == "X" or hdf5.is_link(file, name) or not isinstance(file[name], h5py.Group):
@@ -81,7 +84,7 @@ def _paths(file: Any, name: str) -> list[str]:
     return [f"{name}/{key}" for key in file[name]]
 
 
-def _at(group: Any, path: str) -> Any:
+def _node_at(group: Any, path: str) -> Any:
     for name in path.split("/"):
         if hdf5.is_link(group, name):
             raise DataError(f"{shown(path)} is missing, or is only a link.")
@@ -106,7 +109,7 @@ def _matrix(node: Any, walker: hdf5.Walker) -> Matrix:
         return matrix
     height, width = map(int, node.attrs["shape"])
     limits.check_shape(height, width)
-    values, indices, starts = (walker.stored(_at(node, part)) for part in _SPARSE_PARTS)
+    values, indices, starts = (walker.stored(_node_at(node, part)) for part in _SPARSE_PARTS)
     if kind == "csr_matrix":
         return checked_csr(values, indices, starts, (height, width))
     check_free_memory(8 * height + 16 * len(values))
@@ -124,9 +127,9 @@ def _obs(frame: Any, walker: hdf5.Walker) -> list[Column]:
 
 def _column(frame: Any, name: str, walker: hdf5.Walker) -> Column:
     def stored(path: str) -> Any:
-        return walker.stored(_at(frame, path))
+        return walker.stored(_node_at(frame, path))
 
-    node = _at(frame, name)
+    node = _node_at(frame, name)
     if _encoding(node).startswith("nullable"):
         column = vector(stored(f"{name}/values")).as_text()
         return replace(column, values=np.where(stored(f"{name}/mask"), -1, column.values))
@@ -146,5 +149,5 @@ def _gene_names(matrix: str, walker: hdf5.Walker) -> list[str]:
     group = walker.file["raw"] if matrix.startswith("raw/") else walker.file
     if "var" not in list(group):
         return []
-    frame = _at(group, "var")
+    frame = _node_at(group, "var")
     return list(_column(frame, _text(frame.attrs["_index"]), walker).texts().tolist())

@@ -11,7 +11,7 @@ from array import array
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -62,7 +62,11 @@ def read(source: Input) -> Table:
     if ANY_WEIGHT.search(source.text, rows_start):
         source.notices.append("Did not use the weights in braces: all rows count alike.")
     check_free_memory(len(source.text))  # for a copy of the rows alone
-    return _relational(source, header, relational[0]) if relational else _flat(source, header)
+    return (
+        _read_relational(source, header, relational[0])
+        if relational
+        else _read_flat(source, header)
+    )
 
 
 def _data_lines(source: Input, header: Header) -> Iterator[tuple[int, bytes]]:
@@ -74,12 +78,12 @@ def _data_lines(source: Input, header: Header) -> Iterator[tuple[int, bytes]]:
             yield number, stripped
 
 
-def _numbered(rows: bytes, lines: Ints) -> Iterator[tuple[int, bytes]]:
+def _with_line_numbers(rows: bytes, lines: Ints) -> Iterator[tuple[int, bytes]]:
     """Each row, after the line of the file that it comes from."""
     return zip(map(int, lines), map(bytes.strip, io.BytesIO(rows)), strict=True)
 
 
-def _flat(source: Input, header: Header) -> Table:
+def _read_flat(source: Input, header: Header) -> Table:
     numbers, rows = array("q"), io.BytesIO()
     for number, line in _data_lines(source, header):
         if not line.startswith(b"%"):
@@ -96,11 +100,20 @@ def _flat(source: Input, header: Header) -> Table:
     return Table(columns, lambda row: f"line {numbers[row]}")
 
 
-def _relational(source: Input, header: Header, position: int) -> Table:
-    attributes = header.attributes
-    inner = attributes[position].inner
-    if not inner:
-        raise DataError("The relational attribute declares no features.")
+class _BagLines(NamedTuple):
+    """The data of a relational file. The lists have an item for each bag."""
+
+    numbers: list[int]  # of the lines
+    sizes: list[int]
+    outer: list[list[str | None]]  # the values beside the instances
+    extras: list[bytes]  # the JSON in the comment above the line
+    rows: bytes  # all the instances, one in each line
+    are_sparse: bool
+
+
+def _bag_lines(source: Input, header: Header, position: int) -> _BagLines:
+    """`position` is that of the relational attribute."""
+    attributes, inner = header.attributes, header.attributes[position].inner
     numbers, sizes, outer, extras, extra = [], [], [], [], b"{}"
     empty = []
     rows, sparse = io.BytesIO(), all(found.kind == "numeric" for found in inner)
@@ -127,22 +140,31 @@ def _relational(source: Input, header: Header, position: int) -> Table:
         raise DataError(f"line {number}: The bag has no instances, and neither has any other.")
     if empty:
         source.notices.append(empty_bags_notice(empty))
+    return _BagLines(numbers, sizes, outer, extras, rows.getvalue(), sparse)
+
+
+def _read_relational(source: Input, header: Header, position: int) -> Table:
+    attributes = header.attributes
+    inner = attributes[position].inner
+    if not inner:
+        raise DataError("The relational attribute declares no features.")
+    numbers, sizes, outer, extras, rows, sparse = _bag_lines(source, header, position)
     check_rows(sum(sizes))
     owner, offsets = np.repeat(np.arange(len(sizes)), sizes), offsets_of(sizes)
     lines = np.array(numbers)[owner]
     if sparse:
-        table = _sparse_table(inner, rows.getvalue(), lines)
+        table = _sparse_table(inner, rows, lines)
     else:
-        table = Table(_columns(inner, rows.getvalue(), lines, source), structured=True)
+        table = Table(_columns(inner, rows, lines, source), structured=True)
     table.place = lambda row: f"line {lines[row]}, instance {row - offsets[owner[row]] + 1}"
     others = attributes[:position] + attributes[position + 1 :]
     about = [Column.of([row[j] for row in outer], name=each.name) for j, each in enumerate(others)]
     has_ids = position > 0 and (others[0].kind != "numeric" or _could_number_bags(about[0]))
     # Lists of ids often go stale, and nothing depends on them.
     for j in range(has_ids, len(about)):
-        about[j] = _declared(about[j], others[j], np.array(numbers))
+        about[j] = _with_declared_type(about[j], others[j], np.array(numbers))
     names = about[0].texts().tolist() if has_ids else list(range(len(sizes)))
-    own_names, columns = _extras(extras, sizes, source)
+    own_names, columns = _columns_in_comments(extras, sizes, source)
     ids = bag_column(own_names or names, sizes)
     if has_ids:
         ids.name = about.pop(0).name
@@ -167,7 +189,7 @@ def _instances(bag: bytes) -> bytes:
 
 def _sparse_table(attributes: list[Attribute], rows: bytes, lines: Ints) -> Table:
     def pairs() -> Iterator[tuple[int, list[Any], list[Any]]]:
-        for number, row in _numbered(rows, lines):
+        for number, row in _with_line_numbers(rows, lines):
             entries = sparse_entries(row, len(attributes), number)
             yield number, list(entries), [value or b"nan" for value in entries.values()]
 
@@ -189,14 +211,14 @@ def _columns(attributes: list[Attribute], rows: bytes, lines: Ints, source: Inpu
     except IrregularRows:
         check_free_memory(rows.count(b"\n{") * width * _DENSE_CELL_BYTES, _STAYS_SPARSE)
         check_free_memory(2 * len(rows))
-        tidy = _tidied(attributes, rows, lines, source)
+        tidy = _as_plain_rows(attributes, rows, lines, source)
         body = TableBody(tidy, width, ",", ".", _MISSING, _tidy_word, tidy=True)
         try:
             columns = parse(body, as_words, source.monitor)
         except IrregularRows as error:
             raise DataError("The rows of data cannot be read.") from error
     return [
-        _declared(column, attribute, lines)
+        _with_declared_type(column, attribute, lines)
         for column, attribute in zip(columns, attributes, strict=True)
     ]
 
@@ -209,7 +231,7 @@ def _tidy_word(cell: str) -> str:
     return bytes.fromhex(cell[1:]).decode(errors="replace") if cell.startswith("#") else cell
 
 
-def _tidied(attributes: list[Attribute], rows: bytes, lines: Ints, source: Input) -> bytes:
+def _as_plain_rows(attributes: list[Attribute], rows: bytes, lines: Ints, source: Input) -> bytes:
     """Plain comma-separated rows. Text travels as hex digits, which need no quoting."""
     numeric = [attribute.kind == "numeric" for attribute in attributes]
     plain = re.compile(rb"[\w.+-]+").fullmatch
@@ -221,7 +243,7 @@ def _tidied(attributes: list[Attribute], rows: bytes, lines: Ints, source: Input
 
     zeros = [cell(found.default, bare) for found, bare in zip(attributes, numeric, strict=True)]
     tidy = io.BytesIO()
-    for number, line in _numbered(rows, lines):
+    for number, line in _with_line_numbers(rows, lines):
         source.monitor.report(f"Checking line {number:,}")
         if line.startswith(b"{"):
             cells = zeros.copy()
@@ -233,7 +255,7 @@ def _tidied(attributes: list[Attribute], rows: bytes, lines: Ints, source: Input
     return tidy.getvalue()
 
 
-def _declared(column: Column, attribute: Attribute, lines: Ints) -> Column:
+def _with_declared_type(column: Column, attribute: Attribute, lines: Ints) -> Column:
     column.name, column.declared = attribute.name, True
     if attribute.kind != "nominal":
         return column
@@ -251,7 +273,7 @@ def _declared(column: Column, attribute: Attribute, lines: Ints) -> Column:
     return replace(column, values=values, words=categories, nominal=True)
 
 
-def _extras(
+def _columns_in_comments(
     comments: list[bytes], sizes: list[int], source: Input
 ) -> tuple[list[str], list[Column]]:
     """The bags' own names, if the comments have them, and the other columns in them."""

@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 
@@ -24,10 +25,12 @@ from engine.formats.text.parsing import BLANKS, IrregularRows, TableBody, count_
 from engine.formats.text.table import Column, Table
 from engine.formats.text.table_bounds import (
     COMMENT_MARKS,
+    Extent,
     Row,
     TableBounds,
+    bounds_at,
     data_rows,
-    find_bounds,
+    guess_extent,
     is_total,
 )
 from engine.runtime.errors import DataError
@@ -46,29 +49,37 @@ def recognises(source: Input) -> bool:
 def read(source: Input) -> Table:
     text, options = source.text, source.options
     source.used_options |= {"header", "delimiter", "decimal", "skip_rows"}
-    delimiter, skip = _spelling(source)
+    delimiter, skip = _delimiter_and_skip(source)
     rows = partial(_rows, text, delimiter, skip)
-    bounds = find_bounds(sample_of(rows()), options, source.notices)
-    decimal = options.decimal or _decimal_mark(bounds, delimiter)
+    bounds = find_bounds(rows(), source)
+    decimal = source.decide("decimal", lambda: options.decimal or _decimal_mark(bounds, delimiter))
     try:
-        columns = _parse_as_it_is(source, bounds, delimiter, decimal)
+        columns = _parse_directly(source, bounds, delimiter, decimal)
     except IrregularRows:
         check_free_memory(len(text))
         return tidied_table(source, rows, bounds, decimal, "line")
     return _table(columns, bounds, rows, "line")
 
 
+def find_bounds(rows: Iterable[Row], source: Input) -> TableBounds:
+    sample = sample_of(rows)
+    extent = source.decide(
+        "extent", lambda: [*guess_extent(sample, source.options, source.notices)]
+    )
+    return replace(bounds_at(sample, Extent._make(extent)), bag_names=source.bag_names)
+
+
 def rows_of(source: Input) -> Iterator[Row]:
     """As they stand, however long each is."""
-    return _rows(source.text, *_spelling(source))
+    return _rows(source.text, *_delimiter_and_skip(source))
 
 
-def _spelling(source: Input) -> tuple[str, int]:
+def _delimiter_and_skip(source: Input) -> tuple[str, int]:
     """The delimiter, and the number of lines to skip."""
     hint, options = _EXCEL_HINT.match(source.text), source.options
     skip = max(options.skip_rows or 0, bool(hint))
     given = options.delimiter or (hint and hint[1].decode("latin-1"))
-    return given or _sniff(source.text, skip), skip
+    return source.decide("delimiter", lambda: given or _guess_delimiter(source.text, skip)), skip
 
 
 def sample_of(rows: Iterable[Row]) -> list[Row]:
@@ -103,7 +114,7 @@ def tidied_table(
         raise NoRows("There are no rows of data.") from error
 
 
-def _parse_as_it_is(
+def _parse_directly(
     source: Input, bounds: TableBounds, delimiter: str, decimal: str | None
 ) -> list[Column]:
     text = source.text
@@ -196,7 +207,7 @@ def _lines(text: bytes, delimiter: str, skip: int) -> Iterator[str]:
         yield line.decode()
 
 
-def _sniff(text: bytes, skip: int) -> str:
+def _guess_delimiter(text: bytes, skip: int) -> str:
     """The delimiter that cuts the first lines most evenly, and into the most numbers."""
     head = b"".join(islice(io.BytesIO(text), skip, skip + _SAMPLE_ROWS))
 

@@ -183,7 +183,11 @@ def _name_the_bags(result: Table, table: Table, position: int, owners: Ints, ope
         taken = {j for role, j in chosen if j is not None and role != Role.BAG}
     others = [j for j in range(len(table.columns)) if j != position]
     trained = opened.training_schema
-    named = name_column(table, [j for j in others if j not in taken], trained)
+    named = opened.decide(
+        "row_names",
+        lambda: name_column(table, [j for j in others if j not in taken], trained),
+        lambda stored: stored is None or stored in others,
+    )
     for j, role in roles_without_use(table, others, trained).items():
         result.columns[j].role = role
     rows, first, sizes = np.unique(owners, return_index=True, return_counts=True)

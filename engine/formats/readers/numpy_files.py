@@ -4,6 +4,7 @@ import io
 import json
 import struct
 import zipfile
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import IO, Any
@@ -79,7 +80,7 @@ def locate_npy(source: Input) -> Matrix:
     """A matrix of numbers stays in the file for now. Anything else is read."""
     header = _own_header(source)
     if header is not None and header.shape[:-2] in ((), (1,)):
-        matrix = _located(header._replace(shape=header.shape[-2:]), 0, source)
+        matrix = _matrix_in_file(header._replace(shape=header.shape[-2:]), 0, source)
         if matrix is not None:
             return matrix
     return read_npy(source)
@@ -122,7 +123,7 @@ def _own_header(source: Input) -> npy.Header | None:
         return npy.read_header(file, _length(file))
 
 
-def _located(header: npy.Header, start: int, source: Input) -> RawMatrix | None:
+def _matrix_in_file(header: npy.Header, start: int, source: Input) -> RawMatrix | None:
     """The matrix whose header lies at `start` in the file, if it is one."""
     if len(header.shape) != 2 or 0 in header.shape or header.dtype.kind not in "biuf":
         return None
@@ -143,7 +144,7 @@ def _streamed_member(name: str, source: Input) -> RawMatrix | None:
         start = member_start(file, info)
         capacity = min(info.file_size, info.compress_size, _length(file) - start)
         with archive.open(info) as member:
-            matrix = _located(npy.read_header(member, capacity), start, source)
+            matrix = _matrix_in_file(npy.read_header(member, capacity), start, source)
             if matrix is None or not stays_on_disk(matrix, source):
                 return None
             while member.read(BLOCK_BYTES):  # reaching the end verifies the checksum
@@ -160,7 +161,7 @@ def _streamed_cube(source: Input) -> Table | None:
         return None
     source.used_options.add("bag_axis")
     count, size, width = header.shape
-    matrix = _located(header._replace(shape=(count * size, width)), 0, source)
+    matrix = _matrix_in_file(header._replace(shape=(count * size, width)), 0, source)
     if matrix is None or not stays_on_disk(matrix, source):
         return None
     if is_transposed([(size, width)], source):
@@ -169,6 +170,7 @@ def _streamed_cube(source: Input) -> Table | None:
 
 
 def _from_offsets(variables: Variables, source: Input) -> Table:
+    """The layout that `save` writes, in which bag i is `X[offsets[i]:offsets[i + 1]]`."""
     features = _features(variables)
     if SCHEMA in variables:
         source.inventory.uses(Part.VARIABLE, SCHEMA)
@@ -177,70 +179,105 @@ def _from_offsets(variables: Variables, source: Input) -> Table:
     source.inventory.uses(
         Part.VARIABLE, "X", "offsets", "coordinates", "feature_names", *SPARSE_PARTS
     )
-    offsets = np.ravel(variables["offsets"])
     if features.ndim != 2:
         raise DataError(f"X must be 2-D (instances × features), but is {features.ndim}-D.")
-    whole = (
-        offsets.dtype.kind in "iuf" and len(offsets) > 1 and np.all(offsets == np.floor(offsets))
-    )
-    if not whole or offsets[0] != 0 or offsets[-1] != features.shape[0]:
+    arrays = _OtherArrays(variables, _bag_sizes(variables["offsets"], features.shape[0]), source)
+    companions = Companions(variables, features, source)
+    columns = [arrays.bag(), *arrays.labels_and_groups(companions), *arrays.named_by_save()]
+    tile_size = arrays.tile_size()
+    has_label = any(column.role == Role.LABEL for column in columns)
+    columns += arrays.left_over(companions, has_label=has_label)
+    table = table_around(features, columns + companions.columns, source, declared=True)
+    table.padding, table.tile_size = companions.padding, tile_size
+    if "feature_names" in variables:
+        names = arrays.column("feature_names", features.shape[1], "features")
+        table.name_features(names.texts().tolist())
+    table.place = lambda row: f"row {row + 1} of X"
+    return table
+
+
+def _bag_sizes(stored: Array, n_instances: int) -> Array:
+    offsets = np.ravel(stored)
+    are_whole = offsets.dtype.kind in "iuf" and np.all(offsets == np.floor(offsets))
+    if not are_whole or len(offsets) < 2 or offsets[0] != 0 or offsets[-1] != n_instances:
         raise DataError(
-            f"The offsets must be whole numbers from 0 to the number of instances, "
-            f"{features.shape[0]:,}."
+            f"The offsets must be whole numbers from 0 to the number of instances, {n_instances:,}."
         )
     if len(empty := np.flatnonzero(offsets[1:] <= offsets[:-1])):
         raise DataError(f"Bag {empty[0]} has no instances: the offsets must increase.")
-    sizes: Array = np.diff(offsets.astype(np.int64))
-    owner = np.repeat(np.arange(len(sizes)), sizes)
+    return np.diff(offsets.astype(np.int64))
 
-    def stored(name: str, length: int, per: str) -> Column:
-        column = vector(variables[name], name=name, exact=True)
-        source.inventory.uses(Part.VARIABLE, name, f"{name}_known")
+
+class _OtherArrays:
+    """Turns the arrays beside `X` and `offsets` into columns with a value for each instance."""
+
+    def __init__(self, variables: Variables, sizes: Array, source: Input) -> None:
+        self.variables, self.sizes, self.source = variables, sizes, source
+        self.bag_of_row = np.repeat(np.arange(len(sizes)), sizes)
+
+    def column(self, name: str, length: int, unit: str) -> Column:
+        """The array as it is stored. `NAME_known` is false where a value is missing."""
+        column = vector(self.variables[name], name=name, exact=True)
+        self.source.inventory.uses(Part.VARIABLE, name, f"{name}_known")
         if len(column.values) != length:
-            raise DataError(f"{name} has {len(column.values):,} values for {length:,} {per}.")
-        if f"{name}_known" in variables and variables[f"{name}_known"].shape == (length,):
-            known = variables[f"{name}_known"].astype(bool)
-            return spread(column, np.where(known, np.arange(length), -1))
-        return column
+            raise DataError(f"{name} has {len(column.values):,} values for {length:,} {unit}.")
+        known = self.variables.get(f"{name}_known")
+        if known is None or known.shape != (length,):
+            return column
+        return spread(column, np.where(known.astype(bool), np.arange(length), -1))
 
-    ids = stored("ids", len(sizes), "bags").texts() if "ids" in variables else range(len(sizes))
-    columns, others = [bag_column(list(ids), sizes)], Companions(variables, features, source)
-    for name, role in (("y", Role.LABEL), ("labels", Role.LABEL), ("groups", Role.GROUP)):
-        if role == Role.LABEL and (
-            several := others.label_matrix(name, variables.get(name), len(sizes))
-        ):
-            columns += [spread(column, owner, per_bag=True) for column in several]
-        elif name in variables:
-            columns.append(spread(stored(name, len(sizes), "bags"), owner, role=role))
-    if not {"y", "labels"} & set(variables):  # so that instance labels do not stand in
-        columns.append(Column(np.full(len(owner), -1), [], "y", Role.LABEL))
-    for name, role in (("instance_ids", Role.INSTANCE), ("instance_labels", Role.INSTANCE_LABEL)):
-        if name in variables:
-            columns.append(replace(stored(name, len(owner), "instances"), role=role))
-    if "coordinates" in variables:
-        columns += coordinate_columns(np.atleast_2d(variables["coordinates"].T).T)
-    for key, name in _named_columns("carried", variables, source).items():
-        columns.append(replace(stored(key, len(owner), "instances"), name=name, role=Role.CARRY))
-    for key, name in _named_columns("bag_columns", variables, source).items():
-        columns.append(spread(stored(key, len(sizes), "bags"), owner, name=name, role=Role.IGNORE))
-    tiles = stored("tile_size", len(sizes), "bags").numbers if "tile_size" in variables else None
-    for name in source.inventory.unused(Part.VARIABLE):
-        value = variables[name]
-        if value.shape[:1] == (len(owner),) and others.take_row_values(name, value):
-            continue
-        if value.shape == (len(sizes),):
-            fact = spread(stored(name, len(sizes), "bags"), owner, per_bag=True)
-            # It may be the group, but is no rival to the labels.
-            has_label = any(column.role == Role.LABEL for column in columns)
-            columns.append(
-                fact if has_label or names_group(name) else replace(fact, role=Role.IGNORE)
-            )
-    table = table_around(features, columns + others.columns, source, declared=True)
-    table.padding, table.tile_size = others.padding, None if tiles is None else tiles[owner]
-    if "feature_names" in variables:
-        table.name_features(stored("feature_names", features.shape[1], "features").texts().tolist())
-    table.place = lambda row: f"row {row + 1} of X"
-    return table
+    def _per_bag(self, key: str, **details: Any) -> Column:
+        return spread(self.column(key, len(self.sizes), "bags"), self.bag_of_row, **details)
+
+    def _per_instance(self, key: str, **details: Any) -> Column:
+        return replace(self.column(key, len(self.bag_of_row), "instances"), **details)
+
+    def bag(self) -> Column:
+        if "ids" not in self.variables:
+            return bag_column(range(len(self.sizes)), self.sizes)
+        return bag_column(list(self.column("ids", len(self.sizes), "bags").texts()), self.sizes)
+
+    def labels_and_groups(self, companions: Companions) -> Iterator[Column]:
+        for name in ("y", "labels"):
+            several = companions.label_matrix(name, self.variables.get(name), len(self.sizes))
+            if several:
+                yield from (spread(each, self.bag_of_row, per_bag=True) for each in several)
+            elif name in self.variables:
+                yield self._per_bag(name, role=Role.LABEL)
+        if "groups" in self.variables:
+            yield self._per_bag("groups", role=Role.GROUP)
+        if not {"y", "labels"} & set(self.variables):  # so that instance labels do not stand in
+            yield Column(np.full(len(self.bag_of_row), -1), [], "y", Role.LABEL)
+
+    def named_by_save(self) -> Iterator[Column]:
+        variables = self.variables
+        if "instance_ids" in variables:
+            yield self._per_instance("instance_ids", role=Role.INSTANCE)
+        if "instance_labels" in variables:
+            yield self._per_instance("instance_labels", role=Role.INSTANCE_LABEL)
+        if "coordinates" in variables:
+            yield from coordinate_columns(np.atleast_2d(variables["coordinates"].T).T)
+        for key, name in _named_columns("carried", variables, self.source).items():
+            yield self._per_instance(key, name=name, role=Role.CARRY)
+        for key, name in _named_columns("bag_columns", variables, self.source).items():
+            yield self._per_bag(key, name=name, role=Role.IGNORE)
+
+    def tile_size(self) -> Array | None:
+        if "tile_size" not in self.variables:
+            return None
+        sizes = self.column("tile_size", len(self.sizes), "bags").numbers
+        return None if sizes is None else sizes[self.bag_of_row]
+
+    def left_over(self, companions: Companions, *, has_label: bool) -> Iterator[Column]:
+        """The other arrays with a value per bag. Those with one per instance go to `companions`."""
+        for name in self.source.inventory.unused(Part.VARIABLE):
+            value = self.variables[name]
+            if value.shape[:1] == self.bag_of_row.shape and companions.take_row_values(name, value):
+                continue
+            if value.shape == self.sizes.shape:
+                # It may be the group, but is no rival to the labels.
+                role = None if has_label or names_group(name) else Role.IGNORE
+                yield self._per_bag(name, per_bag=True, role=role)
 
 
 def _named_columns(field: str, variables: Variables, source: Input) -> dict[str, str]:

@@ -35,18 +35,26 @@ class Reader(Protocol):
     def read(self, source: Input) -> Table: ...
 
 
-BINARY_READERS: tuple[Reader, ...] = (
-    three_files,
-    folder,
-    matlab,
-    anndata,
-    hdf5,
-    tensors,
-    numpy_files,
-    workbook,
-    data_frame,
-)
-TEXT_READERS: tuple[Reader, ...] = (arff, sparse_text, c45, delimited)
+# Schemas store these names.
+BINARY_READERS: dict[str, Reader] = {
+    "three files": three_files,
+    "folder": folder,
+    "matlab": matlab,
+    "anndata": anndata,
+    "hdf5": hdf5,
+    "tensors": tensors,
+    "numpy": numpy_files,
+    "workbook": workbook,
+    "data frame": data_frame,
+}
+TEXT_READERS: dict[str, Reader] = {
+    "arff": arff,
+    "sparse text": sparse_text,
+    "c45": c45,
+    "delimited": delimited,
+}
+READERS = BINARY_READERS | TEXT_READERS
+_ARCHIVE = "archive"
 
 _PICKLE = tensors.OTHER_PICKLE
 _OTHER_PACKING = "packed with neither zip, gzip, bzip2 nor xz. Unpack it first"
@@ -95,18 +103,33 @@ def read_frame(frame: object, source: Input) -> Table:
 
 
 def _read_format(source: Input) -> Table:
+    _refuse_unreadable(source)
+    name = source.decide(
+        "format",
+        lambda: _format_of(source),
+        lambda stored: stored in READERS and READERS[stored].recognises(source),
+    )
+    if name == _ARCHIVE:
+        return archive.read_unpacked(source, read_table)
+    return READERS[name].read(source)
+
+
+def _refuse_unreadable(source: Input) -> None:
     for start, what in _UNREADABLE.items():
         if source.head.startswith(start) and not tensors.recognises(source):
             raise DataError(f"This is {what}.")
     if source.head[257:263] in (b"ustar\0", b"ustar "):
         raise DataError("This is a tar archive. Unpack it first.")
-    for reader in BINARY_READERS:
+
+
+def _format_of(source: Input) -> str:
+    for name, reader in BINARY_READERS.items():
         if reader.recognises(source):
-            return reader.read(source)
+            return name
     if any(name.endswith("data.pkl") for name in source.members):
         raise DataError(f"This is {_PICKLE}.")
     if "content.xml" in source.members:
         raise DataError("This is an OpenDocument file. Save it as .xlsx or CSV.")
     if source.members:
-        return archive.read_unpacked(source, read_table)
-    return next(reader for reader in TEXT_READERS if reader.recognises(source)).read(source)
+        return _ARCHIVE
+    return next(name for name, reader in TEXT_READERS.items() if reader.recognises(source))

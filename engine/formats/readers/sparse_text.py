@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.formats.errors import check_columns, check_free_memory, counted, shown
+from engine.formats.errors import Question, check_columns, check_free_memory, counted, shown
 from engine.formats.inputs import HEAD_BYTES, Input
 from engine.formats.options import Role
 from engine.formats.text.cell_values import word_in
@@ -18,9 +18,17 @@ from engine.formats.text.table import Column, Table
 from engine.runtime import limits
 from engine.runtime.arrays import Matrix, offsets_of
 from engine.runtime.errors import DataError
-from engine.runtime.notices import NoticeKind
+from engine.runtime.notices import Gravity, NoticeKind
 
 FROM_ZERO = NoticeKind("indices_from_zero", "The feature indices count from 0.")
+ASSUMED_INDEX_BASE = NoticeKind(
+    "assumed_index_base",
+    "The feature indices were taken to count from {first}. Neither these rows nor the model show "
+    "it, and if they do not, every feature is shifted by one.",
+    Gravity.DOUBT,
+    "index_base",
+    "Say which with --index-base 0 or --index-base 1.",
+)
 _PAIR = re.compile(rb"\d+:[^:]+")
 _ENDS_IN_PAIR = re.compile(rb"[\s,]\d+:[-+.\d][-+.\deE]*[\s,]*$")
 _TIME = re.compile(rb"\d\d?:\d\d")
@@ -119,7 +127,9 @@ def sparse_rows(rows: Iterable[tuple[int, list[Any], list[Any]]], width: int | N
 
 def _with_width(block: Matrix, source: Input) -> Matrix:
     """Drop the unused index 0, and give new bags the training bags' features."""
-    like, first = source.options.like, _index_base(block, source)
+    like = source.options.like
+    source.used_options.add("index_base")
+    first = source.decide("index_base", lambda: _index_base(block, source))
     source.found.index_base = first
     if first == 0:
         source.notices.append(FROM_ZERO())
@@ -138,9 +148,29 @@ def _with_width(block: Matrix, source: Input) -> Matrix:
 
 def _index_base(block: Matrix, source: Input) -> int:
     """The number of the first feature. A few new rows need not show it, so training decides."""
-    if source.training_schema.index_base is not None:
-        return source.training_schema.index_base
-    return 0 if (block.indices == 0).any() else 1
+    like, trained = source.options.like, source.training_schema
+    has_zero = bool((block.indices == 0).any())
+    if source.options.index_base == 1 and has_zero:
+        raise Question("The index 0 occurs, so the indices do not count from 1.", "index_base")
+    if source.options.index_base is not None:
+        return source.options.index_base
+    if like is None:
+        return 0 if has_zero else 1
+    if trained.index_base is not None and not trained.index_base_is_assumed:
+        return trained.index_base
+    if has_zero:
+        return 0
+    if (block.indices == like.n_features).any():  # which would be one too many, counted from 0
+        return 1
+    if trained.index_base is None:
+        raise Question(
+            "Neither these rows nor the training bags show whether the feature indices count "
+            "from 0 or from 1.",
+            "index_base",
+            advice="Pass --index-base 0 or --index-base 1.",
+        )
+    source.notices.append(ASSUMED_INDEX_BASE(first=trained.index_base))
+    return trained.index_base
 
 
 def _is_pair(token: bytes) -> bool:

@@ -30,14 +30,14 @@ _DEEPEST = 8
 
 
 def recognises(source: Input) -> bool:
-    return _is_old(source) or _pickle_member(source) is not None
+    return _is_before_zip_format(source) or _pickle_member(source) is not None
 
 
 def read(source: Input) -> Table:
     return read_arrays(arrays_in, source)
 
 
-def _is_old(source: Input) -> bool:
+def _is_before_zip_format(source: Input) -> bool:
     return source.head.startswith(b"\x80") and _OLD_SIGNATURE in source.head[:32]
 
 

@@ -44,7 +44,7 @@ def _parts_of(path: Path) -> list[tuple[str, str]]:
     ]
 
 
-def _located(source: Input) -> dict[str, Path] | None:
+def _find_files(source: Input) -> dict[str, Path] | None:
     if not source.is_folder and not _parts_of(source.path):
         return None
     sets: dict[str, dict[str, Path]] = {}
@@ -74,7 +74,7 @@ def _located(source: Input) -> dict[str, Path] | None:
 
 def recognises(source: Input) -> bool:
     """Names locate the files; a lone column of ids confirms them."""
-    files = _located(source)
+    files = _find_files(source)
     if files is None or source.options.bag not in (None, "bag"):
         return False
     try:
@@ -85,7 +85,7 @@ def recognises(source: Input) -> bool:
             return True
         if matlab.recognises(source):
             return len(matlab.arrays_in(source.aside(source.path))) == 1
-        table = delimited.read(Input(source.path, source.options, source.monitor))
+        table = delimited.read(source.aside(source.path))
     except DataError:
         return False
     # A table that is complete in itself needs no neighbours.
@@ -96,7 +96,7 @@ def recognises(source: Input) -> bool:
 
 
 def read(source: Input) -> Table:
-    files = _located(source)
+    files = _find_files(source)
     assert files is not None
     bag = _vector(files["ids"], source)
     assert bag is not None
@@ -152,7 +152,7 @@ def _several_labels(path: Path, bag: Column, source: Input) -> list[Column]:
 
 def _vector(path: Path, source: Input, lengths: tuple[int, ...] = ()) -> Column | None:
     """The file's only row or column."""
-    file = Input(path, Options(encoding=source.options.encoding), source.monitor)
+    file = source.aside(path, Options(encoding=source.options.encoding))
     with naming_file(path.name):
         if numpy_files.recognises(file):
             array = numpy_files.read_npy(file)

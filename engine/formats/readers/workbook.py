@@ -18,12 +18,12 @@ from engine.formats.errors import (
 from engine.formats.inputs import Input
 from engine.formats.text.cell_values import evident_decimals, is_ambiguous, is_number, number_in
 from engine.formats.text.table import Table
-from engine.formats.text.table_bounds import Row, find_bounds
+from engine.formats.text.table_bounds import Row
 from engine.formats.unpack_limit import BLOCK_BYTES
 from engine.runtime import limits
 from engine.runtime.errors import DataError
 from engine.runtime.limits import OverLimit
-from .delimited import sample_of, tidied_table
+from .delimited import find_bounds, sample_of, tidied_table
 
 _MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 _ZERO_PADDED = re.compile(r"0{2,255}")
@@ -48,26 +48,28 @@ def read(source: Input) -> Table:
 
     source.used_options |= {"header", "decimal", "skip_rows", "sheet"}
     with source.open() as file, damaged("workbook"), zipfile.ZipFile(file) as archive:
-        merged = _scanned(archive, source)
+        merged = _check_sizes_and_find_merged(archive, source)
         reader = ExcelReader(file, read_only=True, data_only=True, keep_links=False)
         reader.read()
         members = {sheet.name: link.target for sheet, link in reader.parser.find_sheets()}
-        sheet = _chosen_sheet(sheets := reader.wb.worksheets, source)
+        sheets = {sheet.title: sheet for sheet in reader.wb.worksheets}
+        title = source.decide("sheet", lambda: _choose_sheet(sheets, source), sheets.__contains__)
+        sheet = sheets[title]
         rows = list(_rows(sheet, source))
         _fill_merged(rows, merged[members[sheet.title]])
     rows = [row for row in rows if row.filled]
     width = max((len(row.cells) for row in rows), default=0)
     for row in rows:
         row.cells.extend([""] * (width - len(row.cells)))
-    bounds = find_bounds(sample_of(rows), source.options, source.notices)
+    bounds = find_bounds(rows, source)
     _respell_typed_numbers([row for row in rows if row.line >= bounds.rows[0].line], source)
     table = tidied_table(source, lambda: iter(rows), bounds, ".", "row")
     if len(sheets) > 1:
-        table.choices["sheet"] = tuple(sheet.title for sheet in sheets)
+        table.choices["sheet"] = tuple(sheets)
     return table
 
 
-def _scanned(archive: zipfile.ZipFile, source: Input) -> dict[str, list[bytes]]:
+def _check_sizes_and_find_merged(archive: zipfile.ZipFile, source: Input) -> dict[str, list[bytes]]:
     """Each member's merged ranges, once it is known that its elements fit in memory.
 
     openpyxl reports merged cells only if it may first build every cell that they declare.
@@ -83,7 +85,7 @@ def _scanned(archive: zipfile.ZipFile, source: Input) -> dict[str, list[bytes]]:
                 size += len(block) + _ELEMENT_BYTES * elements
                 idle += elements - _ELEMENTS_PER_VALUE * values
                 if is_xml := is_xml and (bool(tail) or b"<" in block[:8] or not block[:8].strip()):
-                    _check_idle(idle, name)
+                    _check_empty_elements(idle, name)
                 check_free_memory(size, "Save the sheet as CSV, which takes far less.")
                 text = tail + block
                 merged[name] += [m[1] for m in _MERGED.finditer(text) if m.end() > len(tail)]
@@ -99,7 +101,7 @@ def _elements_and_values(xml: bytes) -> tuple[int, int]:
     return int((opens & ~closes).sum()), int((opens & closes & after_text).sum())
 
 
-def _check_idle(count: int, member: str) -> None:
+def _check_empty_elements(count: int, member: str) -> None:
     """openpyxl builds an object for each element, though it holds no value."""
     most = limits.MAX_WORKBOOK_STYLES if member == _STYLES else limits.MAX_EMPTY_CELLS
     if count > most:
@@ -112,25 +114,28 @@ def _check_idle(count: int, member: str) -> None:
         )
 
 
-def _chosen_sheet(sheets: list[Any], source: Input) -> Any:
-    names, wanted = [sheet.title for sheet in sheets], source.options.sheet
-    if wanted in names:
-        return sheets[names.index(wanted)]
+def _choose_sheet(sheets: dict[str, Any], source: Input) -> str:
+    names, wanted = list(sheets), source.options.sheet
+    if wanted is not None and wanted in names:
+        return wanted
     if wanted is not None and source.options.like is None:
         raise not_among("sheet", wanted, names, names)
     if len(sheets) == 1:
-        return sheets[0]
-    scores = [_score(sample_of(row for row in _rows(s, source) if row.filled)) for s in sheets]
+        return names[0]
+    scores = [
+        _table_likeness(sample_of(row for row in _rows(s, source) if row.filled))
+        for s in sheets.values()
+    ]
     if not any(scores):
         raise DataError("No sheet holds a table.")
     best = [name for name, score in zip(names, scores, strict=True) if score == max(scores)]
     if len(best) > 1:
         raise which_one("Several sheets hold tables: {}.", "sheet", best)
     source.advise(f"Read the sheet {shown(best[0])}.", "sheet", "Pass --sheet for another.")
-    return sheets[names.index(best[0])]
+    return best[0]
 
 
-def _score(rows: list[Row]) -> int:
+def _table_likeness(rows: list[Row]) -> int:
     """2 for a table with numbers, 1 for any table, 0 for notes."""
     if sum(len(row.filled) > 2 and any(map(is_number, row.filled)) for row in rows) > 1:
         return 2

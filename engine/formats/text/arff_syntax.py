@@ -57,10 +57,10 @@ class Header:
 def unescaped(value: bytes) -> bytes:
     if b"\\" not in (plain := value.replace(b"\\n", b"\n")):  # the usual case: only line breaks
         return plain
-    return _ESCAPE.sub(_meant, value)
+    return _ESCAPE.sub(_character_of_escape, value)
 
 
-def _meant(escape: re.Match[bytes]) -> bytes:
+def _character_of_escape(escape: re.Match[bytes]) -> bytes:
     if escape[1]:
         return chr(int(escape[1], 8)).encode()
     return bytes([_ESCAPES.get(escape[2][0], escape[2][0])])
@@ -159,13 +159,7 @@ def read_header(text: bytes) -> Header:
         first, rest = [*raw.strip().split(None, 1), b"", b""][:2]
         keyword = first.lower() if first[:1] == b"%" else first.lower().partition(b"%")[0]
         if keyword == b"@attribute":
-            level.append(_attribute(rest, number))
-            if len(level) % 4096 == 0:
-                check_columns(len(level))
-            if level[-1].kind == "relational":
-                if level is not header.attributes:
-                    raise DataError(f"line {number}: Bags inside bags cannot be read.")
-                level = level[-1].inner
+            level = _add_attribute(_attribute(rest, number), level, header, number)
         elif keyword == b"@end":
             level = header.attributes
         elif keyword in (b"@input", b"@inputs", b"@output", b"@outputs"):
@@ -182,6 +176,20 @@ def read_header(text: bytes) -> Header:
                 f"line {number}: Expected @attribute or @data, not {shown(first.decode())}."
             )
     raise DataError("There is no @data line; the file may be cut short.")
+
+
+def _add_attribute(
+    attribute: Attribute, level: list[Attribute], header: Header, number: int
+) -> list[Attribute]:
+    """Gives the list that the next attribute goes into: a relational one opens its own."""
+    level.append(attribute)
+    if len(level) % 4096 == 0:
+        check_columns(len(level))
+    if attribute.kind != "relational":
+        return level
+    if level is not header.attributes:
+        raise DataError(f"line {number}: Bags inside bags cannot be read.")
+    return attribute.inner
 
 
 def _words(text: bytes, number: int, **how: bool) -> list[str]:

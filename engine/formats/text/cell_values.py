@@ -21,6 +21,8 @@ _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 # What a spreadsheet would compute, with the full-width forms, after any number of apostrophes.
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[-=+@\uff0d\uff1d\uff0b\uff20])")
 _SIGNED_NUMBER = re.compile(r"[-+]\d+(\.\d+)?", re.A)
+_LITERAL_ESCAPE = re.compile(r"\\([\\r0])")
+_UNESCAPED = {"\\": "\\", "r": "\r", "0": "\0"}
 _LONGEST_NUMBER = 400
 _ERROR = re.compile(
     r"error|exception|fail|could not|cannot|can't|invalid|missing|undefined|timeout|overflow|"
@@ -43,10 +45,7 @@ def number_in(text: str, decimal: str) -> float | None:
     if text.endswith("%"):
         share = number_in(text[:-1], decimal)
         return None if share is None or math.isnan(share) else float(f"{share / 100:.15g}")
-    if text.startswith("(") and text.endswith(")"):
-        text = "-" + text[1:-1]
-    elif text.endswith("-"):
-        text = "-" + text[:-1]
+    text = _with_leading_minus(text)
     if grouped := _GROUPED[decimal].fullmatch(text):
         text = text.replace(grouped[1], "")
     if decimal == ",":
@@ -54,6 +53,13 @@ def number_in(text: str, decimal: str) -> float | None:
             return None
         text = text.replace(",", ".")
     return float(text) if _PLAIN.fullmatch(text) else None
+
+
+def _with_leading_minus(text: str) -> str:
+    """Accountants write -5 as (5) or 5-."""
+    if text.startswith("(") and text.endswith(")"):
+        return "-" + text[1:-1]
+    return "-" + text[:-1] if text.endswith("-") else text
 
 
 def is_plain_number(text: str) -> bool:
@@ -134,7 +140,3 @@ def escape_formula(text: str) -> str:
 def unescape_formula(text: str) -> str:
     """Undoes `escape_formula`."""
     return text[1:] if escape_formula(text[1:]) == text else text
-
-
-_LITERAL_ESCAPE = re.compile(r"\\([\\r0])")
-_UNESCAPED = {"\\": "\\", "r": "\r", "0": "\0"}

@@ -138,6 +138,11 @@ def series_of(name: str | None) -> str | None:
     return stem if name and stem != name else None
 
 
+def category_prefix(name: str | None, number: int) -> str:
+    """`colour=`, for the features `colour=red` and `colour=blue`. `number` counts from 1."""
+    return f"{name or PLACEHOLDER.format(number)}="
+
+
 def real_names(names: Sequence[str | None]) -> list[str] | None:
     """The features' names, unless they have none or only placeholders."""
     if all(name in (None, PLACEHOLDER.format(j + 1)) for j, name in enumerate(names)):

@@ -17,7 +17,7 @@ from engine.formats.options import Role
 from engine.runtime.arrays import Array, Bools, Ints, Matrix
 from engine.runtime.errors import DataError
 from engine.runtime.limits import check_shape
-from .cell_values import are_errors, evident_decimals, is_ambiguous, number_in
+from .cell_values import TRUTH_VALUES, are_errors, evident_decimals, is_ambiguous, number_in
 
 _INTEGER = re.compile(r"[+-]?\d{1,18}", re.A)
 
@@ -66,7 +66,10 @@ class Column:
         if len(marks) == 1:
             (mark,) = marks
             return [number_in(word, mark) for word in words]
-        return [None if "," in word and is_ambiguous(word) else _either(word) for word in words]
+        return [
+            None if "," in word and is_ambiguous(word) else _with_either_mark(word)
+            for word in words
+        ]
 
     @cached_property
     def numbers(self) -> Array | None:
@@ -80,7 +83,7 @@ class Column:
         """Mostly text, as opposed to numbers with a slip here and there."""
         if self.words is None:
             return False
-        is_word = [_either(word) is None for word in self.words]
+        is_word = [_with_either_mark(word) is None for word in self.words]
         if not self.nominal and are_errors(list(compress(self.words, is_word)), not all(is_word)):
             return False
         texts = self.by_word(is_word, False)
@@ -92,6 +95,11 @@ class Column:
         if numbers is None or numbers.dtype.kind != "f":
             return numbers is not None
         return bool(np.all((numbers == np.floor(numbers)) | np.isnan(numbers)))
+
+    @property
+    def is_true_or_false(self) -> bool:
+        words = self.words or []
+        return bool(words) and all(word.casefold() in TRUTH_VALUES for word in words)
 
     @property
     def is_discrete(self) -> bool:
@@ -281,7 +289,7 @@ def _text(value: Any) -> str:
     return str(value)
 
 
-def _either(word: str) -> float | None:
+def _with_either_mark(word: str) -> float | None:
     value = number_in(word, ".")
     return number_in(word, ",") if value is None else value
 

@@ -1,8 +1,8 @@
 """Finds the table among rows of cells: titles above it, its header, and totals below."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -34,16 +34,41 @@ class Row(NamedTuple):
         return extent
 
 
+class Extent(NamedTuple):
+    """Where the table lies in its file."""
+
+    header_line: int | None
+    first_line: int  # of the data
+    width: int
+    n_labels: int = 0  # if the first line counts the columns of labels, which come last
+
+
 @dataclass(frozen=True)
 class TableBounds:
     header: list[str] | None
     rows: list[Row]  # the first rows of data
     width: int
-    n_labels: int = 0  # if the first line counts the columns of labels, which come last
+    n_labels: int
+    bag_names: Collection[str] = ()  # a row that starts with one of these holds no totals
 
 
-def find_bounds(sample: Sequence[Row], options: Options, notices: list[str]) -> TableBounds:
+def bounds_at(sample: Sequence[Row], extent: Extent) -> TableBounds:
     """`sample` is the first rows that hold anything."""
+    rows = [r for r in sample if r.line >= extent.first_line and not is_comment(r, extent.width)]
+    if not rows:
+        raise NoRows("There are no rows of data.")
+    top = next((row for row in sample if row.line == extent.header_line), None)
+    if top is None:
+        return TableBounds(None, rows, extent.width, extent.n_labels)
+    top = _with_open_end_named(top, extent.width)
+    header = top.cells[: top.extent]
+    header[0] = header[0].lstrip("#% ") or header[0]  # NumPy writes its header as a comment
+    if len(header) == extent.width - 1:
+        header.insert(0, "")  # R leaves the column of row names unnamed
+    return TableBounds(header, rows, len(header), extent.n_labels)
+
+
+def guess_extent(sample: Sequence[Row], options: Options, notices: list[str]) -> Extent:
     plain = [row for row in sample if not row.cells[0].lstrip().startswith(COMMENT_MARKS)] or sample
     if not plain:
         raise NoRows("There are no rows of data.")
@@ -51,37 +76,46 @@ def find_bounds(sample: Sequence[Row], options: Options, notices: list[str]) -> 
     rows = [row for row in sample if not is_comment(row, usual)]
     if len(rows) > 2 and options.skip_rows is None and (count := _label_count(rows[0], usual)):
         notices.append(f"Line {rows[0].line} has only the number {count}, and is no row of data.")
-        return replace(find_bounds(rows[1:], options, notices), n_labels=count)
-    if rows and options.header is not False and is_open_ended(first := rows[0].cells):
-        stem, count = normalized(first[-1]) or "feature", usual - len(first) + 1
-        if count > 1:
-            rows[0] = Row(rows[0].line, first[:-1] + [f"{stem}_{j + 1}" for j in range(count)])
-    numeric = _numeric_columns(rows[len(rows) // 3 :][-20:], usual)
-    top = _header_index(rows, numeric, usual, options)
-    if top is None:
-        header, start = None, 0
-        while options.skip_rows is None and _is_title(rows[start:], usual):
-            start += 1
-        skipped = rows[:start]
-    else:
-        header, start = rows[top].cells[: rows[top].extent], top + 1
-        if start < len(rows) - 1 and _is_units(rows[start], numeric):
-            start += 1
-        skipped = rows[:top] + rows[top + 1 : start]
+        return guess_extent(rows[1:], options, notices)._replace(n_labels=count)
+    if rows and options.header is not False:
+        rows[0] = _with_open_end_named(rows[0], usual)
+    top, start = _header_and_start(rows, usual, options)
     if start >= len(rows):
         raise NoRows("There are no rows of data.")
-    if skipped:
+    if skipped := [row for index, row in enumerate(rows[:start]) if index != top]:
         notices.append(
             f"Skipped {counted(len(skipped), 'line')} of titles or units, "
             f"from line {skipped[0].line}: {shown(skipped[0].filled[0])}."
         )
-    if header is None:
-        return TableBounds(None, rows[start:], _headless_width(rows[start:], usual))
-    header[0] = header[0].lstrip("#% ") or header[0]  # NumPy writes its header as a comment
-    unique = len({row.cells[0] for row in rows[start:]}) == len(rows) - start
-    if unique and len(header) == usual - 1 == len(rows[top or 0].cells):
-        header.insert(0, "")  # R leaves the column of row names unnamed
-    return TableBounds(header, rows[start:], len(header))
+    data = rows[start:]
+    if top is None:
+        return Extent(None, data[0].line, _headless_width(data, usual))
+    header = rows[top]
+    is_one_short = header.extent == len(header.cells) == usual - 1
+    has_row_names = is_one_short and len({row.cells[0] for row in data}) == len(data)
+    return Extent(header.line, data[0].line, usual if has_row_names else header.extent)
+
+
+def _header_and_start(rows: list[Row], width: int, options: Options) -> tuple[int | None, int]:
+    """The positions of the header and of the first row of data."""
+    numeric = _numeric_columns(rows[len(rows) // 3 :][-20:], width)
+    top = _header_index(rows, numeric, width, options)
+    if top is not None:
+        has_units = top + 2 < len(rows) and _is_units(rows[top + 1], numeric)
+        return top, top + 1 + has_units
+    start = 0
+    while options.skip_rows is None and _is_title(rows[start:], width):
+        start += 1
+    return None, start
+
+
+def _with_open_end_named(header: Row, width: int) -> Row:
+    """`bag, [features]` becomes `bag, features_1, features_2` and so on."""
+    count = width - len(header.cells) + 1
+    if count <= 1 or not is_open_ended(header.cells):
+        return header
+    stem = normalized(header.cells[-1]) or "feature"
+    return Row(header.line, header.cells[:-1] + [f"{stem}_{j + 1}" for j in range(count)])
 
 
 def _label_count(row: Row, width: int) -> int:
@@ -141,7 +175,7 @@ def data_rows(
             totals_seen += held.cells[0].strip(" :").casefold() in TOTALS
             yield held
         held = Row(row.line, row.cells[: bounds.width])
-    if held and is_total(held) and not totals_seen:
+    if held and is_total(held) and not totals_seen and held.cells[0] not in bounds.bag_names:
         notices.append(f"Skipped the totals in {unit} {held.line}.")
     elif held:
         yield held

@@ -16,6 +16,24 @@ _OPTIONAL = ("labels", "groups", "instance_ids", "instance_labels", "coordinates
 
 def write(data: BagSet, file: IO[bytes], monitor: Monitor) -> None:
     monitor.report("Writing")
+    arrays = _all_but_dense_features(data)
+    # What was too large for memory is not compressed, so that it can stay on disk again.
+    packing = zipfile.ZIP_STORED if data.is_on_disk else zipfile.ZIP_DEFLATED
+    with zipfile.ZipFile(file, "w", packing) as archive:
+        for name, values in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, np.asarray(values), allow_pickle=False)
+        if not data.is_sparse:
+            with archive.open("X.npy", "w", force_zip64=True) as member:
+                descr, shape = data.dtype_of_values.str, data.store.shape
+                header = {"descr": descr, "fortran_order": False, "shape": shape}
+                np.lib.format.write_array_header_1_0(member, header)
+                for _, block in reported_blocks(data.store, "Writing", monitor):
+                    member.write(block.tobytes())
+    monitor.check()
+
+
+def _all_but_dense_features(data: BagSet) -> dict[str, Any]:
     arrays: dict[str, Any] = {"offsets": data.offsets, "ids": data.ids}
     if data.is_sparse:
         parts = (data.matrix.data, data.matrix.indices, data.matrix.indptr, data.matrix.shape)
@@ -38,17 +56,4 @@ def write(data: BagSet, file: IO[bytes], monitor: Monitor) -> None:
     if data.schema is not None:
         stored = json.dumps(data.schema.for_new_bags().to_json())
         arrays[SCHEMA] = np.frombuffer(stored.encode(), np.uint8)
-    # What was too large for memory is not compressed, so that it can stay on disk again.
-    packing = zipfile.ZIP_STORED if data.is_on_disk else zipfile.ZIP_DEFLATED
-    with zipfile.ZipFile(file, "w", packing) as archive:
-        for name, values in arrays.items():
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                np.lib.format.write_array(member, np.asarray(values), allow_pickle=False)
-        if not data.is_sparse:
-            with archive.open("X.npy", "w", force_zip64=True) as member:
-                descr, shape = data.dtype_of_values.str, data.store.shape
-                header = {"descr": descr, "fortran_order": False, "shape": shape}
-                np.lib.format.write_array_header_1_0(member, header)
-                for _, block in reported_blocks(data.store, "Writing", monitor):
-                    member.write(block.tobytes())
-    monitor.check()
+    return arrays

@@ -53,9 +53,11 @@ def _bags(bags: Json) -> None:
     texts = bags.pop("warnings")
     in_parts = bags.pop("warning_parts", None) or [[text] for text in texts]
     bags["notices"] = [_notice(parts) for parts in in_parts]
-    # All that these versions kept of the reading was this sentence. Else indices counted from 1.
-    index_base = 0 if "The feature indices count from 0." in texts else 1
-    bags["schema"] = Schema(index_base=index_base).to_json()
+    # All that these versions kept of the reading was this sentence. Without it they counted from
+    # 1, which was wrong if the training file had been converted from rows that count from 0.
+    from_zero = "The feature indices count from 0." in texts
+    schema = Schema(index_base=0 if from_zero else 1, index_base_is_assumed=not from_zero)
+    bags["schema"] = schema.to_json()
     for key in ("carried", "bag_columns"):
         bags.setdefault(key, [])
     for key in ("tile_size", "files"):

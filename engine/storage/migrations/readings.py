@@ -1,15 +1,24 @@
-"""The load options with which a file reads as it did when versions 1 and 2 were written.
+"""Reads a file as versions 1 and 2 did, whose projects refer to their data without a schema.
 
 Then only `group`, `patient`, `case` and `subject` named a group, nothing was asked about other
-columns, and every other column of numbers was a feature.
+columns, and every other column of numbers was a feature. Version 1 also kept padding, took columns
+of folds for features, and read measured labels as text.
+
+The project's fingerprint says which reading is right. Saving it again stores that schema.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from itertools import product
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from engine.data.bags import BagSet
+from engine.data.split_columns import split_columns
 from engine.formats.errors import Question
 from engine.formats.options import NO_COLUMN, Options, Role
+from engine.runtime.errors import MilError
 from engine.runtime.monitor import Monitor
 from engine.storage.origin import Origin
 
@@ -19,21 +28,62 @@ if TYPE_CHECKING:
     from engine.formats.text.table import Table
 
 Json: TypeAlias = dict[str, Any]
+Reading: TypeAlias = Callable[[], tuple[Origin, BagSet]]
+
+_READ_AS_BEFORE = (
+    "The data is read as it was when the project was saved. Opened by itself, the file reads "
+    "differently: with other groups or features, without padding, or with labels that are numbers."
+)
 
 
-def former_origins(origin: Origin, monitor: Monitor) -> Iterator[Origin]:
-    """`origin` with options that undo newer guesses and answer newer questions, likeliest first."""
+def former_readings(origin: Origin, monitor: Monitor) -> Iterator[Reading]:
+    """The likeliest first."""
     from engine.formats.draft import Draft
 
-    options = Options.checked(dict(origin.options))
-    draft = Draft.read(origin.path, options, monitor)
+    with suppress(MilError):  # then the file cannot be read in any way
+        draft = Draft.read(origin.path, Options.checked(origin.options), monitor)
+        for given in _former_options(draft, dict(origin.options), monitor):
+            with suppress(MilError):
+                yield from _variants(draft, replace(origin, options=given), monitor)
+
+
+def _variants(draft: "Draft", origin: Origin, monitor: Monitor) -> Iterator[Reading]:
+    """The reading of version 2, and then with each of the differences of version 1."""
+    _, bags = first = _read(draft, origin, monitor, labels_as_text=False)
+    yield lambda: first
+    paddings: list[Json] = [{}, {"padding": "keep"}]
+    features: list[Json] = [{}]
+    if folds := split_columns(bags):
+        features.append({"keep": [*origin.options.get("keep", ()), *folds]})
+    has_numbers = any(isinstance(label, float) for label in bags.class_counts())
+    for padding, kept, as_text in product(paddings, features, {False, has_numbers}):
+        if padding or kept or as_text:
+            changed = replace(origin, options={**origin.options, **padding, **kept})
+            yield partial(_read, draft, changed, monitor, labels_as_text=as_text)
+
+
+def _read(
+    draft: "Draft", origin: Origin, monitor: Monitor, *, labels_as_text: bool
+) -> tuple[Origin, BagSet]:
+    options = Options.checked(origin.options)
+    bags = draft.bags(draft.guess(options), options, monitor)
+    warnings = (*bags.warnings, _READ_AS_BEFORE)
+    if labels_as_text and bags.schema is not None:
+        bags = draft.bags_by(replace(bags.schema, numeric_labels=False), options, monitor)
+    return origin, replace(bags, warnings=warnings)
+
+
+def _former_options(draft: "Draft", given: Json, monitor: Monitor) -> Iterator[Json]:
+    """`given`, with options that undo newer guesses and answer newer questions."""
+    options = Options.checked(given)
     choices: list[Json] = [{}]
     if options.group is None and not any(c.role == Role.GROUP for c in draft.table.columns):
         # A patient in a bag's own file, or beside the arrays of an .npz file, was no group.
         groups = dict.fromkeys([_former_group(draft, options), NO_COLUMN])
         choices = [{"group": group} for group in groups]
     for choice in choices:
-        yield replace(origin, options=_with_answers(draft, {**origin.options, **choice}, monitor))
+        yield _with_answers(draft, given | choice, monitor)
+    yield given
 
 
 def _with_answers(draft: "Draft", given: Json, monitor: Monitor) -> Json:

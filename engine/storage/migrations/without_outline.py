@@ -5,6 +5,7 @@ one, even when the project is saved again, until its files are found.
 """
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -17,6 +18,7 @@ from engine.data.labels import UNKNOWN, as_labels
 from engine.runtime.arrays import Array, Ints, frozen
 from engine.runtime.monitor import Monitor
 from engine.runtime.notices import NoticeKind
+from engine.storage.origin import MORE_BAGS
 
 Json: TypeAlias = dict[str, Any]
 GetArray: TypeAlias = Callable[[Any], Array]  # from what stands for it in the document
@@ -109,7 +111,8 @@ def find_without_outline(
             continue
         found = read[kept]
         if fingerprint(found, monitor) == expected:
-            return found
+            notice = MORE_BAGS(name=read.name, now=len(read), saved=len(found))
+            return replace(found, warnings=(*found.warnings, notice))
         guesses_left -= 1
         if not guesses_left:
             break

@@ -115,6 +115,10 @@ class ProtocolForm(QWidget):
         is_split = getattr(grouping, GROUPED.name, None) is False
         return False if is_split and data in self._split_on_request else None
 
+    def allow_split_groups(self, data: BagSet) -> None:
+        """The user asked for it elsewhere, so a protocol that splits groups unticks the box."""
+        self._split_on_request.add(data)
+
     def restore_grouping(self, *, splits_copies: bool) -> None:
         """Called after a project is opened. On data without groups, older ones unticked the box."""
         if not (splits_copies or self._has_groups()):

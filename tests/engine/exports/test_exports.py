@@ -43,11 +43,11 @@ def test_no_cell_is_a_formula(tmp_path):
     row = ["=A1", " +B1", "@x", "-a", "-1", -2.5, "é", "#N/A", "a\0b", None]
     write_table(tmp_path / "t.csv", [range(len(row)), row])
     assert list(read(tmp_path / "t.csv")[0].values()) == [
-        *("'=A1", "' +B1", "'@x", "'-a", "-1", "-2.5", "é", "#N/A", "a\0b", "")
+        *("'=A1", "' +B1", "'@x", "'-a", "-1", "-2.5", "é", "'#N/A'", "a\0b", "")
     ]
     write_table(tmp_path / "t.xlsx", [row])
     cells = openpyxl.load_workbook(tmp_path / "t.xlsx").active[1]
-    assert [cell.value for cell in cells] == [*row[:8], "a\\x00b"]
+    assert [cell.value for cell in cells] == ["=A1", "' +B1'", *row[2:7], "'#N/A'", "a\\x00b"]
     assert {cell.data_type for cell in cells} == {"s", "n"}
     with pytest.raises(DataError, match="must end in"):
         write_table(tmp_path / "t.xls", [row])

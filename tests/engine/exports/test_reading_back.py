@@ -10,7 +10,7 @@ from engine.exports.tables import write_table
 from engine.formats import load, save
 
 NAMES = ["=a", "'=a", "''=a", "=a'", "'=a'", "+b", "-c", "@d", "'e", "'e'", "e", "-", "-5", "'-5"]
-NAMES += ["NA", "#1", "=1+1"]
+NAMES += ["NA", "#1", "=1+1", "#N/A", " e", "e ", " =a ", "<r>&</r>", "Total"]
 FOLDS = np.arange(len(NAMES)) % 3
 LABELS = [["+", "-ve", "'='"][fold] for fold in FOLDS]
 ROWS = np.arange(len(NAMES), dtype=float).reshape(-1, 1, 1)

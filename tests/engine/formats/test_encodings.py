@@ -22,15 +22,25 @@ UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
     ],
 )
 @pytest.mark.parametrize("n_rows", [2, 300])
-@pytest.mark.parametrize(("delimiter", "end"), [(";", "\n"), ("\t", "\r"), (",", "\0\0\n")])
+@pytest.mark.parametrize(("delimiter", "end"), [(";", "\n"), ("\t", "\r")])
 def test_names_keep_their_letters(tmp_path, encoding, mark, names, n_rows, delimiter, end):
     for name in names:
         ids = [f"{name}{row}" for row in range(n_rows)]
-        lines = ["bag,label,f", *(f"{bag},{row % 2},-0.35" for row, bag in enumerate(ids)), "\x1a"]
+        lines = ["bag,label,f", *(f"{bag},{row % 2},-0.35" for row, bag in enumerate(ids))]
+        lines += ["\x1a"] * (n_rows > 2)
         content = mark + end.join(lines).replace(",", delimiter)
         data = load(written(tmp_path, content.encode(encoding)))
         assert data.ids.tolist() == ids
         assert told(data, "cp1252") == (not encoding.startswith("utf"))
+
+
+def test_zeros_that_pad_the_lines(tmp_path):
+    assert load(written(tmp_path, b"bag,label,f\0\0\na,0,1\0\0\nb,1,2\0\0\n\x1a")).n_instances == 2
+
+
+def test_new_bags_have_the_code_page_of_the_training_bags(tmp_path):
+    path = written(tmp_path, text("BL*", "bag,label,вес,b,c").encode("cp1251"))
+    assert load(path, like=load(path, encoding="cp1251")).feature_names[0] == "вес"
 
 
 def test_another_code_page_is_named_by_the_user(tmp_path):

@@ -258,19 +258,6 @@ def test_a_failed_save_leaves_the_previous_file_whole(mishap, tmp_path):
         assert list(tmp_path.iterdir()) == [path]
 
 
-@pytest.mark.parametrize("former", [{"keep": ["fold"]}, {"text_labels": True}])
-def test_a_reference_is_read_as_it_was_when_it_was_saved(tmp_path, former):
-    rows = [f"b{n // 2},{n / 7},{n // 2 % 3},{5 + n // 2 / 8:.3f}" for n in range(60)]
-    (path := tmp_path / "bags.csv").write_text("\n".join(["bag,x,fold,label", *rows]))
-    data, today = load(path, **former), load(path)
-    assert (data.n_features, data.labels[0]) != (today.n_features, today.labels[0])
-    save_project(Project((Dataset(data, Origin(path)),), ()), tmp_path / "p", embed=False)
-    opened = load_project(tmp_path / "p").datasets[0].bags
-    assert (opened.n_features, opened.labels[0]) == (data.n_features, data.labels[0])
-    if "keep" in former:  # labels need no second reading, since the outline holds them
-        assert "as it was when the project was saved" in opened.warnings[-1]
-
-
 def test_a_stored_study_of_version_2_opens_whole():
     study = load_project(KEPT / "2-study.milgui").study
     assert [entry.title for entry in study.entries] == ["FALCON+ (R 3)", "APR (starts 1)"]

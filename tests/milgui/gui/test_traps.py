@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QPushButton
 import milgui
 from engine.storage.project import save_project
 from milgui import GivenSplits, Job, KFold, LeaveOneOut, NewBags, load, run
+from milgui.cli import main
 from milgui.gui.controllers.projects.snapshots import snapshot
 from milgui.gui.forms.importing.dialog import ImportDialog
 from milgui.gui.tabs.study.view import StudyView
@@ -238,3 +239,12 @@ def test_without_a_positive_class_the_exports_name_the_predicted_one(tmp_path):
     tiles = [json.loads(each.read_text()) for each in milgui.export_geojson(result, tmp_path / "q")]
     names = [each["features"][0]["properties"]["name"] for each in tiles]
     assert names == [f"Score for {each}" for each in predicted]
+
+
+@pytest.mark.parametrize("flags", [[], ["--no-grouped"]])
+def test_a_commands_project_opens_with_its_grouping(flags, user, window, tmp_path):
+    traps.look_alike_patients().to_csv(path := tmp_path / "bags.csv", index=False)
+    project = tmp_path / "p.milgui"
+    assert main(["evaluate", str(path), "--cv", "2", *flags, "--save-project", str(project)]) == 0
+    user.drop(project)
+    assert keep_together(window).isChecked() == (not flags)

@@ -24,7 +24,7 @@ _SCREENING_BAGS = 1000
 def give_aways(
     values: Array, classes: Ints, numbers: Array | None, groups: Ints
 ) -> dict[int, float]:
-    """For each column of `values` that agrees closely with the label, the probability of luck.
+    """For each column of `values` that agrees closely with the label, the p-value of that.
 
     All arguments have a row per labelled bag. `numbers` has the labels if they are measurements.
     """
@@ -36,9 +36,9 @@ def give_aways(
         bags = facts.dropna().drop_duplicates().index.to_numpy()
         if len(bags) < _FEWEST_BAGS or own[bags].min() == own[bags].max():
             continue
-        luck = _luck_with_classes(own[bags], _codes(classes[bags]))
+        luck = _p_value_for_classes(own[bags], _codes(classes[bags]))
         if numbers is not None:
-            luck = min(luck, _luck_with_numbers(own[bags], numbers[bags]))
+            luck = min(luck, _p_value_for_numbers(own[bags], numbers[bags]))
         if luck < 1:
             found[column] = luck
     return found
@@ -60,31 +60,31 @@ def _most_promising(values: Array, classes: Ints, numbers: Array | None) -> list
     return sorted(np.argsort(-share, kind="stable")[:_MOST_TESTED].tolist())
 
 
-def _luck_with_numbers(values: Array, numbers: Array) -> float:
+def _p_value_for_numbers(values: Array, numbers: Array) -> float:
     if numbers.min() == numbers.max():
         return 1.0
     correlation, highest = _rank_correlation(values, numbers)
     is_close = correlation >= max(_CLOSE * highest, _LEAST_CORRELATION)
-    return _luck(values, numbers) if is_close else 1.0
+    return _p_value(values, numbers) if is_close else 1.0
 
 
-def _luck_with_classes(values: Array, classes: Ints) -> float:
+def _p_value_for_classes(values: Array, classes: Ints) -> float:
     n_classes = int(classes.max()) + 1
     if not 2 <= n_classes <= len(classes) // _BAGS_PER_CLASS:
         return 1.0
     codes = _codes(values)
-    luck = _luck_of_cuts(codes, classes)
+    luck = _p_value_of_ranges(codes, classes)
     if codes.max() < _MOST_CODES:
         counts = np.zeros((codes.max() + 1, n_classes), np.int64)
         np.add.at(counts, (codes, classes), 1)
-        luck = min(luck, _luck_of_recoding(codes, classes, counts))
+        luck = min(luck, _p_value_of_recoding(codes, classes, counts))
         if len(counts) == 2:  # it may mark one class among several
             marked = counts[counts.sum(axis=1).argmin()].argmax()
-            luck = min(luck, n_classes * _luck_of_cuts(codes, _codes(classes == marked)))
+            luck = min(luck, n_classes * _p_value_of_ranges(codes, _codes(classes == marked)))
     return luck
 
 
-def _luck_of_cuts(codes: Ints, classes: Ints) -> float:
+def _p_value_of_ranges(codes: Ints, classes: Ints) -> float:
     """Whether the classes are ranges of the column, in any order."""
     from scipy.stats import kendalltau
 
@@ -96,19 +96,19 @@ def _luck_of_cuts(codes: Ints, classes: Ints) -> float:
     )
     if somers < _CLOSE:
         return 1.0
-    return _luck(codes, ordered, math.lgamma(len(mean_ranks) + 1) - math.log(2))
+    return _p_value(codes, ordered, math.lgamma(len(mean_ranks) + 1) - math.log(2))
 
 
-def _luck_of_recoding(codes: Ints, classes: Ints, counts: Ints) -> float:
+def _p_value_of_recoding(codes: Ints, classes: Ints, counts: Ints) -> float:
     """Whether each code stands for one class, as a subtype does."""
     errors = len(classes) - counts.max(axis=1).sum()
     errors_without_column = len(classes) - counts.sum(axis=0).max()
     if errors > (1 - _CLOSE) * errors_without_column:
         return 1.0
-    return _luck(counts.argmax(axis=1)[codes], classes, len(counts) * math.log(counts.shape[1]))
+    return _p_value(counts.argmax(axis=1)[codes], classes, len(counts) * math.log(counts.shape[1]))
 
 
-def _luck(one: Array, other: Array, log_tries: float = 0.0) -> float:
+def _p_value(one: Array, other: Array, log_tries: float = 0.0) -> float:
     """The p-value of their rank correlation, times the number of orders that were tried."""
     from scipy import special, stats
 

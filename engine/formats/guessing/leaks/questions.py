@@ -47,7 +47,7 @@ class _Suspects:
         self.group_evidence = GroupEvidence(data, self.classes, self.numbers)
 
     def give_aways(self) -> dict[int, float]:
-        """By feature, the probability that it agrees with the label by luck."""
+        """By feature, the p-value of its agreement with the label."""
         known = self.classes >= 0
         if not len(self.features) or not known.any():
             return {}
@@ -57,7 +57,7 @@ class _Suspects:
             groups = np.where(self.data.groups == "", groups, named)
         numbers = None if self.numbers is None else self.numbers[known]
         found = give_aways(self.values[known], self.classes[known], numbers, groups[known])
-        return {int(self.features[column]): luck for column, luck in found.items()}
+        return {int(self.features[column]): p_value for column, p_value in found.items()}
 
     def possible_ids(self) -> dict[int, Array]:
         """The features that could be ids. In a series such as f1, f2, none is."""
@@ -104,7 +104,7 @@ def check_for_leaks(
     measured = next((facts[j] for j in guess.columns_of(Role.LABEL) if j in facts), None)
     suspects = _Suspects(data, np.array(features, np.int64), measured)
     level = _FALSE_ALARMS / max(len(suspects.features), 1)
-    found = sorted({origins[j] for j, luck in suspects.give_aways().items() if luck < level})
+    found = sorted({origins[j] for j, p_value in suspects.give_aways().items() if p_value < level})
     if data.groups is None and options.group is None:
         columns = {j: facts[j] for j in guess.asides if j in facts}
         columns |= {origins[j]: values for j, values in suspects.possible_ids().items()}
@@ -138,12 +138,15 @@ def _ask_about_groups(
     evidence: GroupEvidence, table: Table, columns: Mapping[int, Array], telling: list[int]
 ) -> None:
     """The `telling` columns give the label away, so a shared label says nothing about them."""
-    luck = {
-        j: evidence.luck(table.columns[j].name, values, by_labels=j not in telling)
+    p_values = {
+        j: evidence.p_value(table.columns[j].name, values, by_labels=j not in telling)
         for j, values in columns.items()
         if not looks_like_split(table.columns[j].name, set(values.tolist()) - {None})
     }
-    found = sorted((j for j in luck if luck[j] < _FALSE_ALARMS / len(luck)), key=luck.__getitem__)
+    found = sorted(
+        (j for j in p_values if p_values[j] < _FALSE_ALARMS / len(p_values)),
+        key=p_values.__getitem__,
+    )
     if not found:
         return
     keys, codes = [table.key(j) for j in found], pd.factorize(columns[found[0]])[0]
@@ -164,5 +167,5 @@ def questionable_features(data: BagSet) -> set[int]:
     found = [*suspects.give_aways().items()]
     if data.groups is None:
         ids = suspects.possible_ids()
-        found += [(j, suspects.group_evidence.luck(None, values)) for j, values in ids.items()]
-    return {feature for feature, luck in found if luck < _FALSE_ALARMS}
+        found += [(j, suspects.group_evidence.p_value(None, values)) for j, values in ids.items()]
+    return {feature for feature, p_value in found if p_value < _FALSE_ALARMS}

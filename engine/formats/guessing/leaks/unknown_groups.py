@@ -31,7 +31,7 @@ class GroupEvidence:
     def _sketch(self) -> Array:
         return sketch(self.data)
 
-    def luck(self, name: str | None, values: Array, *, by_labels: bool = True) -> float:
+    def p_value(self, name: str | None, values: Array, *, by_labels: bool = True) -> float:
         """The probability that the column only happens to look like a group. 1 if it does not.
 
         Ids need only the shape of a group. An age or a date has that shape too, so for other
@@ -40,16 +40,16 @@ class GroupEvidence:
         codes, distinct = pd.factorize(values, sort=True)
         if any(isinstance(value, float) and not value.is_integer() for value in distinct.tolist()):
             return 1.0
-        if _holds_ids(name, distinct.tolist()) and _has_shape(codes, _FEWEST_IDS):
+        if _holds_ids(name, distinct.tolist()) and _has_many_small_groups(codes, _FEWEST_IDS):
             return 0.0
-        if not _has_shape(codes, _FEWEST_OTHER_VALUES):
+        if not _has_many_small_groups(codes, _FEWEST_OTHER_VALUES):
             return 1.0
         # Each bag is compared with the next in the order of the values. A smooth effect, such as
         # that of age, then makes bags of neighbouring values as alike as bags of one value.
         shuffled = np.random.default_rng(0).permutation(np.flatnonzero(codes >= 0))
         bags = shuffled[np.argsort(codes[shuffled], kind="stable")]
         distances = (np.diff(self._sketch[bags], axis=0) ** 2).sum(axis=1)
-        by_features = _luck_of_likeness(codes[bags], distances, _FEATURES_ALIKE)
+        by_features = _p_value_of_likeness(codes[bags], distances, _FEATURES_ALIKE)
         if not by_labels:
             return by_features
         bags = bags[self.classes[bags] >= 0]
@@ -57,10 +57,10 @@ class GroupEvidence:
             distances = (np.diff(self.classes[bags]) != 0).astype(float)
         else:
             distances = np.abs(np.diff(self.numbers[bags]))
-        return min(by_features, _luck_of_likeness(codes[bags], distances, _LABELS_ALIKE))
+        return min(by_features, _p_value_of_likeness(codes[bags], distances, _LABELS_ALIKE))
 
 
-def _has_shape(codes: Ints, fewest: int) -> bool:
+def _has_many_small_groups(codes: Ints, fewest: int) -> bool:
     """Many values, each shared by a few bags. A site has a few values with many bags each."""
     sizes = np.bincount(codes[codes >= 0])
     if sizes.sum() - len(sizes) < _FEWEST_REPEATS:
@@ -82,7 +82,7 @@ def _holds_ids(name: str | None, values: list[object]) -> bool:
     return (len(stems) == 1 and None not in stems) or all(map(_LONG_CODE.fullmatch, words))
 
 
-def _luck_of_likeness(codes: Ints, distances: Array, most: float) -> float:
+def _p_value_of_likeness(codes: Ints, distances: Array, most: float) -> float:
     """`distances` are those between each bag and the next."""
     is_same = np.diff(codes) == 0
     within, between = distances[is_same], distances[~is_same]

@@ -1,18 +1,23 @@
 """Reads the file of one bag, whatever its format."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import groupby
+from typing import Any
 
 import numpy as np
 
+from engine.data.schema import ColumnSchema, Schema
 from engine.formats.applying.features import features_of, numbers_of, side_by_side
 from engine.formats.arrays.array_files import holds_several_bags
 from engine.formats.arrays.one_bag import Bag, one_bag
 from engine.formats.arrays.variables import Variables
 from engine.formats.errors import NoRows, Question
+from engine.formats.guessing.proposal import require_features
 from engine.formats.guessing.roles import guess_roles
 from engine.formats.inputs import Input, suffix_of
 from engine.formats.inventory import Part
-from engine.formats.options import Options, Role
+from engine.formats.options import ColumnKey, Options, Role
 from engine.formats.readers import data_frame, delimited, hdf5, numpy_files, tensors
 from engine.formats.text.cell_values import TRUTH_VALUES
 from engine.formats.text.column_names import (
@@ -26,6 +31,7 @@ from engine.formats.text.table import Column, Table, bag_column
 from engine.runtime.arrays import Array
 from engine.runtime.errors import DataError
 
+_FACT = "fact"  # in place of a role: see `_is_fact`
 _SOLE_NAMES = (["features"], ["arr_0"])  # of an array that was saved without a name
 
 
@@ -107,40 +113,63 @@ def _is_fact(column: Column) -> bool:
 def _text_bag(table: Table, file: Input) -> Bag:
     if table.n_rows == 1 and all(column.is_text and not column.name for column in table.columns):
         raise NoRows("There is only a header.")
+    runs: list[Any] = file.decide(
+        "roles",
+        lambda: [[role, len(list(run))] for role, run in groupby(_guess_roles(table, file))],
+        lambda stored: sum(count for _, count in stored) == len(table.columns),
+    )
+    roles = [role for role, count in runs for _ in range(count)]
+    pairs = list(zip(table.columns, roles, strict=True))
+    columns = (ColumnSchema(c.name, Role.IGNORE if r == _FACT else Role(r)) for c, r in pairs)
+    schema = Schema(tuple(columns), missing=file.options.missing)
+    features = features_of(table, schema, file.notices)
+    axes = [numbers_of(table, position) for position in schema.columns_of(Role.COORDINATE)]
+    texts: dict[tuple[Role | None, str], Array] = {
+        (Role(role), str(column.name) if role == Role.CARRY else role): column.texts()
+        for column, role in pairs
+        if role in (Role.INSTANCE, Role.INSTANCE_LABEL, Role.CARRY)
+    }
+    texts |= {(None, str(column.name)): column.texts() for column, role in pairs if role == _FACT}
+    points = np.column_stack(axes) if axes else None
+    ignored = frozenset(_text_columns_among(file.options.ignore, table))
+    return Bag(features.matrix, features.names, points, texts, ignored=ignored)
+
+
+def _text_columns_among(keys: Sequence[ColumnKey], table: Table) -> list[str]:
+    return [c.name for c in table.columns if c.name and c.is_text and c.name in keys]
+
+
+def _guess_roles(table: Table, file: Input) -> list[Any]:
+    """Each column's role within one bag, or `_FACT`."""
+    _refuse_several_bags(table)
+    for column in table.columns:  # small bags prove nothing, so only names count
+        column.declared = column.name is None
+        if name_suggests(column.name, Role.BAG) and column.n_distinct == 1:
+            column.role = Role.IGNORE
+    # Options about text apply now. Those about numbers apply once the files are joined.
+    ignored = _text_columns_among(file.options.ignore, table)
+    carried = _text_columns_among(file.options.carry, table)
+    numbers = [column.name for column in table.columns if column.name and not column.is_text]
+    kept = [name for name in numbers if name in file.options.keep]
+    others = [c for c in table.columns if c.name in ignored + carried or not _is_fact(c)]
+    as_bag = replace(table, columns=[*others, bag_column([""], [table.n_rows])])
+    options = Options(label="none", group="none", ignore=ignored, keep=kept, carry=carried)
+    guess = guess_roles(as_bag, options)
+    # Whether numbers stand for a site or a group shows only beside the other files.
+    if undecided := [j + 1 for j in guess.asides if not as_bag.columns[j].is_text]:
+        guess = guess_roles(as_bag, replace(options, keep=[*kept, *undecided]))
+    if guess.question is not None:
+        raise guess.question
+    require_features(as_bag, guess)
+    file.notices += guess.notices
+    roles = dict(zip(as_bag.columns, guess.roles, strict=True))
+    return [roles[column].value if column in roles else _FACT for column in table.columns]
+
+
+def _refuse_several_bags(table: Table) -> None:
     alone = guess_roles(table, Options())
     if alone.question is None and alone.column_of(Role.LABEL) is not None:
         own = table.columns[alone.columns_of(Role.BAG)[0]]
         evident = own.name is None and table.n_rows >= 2 * own.n_distinct >= 8
         if own.n_distinct > 1 and (evident or name_suggests(own.name, Role.BAG)):
             raise _several_bags()
-    for column in table.columns:  # small bags prove nothing, so only names count
-        column.declared = column.name is None
-        if name_suggests(column.name, Role.BAG) and column.n_distinct == 1:
-            column.role = Role.IGNORE
-    table.columns.append(bag_column([""], [table.n_rows]))
-    # Text cannot wait for the joined table; any other column is left to the options there.
-    options = file.options
-    named = [(column.name, column.is_text) for column in table.columns if column.name]
-    ignored = [name for name, is_text in named if is_text and name in options.ignore]
-    carried = [name for name, is_text in named if is_text and name in options.carry]
-    kept = [name for name, is_text in named if not is_text and name in options.keep]
-    facts = [c for c in table.columns if c.name not in ignored + carried and _is_fact(c)]
-    table.columns = [column for column in table.columns if column not in facts]
-    own_options = Options(label="none", group="none", ignore=ignored, keep=kept, carry=carried)
-    guess = guess_roles(table, own_options)
-    # Whether numbers stand for a site or a group shows only beside the other files.
-    if undecided := [j + 1 for j in guess.asides if not table.columns[j].is_text]:
-        guess = guess_roles(table, replace(own_options, keep=[*kept, *undecided]))
-    if guess.question is not None:
-        raise guess.question
-    features = features_of(table, guess, Options(missing=options.missing), file.notices)
-    file.notices += guess.notices
-    axes = [numbers_of(table, position) for position in guess.columns_of(Role.COORDINATE)]
-    texts: dict[tuple[Role | None, str], Array] = {
-        (role, str(column.name) if role == Role.CARRY else role.value): column.texts()
-        for column, role in zip(table.columns, guess.roles, strict=True)
-        if role in (Role.INSTANCE, Role.INSTANCE_LABEL, Role.CARRY)
-    }
-    texts |= {(None, str(column.name)): column.texts() for column in facts}
-    points = np.column_stack(axes) if axes else None
-    return Bag(features.matrix, features.names, points, texts, ignored=frozenset(ignored))

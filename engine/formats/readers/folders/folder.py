@@ -1,5 +1,6 @@
 """A folder with one file per bag, labelled by tables, by files of labels or by sub-folders."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 from engine.formats.arrays.one_bag import Bag, table_of_bags
@@ -25,20 +26,14 @@ def recognises(source: Input) -> bool:
 
 
 def read(source: Input) -> Table:
-    tables = source.options.label_tables
-    given = {path.resolve() for path in tables}
+    given = {path.resolve() for path in source.options.label_tables}
     files = [path for path in files_under(source.path, source) if path.resolve() not in given]
     source.inventory.holds_files(files, source.path)
     survey = Survey.of(files, source)
     paths = _bag_files(subfolders.chosen_files(survey.features, source), files, source)
-    are_tables = suffix_of(paths[0]) in TABLES
-    listings = listings_inside(files, paths, source) if are_tables or not tables else []
-    lists = {each.path for each in listings}
-    paths = [path for path in paths if path not in lists] or paths
-    choices, may_ask = subfolders.rivals(paths, source), source.options.subfolder != ALL_FOLDERS
-    if may_ask and subfolders.named_like_processing(choices):
-        raise subfolders.which_folder(choices)
-    tables = tables or label_tables_among(listings, files, paths, source)
+    paths, tables = _bag_files_and_label_tables(paths, files, source)
+    choices = subfolders.rivals(paths, source)
+    may_ask = _may_ask_for_subfolder(source)
     bags = []
     for count, path in enumerate(paths):
         source.monitor.report(f"Reading {path.name}", count / len(paths))
@@ -61,6 +56,39 @@ def read(source: Input) -> Table:
     table = table_of_bags(bags, ids, titles.__getitem__, source)
     add_labels(table, listed, paths, source)
     return table
+
+
+def _may_ask_for_subfolder(source: Input) -> bool:
+    return source.options.subfolder != ALL_FOLDERS and source.stored is None
+
+
+def _bag_files_and_label_tables(
+    candidates: list[Path], files: list[Path], source: Input
+) -> tuple[list[Path], list[Path]]:
+    """Tables that list the bags are no bags themselves, and some of them hold the labels."""
+    given = source.options.label_tables
+
+    def name_of(path: Path) -> str:
+        is_inside = source.path in path.parents
+        return path.relative_to(source.path).as_posix() if is_inside else f"../{path.name}"
+
+    def without(lists: Collection[Path]) -> list[Path]:
+        return [path for path in candidates if path not in lists] or candidates
+
+    def search() -> dict[str, list[str]]:
+        are_tables = suffix_of(candidates[0]) in TABLES
+        listings = listings_inside(files, candidates, source) if are_tables or not given else []
+        lists = [each.path for each in listings]
+        paths = without(lists)
+        choices = subfolders.rivals(paths, source)
+        if _may_ask_for_subfolder(source) and subfolders.named_like_processing(choices):
+            raise subfolders.which_folder(choices)
+        tables = [] if given else label_tables_among(listings, files, paths, source)
+        return {"lists": [*map(name_of, lists)], "labels": [*map(name_of, tables)]}
+
+    found = source.decide("tables", search)
+    paths = without({source.path / name for name in found["lists"]})
+    return paths, given or [source.path / name for name in found["labels"]]
 
 
 def bag_names(paths: list[Path], source: Input) -> list[str]:

@@ -41,7 +41,7 @@ class Survey:
         holds: dict[Path, str] = {}
         for (content, _, suffix), files in series.items():
             if content or suffix in _ARRAYS[0]:
-                content = _confirmed(content, files, source)
+                content = _actual_content(content, files, source)
             holds |= dict.fromkeys(files, content)
         companions = defaultdict(list)
         for path, name in names.items():
@@ -68,7 +68,7 @@ class Survey:
         return [(content, found[0]) for content, found in nearest.items() if len(found) == 1]
 
 
-def _confirmed(content: str, files: list[Path], source: Input) -> str:
+def _actual_content(content: str, files: list[Path], source: Input) -> str:
     """What a series of files really holds. A class may be called `mask`, and its bags are bags."""
     for path in files[:_PROBED]:
         with suppress(DataError):

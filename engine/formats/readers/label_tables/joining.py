@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -26,24 +27,41 @@ class UnclearName(Question):
 
 def with_labels(table: Table, source: Input) -> Table:
     """`table` with the labels from the options' tables in place of its own."""
-    options = replace(source.options, label=None, group=None, splits=None)
-    plain = replace(options, keep=(), carry=(), ignore=())  # which may name the tables' columns
-    tries = [(o, label) for label in ("none", None) for o in (options, plain)]
-    guesses = (guess_roles(table, replace(each, label=label)) for each, label in tries)
-    guess = next((each for each in guesses if each.column_of(Role.BAG) is not None), None)
-    if guess is None:
+    bag, own_label = source.decide(
+        "bag_and_own_label",
+        lambda: _guess_bag_and_label(table, source),
+        lambda stored: all((position or 0) < len(table.columns) for position in stored),
+    )
+    if bag is None:
         source.notices.append("The label table was not used, since no column is known as the bag.")
         return table
-    added = label_columns(
-        options.label_tables, table.columns[guess.columns_of(Role.BAG)[0]], source
-    )
-    if added and (own := guess.column_of(Role.LABEL)) is not None:
-        table.columns[own].role = Role.IGNORE
+    added = label_columns(source.options.label_tables, table.columns[bag], source)
+    if added and own_label is not None:
+        table.columns[own_label].role = Role.IGNORE
     old_label = next((column for column in table.columns if column.role == Role.LABEL), None)
     for column in table.columns if added else []:
         if column is old_label or (column.per_bag and not names_description(column.name)):
             column.role = Role.IGNORE
     return replace(table, columns=table.columns + added, has_label_table=True)
+
+
+def _guess_bag_and_label(table: Table, source: Input) -> list[int | None]:
+    """Their positions, before any label table is joined."""
+    options = replace(source.options, label=None, group=None, splits=None)
+    plain = replace(options, keep=(), carry=(), ignore=())  # which may name the tables' columns
+    for label, each in product(("none", None), (options, plain)):
+        guess = guess_roles(table, replace(each, label=label))
+        if guess.column_of(Role.BAG) is not None:
+            return [guess.column_of(Role.BAG), guess.column_of(Role.LABEL)]
+    return [None, None]
+
+
+def _name_column(table: Table, bags: BagNames, file: Input) -> tuple[int, Match]:
+    """The position of a label table's column of bag names, and the bags that it names."""
+    position = file.decide(
+        "name_column", lambda: best_match(table, bags)[0], lambda j: j < len(table.columns)
+    )
+    return position, bags.match(table.columns[position])
 
 
 def label_columns(
@@ -54,7 +72,9 @@ def label_columns(
     join = _Join(names or BagNames(bag.words or []), source)
     source.inventory.uses(Part.FILE, *paths)
     tables = {path: read_label_table(path, join.bags, source) for path in paths}
-    keys = {path: best_match(table, join.bags) for path, table in tables.items()}
+    keys = {
+        path: _name_column(table, join.bags, source.aside(path)) for path, table in tables.items()
+    }
     waiting = sorted(tables, key=lambda path: -keys[path][1].n_found)
     while joined := next((p for p in waiting if join.add(p, tables[p], *keys[p])), None):
         waiting.remove(joined)

@@ -31,6 +31,7 @@ def read_label_table(path: Path, bags: BagNames, source: Input) -> Table:
     source.used_options.add("encoding")
     with naming_file(path.name):
         file = source.aside(path, Options(encoding=source.options.encoding))
+        file.bag_names = bags.names
         table = _as_written(file, bags)
         if not workbook.recognises(file):
             table = without_formula_escapes(table, bags.names)

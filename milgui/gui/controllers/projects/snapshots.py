@@ -77,6 +77,8 @@ def install(project: Project, session: Session, form: JobForm) -> None:
     source = shown.source if shown else next(iter(sources.values()))
     session.replace_work(source, history, project.grids, shown)
     session.set_study(project.study or Study(), *sources.values())
+    if notes.get("splits_groups") is True:  # saved with --no-grouped
+        form.protocol.allow_split_groups(source.bags)
     if shown:
         form.set_job(shown.result.job)
     with suppress(SettingsError):
