@@ -38,7 +38,7 @@ def sampling_error(
             return kernel
         lengths = np.sqrt(famer_kernel(own, gamma))
         products = lengths[:-1] * lengths[1:]
-        return np.divide(kernel, products, out=np.zeros_like(kernel), where=products > 0)
+        return np.asarray(kernel / np.where(products > 0, products, 1))
 
     def variance_between_groups(size: int) -> float:
         kernels = kernel_of(_group_means(own, size), _group_means(with_next, size))

@@ -16,8 +16,7 @@ from .parameter_form import ParameterForm
 INDEX = Parameter(
     "index",
     "Bag to test",
-    "Pick it from the list, or type a part of its name. "
-    "A double click or Enter in the list of bags also chooses it.",
+    "Pick it from the list, or type a part of its name. Enter in the list of bags also chooses it.",
     int,
     0,
 )

@@ -21,7 +21,7 @@ def action(
 
 
 def fill_menu(menu: QMenu, *groups: Sequence[QAction | QMenu]) -> QMenu:
-    """With a line between the groups."""
+    """Adds the entries, with a line between the groups."""
     for group in groups:
         if not menu.isEmpty():
             menu.addSeparator()

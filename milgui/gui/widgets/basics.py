@@ -24,7 +24,7 @@ from .prompts import ReadingDialog, fixed_width_text
 from .theme import Themed, icon
 
 _MOST_LINES, _MOST_LETTERS = 6, 700  # of a notice; a button shows the rest
-_BRIEF_LIMITS = 2, 240
+_BRIEF_LIMITS = 2, 240  # the same, for a brief one
 
 Offer = tuple[str, Callable[[], object]]  # a button's text and its effect
 
@@ -44,7 +44,7 @@ def label(text: str = "", role: str = "", *, wrap: bool = False, centred: bool =
 
 
 def note(text: str = "") -> QLabel:
-    """Small print."""
+    """A label in small print, which wraps."""
     return label(text, "small", wrap=True)
 
 
@@ -56,7 +56,7 @@ def button(text: str, effect: Callable[[], object], role: str = "secondary") -> 
 
 
 def action_button(action: QAction, role: str = "secondary", text: str = "") -> QPushButton:
-    """It is enabled whenever the action is."""
+    """A button that triggers the action, and is enabled whenever the action is."""
     widget = button(text or action.iconText(), action.trigger, role)
     widget.setToolTip(action.toolTip())
     widget.setEnabled(action.isEnabled())
@@ -65,7 +65,7 @@ def action_button(action: QAction, role: str = "secondary", text: str = "") -> Q
 
 
 def small_button(text: str, purpose: str, effect: Callable[[], object]) -> QToolButton:
-    """For a card's header."""
+    """A button for a card's header. `purpose` is its tooltip."""
     widget = QToolButton()
     widget.setToolTip(purpose)
     widget.setAccessibleName(purpose)
@@ -111,7 +111,7 @@ def set_tone(widget: QWidget, tone: str) -> None:
 class Line(QLabel):
     """One line of text that is shortened, rather than widening the window, if it does not fit."""
 
-    least_scale = 1.0  # to which the text shrinks first
+    least_scale = 1.0  # the text shrinks to this share of its size before it is cut
 
     def __init__(self, text: str = "", role: str = "") -> None:
         super().__init__()
@@ -168,7 +168,7 @@ class Tile(Card):
         self.explain()
 
     def explain(self, more: str = "") -> None:
-        """Its tooltip, by its name."""
+        """Sets its tooltip: the meaning of its name, followed by `more`."""
         meaning = f"{MEANINGS.get(self._name, '')} {more}".strip()
         self.setToolTip(meaning and tooltip(meaning))
 
@@ -189,7 +189,7 @@ def tile_row(*tiles: Tile) -> QWidget:
 
 
 def fill_scroll_area(area: QScrollArea, *parts: Part) -> None:
-    """It scrolls up and down only."""
+    """Puts a column of parts in the area, which then scrolls up and down only."""
     area.setWidgetResizable(True)
     area.setFrameShape(QFrame.Shape.NoFrame)
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -200,7 +200,7 @@ def fill_scroll_area(area: QScrollArea, *parts: Part) -> None:
 
 
 def scrolling(widget: QWidget) -> QScrollArea:
-    """It fills the area, and scrolls where it needs more room, rather than growing the window."""
+    """A scroll area around the widget, so that the widget never makes the window grow."""
     area = QScrollArea(widgetResizable=True)
     area.setFrameShape(QFrame.Shape.NoFrame)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -235,7 +235,7 @@ class Notice(QFrame, Themed):
     def __init__(
         self, *, closable: bool = False, offer_beside: bool = False, brief: bool = False
     ) -> None:
-        """A `brief` one leaves room for the tables below it."""
+        """A `brief` notice shows less text, to leave room for what is below it."""
         super().__init__()
         self._limits = _BRIEF_LIMITS if brief else (_MOST_LINES, _MOST_LETTERS)
         self.text = ""  # in full

@@ -59,7 +59,7 @@ def ask_for_folder(parent: QWidget, title: str, folder: Path | None, chosen: Cho
 
 
 def ask_where_to_save(parent: QWidget, folder: Path | None, chosen: Chosen) -> None:
-    """For data. Any suffix that is typed stays, since it decides the format."""
+    """For saving bags. Any suffix that is typed stays, since it decides the format."""
     dialog = _dialog(parent, "Save data as", folder)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setNameFilters(list(_WRITABLE))
@@ -75,7 +75,7 @@ def ask_to_write(
     kinds: Mapping[str, str],
     chosen: Callable[[Path, str], object],
 ) -> None:
-    """`kinds` maps words to a suffix. `chosen` is given the path and the words that were picked."""
+    """`kinds` maps each file type's name to its suffix. `chosen` gets the path and that name."""
     filters = {f"{words} (*{suffix})": words for words, suffix in kinds.items()}
     dialog = _dialog(parent, title, suggestion.parent)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)

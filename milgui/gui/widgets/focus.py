@@ -32,7 +32,10 @@ def tab_stops(area: QWidget) -> list[QWidget]:
 
 
 def move_focus(window: QWidget, forwards: bool) -> bool:
-    """To the next stop, if the focus is on one. Qt's own order is that of making the controls."""
+    """Moves the focus in reading order, where Qt would follow the order of creation.
+
+    Returns False, and does nothing, if the focus is not on one of the `tab_stops`.
+    """
     stops, focused = tab_stops(window), window.focusWidget()
     if focused not in stops:
         return False
@@ -50,12 +53,12 @@ def _is_stop(widget: QWidget) -> bool:
 
 def _reading_order(first: QWidget, second: QWidget) -> int:
     a, b = first.geometry(), second.geometry()
-    level = a.top() <= b.bottom() and b.top() <= a.bottom()
-    return a.left() - b.left() if level else a.top() - b.top()
+    same_row = a.top() <= b.bottom() and b.top() <= a.bottom()
+    return a.left() - b.left() if same_row else a.top() - b.top()
 
 
 def shows_focus(widget: QWidget) -> bool:
-    """Rings are for those who use the keyboard."""
+    """Whether to draw a focus ring, which is only done once the keyboard has moved the focus."""
     by_keys = widget.window().testAttribute(Qt.WidgetAttribute.WA_KeyboardFocusChange)
     return by_keys and widget.hasFocus()
 

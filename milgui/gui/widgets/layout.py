@@ -26,7 +26,7 @@ def add_parts(layout: QBoxLayout, *parts: Part) -> QBoxLayout:
 
 
 def vbox(*parts: Part, on: QWidget | None = None, margin: int = 0, gap: int = GAP) -> QBoxLayout:
-    """From top to bottom. It becomes the layout of the widget that it is `on`."""
+    """A column, from top to bottom. With `on`, it becomes that widget's layout."""
     layout = QVBoxLayout(on) if on else QVBoxLayout()
     layout.setContentsMargins(margin, margin, margin, margin)
     layout.setSpacing(gap)
@@ -34,7 +34,7 @@ def vbox(*parts: Part, on: QWidget | None = None, margin: int = 0, gap: int = GA
 
 
 def hbox(*parts: Part, on: QWidget | None = None, gap: int = GAP) -> QBoxLayout:
-    """From left to right."""
+    """A row, from left to right."""
     layout = QHBoxLayout(on) if on else QHBoxLayout()
     layout.setContentsMargins(0, 0, 0, 0)
     layout.setSpacing(gap)
@@ -42,13 +42,13 @@ def hbox(*parts: Part, on: QWidget | None = None, gap: int = GAP) -> QBoxLayout:
 
 
 def flexible(widget: QWidget) -> QWidget:
-    """It takes the room that it is given, whatever it would like."""
+    """Makes a layout ignore the widget's size hint, so that only the shares decide its size."""
     widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
     return widget
 
 
 def side_by_side(*parts: QWidget, shares: tuple[int, ...] = ()) -> QWidget:
-    """Fixed shares of the width, which are equal unless given."""
+    """A row whose parts keep fixed shares of its width, which are equal unless given."""
     row = QWidget()
     hbox(*zip(map(flexible, parts), shares or [1] * len(parts), strict=True), on=row)
     return row

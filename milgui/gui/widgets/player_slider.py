@@ -8,7 +8,7 @@ from .basics import button
 from .focus import draw_focus_ring, shows_focus
 from .theme import Themed, icon
 
-_PAGES = 10
+_PAGES = 10  # presses of Page Down, from end to end
 
 
 class PlayerSlider(QSlider, Themed):
@@ -34,7 +34,7 @@ class PlayerSlider(QSlider, Themed):
         return self._clock.state() == QTimeLine.State.Running
 
     def load(self, last: int, position: int, seconds: float) -> None:
-        """Another recording, whose positions run from 0 to `last`. It emits nothing."""
+        """Sets up a recording with positions from 0 to `last`, without emitting `valueChanged`."""
         self.pause()
         self.seconds = seconds
         with QSignalBlocker(self):

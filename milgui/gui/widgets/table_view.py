@@ -14,7 +14,7 @@ _SORTS: dict[int, Qt.SortOrder] = {
 
 
 class TableView(QTableView):
-    chosen = Signal(QModelIndex)  # by Enter, or by Space where that does not select
+    chosen = Signal(QModelIndex)  # by Enter, or by Space in a table without selection
 
     def __init__(self, name: str) -> None:
         super().__init__()
@@ -25,7 +25,7 @@ class TableView(QTableView):
         self.setTabKeyNavigation(False)
 
     def keyboardSearch(self, search: str) -> None:
-        """Off, since Qt would ask for the text of every row."""
+        """Typing searches nothing, since Qt would ask for the text of every row."""
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         self.window().setAttribute(Qt.WidgetAttribute.WA_KeyboardFocusChange)  # as Tab does
@@ -51,7 +51,10 @@ class TableView(QTableView):
 
     def _sort(self, column: int, order: Qt.SortOrder) -> None:
         header = self.horizontalHeader()
-        again = (header.sortIndicatorSection(), header.sortIndicatorOrder()) == (column, order)
-        self.sortByColumn(*((-1, Qt.SortOrder.AscendingOrder) if again else (column, order)))
+        is_sorted_so = (header.sortIndicatorSection(), header.sortIndicatorOrder()) == (
+            column,
+            order,
+        )
+        self.sortByColumn(*((-1, Qt.SortOrder.AscendingOrder) if is_sorted_so else (column, order)))
         first = self.model().index(0, column)
         self.selectionModel().setCurrentIndex(first, self.selectionModel().SelectionFlag.NoUpdate)

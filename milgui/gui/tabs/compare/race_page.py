@@ -96,9 +96,9 @@ class RacePage(Page):
         self.set_filled(False)
 
     def _open(self, index: QModelIndex) -> None:
-        for frame in self._frames[index.row() :][:1]:
-            if frame.result:
-                self.opened.emit(frame.result)
+        has_started = index.row() < len(self._frames)
+        if has_started and (result := self._frames[index.row()].result):
+            self.opened.emit(result)
 
     def _show(self, entrants: Sequence[Job], frames: Sequence[Frame], state: str) -> None:
         if list(entrants) != list(self._entrants):
@@ -112,7 +112,8 @@ class RacePage(Page):
             frame = frames[row] if row < len(frames) else None
             result = frame.result if frame else None
             seconds = result.seconds if result else 0
-            time = duration(seconds) if result else state if frame else "–"
+            unfinished = state if frame else "–"
+            time = duration(seconds) if result else unfinished
             bars.append(
                 Bar(_name(job), seconds * (1 if slow else 1000), SERIES[row % len(SERIES)], time)
             )
@@ -124,7 +125,7 @@ class RacePage(Page):
         self.times.draw(bars)
 
     def _add_plots(self) -> None:
-        """On first use, since plots would slow the start."""
+        """They are made on first use, since making them would slow the window's start."""
         self.curves = LinePlot("Distance calculations", "Distances")
         self.logarithmic = QCheckBox("Log scale")
         self.logarithmic.toggled.connect(self._draw_curves)
@@ -148,17 +149,18 @@ class RacePage(Page):
         self.curves.set_note("" if self.curves.curves else "These methods count no distances.")
         words = (
             "Click a row to open its run. Other work counts projections, cheap estimates and "
-            "hashes, which are not distances. Avoided is what remains after paying for bounds."
+            "hashes, which are not distances. Avoided is net of the distances spent on bounds."
         )
         heap = any(map(heap_avoids_nothing, entrants))
         self.footnote.setText(f"{words} {HEAP_AVOIDS_NOTHING}" if heap else words)
         self.set_filled(True)
 
     def _figures(self, frame: Frame) -> list[str]:
-        work, result, yardstick = frame.work, frame.result, self._frames[0].result
+        """The cells of the columns from Speed-up on."""
+        work, result, first = frame.work, frame.result, self._frames[0].result
         counts = reports(frame.job, Reports.DISTANCES)
         return [
-            times(Race((yardstick,)).speed_up(result)) if result and yardstick else "–",
+            times(Race((first,)).speed_up(result)) if result and first else "–",
             distance_count(frame.job, work),
             percent(work.avoided / work.all_pairs) if counts and result and work.all_pairs else "–",
             compact(sum(work[each] for each in CHEAP_CATEGORIES)) if counts else "–",

@@ -77,7 +77,7 @@ class RunsPage(Page):
         self.study_button = small_button(
             "Add to the study",
             "Add the run's method, settings and data to the study",
-            lambda: self.study_requested.emit(self._marked()),
+            lambda: self.study_requested.emit(self._selected_run()),
         )
         self._buttons = (self.restore_button, self.study_button, self.remove_button)
         self.doubts = Notice(brief=True)
@@ -104,7 +104,7 @@ class RunsPage(Page):
         )
         self.add(runs, (side_by_side(test, self.bags_card), 1))
 
-        self.table.selectionModel().selectionChanged.connect(self._enable)
+        self.table.selectionModel().selectionChanged.connect(self._enable_buttons)
         self.table.activated.connect(self._restore)
         self.table.chosen.connect(self._restore)
         self.first.currentIndexChanged.connect(self._compare)
@@ -114,7 +114,7 @@ class RunsPage(Page):
 
     def set_ready(self, ready: bool) -> None:
         self._ready = ready
-        self._enable()
+        self._enable_buttons()
 
     def comparison_of(self, run: Run) -> Comparison | None:
         """The comparison in sight, if the run is one of its two."""
@@ -136,7 +136,7 @@ class RunsPage(Page):
             self._list(history)
         if shown in history:
             self.table.selectRow(history.index(shown))
-        self._enable()
+        self._enable_buttons()
         self._compare()
 
     def _list(self, history: list[Run]) -> None:
@@ -164,9 +164,13 @@ class RunsPage(Page):
             remark += f" {OPTIMISTIC_MARK}"
         self.footnote.setText(remark)
         self.doubts.say("\n".join(doubt_lines(run.result for run in history)), "error")
+        self._offer_runs(history)
+
+    def _offer_runs(self, history: list[Run]) -> None:
+        """Fills both choosers, and picks the newest two runs that can be compared."""
         pairs = combinations(range(len(history)), 2)
         newer, older = next(
-            (pair for pair in pairs if _alike(*(history[at].result for at in pair))),
+            (pair for pair in pairs if _on_same_bags(*(history[at].result for at in pair))),
             (0, min(1, len(history) - 1)),
         )
         for box, place in ((self.first, older), (self.second, newer)):
@@ -226,11 +230,11 @@ class RunsPage(Page):
         self.bags.setVisible(listable)
         self.select_button.setVisible(listable)
 
-    def _marked(self) -> Run | None:
+    def _selected_run(self) -> Run | None:
         rows = self.table.selectionModel().selectedRows()
         return self._listed[rows[0].row()] if rows else None
 
-    def _enable(self) -> None:
+    def _enable_buttons(self) -> None:
         self.elsewhere.offer_button.setEnabled(self._ready)
         for each in self._buttons:
             each.setEnabled(self._ready and self.table.selectionModel().hasSelection())
@@ -240,14 +244,14 @@ class RunsPage(Page):
             self.restore_requested.emit(run)
 
     def _restore(self) -> None:
-        self._request(self._marked())
+        self._request(self._selected_run())
 
     def _remove(self) -> None:
-        if run := self._marked():
+        if run := self._selected_run():
             self._session.remove(run)
 
 
-def _alike(first: Result, second: Result) -> bool:
+def _on_same_bags(first: Result, second: Result) -> bool:
     return first.queried is second.queried and np.array_equal(first.bags, second.bags)
 
 

@@ -172,7 +172,7 @@ class FamerLesson(Lesson):
                     f"This is the sum over {_hashes(n_hashes)}, learned from all "
                     "the bags here. Move "
                     "Hashes up from 1 to watch it form. A bag’s decision is the sum of its "
-                    "instances’ scores and a starting score.",
+                    "instances’ scores and a starting value.",
                     "The SVM gives each bin a value, so each place has a score.",
                 )
 

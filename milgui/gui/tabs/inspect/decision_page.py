@@ -198,9 +198,8 @@ def _bars(bag_index: BagIndex, decision: Decision, named: Sequence[tuple[str, fl
 def _describe(bag_index: BagIndex, bin_: Bin) -> str:
     if not bin_.conditions:
         return f"Similar instances, by random {bin_.family}"
-    return ", ".join(
-        f"{feature_name(bag_index.data, feature)} {'>' if above else '≤'} {number(value)}".replace(
-            " ", _KEPT_TOGETHER
-        )
+    conditions = (
+        f"{feature_name(bag_index.data, feature)} {'>' if above else '≤'} {number(value)}"
         for feature, above, value in bin_.conditions
     )
+    return ", ".join(each.replace(" ", _KEPT_TOGETHER) for each in conditions)

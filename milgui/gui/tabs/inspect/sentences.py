@@ -110,7 +110,7 @@ def _about_number(result: Result, bag_index: BagIndex, decision: Decision) -> st
         text += f", the mean of {counted(len(voters.bags), 'voter')}"
     label = f" Its label is {bag_index.label(bag)}." if bag_index.codes[bag] >= 0 else ""
     instance = f"instance {name_of(bag_index, bag, top)} ({term(decision.instances[top])})"
-    return f"{text}.{label} The highest score is that of {instance}."
+    return f"{text}.{label} The highest instance score is that of {instance}."
 
 
 def _about_score(result: Result, bag_index: BagIndex, decision: Decision) -> str:

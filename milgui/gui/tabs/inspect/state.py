@@ -78,7 +78,7 @@ class InspectState(QObject):
         self._forget()
 
     def begin(self) -> None:
-        """Turns to the session's data and run."""
+        """Starts on the session's data and run."""
         source, run = self.session.source, self.session.run
         self.result = result = run.result if run else None
         self.bag_index = BagIndex.of(source.bags, result) if source else None
@@ -124,20 +124,24 @@ class InspectState(QObject):
         self._count_votes()
         self.changed.emit()
 
+    def _read_selection(self) -> tuple[Ints, int | None]:
+        """The bags to explain, and a training bag to compare them with if one is selected."""
+        result, bag_index, selection = self.result, self.bag_index, self.session.selection
+        if result is None or bag_index is None:
+            return np.empty(0, np.int64), None
+        if len(result.bags) > 1:
+            return np.intersect1d(selection, result.bags) + bag_index.first_queried, None
+        # There is only one bag to explain, so any other is one to compare it with.
+        others = np.setdiff1d(selection, result.bags)
+        can_compare = len(others) == 1 and bag_index.codes[others[0]] >= 0
+        return result.bags + bag_index.first_queried, int(others[0]) if can_compare else None
+
     def _follow(self) -> None:
-        result, bag_index, bag = self.result, self.bag_index, None
-        self.candidates, self._wanted_other = np.empty(0, np.int64), None
-        if result and bag_index:
-            selection = self.session.selection
-            self.candidates = np.intersect1d(selection, result.bags) + bag_index.first_queried
-            if len(result.bags) == 1:
-                # There is only one bag to explain, so any other is one to compare it with.
-                self.candidates = result.bags + bag_index.first_queried
-                others = np.setdiff1d(selection, result.bags)
-                if len(others) == 1 and bag_index.codes[others[0]] >= 0:
-                    self._wanted_other = int(others[0])
-            if len(self.candidates):
-                bag = self._wanted if self._wanted in self.candidates else int(self.candidates[0])
+        """Follows the selection. The bag on show stays while it is among the selected."""
+        self.candidates, self._wanted_other = self._read_selection()
+        bag = None
+        if len(self.candidates):
+            bag = self._wanted if self._wanted in self.candidates else int(self.candidates[0])
         if bag is None or bag != self._wanted:
             self._explain(bag)
         elif bag == self.bag:

@@ -55,7 +55,7 @@ def _why_no_values(session: Session) -> str:
 
 
 class InspectView(QWidget):
-    """Works only while it is visible and not paused."""
+    """Its background work goes on only while it is visible and not paused."""
 
     locate_requested = Signal()  # the data that a project could not find
     famer_lesson_requested = Signal()
@@ -94,7 +94,7 @@ class InspectView(QWidget):
         return self._pages.currentWidget()
 
     def set_paused(self, paused: bool) -> None:
-        """For as long as something that is timed runs."""
+        """It is paused during a run, whose time it would otherwise add to."""
         self._paused = paused
         self.tasks.set_paused(paused or not self.isVisible())
         self._show_progress()
@@ -219,11 +219,8 @@ class InspectView(QWidget):
         self.place.setText(f"{count(place)} of {count(len(bags))}")
 
     def _show_progress(self) -> None:
-        monitor, kinds, text = (
-            self.tasks.monitor,
-            self.tasks.unfinished - {InspectTask.PREPARATION},
-            "",
-        )
+        monitor, text = self.tasks.monitor, ""
+        kinds = self.tasks.unfinished - {InspectTask.PREPARATION}
         if kinds and self._paused:
             text = "Waiting for the run"
         elif kinds and monitor and self.tasks.seconds > 0.25:

@@ -139,7 +139,7 @@ class CitationPanel(LivePanel):
                 "stops early once C other bags have proved closer. The more that do, the better."
             )
         self.search.set_help(
-            "FALCON+ has no citer tests. It searches once around each bag, and dismisses other "
+            "FALCON+ has no citer tests. It searches once around each bag, and rules out other "
             "bags by cheap estimates where it can. The fewer it checks, the better."
         )
         self.categories.set_help(_WORK_HELP)

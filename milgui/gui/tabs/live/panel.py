@@ -38,7 +38,7 @@ class Frame:
 
 
 class LivePanel(QWidget):
-    """Made with no arguments on first use, and kept for every later run that it suits."""
+    """The plots of one kind of method. It is made once, without arguments, and then reused."""
 
     def begin(self, job: Job) -> None:
         """Get ready for another run. A frame follows at once."""

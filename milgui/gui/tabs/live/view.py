@@ -21,6 +21,13 @@ from .kernel_panel import HashPanel, KernelPanel
 from .panel import Frame, LivePanel
 
 REPLAY_SECONDS = 6.0
+_BADGE_TONES = {
+    "COMPILING": "warning",
+    "● LIVE": "error",
+    "REPLAY": "info",
+    "FINISHED": "success",
+    "STOPPED": "warning",
+}
 
 
 def panel_type(method: Method) -> type[LivePanel]:
@@ -54,7 +61,7 @@ class LiveView(Page):
         self._job: Job | None = None
         self._last: Frame | None = None  # the final frame, once there is one
         self.heading = Line(role="heading")
-        self.badge = label("COMPILING", "badge", centred=True)  # the widest
+        self.badge = label("COMPILING", "badge", centred=True)  # its widest text sets its width
         self.badge.setMinimumWidth(self.badge.sizeHint().width())
         self.slider = PlayerSlider("Moment of the run", "Replay")
         self.play_button = self.slider.play_button
@@ -82,7 +89,7 @@ class LiveView(Page):
     def show_running(self, frame: Frame, *, compiling: bool = False) -> None:
         self._set_last(None)
         self.answer.say("The answer will be here. Below is the work that goes into it.")
-        self._draw(frame, *(("COMPILING", "warning") if compiling else ("● LIVE", "error")))
+        self._draw(frame, "COMPILING" if compiling else "● LIVE")
 
     def show_ended(self, frame: Frame) -> None:
         """A finished run, or a stopped one if the frame has no result."""
@@ -107,13 +114,13 @@ class LiveView(Page):
         self._last, end = frame, len(frame.work.trace) - 1 if frame else 0
         self.slider.load(end, end, REPLAY_SECONDS)
 
-    def _draw(self, frame: Frame, state: str, tone: str) -> None:
+    def _draw(self, frame: Frame, state: str) -> None:
         if frame.job is not self._job:
             self._begin(frame.job)
         self.badge.setText(state)
         self.waiting.setVisible(state == "COMPILING")
         self.slider.setVisible(state != "COMPILING")
-        set_tone(self.badge, tone)
+        set_tone(self.badge, _BADGE_TONES[state])
         self.position.setText(f"{percent(frame.work.progress)} of the job")
         if self.panel:
             self.panel.draw(frame)
@@ -131,8 +138,6 @@ class LiveView(Page):
         if last is None:
             return
         if moment < self.slider.maximum():
-            self._draw(
-                replace(last, work=last.work.until(moment), whole=last.work), "REPLAY", "info"
-            )
+            self._draw(replace(last, work=last.work.until(moment), whole=last.work), "REPLAY")
         else:
-            self._draw(last, *(("FINISHED", "success") if last.result else ("STOPPED", "warning")))
+            self._draw(last, "FINISHED" if last.result else "STOPPED")

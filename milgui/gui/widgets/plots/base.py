@@ -1,6 +1,6 @@
 """Plots with a title, a legend and labelled axes, that follow the theme.
 
-Ranges move in steps, since redrawing an axis costs more than redrawing a curve.
+An axis grows in a few large steps, since redrawing it costs more than redrawing a curve.
 """
 
 import html
@@ -125,12 +125,12 @@ class Plot(Card, Themed):
             self.legend.setVisible(bool(self.legend.text()) and not text)
 
     def add_grid(self, widest: str = "500 M") -> None:
-        """Lines across, beside a left axis that stays as wide as its `widest` figure needs."""
+        """Adds horizontal lines, and fixes the left axis at the width of its `widest` figure."""
         self.item.getAxis("left").setGrid(130)
         self.item.getAxis("left").setWidth(self.fontMetrics().horizontalAdvance(widest) + 28)
 
     def name_ticks(self, side: str, names: Sequence[str], margin: int | None = None) -> None:
-        """At 0, 1, 2 and so on. With a `margin`, the axis is made wide enough for them all."""
+        """Writes names at 0, 1, 2 and so on. With a `margin`, the axis widens to hold them."""
         axis = self.item.getAxis(side)
         axis.setTicks([list(enumerate(names))])
         if margin is not None:
@@ -193,7 +193,7 @@ class LinePlot(Plot):
         self.restyle()
 
     def set_logarithmic(self, logarithmic: bool) -> None:
-        """Takes effect with the next `draw`."""
+        """For the left axis. It takes effect with the next `draw`."""
         self.item.getAxis("left").logarithmic = logarithmic
 
     def draw(self, lines: dict[str, tuple[Array, Array]], top: float = 0, right: float = 0) -> None:

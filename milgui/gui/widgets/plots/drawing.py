@@ -1,4 +1,4 @@
-"""How classes, arrows and numbers are drawn by hand."""
+"""Drawing with QPainter: marks of classes, arrows and numbers, a canvas and a legend."""
 
 import html
 import math
@@ -30,7 +30,7 @@ def hue(code: int) -> str:
 
 
 def dark_ink() -> str:
-    """The role that shows best on the lighter hues, in either theme."""
+    """The theme's darkest colour role, for drawing on top of a class's colour."""
     return min(("text", "card"), key=lambda role: colour(role).lightness())
 
 
@@ -45,7 +45,7 @@ def number(value: float) -> str:
 
 
 def term(value: float) -> str:
-    """A score, or a part of one, with its sign."""
+    """A decision value, or a part of one, with its sign."""
     return (f"{value:+.3f}" if abs(value) >= 0.01 else f"{value:+.2g}").replace("-", "−")
 
 
@@ -86,7 +86,7 @@ def draw_ring(painter: QPainter, at: QPointF, radius: float, role: str, width: f
 def draw_arrow(
     painter: QPainter, start: QPointF, end: QPointF, gap: float, *, dashed: bool
 ) -> None:
-    """It keeps to its own side, so that two opposite arrows both show."""
+    """An arrow, shifted a little to one side so that two opposite arrows both show."""
     length = math.hypot(end.x() - start.x(), end.y() - start.y())
     if length < 2 * gap + 4:
         return
@@ -164,7 +164,7 @@ class Canvas(QWidget):
         raise NotImplementedError
 
     def plot_area(self, inset: int = 1) -> QRectF:
-        """What the names of the axes leave."""
+        """The area to draw in, without the room for the names of the axes."""
         margin = self.fontMetrics().height() + 3
         return QRectF(self.rect()).adjusted(margin, inset, -inset, -margin)
 

@@ -98,7 +98,7 @@ class MapPage(Card):
         names, kind = (colouring.names, "values") if colouring else (bag_index.classes, "classes")
         named = names[:_MOST_CLASSES_NAMED]
         entries = [(glyph(code), hue(code), name) for code, name in enumerate(named)]
-        for applies, *entry in (
+        for applies, mark, role, text in (
             (len(named) < len(names), "…", "muted", f"more {kind} repeat these marks"),
             (not colouring and (bag_index.codes < 0).any(), "○", "muted", "No label"),
             (bag_index.first_queried > 0, "●", "disabled", "Faint: training bags"),
@@ -108,7 +108,7 @@ class MapPage(Card):
             (self.canvas.arrows, "⇠", "muted", "From a citer"),
         ):
             if applies:
-                entries.append((entry[0], entry[1], entry[2]))
+                entries.append((mark, role, text))
         self.legend.set(entries)
 
     def _show_instances(self, shown: bool) -> None:
@@ -124,7 +124,7 @@ class MapPage(Card):
     def _score_of(self, bag: int) -> str:
         """Empty unless the run on show gave the bag a class."""
         run, bag_index = self._session.run, self.canvas.bag_index
-        if not (run and bag_index) or bag_index.predicted[bag] < 0 or bag_index.numbers is not None:
+        if not (run and bag_index) or bag_index.predicted[bag] < 0 or len(run.result.classes) < 2:
             return ""
         row = int(np.searchsorted(run.result.bags, bag - bag_index.first_queried))
         return f"A {score_phrase(run.result, row)}"
