@@ -50,7 +50,7 @@ def pathologist(window: MainWindow) -> None:
     choices = {"calibrate": True, "threshold": "sensitivity=0.9"}
     run(window, Job(window.session.listed, "auto", protocol=GivenSplits("split"), **choices))
     window.tabs.setCurrentWidget(results := window.results_view)
-    results.pages.setCurrentWidget(results.curves)
+    results.pages.setCurrentWidget(results.panel.pages["Curves"])
 
 
 def chemist(window: MainWindow) -> None:

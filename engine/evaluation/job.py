@@ -162,11 +162,6 @@ class Job:
         return self.known_method
 
     @property
-    def is_regression(self) -> bool:
-        """Whether it predicts numbers."""
-        return self.prediction_task.name == "regression"
-
-    @property
     def task_notices(self) -> tuple[str, ...]:
         """They say what task was guessed, if that may come as a surprise."""
         return self.prediction_task.notices_if_guessed if self.task is None else ()

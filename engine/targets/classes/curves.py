@@ -111,7 +111,7 @@ def _counts(run: Run) -> Iterator[tuple[str, Ints, Ints]]:
 
 def roc_figure(run: Run) -> CurveFigure:
     axes = ("False positive rate", "True positive rate")
-    return CurveFigure("ROC curve", axes, "AUC", roc_curves(run), baseline=(0, 1))
+    return CurveFigure(_titled("ROC curve", run), axes, "AUC", roc_curves(run), baseline=(0, 1))
 
 
 def precision_recall_figure(run: Run) -> CurveFigure:
@@ -121,7 +121,8 @@ def precision_recall_figure(run: Run) -> CurveFigure:
         share = float(np.mean(run.scored.truth.codes == run.outputs.positive))
         baseline = (share, share)
     curves, axes = precision_recall_curves(run), ("Recall", "Precision")
-    return CurveFigure("Precision-recall curve", axes, "AP", curves, baseline, steps=True)
+    title = _titled("Precision-recall", run)
+    return CurveFigure(title, axes, "AP", curves, baseline, steps=True)
 
 
 def reliability_figure(run: Run) -> CurveFigure:
@@ -135,3 +136,7 @@ def reliability_figure(run: Run) -> CurveFigure:
         baseline_name="Perfectly calibrated",
         dots=True,
     )
+
+
+def _titled(title: str, run: Run) -> str:
+    return f"{title}, first repeat" if len(run.repeats) > 1 else title

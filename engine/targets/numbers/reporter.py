@@ -17,6 +17,8 @@ from engine.targets.run import Run
 from .scores import MAE, RMSE
 from .target import NUMBER_OUTPUT
 
+PREDICTED_TITLE, PREDICTED_AXES = "Predicted against label", ("Label", "Predicted")
+
 
 @dataclass(frozen=True, eq=False)
 class ShownNumbers(ShownLabels):
@@ -96,4 +98,4 @@ def predicted_figure(run: Run) -> ScatterFigure:
     """A dot for each bag whose label is known."""
     known = run.truth >= 0
     labels, predictions = run.target.labels[known], run.answers.predictions[known]
-    return ScatterFigure("Predicted against label", ("Label", "Predicted"), labels, predictions)
+    return ScatterFigure(PREDICTED_TITLE, PREDICTED_AXES, labels, predictions)

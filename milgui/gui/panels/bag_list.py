@@ -9,9 +9,10 @@ from engine.data.absent import knows_shape
 from engine.data.stand_in import is_stand_in
 from milgui.gui.state.session import Session
 from milgui.gui.state.wording import count
+from milgui.gui.targets.registry import prediction_column
 from milgui.gui.widgets.actions import action
 from milgui.gui.widgets.basics import Card, label
-from milgui.gui.widgets.columns import label_column, name_column, prediction_column, value_column
+from milgui.gui.widgets.columns import label_column, name_column, value_column
 from milgui.gui.widgets.tables import BagTable
 
 _NO_MATCH = "No bag has that in its name."

@@ -8,8 +8,6 @@ import numpy as np
 
 from engine.data.bags import BagSet
 from engine.data.folds import group_numbers
-from engine.data.labels import number_text
-from engine.evaluation.result import Result
 from engine.runtime.arrays import Array, Bools, Ints
 
 
@@ -32,26 +30,6 @@ def value_column(
 ) -> Column:
     """It sorts by the values that it shows."""
     return Column(title, values, lambda row: write(values[row]), help, **looks)
-
-
-def prediction_column(title: str, result: Result, bags: Ints, help: str = "") -> Column:
-    """It is blank for those of the bags that the run did not classify."""
-    if result.job.is_regression:
-        numbers = np.full(len(result.queried), -np.inf)
-        numbers[result.bags] = result.answers.predictions
-        return value_column(
-            title, numbers[bags], lambda n: number_text(n) * bool(n > -np.inf), help
-        )
-    codes, truth = np.full((2, len(result.queried)), -1)
-    codes[result.bags], truth[result.bags] = result.answers.codes, result.truth
-    codes, wrong = codes[bags], ((truth >= 0) & (truth != codes))[bags]
-
-    def text(row: int) -> str:
-        name = result.classes.values[codes[row]] if codes[row] >= 0 else ""
-        return f"{name}{' ✗' if wrong[row] else ''}"
-
-    meaning = f"{help}✗ marks a prediction that differs from the label."
-    return Column(title, codes, text, meaning, wrong, names_a_class=True)
 
 
 def name_column(data: BagSet, bags: Ints) -> Column:

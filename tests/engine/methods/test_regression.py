@@ -115,4 +115,7 @@ def test_the_regressor_is_scikit_learns_kind():
 
 def test_a_job_can_change_its_task():
     job = Job(measured(30))
-    assert not replace(job, task="classification", protocol=LeaveOneOut()).is_regression
+    assert (
+        replace(job, task="classification", protocol=LeaveOneOut()).prediction_task.name
+        == "classification"
+    )

@@ -189,7 +189,7 @@ def test_keys_do_what_the_mouse_does_for_citation_knn(user, window, qtbot):
         "Pause",
     )
     user.show_tab(window.results_view)
-    press(Key.Key_Down, Key.Key_Right, Key.Key_Space, on=window.results_view.confusion.table)
+    press(Key.Key_Down, Key.Key_Right, Key.Key_Space, on=window.results_view.panel.confusion.table)
     right_ones = (result.truth == 1) & (result.answers.codes == 1)
     assert session.selection.tolist() == np.flatnonzero(right_ones).tolist()
 

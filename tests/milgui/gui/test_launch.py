@@ -95,7 +95,7 @@ with launch.application() as app:
         wait_for(lambda: not window.busy)
     for place in range(window.tabs.count()):
         window.tabs.setCurrentIndex(place)
-    window.results_view.pages.setCurrentWidget(window.results_view.curves)
+    window.results_view.pages.setCurrentWidget(window.results_view.panel.curves)
     print(window.session.run.result.job.method, window.session.run.result.job.protocol.folds)
     window.close_without_asking()
     launch.leave_if_stuck(0)

@@ -80,7 +80,7 @@ def test_it_runs_live_and_is_scored_compared_and_reported(start, user, window):
     progress, dots = panel.accuracy.dots.getData()
     np.testing.assert_allclose(dots, [100 * right[folds == fold].mean() for fold in range(3)])
     assert progress[-1] == 100
-    assert window.results_view.accuracy.figure.text() == f"{right.mean():.1%}"
+    assert window.results_view.panel.accuracy.figure.text() == f"{right.mean():.1%}"
     assert [each.title for each in report_figures(result, None)] == ["Accuracy as folds finish"]
     user.configure(shift=0.5)
     user.run()

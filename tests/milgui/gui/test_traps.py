@@ -72,7 +72,7 @@ def test_the_defaults_give_the_scores_and_warnings_of_python(name, user, window,
     )
     assert (shown.warnings, shown.intervals) == (expected.warnings, expected.intervals)
     view = window.results_view
-    assert view.auc.figure.text() == f"{expected.scores.auc:.3f}"
+    assert view.panel.auc.figure.text() == f"{expected.scores.auc:.3f}"
     said = f"{view.doubts.text}\n{view.warnings.text}"
     assert all(getattr(each, "fact", each) in said for each in expected.warnings)
 
@@ -104,8 +104,8 @@ def test_a_site_that_predicts_the_label_is_shown_wherever_the_score_is(user, win
     assert row_texts(page.table, 0)[4].startswith("†")
     assert doubt in page.doubts.text
 
-    user.show_page(view.curves)
-    roc = view.curves.roc
+    user.show_page(view.panel.curves)
+    roc = view.panel.curves.roc
     (x,), (y,) = roc.dot.getData()
     assert np.hypot(*(np.array(roc.pooled.getData()) - [[x], [y]])).min() < 1e-3
 

@@ -67,9 +67,9 @@ def test_the_chemist(user, window, tmp_path):
     assert result.scores.r2 > 0.8
 
     user.show_tab(results)
-    assert results.numbers.tiles["r2"].figure.text() == f"{result.scores.r2:.3f}"
+    assert results.panel.tiles["r2"].figure.text() == f"{result.scores.r2:.3f}"
     plot, worst = (
-        results.predicted,
+        results.panel.predicted,
         int(np.abs(result.answers.predictions - result.numbers).argmax()),
     )
     at = plot.item.getViewBox().mapViewToScene(QPointF(*plot.points[worst]))
@@ -112,7 +112,7 @@ def test_every_view_takes_a_regression_and_a_project_keeps_it(user, window, tmp_
     user.wait()
     assert window.tune_view.best.figure.text().startswith("R² ")
     user.select(window.form.task.controls["task"], "classification")
-    assert not window.form.job(NewBags(result.job.data)).is_regression
+    assert window.form.job(NewBags(result.job.data)).prediction_task.name == "classification"
     window.project_files.save_to(tmp_path / "p.milgui")
     user.wait()
     user.drop(tmp_path / "p.milgui")

@@ -26,6 +26,7 @@ from milgui.gui.state.wording import (
     method_name,
     with_spread,
 )
+from milgui.gui.targets.registry import prediction_column
 from milgui.gui.widgets.basics import (
     Card,
     Notice,
@@ -36,7 +37,7 @@ from milgui.gui.widgets.basics import (
     note,
     small_button,
 )
-from milgui.gui.widgets.columns import label_column, name_column, prediction_column
+from milgui.gui.widgets.columns import label_column, name_column
 from milgui.gui.widgets.layout import SPACE, side_by_side
 from milgui.gui.widgets.tables import BagTable, TextTable
 

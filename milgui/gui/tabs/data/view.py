@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from itertools import pairwise
 
 import numpy as np
 from PySide6.QtGui import QAction
@@ -11,15 +10,15 @@ from PySide6.QtWidgets import QScrollArea
 from engine.data.absent import is_absent, knows_shape
 from engine.data.bags import BagSet
 from engine.data.folds import group_numbers
-from engine.data.labels import look_like_numbers, read_numbers
-from engine.data.stand_in import NO_EXAMPLES, Totals, totals_behind
+from engine.data.stand_in import NO_EXAMPLES, is_stand_in
 from engine.inspection.diagnostics import Diagnosis, FeatureStatistics, examine
 from engine.inspection.key_instances import feature_name
 from milgui.gui.forms.importing.advice import without_flags
 from milgui.gui.state.errors import explain
 from milgui.gui.state.scheduler import TaskQueue
 from milgui.gui.state.session import Session
-from milgui.gui.state.wording import bag_sizes, count, counted, percent
+from milgui.gui.state.wording import bag_sizes, count, counted
+from milgui.gui.targets.registry import view_of_data
 from milgui.gui.widgets.basics import (
     Card,
     Line,
@@ -34,11 +33,8 @@ from milgui.gui.widgets.basics import (
 from milgui.gui.widgets.columns import Column, value_column
 from milgui.gui.widgets.layout import flexible, hbox, vbox
 from milgui.gui.widgets.plots.bar_plots import BarPlot, ColumnPlot
-from milgui.gui.widgets.plots.base import Bar
-from milgui.gui.widgets.plots.drawing import number
 from milgui.gui.widgets.tables import SortableTable
 
-MOST_CLASSES, _RANGES = 24, 8
 _WHICH_METHOD = (
     "Not sure which method suits this data? Auto tries several, blends the best, and gives a score "
     "that you can report."
@@ -114,8 +110,8 @@ class DataView(Page):
         self._examine(data)
         for plot in (self.balance, self.sizes):
             plot.setVisible(knows_shape(data.store))
-        if totals := totals_behind(data):
-            self._show_totals(data, totals)
+        if is_stand_in(data):
+            self._show_totals(data)
             return
         if not knows_shape(data.store):
             for tile in self.tiles.values():
@@ -129,18 +125,22 @@ class DataView(Page):
         self.tiles["Instances"].set(count(data.n_instances), bag_sizes(data.sizes))
         layout = "sparse" if data.is_sparse else "dense"
         self.tiles["Features"].set(count(data.n_features), "" if is_absent(data.store) else layout)
-        (self._show_numbers if look_like_numbers(data.labels) else self._show_classes)(data)
-        rows = min(
-            len(data.class_counts()), _RANGES if look_like_numbers(data.labels) else MOST_CLASSES
-        )
-        self._fit_plots(rows)
+        self._show_labels(data)
         self._show_sizes(data)
 
-    def _fit_plots(self, rows: int) -> None:
+    def _show_labels(self, data: BagSet) -> None:
+        labels = view_of_data(data).overview(data)
+        self.tiles["Classes"].set(labels.figure, labels.remark, labels.title)
+        if not labels.plot_title:
+            self.balance.hide()
+            return
+        self.balance.title.setText(labels.plot_title)
+        self.balance.set_note(labels.plot_note)
+        self.balance.draw(list(labels.bars))
         for plot in (self.balance, self.sizes):
-            plot.setFixedHeight(max(12, rows + 6) * self.fontMetrics().height())
+            plot.setFixedHeight(max(12, len(labels.bars) + 6) * self.fontMetrics().height())
 
-    def _show_totals(self, data: BagSet, totals: Totals) -> None:
+    def _show_totals(self, data: BagSet) -> None:
         """All that a model without examples knows about its training bags."""
         self.notices.say(NO_EXAMPLES)
         self._statistics_card.title.setText("Features: the model holds no statistics")
@@ -148,38 +148,7 @@ class DataView(Page):
         self.tiles["Instances"].set(count(data.n_instances), "")
         self.tiles["Features"].set(count(data.n_features), "")
         self.sizes.hide()
-        if totals.task == "regression":
-            low, _, high = totals.labels.tolist()
-            self.tiles["Classes"].set("Numbers", f"about {low:g} to {high:g}", "Labels")
-            self.balance.hide()
-        else:
-            self._show_classes(data)
-            self._fit_plots(min(len(totals.counts), MOST_CLASSES))
-
-    def _show_numbers(self, data: BagSet) -> None:
-        numbers = read_numbers(data.labels if data.labels is not None else ())
-        heights, edges = np.histogram(numbers[~np.isnan(numbers)], _RANGES)
-        self.tiles["Classes"].set("Numbers", f"{number(edges[0])} to {number(edges[-1])}", "Labels")
-        self.balance.title.setText("The labels")
-        self.balance.set_note("")
-        names = [f"{number(low)} to {number(high)}" for low, high in pairwise(edges)]
-        self.balance.draw(
-            [Bar(*each, text=count(each[1])) for each in zip(names, heights, strict=True)]
-        )
-
-    def _show_classes(self, data: BagSet) -> None:
-        classes = list(data.class_counts().items())
-        total = sum(bags for _, bags in classes)
-        largest = sorted(classes, key=lambda each: -each[1])[:MOST_CLASSES]
-        remark = f"the largest has {percent(largest[0][1] / total)}" if classes else ""
-        self.tiles["Classes"].set(count(len(classes)), remark, "Classes")
-        some = len(classes) > MOST_CLASSES
-        self.balance.title.setText(
-            f"The {MOST_CLASSES} largest classes" if some else "Class balance"
-        )
-        self.balance.set_note("" if classes else "These bags have no labels.")
-        shown = largest if some else classes
-        self.balance.draw([Bar(str(name), bags, text=count(bags)) for name, bags in shown])
+        self._show_labels(data)
 
     def _show_sizes(self, data: BagSet) -> None:
         """One column per size if those are few, else one per doubling."""

@@ -10,9 +10,11 @@ from engine.evaluation.result import Result
 from engine.inspection.bag_index import BagIndex
 from engine.inspection.key_instances import instance_name
 from engine.runtime.arrays import Ints
-from milgui.gui.state.answer import UNFAMILIAR_BAG, interval_of
 from milgui.gui.state.bag_scores import score_phrase
 from milgui.gui.state.wording import bag_name, class_name, count, counted
+from milgui.gui.targets.answer import UNFAMILIAR_BAG
+from milgui.gui.targets.registry import view_of
+from milgui.gui.targets.view import interval_of
 from milgui.gui.widgets.plots.drawing import term
 from .state import InspectState
 
@@ -46,7 +48,7 @@ def _explanation(state: InspectState) -> tuple[str, str]:
         if len(state.session.selection):
             return "This run classified none of the selected bags.", "info"
         return "Click a bag, in the map or in the list, to see why it got its label.", "info"
-    if state.decision and result.job.is_regression:
+    if state.decision and not view_of(result.task).has_verdicts:
         return _about_number(result, bag_index, state.decision), "info"
     if state.near and state.vote:
         text, winner = _about_vote(bag_index, state.near, state.vote), state.vote.winner

@@ -10,21 +10,12 @@ from engine.evaluation.protocols import GivenSplits, KFold, LeaveOneOut
 from engine.methods.contract.live import FOLDS, FoldScores, FoldsSoFar, fold_ends, fold_scores
 from engine.runtime.arrays import Ints
 from engine.runtime.counters import Counter
-from milgui.gui.state.wording import compact, count, percent
+from engine.targets.registry import DEFAULT_TASK
+from milgui.gui.state.wording import compact, percent
+from milgui.gui.targets.registry import VIEWS, view_of
 from milgui.gui.widgets.plots.base import LinePlot, Series, progress_limit
 from milgui.gui.widgets.theme import colour
 from .panel import Frame
-
-_ACCURACY = (
-    "Accuracy as folds finish",
-    "Accuracy (%)",
-    "The share of held-out bags that got their own label. Higher is better.",
-)
-_ERRORS = (
-    "Error as folds finish",
-    "MAE",
-    "The mean gap between a held-out bag’s prediction and its label. Lower is better.",
-)
 
 
 class AccuracyPlot(LinePlot):
@@ -34,15 +25,15 @@ class AccuracyPlot(LinePlot):
 
     def __init__(self) -> None:
         self.dots = pg.ScatterPlotItem(size=6, pen=pg.mkPen(None))
-        super().__init__(*_ACCURACY[:2], Series(self.SO_FAR, "green"))
+        usual = VIEWS[DEFAULT_TASK.name].fold_score
+        super().__init__(usual.title, usual.axis, Series(self.SO_FAR, "green"))
         self._scored: tuple[Any, Ints, FoldScores] | None = None  # posted folds, ends and scores
         self.item.addItem(self.dots)
         self.item.getAxis("left").whole = False
         self.set_limits(0, 102, -4, 104)
 
     def draw_frame(self, frame: Frame) -> None:
-        of_errors = frame.job.is_regression
-        title, axis, meaning = _ERRORS if of_errors else _ACCURACY
+        title, axis, meaning, is_share = view_of(frame.job.prediction_task).fold_score
         self.title.setText(title)
         self.set_labels("Progress of the job (%)", axis)
         self.set_help(meaning)
@@ -60,11 +51,11 @@ class AccuracyPlot(LinePlot):
         _, settled, (accuracy, so_far) = self._scored
         done = np.searchsorted(settled, frame.work[Counter.SETTLED], side="right")
         progress = 100 * settled[:done] / max(frame.work.all_pairs, 1)
-        scale, top = (1, accuracy[:done].max(initial=0) or 1) if of_errors else (100, 100)
+        scale, top = (100, 100) if is_share else (1, accuracy[:done].max(initial=0) or 1)
         self.set_limits(0, 1.02 * progress_limit(frame.furthest), -0.04 * top, 1.04 * top)
         self.dots.setData(progress, scale * accuracy[:done])
         self.curves[self.SO_FAR].setData(progress, scale * so_far[:done])
-        figure = f": {(compact if of_errors else percent)(so_far[done - 1])}" if done else ""
+        figure = f": {(percent if is_share else compact)(so_far[done - 1])}" if done else ""
         self.set_legend([("●", "grey", "One fold"), ("━━", "green", self.SO_FAR + figure)])
 
     def restyle(self) -> None:
@@ -86,8 +77,5 @@ def _single_fold_note(frame: Frame) -> str:
     advice = "Choose k-fold or leave-one-out to follow the score."
     if isinstance(frame.job.protocol, GivenSplits):
         return "The scores of the given test bags are in the Results tab."
-    if frame.result is None or frame.result.class_scores is None:
-        return advice
-    confusion = frame.result.class_scores.confusion
-    right, known = int(confusion.trace()), int(confusion.sum())
-    return f"This job has one fold: {count(right)} of {count(known)} right.\n{advice}"
+    found = view_of(frame.result.task).about_single_fold(frame.result) if frame.result else ""
+    return f"{found}\n{advice}".strip()

@@ -3,15 +3,13 @@
 from engine.evaluation.job import Job
 from engine.methods.contract.live import BLEND
 from engine.targets.blend import Blend, Standing
+from milgui.gui.targets.registry import view_of
 from milgui.gui.widgets.basics import Notice, Tile, tile_row
 from milgui.gui.widgets.layout import side_by_side, vbox
 from milgui.gui.widgets.plots.bar_plots import BarPlot
 from milgui.gui.widgets.plots.base import Bar
 from .accuracy_plot import AccuracyPlot
 from .panel import Frame, LivePanel, show_time
-
-_AUC = "AUC", "ranks them (the area under the ROC curve): 50 is chance"
-_R2 = "R²", "predicts them: 0 is no better than their mean"
 
 
 class BlendPanel(LivePanel):
@@ -26,7 +24,8 @@ class BlendPanel(LivePanel):
 
     def begin(self, job: Job) -> None:
         self._help = job.declaration.help
-        score, meaning = _R2 if job.is_regression else _AUC
+        task = job.prediction_task
+        score, meaning = task.telling_score.title, view_of(task).member_score_meaning
         self.members.set_labels(f"{score}, from 0 to 100")
         self.members.set_help(
             "Each member is a method with a scaling. It is tested by folds within the training "

@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QStackedWidget
 
 from engine.evaluation.job import Job
 from engine.methods.contract.method import Method, Reports
-from milgui.gui.state.answer import answer, work_saved
 from milgui.gui.state.doubts import doubts_of
 from milgui.gui.state.wording import COMPILING, job_title, percent
+from milgui.gui.targets.answer import answer, work_saved
 from milgui.gui.widgets.basics import Line, Notice, Offer, Page, action_button, label, set_tone
 from milgui.gui.widgets.layout import hbox
 from milgui.gui.widgets.player_slider import PlayerSlider

@@ -95,7 +95,7 @@ def test_every_plot_looks_the_same_as_png_and_as_svg(user, window, molecules, me
     user.wait()
     user.configure(method)
     user.race()
-    user.show_page(window.results_view.curves)
+    user.show_page(window.results_view.panel.curves)
     titles = []
     for place in range(window.tabs.count()):
         user.show_tab(window.tabs.widget(place))

@@ -85,5 +85,5 @@ def test_a_second_file_without_labels_is_classified(user, window, tmp_path):
     user.answer_file_dialog(write_bags(tmp_path / "new.npz", 4, labelled=False))
     assert len(user.run().bags) == 4
     assert window.bag_list.table.model().rowCount() == 4
-    assert window.results_view.accuracy.figure.text() == "–"
+    assert window.results_view.panel.accuracy.figure.text() == "–"
     assert bags_shown(window) == "10"

@@ -59,7 +59,7 @@ def test_the_replay_jumps_to_a_click_and_follows_a_drag(user, window, qtbot):
 
 def test_the_curves_are_square_at_any_size(user, window, qtbot):
     Viewer(user).show(toy(), "stk", protocol=KFold(2))
-    user.show_page(curves := window.results_view.curves)
+    user.show_page(curves := window.results_view.panel.curves)
     for size in ((1280, 720), (1900, 720), (1280, 1100), (1280, 720)):
         window.resize(*size)
         for _ in range(5):

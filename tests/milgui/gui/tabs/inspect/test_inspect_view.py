@@ -14,7 +14,7 @@ from milgui.gui.state.scheduler import SCHEDULER
 from milgui.gui.state.session import Source
 from milgui.gui.tabs.inspect.state import InspectTask
 from milgui.gui.tabs.inspect.view import KEYS, MAP, STEPS, SUSPECTS, WHY
-from milgui.gui.tabs.results.confusion_view import ConfusionView
+from milgui.gui.targets.classes.confusion_view import ConfusionView
 from milgui.samples import load_sample
 from tests.milgui.gui.tabs.inspect.viewer import cells, line, place_of, toy
 from tests.milgui.gui.user import LEFT, PLAIN

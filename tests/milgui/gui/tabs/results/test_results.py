@@ -37,12 +37,12 @@ def result(user, window):
 
 def test_scores_votes_and_confusion_are_the_engines(window, result):
     view = window.results_view
-    assert view.accuracy.figure.text() == f"{result.scores.accuracy:.1%}"
-    assert view.auc.figure.text() == f"{result.scores.auc:.3f}"
+    assert view.panel.accuracy.figure.text() == f"{result.scores.accuracy:.1%}"
+    assert view.panel.auc.figure.text() == f"{result.scores.auc:.3f}"
     assert cells(view.table, "Bag") == result.ids.tolist()
     for code, name in enumerate(("musk", "non-musk")):
         assert cells(view.table, f"Votes\n{name}") == list(map(str, result.answers.votes[:, code]))
-    shown = [[int(view.confusion.cells.item(a, b).text()) for b in (0, 1)] for a in (0, 1)]
+    shown = [[int(view.panel.confusion.cells.item(a, b).text()) for b in (0, 1)] for a in (0, 1)]
     assert shown == result.scores.confusion.tolist()
 
 
@@ -59,7 +59,7 @@ def test_sorting_keeps_rows_whole_and_the_selection_on_its_bag(user, window, res
 
 
 def test_a_confusion_cell_selects_its_bags_in_every_table(user, window, result):
-    user.click_cell(window.results_view.confusion.table, 0, 1)
+    user.click_cell(window.results_view.panel.confusion.table, 0, 1)
     expected = np.flatnonzero((result.truth == 0) & (result.answers.codes == 1)).tolist()
     assert expected
     assert selected(window.results_view.table) == selected(window.bag_list.table) == expected
@@ -173,7 +173,7 @@ def test_new_bags_are_not_classified_out_of_sight(user, window, molecules):
 
 def test_results_say_which_class_is_which(window, wordy_result):
     view = window.results_view
-    headers = [view.confusion.cells.horizontalHeaderItem(code) for code in (0, 1)]
+    headers = [view.panel.confusion.cells.horizontalHeaderItem(code) for code in (0, 1)]
     assert [each.text() for each in headers] == ["mutagenic", "non-mutagenic"]
     assert "Predicted non-mutagenic" in headers[1].toolTip()
     assert view.table.rows.columns[-1].title == "Score\nfor mutagenic"

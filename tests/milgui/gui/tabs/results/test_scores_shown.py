@@ -25,28 +25,29 @@ def test_spread_baseline_classes_and_curves_are_scikit_learns(user, window, mole
     result, view = user.run(), window.results_view
     truth, repeats = result.truth, result.repeats
     accuracies = [metrics.accuracy_score(truth, each.codes) for each in repeats]
-    assert view.accuracy.figure.text() == f"{np.mean(accuracies):.1%}"
+    assert view.panel.accuracy.figure.text() == f"{np.mean(accuracies):.1%}"
     assert (
-        view.accuracy.remark.text() == f"± {np.std(accuracies, ddof=1) * 100:.1f} over the repeats"
+        view.panel.accuracy.remark.text()
+        == f"± {np.std(accuracies, ddof=1) * 100:.1f} over the repeats"
     )
-    assert view.baseline.figure.text() == "50.0%"
-    user.show_page(view.classes)
+    assert view.panel.baseline.figure.text() == "50.0%"
+    user.show_page(view.panel.classes)
     scorers = (metrics.precision_score, metrics.recall_score, metrics.f1_score)
     for code, name in enumerate(result.classes.values):
         means = [np.mean([f(truth, r.codes, pos_label=code) for r in repeats]) for f in scorers]
-        shown = [text.partition(" ±")[0] for text in row_texts(view.classes.table, code)]
+        shown = [text.partition(" ±")[0] for text in row_texts(view.panel.classes.table, code)]
         assert shown == [name, "18", *(f"{mean:.1%}" for mean in means)]
-    user.show_page(view.curves)
+    user.show_page(view.panel.curves)
     positive, scores = result.classes.positive, result.answers.scores
     is_positive, scores = truth == positive, scores[:, positive]
     folds = [result.folds[0] == fold for fold in range(3)]
     aucs = [metrics.roc_auc_score(is_positive[each], scores[each]) for each in folds]
     pairs = [is_positive[each].sum() * (~is_positive[each]).sum() for each in folds]
     pooled = metrics.roc_auc_score(is_positive, result.answers.probabilities[:, positive])
-    assert np.isclose(metrics.auc(*view.curves.roc.pooled.getData()), pooled)
+    assert np.isclose(metrics.auc(*view.panel.curves.roc.pooled.getData()), pooled)
     for plot, expected in (
-        (view.curves.roc, np.average(aucs, weights=pairs)),
-        (view.curves.precision_recall, metrics.average_precision_score(is_positive, scores)),
+        (view.panel.curves.roc, np.average(aucs, weights=pairs)),
+        (view.panel.curves.precision_recall, metrics.average_precision_score(is_positive, scores)),
     ):
         x, y = plot.item.listDataItems()[-1].getData()
         assert np.isclose(metrics.auc(x, y), expected)

@@ -36,12 +36,12 @@ def test_a_clicked_cell_is_adopted_and_its_run_is_called_optimistic(user, window
     result = user.run()
     assert [result.job.settings[name] for name in grid.axes] == ["max", 3, 7]
     assert result.scores.accuracy == pytest.approx(grid.accuracy[1, 3, 7])
-    assert "optimistic" in window.results_view.accuracy.title.text()
+    assert "optimistic" in window.results_view.panel.accuracy.title.text()
     assert "optimistic" in window.history.list.item(0).text()
     assert "optimistic" in window.status.message.text()
     user.configure(references=15)
     user.run()
-    assert window.results_view.accuracy.title.text() == "Accuracy"
+    assert window.results_view.panel.accuracy.title.text() == "Accuracy"
 
 
 def test_the_best_cell_is_optimistic_even_if_typed_in_under_another_variant(

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 
-from engine.documents import Curve
+from engine.documents import Curve, CurveFigure
 from engine.evaluation.result import Result
 from engine.runtime.arrays import Floats
 from engine.targets.classes.reporter import class_table
@@ -45,11 +45,10 @@ class ClassScores(Card):
 
 
 class CurvePlot(Plot):
-    """Curves in the unit square, and the line that guessing would give."""
+    """Draws a `CurveFigure`, as a report does."""
 
-    def __init__(self, title: str, x_label: str, y_label: str, area: str, *, steps: bool) -> None:
-        super().__init__(title, x_label, y_label)
-        self._area, self._steps = area, steps
+    def __init__(self, title: str) -> None:
+        super().__init__(title, "", "")
         self.curves: Sequence[Curve] = ()
         self._lines: list[Any] = []
         self._chance = pg.PlotCurveItem(antialias=True)
@@ -60,18 +59,15 @@ class CurvePlot(Plot):
         self.set_limits(-0.02, 1.02, -0.02, 1.02)
         self.keep_square()
 
-    def draw(
-        self,
-        curves: Sequence[Curve],
-        chance: tuple[float, float] | None,
-        more: Sequence[tuple[str, str, str]] = (),
-        dashes: str = "Guessing",
-    ) -> None:
-        """`chance` is the height of the dashed line at its two ends. `more` is for the legend."""
+    def draw(self, figure: CurveFigure, more: Sequence[tuple[str, str, str]] = ()) -> None:
+        """`more` is for the legend."""
+        curves, chance = figure.curves, figure.baseline
+        self.title.setText(figure.title)
+        self.set_labels(*figure.axes)
         for line in self._lines:
             self.item.removeItem(line)
         self.curves, self._lines = curves, []
-        lines = [self._corners(curve) for curve in curves]
+        lines = [self._corners(curve, steps=figure.steps) for curve in curves]
         if len(curves) > len(_ROLES):  # they look alike, and one item is far quicker than many
             gap = np.full((2, 1), np.nan)
             lines = [np.hstack([part for line in lines for part in (line, gap)])]
@@ -82,17 +78,23 @@ class CurvePlot(Plot):
         self.set_note("" if curves else "The tested bags must be of at least two classes.")
         if len(curves) <= len(_ROLES):
             entries = [
-                ("━━", role, f"{_short(class_name(each.label))}: {self._area} {each.area:.3f}")
+                (
+                    "━━",
+                    role,
+                    f"{_short(class_name(each.label))}: {figure.area_name} {each.area:.3f}",
+                )
                 for role, each in zip(_ROLES, curves, strict=False)
             ]
         else:
             entries = [("━━", "blue", f"Each of {len(curves)} classes against the rest")]
-        self.set_legend([*entries, *[("╸╸╸", "grey", dashes)] * bool(chance), *more])
+        if chance:
+            entries.append(("╸╸╸", "grey", figure.baseline_name))
+        self.set_legend([*entries, *more])
         self.restyle()
 
-    def _corners(self, curve: Curve) -> Floats:
+    def _corners(self, curve: Curve, *, steps: bool) -> Floats:
         x, y = thinned(curve.x, curve.y)
-        if self._steps:  # each precision holds back to the recall before it
+        if steps:  # each precision holds back to the recall before it
             order = slice(None, None, -1 if x[0] > x[-1] else 1)
             x, y = np.repeat(x[order], 2)[:-1], np.repeat(y[order], 2)[1:]
         return np.array([x, y])

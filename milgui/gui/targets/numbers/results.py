@@ -1,4 +1,4 @@
-"""What a regression shows: its scores, and each bag's prediction against its label."""
+"""The Results tab of a regression: its scores, and each bag's prediction against its label."""
 
 from typing import Any
 
@@ -8,50 +8,53 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from engine.evaluation.result import Result
-from engine.exports.score_words import coverage, interval_text, score_text
+from engine.exports.score_words import coverage, score_text
 from engine.runtime.arrays import Floats, Ints
-from engine.targets.numbers.scores import NumberScores
-from engine.targets.registry import HEADLINE
+from engine.targets.numbers.reporter import PREDICTED_AXES, PREDICTED_TITLE, predicted_figure
+from engine.targets.numbers.scores import NUMBER_SCORES
 from milgui.gui.state.session import Session
-from milgui.gui.widgets.basics import Line, Tile, tile_row
-from milgui.gui.widgets.layout import vbox
+from milgui.gui.targets.view import ResultsPanel
 from milgui.gui.widgets.plots.base import Plot
 from milgui.gui.widgets.theme import colour
 
-_SCORES = ("r2", "rmse", "mae", "spearman")
 _REACH = 12  # pixels, from a click to the dot that it picks
 
 
-class NumberTiles(QWidget):
-    def __init__(self) -> None:
-        super().__init__()
-        self.tiles = {name: Tile(HEADLINE[name]) for name in _SCORES}
-        self.intervals = {name: Line(role="small") for name in _SCORES}
-        for name, line in self.intervals.items():
-            self.tiles[name].body.insertWidget(2, line)
-        vbox(tile_row(*self.tiles.values()), on=self)
+class NumberResults(ResultsPanel):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, NUMBER_SCORES)
+        self.predicted: PredictedPlot | None = None  # made on first use, since plots slow the start
 
-    def show_result(self, result: Result) -> None:
-        scores = result.scores
+    def show_scores(self, result: Result, *, optimistic: bool) -> None:
+        super().show_scores(result, optimistic=optimistic)
         for name, tile in self.tiles.items():
-            self.intervals[name].setText(f"95%: {interval_text(result, name)}")
-            self.intervals[name].setVisible(name in result.intervals)
             tile.explain(coverage(result))
-            if not isinstance(scores, NumberScores):
-                tile.set("–", "no labels to compare")
-            elif (value := getattr(scores, name)) is None:
+            if result.scores is None:
+                continue
+            if (value := getattr(result.scores, name)) is None:
                 tile.set("–", "needs values that differ")
-            else:
-                by_mean = score_text(name, getattr(scores, f"baseline_{name}", 0))
-                remark = "of the ranks" if name == "spearman" else f"the mean gives {by_mean}"
-                tile.set(score_text(name, value), remark if len(result.bags) > 1 else "one bag")
+                continue
+            by_mean = score_text(name, getattr(result.scores, f"baseline_{name}", 0))
+            remark = "of the ranks" if name == "spearman" else f"the mean gives {by_mean}"
+            tile.set(score_text(name, value), remark)
+
+    def beside_the_table(self, result: Result) -> tuple[QWidget, int, int] | None:
+        if result.scores is None:
+            return None
+        self.predicted = self.predicted or PredictedPlot(self._session)
+        self.predicted.show_result(result)
+        return self.predicted, 660, 560
+
+    def more_scores(self, result: Result, within: list[str], *, optimistic: bool) -> list[str]:
+        mark = "These scores are optimistic." if optimistic else ""
+        return [mark, "  ·  ".join(within), coverage(result)]
 
 
 class PredictedPlot(Plot):
     """A click selects the nearest bag, and with Ctrl adds it."""
 
     def __init__(self, session: Session) -> None:
-        super().__init__("Predicted against label", "Label", "Predicted")
+        super().__init__(PREDICTED_TITLE, *PREDICTED_AXES)
         self._session = session
         self.bags: Ints = np.empty(0, np.int64)
         self.points: Floats = np.empty((0, 2))
@@ -70,9 +73,9 @@ class PredictedPlot(Plot):
         self.restyle()
 
     def show_result(self, result: Result) -> None:
-        known = result.truth >= 0
-        self.bags = result.bags[known]
-        self.points = np.column_stack([result.numbers, result.answers.predictions])[known]
+        figure = predicted_figure(result)
+        self.bags = result.bags[result.truth >= 0]
+        self.points = np.column_stack([figure.x, figure.y])
         low, high = self.points.min(), self.points.max()
         margin = 0.04 * ((high - low) or abs(high) or 1)
         ends = [low - margin, high + margin]

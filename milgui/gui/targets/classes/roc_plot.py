@@ -8,7 +8,7 @@ from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 
 from engine.evaluation.result import Result
-from engine.targets.classes.curves import OperatingPoints, operating_points, roc_curves
+from engine.targets.classes.curves import OperatingPoints, operating_points, roc_figure
 from milgui.gui.widgets.theme import colour
 from .score_views import CurvePlot, thinned
 
@@ -21,9 +21,7 @@ class RocPlot(CurvePlot):
     dropped = Signal(float)
 
     def __init__(self) -> None:
-        super().__init__(
-            "ROC curve", "False positive rate", "True positive rate", "AUC", steps=False
-        )
+        super().__init__("ROC curve")
         self._points: OperatingPoints | None = None
         self._at = (0.0, 0.0)
         self._is_held = False
@@ -47,7 +45,8 @@ class RocPlot(CurvePlot):
         self.canvas.installEventFilter(self)
 
     def show_result(self, result: Result) -> None:
-        curves = roc_curves(result)
+        figure = roc_figure(result)
+        curves = figure.curves
         self._points = operating_points(result) if curves and len(result.classes) == 2 else None
         self._is_held, self._moved_to = False, None
         self.dot.setVisible(self._points is not None)
@@ -68,7 +67,7 @@ class RocPlot(CurvePlot):
             if not np.allclose(own, self._at):  # as when each fold has its own threshold
                 self.own_point.setData([own[0]], [own[1]], brush=colour("text"))
                 legend.append(("✕", "text", "This run"))
-        self.draw(curves, (0, 1), legend)
+        self.draw(figure, legend)
         self.pooled.setPen(pg.mkPen(colour("orange"), width=1.2 * self.devicePixelRatioF()))
         self.dot.setBrush(colour("orange"))
         self.dot.setPen(pg.mkPen(colour("card"), width=1.5))

@@ -1,13 +1,11 @@
 """The pages of plots: the ROC curve beside what its threshold gives, and the other curves."""
 
-import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from engine.evaluation.result import Result
-from engine.targets.classes.curves import precision_recall_curves, reliability_curve
-from engine.targets.classes.reporter import value_name
+from engine.targets.classes.curves import precision_recall_figure, reliability_figure
 from milgui.gui.state.bag_scores import scored_class_name
 from milgui.gui.state.session import Session
 from milgui.gui.widgets.card_stack import CardStack
@@ -29,9 +27,7 @@ class CurvesView(QWidget):
     def _add_plots(self) -> None:
         """On first use, since plots would slow the start."""
         self.roc, self.confusion = RocPlot(), ConfusionView(self._session)
-        self.precision_recall = CurvePlot(
-            "Precision-recall curve", "Recall", "Precision", "AP", steps=True
-        )
+        self.precision_recall = CurvePlot("Precision-recall")
         self.precision_recall.set_help(
             "AP is the average precision, the area below the steps. 1 is perfect. The bags of all "
             "folds are pooled."
@@ -48,25 +44,19 @@ class CurvesView(QWidget):
     def show_result(self, result: Result) -> None:
         if self.layout() is None:
             self._add_plots()
-        known = result.truth[result.truth >= 0]
-        first = ", first repeat" if len(result.repeats) > 1 else ""
-        share = float(np.mean(known == result.classes.positive)) if len(known) else 0.0
         is_binary = len(result.classes) == 2
-        self.roc.title.setText(f"ROC curve{first}")
         self.roc.show_result(result)
         self.to_confusion.setVisible(is_binary)
         if is_binary:
             self.confusion.show_result(result)
         else:
             self._beside.setCurrentWidget(self.precision_recall)
-        self.precision_recall.title.setText(f"Precision-recall{first}")
-        curves = precision_recall_curves(result)
-        self.precision_recall.draw(curves, (share, share) if is_binary else None)
+        self.precision_recall.draw(precision_recall_figure(result))
 
 
 class ReliabilityView(QWidget):
     def _add_plot(self) -> None:
-        self.plot = CurvePlot("Reliability", "", "", "Brier score", steps=False)
+        self.plot = CurvePlot("Reliability")
         self.plot.set_help(
             "The bags are sorted by their score, and each dot stands for an equal number of them. "
             "On the diagonal, a score of 0.8 is right for 80% of its bags."
@@ -78,10 +68,7 @@ class ReliabilityView(QWidget):
     def show_result(self, result: Result) -> None:
         if self.layout() is None:
             self._add_plot()
-        job, curve = result.job, reliability_curve(result)
-        of = "probabilities" if job.calibrate else "uncalibrated scores"
-        self.plot.title.setText(f"Reliability of the {of}")
-        mean = f"Mean {value_name(result).lower()} for {scored_class_name(result)}"
-        self.plot.set_labels(mean, "Share in the class")
-        self.plot.draw([curve], (0, 1), dashes="Perfectly calibrated")
+        figure = reliability_figure(result)
+        [curve], (mean, share) = figure.curves, figure.axes
+        self.plot.draw(figure._replace(axes=(f"{mean} for {scored_class_name(result)}", share)))
         self.dots.setData(curve.x, curve.y, brush=colour("blue"))

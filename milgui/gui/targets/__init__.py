@@ -1,0 +1,1 @@
+"""The window's view of each kind of label. Tabs get it from `registry`."""
