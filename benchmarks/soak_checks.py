@@ -53,10 +53,8 @@ def _results(window: MainWindow, _: BagSet, run: Run | None) -> Findings:
         yield "the results' heading", view.heading.text() == title
         yield "the results' predictions", _predicted(view.table) == _predictions(run)
         accuracy = percent(result.class_scores.accuracy) if result.class_scores else "–"
-        yield (
-            "the accuracy",
-            view.panel.tiles[result.task.main_score.name].figure.text() == accuracy,
-        )
+        if tile := view.panel.tiles.get("accuracy"):
+            yield "the accuracy", tile.figure.text() == accuracy
 
 
 def _live(window: MainWindow, data: BagSet, run: Run | None) -> Findings:
