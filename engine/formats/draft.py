@@ -65,7 +65,8 @@ class Draft:
             with naming_file(title):
                 table = with_labels(table, source)
         table.notices += [*source.notices, *source.inventory.notices()]
-        table.notices += _unused_options(source)
+        if stored is None:  # else stored decisions took the place of some options
+            table.notices += _unused_options(source)
         return cls(table, title, name, source.found, None if source.is_folder else source.path)
 
     def guess(self, options: Options) -> Guess:

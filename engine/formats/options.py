@@ -392,6 +392,7 @@ class Options:
             missing=schema.missing or self.missing,
             padding=schema.padding,
             label_above=schema.label_above,
+            microns_per_pixel=schema.microns_per_pixel,
             source=schema.source.name if schema.source else NO_SOURCE,
             source_settings={
                 **self.source_settings,

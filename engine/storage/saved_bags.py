@@ -119,10 +119,12 @@ def _with_features_of(found: BagSet, saved: BagSet) -> BagSet:
 def _with_facts_of(found: BagSet, saved: BagSet, n_read: int) -> BagSet:
     """With the labels, groups and bag columns exactly as the results knew them."""
     has_more = n_read > len(saved)
-    # The warnings of the first reading, since a reading by the schema repeats none of its doubts.
+    # A reading by the schema does not repeat the first one's doubts. And what it says about more
+    # bags would not be true of these.
+    said = dict.fromkeys(saved.warnings if has_more else (*saved.warnings, *found.warnings))
     notices = [
         notice
-        for notice in saved.warnings
+        for notice in said
         if not (MORE_BAGS.matches(notice) or CHANGED_COLUMN.matches(notice))
     ]
     if has_more:
