@@ -23,10 +23,10 @@ class Categories(NamedTuple):
         """Measurements are cut at their quartiles."""
         items = [None if each != each or each == "" else each for each in values.tolist()]
         distinct: set[Any] = set(items) - {None}
-        are_numbers = all(isinstance(each, int | float) for each in distinct)
-        if are_numbers and len(distinct) > _MOST_NUMBERS_AS_NAMES:
+        is_numeric = all(isinstance(each, int | float) for each in distinct)
+        if is_numeric and len(distinct) > _MOST_NUMBERS_AS_NAMES:
             return cls._ranges(np.array(items, np.float64))
-        ordered: list[Any] = sorted(distinct) if are_numbers else sorted(distinct, key=str)
+        ordered: list[Any] = sorted(distinct) if is_numeric else sorted(distinct, key=str)
         ordered += [None] * (None in items)
         code_of = {value: code for code, value in enumerate(ordered)}
         names = [NO_VALUE if value is None else str(value) for value in ordered]
@@ -38,12 +38,10 @@ class Categories(NamedTuple):
         cuts = np.quantile(numbers[is_known], np.arange(1, _RANGES) / _RANGES)
         places = np.where(is_known, np.searchsorted(cuts, numbers), _RANGES)
         used, codes = np.unique(places, return_inverse=True)
-        names = [
-            f"{numbers[places == place].min():g} to {numbers[places == place].max():g}"
-            if place < _RANGES
-            else NO_VALUE
-            for place in used
-        ]
+        names = []
+        for place in used:
+            inside = numbers[places == place]
+            names.append(f"{inside.min():g} to {inside.max():g}" if place < _RANGES else NO_VALUE)
         return cls(names, codes, are_ranges=True)
 
 

@@ -202,7 +202,7 @@ class BagSet:
             raise DataError(
                 f"Expected a BagSet or a list of 2-D arrays, not {type(bags).__name__}."
             )
-        bags, names = _aligned(list(bags))
+        bags, names = _with_matching_columns(list(bags))
         details.setdefault("feature_names", names)
         parts = [as_matrix(bag, f"Bag {index}") for index, bag in enumerate(bags)]
         if not parts:
@@ -245,12 +245,10 @@ class BagSet:
         sizes = self.sizes[bags]
         offsets = offsets_of(sizes)
         rows = np.repeat(self.offsets[bags] - offsets[:-1], sizes) + np.arange(offsets[-1])
-        kept: dict[str, Any] = {
-            name: frozen(values[taken])
-            for names, taken in ((_PER_BAG, bags), (_PER_INSTANCE, rows))
-            for name in names
-            if (values := getattr(self, name)) is not None
-        }
+        kept: dict[str, Any] = {}
+        for name in (*_PER_BAG, *_PER_INSTANCE):
+            if (values := getattr(self, name)) is not None:
+                kept[name] = frozen(values[bags if name in _PER_BAG else rows])
         kept["carried"] = {name: frozen(values[rows]) for name, values in self.carried.items()}
         kept["bag_columns"] = {name: frozen(each[bags]) for name, each in self.bag_columns.items()}
         if self.labels is not None and self.labels.dtype == object:
@@ -280,7 +278,7 @@ class BagSet:
         return replace(self, store=loaded(self.store)) if self.is_streamed else self
 
     def gather(self, monitor: Monitor) -> None:
-        """Make `matrix` ready. Left to itself it cannot be stopped, and each thread would do it."""
+        """Loads `matrix` now, so that the loading can be stopped and threads do not repeat it."""
         if self.is_streamed:
             self.store.gathered(monitor)
 
@@ -303,8 +301,8 @@ class BagSet:
             frozen(offsets_of(np.concatenate([self.sizes, other.sizes]))),
             np.concatenate([self.ids, other.ids]),
             has_missing=self.has_missing or other.has_missing,
-            carried=_in_both(self.carried, other.carried),
-            bag_columns=_in_both(self.bag_columns, other.bag_columns),
+            carried=_joined_columns(self.carried, other.carried),
+            bag_columns=_joined_columns(self.bag_columns, other.bag_columns),
         )
 
     @property
@@ -341,7 +339,7 @@ class BagSet:
 
     @property
     def n_values(self) -> int:
-        """How many are stored, which for sparse data leaves out the zeros."""
+        """How many values are stored, which for sparse data leaves out the zeros."""
         return int(self.store.nnz) if self.is_sparse else self.n_instances * self.n_features
 
     @property
@@ -361,14 +359,14 @@ class BagSet:
         return np.array([label is not None for label in self.labels], dtype=bool)
 
     def remembered(self, name: str, work: Callable[[], T]) -> T:
-        """For the engine: the value of `work`, which reads the bags and so is done only once."""
-        if name not in self._memory:
-            self._memory[name] = work()
-        value: T = self._memory[name]
+        """For the engine: the result of `work`, which is slow and so is run only once per name."""
+        if name not in self._cache:
+            self._cache[name] = work()
+        value: T = self._cache[name]
         return value
 
     @cached_property
-    def _memory(self) -> dict[str, Any]:
+    def _cache(self) -> dict[str, Any]:
         return {}
 
     def class_counts(self) -> dict[Any, int]:
@@ -386,7 +384,7 @@ def as_bags(X: Any) -> BagSet:
     return bags
 
 
-def _aligned(bags: list[Any]) -> tuple[list[Any], list[str] | None]:
+def _with_matching_columns(bags: list[Any]) -> tuple[list[Any], list[str] | None]:
     """DataFrames with their columns in the first one's order, and those columns' names."""
     headers = [list(getattr(bag, "columns", [None])) for bag in bags]
     if not bags or not all(isinstance(name, str) for header in headers for name in header):
@@ -433,7 +431,7 @@ def _named_columns(columns: Mapping[str, Any] | None, length: int, per: str) -> 
     return {str(name): values for name, values in found.items() if values is not None}
 
 
-def _in_both(first: dict[str, Array], second: dict[str, Array]) -> dict[str, Array]:
+def _joined_columns(first: dict[str, Array], second: dict[str, Array]) -> dict[str, Array]:
     return {
         name: frozen(np.concatenate([values, second[name]]))
         for name, values in first.items()

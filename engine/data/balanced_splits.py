@@ -1,4 +1,4 @@
-"""Folds that lack a class, made fair.
+"""Keeps the training classes in balance when a fold holds out only some of the classes.
 
 Leaving out a positive bag leaves the training bags with fewer positives, and leaving out a negative
 one leaves them with more. So each bag's model leans away from its label, and scores that compare
@@ -14,20 +14,20 @@ import numpy as np
 from engine.runtime.arrays import Bools, Ints
 from .splits import Splits, pairs_between_bags
 
-NOBODY = -1
+NO_UNIT = -1
 
 
 @dataclass(frozen=True, eq=False)
 class BalancedSplits(Splits):
-    """A cross-validation in which a fold also does without one unit of each class that it lacks."""
+    """A cross-validation in which a fold also leaves out one unit of each class that it lacks."""
 
     units: Ints  # per bag: the bags of a unit, such as a patient, are left out together
-    dropped: Ints  # repeats x folds x classes: a unit, or `NOBODY`
+    dropped: Ints  # repeats x folds x classes: a unit, or `NO_UNIT`
 
     @classmethod
     def balancing(cls, splits: Splits, codes: Ints, units: Ints, seed: int) -> BalancedSplits:
         random, n_classes = np.random.default_rng(seed), int(codes.max()) + 1
-        dropped = np.full((splits.repeats, splits.folds.max() + 1, n_classes), NOBODY)
+        dropped = np.full((splits.repeats, splits.folds.max() + 1, n_classes), NO_UNIT)
         for code in range(n_classes):
             with_class = np.unique(units[codes == code])
             only_class = np.setdiff1d(with_class, units[codes != code])
@@ -57,17 +57,17 @@ class BalancedSplits(Splits):
         Also gives, as repeats x bags, the repeat of the plain splits that answers each bag.
         """
         n_bags = len(self.units)
-        partitions: list[Ints] = []  # in which a bag that is in no fold yet has `NOBODY`
+        partitions: list[Ints] = []  # in which a bag that is in no fold yet has `NO_UNIT`
         answering = np.empty_like(self.folds)
         for repeat, fold in self.fold_names():
             unseen = self._unseen(repeat, fold)
-            free = (at for at, each in enumerate(partitions) if (each[unseen] == NOBODY).all())
+            free = (at for at, each in enumerate(partitions) if (each[unseen] == NO_UNIT).all())
             place = next(free, len(partitions))
             if place == len(partitions):
-                partitions.append(np.full(n_bags, NOBODY))
+                partitions.append(np.full(n_bags, NO_UNIT))
             partitions[place][unseen] = unseen.argmax()
             answering[repeat, self.folds[repeat] == fold] = place
-        folds = np.where(np.array(partitions) == NOBODY, np.arange(n_bags), partitions)
+        folds = np.where(np.array(partitions) == NO_UNIT, np.arange(n_bags), partitions)
         return Splits(folds, self.queries), answering
 
     def _unseen(self, repeat: int, fold: int) -> Bools:

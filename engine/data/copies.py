@@ -77,7 +77,7 @@ def _near_copies(sketches: Sketches, distinct: Ints, monitor: Monitor) -> Ints:
         sources, partners, lengths = _links(sketches, bags, nearest, outward, monitor)
         is_open[:] = False
         is_open[sources] = True
-        # A bag waits if its partner has a far closer one, so that it spoils no pair of copies.
+        # A bag waits if its partner has a far closer one, so that it cannot split a pair of copies.
         shortest = np.full(n_bags, np.inf)
         shortest[sources] = lengths
         ready = lengths <= _CLEARANCE * shortest[partners]
@@ -141,11 +141,8 @@ def _links(
 
 def _mismatch(sketches: Sketches, bags: Ints, others: Ints, distances: Floats) -> Floats:
     """How far a bag's instances are from the other bag, but for a few that the other may lack."""
-    probes, size, other = (
-        _probe_counts(sketches, bags),
-        sketches.sizes[bags],
-        sketches.sizes[others],
-    )
+    probes = _probe_counts(sketches, bags)
+    size, other = sketches.sizes[bags], sketches.sizes[others]
     lost = np.ceil(probes * np.maximum(size - other, 0) / size).astype(np.int64)
     lacking = np.minimum(lost + probes // 10 + 2 * (probes == _PROBES), probes // 3)
     comparable = 3 * np.minimum(size, other) >= 2 * np.maximum(size, other)

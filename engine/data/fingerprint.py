@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -12,18 +11,18 @@ from .absent import Absent, require_values
 from .bags import BagSet
 from .streams import blocks
 
-# Hashing gigabytes takes a while, and a recovery copy is kept after every run.
-_FINGERPRINTS: WeakKeyDictionary[BagSet, str] = WeakKeyDictionary()
-_CHECKSUMS: WeakKeyDictionary[BagSet, Array] = WeakKeyDictionary()
 _ODD_CONSTANT = np.uint64(0x9E3779B97F4A7C15)
 
 
 def fingerprint(bags: BagSet, monitor: Monitor) -> str:
-    """Of all that a result depends on, however the file is spelled or the values are stored."""
+    """It covers all that a result depends on, and not the file's format or the values' type."""
     if isinstance(bags.store, Absent) and bags.store.fingerprint:
         return bags.store.fingerprint
-    if bags in _FINGERPRINTS:
-        return _FINGERPRINTS[bags]
+    # Hashing gigabytes takes a while, and a recovery copy is saved after every run.
+    return bags.remembered("fingerprint", lambda: _digest(bags, monitor))
+
+
+def _digest(bags: BagSet, monitor: Monitor) -> str:
     require_values(bags.store)
     columns = (bags.offsets, bags.labels, bags.ids, bags.groups)
     listed = [None if column is None else column.tolist() for column in columns]
@@ -35,7 +34,7 @@ def fingerprint(bags: BagSet, monitor: Monitor) -> str:
     for start, rows in blocks(values):
         monitor.report("Checking the data", start / values.shape[0])
         digest.update(_canonical(rows).data)
-    return _FINGERPRINTS.setdefault(bags, digest.hexdigest())
+    return digest.hexdigest()
 
 
 def instance_checksums(bags: BagSet, monitor: Monitor) -> Array:
@@ -43,18 +42,20 @@ def instance_checksums(bags: BagSet, monitor: Monitor) -> Array:
 
     They only suggest an order. The fingerprint decides whether the bags are the same.
     """
-    if bags not in _CHECKSUMS:
-        columns = np.arange(bags.n_features, dtype=np.uint64)
-        checksums = np.empty(bags.n_instances, np.uint32)
-        for start, rows in blocks(bags.store):
-            monitor.check()
-            bits = _canonical(rows).view("<u8") + columns
-            for _ in range(2):  # spread each bit over the others
-                bits ^= bits >> np.uint64(32)
-                bits *= _ODD_CONSTANT
-            checksums[start : start + len(rows)] = bits.sum(axis=1) >> np.uint64(32)
-        _CHECKSUMS[bags] = checksums
-    return _CHECKSUMS[bags]
+    return bags.remembered("instance checksums", lambda: _checksums(bags, monitor))
+
+
+def _checksums(bags: BagSet, monitor: Monitor) -> Array:
+    columns = np.arange(bags.n_features, dtype=np.uint64)
+    checksums = np.empty(bags.n_instances, np.uint32)
+    for start, rows in blocks(bags.store):
+        monitor.check()
+        bits = _canonical(rows).view("<u8") + columns
+        for _ in range(2):  # spread each bit over the others
+            bits ^= bits >> np.uint64(32)
+            bits *= _ODD_CONSTANT
+        checksums[start : start + len(rows)] = bits.sum(axis=1) >> np.uint64(32)
+    return checksums
 
 
 def _canonical(rows: Array) -> Array:

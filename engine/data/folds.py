@@ -1,4 +1,4 @@
-"""Deals bags into stratified folds."""
+"""Splits bags into stratified folds."""
 
 import warnings
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from .bags import BagSet
 from .splits import Splits, places_by_number
 
 INNER_FOLDS = 5
-_MOST_GROUPS_FOR_SKLEARN = 2000  # its splitter takes a second for so many
+_MOST_GROUPS_FOR_SKLEARN = 2000  # with more, its splitter takes over a second
 _MOST_REDRAWS = 20  # of a repeat whose folds an earlier repeat has
 
 
@@ -78,7 +78,7 @@ def _by_sklearn(codes: Ints, groups: Ints | None, n_folds: int, seed: int) -> In
     kind = StratifiedKFold if groups is None else StratifiedGroupKFold
     splitter, folds = kind(n_folds, shuffle=True, random_state=seed), np.empty_like(codes)
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The least populated class")  # the plan says that
+        warnings.filterwarnings("ignore", "The least populated class")  # the run warns of it
         warnings.filterwarnings("ignore", "The number of unique classes")
         for fold, (_, held_out) in enumerate(splitter.split(codes, codes, groups)):
             folds[held_out] = fold

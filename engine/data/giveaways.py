@@ -38,20 +38,23 @@ def giveaway_notices(data: BagSet, monitor: Monitor) -> tuple[Notice, ...]:
 
 
 def _giveaways(data: BagSet, monitor: Monitor) -> Ints:
-    """The classes overlap in an ordinary feature within a few bags, so few bags are read."""
+    """An ordinary feature's classes overlap after a few bags, so the search ends early."""
     bags = np.flatnonzero(data.labelled)
     features = np.unique(data.matrix.indices) if data.is_sparse else np.arange(data.n_features)
     if data.labels is None or len(features) == 0:
         return features[:0]
     codes = np.unique(data.labels[bags], return_inverse=True)[1]
     counts = np.bincount(codes).tolist()
-    if len(counts) * len(features) > _MOST_CELLS or not _is_beyond_luck(counts, len(features)):
+    if len(counts) * len(features) > _MOST_CELLS or not _is_unlikely_by_chance(
+        counts, len(features)
+    ):
         return features[:0]
-    # As [a bag's minimum or maximum, class, feature]: how far that ranges within the class.
+    # The lowest and highest value, within each class, of the bags' minimum and of their maximum.
+    # Both are indexed by [minimum or maximum, class, feature].
     floor, ceiling = np.full((2, 2, len(counts), len(features)), np.nan)
     for done, place in enumerate(in_turns(codes, seed=0), 1):
         monitor.check()
-        ends, code = _ends(data, bags[place], features), codes[place]
+        ends, code = _extremes_in_bag(data, bags[place], features), codes[place]
         floor[:, code] = np.fmin(floor[:, code], ends)
         ceiling[:, code] = np.fmax(ceiling[:, code], ends)
         if done % (2 * len(counts)) == 0 or done == len(bags):
@@ -62,14 +65,14 @@ def _giveaways(data: BagSet, monitor: Monitor) -> Ints:
     return features
 
 
-def _is_beyond_luck(class_sizes: list[int], n_features: int) -> bool:
+def _is_unlikely_by_chance(class_sizes: list[int], n_features: int) -> bool:
     """Whether a feature in random order would hardly ever separate classes of these sizes."""
     orders = math.lgamma(sum(class_sizes) + 1) - sum(math.lgamma(n + 1) for n in class_sizes)
     lucky_orders = math.lgamma(len(class_sizes) + 1) + math.log(2 * n_features)
     return lucky_orders - orders <= math.log(_FALSE_ALARM_RATE)
 
 
-def _ends(data: BagSet, bag: int, features: Ints) -> Floats:
+def _extremes_in_bag(data: BagSet, bag: int, features: Ints) -> Floats:
     """The bag's lowest and highest value of each feature."""
     rows = data.store[data.offsets[bag] : data.offsets[bag + 1]][:, features]
     if data.is_sparse:

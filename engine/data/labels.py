@@ -97,6 +97,6 @@ def look_like_numbers(labels: Array | None) -> bool:
     return len(values) > _FEW_WHOLE_NUMBERS and bool(np.mean(counts == 1) >= 0.1)
 
 
-def listed(items: Sequence[str], total: int) -> str:
+def first_few(items: Sequence[str], total: int) -> str:
     """The first few of so many names."""
     return ", ".join(items) + (f" and {total - len(items):,} more" if total > len(items) else "")

@@ -23,13 +23,7 @@ def is_sparse(matrix: Any) -> bool:
 def as_matrix(values: Any, what: str = "The data") -> Matrix:
     """A read-only C-ordered float32 or float64 array, or a canonical float64 CSR array."""
     try:
-        if np.ma.is_masked(values):
-            values = np.where(values.mask, np.nan, values.data)
-        matrix = values if is_sparse(values) else np.asarray(values)
-        if matrix.dtype.kind not in "biufO":
-            raise TypeError(f"its type is {matrix.dtype}")
-        if matrix.dtype != np.float32 or is_sparse(matrix):
-            matrix = matrix.astype(np.float64, copy=False)
+        matrix = _as_floats(values)
     except (TypeError, ValueError) as error:
         raise DataError(f"{what} is not a table of real numbers: {error}.") from error
     if matrix.ndim != 2:
@@ -45,6 +39,18 @@ def as_matrix(values: Any, what: str = "The data") -> Matrix:
         matrix = matrix.copy()
         matrix.sum_duplicates()
     return matrix
+
+
+def _as_floats(values: Any) -> Matrix:
+    """Masked values become NaN. All but dense float32 becomes float64."""
+    if np.ma.is_masked(values):
+        values = np.where(values.mask, np.nan, values.data)
+    matrix = values if is_sparse(values) else np.asarray(values)
+    if matrix.dtype.kind not in "biufO":
+        raise TypeError(f"its type is {matrix.dtype}")
+    if matrix.dtype == np.float32 and not is_sparse(matrix):
+        return matrix
+    return matrix.astype(np.float64, copy=False)
 
 
 def densified(matrix: Matrix) -> Matrix:
@@ -75,7 +81,7 @@ def some_rows(matrix: Matrix, rows: Ints) -> Matrix:
 
 
 def some_columns(matrix: Matrix, columns: Ints) -> Matrix:
-    """Likewise."""
+    """A copy or a stream, as in `some_rows`."""
     if is_better_streamed([matrix], matrix.shape[0] * len(columns) * matrix.dtype.itemsize):
         taking = partial(np.take, indices=columns, axis=1)
         return Converted(matrix, taking, len(columns), matrix.dtype)
@@ -83,7 +89,7 @@ def some_columns(matrix: Matrix, columns: Ints) -> Matrix:
 
 
 def both_matrices(first: Matrix, second: Matrix) -> Matrix:
-    """Likewise, of the rows of one and then those of the other."""
+    """The rows of one and then those of the other: a copy or a stream, as in `some_rows`."""
     parts = [first, second]
     if isinstance(first, Absent):
         return first.with_rows(first.shape[0] + second.shape[0])
@@ -98,14 +104,14 @@ def loaded(matrix: Matrix) -> Matrix:
 
 
 def is_clean(values: Array) -> bool:
-    """Whether none is missing or huge."""
+    """Whether no value is missing or beyond `LARGEST_VALUE`."""
     return not values.size or (
         float(values.min()) >= -LARGEST_VALUE and float(values.max()) <= LARGEST_VALUE
     )
 
 
 def check_values(matrix: Matrix, place: Callable[[int, int], str], allow_missing: bool) -> bool:
-    """Refuse values that have no distance, naming the first. Returns whether any is missing."""
+    """Refuses huge or missing values, naming the first. Returns whether any is missing."""
     parts = [(0, matrix)] if is_sparse(matrix) else blocks(matrix)
     return sum(_check_block(block, start, place, allow_missing) for start, block in parts) > 0
 

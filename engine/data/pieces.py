@@ -1,4 +1,4 @@
-"""Deals a large set of bags out to threads in pieces, so that it is never in memory whole."""
+"""Hands a large set of bags to threads in pieces, so that it is never in memory whole."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -8,7 +8,9 @@ from engine.runtime.threads import Workers, serial_blas
 from .bags import PIECE_BYTES, BagSet
 
 T = TypeVar("T")
-BYTES_IN_HAND = 2**29  # as float64, in the pieces of all threads: huge bags get fewer threads
+MOST_BYTES_IN_PIECES = (
+    2**29
+)  # as float64, in the pieces of all threads: huge bags get fewer threads
 
 
 def each_piece(
@@ -21,13 +23,13 @@ def each_piece(
     if fits_one_piece(bags):
         work(0, bags.in_memory(), workers)
         return
-    workers = workers.at_most(BYTES_IN_HAND // (8 * bags.n_features * int(bags.sizes.max())))
+    workers = workers.at_most(MOST_BYTES_IN_PIECES // (8 * bags.n_features * int(bags.sizes.max())))
     pieces = bags.pieces(PIECE_BYTES // (4 * workers.threads))
     workers.for_each(pieces, lambda piece, alone: work(*piece, alone))
 
 
 def each_bag(bags: BagSet, work: Callable[[int, Matrix], T], workers: Workers) -> list[T]:
-    """The values of `work(bag, its instances)`. BLAS rounds a bag alike whatever the others are."""
+    """The values of `work(bag, its instances)`. A bag's rounding does not depend on the others."""
     values: dict[int, T] = {}
 
     def in_piece(first: int, piece: BagSet, workers: Workers) -> None:

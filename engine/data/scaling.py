@@ -147,10 +147,8 @@ class _ColumnSums:
                 matrix.indices[order], matrix.data[order], matrix.shape[1]
             )
             return
-        sums, step = (
-            self._per_bag[first : first + len(offsets) - 1],
-            _STRIP_CELLS // len(matrix) + 1,
-        )
+        sums = self._per_bag[first : first + len(offsets) - 1]
+        step = _STRIP_CELLS // len(matrix) + 1
         for start in range(0, matrix.shape[1], step):  # small copies, which stay in the cache
             columns = slice(start, start + step)
             strip = matrix[:, columns].astype(np.float64)

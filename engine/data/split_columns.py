@@ -1,4 +1,4 @@
-"""Tells columns that hold a given split: train, val and test, or the numbers of folds."""
+"""Recognises columns that hold a given split: train, val and test, or the numbers of folds."""
 
 import re
 from collections.abc import Collection

@@ -100,7 +100,7 @@ class Splits:
         return pairs_between_bags(sizes) - pairs_between_bags(sizes[self.queries])
 
     def pairs_per_fold(self, sizes: Ints) -> int:
-        """The same where folds can share nothing."""
+        """The pairs of instances that the folds need, if each fold works on its own."""
         whole, asked, total = pairs_between_bags(sizes), sizes[self.queries], 0
         for folds in self.folds:
             instances = np.bincount(folds[self.queries], asked).astype(np.int64)

@@ -19,7 +19,7 @@ NO_EXAMPLES = (
 
 @dataclass(frozen=True, eq=False)
 class Totals:
-    """It says nothing about any one bag."""
+    """Counts over all the training bags, which reveal nothing about any one of them."""
 
     labels: Array  # such as the classes, or the lowest, the median and the highest number
     task: str  # its name, which so few labels would not show

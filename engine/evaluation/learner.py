@@ -82,7 +82,7 @@ class Learner:
         stage = monitor.stage
 
         def report(done: float) -> None:
-            if self.makes_choices:  # which settle no pairs, so the counts show no progress
+            if self.makes_choices:  # that work compares no pairs, so the counters would stand still
                 fold = min(int(done) + 1, count)
                 monitor.report(f"{stage}, fold {fold} of {count}", done / count)
 

@@ -38,7 +38,7 @@ def plan_of(job: Job, monitor: Monitor) -> Plan:
     is_leave_one_out = units.max() == plan.splits.folds.max()
     if isinstance(job.protocol, GivenSplits) and not is_leave_one_out:
         return replace(plan, warnings=(*plan.warnings, FOLDS_LACK_CLASSES()))
-    if _keeps_the_papers_votes(job, plan, units):
+    if _votes_need_no_balancing(job, plan, units):
         return plan
     return replace(
         plan, splits=BalancedSplits.balancing(plan.splits, plan.target.codes, units, job.seed)
@@ -57,8 +57,8 @@ def _whole_units(splits: Splits, units: Ints) -> Ints:
     return units if (fold_of_unit[units] == splits.folds[0]).all() else np.arange(len(units))
 
 
-def _keeps_the_papers_votes(job: Job, plan: Plan, units: Ints) -> bool:
-    """Votes are hardly tilted, unless a few groups vote or a calibration magnifies the tilt."""
+def _votes_need_no_balancing(job: Job, plan: Plan, units: Ints) -> bool:
+    """A held-out bag hardly shifts a vote, unless few groups vote or calibration magnifies it."""
     if not isinstance(job.estimator(), CountsVotes) or job.learns_rule:
         return False
     has_groups = plan.units.groups is not None and units.max() + 1 < len(units)

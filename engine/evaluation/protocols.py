@@ -25,7 +25,7 @@ from engine.targets.target import Target
 from engine.targets.task import PredictionTask
 from .given.folds import TEST, TRAIN, UNUSED, VALIDATION, GivenFolds
 from .given.sources import ColumnValue, Split, is_named, located, splits_in
-from .units import MATES_LEFT_OUT, Units
+from .units import RELATED_BAGS_LEFT_OUT, Units
 
 FOLDS = Parameter(
     "folds",
@@ -119,8 +119,8 @@ class HoldOut:
         query = np.searchsorted(kept, [self.index])
         target = task.target(data, training).with_unknown(query)
         notes = _left_out(len(data) - len(others) - 1)
-        if mates := len(others) - len(training):
-            notes += (MATES_LEFT_OUT(count=mates),)
+        if related := len(others) - len(training):
+            notes += (RELATED_BAGS_LEFT_OUT(count=related),)
         units = Units.of(data, kept, target.codes, monitor)
         return Plan.of(data, kept, target, Splits.holding_out(query, len(kept)), units, notes)
 
@@ -297,7 +297,8 @@ class GivenSplits:
     @classmethod
     def already_read(cls, sources: Any, splits: tuple[Split, ...], data: BagSet) -> GivenSplits:
         protocol = cls(sources)
-        vars(protocol).update(splits=splits, data=data)
+        object.__setattr__(protocol, "splits", splits)
+        object.__setattr__(protocol, "data", data)
         return protocol
 
     def read_for(self, data: BagSet) -> GivenSplits:
@@ -390,7 +391,7 @@ def _require_groups(data: BagSet, at_least: int, setting: str) -> None:
 
 
 def with_groups_whole(protocol: Protocol, data: BagSet) -> tuple[Protocol, tuple[str, ...]]:
-    """A cross-validation that leaves it open goes by the data's groups. Also says what changed."""
+    """Turns `grouped=None` into True if the data has groups. Also gives notices of any change."""
     if not isinstance(protocol, KFold | LeaveOneOut) or protocol.grouped is not None:
         return protocol, ()
     groups = group_numbers(data, _labelled(data))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -27,6 +27,9 @@ from .job import Job
 from .protocols import GivenSplits, KFold
 from .scores.by_column import Breakdown, columns_named_in
 from .scores.by_group import GroupScores
+
+if TYPE_CHECKING:
+    from engine.methods.contract.estimator import BagClassifier
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +102,7 @@ class Result:
     warnings: tuple[str, ...]
     chosen: tuple[dict[str, Any], ...] = ()
     thresholds: tuple[float, ...] = ()
-    estimator: Any = None
+    estimator: "BagClassifier[Any] | None" = None
     unfamiliar: Bools | None = None
     margin: float | None = None
 
@@ -146,6 +149,11 @@ class Result:
         if groups is None or len(groups) == 0:
             return None
         return GroupScores.of(self.task, self.scored, groups, self._row_thresholds())
+
+    @cached_property
+    def instance_score_cache(self) -> dict[int, dict[int, Floats]]:
+        """By repeat and bag. Instance scores cost a fit per fold, so all views share them."""
+        return {}
 
     def with_scores(self) -> Self:
         """Works all the scores out now, as a worker thread does for the window."""
@@ -259,7 +267,7 @@ class Result:
 
 @dataclass(frozen=True, eq=False)
 class Race:
-    """One job under every method of a family. The first result is the yardstick."""
+    """One job under every method of a family. Speed-ups are relative to the first result."""
 
     results: tuple[Result, ...]
 

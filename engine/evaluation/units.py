@@ -38,7 +38,7 @@ COPIES_KEPT_TOGETHER = NoticeKind(
     "Bags that are copies or near copies of another: {count:,}, such as {example!r}. "
     "Each was held out together with its copies.",
 )
-MATES_LEFT_OUT = NoticeKind(
+RELATED_BAGS_LEFT_OUT = NoticeKind(
     "mates_left_out",
     "Bags that share a group with a test bag, or are copies of one, were not learned from: "
     "{count:,}.",

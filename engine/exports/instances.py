@@ -45,9 +45,9 @@ def carried_by_bags(bags: BagSet) -> dict[str, Array]:
 
 
 def wants_top_instances(result: Result, asked: bool | None = None) -> bool:
-    """A fit for each of many folds can take far longer than a run whose folds shared their work."""
+    """Unless `asked` decides, only if that is cheap: finding them fits every fold again."""
     fits = int((result.folds.max(axis=1) + 1).sum())
-    is_cheap = fits <= _MOST_FITS_UNASKED and result.job.scheduler is None  # it is done here
+    is_cheap = fits <= _MOST_FITS_UNASKED and result.job.scheduler is None  # fits are local
     has_values = not is_absent(result.queried.store) and (
         result.estimator is not None or not is_absent(result.job.data.store)
     )

@@ -163,9 +163,14 @@ def _interval_sentence(result: Result, cited: Bibliography) -> str:
 
 
 def protocol_sentences(result: Result) -> Iterator[str]:
-    job, protocol = result.job, result.job.protocol
+    yield from _split_sentences(result)
+    yield from _leak_sentences(result)
+
+
+def _split_sentences(result: Result) -> Iterator[str]:
+    protocol = result.job.protocol
     if isinstance(protocol, KFold):
-        times = f", repeated {len(result.repeats)} times" * (len(result.repeats) > 1)
+        times = f", repeated {len(result.repeats)} times" if len(result.repeats) > 1 else ""
         groups = ", with all the bags of a group in one fold" if protocol.grouped else ""
         kind = f"{result.task.reporter.kind_of_folds}{result.folds.max() + 1}-fold"
         yield f"Performance was estimated by {kind} cross-validation{times}{groups}."
@@ -179,6 +184,11 @@ def protocol_sentences(result: Result) -> Iterator[str]:
         yield "One bag was held out, and classified by a model of the others."
     else:
         yield f"A model of all the labelled bags was applied to {len(result.bags):,} new bags."
+
+
+def _leak_sentences(result: Result) -> Iterator[str]:
+    """What was done to keep the held-out bags from helping or harming their own scores."""
+    job = result.job
     if COPIES_KEPT_TOGETHER.is_among(result.warnings):
         yield "Copies and near copies of a bag were held out together."
     if isinstance(result.splits, BalancedSplits):
@@ -187,10 +197,11 @@ def protocol_sentences(result: Result) -> Iterator[str]:
             f"So that the training classes were not tilted against the held-out bags, one random "
             f"{unit} of each other class was also left out of each fold’s training."
         )
-    steps = ["Feature scaling"] * (job.settings.get("scaling", "none") != "none")
-    steps += ["the filling of missing values"] * (
-        job.data.has_missing or result.queried.has_missing
-    )
+    steps = []
+    if job.settings.get("scaling", "none") != "none":
+        steps.append("Feature scaling")
+    if job.data.has_missing or result.queried.has_missing:
+        steps.append("the filling of missing values")
     if words := " and ".join(steps):
         yield f"{words[0].upper()}{words[1:]} used the training bags only."
 

@@ -11,7 +11,7 @@ import numpy as np
 from engine.data.bags import BagSet
 from engine.data.copies import find_copies
 from engine.data.giveaways import giveaway_notices
-from engine.data.labels import listed
+from engine.data.labels import first_few
 from engine.data.splits import places_by_number
 from engine.runtime.arrays import Array, Floats, Ints
 from engine.runtime.monitor import Monitor
@@ -124,13 +124,13 @@ class _Summary:
 def _features(data: BagSet, features: Ints) -> str:
     names = data.feature_names
     first = [repr(names[j]) if names else f"feature {j + 1}" for j in features[:4]]
-    return listed(first, len(features))
+    return first_few(first, len(features))
 
 
 def _duplicates(data: BagSet, copies: Ints) -> Iterator[str]:
     def named(sets: list[Ints]) -> str:
         pairs = [" = ".join(repr(str(data.ids[bag])) for bag in bags[:3]) for bags in sets[:3]]
-        return listed(pairs, len(sets))
+        return first_few(pairs, len(sets))
 
     sets = [bags for bags in places_by_number(copies) if len(bags) > 1]
     if sets:

@@ -31,7 +31,7 @@ class Folds:
 
     @cached_property
     def plan(self) -> Plan:
-        """Only its bags count. The folds are the result's own."""
+        """It supplies the bags and their labels. The folds come from the result."""
         job = self._result.job
         return job.protocol.plan(job.data, job.prediction_task, job.seed, Monitor(traced=False))
 

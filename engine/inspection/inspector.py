@@ -3,7 +3,6 @@
 from collections.abc import Hashable
 from dataclasses import replace
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -26,8 +25,6 @@ from .key_instances import KeyInstances
 
 KEPT_BYTES = 2**30
 _MOST_FOLDS_AHEAD = 20
-# By repeat and bag. They cost a fit per fold, so every view and export of a result shares them.
-_SCORES: WeakKeyDictionary[Result, dict[int, dict[int, Floats]]] = WeakKeyDictionary()
 
 
 class Inspector:
@@ -41,7 +38,7 @@ class Inspector:
         self.folds = Folds(result, self.bag_index, repeat)
         self._answers = result.repeats[repeat]
         self._kept: dict[Hashable, Explainer] = {}  # the least recently used first
-        self._scores = _SCORES.setdefault(result, {}).setdefault(repeat, {})
+        self._scores = result.instance_score_cache.setdefault(repeat, {})
 
     def neighbourhood(self, bag: int, monitor: Monitor) -> Neighbourhood:
         fold, votes = self._votes(bag)
@@ -111,7 +108,9 @@ class Inspector:
         bags = self.folds.one_bag_of_each()
         folds = [self.folds.of(bag) for bag in bags[: _MOST_FOLDS_AHEAD + 1]]
         distinct = {_key(fold): fold for fold in folds}
-        for fold in distinct.values() if len(distinct) <= _MOST_FOLDS_AHEAD else ():
+        if len(distinct) > _MOST_FOLDS_AHEAD:
+            return
+        for fold in distinct.values():
             sizes = [each.nbytes for each in self._kept.values()]
             if sum(sizes) + max(sizes, default=0) > KEPT_BYTES:
                 return
@@ -137,6 +136,7 @@ class Inspector:
         return fold, self._explainer(fold)
 
     def _explainer(self, fold: RunFold) -> Any:
+        """A kept one or a new one. The least recently used are dropped to make room."""
         kept, key = self._kept, _key(fold)
         fold = replace(fold, fitted=self.result.estimator)
         explainer = kept.pop(key, None) or _new_explainer(fold)

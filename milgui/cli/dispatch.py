@@ -26,7 +26,7 @@ FAILED, BAD_INPUT = 1, 2
 
 def dispatch(argv: Sequence[str] | None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
-    _stand_in_for_missing_streams()
+    _replace_missing_streams()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a narrow encoding must not lose a run
     command = next((word for word in words if word[:1] != "-"), "")
@@ -35,20 +35,10 @@ def dispatch(argv: Sequence[str] | None) -> int:
     parser, commands = _parser(command)
     if argv is None:  # this is the whole program
         log_crashes()
-        _spare_the_collector(
-            for_window=not words or words[0] not in commands.keys() - {"self-test"}
-        )
+        opens_window = not words or words[0] not in commands or words[0] == "self-test"
+        _tune_gc(for_window=opens_window)
     try:
-        if not words or (len(words) == 1 and words[0] not in commands and words[0][:1] != "-"):
-            return _open_window(words[0] if words else None, list(commands))
-        arguments, left_over = parser.parse_known_args(words)
-        if left_over and words[0] in commands:  # as in `classify TRAIN --json NEW`
-            arguments = commands[words[0]].parse_intermixed_args(words[1:])
-        elif left_over:
-            parser.error(f"unrecognized arguments: {' '.join(left_over)}")
-        code = int(arguments.handler(arguments))
-        sys.stdout.flush()
-        return code
+        return _run(words, parser, commands)
     except MilError as error:
         say(f"milgui: {error}")
         return BAD_INPUT
@@ -67,7 +57,22 @@ def dispatch(argv: Sequence[str] | None) -> int:
         return FAILED
 
 
-def _stand_in_for_missing_streams() -> None:
+def _run(words: list[str], parser: ArgumentParser, commands: dict[str, ArgumentParser]) -> int:
+    if not words:
+        return _open_window(None, list(commands))
+    if len(words) == 1 and words[0] not in commands and not words[0].startswith("-"):
+        return _open_window(words[0], list(commands))
+    arguments, left_over = parser.parse_known_args(words)
+    if left_over and words[0] in commands:  # as in `classify TRAIN --json NEW`
+        arguments = commands[words[0]].parse_intermixed_args(words[1:])
+    elif left_over:
+        parser.error(f"unrecognized arguments: {' '.join(left_over)}")
+    code = int(arguments.handler(arguments))
+    sys.stdout.flush()
+    return code
+
+
+def _replace_missing_streams() -> None:
     """A program that is built without a console has none."""
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:
@@ -80,11 +85,11 @@ def _compile_ahead(words: list[str]) -> None:
     start_helper(resource("first_runs.json"), [peek.parse_known_args(words)[0].method])
 
 
-def _spare_the_collector(*, for_window: bool) -> None:
-    """Walking the libraries' objects, as they load and at exit, is a third of a short command."""
+def _tune_gc(*, for_window: bool) -> None:
+    """Garbage collection during imports and at exit would take a third of a short command."""
     atexit.register(gc.freeze)
     if for_window:
-        gc.disable()  # it collects on a timer of its own
+        gc.disable()  # the window collects garbage on a timer
     else:
         gc.set_threshold(500_000)
 

@@ -12,7 +12,7 @@ from engine.evaluation.protocols import FOLDS, GivenSplits, KFold, LeaveOneOut
 from engine.evaluation.study.design import Folding
 from engine.runtime.errors import SettingsError
 from engine.storage.origin import Origin
-from .load_options import origin_from, read_aloud
+from .load_options import load_and_print_warnings, origin_from
 from .terminal import say
 
 
@@ -104,7 +104,7 @@ def read_for_folds(arguments: Namespace, path: str) -> tuple[Origin, BagSet]:
     columns += [column for column, _ in _tested_on(arguments)]
     columns += getattr(arguments, "by", None) or ()
     origin = with_bag_columns(origin_from(arguments, path), columns)
-    data = read_aloud(origin)
-    for name in [] if arguments.splits or arguments.test_on else split_columns(data)[:1]:
-        say(f"The column {name!r} looks like a given split. To use it, name it with --splits.")
+    data = load_and_print_warnings(origin)
+    if not (arguments.splits or arguments.test_on) and (names := split_columns(data)):
+        say(f"The column {names[0]!r} looks like a given split. To use it, name it with --splits.")
     return origin, data

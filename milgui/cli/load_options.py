@@ -96,8 +96,7 @@ def load_origin(origin: Origin) -> BagSet:
     return load(origin.path, **origin.options)
 
 
-def read_aloud(origin: Origin) -> BagSet:
-    """As `load_origin`, and says its warnings."""
+def load_and_print_warnings(origin: Origin) -> BagSet:
     data = load_origin(origin)
     for warning in data.warnings:
         say(f"Warning: {origin.path}: {warning}")

@@ -81,7 +81,7 @@ def add_method_options(parser: ArgumentParser, *, several: bool = False) -> None
             details = {"action": BooleanOptionalAction}
         elif first.choices:
             details = {"choices": list(dict(pair for each in meanings for pair in each.choices))}
-        with suppress(ArgumentError):  # a plug-in's flag is taken, which leaves it --set
+        with suppress(ArgumentError):  # if a plug-in's flag is taken, --set still works
             group.add_argument(*first.flags, dest=f"set_{name}", help=_help(meanings), **details)
     add_label_options(group)
     group.add_argument("--seed", type=int, metavar="N", help=SEED.help)
@@ -180,15 +180,15 @@ def job_from(arguments: Namespace, data: BagSet, protocol: Protocol, by: Sequenc
         method,
         settings,
         protocol,
-        arguments.positive,
-        seed,
-        arguments.jobs,
-        grid or arguments.tune,
-        arguments.scheduler,
-        arguments.calibrate,
-        arguments.threshold,
-        arguments.task,
-        by,
+        positive_label=arguments.positive,
+        seed=seed,
+        n_jobs=arguments.jobs,
+        tune=grid or arguments.tune,
+        scheduler=arguments.scheduler,
+        calibrate=arguments.calibrate,
+        threshold=arguments.threshold,
+        task=arguments.task,
+        by=by,
     )
     for each in overridden_by_tuning(job) if job.tune else ():
         say(f"Warning: --tune chooses its own value for {(*each.flags, each.name)[0]}.")

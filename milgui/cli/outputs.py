@@ -57,7 +57,7 @@ def add_output_options(parser: ArgumentParser) -> None:
 
 
 def check_outputs(arguments: Namespace, inputs: Iterable[str | None]) -> None:
-    """Before the work, which a slip in a name would otherwise waste."""
+    """Checks the files' names before the run, so that a typing error wastes no work."""
     taken = list(inputs)
     for name, (_, suffixes) in _OUTPUTS.items():
         if (path := getattr(arguments, f"save_{name}")) is not None:
@@ -73,12 +73,12 @@ def check_outputs(arguments: Namespace, inputs: Iterable[str | None]) -> None:
 
 
 def check_bags(arguments: Namespace, queried: BagSet) -> None:
-    """Likewise, once the bags to be classified have been read."""
+    """Checks before the run that these bags have what the outputs need."""
     if arguments.save_geojson is not None:
         require_coordinates(queried)
 
 
-def tops_to_print(arguments: Namespace, result: Result) -> list[dict[str, Any]]:
+def top_instances_to_print(arguments: Namespace, result: Result) -> list[dict[str, Any]]:
     """A row per bag. Except for new bags, they are worked out only on request or for a file."""
     asked = arguments.top_instances
     needed = asked or arguments.save_predictions or isinstance(result.job.protocol, NewBags)

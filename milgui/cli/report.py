@@ -48,6 +48,15 @@ def as_json(result: Result, tops: Sequence[dict[str, Any]] = ()) -> dict[str, An
     }
     for prediction, top in zip(report["predictions"], tops, strict=False):
         prediction["top_instance"] = top
+    report |= _json_scores(result) | _json_choices(result)
+    if result.answers.votes is not None:
+        report["early_stops"] = work.early_stops
+    return report
+
+
+def _json_scores(result: Result) -> dict[str, Any]:
+    """Those beside the headline scores."""
+    report: dict[str, Any] = {}
     if result.scores is not None:
         report |= result.task.reporter.json_scores(result)
         report["intervals"] = {name: list(ends) for name, ends in result.intervals.items()}
@@ -59,6 +68,12 @@ def as_json(result: Result, tops: Sequence[dict[str, Any]] = ()) -> dict[str, An
             "mixed_groups": found.mixed_groups,
             "intervals": found.intervals,
         }
+    return report
+
+
+def _json_choices(result: Result) -> dict[str, Any]:
+    """What the folds chose: thresholds, a blend's weights, and settings."""
+    report: dict[str, Any] = {}
     if result.threshold is not None:
         report["threshold"] = result.threshold
     if result.thresholds:
@@ -70,8 +85,6 @@ def as_json(result: Result, tops: Sequence[dict[str, Any]] = ()) -> dict[str, An
         report["blend"] = {"summary": blend.sentence, "members": members}
     if result.job.tune:
         report["tuned"] = list(result.chosen)
-    if result.answers.votes is not None:
-        report["early_stops"] = work.early_stops
     return report
 
 

@@ -25,18 +25,17 @@ from .fold_options import (
     read_for_folds,
     with_bag_columns,
 )
-from .forecasting import look_ahead
-from .load_options import add_load_options, origin_from, read_aloud, second_origin_from
+from .load_options import add_load_options, load_and_print_warnings, origin_from, second_origin_from
 from .method_options import add_method_options, job_from, method_flags_given
 from .outputs import (
     add_output_options,
     check_bags,
     check_outputs,
-    tops_to_print,
+    top_instances_to_print,
     write_outputs,
 )
 from .report import as_json, print_predictions, print_summary
-from .terminal import print_json, say, with_progress
+from .terminal import print_forecast, print_json, say, with_progress
 
 
 def add_commands(commands: Any, chosen: str) -> None:
@@ -87,7 +86,7 @@ def _classify(arguments: Namespace) -> int:
     if kind_of(arguments.file) == "model":
         return _classify_by_model(arguments)
     origin = origin_from(arguments, arguments.file)
-    data = read_aloud(origin)
+    data = load_and_print_warnings(origin)
     if arguments.new is None:
         protocol = HoldOut(arguments.hold_out, arguments.grouped)
         return _show(arguments, _run(arguments, data, protocol), origin)
@@ -95,7 +94,9 @@ def _classify(arguments: Namespace) -> int:
     usual = {"missing": arguments.load_missing} if arguments.load_missing else {}
     usual = {"missing": "refuse"} if arguments.new_guessed else usual
     new = with_bag_columns(second_origin_from(arguments, arguments.new, data, usual), arguments.by)
-    return _show(arguments, _run(arguments, data, NewBags(read_aloud(new))), origin, new)
+    return _show(
+        arguments, _run(arguments, data, NewBags(load_and_print_warnings(new))), origin, new
+    )
 
 
 def _classify_by_model(arguments: Namespace) -> int:
@@ -110,7 +111,7 @@ def _classify_by_model(arguments: Namespace) -> int:
     )
     new = second_origin_from(arguments, arguments.new, model.job.data, model.options)
     new = with_bag_columns(new, arguments.by)
-    check_bags(arguments, bags := read_aloud(new))
+    check_bags(arguments, bags := load_and_print_warnings(new))
     choices = {"threshold": arguments.threshold, "by": arguments.by or ()}
     result = with_progress(partial(model.classify, bags, **choices))
     return _show(arguments, result, Origin(Path(arguments.file)), new)
@@ -121,7 +122,7 @@ def _run(arguments: Namespace, data: BagSet, protocol: Protocol) -> Result:
     check_bags(arguments, protocol.new if isinstance(protocol, NewBags) else data)
     from engine.evaluation.running import run
 
-    look_ahead(job)
+    print_forecast(job)
     return with_progress(partial(run, job))
 
 
@@ -132,7 +133,7 @@ def _show(arguments: Namespace, result: Result, origin: Origin, new: Origin | No
     tops = []
     try:
         write_outputs(arguments, result, origin, new)
-        tops = tops_to_print(arguments, result)
+        tops = top_instances_to_print(arguments, result)
     finally:
         if arguments.json:
             print_json(as_json(result, tops))

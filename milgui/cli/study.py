@@ -61,7 +61,7 @@ def add_command(commands: Any, chosen: str) -> None:
     parser.add_argument("--fresh", action="store_true", help="run even the finished cells again")
     parser.add_argument(
         "--for",
-        dest="particular",
+        dest="options_for_one_file",
         nargs=2,
         action="append",
         default=[],
@@ -144,10 +144,11 @@ def _by_file(arguments: Namespace) -> list[Namespace]:
         add_source_settings,
     ):
         add_options(parser)
-    names = [(path, str(place)) for place, path in enumerate(arguments.files, 1)]
-    words: list[list[str]] = [[] for _ in names]
-    for wanted, option in arguments.particular:
-        places = [at for kind in (0, 1) for at, both in enumerate(names) if both[kind] == wanted]
+    files = arguments.files
+    words: list[list[str]] = [[] for _ in files]
+    for wanted, option in arguments.options_for_one_file:
+        places = [at for at, path in enumerate(files) if path == wanted]
+        places += [at for at in range(len(files)) if str(at + 1) == wanted]
         if not places:
             raise SettingsError(f"--for names {wanted}, which is not among the study's files.")
         words[places[0]].append(f"--{option}")
@@ -216,7 +217,7 @@ def _as_json(found: Standings, files: Sequence[str], methods: Sequence[str]) -> 
             figures = as_json(cell.result) if cell.result else {"error": cell.error}
             figures.pop("predictions", None)
             names = {"data": data.name, "file": file, "method": typed[name], "title": title}
-            cells.append(names | figures | names)
+            cells.append(names | figures | names)  # the names come first, and win a clash
     duels = [
         {"data": data, "method": typed[name]}
         | {key: plain_cell(value) for key, value in duel._asdict().items()}  # t can be infinite

@@ -15,12 +15,11 @@ from engine.runtime.monitor import Monitor
 from engine.storage.model import Model, train
 from engine.storage.model_file import MODEL_SUFFIX, require_saveable, save_model
 from .fold_options import read_for_folds
-from .forecasting import look_ahead
 from .method_options import job_from
 from .outputs import (
     check_target,
 )
-from .terminal import plain, print_json, say, with_progress
+from .terminal import plain, print_forecast, print_json, say, with_progress
 
 
 def add_command(commands: Any) -> ArgumentParser:
@@ -60,7 +59,7 @@ def _train(arguments: Namespace) -> int:
     protocol = GivenSplits(arguments.splits) if arguments.splits else LeaveOneOut()
     job = job_from(arguments, data, protocol)
     require_saveable(job)
-    look_ahead(replace(job, protocol=NewBags(job.data[:1])))  # which is one fit
+    print_forecast(replace(job, protocol=NewBags(job.data[:1])))  # which is one fit
 
     def train_and_save(monitor: Monitor) -> tuple[Model, tuple[str, ...]]:
         model = train(job, monitor, options=origin.options, with_test_bags=arguments.with_test_bags)

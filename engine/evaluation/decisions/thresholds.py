@@ -54,7 +54,7 @@ class Threshold(NamedTuple):
 
     @property
     def setting(self) -> float | str:
-        """As a job holds it."""
+        """As `Job.threshold` holds it."""
         if self.kind == FIXED:
             return self.value
         return BALANCED if self.kind == BALANCED else f"{self.kind}={self.value!r}"
@@ -71,8 +71,10 @@ class Threshold(NamedTuple):
             return _balanced(scores, positive)
         ours, others = scores[positive], scores[~positive]
         if self.kind == SENSITIVITY:
-            return -_widened(-self._bound(ours, lower=True), -ours, -others)
-        return math.nextafter(_widened(self._bound(others, lower=False), others, ours), math.inf)
+            return -_raised_into_gap(-self._bound(ours, lower=True), -ours, -others)
+        return math.nextafter(
+            _raised_into_gap(self._bound(others, lower=False), others, ours), math.inf
+        )
 
     def notices(self, positive: Bools) -> list[Notice]:
         """Says if these bags are too few to choose it on."""
@@ -91,7 +93,7 @@ class Threshold(NamedTuple):
         return math.ceil(round(aim / (1 - aim), 9))
 
     def _bound(self, scores: Floats, *, lower: bool) -> float:
-        """The wanted share of these scores, and on average of new ones, lies on its other side."""
+        """A lower or upper bound on the wanted share of these scores, and on average of new ones."""
         from scipy.special import expit, logit, stdtrit
 
         sign, count = -1 if lower else 1, len(scores)
@@ -105,7 +107,7 @@ class Threshold(NamedTuple):
         return float(sign * bound)
 
 
-def _widened(bound: float, wanted: Floats, others: Floats) -> float:
+def _raised_into_gap(bound: float, wanted: Floats, others: Floats) -> float:
     """An upper bound on the wanted scores, raised as far as that lets in none of the others.
 
     It stops halfway between the next of the others and the last wanted score below that.

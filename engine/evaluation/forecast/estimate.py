@@ -15,6 +15,7 @@ from .pilots import could_be_long, extrapolated_seconds, passes_over
 
 LONG_SECONDS = 3600.0
 _NOTABLE_BYTES = 10**9
+_UNITS = {"year": 365 * 86400, "day": 86400, "hour": 3600, "minute": 60}  # in seconds
 
 
 @dataclass(frozen=True)
@@ -87,8 +88,6 @@ def _roughly(seconds: float) -> str:
     """One significant digit, since a trial cannot tell more."""
     if seconds < 45:
         return "under a minute"
-    for unit, size in (("year", 365 * 86400), ("day", 86400), ("hour", 3600), ("minute", 60)):  # noqa: B007
-        if seconds >= size:
-            break
-    count = max(1, round(float(f"{seconds / size:.1g}")))
-    return f"roughly {count:,} {unit}{'s' * (count > 1)}"
+    unit = next((unit for unit, size in _UNITS.items() if seconds >= size), "minute")
+    count = max(1, round(float(f"{seconds / _UNITS[unit]:.1g}")))
+    return f"roughly {count:,} {unit}{'s' if count > 1 else ''}"

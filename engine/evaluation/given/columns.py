@@ -1,6 +1,7 @@
 """What a value per bag says about the folds: train, val and test, or the name of a fold."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -36,17 +37,29 @@ def in_natural_order(text: str) -> list[str | int]:
     return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"(\d+)", text))]
 
 
+def is_flag_column(name: str, words: Sequence[str]) -> bool:
+    """Whether it says yes or no under a name such as is_test or train."""
+    return _flagged_part(name) in (TRAIN, TEST) and set(words) <= {"", *FLAGS}
+
+
+def _flagged_part(name: str) -> int | None:
+    return part_named(re.sub(r"^(?:is|in)[ _-]?", "", name, flags=re.IGNORECASE))
+
+
+def _flagged_parts(name: str, words: Sequence[str]) -> list[int | None]:
+    """Each word's part in a column of flags. Empty for any other column."""
+    if not is_flag_column(name, words):
+        return []
+    yes, no = (TEST, TRAIN) if _flagged_part(name) == TEST else (TRAIN, TEST)
+    parts = {"": UNUSED} | {word: yes if flag else no for word, flag in FLAGS.items()}
+    return [parts[word] for word in words]
+
+
 def parts_in(values: Array, name: str) -> Array:
     """Folds x bags. Beside bags that are marked as test, numbered folds take turns to validate."""
     distinct, places = np.unique([as_word(each) for each in values.tolist()], return_inverse=True)
     words: list[str] = distinct.tolist()
-    parts = [UNUSED if word == "" else part_named(word) for word in words]
-    flagged = part_named(re.sub(r"^(?:is|in)[ _-]?", "", name, flags=re.IGNORECASE))
-    if flagged in (TRAIN, TEST) and {*words} <= {"", *FLAGS}:  # such as is_test
-        parts = [
-            UNUSED if not word else TEST if FLAGS[word] == (flagged == TEST) else TRAIN
-            for word in words
-        ]
+    parts = _flagged_parts(name, words) or [part_named(word) if word else UNUSED for word in words]
     names = [w for w, part in zip(words, parts, strict=True) if part is None and w != _NEVER_TESTED]
     if any(parts) and (odd := [word for word in names if not _NUMBERED.fullmatch(word)]):
         raise SettingsError(
@@ -59,9 +72,8 @@ def parts_in(values: Array, name: str) -> Array:
             f"{MOST_FOLDS:,} folds.",
             "splits",
         )
-    folds = np.tile(
-        np.array([TRAIN if part is None else part for part in parts], np.int8), (len(names) or 1, 1)
-    )
+    fixed_parts = np.array([TRAIN if part is None else part for part in parts], np.int8)
+    folds = np.tile(fixed_parts, (len(names) or 1, 1))
     for fold, word in enumerate(sorted(names, key=in_natural_order)):
         folds[fold, words.index(word)] = VALIDATION if TEST in parts else TEST
     return np.asarray(folds[:, places])

@@ -74,8 +74,10 @@ class GivenFolds(Splits):
 
 
 def _repeats(tests: Bools, sources: Ints) -> Ints:
-    """Each fold's. If any test the same bag, a repeat ends with its file or column, or before a
-    fold that would test one of its bags again."""
+    """The repeat of each fold. There is only one unless some bag is tested twice.
+
+    Then a repeat ends with its file or column, or before a fold that would test a bag again.
+    """
     repeats = np.zeros(len(tests), np.int64)
     if tests.sum(axis=0).max() == 1:
         return repeats

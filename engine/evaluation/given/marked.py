@@ -8,8 +8,8 @@ from engine.data.bags import BagSet
 from engine.data.split_columns import names_split, split_columns
 from engine.runtime.arrays import Array, Bools
 from engine.runtime.notices import NoticeKind
-from .columns import FLAGS, as_word, part_named, parts_in
-from .folds import TEST, TRAIN
+from .columns import as_word, is_flag_column, part_named, parts_in
+from .folds import TEST
 
 TEST_BAGS_LEFT_OUT = NoticeKind(
     "test_bags_left_out",
@@ -37,8 +37,7 @@ def marked_test(bags: BagSet) -> Bools:
 
 def _marks(name: str, values: Array) -> Bools:
     words = [as_word(each) for each in values.tolist()]
-    flagged = part_named(re.sub(r"^(?:is|in)[ _-]?", "", name, flags=re.IGNORECASE))
-    if flagged in (TRAIN, TEST) and set(words) <= {"", *FLAGS}:  # such as is_test
+    if is_flag_column(name, words):
         return np.asarray(parts_in(values, name)[0] == TEST)
     tests = {word for word in set(words) if part_named(word) == TEST}
     return np.array([word in tests for word in words], bool)

@@ -11,7 +11,7 @@ import numpy as np
 from engine.data.bag_facts import column_named
 from engine.data.bags import BagSet
 from engine.data.folds import group_numbers
-from engine.evaluation.units import MATES_LEFT_OUT
+from engine.evaluation.units import RELATED_BAGS_LEFT_OUT
 from engine.formats.errors import listed
 from engine.runtime.arrays import Array
 from engine.runtime.errors import SettingsError
@@ -20,7 +20,7 @@ from .columns import as_word, in_natural_order, parts_in
 from .folds import TEST, TRAIN, UNUSED, VALIDATION
 
 _TABLES = (".csv", ".tsv", ".txt", ".xlsx")
-_COMPANIONS = ("_bool", "_descriptor")  # that CLAM writes beside each fold's table
+_CLAM_SIDE_FILES = ("_bool", "_descriptor")  # that CLAM writes beside each fold's table
 
 
 class Split(NamedTuple):
@@ -52,13 +52,13 @@ class ColumnValue:
         parts, groups = np.where(is_test, TEST, TRAIN), group_numbers(data, np.arange(len(data)))
         if groups is None or self.grouped is False:
             return Split(str(self), parts[None])
-        mates = np.isin(groups, groups[is_test]) & ~is_test
-        if mates.any() and (mates | is_test).all():
+        related = np.isin(groups, groups[is_test]) & ~is_test
+        if related.any() and (related | is_test).all():
             fact = f"Every other bag shares its group with a bag of {self}, so none could train."
             advice = "To train on them all the same, pass --no-grouped."
             raise SettingsError(advised(fact, "grouped", advice), "splits")
-        notices = (MATES_LEFT_OUT(count=int(mates.sum())),) if mates.any() else ()
-        return Split(str(self), np.where(mates, UNUSED, parts)[None], notices)
+        notices = (RELATED_BAGS_LEFT_OUT(count=int(related.sum())),) if related.any() else ()
+        return Split(str(self), np.where(related, UNUSED, parts)[None], notices)
 
 
 def is_named(source: Any) -> bool:
@@ -125,7 +125,7 @@ def _tables_in(folder: Path) -> list[Path]:
         path
         for path in folder.iterdir()
         if path.suffix.lower() in _TABLES
-        and not path.stem.endswith(_COMPANIONS)
+        and not path.stem.endswith(_CLAM_SIDE_FILES)
         and not path.name.startswith((".", "~$"))
     ]
     if not paths:

@@ -52,7 +52,9 @@ class Familiarity:
         for fold in np.unique(folds):
             monitor.check()
             profile = Profile.of(sample[folds[owners] != fold], seed)
-            measures[folds == fold] = profile.measure(_bare(training)[bags[folds == fold]], monitor)
+            measures[folds == fold] = profile.measure(
+                _without_columns(training)[bags[folds == fold]], monitor
+            )
         # The last fold's profile is kept: the limits would not fit one made from more bags.
         return cls(profile, _limits(measures, int(units.max()) + 1))
 
@@ -93,7 +95,7 @@ def _units(training: BagSet) -> Ints:
     return bags if groups is None or groups.max() + 1 < _LEAST_GROUPS else groups
 
 
-def _bare(bags: BagSet) -> BagSet:
+def _without_columns(bags: BagSet) -> BagSet:
     """Without the columns that taking a subset would copy."""
     return BagSet(bags.store, bags.offsets, bags.ids, has_missing=bags.has_missing)
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import count
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from engine.data.bags import BagSet
 from engine.evaluation.job import Job
@@ -150,3 +150,13 @@ class Study:
             names = (each.name + f" ({number})" * (number > 1) for number in count(1))
             data.append(replace(each, name=next(name for name in names if name not in taken)))
         return replace(self, data=tuple(data))
+
+
+PROGRESS = "study"  # the name in `Monitor.posted`
+
+
+class Progress(NamedTuple):
+    """What a running study shows."""
+
+    study: Study  # with the cells so far
+    running: tuple[str, str] | None  # the names of a data set and an entry

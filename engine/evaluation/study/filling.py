@@ -17,8 +17,7 @@ from engine.evaluation.running import run
 from engine.runtime.cluster.address import ClusterError, JobFailed
 from engine.runtime.errors import Cancelled, MilError
 from engine.runtime.monitor import ChildMonitor, Monitor
-from .design import Cell, Study
-from .progress import PROGRESS, Progress
+from .design import PROGRESS, Cell, Progress, Study
 
 _LOOK_EVERY = 0.02  # seconds
 
@@ -81,7 +80,7 @@ def _outcome(job: Job, limit: float | None, monitor: Monitor, share: float) -> R
     if expected.summary:
         monitor.stage += f". {expected.summary.removesuffix('.')}"
     try:
-        for _ in range(2):
+        for _ in range(2):  # a run that had to load code is repeated, for a fair time
             with _watched(monitor, limit or math.inf, share) as own:
                 result = run(job, own)
             if not result.was_cold:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -52,7 +53,9 @@ class Standings:
 
     def deviation(self, data: StudyData, entry: Entry) -> float | None:
         result = self.study.result(data, entry)
-        return getattr(result and result.scores and result.scores.spread, self.score, None)
+        if result is None or result.scores is None:
+            return None
+        return getattr(result.scores.spread, self.score, None)
 
     @property
     def sign(self) -> int:
@@ -131,12 +134,11 @@ class Standings:
     @cached_property
     def cautions(self) -> list[str]:
         """What the means, the ranks and the test over all data sets leave out or overrate."""
-        study, (sets, methods), found = self.study, self._ranked, []
-        if left_out := [
-            e.title for e, kept in zip(study.entries, methods, strict=True) if not kept
-        ]:
+        study, found = self.study, []
+        sets, methods = self._ranked
+        if left_out := [entry.title for entry in compress(study.entries, ~methods)]:
             found.append(f"Not ranked, for lack of this score: {'; '.join(left_out)}.")
-        if left_out := [e.name for e, kept in zip(study.data, sets, strict=True) if not kept]:
+        if left_out := [data.name for data in compress(study.data, ~sets)]:
             found.append(
                 f"Means and ranks leave out {', '.join(left_out)}, where not every method has "
                 "this score."
@@ -148,10 +150,9 @@ class Standings:
 
 
 def measure(result: Result | None, score: str) -> float | None:
-    value: float | None = getattr(
-        result if score == TIME else result and result.scores, score, None
-    )
-    return value
+    if result is None:
+        return None
+    return result.seconds if score == TIME else getattr(result.scores, score, None)
 
 
 def scores_in(study: Study) -> list[str]:

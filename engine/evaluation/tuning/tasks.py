@@ -1,4 +1,4 @@
-"""Cuts trials into tasks, along the lines that keep the most work shared."""
+"""Splits the trials of a search into tasks, so that as much work as possible stays shared."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -37,12 +37,7 @@ def outcomes(
     """
     splits, estimator = trials.splits, trials.estimator
     cheap = estimator._cheap_settings(splits) if isinstance(estimator, SharesTrials) else ()
-    sets = trials.alike(range(len(trials.candidates)), cheap)
-    parts: list[tuple[int, int | None]] = [(repeat, None) for repeat in range(splits.repeats)]
-    # Otherwise the folds share work, or there is only one.
-    shares_work = trials.nested or isinstance(estimator, SharesFolds)
-    if isinstance(splits, BalancedSplits) or (splits.is_cross_validation and not shares_work):
-        parts = list(splits.fold_names())
+    sets, parts = trials.alike(range(len(trials.candidates)), cheap), _parts(trials)
     tasks = [_Task(numbers, *part) for numbers in sets for part in parts]
     # The caller's monitor may not be picklable, and each task gets its own.
     sent = replace(trials, monitor=Monitor(traced=False), advance=ignore_progress)
@@ -58,14 +53,20 @@ def outcomes(
         found[task.repeat].append(value)
         if (task.repeat, task.fold) == parts[-1]:
             for place, number in enumerate(task.numbers):
-                yield (
-                    number,
-                    [
-                        folds[0][1][place] if task.fold is None else judge(_joined(folds, place))
-                        for folds in found.values()
-                    ],
-                )
+                if task.fold is None:  # each repeat was one task, which judged its own answers
+                    yield number, [judged[place] for [(_, judged)] in found.values()]
+                else:
+                    yield number, [judge(_joined(folds, place)) for folds in found.values()]
             found.clear()
+
+
+def _parts(trials: Trials) -> list[tuple[int, int | None]]:
+    """The repeat and the fold of each task. Folds that share work stay in one task."""
+    splits = trials.splits
+    shares_work = trials.nested or isinstance(trials.estimator, SharesFolds)
+    if isinstance(splits, BalancedSplits) or (splits.is_cross_validation and not shares_work):
+        return list(splits.fold_names())
+    return [(repeat, None) for repeat in range(splits.repeats)]
 
 
 def _perform(

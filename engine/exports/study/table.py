@@ -47,7 +47,7 @@ def study_table(standings: Standings, *, tested: bool = True) -> StudyTable:
     columns = [("Method", [Text(entry.title) for entry in study.entries])]
     columns += [(data.name, _column(standings, data, tested)) for data in study.data]
     columns += _summaries(standings) if tested else ()
-    unit = " (%)" * (score != TIME and in_per_cent(score))
+    unit = " (%)" if score != TIME and in_per_cent(score) else ""
     caption = f"{MEASURES[score]}{unit}, {study.protocol}"
     failures = [
         f"{entry.title} on {data.name}: {error}"
@@ -56,7 +56,7 @@ def study_table(standings: Standings, *, tested: bool = True) -> StudyTable:
         if (error := study.cells.get((data.name, entry.name), Cell()).error)
     ]
     return StudyTable(
-        caption + f", seed {study.seed}" * bool(study.seed),
+        f"{caption}, seed {study.seed}" if study.seed else caption,
         [title for title, _ in columns],
         [list(row) for row in zip(*(texts for _, texts in columns), strict=True)],
         [*_marks(standings), *(_tests(standings) if tested else ())],

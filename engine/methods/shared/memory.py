@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.data.bags import PIECE_BYTES, BagSet
-from engine.data.pieces import BYTES_IN_HAND, fits_one_piece
+from engine.data.pieces import MOST_BYTES_IN_PIECES, fits_one_piece
 from engine.methods.compute.instances import PAIRS_AT_ONCE
 from engine.targets.classes.target import ClassTarget
 from engine.targets.target import Target
@@ -82,7 +82,7 @@ def of_reading(fold: FoldSize) -> int:
     if fits_one_piece(bags):
         return subsets + moments + copies * size * bags.n_values
     largest = bags.n_features * int(bags.sizes.max())
-    in_hand = max(min(threads * largest, BYTES_IN_HAND // 8), largest)
+    in_hand = max(min(threads * largest, MOST_BYTES_IN_PIECES // 8), largest)
     return subsets + moments + (copies + 1) * max(size * in_hand, PIECE_BYTES)
 
 

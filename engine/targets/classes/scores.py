@@ -127,12 +127,12 @@ def class_intervals(tested: Tested) -> dict[str, Interval]:
         trials["specificity"] = class_sizes[1 - classes.positive]
     intervals = draws.intervals(mean_over_repeats(weighted_class_scores, tested, draws))
     return {
-        name: _widened_if_perfect(interval, trials[name]) if name in trials else interval
+        name: _widen_zero_width_interval(interval, trials[name]) if name in trials else interval
         for name, interval in intervals.items()
     }
 
 
-def _widened_if_perfect(interval: Interval, trials: int) -> Interval:
+def _widen_zero_width_interval(interval: Interval, trials: int) -> Interval:
     """Every resample of a perfect score is perfect, so that gets Clopper and Pearson's bound."""
     bound = float(((1 - CONFIDENCE) / 2) ** (1 / trials))
     if interval[0] > 1 - 1e-12:

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.data.bags import BagSet
 from engine.data.giveaways import giveaway_notices
-from engine.data.labels import UNKNOWN, listed, look_like_numbers, read_numbers
+from engine.data.labels import UNKNOWN, first_few, look_like_numbers, read_numbers
 from engine.data.splits import Splits
 from engine.runtime.arrays import Array, Floats, Ints
 from engine.runtime.monitor import Monitor
@@ -70,11 +70,11 @@ class Classification(PredictionTask):
         rare = [repr(label) for label, count in counts.items() if count == 1]
         if odd := _words_among_numbers(list(counts)):
             yield (
-                f"The labels are numbers, except for {listed(odd[:4], len(odd))}. So each is taken "
+                f"The labels are numbers, except for {first_few(odd[:4], len(odd))}. So each is taken "
                 "as a class. To predict numbers, correct those labels or leave them empty."
             )
         elif rare and len(data) > 2:
-            yield f"Only one bag has the label {listed(rare[:4], len(rare))}."
+            yield f"Only one bag has the label {first_few(rare[:4], len(rare))}."
 
     def label_totals(self, labels: Array) -> tuple[Array, list[int]]:
         classes, counts = np.unique(labels, return_counts=True)

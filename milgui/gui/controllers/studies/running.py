@@ -4,8 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from engine.evaluation.study.design import Study
-from engine.evaluation.study.progress import PROGRESS, Progress
+from engine.evaluation.study.design import PROGRESS, Progress, Study
 from engine.runtime.errors import MilError, SettingsError
 from engine.runtime.monitor import Monitor
 from engine.storage.cell_folder import CellFolder

@@ -8,7 +8,7 @@ import pytest
 from engine.evaluation import running
 from engine.evaluation.forecast.estimate import Forecast
 from engine.evaluation.study import filling
-from engine.evaluation.study.progress import PROGRESS
+from engine.evaluation.study.design import PROGRESS
 from engine.methods.registry import METHODS
 from engine.runtime.cluster.address import ClusterError, JobFailed
 from engine.storage import cell_folder
