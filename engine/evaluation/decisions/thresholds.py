@@ -93,7 +93,7 @@ class Threshold(NamedTuple):
         return math.ceil(round(aim / (1 - aim), 9))
 
     def _bound(self, scores: Floats, *, lower: bool) -> float:
-        """A lower or upper bound on the wanted share of these scores, and on average of new ones."""
+        """A bound on the wanted share of these scores, and on average of new ones."""
         from scipy.special import expit, logit, stdtrit
 
         sign, count = -1 if lower else 1, len(scores)

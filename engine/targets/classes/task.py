@@ -70,8 +70,8 @@ class Classification(PredictionTask):
         rare = [repr(label) for label, count in counts.items() if count == 1]
         if odd := _words_among_numbers(list(counts)):
             yield (
-                f"The labels are numbers, except for {first_few(odd[:4], len(odd))}. So each is taken "
-                "as a class. To predict numbers, correct those labels or leave them empty."
+                f"The labels are numbers, except for {first_few(odd[:4], len(odd))}. So each is "
+                "taken as a class. To predict numbers, correct those labels or leave them empty."
             )
         elif rare and len(data) > 2:
             yield f"Only one bag has the label {first_few(rare[:4], len(rare))}."
