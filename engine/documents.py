@@ -42,7 +42,6 @@ class Strong(str):
 class Table(NamedTuple):
     header: Sequence[Any]  # may be empty
     rows: Sequence[Sequence[Any]]
-    is_wide: bool = False  # it scrolls sideways, and its cells do not wrap
 
     @classmethod
     def of_columns(cls, columns: Sequence[tuple[str, Iterable[Any]]]) -> "Table":

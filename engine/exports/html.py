@@ -28,12 +28,14 @@ table { border-collapse: collapse; margin: 1em 0; font-variant-numeric: tabular-
 th, td { border-bottom: 1px solid #ccc; padding: 0.2em 0.9em 0.2em 0; text-align: left; }
 pre { background: #f3f3f3; padding: 0.8em; white-space: pre-wrap; }
 figure { display: inline-block; vertical-align: top; margin: 0 1.5em 1em 0; max-width: 100%; }
-td { overflow-wrap: anywhere; }
+pre, p, .long-word { overflow-wrap: anywhere; }
+tr { break-inside: avoid; }
 svg { max-width: 100%; }
-.figures { overflow-x: auto; white-space: nowrap; }
 img { max-width: min(100%, 28em); }
 .warning { border-left: 4px solid #e69f00; padding-left: 0.7em; }
+@media print { body { font-size: 9pt; margin: 0; } }
 """
+_LONGEST_UNBROKEN = 16  # letters of a word in a table, so that no number is ever broken
 
 
 def html_page(document: Document) -> str:
@@ -80,12 +82,16 @@ def _figure(figure: Figure) -> str:
 
 
 def _table(table: Table) -> str:
-    lines = ["".join(_element("th", cell) for cell in table.header)] if table.header else []
-    lines += ["".join(_element("td", cell) for cell in row) for row in table.rows]
-    markup = "<table>" + "\n".join(f"<tr>{line}</tr>" for line in lines) + "</table>"
-    return f'<div class="figures">{markup}</div>' if table.is_wide else markup
+    lines = ["".join(_cell("th", cell) for cell in table.header)] if table.header else []
+    lines += ["".join(_cell("td", cell) for cell in row) for row in table.rows]
+    return "<table>" + "\n".join(f"<tr>{line}</tr>" for line in lines) + "</table>"
 
 
-def _element(tag: str, text: Any) -> str:
+def _cell(tag: str, text: Any) -> str:
+    has_long_word = any(len(word) > _LONGEST_UNBROKEN for word in str(text).split())
+    return _element(tag, text, ' class="long-word"' if has_long_word else "")
+
+
+def _element(tag: str, text: Any, attributes: str = "") -> str:
     words = escape("" if text is None else str(text))
-    return f"<{tag}>{f'<b>{words}</b>' if isinstance(text, Strong) else words}</{tag}>"
+    return f"<{tag}{attributes}>{f'<b>{words}</b>' if isinstance(text, Strong) else words}</{tag}>"

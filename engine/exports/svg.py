@@ -80,7 +80,11 @@ def _drawing(parts: list[str], legend_lines: int) -> str:
 
 
 def diagram_svg(diagram: Diagram) -> str:
-    margin = _SVG_LETTER * max(len(label.words) for label in diagram.labels) + 20
+    def room_for(anchor: str) -> float:
+        lengths = (len(label.words) for label in diagram.labels if label.anchor == anchor)
+        return _SVG_LETTER * max(lengths, default=0) + 20
+
+    margin = room_for(RIGHT)  # such labels end at the axis's left end
 
     def at(x: float, y: float) -> tuple[str, str]:
         return f"{margin + x * _SVG_AXIS:.1f}", f"{(y + 0.3) * _SVG_LINE:.1f}"
@@ -96,7 +100,10 @@ def diagram_svg(diagram: Diagram) -> str:
         parts.append(
             f'<text {place} dx="{nudge}" dy="4" text-anchor="{anchor}">{escape(words)}</text>'
         )
-    width, height = 2 * margin + _SVG_AXIS, math.ceil((diagram.height + 0.6) * _SVG_LINE)
+    width, height = (
+        margin + _SVG_AXIS + room_for(LEFT),
+        math.ceil((diagram.height + 0.6) * _SVG_LINE),
+    )
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" viewBox="0 0 {width} {height}" '
         f'font-family="sans-serif" font-size="12" role="img">{"".join(parts)}</svg>'

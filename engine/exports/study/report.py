@@ -1,5 +1,6 @@
 """What the report of a study says."""
 
+import math
 from collections.abc import Iterator
 
 from engine import VERSION
@@ -29,8 +30,9 @@ from engine.exports.report import byline
 from engine.runtime.monitor import Monitor
 from engine.targets.paired import T_TEST
 from .diagram import READING, TITLE, rank_diagram
-from .table import StudyTable, cell_warnings, figure, study_table, tests_used
+from .table import StudyTable, Text, cell_warnings, figure, study_table, tests_used
 
+_MOST_COLUMNS = 5  # of figures, side by side on a printed page
 _NADEAU = (
     'C. Nadeau and Y. Bengio, "Inference for the Generalization Error", Machine Learning, 2003.'
 )
@@ -60,10 +62,20 @@ def study_report(standings: Standings, command: str | None, monitor: Monitor) ->
 
 
 def _table(shown: StudyTable) -> Iterator[Part]:
-    rows = ([Strong(words) if best else words for words, best in row] for row in shown.rows)
+    """A table that is too wide for a page comes in blocks, each with the methods' column."""
+    rows = [[title.words, *map(_figure_cell, figures)] for title, *figures in shown.rows]
+    n_figures = max(len(shown.header) - 1, 1)
+    width = math.ceil(n_figures / math.ceil(n_figures / _MOST_COLUMNS))
     yield Heading(shown.caption)
-    yield Table(shown.header, list(rows), is_wide=True)
+    for start in range(1, n_figures + 1, width):
+        block = slice(start, start + width)
+        yield Table([shown.header[0], *shown.header[block]], [[r[0], *r[block]] for r in rows])
     yield Paragraph(" ".join(["The best is in bold.", *shown.legend]))
+
+
+def _figure_cell(text: Text) -> str:
+    words = text.words.replace(" ", "\N{NO-BREAK SPACE}")
+    return Strong(words) if text.is_best else words
 
 
 def _duels(standings: Standings) -> Iterator[Part]:
@@ -108,9 +120,10 @@ def _methods(standings: Standings) -> Iterator[Part]:
         tuned = {name for run in runs if run for chosen in run.chosen for name in chosen}
         fixed = {name: value for name, value in entry.settings.items() if name not in tuned}
         method = entry.declaration
+        title = f"{entry.label}: {entry.titled()}" if entry.label else entry.title
         rows.append(
             (
-                entry.title + cite(*references_of(method)),
+                title + cite(*references_of(method)),
                 readable_settings(method, fixed) if fixed else "",
                 ", ".join(each.label for each in method.parameters if each.name in tuned),
             )

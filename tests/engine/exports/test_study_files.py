@@ -1,4 +1,5 @@
 import csv
+import re
 import shutil
 import subprocess
 from xml.etree import ElementTree
@@ -70,6 +71,14 @@ def test_spreadsheets_hold_the_exact_figures_and_no_formula(found, tmp_path):
     sheet = load_workbook(tmp_path / "t.xlsx").active
     assert (sheet["D1"].value, sheet["D1"].data_type) == (NAMES[1], "s")
     assert sheet["C2"].value == pytest.approx(scores.accuracy)
+
+
+def test_the_reports_table_comes_in_blocks_that_fit_a_page(found, tmp_path):
+    page = written(found, tmp_path / "t.html")
+    blocks = re.findall("<table>.*?</table>", page.partition("The best is in bold")[0], re.DOTALL)
+    headers = [re.findall("<th.*?>(.*?)</th>", block, re.DOTALL) for block in blocks]
+    assert [(header[0], len(header)) for header in headers] == [("Method", 5)] * 2
+    assert headers[1][1:] == ["few", "Mean", "Mean rank", "W/T/L"]
 
 
 def test_the_report_and_the_diagram(found, tmp_path):

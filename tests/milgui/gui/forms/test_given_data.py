@@ -69,6 +69,7 @@ def test_split_files_are_chosen_in_the_form(user, window, slides, tmp_path):
     assert result.bags.tolist() == [0, 1, 2, 3]
     window.opening.open_sample("musk1")
     user.wait()
+    user.configure(protocol=GivenSplits)
     assert user.run() is None
     assert "Choose the column or the files" in window.form.problem.text
 
