@@ -35,7 +35,7 @@ from .generated_slide import write_slide
 from .harness import Targets, data_folder, print_table
 
 # The options of `load`, the positive class, and the goals for the AUC and the top hits.
-SETS: dict[str, tuple[dict[str, str], str, float, float]] = {
+SETS: dict[str, tuple[dict[str, Any], str, float, float]] = {
     "coffee-leaves": ({}, "diseased", 0.97, 0.90),
     "ball-screw": ({"group": "position"}, "pitted", 0.83, 0.50),
 }

@@ -84,6 +84,17 @@ class Picture(NamedTuple):
     png: bytes
 
 
+class Exhibit(NamedTuple):
+    lines: Sequence[str]
+    png: bytes | None
+
+
+class Gallery(NamedTuple):
+    """Small pictures or texts, side by side."""
+
+    exhibits: Sequence[Exhibit]
+
+
 LEFT, MIDDLE, RIGHT = "start", "middle", "end"  # which part of a label is at its point
 
 
@@ -109,7 +120,7 @@ class Diagram(NamedTuple):
 
 
 Figure: TypeAlias = CurveFigure | ScatterFigure | Picture | Diagram
-Part: TypeAlias = Heading | Paragraph | Caution | Code | References | Table | Figure
+Part: TypeAlias = Heading | Paragraph | Caution | Code | References | Table | Gallery | Figure
 
 
 class Document(NamedTuple):

@@ -64,6 +64,7 @@ _HOMES = {
     "Schema": "engine.data.schema",
     "Source": "engine.sources.source",
     "FileInstances": "engine.sources.source",
+    "Download": "engine.sources.source",
     "Instance": "engine.sources.source",
     "Preview": "engine.sources.source",
     "Parameter": "engine.runtime.parameters",
@@ -166,6 +167,7 @@ if TYPE_CHECKING:
     from engine.runtime.monitor import Monitor as Monitor
     from engine.runtime.notices import ScoreWarning as ScoreWarning
     from engine.runtime.parameters import Parameter as Parameter
+    from engine.sources.source import Download as Download
     from engine.sources.source import FileInstances as FileInstances
     from engine.sources.source import Instance as Instance
     from engine.sources.source import Preview as Preview

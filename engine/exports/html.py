@@ -10,7 +10,9 @@ from engine.documents import (
     CurveFigure,
     Diagram,
     Document,
+    Exhibit,
     Figure,
+    Gallery,
     Heading,
     Paragraph,
     Part,
@@ -32,6 +34,8 @@ pre, p, .long-word { overflow-wrap: anywhere; }
 tr { break-inside: avoid; }
 svg { max-width: 100%; }
 img { max-width: min(100%, 28em); }
+.gallery figure { width: 11em; margin-right: 1em; font-size: 0.85em; overflow-wrap: anywhere; }
+.gallery img { width: 100%; }
 .warning { border-left: 4px solid #e69f00; padding-left: 0.7em; }
 @media print { body { font-size: 9pt; margin: 0; } }
 """
@@ -63,8 +67,20 @@ def _render(part: Part) -> str:
             return f"<ol>{''.join(_element('li', paper) for paper in papers)}</ol>"
         case Table():
             return _table(part)
+        case Gallery(exhibits):
+            return f'<div class="gallery">{"".join(map(_exhibit, exhibits))}</div>'
         case _:
             return _figure(part)
+
+
+def _exhibit(exhibit: Exhibit) -> str:
+    image = "" if exhibit.png is None else _image(exhibit.lines[0], exhibit.png)
+    caption = "<br>".join(map(escape, filter(None, exhibit.lines)))
+    return f"<figure>{image}<figcaption>{caption}</figcaption></figure>"
+
+
+def _image(title: str, png: bytes) -> str:
+    return f'<img alt="{escape(title)}" src="data:image/png;base64,{b64encode(png).decode()}">'
 
 
 def _figure(figure: Figure) -> str:
@@ -76,8 +92,7 @@ def _figure(figure: Figure) -> str:
         case ScatterFigure():
             drawing = scatter_svg(figure)
         case Picture(title, png):
-            source = f"data:image/png;base64,{b64encode(png).decode()}"
-            drawing = f'<img alt="{escape(title)}" src="{source}">'
+            drawing = _image(title, png)
     return f"<figure>{_element('figcaption', figure.title)}{drawing}</figure>"
 
 

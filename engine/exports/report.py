@@ -10,6 +10,7 @@ import numpy as np
 from engine import VERSION
 from engine.data.absent import knows_shape
 from engine.data.fingerprint import fingerprint
+from engine.data.schema import UsedSource
 from engine.data.stand_in import is_stand_in
 from engine.documents import (
     Caution,
@@ -27,6 +28,7 @@ from engine.evaluation.result import Race, Result
 from engine.evaluation.tuning.grid import OPTIMISTIC, Grid
 from engine.runtime.monitor import Monitor
 from engine.runtime.safe_write import PathLike, replacing
+from engine.sources.registry import SOURCES
 from engine.targets.paired import Comparison
 from engine.targets.registry import HEADLINE
 from .breakdowns import score_tables, within_scores
@@ -44,6 +46,7 @@ from .score_words import (
     score_text,
     threshold_text,
 )
+from .top_instances import top_instance_parts
 
 _BEST_CELLS = 10
 
@@ -77,12 +80,13 @@ def write_report(
     monitor : Monitor, optional
         Lets another thread watch or stop the work.
     """
-    job = result.job
+    job, monitor = result.job, monitor or Monitor(traced=False)
     parts = [
         byline(),
         *map(Caution, result.warnings),
-        *_setup(result, monitor or Monitor(traced=False)),
+        *_setup(result, monitor),
         *_scores(result),
+        *top_instance_parts(result, monitor),
         *_methods(result),
         *_work(race.results if race else (result,)),
         *(Picture(*figure) for figure in figures),
@@ -126,6 +130,8 @@ def _data_rows(result: Result, monitor: Monitor) -> Iterator[tuple[str, str]]:
     data, reporter = result.job.data, result.task.reporter
     size = f"{len(data):,} bags, {data.n_instances:,} instances, {data.n_features:,} features"
     yield "Data", size if knows_shape(data.store) else "not at hand, and of unknown size"
+    if used := data.schema and data.schema.for_new_bags().source:
+        yield "Source", _source_text(used)
     if not is_stand_in(data):
         yield "Data fingerprint", fingerprint(data, monitor)
     if result.queried is not data:
@@ -133,6 +139,16 @@ def _data_rows(result: Result, monitor: Monitor) -> Iterator[tuple[str, str]]:
     if knows_shape(data.store):
         yield reporter.describe_labels(data)
         yield from reporter.describe_outputs(result.outputs)
+
+
+def _source_text(used: UsedSource) -> str:
+    """With the settings that a user can give."""
+    if used.name not in SOURCES:
+        return used.name
+    source = SOURCES[used.name]
+    values = {each.name: used.settings.get(each.name) for each in source.parameters}
+    given = {name: value for name, value in values.items() if value is not None}
+    return f"{source.title}: {settings_text(given)}" if given else source.title
 
 
 def _job_rows(result: Result) -> Iterator[tuple[str, Any]]:

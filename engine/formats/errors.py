@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from engine.runtime.errors import DataError, MilError
 from engine.runtime.limits import OverLimit, check_features, check_memory
 from engine.runtime.messages import Message, Option, advised, flag, message_of
+from engine.sources.source import Download
 
 _COLUMN_BYTES = 4000  # in our own objects and pandas', whatever the number of rows
 _TOO_LARGE = (
@@ -43,6 +44,10 @@ def not_among(option: str, value: str, names: Sequence[str], choices: Sequence[s
 
 class NeedsDownload(Question):
     """The user is to be asked before a source fetches something."""
+
+    def __init__(self, download: Download) -> None:
+        super().__init__(f"This needs {download.what}.")
+        self.download = download
 
 
 class NoRows(DataError):

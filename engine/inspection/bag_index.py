@@ -74,6 +74,12 @@ class BagIndex:
     def wrong(self) -> Bools:
         return self.shown.wrong
 
+    def instance(self, bag: int, position: int) -> tuple[BagSet, int]:
+        """The set that holds it, and its row there."""
+        if self.new is not None and bag >= self.first_queried:
+            return self.new, int(self.new.offsets[bag - self.first_queried] + position)
+        return self.data, int(self.data.offsets[bag] + position)
+
     def label(self, bag: int) -> str:
         return "–" if self.codes[bag] < 0 else self.shown.label(bag)
 

@@ -1,17 +1,24 @@
 """Shows an instance as the material that it was made from."""
 
+from __future__ import annotations
+
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from engine.data.bags import BagSet
 from engine.data.matrices import densified
 from engine.data.schema import UsedSource
-from engine.data.tiles import tile_size_of
-from engine.runtime.errors import DataError
+from engine.data.tiles import corners_of, tile_size_of
+from engine.runtime.errors import DataError, MilError
+from engine.runtime.monitor import Monitor
 from .pictures.declaration import PICTURES
-from .registry import blaming, require_libraries, source_named
+from .registry import SOURCES, blaming, require_libraries, source_named
 from .source import Instance, Preview
+
+if TYPE_CHECKING:
+    from .pictures.viewing import Backdrop
 
 
 def has_source(bags: BagSet) -> bool:
@@ -27,6 +34,13 @@ def source_of(bags: BagSet) -> UsedSource | None:
         return used
     scale = {"microns_per_pixel": schema.microns_per_pixel}
     return None if bags.files is None else UsedSource(PICTURES.name, scale)
+
+
+def can_preview(bags: BagSet) -> bool:
+    used = source_of(bags)
+    if used is None or used.name not in SOURCES or SOURCES[used.name].preview is None:
+        return False
+    return used.name != PICTURES.name or has_pictures(bags)
 
 
 def has_pictures(bags: BagSet) -> bool:
@@ -67,3 +81,34 @@ def preview_of(bags: BagSet, row: int) -> Preview | None:
         ):
             raise DataError(f"The source {source.name!r} gave no grey or RGB image of uint8.")
     return preview
+
+
+def preview_or_excuse(bags: BagSet, row: int) -> Preview:
+    """For one of many, where a missing file must not cost the others."""
+    try:
+        return preview_of(bags, row) or Preview()
+    except (MilError, OSError) as error:
+        return Preview(f"No preview. {error}")
+
+
+def backdrop_of(bags: BagSet, bag: int) -> Backdrop:
+    """The picture that a bag's coordinates refer to, if the bags `has_pictures`."""
+    require_libraries(PICTURES)
+    from .pictures.viewing import Backdrop
+
+    start, end = bags.offsets[bag : bag + 2].tolist()
+    first = instance_of(bags, start)
+    backdrop = Backdrop.of(first.file, first.settings, first.unit)
+    backdrop.require_inside(corners_of(bags, slice(start, end)))
+    return backdrop
+
+
+def sketch_of(bags: BagSet, bag: int, monitor: Monitor) -> Preview:
+    """How the bag's file is cut up, if its source has sketches."""
+    used = source_of(bags)
+    assert used is not None
+    source = source_named(used.name, used.package)
+    if source.sketch is None or bags.files is None:
+        return Preview("Unpack the archive to see its files, here and in the results.")
+    with blaming(source):
+        return source.sketch(Path(bags.files[bag]), dict(used.settings), monitor)

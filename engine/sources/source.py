@@ -135,6 +135,20 @@ class ListReader:
 
 
 @dataclass(frozen=True)
+class ChoiceOrFile(Parameter):
+    """A setting that is one of its `choices`, or else the path of a file with this ending."""
+
+    suffix: str = ""
+
+    def _allows(self, value: Any) -> bool:
+        is_file = isinstance(value, str) and value.lower().endswith(self.suffix)
+        return is_file or super()._allows(value)
+
+    def allowed(self) -> str:
+        return f"{super().allowed()}, or a file that ends in {self.suffix}"
+
+
+@dataclass(frozen=True)
 class Download:
     """Something that a `Source` must fetch before it can read.
 

@@ -158,6 +158,8 @@ def _put_reference_again(
 def _can_refer_to(dataset: Dataset, project: Path) -> bool:
     if dataset.origin is None or dataset.origin.path is None or kind_of(dataset.origin.path):
         return False
+    if dataset.bags.schema and dataset.bags.schema.source:
+        return False  # encoding again takes long, and another processor gives other last digits
     path = Path(dataset.origin.path)
     # Bags in memory outlive their file as a copy. Of bags on disk, no copy can be made any more.
     return (path.exists() or dataset.bags.is_on_disk) and path.resolve() != project.resolve()

@@ -36,6 +36,7 @@ from .label_tables.matching import BagNames
 # Beside such files, pictures and the like are thumbnails or notes.
 _FEATURE_FILES = (".h5", ".hdf5", ".npy", ".npz", ".pt", ".pth", ".mat", ".arff", ".h5ad")
 _MOST_LABEL_TABLES = 5
+_STAND_INS = 2  # for each file of a sketch; with one, a bag would look like a row
 _MOST_EXPLAINED = 10  # bad files; any further ones are only named
 
 BAD_FILE = NoticeKind("bad_file", "Left out {file}: {cause}")
@@ -68,13 +69,15 @@ def read(source: Source, opened: Input) -> Table:
     settings = settings_for(source, opened)
     paths, tables = files_to_read(source, opened)
     settings = settled(source, settings, paths, opened.monitor)
-    if opened.options.sketch and source.sketch:
+    is_sketch = opened.options.sketch and source.sketch is not None
+    if is_sketch:
         parts = _stand_ins(paths, opened)
     elif not opened.options.may_download and (download := needed_download(source, settings)):
-        raise NeedsDownload(f"This needs {download.what}.")
+        raise NeedsDownload(download)
     else:
         parts = _read_each(source, settings, paths, opened)
     table, bag_files = _table_of(parts, opened)
+    table.stand_ins = _STAND_INS * is_sketch
     if opened.is_folder:
         ids = next(column for column in table.columns if column.role == Role.BAG).words or []
         is_one_per_file = all(part.bags is None for part in parts.values())
@@ -199,7 +202,7 @@ def _stand_ins(paths: list[Path], opened: Input) -> dict[Path, FileInstances]:
     """Enough to find the files' labels and groups. Noise gives rise to no warning."""
     opened.inventory.uses(Part.FILE, *paths)
     random = np.random.default_rng(0)
-    return {path: FileInstances(random.random((2, 1))) for path in paths}
+    return {path: FileInstances(random.random((_STAND_INS, 1))) for path in paths}
 
 
 def _read_each(

@@ -178,6 +178,7 @@ class Table:
     padding: Bools | None = None  # the rows that a mask or lengths mark as no instances
     tile_size: Array | None = None  # for each row, in the units of the coordinates
     files: Array | None = None  # for each row, the raw material that a source made it from
+    stand_ins: int = 0  # the made-up rows of each bag, if the material has only been sketched
     notices: list[str] = field(default_factory=list)
     choices: dict[str, tuple[str, ...]] = field(default_factory=dict)  # such as the sheets
 

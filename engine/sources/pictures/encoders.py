@@ -62,9 +62,6 @@ def encoder_for(settings: Mapping[str, Any]) -> Encoder:
 
 def _own_file(name: str, is_remembered: bool) -> Path:
     path = Path(name).expanduser().absolute()
-    if path.suffix.lower() != ".onnx":
-        fact = f" is {RESNET}, {STATISTICS} or a file that ends in .onnx, and not {name!r}."
-        raise SettingsError(Message(Option("encoder"), fact), "encoder")
     if path.is_file():
         return path
     if is_remembered:

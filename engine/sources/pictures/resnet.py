@@ -61,7 +61,7 @@ def _install(monitor: Monitor) -> None:
 
 def _download(monitor: Monitor) -> Path:
     """On a thread of its own, so that Stop need not wait for a silent network."""
-    import huggingface_hub
+    from huggingface_hub import errors, hf_hub_download
     from tqdm import tqdm
 
     class Progress(tqdm):  # type: ignore[misc]
@@ -77,7 +77,7 @@ def _download(monitor: Monitor) -> Path:
 
     def fetch() -> None:
         try:
-            found = huggingface_hub.hf_hub_download(
+            found = hf_hub_download(
                 REPOSITORY, "model.safetensors", revision=_REVISION, tqdm_class=Progress
             )
             done.set_result(Path(found))
@@ -90,7 +90,7 @@ def _download(monitor: Monitor) -> Path:
         monitor.report("Downloading ResNet-18", min(Progress.received / _BYTES, 1))
     try:
         return done.result()
-    except huggingface_hub.errors.LocalEntryNotFoundError as error:
+    except errors.LocalEntryNotFoundError as error:
         raise _failure("there is no network, or its publisher cannot be reached") from error
     except Exception as error:  # the network's libraries have many kinds
         raise _failure(str(error)[:200].rstrip(".")) from error

@@ -1,6 +1,7 @@
 """The files that the source of pictures takes, and its settings."""
 
 from engine.runtime.parameters import Parameter
+from engine.sources.source import ChoiceOrFile
 
 VERSION = 1  # of the features, for the cache
 PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp")
@@ -18,13 +19,15 @@ PARAMETERS = (
         minimum=8,
         maximum=4096,
     ),
-    Parameter(
+    ChoiceOrFile(
         "encoder",
         "Encoder",
         "What turns a patch into features: resnet18 (a neural network, downloaded once), "
         "statistics (of colour and texture), or your own FILE.onnx.",
         str,
         RESNET,
+        choices=((RESNET, "ResNet-18"), (STATISTICS, "Colour and texture statistics")),
+        suffix=".onnx",
         changes_answers=False,  # a file may move: `settle` compares its content instead
     ),
     Parameter(

@@ -109,6 +109,7 @@ class Models(Controller):
         self._notice.say(
             f"{path.name} is {method_name(model.job)}, trained on {counted(len(data), 'bag')}.",
             offer=("Choose the file to classify…", self.choose_new_bags),
+            second_offer=("Choose a folder…", partial(self.choose_new_bags, folder=True)),
         )
 
     def _classify(self, model: Model) -> None:

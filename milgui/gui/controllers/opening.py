@@ -15,6 +15,7 @@ from engine.data.bags import BagSet
 from engine.formats.errors import LabelsOnly, Question
 from engine.formats.options import Scope, options_in
 from engine.runtime.monitor import Monitor
+from engine.sources.registry import source_parameters
 from engine.storage.archive import kind_of
 from engine.storage.model_file import MODEL_SUFFIX
 from engine.storage.origin import Origin
@@ -32,14 +33,19 @@ from milgui.gui.widgets.file_dialogs import (
     ask_where_to_save,
     file_stem,
 )
-from milgui.samples import NAMED, SAMPLES, load_sample
+from milgui.samples import NAMED, SAMPLES, SampleRun, load_sample
 from .controller import Context, Controller, Then
 
 RECENT_FILES = 8
 _RECENT, _RECENT_PROJECTS = "recent", "recent_projects"  # keys in the settings file
 # A damaged file is no longer known by its content, and its own reader says best what is wrong.
 _SUFFIXES = {PROJECT_SUFFIX: "project", MODEL_SUFFIX: "model"}
+_RUN_FOR_MATERIAL = SampleRun("auto", "Auto", folds=5)
 Done = Callable[[Source], None]
+
+
+def _is_raw_material(bags: BagSet) -> bool:
+    return bags.schema is not None and bags.schema.source is not None
 
 
 class Opening(Controller):
@@ -200,7 +206,7 @@ class Opening(Controller):
 
     def _read(self, path: Path, options: dict[str, Any], done: Done) -> None:
         def failed(error: BaseException) -> None:
-            if isinstance(error, Question):
+            if isinstance(error, Question) or getattr(error, "setting", "") in source_parameters():
                 self._ask_how_to_read(path, options, done)
             elif isinstance(error, LabelsOnly):
                 self._notice.say(
@@ -212,12 +218,19 @@ class Opening(Controller):
             else:
                 self.refuse(path.name, error)
 
-        self.read(
-            path.name,
-            lambda monitor: engine.formats.load(path, monitor=monitor, **options),
-            lambda bags: self._deliver(path, done, bags, options),
-            failed,
-        )
+        def load(monitor: Monitor) -> BagSet:
+            how = {"sketch": is_first_look, "may_download": False}
+            return engine.formats.load(path, monitor=monitor, **options, **how)
+
+        def loaded(bags: BagSet) -> None:
+            if is_first_look and _is_raw_material(bags):
+                self._ask_how_to_read(path, options, done)
+            else:
+                self._deliver(path, done, bags, options)
+
+        # Raw material is previewed with its settings, unless training bags have decided them.
+        is_first_look = options.get("like") is None
+        self.read(path.name, load, loaded, failed)
 
     def _ask_how_to_read(self, path: Path, options: dict[str, Any], done: Done) -> None:
         self.tasks.stop()
@@ -234,6 +247,9 @@ class Opening(Controller):
     def _opened(self, source: Source) -> None:
         self._session.open(source)
         self._form.start_on_new_data()
+        if _is_raw_material(source.bags):
+            self._form.set_up(_RUN_FOR_MATERIAL)
+            self._form.protocol.drop_leftovers()  # five folds may be too many
         if source.path:
             self.remember(source.path)
 

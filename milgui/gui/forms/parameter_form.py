@@ -3,6 +3,8 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt, Signal
@@ -11,8 +13,10 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QSpi
 from engine.methods.contract.method import Method
 from engine.runtime.errors import SettingsError
 from engine.runtime.parameters import Parameter
+from engine.sources.source import ChoiceOrFile
 from milgui.gui.state.wording import counted, tooltip
 from milgui.gui.widgets.basics import Notice, chooser, disclosure_button, label
+from milgui.gui.widgets.file_dialogs import ask_for_file
 
 AUTOMATIC = "Automatic"
 _LARGEST = 2**31 - 1
@@ -117,6 +121,10 @@ class ParameterForm(QWidget):
             box = QCheckBox()
             box.toggled.connect(self.changed)
             return box
+        if isinstance(parameter, ChoiceOrFile):
+            either = _ChoiceOrFileBox(parameter)
+            either.chosen.connect(self.changed)
+            return either
         if parameter.kind is bool or parameter.choices:
             choices = parameter.choices or ((True, "On"), (False, "Off"))
             combo = chooser(letters=6)
@@ -174,6 +182,39 @@ class SettingsForm(ParameterForm):
         self.more.setVisible(bool(rest))
 
 
+class _ChoiceOrFileBox(QComboBox):
+    """Its last entry asks for a file, which then becomes an entry of its own."""
+
+    chosen = Signal()
+
+    def __init__(self, parameter: ChoiceOrFile) -> None:
+        super().__init__()
+        self.value: str = parameter.default
+        for value, words in parameter.choices:
+            self.addItem(words, value)
+        self.addItem(f"Your own {parameter.suffix} file…")
+        title, kind = f"Choose the {parameter.label.lower()}", f"Files (*{parameter.suffix})"
+        self._ask = partial(ask_for_file, self, title, None, self._choose, kind)
+        self.activated.connect(self._take)
+
+    def set_value(self, value: str) -> None:
+        if self.findData(value) < 0:
+            self.insertItem(self.count() - 1, Path(value).name, value)
+        self.value = value
+        self.setCurrentIndex(self.findData(value))
+
+    def _take(self) -> None:
+        if self.currentData() is None:
+            self.set_value(self.value)
+            self._ask()
+        else:
+            self._choose(self.currentData())
+
+    def _choose(self, value: str | Path) -> None:
+        self.set_value(str(value))
+        self.chosen.emit()
+
+
 def _read(parameter: Parameter, control: QWidget) -> Any:
     if isinstance(control, QCheckBox):
         return control.isChecked()
@@ -207,6 +248,8 @@ def _read_number(text: str) -> float | str:
 def _write(control: QWidget, value: Any) -> None:
     if isinstance(control, QCheckBox):
         control.setChecked(value)
+    elif isinstance(control, _ChoiceOrFileBox):
+        control.set_value(str(value))
     elif isinstance(control, QComboBox):
         control.setCurrentIndex(max(0, control.findData(value)))
     elif isinstance(control, QSpinBox):

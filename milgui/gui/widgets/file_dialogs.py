@@ -12,6 +12,8 @@ TABLES = {"CSV": ".csv", "Excel workbook": ".xlsx"}
 _READABLE = (
     "*.arff *.dat *.csv *.tsv *.txt *.xlsx *.data *.names *.svm *.mat *.npz *.npy *.h5 *.hdf5 "
     "*.pt *.pth *.h5ad *.jld2 *.parquet *.rds *.rda *.RData "
+    "*.jpg *.jpeg *.png *.tif *.tiff *.bmp *.webp *.svs *.ndpi *.mrxs *.scn *.bif *.svslide "
+    "*.smi *.smiles *.sdf *.sd *.mol *.fcs "
     "*.gz *.bz2 *.xz *.zip *.milgui *.milmodel"
 )
 _WRITABLE = {"Relational ARFF (*.arff)": "arff", "CSV (*.csv)": "csv", "NumPy (*.npz)": "npz"}

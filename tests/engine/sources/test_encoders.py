@@ -2,7 +2,7 @@
 
 import hashlib
 
-import huggingface_hub
+import huggingface_hub.constants
 import numpy as np
 import onnx
 import pytest

@@ -17,18 +17,18 @@ def test_text_files_are_opened_and_a_sentence_is_shown(user, window, tmp_path, i
 
     install(replace(SENTENCES, preview=with_picture))
     user.drop(write_reviews(tmp_path / "reviews"))
-    assert window.session.source.bags.n_features == 256
-    window.opening.import_again()
     importer = Importer(user)
+    assert importer.counts() == ["12", "24", "256", "2"]
     importer.dialog.form.source_settings.controls["word_features"].setValue(32)
     importer.wait()
     assert importer.counts() == ["12", "24", "32", "2"]
     importer.open()
+    assert window.form.method.currentData() == "auto"
     user.configure("stk", KFold, folds=2)
     user.run()
     view = window.inspect_view
     user.show_tab(view)
-    view.pages.setCurrentIndex(KEYS)
+    user.click(view.buttons[KEYS])
     window.session.select([7])
     preview = view.keys.preview
     user.qtbot.waitUntil(preview.isVisible, timeout=60_000)
@@ -38,4 +38,4 @@ def test_text_files_are_opened_and_a_sentence_is_shown(user, window, tmp_path, i
         user.qtbot.waitUntil(lambda: not preview.runner.busy)
         shown.add(preview.text.toPlainText())
     assert shown == {"I bought very very very many.", "It works well!"}
-    assert preview.image.pixmap().toImage().pixelColor(5, 5).name() == "#ff0000"
+    assert preview.image.image.pixelColor(1, 1).name() == "#ff0000"

@@ -140,6 +140,9 @@ def add_labels(table: Table, listed: list[Column], paths: list[Path], source: In
     classes, others = (
         [spread(c, owner, role=c.role, per_bag=True) for c in each] for each in levels
     )
+    # Class folders that repeat a table's column add nothing, and would seem to give the label away.
+    listed_texts = [column.texts()[owner] for column in listed] if classes else []
+    classes = [c for c in classes if not any((c.texts() == each).all() for each in listed_texts)]
     names = {column.name for column in listed}
     if listed or (len(own) == len(classes) == 1 and (own[0].codes == classes[0].codes).all()):
         for column in own + (classes + others) * bool(listed):

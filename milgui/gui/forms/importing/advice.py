@@ -2,6 +2,7 @@
 
 from engine.formats.options import LOAD_OPTIONS
 from engine.runtime.messages import message_of, parts_of
+from engine.sources.registry import source_parameters
 
 TITLES = {name: option.title for name, option in LOAD_OPTIONS.items()}
 GIVE_AWAY_TITLE = "Gives label away"
@@ -18,12 +19,19 @@ def without_flags(message: str) -> str:
             text += part
         elif not part.advice:
             option = part.name.removeprefix("no_")
-            text += f"“{TITLES.get(option, option)}”"
+            text += f"“{_title(option)}”"
         elif not text.endswith((".", "?")):  # the advice ended the sentence
             text += "."
         else:
             text += _OFFERS.get(part.name, "")
     return text
+
+
+def _title(option: str) -> str:
+    if option in TITLES:
+        return TITLES[option]
+    setting = source_parameters().get(option)
+    return setting.label if setting else option
 
 
 def with_remedy(problem: Exception) -> str:

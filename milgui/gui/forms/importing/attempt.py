@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from engine.data.bags import BagSet
+from engine.formats.errors import NeedsDownload
 from engine.formats.options import (
     SHARED_ROLES,
     SINGLE_ROLES,
@@ -18,6 +19,9 @@ from engine.formats.options import (
 )
 from engine.runtime.errors import MilError
 from engine.runtime.monitor import Monitor
+from engine.sources.reading import needed_download
+from engine.sources.registry import SOURCES
+from engine.sources.source import Download
 
 if TYPE_CHECKING:
     from engine.formats.draft import Draft
@@ -35,18 +39,40 @@ class Attempt:
     bags: BagSet | None = None
     problem: MilError | None = None
     asides: tuple[int, ...] = ()  # the columns that the reader itself left out
+    is_sketch: bool = False  # no material has been read yet, and the features are stand-ins
+    download: Download | None = None  # that reading it needs
 
 
 def attempt(path: Path, options: dict[str, Any], last: Attempt | None, monitor: Monitor) -> Attempt:
+    """Material that is slow to read is only sketched."""
+    tried = _attempt(path, options, last, monitor, sketch=True, may_download=False)
+    if isinstance(tried.problem, NeedsDownload):
+        return replace(tried, download=tried.problem.download)
+    if tried.draft is None or not tried.draft.table.stand_ins:
+        return tried
+    used = tried.draft.found.source
+    assert used is not None
+    download = needed_download(SOURCES[used.name], used.settings)
+    return replace(tried, is_sketch=True, download=download)
+
+
+def read_in_full(path: Path, tried: Attempt, monitor: Monitor) -> Attempt:
+    """Once the user has agreed to a sketch, and to any download that it names."""
+    return _attempt(path, by_name(tried), None, monitor, may_download=tried.download is not None)
+
+
+def _attempt(
+    path: Path, options: dict[str, Any], last: Attempt | None, monitor: Monitor, **how: bool
+) -> Attempt:
     from engine.formats.draft import Draft
 
     try:
-        checked = Options.checked(options)
+        checked = Options.checked(options | how)
         if last and last.draft and _reading(last.options) == _reading(options):
             draft, names, cells = last.draft, last.names, last.cells
         else:
             draft = Draft.read(path, checked, monitor)
-            rows = range(min(draft.table.n_rows, PREVIEW_ROWS))
+            rows = range(0, draft.table.n_rows, draft.table.stand_ins or 1)[:PREVIEW_ROWS]
             names = [column.name or "" for column in draft.table.columns]
             cells = [[column.cell(row) for row in rows] for column in draft.table.columns]
     except MilError as problem:

@@ -7,17 +7,28 @@ from typing import Any
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QDialog, QProgressBar, QWidget
 
+from engine.formats.errors import NeedsDownload
 from engine.formats.options import LOAD_OPTIONS, SHARED_ROLES, SINGLE_ROLES, Role
+from engine.sources.source import DownloadFailed
 from milgui.gui.state.errors import explain
 from milgui.gui.state.scheduler import TaskQueue
 from milgui.gui.state.wording import bag_sizes, count
-from milgui.gui.widgets.basics import Line, Notice, Tile, button, tile_row
+from milgui.gui.widgets.basics import Line, Notice, Offer, Tile, button, tile_row
 from milgui.gui.widgets.focus import move_focus
-from milgui.gui.widgets.layout import GAP, hbox, vbox
+from milgui.gui.widgets.layout import GAP, SPACE, hbox, vbox
 from .advice import with_remedy, without_flags
-from .attempt import Attempt, attempt, by_name, column_key, named_columns, role_options
+from .attempt import (
+    Attempt,
+    attempt,
+    by_name,
+    column_key,
+    named_columns,
+    read_in_full,
+    role_options,
+)
 from .preview import Preview
 from .reading_form import ReadingForm
+from .sketch import SketchCard
 
 _MOST_NOTICES = 4
 
@@ -38,8 +49,10 @@ class ImportDialog(QDialog):
         self._roles = {r.value: options[r] for r in (*SINGLE_ROLES, *SHARED_ROLES) if r in options}
         self._edited: dict[int, Role] = {}
         self.form, self.preview = ReadingForm(options, path.parent), Preview()
+        self.sketch = SketchCard()
         self.tiles = {name: Tile(name) for name in ("Bags", "Instances", "Features", "Classes")}
         self.message, self.stage = Notice(), Line(role="muted")
+        self.download = Notice(offer_beside=True)
         self.progress = QProgressBar(textVisible=False)
         self.progress.setFixedWidth(120)
         self.reset_button = button("Guess again", self._guess_again)
@@ -54,6 +67,7 @@ class ImportDialog(QDialog):
         self.tasks.changed.connect(self._show_state)
         self.tasks.polled.connect(self._show_progress)
         self.finished.connect(self.tasks.stop)
+        self.finished.connect(self.sketch.tasks.stop)
         self._try()
 
     def focusNextPrevChild(self, forwards: bool) -> bool:
@@ -61,13 +75,16 @@ class ImportDialog(QDialog):
 
     def _lay_out(self) -> None:
         hint = "Click the role above a column to change it. Right-click changes a selection."
-        top = (Line(self._path.name, "heading"), self.form, Line(hint, "muted"))
+        top = (Line(self._path.name, "heading"), self.form)
+        self._material = hbox((vbox(self.form.source_settings, SPACE), 2), (self.sketch, 3))
+        self.sketch.hide()
         buttons = hbox(
             self.reset_button, self.progress, (self.stage, 1), self.cancel_button, self.open_button
         )
-        bottom = (tile_row(*self.tiles.values()), self.message, buttons)
-        vbox(*top, (self.preview, 1), *bottom, on=self, margin=2 * GAP)
-        self.resize(self.screen().availableSize().boundedTo(QSize(1080, 660)))
+        bottom = (tile_row(*self.tiles.values()), self.message, self.download, buttons)
+        middle = (self._material, Line(hint, "muted"), (self.preview, 1))
+        self._layout = vbox(*top, *middle, *bottom, on=self, margin=2 * GAP)
+        self.resize(self.screen().availableSize().boundedTo(QSize(1080, 720)))
 
     def _try(self) -> None:
         options = {**self.form.options(), **self._roles}
@@ -122,6 +139,7 @@ class ImportDialog(QDialog):
         self.attempt = attempt
         self.preview.columns.show_attempt(attempt)
         self._show_counts()
+        self._show_sketch(attempt)
         if attempt.draft is not None:
             self.form.show_source(attempt.draft.found.source)
             for option, choices in attempt.draft.table.choices.items():
@@ -130,11 +148,34 @@ class ImportDialog(QDialog):
             notices = [without_flags(notice) for notice in attempt.bags.warnings]
             self.message.say("\n".join(notices[:_MOST_NOTICES]))
             return
-        if attempt.problem is None:
+        if attempt.problem is None or isinstance(attempt.problem, NeedsDownload):
+            self.message.clear()
             return
         option = getattr(attempt.problem, "option", "")
         self.form.offer(option, getattr(attempt.problem, "choices", ()))
         self.message.say(with_remedy(attempt.problem), "warning" if option else "error")
+
+    def _show_sketch(self, attempt: Attempt) -> None:
+        if attempt.draft is not None:
+            self.sketch.setVisible(attempt.is_sketch)
+            self._layout.setStretchFactor(self._material, 3 * attempt.is_sketch)
+        if attempt.is_sketch and attempt.bags is not None:
+            self.sketch.show_bags(attempt.bags)
+        self.open_button.setText("Download and open" if attempt.download else "Open")
+        words = attempt.download and f"This needs {attempt.download.what}. It is downloaded once."
+        self.download.say(words or "", "info", self._instead())
+
+    def _instead(self) -> Offer | None:
+        """The settings that need no download."""
+        download = self.attempt.download if self.attempt else None
+        if download is None or not download.instead or "like" in self._passed_on:
+            return None
+
+        def switch() -> None:
+            self.form.source_settings.set_values(download.instead)
+            self._try()
+
+        return f"Use {', '.join(map(str, download.instead.values()))} instead", switch
 
     def _show_failure(self, error: BaseException) -> None:
         self._show_attempt(Attempt({}))
@@ -150,14 +191,19 @@ class ImportDialog(QDialog):
         self.tiles["Bags"].set(count(len(data)), f"{count(int(data.labelled.sum()))} labelled")
         self.tiles["Instances"].set(count(data.n_instances), bag_sizes(data.sizes))
         self.tiles["Features"].set(count(data.n_features), "sparse" if data.is_sparse else "dense")
+        if self.attempt and self.attempt.is_sketch:
+            for name in ("Instances", "Features"):
+                self.tiles[name].set("–", "counted when opened")
         shares = [f"{name}: {count(bags)}" for name, bags in list(classes.items())[:20]]
         self.tiles["Classes"].set(count(len(classes)), ",  ".join(shares))
 
     def _show_state(self) -> None:
         busy = self.tasks.busy
-        self.open_button.setEnabled(
-            not busy and self.attempt is not None and self.attempt.bags is not None
+        tried = self.attempt
+        is_ready = tried is not None and (
+            tried.bags is not None or isinstance(tried.problem, NeedsDownload)
         )
+        self.open_button.setEnabled(not busy and is_ready)
         self.progress.setVisible(busy)
         self.stage.setText("Reading…" if busy else "")
 
@@ -169,5 +215,19 @@ class ImportDialog(QDialog):
 
     def _open(self) -> None:
         assert self.attempt is not None
-        self.imported.emit(self.attempt.bags, by_name(self.attempt))
-        self.accept()
+        if self.attempt.is_sketch or self.attempt.download:
+            work = partial(read_in_full, self._path, self.attempt)
+            self.tasks.start("Reading", work, self._hand_over, self._show_failure)
+        else:
+            self._hand_over(self.attempt)
+
+    def _hand_over(self, read: Attempt) -> None:
+        if read.bags is not None:
+            self.imported.emit(read.bags, by_name(read))
+            self.accept()
+        elif isinstance(read.problem, DownloadFailed):  # the sketch stands, for another try
+            self.download.say(with_remedy(read.problem), "error", self._instead())
+        else:  # by name, since a sketch has other columns
+            self._roles = {role: read.options[role] for role in self._roles if role in read.options}
+            self._edited = {}
+            self._show_attempt(read)

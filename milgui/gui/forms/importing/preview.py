@@ -38,6 +38,10 @@ class PreviewModel(QAbstractTableModel):
             return
         self.beginResetModel()
         self.attempt, self.order = attempt, list(range(len(attempt.roles)))
+        if attempt.is_sketch:  # whose one feature is a stand-in, without a name
+            self.order = [
+                j for j in self.order if attempt.names[j] or attempt.roles[j] != Role.FEATURE
+            ]
         if len(self.order) > _MANY_COLUMNS:
             self.order.sort(key=lambda position: attempt.roles[position] == Role.FEATURE)
         self.endResetModel()

@@ -10,13 +10,22 @@ from PySide6.QtGui import QRegularExpressionValidator
 from PySide6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QSpinBox, QWidget
 
 from engine.data.schema import UsedSource
-from engine.formats.options import LOAD_OPTIONS, NO_COLUMN, NO_SOURCE, Kind, Role, label_tables
+from engine.formats.options import (
+    LOAD_OPTIONS,
+    NO_COLUMN,
+    NO_SOURCE,
+    Kind,
+    Options,
+    Role,
+    label_tables,
+    training_schema,
+)
 from engine.sources.registry import SOURCES
 from milgui.gui.forms.parameter_form import ParameterForm
 from milgui.gui.state.wording import menu_text, tooltip
 from milgui.gui.widgets.basics import button, chooser, label
-from milgui.gui.widgets.file_dialogs import ask_for_file
-from milgui.gui.widgets.layout import hbox, vbox
+from milgui.gui.widgets.file_dialogs import ask_for_file, ask_for_folder
+from milgui.gui.widgets.layout import hbox
 from .advice import GIVE_AWAY_TITLE, TITLES
 
 _AUTOMATIC = ("Automatic", None)
@@ -26,6 +35,8 @@ _CHOICES = {
     for name, option in LOAD_OPTIONS.items()
     if name not in list(Role) and (option.offers or option.allowed or option.kind == Kind.TEXT)
 }
+_FOR_FEATURES = {"transposed", "padding", "bag_axis", "slides"}
+_FOR_TABLES = {"header", "delimiter", "decimal", "encoding", "missing", "skip_rows"}
 _PER_ROW = 4
 _NUMBER = QRegularExpression(r"-?\d*[.,]?\d*([eE][-+]?\d{0,2})?")
 
@@ -37,15 +48,15 @@ class ReadingForm(QWidget):
 
     def __init__(self, options: dict[str, Any], folder: Path) -> None:
         super().__init__()
-        grid, self.source_settings = QWidget(), ParameterForm()
-        vbox(grid, self.source_settings, on=self)
+        self.source_settings = ParameterForm()  # which the dialog places
         self._source_name: str | None = None
         self._given_settings = {n: value for n, value in options.items() if n not in LOAD_OPTIONS}
         self.source_settings.hide()
         self.source_settings.changed.connect(self.changed)
-        self._grid = QGridLayout(grid)
+        self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
-        self._placed = 0
+        self._placed: dict[str, tuple[QWidget, QWidget]] = {}  # by option: its name and control
+        self._slides = options.get("slides")
         self._give_aways: tuple[str, ...] = ()
         self._labels = label_tables(options.get("labels"))
         self.column_boxes: dict[str, QComboBox] = {}
@@ -79,25 +90,45 @@ class ReadingForm(QWidget):
         self.labels_button.setAccessibleName(TITLES["labels"])
         self._place("labels", tables)
         self._show_labels()
+        ask = partial(ask_for_folder, self, "Choose the folder of slides", folder, self._set_slides)
+        self.slides_button = button(Path(self._slides).name if self._slides else "Choose…", ask)
+        self.slides_button.setAutoDefault(False)
+        self._place("slides", self.slides_button)
+        self.microns = QLineEdit(str(options.get("microns_per_pixel", "")))
+        self.microns.setPlaceholderText("As the files say")
+        self.microns.setValidator(QRegularExpressionValidator(_NUMBER, self))
+        self.microns.textChanged.connect(self.changed)
+        self._place("microns_per_pixel", self.microns)
+        if (like := options.get("like")) is not None:  # whose encoder may have to be found again
+            self.show_source(training_schema(Options(like=like)).source, self._given_settings)
 
     def options(self) -> dict[str, Any]:
         chosen = {option: box.currentData() for option, box in self.boxes.items()}
         chosen["labels"] = self._labels if self._labels[1:] else next(iter(self._labels), None)
         chosen["skip_rows"] = self.skip_rows.value() if self.skip_rows.value() >= 0 else None
-        with suppress(ValueError):  # empty, or still being typed
-            chosen["label_above"] = float(self.label_above.text().replace(",", "."))
+        chosen["slides"] = self._slides
+        for option, edit in (
+            ("label_above", self.label_above),
+            ("microns_per_pixel", self.microns),
+        ):
+            with suppress(ValueError):  # empty, or still being typed
+                chosen[option] = float(edit.text().replace(",", "."))
         if chosen.get("source") in (None, self._source_name):
             chosen |= self._given_settings | self.source_settings.values()
         return {option: value for option, value in chosen.items() if value is not None}
 
-    def show_source(self, used: UsedSource | None) -> None:
+    def show_source(self, used: UsedSource | None, given: dict[str, Any] | None = None) -> None:
         """Offers the settings of the source that read the files, if one did."""
-        name = used.name if used else None
-        if name != self._source_name:
-            self._source_name, self._given_settings = name, {}
-            self.source_settings.set_parameters(SOURCES[used.name].parameters if used else ())
-            self.source_settings.set_values(used.settings if used else {})
-            self.source_settings.setVisible(used is not None)
+        name = used.name if used and used.name in SOURCES else None
+        if name == self._source_name:
+            return
+        self._source_name, self._given_settings = name, {}
+        self.source_settings.set_parameters(SOURCES[name].parameters if name else ())
+        self.source_settings.set_values({**used.settings, **(given or {})} if used else {})
+        self.source_settings.setVisible(name is not None)
+        for spin in self.source_settings.findChildren(QSpinBox):
+            spin.setStepType(QSpinBox.StepType.AdaptiveDecimalStepType)
+        self._arrange()
 
     def offer(self, option: str, choices: tuple[str, ...]) -> None:
         """Let the user pick among what the file holds, such as its sheets."""
@@ -152,13 +183,30 @@ class ReadingForm(QWidget):
 
     def _place(self, option: str, control: QWidget, title: str = "") -> None:
         title = title or TITLES[option]
-        row, place = divmod(self._placed, _PER_ROW)
-        self._placed += 1
         control.setAccessibleName(title)
         control.setToolTip(tooltip(LOAD_OPTIONS[option].help))
-        self._grid.addWidget(label(title, "muted"), row, 2 * place)
-        self._grid.addWidget(control, row, 2 * place + 1)
-        self._grid.setColumnStretch(2 * place + 1, 1)
+        self._placed[option] = label(title, "muted"), control
+        self._arrange()
+
+    def _arrange(self) -> None:
+        """Only the options that can apply are shown."""
+        source = SOURCES.get(self._source_name or "")
+        idle = set() if source is None and self._slides else {"microns_per_pixel"}
+        if source is not None:
+            idle |= _FOR_FEATURES if source.lists else _FOR_FEATURES | _FOR_TABLES
+        shown = [option for option in self._placed if option not in idle]
+        for option, pair in self._placed.items():
+            row, place = divmod(shown.index(option) if option in shown else 0, _PER_ROW)
+            for column, widget in enumerate(pair, 2 * place):
+                self._grid.addWidget(widget, row, column)
+                widget.setVisible(option in shown)
+            self._grid.setColumnStretch(2 * place + 1, 1)
+
+    def _set_slides(self, folder: Path) -> None:
+        self._slides = folder
+        self.slides_button.setText(menu_text(folder.name))
+        self._arrange()
+        self.changed.emit()
 
     def _set_labels(self, adding: bool, path: Path) -> None:
         self._labels = list(dict.fromkeys([*self._labels * adding, path]))

@@ -15,6 +15,7 @@ from engine.methods.contract.explanations import Bin, Decision, Examples, Suppor
 from milgui.gui.state.wording import class_name, count, counted
 from milgui.gui.widgets.basics import Card, label, note
 from milgui.gui.widgets.columns import Column, value_column
+from milgui.gui.widgets.gallery import Exhibit, Gallery
 from milgui.gui.widgets.layout import flexible, side_by_side, vbox
 from milgui.gui.widgets.plots.base import Bar
 from milgui.gui.widgets.plots.drawing import Legend, hue, number, term
@@ -25,7 +26,7 @@ from .sentences import name_of
 from .state import InspectState, InspectTask
 from .votes.voter_table import bag_columns
 
-_MOST_BARS = 40
+_MOST_BARS, _MOST_SHOWN = 40, 8
 _KEPT_TOGETHER = "\N{NO-BREAK SPACE}"  # a long rule wraps only between its conditions
 START = "Starting value"
 _SUPPORT = "Most similar support bags"
@@ -40,7 +41,8 @@ class DecisionPage(QWidget):
         self.support, self.bins = SortableTable("Support bags"), SortableTable("Bins", single=True)
         self.members = Bars("Added to the decision value", interactive=True)
         self.legend = Legend()
-        self.instances = Card("", self.sum, self.legend, (self.bars, 1))
+        self.gallery = Gallery("The instances that counted most")
+        self.instances = Card("", self.sum, self.legend, (self.bars, 1), self.gallery)
         self.examples, self._members_hint = ExamplesCard(), note()
         self._members = Card("The members of the blend", self._members_hint, (self.members, 1))
         self._support = Card(_SUPPORT, (self.support, 1))
@@ -123,6 +125,12 @@ class DecisionPage(QWidget):
         sizes = np.abs(terms) if rule.adds_up else terms
         largest = np.argsort(-sizes, kind="stable")[:_MOST_BARS].tolist()
         named = [(f"Instance {name_of(bag_index, decision.bag, at)}", terms[at]) for at in largest]
+        self.gallery.show_exhibits(
+            [
+                Exhibit(*bag_index.instance(decision.bag, at), f"{name}\n{term(value)}")
+                for at, (name, value) in zip(largest[:_MOST_SHOWN], named, strict=False)
+            ]
+        )
         words, scored_for = rule.sentence, class_name(bag_index.scored_for(decision.code))
         if rule.adds_up:
             named = sorted([*named, (START, decision.remainder)], key=lambda each: -abs(each[1]))

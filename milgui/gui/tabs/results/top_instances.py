@@ -12,8 +12,10 @@ from milgui.gui.state.errors import explain
 from milgui.gui.state.scheduler import TaskQueue
 from milgui.gui.state.session import Session
 from milgui.gui.widgets.columns import Column, value_column
+from milgui.gui.widgets.gallery import Exhibit, Gallery
 from milgui.gui.widgets.plots.drawing import term
 
+_MOST_SHOWN = 16
 _TEXT = "Top instances"
 _MEANING = "The bag’s instance with the highest score, by the fold or model that classified it."
 _SCORE_MEANING = "How strongly the top instance speaks for the class. It is not the bag’s score."
@@ -31,7 +33,11 @@ class TopInstances(QCheckBox):
         self._session = session
         self.tasks = TaskQueue(self)
         self.columns: list[Column] = []
+        self.gallery = Gallery("The top instances of the selected bags")  # which the tab places
+        self._positions, self._scores = np.empty(0, np.int64), np.empty(0)
         self.toggled.connect(self._find)
+        self.changed.connect(self._show_gallery)
+        session.selection_changed.connect(self._show_gallery)
         self.tasks.changed.connect(self._show_state)
         session.run_changed.connect(partial(self.setChecked, False))
 
@@ -58,6 +64,7 @@ class TopInstances(QCheckBox):
 
     def _show(self, found: dict[str, Array]) -> None:
         classes = found.pop("score_for", None)
+        self._positions, self._scores = found["position"] - 1, found["score"]
         self.columns = [
             value_column("Top instance", _sortable(found.pop("instance")), str, _MEANING),
             value_column("Instance score", found.pop("score"), term, _SCORE_MEANING),
@@ -71,6 +78,23 @@ class TopInstances(QCheckBox):
             meaning = "The class that the top instance speaks for: the bag’s predicted one"
             self.columns.insert(2, value_column("For", _sortable(classes), str, meaning))
         self.changed.emit()
+
+    def _show_gallery(self) -> None:
+        """Of the selected bags, or else of all, the highest scores first."""
+        if not self.columns or (run := self._session.run) is None:
+            self.gallery.show_exhibits(())
+            return
+        data, bags = run.result.queried, run.result.bags
+        places = np.argsort(-self._scores, kind="stable")
+        if (selected := np.isin(bags[places], self._session.selection)).any():
+            places = places[selected]
+        rows = data.offsets[bags] + self._positions
+        self.gallery.show_exhibits(
+            [
+                Exhibit(data, int(rows[at]), f"{data.ids[bags[at]]}\n{term(self._scores[at])}")
+                for at in places[:_MOST_SHOWN]
+            ]
+        )
 
     def _fail(self, error: BaseException) -> None:
         self.failed.emit(explain(error))

@@ -71,7 +71,13 @@ class ResultsView(Page):
         self.top_instances.changed.connect(self._refresh)
         self.top_instances.failed.connect(lambda text: self.warnings.say(text, "error"))
         footer = hbox((self.score_note, 1), self.top_instances)
-        bags = Card("Classified bags", self.table, footer, controls=[self.only_errors])
+        bags = Card(
+            "Classified bags",
+            self.table,
+            self.top_instances.gallery,
+            footer,
+            controls=[self.only_errors],
+        )
         self._splitter = QSplitter(childrenCollapsible=False, handleWidth=GAP)
         self._splitter.addWidget(bags)
         self.breakdown = BreakdownView()

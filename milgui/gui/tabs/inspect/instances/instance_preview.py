@@ -1,20 +1,17 @@
 """One instance as its source shows it, such as a sentence or a patch of a picture."""
 
-import numpy as np
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QImage, QPixmap
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from engine.data.bags import BagSet
-from engine.runtime.arrays import Array
 from engine.sources.previews import has_source, preview_of
 from engine.sources.source import Preview
 from milgui.gui.state.errors import explain
 from milgui.gui.state.scheduler import Policy, TaskQueue
-from milgui.gui.widgets.basics import Line, label
-from milgui.gui.widgets.layout import vbox
+from milgui.gui.widgets.basics import Line
+from milgui.gui.widgets.layout import SPACE, hbox, vbox
+from milgui.gui.widgets.pixels import ImageView
 
-_IMAGE_SIDE = 160  # pixels
+_IMAGE_SIDE = 128  # pixels
 _TEXT_LINES = 4
 
 
@@ -24,11 +21,12 @@ class InstancePreview(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.runner = TaskQueue(self, Policy.INTERACTIVE)
-        self.title, self.image = Line(role="muted"), label(centred=True)
+        self.title, self.image = Line(role="muted"), ImageView("The instance")
+        self.image.setFixedSize(_IMAGE_SIDE, _IMAGE_SIDE)
         self.text = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self.text.setAccessibleName("Preview of the instance")
         self.text.setFixedHeight((_TEXT_LINES + 1) * self.fontMetrics().height())
-        vbox(self.title, self.image, self.text, on=self, gap=4)
+        hbox(self.image, (vbox(self.title, self.text, SPACE, gap=4), 1), on=self)
         self.hide()
 
     def show_instance(self, bags: BagSet, row: int, name: str) -> None:
@@ -54,17 +52,4 @@ class InstancePreview(QWidget):
         self.text.setPlainText(preview.text)
         self.text.setVisible(bool(preview.text))
         self.image.setVisible(preview.image is not None)
-        if preview.image is not None:
-            self.image.setPixmap(_pixmap(preview.image))
-
-
-def _pixmap(pixels: Array) -> QPixmap:
-    pixels = np.ascontiguousarray(pixels)
-    kind = QImage.Format.Format_RGB888 if pixels.ndim == 3 else QImage.Format.Format_Grayscale8
-    image = QImage(pixels.data, pixels.shape[1], pixels.shape[0], pixels.strides[0], kind)
-    return QPixmap.fromImage(image.copy()).scaled(
-        _IMAGE_SIDE,
-        _IMAGE_SIDE,
-        Qt.AspectRatioMode.KeepAspectRatio,
-        Qt.TransformationMode.SmoothTransformation,
-    )
+        self.image.show_pixels(preview.image)

@@ -8,16 +8,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtCore import QModelIndex, QSignalBlocker
-from PySide6.QtWidgets import QCheckBox, QSpinBox, QSplitter, QWidget
+from PySide6.QtCore import QModelIndex, QSignalBlocker, Qt
+from PySide6.QtWidgets import QCheckBox, QSlider, QSpinBox, QSplitter, QWidget
 
 from engine.data.tiles import TILE_SIZE, tile_size_of
 from engine.exports.tables import write_table
 from engine.inspection.key_instances import KeyInstances
 from engine.runtime.monitor import Monitor
+from engine.sources.previews import can_preview, has_pictures
 from milgui.gui.state.wording import class_name, counted, tooltip
 from milgui.gui.tabs.inspect.state import InspectState, InspectTask
-from milgui.gui.widgets.basics import Card, Line, label, note, small_button
+from milgui.gui.widgets.basics import Card, Line, Notice, label, note, small_button
 from milgui.gui.widgets.columns import Column, value_column
 from milgui.gui.widgets.file_dialogs import TABLES, ask_to_write, file_stem
 from milgui.gui.widgets.layout import GAP, flexible, hbox, vbox
@@ -26,6 +27,7 @@ from milgui.gui.widgets.tables import SortableTable
 from .canvas import InstanceCanvas
 from .heat_map import TileHeatMap
 from .instance_preview import InstancePreview
+from .top_gallery import TopGallery
 
 if TYPE_CHECKING:
     from engine.inspection.inspector import Inspector
@@ -69,16 +71,42 @@ class KeysPage(QWidget):
         )
         self._tiles = QWidget()
         size = hbox(label("Tile size"), (self.tile_size, 1))
-        parts = ((self.heat_map, 1), Line(_HINT, "small"), size, self.one_scale)
+        self.opacity = QSlider(Qt.Orientation.Horizontal)
+        self.opacity.setRange(0, 100)
+        self.opacity.setAccessibleName("Opacity of the colours")
+        self.opacity.setValue(round(100 * self.heat_map.opacity))
+        self.opacity.valueChanged.connect(self.heat_map.set_opacity)
+        self._opacity_row, self.picture_problem = QWidget(), Notice()
+        hbox(label("Opacity"), (self.opacity, 1), on=self._opacity_row)
+        self.heat_map.picture.opened.connect(self.picture_problem.clear)
+        self.heat_map.picture.failed.connect(partial(self.picture_problem.say, tone="warning"))
+        hint = Line(_HINT, "small")
+        parts = (
+            (self.heat_map, 1),
+            self.picture_problem,
+            hint,
+            self._opacity_row,
+            size,
+            self.one_scale,
+        )
         vbox(*parts, on=self._tiles, gap=4)
         drawings = ((self.canvas, 1), (self._tiles, 1))
         self.preview = InstancePreview()
-        self.drawing = Card("", self.legend, *drawings, self.preview, controls=[self.fit_button])
+        self.ranking.add(self.preview)
+        self.drawing = Card("", self.legend, *drawings, controls=[self.fit_button])
+        self.top = TopGallery()
+        self.top.picked.connect(self._go_to)
+        self._sides = ("", "")  # what high and low scores speak for
+        self.as_gallery = QCheckBox("Gallery")
+        self.as_gallery.setToolTip("Show the top instances side by side")
+        self.as_gallery.toggled.connect(self._show_gallery)
+        self._gallery_card = Card("Top instances", (self.top, 1))
+        self.ranking.add(controls=[self.as_gallery])
         halves = QSplitter(childrenCollapsible=False, handleWidth=GAP)
-        for card in (self.ranking, self.drawing):
+        for card in (self.ranking, self.drawing, self._gallery_card):
             card.setMinimumWidth(220)
             halves.addWidget(flexible(card))
-        halves.setSizes([1000, 1000])
+        halves.setSizes([1000, 1300, 1300])
         vbox(halves, on=self)
         self._show(None)
         self.heat_map.picked.connect(self._go_to)
@@ -108,6 +136,9 @@ class KeysPage(QWidget):
         if code is not None and len(bag_index.classes) == 2:
             self.canvas.roles = hue(code), hue(1 - code)
         above, below = self.heat_map.roles = self.canvas.roles
+        self._sides = f"for {scored_for}", f"against {scored_for}"
+        if code is not None and len(result.classes) == 2:
+            self._sides = self._sides[0], f"for {class_name(bag_index.scored_for(1 - code))}"
         self.legend.set([("■", above, f"For {scored_for}"), ("■", below, "Against")])
         rule = result.job.estimator().instance_rule.sentence
         self.meaning.setText(f"{rule} Higher speaks for {scored_for}.")
@@ -169,6 +200,8 @@ class KeysPage(QWidget):
         tiled, self._own_size = tile_size is not None, tile_size or 1.0
         self.canvas.show_keys(keys)
         self.heat_map.show_keys(keys if tiled else None)
+        self._opacity_row.setVisible(keys is not None and has_pictures(keys.data))
+        self._show_gallery()
         self._show_preview()
         self._show_tile_size()
         self._scale_colours()
@@ -206,6 +239,16 @@ class KeysPage(QWidget):
             own = own.astype(str) if own.dtype == object else own  # None does not sort
             columns.append(value_column("Label", own, str, "The instance’s own"))
         self.table.fill(np.arange(len(keys.rows)), columns)
+
+    def _show_gallery(self) -> None:
+        """In place of the drawing."""
+        result = self._state.result
+        offered = result is not None and can_preview(result.queried)
+        wanted = offered and self.as_gallery.isChecked()
+        self.as_gallery.setVisible(offered)
+        self._gallery_card.setVisible(wanted)
+        self.drawing.setVisible(not wanted)
+        self.top.show_keys(self.canvas.keys if wanted else None, self._sides)
 
     def _point_at(self, index: QModelIndex) -> None:
         self.canvas.chosen = self.table.bag_at(index) if index.isValid() else None

@@ -4,15 +4,17 @@ import math
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QImage, QPainter, QPen
+from PySide6.QtGui import QImage, QPainter, QPen, QTransform
 
 from engine.data.tiles import corners_of
 from engine.inspection.key_instances import KeyInstances
 from engine.runtime.arrays import Array, Floats, Ints
+from engine.sources.previews import has_pictures
 from milgui.gui.widgets.layout import LEFT, RIGHT
 from milgui.gui.widgets.plots.drawing import Canvas, number, shades, term, write
 from milgui.gui.widgets.plots.plot_images import PNG_SCALE
 from milgui.gui.widgets.theme import colour
+from .picture_layer import PictureLayer
 
 _STEPS = 127  # of colour, on each side of zero
 _LEAST_PIXELS = 2  # of a tile's side, however far away
@@ -31,12 +33,23 @@ class TileCanvas(Canvas):
         self.entries: Ints = np.empty(0, np.int64)  # those that have coordinates
         self.corners: Floats = np.empty((0, 2))  # of every entry
         self._centre, self._span = np.zeros(2), np.ones(2)  # what must be in sight
+        self.opacity = 0.6  # of the strongest colours, over a picture
+        self.picture = PictureLayer(self)
+        self.picture.opened.connect(self.fit)
+        self.picture.changed.connect(self.update)
 
     def show_keys(self, keys: KeyInstances | None) -> None:
         """`set_tile_size` must follow."""
         self.keys, self.chosen = keys, None
         self.corners = np.empty((0, 2)) if keys is None else corners_of(keys.data, keys.rows)
         self.entries = np.flatnonzero(np.isfinite(self.corners).all(axis=1))
+        self.picture.close()
+        if keys is not None and has_pictures(keys.data):
+            self.picture.open(keys.data, int(keys.bags[0]))
+
+    def set_opacity(self, percent: int) -> None:
+        self.opacity = percent / 100
+        self.update()
 
     def set_tile_size(self, size: float) -> None:
         self.tile_size = size
@@ -50,6 +63,8 @@ class TileCanvas(Canvas):
         if len(self.entries):
             known = self.corners[self.entries]
             low, high = known.min(axis=0), known.max(axis=0) + self.tile_size
+            if self.picture.overview:
+                low, high = np.array(self.picture.overview.place.getCoords()).reshape(2, 2)
             self._centre, self._span = (low + high) / 2, (high - low) * 1.04
         self.update()
 
@@ -89,7 +104,11 @@ class TileCanvas(Canvas):
         self._draw_colour_bar(painter)
         on_screen = painter.device().devType() == self.devType()
         ratio = self.devicePixelRatioF() if on_screen else PNG_SCALE
-        painter.drawImage(area, self._image(self._raster(self.keys.scores, ratio)))
+        inks = self._inks()
+        if self.picture.overview:
+            inks = self._clear_inks()
+            self._draw_picture(painter, QRectF(*(self._centre - half), *(2 * half)))
+        painter.drawImage(area, _image(inks[self._raster(self.keys.scores, ratio)]))
         painter.setClipRect(area)
         painter.setPen(colour("border"))
         painter.drawRect(area.adjusted(0.5, 0.5, -0.5, -0.5))
@@ -98,6 +117,12 @@ class TileCanvas(Canvas):
             box.moveCenter(QPointF(*self.middles(self.chosen).clip(-1e5, 1e5)))
             painter.setPen(QPen(colour("text"), 2, j=Qt.PenJoinStyle.MiterJoin))
             painter.drawRect(box)
+
+    def _draw_picture(self, painter: QPainter, in_sight: QRectF) -> None:
+        scale = self._scale()
+        shift = self.area.topLeft() - in_sight.topLeft() * scale
+        self.picture.draw(painter, in_sight, QTransform(scale, 0, 0, scale, shift.x(), shift.y()))
+        self.picture.look_at(in_sight, scale * self.devicePixelRatioF())
 
     def _scale(self) -> float:
         return max(float((self.area.size().toTuple() / self._span).min()), 1e-300)
@@ -129,17 +154,28 @@ class TileCanvas(Canvas):
             grown += step
         return levels[side:, side:]
 
-    def _image(self, levels: Array) -> QImage:
+    def _inks(self) -> Array:
+        """The pixel for each level."""
         above, below = (shades("border", role, _STEPS + 1) for role in self.roles)
-        inks = np.concatenate([[colour("card").rgb()], below[:0:-1], above]).astype(np.uint32)
-        pixels, (height, width) = inks[levels], levels.shape
-        return QImage(pixels.data, int(width), int(height), QImage.Format.Format_RGB32).copy()
+        return np.concatenate([[colour("card").rgb()], below[:0:-1], above]).astype(np.uint32)
+
+    def _clear_inks(self) -> Array:
+        """Over a picture, a weak score is clear rather than grey."""
+        steps = np.arange(-_STEPS, _STEPS + 1)
+        hues = np.where(steps > 0, *(colour(role).rgb() & 0xFFFFFF for role in self.roles))
+        alphas = np.rint(255 * self.opacity * np.abs(steps) / _STEPS).astype(np.int64)
+        return np.concatenate([[0], alphas << 24 | hues]).astype(np.uint32)
 
     def _draw_colour_bar(self, painter: QPainter) -> None:
         area, line = self.area, self.fontMetrics().height()
         words = QRectF(area.left(), self.height() - line, area.width(), line)
         bar = QRectF(area.left(), words.top() - _BAR - 1, area.width(), _BAR)
-        painter.drawImage(bar, self._image(np.arange(1, 2 * _STEPS + 2)[None]))
+        painter.drawImage(bar, _image(self._inks()[None, 1:]))
         write(painter, words, term(-self.reach), "muted", LEFT)
         write(painter, words, "Score 0", "muted")
         write(painter, words, term(self.reach), "muted", RIGHT)
+
+
+def _image(pixels: Array) -> QImage:
+    height, width = pixels.shape
+    return QImage(pixels.data, int(width), int(height), QImage.Format.Format_ARGB32).copy()

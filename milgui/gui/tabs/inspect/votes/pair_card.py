@@ -16,6 +16,7 @@ from milgui.gui.tabs.inspect.sentences import about_citing, name_of
 from milgui.gui.tabs.inspect.state import InspectState, InspectTask
 from milgui.gui.widgets.basics import Card, label
 from milgui.gui.widgets.focus import point_out
+from milgui.gui.widgets.gallery import Exhibit, Gallery
 from milgui.gui.widgets.layout import hbox
 from milgui.gui.widgets.plots.base import Bar
 from milgui.gui.widgets.plots.drawing import Canvas, Legend, draw_ring, number, shades
@@ -93,7 +94,10 @@ class PairCard(Card):
         self.citing, self.legend = label(wrap=True), Legend()
         self.picture, self.features = PairPicture(), Bars("Share of that pair’s squared distance")
         self.body.setSpacing(2)
-        self.add(self.citing, self.legend, (hbox((self.picture, 1), (self.features, 1)), 1))
+        self.gallery = Gallery("The deciding pair")
+        self.gallery.setFixedWidth(self.gallery.width_for(2))
+        parts = hbox((self.picture, 1), self.gallery, (self.features, 1))
+        self.add(self.citing, self.legend, (parts, 1))
         self._about: object = None
         self._closer: Ints | None = None
 
@@ -109,6 +113,7 @@ class PairCard(Card):
             self.legend.set([("", "muted", "Measuring…")])
             self.picture.update()
             self.features.show_bars(())
+            self.gallery.show_exhibits(())
         self.citing.setText(about_citing(bag_index, near, vote.citers, other, self._closer))
         bag, cites = near.bag, vote.is_citer[near.bags == other].any()
         if self.picture.pair is None and state.nearest_pair and other == near.bags[0]:
@@ -152,6 +157,12 @@ class PairCard(Card):
                 ("■", "blue", f"Near, {number(pair.picture.min())}"),
                 ("□", "muted", f"Far, {number(pair.picture.max())}"),
                 ("○", "red", f"The deciding pair: {first} and {second}"),
+            ]
+        )
+        self.gallery.show_exhibits(
+            [
+                Exhibit(*bag_index.instance(each, at), f"{bag_index.ids[each]}\nInstance {name}")
+                for each, at, name in zip((bag, other), pair.marked, (first, second), strict=True)
             ]
         )
         largest = np.argsort(-pair.terms, kind="stable")[:_MOST_FEATURES]
