@@ -164,7 +164,7 @@ def load_model(path: PathLike, *, monitor: Monitor | None = None, n_jobs: int = 
         job = replace(job_of(document, data, LeaveOneOut()), n_jobs=n_jobs)
         require_saveable(job)
         estimator = get_estimator(document["learned"] or {}, job, reader)
-        rule = _rule(document.get("rule", {}), job, reader)
+        rule = _rule(document["rule"], job, reader)
         return Model(job, estimator, document["options"], rule, _checks(document, job, reader))
 
 
@@ -186,7 +186,7 @@ def _checks(document: Json, job: Job, reader: Reader) -> NewBagChecks:
 
 
 def _rule(stored: Json, job: Job, reader: Reader) -> Rule:
-    sigmoids, threshold = reader.get(stored.get("sigmoids")), stored.get("threshold")
+    sigmoids, threshold = reader.get(stored["sigmoids"]), stored["threshold"]
     if (sigmoids is not None, threshold is None) != (job.calibrate, job.threshold is None):
         raise ValueError("the calibration or the threshold is missing")
     if sigmoids is not None:

@@ -147,6 +147,9 @@ def _is_material_of(source: Source, files: list[Path]) -> bool:
 
 def settings_for(source: Source, opened: Input) -> dict[str, Any]:
     """All of the source's settings: as given, as for the training bags, or else the defaults."""
+    if opened.stored and opened.stored.source:  # a reopened project's, with what was settled then
+        defaults = {each.name: each.default for each in source.parameters}
+        return defaults | dict(opened.stored.source.settings)
     given, trained = opened.options.source_settings, opened.training_schema.source
     inherited = trained.settings if trained and trained.name == source.name else {}
     for name in given.keys() - {each.name for each in source.parameters}:
@@ -177,7 +180,16 @@ def _material_and_label_tables(
     listings = listings_inside(others, paths, opened)
     lists = {each.path for each in listings}
     paths = _without_companions([path for path in paths if path not in lists], opened)
-    return paths, opened.options.label_tables or label_tables_among(listings, others, paths, opened)
+    if given := opened.options.label_tables:
+        return paths, given
+    names = opened.decide(
+        "label_tables",
+        lambda: [
+            folder.name_within(path, opened)
+            for path in label_tables_among(listings, others, paths, opened)
+        ],
+    )
+    return paths, [opened.path / name for name in names]
 
 
 def _without_companions(paths: list[Path], opened: Input) -> list[Path]:

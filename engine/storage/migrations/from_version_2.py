@@ -39,6 +39,7 @@ def project(document: Json) -> None:
 
 def model(document: Json) -> None:
     document["checks"] = {"familiarity": {}, "margin": None}
+    document.setdefault("rule", {"sigmoids": None, "threshold": None})
     _bags(document["bags"])
     _task(document)
 

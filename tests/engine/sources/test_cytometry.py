@@ -6,8 +6,9 @@ import zipfile
 import numpy as np
 import pytest
 
-from engine.formats import load
+from engine.formats import load, reload
 from engine.runtime.errors import DataError, SettingsError
+from engine.runtime.monitor import Monitor
 from engine.sources.previews import preview_of
 from milgui.cli import main
 from tests.engine.sources.material import DETECTORS, MARKERS, cells, write_tube, write_tubes
@@ -134,3 +135,13 @@ def test_a_new_tube_must_have_the_training_channels(tmp_path):
     new = write_tube(tmp_path / "new.fcs", cells(0), markers=["", "CD3", "CD19", "CD8", ""])
     with pytest.raises(DataError, match="lacks the channel CD56"):
         load(new, like=bags)
+
+
+def test_tubes_are_read_again_by_their_schema(tmp_path):
+    bags = load(write_tubes(tmp_path))
+    again = reload(tmp_path, bags.schema, {}, Monitor())
+    assert np.array_equal(again.matrix, bags.matrix)
+    assert (again.labels.tolist(), again.schema.source) == (
+        bags.labels.tolist(),
+        bags.schema.source,
+    )

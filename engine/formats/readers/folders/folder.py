@@ -68,10 +68,6 @@ def _bag_files_and_label_tables(
     """Tables that list the bags are no bags themselves, and some of them hold the labels."""
     given = source.options.label_tables
 
-    def name_of(path: Path) -> str:
-        is_inside = source.path in path.parents
-        return path.relative_to(source.path).as_posix() if is_inside else f"../{path.name}"
-
     def without(lists: Collection[Path]) -> list[Path]:
         return [path for path in candidates if path not in lists] or candidates
 
@@ -84,11 +80,20 @@ def _bag_files_and_label_tables(
         if _may_ask_for_subfolder(source) and subfolders.named_like_processing(choices):
             raise subfolders.which_folder(choices)
         tables = [] if given else label_tables_among(listings, files, paths, source)
-        return {"lists": [*map(name_of, lists)], "labels": [*map(name_of, tables)]}
+        return {
+            "lists": [name_within(path, source) for path in lists],
+            "labels": [name_within(path, source) for path in tables],
+        }
 
     found = source.decide("tables", search)
     paths = without({source.path / name for name in found["lists"]})
     return paths, given or [source.path / name for name in found["labels"]]
+
+
+def name_within(path: Path, source: Input) -> str:
+    """The way from the folder to a file inside it or beside it."""
+    is_inside = source.path in path.parents
+    return path.relative_to(source.path).as_posix() if is_inside else f"../{path.name}"
 
 
 def bag_names(paths: list[Path], source: Input) -> list[str]:
