@@ -13,10 +13,11 @@ from time import sleep
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QApplication
 
-from milgui import Entry, GivenSplits, Job, KFold
+from milgui import Counter, Entry, GivenSplits, Job, KFold
 from milgui.gui.launch import application
 from milgui.gui.main_window import MainWindow
 from milgui.gui.self_test import wait_until_idle
+from milgui.gui.tabs.how.famer_lesson import Part
 from milgui.gui.tabs.inspect.view import KEYS, WHY
 from tests.milgui.gui.own_files import write_conformers, write_slides
 
@@ -82,6 +83,41 @@ def study(window: MainWindow) -> None:
         QApplication.processEvents()
 
 
+def how_citation(window: MainWindow) -> None:
+    """Why bag E cites the query."""
+    open_lesson(window, "light", "Citation KNN")
+    window.how_view.room.citation.pick(4)
+
+
+def how_falcon(window: MainWindow) -> None:
+    """The triangle behind one skip."""
+    open_lesson(window, "dark", "FALCON")
+    window.how_view.room.falcon.condition_buttons[Counter.CONDITION_5].click()
+
+
+def how_kernel(window: MainWindow) -> None:
+    """Two bags' kernel value under one hash."""
+    open_lesson(window, "light", "FAMER")
+    window.how_view.room.famer.part_buttons[Part.KERNEL].click()
+
+
+def how_scores(window: MainWindow) -> None:
+    """FAMER's map of instance scores."""
+    open_lesson(window, "dark", "FAMER")
+    window.how_view.room.famer.part_buttons[Part.SCORES].click()
+
+
+def open_lesson(window: MainWindow, theme: str, title: str) -> None:
+    window.resize(1280, 720)
+    window.view_menu.themes[theme].trigger()
+    window.opening.open_sample("plane")
+    wait_until_idle(window)
+    next(each for each in window.how_view.room.buttons.values() if each.text() == title).click()
+    while window.how_view.tasks.busy:
+        sleep(0.01)
+        QApplication.processEvents()
+
+
 def run(window: MainWindow, job: Job) -> None:
     window.form.set_job(job)
     window.run_button.click()
@@ -110,6 +146,8 @@ def main() -> None:
         wait_until_idle(window)
         scenes = {"window.png": live, "inspection.png": inspection, "heat-map.png": heat_map}
         scenes |= {"pathologist.png": pathologist, "chemist.png": chemist, "study.png": study}
+        scenes |= {"how-citation.png": how_citation, "how-falcon.png": how_falcon}
+        scenes |= {"how-kernel.png": how_kernel, "how-scores.png": how_scores}
         for name in sys.argv[1:] or scenes:
             scenes[name](window)
             window.setFocus()  # so that no control is marked

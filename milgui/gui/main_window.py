@@ -146,7 +146,7 @@ class MainWindow(QMainWindow, Themed):
         self.results_view = ResultsView(session, commands.run, commands.auto, commands.next_runs)
         self.tune_view = TuneView(session, commands.search, commands.nested, commands.edit_grid)
         self.compare_view = CompareView(session, commands.run, commands.race)
-        self.how_view = HowView(session, self.writing.write, opening.suggestion)
+        self.how_view = HowView(session, self.settings, self.writing.write, opening.suggestion)
         self.bag_list, self.history = BagList(session), HistoryView(session)
         self.tabs, self._pages = Tabs(session), QStackedWidget()
         self.workspace = Workspace(self.tabs)

@@ -103,7 +103,8 @@ class ViewMenu(QMenu):
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
 
     def _add_text_sizes(self) -> None:
-        menu, group = self.addMenu("Text &size"), QActionGroup(self)
+        menu = self.text_size_menu = self.addMenu("Text &size")
+        group = QActionGroup(self)
         self.text_sizes: dict[str, QAction] = {}
         for name, (text, _) in TEXT_SIZES.items():
             action = self.text_sizes[name] = menu.addAction(

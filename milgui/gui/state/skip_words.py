@@ -12,7 +12,7 @@ from .filter_words import FILTERS
 RULES = {
     Counter.CONDITION_1: "A bag that is surely beyond the farthest neighbour needs no measuring.",
     Counter.CONDITION_2: "A pair that cannot be an instance’s nearest needs no measuring.",
-    Counter.CONDITION_3: "A pair that cannot be the closest one that counts needs no measuring.",
+    Counter.CONDITION_3: "A pair that cannot beat the best so far needs no measuring.",
     Counter.CONDITION_4: "An instance with a near partner cannot set the maximal distance.",
     Counter.CONDITION_5: "A pair that is no closer than the query cannot push the query out.",
     Counter.CONDITION_6: "One pair that is closer than the query makes its whole bag closer.",
@@ -24,6 +24,7 @@ _BEST_SO_FAR = {
     Counter.CONDITION_3: "the closest pair so far",
     Counter.CONDITION_4: "the bags’ distance so far",
 }
+_UNBROKEN = "\N{NO-BREAK SPACE}"
 QUERY_DISTANCE = "the query’s distance"
 _OUTCOMES = {
     Proof.TWO_INSTANCES: "the pair is skipped",
@@ -47,7 +48,7 @@ class Names:
     def instance(self, instance: int) -> str:
         start = self.offsets[self.offsets.searchsorted(instance, "right") - 1]
         bag = self.bag_of(instance)
-        joint = "" if len(bag) == 1 and bag.isalpha() else "\N{NO-BREAK SPACE}#"
+        joint = "" if len(bag) == 1 and bag.isalpha() else f"{_UNBROKEN}#"
         return f"{bag}{joint}{instance - start + 1}"
 
 
@@ -84,7 +85,7 @@ def arithmetic(skip: Skip) -> str:
     if len(terms) < 2 or skip.bound == 0:
         return length(skip.bound)
     sign = " + " if skip.proof.is_upper_bound else " − "
-    return f"{sign.join(map(length, terms))} = {length(skip.bound)}"
+    return f"{sign.join(map(length, terms))} = {length(skip.bound)}".replace(" ", _UNBROKEN)
 
 
 def _evidence(skip: Skip, names: Names) -> str:

@@ -32,6 +32,7 @@ class Classroom(QWidget):
     def __init__(self, sketch: Sketch, tasks: TaskQueue) -> None:
         super().__init__()
         self.sketch, self._tasks, self._has_sketch = sketch, tasks, False
+        self._remark = ""  # on which bags these are
         self.stage, self.controls, self.hint = Stage(sketch), QueryControls(), Line(role="small")
         self.citation, self.falcon = (
             CitationLesson(sketch, self.controls),
@@ -61,7 +62,7 @@ class Classroom(QWidget):
         return self._lessons[self._switch.checkedId()]
 
     def use(self, sketch: Sketch, remark: str) -> None:
-        self.hint.setText(remark + _HOW_TO_EDIT)
+        self._remark = remark
         if sketch is not self.sketch or not self._has_sketch:
             if self._has_sketch:
                 self.sketch.changed.disconnect(self._run_engine)
@@ -105,7 +106,8 @@ class Classroom(QWidget):
         """At once, so that the picture follows the pointer. Only a first call may compile."""
         lesson, work = self.lesson, self.lesson.work()
         self.undo_button.setEnabled(self.sketch.can_undo)
-        self.reset_button.setEnabled(self.sketch.bags is not self.sketch.original)
+        self.reset_button.setEnabled(self.sketch.is_edited)
+        self.hint.setText("Edited copy. " * self.sketch.is_edited + self._remark + _HOW_TO_EDIT)
         self._tasks.stop()
         if not lesson.is_compiled:
             self._show_nothing(f"Preparing {lesson.title}. The very first time, this compiles it.")

@@ -41,6 +41,7 @@ class FamerLesson(Lesson):
     def __init__(self, sketch: Sketch) -> None:
         super().__init__(sketch)
         self.famer: OpenFamer
+        self._is_new = True  # to these bags
         self._parts = QButtonGroup(self)
         self.part_buttons = {part: choice_button(f"{part + 1}  {_NAMES[part]}") for part in Part}
         for part, each in self.part_buttons.items():
@@ -53,7 +54,7 @@ class FamerLesson(Lesson):
         for value, words in HASH_FAMILY.choices:
             self.family.addItem(words.partition(" (")[0], value)
         self.gamma = ValueSlider("γ =", _GAMMAS, 3, tooltip(GAMMA.help), "{:.1f}")
-        self.bits = ValueSlider("Bits", range(1, 9), 6, tooltip(N_BITS.help))
+        self.bits = ValueSlider("Bits", range(1, 9), 4, tooltip(N_BITS.help))
         self.n_hashes = ValueSlider("Hashes", _HASH_COUNTS, 128, tooltip(N_HASHES.help))
         self.hash = ValueSlider("Show hash", range(1, 129), 1, "Which of the hashes is drawn")
         sliders = (self.gamma, self.bits, self.n_hashes)
@@ -88,6 +89,7 @@ class FamerLesson(Lesson):
 
     def use(self, sketch: Sketch) -> None:
         super().use(sketch)
+        self._is_new = True
         list_bags(self.first, sketch, 0)
         list_bags(self.second, sketch, 1)
 
@@ -115,6 +117,11 @@ class FamerLesson(Lesson):
     def take(self, outcome: OpenFamer) -> None:
         self.famer = outcome
         self.hash.set_values(range(1, len(outcome.bins) + 1))
+        if self._is_new:  # open on a hash under which the two bags have something in common
+            self._is_new, numbers = False, range(min(len(outcome.bins), drawing.MOST_HASHES))
+            products = [outcome.compare(*self.pair, each).products for each in numbers]
+            richness = [(min(int((each > 0).sum()), 2), each.sum()) for each in products]
+            self.hash.set_value(richness.index(max(richness)) + 1)
 
     def pick(self, bag: int | None) -> None:
         if bag is not None:

@@ -87,7 +87,7 @@ class Plane:
     def draw_axes(self, painter: QPainter) -> None:
         view, rect, line = self.viewport, self.viewport.rect, self.line
         (left, top), (right, bottom) = view.coordinates(view.box)
-        step = _round_step(5 * line / view.scale)
+        step = _round_step(4 * line / view.scale)
         for axis, (low, high) in enumerate(((left, right), (bottom, top))):
             for value in np.arange(np.ceil(low / step), high / step)[:100] * step + 0.0:
                 at = view.pixels(np.array([value, value]))[axis]

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
+from engine.data.absent import is_absent
 from engine.data.bags import BagSet
 from engine.runtime.arrays import Floats, Ints
 from milgui.gui.state.skip_words import Names
@@ -20,7 +21,7 @@ def why_not_drawable(bags: BagSet) -> str:
         return f"has {counted(bags.n_features, 'feature')}, not two"
     if len(bags) > MOST_BAGS or bags.n_instances > MOST_INSTANCES:
         return f"has more than {MOST_BAGS} bags or {count(MOST_INSTANCES)} instances"
-    if bags.has_missing:
+    if bags.has_missing or is_absent(bags.store):
         return "has missing values"
     labels = [] if bags.labels is None else [each for each in bags.labels if each is not None]
     if len(labels) < 3 or len(set(labels)) < 2:
@@ -63,6 +64,10 @@ class Sketch(QObject):
         return np.repeat(np.arange(len(self.bags)), self.bags.sizes)
 
     @property
+    def is_edited(self) -> bool:
+        return self.bags is not self.original
+
+    @property
     def can_undo(self) -> bool:
         return bool(self._earlier)
 
@@ -85,6 +90,12 @@ class Sketch(QObject):
         offsets = self.bags.offsets - (self.bags.offsets > instance)
         points = np.delete(self.bags.matrix, instance, axis=0)
         self._become(replace(self.bags, store=points, offsets=offsets))
+
+    def restore(self, edited: BagSet) -> None:
+        """Takes the instances of an earlier edit, if they fit these bags."""
+        if len(edited) == len(self.bags) and edited.n_features == 2:
+            points = np.asarray(edited.matrix, np.float64)
+            self._become(replace(self.bags, store=points, offsets=edited.offsets))
 
     def reset(self) -> None:
         self._become(self.original)

@@ -3,14 +3,11 @@
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from weakref import WeakKeyDictionary
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QSettings, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from engine.data.bags import BagSet
-from engine.runtime.errors import MilError
 from engine.runtime.monitor import Monitor
 from milgui.gui.state.scheduler import Policy, TaskQueue
 from milgui.gui.state.session import Session
@@ -19,6 +16,7 @@ from milgui.gui.widgets.layout import GAP, vbox
 from milgui.plane_sample import plane_sample
 from .classroom import Classroom
 from .sketch import Sketch, why_not_drawable
+from .sketch_book import SketchBook
 
 WriteFile = Callable[[Path, Callable[[Monitor], object]], None]
 
@@ -30,14 +28,16 @@ class HowView(QWidget):
     said = Signal(str)  # for the status bar
 
     def __init__(
-        self, session: Session, write: WriteFile, suggest_path: Callable[[str, str], Path]
+        self,
+        session: Session,
+        settings: QSettings,
+        write: WriteFile,
+        suggest_path: Callable[[str, str], Path],
     ) -> None:
         super().__init__()
         self._session, self._write, self._suggest_path = session, write, suggest_path
         self.tasks = TaskQueue(self, Policy.INTERACTIVE)
-        self._sketches: WeakKeyDictionary[BagSet, Sketch] = (
-            WeakKeyDictionary()
-        )  # edits outlast other data
+        self._book = SketchBook(settings)
         session.source_changed.connect(self._follow_data)
 
     @cached_property
@@ -47,6 +47,7 @@ class HowView(QWidget):
         room.save_button.clicked.connect(self._ask_to_save)
         room.said.connect(self.said)
         vbox(room, on=self).setContentsMargins(0, GAP, 0, 0)
+        room.show()
         return room
 
     def show_famer(self) -> None:
@@ -57,23 +58,19 @@ class HowView(QWidget):
 
     def hideEvent(self, event: QHideEvent) -> None:
         self.tasks.stop()
+        self._book.save()
 
     @cached_property
     def _sample(self) -> Sketch:
-        return Sketch(plane_sample())
+        return self._book.sketch_of(plane_sample())
 
     def _follow_data(self) -> None:
         if not self.isVisible() or self._session.source is None:
             return
         bags = self._session.source.bags
-        try:
-            reason = why_not_drawable(bags)
-            if not reason and bags not in self._sketches:
-                self._sketches[bags] = Sketch(bags)
-        except MilError:  # a project whose data is missing
-            reason = "cannot be read"
-        remark = f"A sample: {bags.name or 'the open data'} {reason}. " if reason else ""
-        self.room.use(self._sample if reason else self._sketches[bags], remark)
+        reason = why_not_drawable(bags)
+        remark = f"A sample, since {bags.name or 'the open data'} {reason}. " if reason else ""
+        self.room.use(self._sample if reason else self._book.sketch_of(bags), remark)
 
     def _ask_to_save(self) -> None:
         from engine.formats import save
