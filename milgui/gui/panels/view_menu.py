@@ -118,7 +118,7 @@ class ViewMenu(QMenu):
         self._settings.setValue("text_size", name)
         set_text_size(name)
         self._apply_theme()
-        self._workspace.reset_sizes()
+        self._workspace.fit_to_text()
 
     def _show_tab(self, place: int) -> None:
         self._workspace.tabs.setCurrentIndex(place)

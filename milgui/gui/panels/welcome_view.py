@@ -43,7 +43,7 @@ class WelcomeView(QWidget):
         self.projects_card = self._projects_card()
         own_work = hbox((self._drop_target(), 2), (self.projects_card, 1))
         ways_in = (samples, own_work, hbox(SPACE, self.help_button, SPACE))
-        content = QWidget(maximumWidth=860)
+        content = QWidget(maximumWidth=200 * len(SAMPLES))
         vbox((None, 2), logo, title, motto, *ways_in, (None, 3), on=content, gap=12)
         hbox(SPACE, (content, 100), SPACE, on=self)
 

@@ -9,6 +9,7 @@ from milgui.gui.widgets.layout import GAP, vbox
 from .tabs import Tabs
 
 _LEAST_WIDTH = 1120  # for all three columns
+_LEAST_WIDTH_LINES = 64  # the same in heights of a line, which counts if the text is large
 _LEAST_BAGS_WIDTH = 266  # for a name, a label and a prediction
 
 
@@ -34,9 +35,18 @@ class Workspace(QSplitter):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        if self._is_narrow != (self.width() < _LEAST_WIDTH):
+        self._check_width()
+
+    def _check_width(self) -> None:
+        least = max(_LEAST_WIDTH, _LEAST_WIDTH_LINES * self.fontMetrics().height())
+        if self._is_narrow != (self.width() < least):
             self._is_narrow = not self._is_narrow
             self.narrow_changed.emit(self._is_narrow)
+
+    def fit_to_text(self) -> None:
+        """After its size has changed."""
+        self.reset_sizes()
+        self._check_width()
 
     def reset_sizes(self) -> None:
         left = self.job_panel.minimumSizeHint().width()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.data.bags import BagSet
-from engine.methods.citation.core.hausdorff import distances_from
+from engine.methods.citation.core.hausdorff import distances_from, instance_distances
 from engine.methods.citation.core.problem import Problem
 from engine.methods.citation.core.tally import CITER, REFERENCE, Tally
 from engine.methods.citation.paper.citer_search import search_citers
@@ -14,9 +14,7 @@ from engine.methods.citation.paper.falcon.trace import LOST, Trace
 from engine.methods.citation.paper.logbook import EVERYONE, Logbook
 from engine.runtime.arrays import Bools, Floats, Ints
 from engine.runtime.counters import DISTANCE_CATEGORIES
-from engine.runtime.monitor import Monitor
 from engine.targets.classes.target import ClassTarget
-from .pairs import compare_bags
 from .steps import Step, one_query
 from .trace_reader import TraceReader
 
@@ -79,15 +77,13 @@ class Recording:
 
 def survey(bags: BagSet, settings: QuerySettings) -> Surroundings:
     problem, query, everyone = settings.problem(bags), settings.query, np.arange(len(bags))
-    table = np.sqrt(
-        [distances_from(bags, each, settings.maximal, problem.workers) for each in everyone]
-    )
+    squared = [distances_from(bags, each, settings.maximal, problem.workers) for each in everyone]
+    table = np.sqrt(squared)
     rivals = table.copy()
     rivals[everyone, everyone] = rivals[:, query] = np.inf
     reaches = np.sort(rivals, axis=1)[:, np.clip(settings.citers, 1, len(bags)) - 1]
-    monitor = Monitor(traced=False)
     marked = [
-        compare_bags(bags, query, each, settings.maximal, monitor).marked for each in everyone
+        _deciding_pair(instance_distances(bags, query, each), settings.maximal) for each in everyone
     ]
     starts = np.column_stack([np.full(len(bags), bags.offsets[query]), bags.offsets[:-1]])
     verdict = _verdict(problem, search_citers(problem, filtered=True), settings)
@@ -105,6 +101,15 @@ def record_query(bags: BagSet, settings: QuerySettings) -> Recording:
             reader = TraceReader(trace, landmarks, bags.offsets)
             return Recording(_verdict(problem, tally, settings), log, reader, problem.all_pairs)
         n_rows += int(trace.state[LOST])
+
+
+def _deciding_pair(apart: Floats, maximal: bool) -> tuple[int, int]:
+    """The row and column of two bags' table of distances that hold their Hausdorff distance."""
+    gaps = np.concatenate([apart.min(axis=1), apart.min(axis=0)])  # per instance, to the other bag
+    instance = int(gaps.argmax() if maximal else gaps.argmin())
+    if instance < len(apart):
+        return instance, int(apart[instance].argmin())
+    return int(apart[:, instance - len(apart)].argmin()), instance - len(apart)
 
 
 def _verdict(problem: Problem, by_bag: Tally, settings: QuerySettings) -> Verdict:

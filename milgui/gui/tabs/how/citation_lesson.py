@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPainterPath, QPen
 
 from milgui.gui.state.skip_words import length
@@ -28,7 +28,7 @@ _REFERENCE, _CITER = "green", "purple"  # colour roles
 
 
 class CitationLesson(Lesson):
-    title = "Citation KNN"
+    title, caption_lines = "Citation KNN", 7.6
 
     def __init__(self, sketch: Sketch, controls: QueryControls) -> None:
         super().__init__(sketch)
@@ -69,8 +69,8 @@ class CitationLesson(Lesson):
         query, citers = ids[settings.query], listed(ids[verdict.is_citer].tolist()) or "none"
         references = listed(ids[verdict.is_reference].tolist()) or "none"
         text = (
-            f"References are the R = {settings.references} bags nearest to {query}: {references}. "
-            f"Citers have {query} among their own C = {settings.citers} nearest: {citers}. "
+            f"References are the R = {settings.references} nearest to bag {query}: {references}. "
+            f"Citers have it among their own C = {settings.citers} nearest: {citers}. "
             "Each votes for its own class. Click a bag to see why."
         )
         lead = "Two bags are as far apart as their closest pair of instances."
@@ -106,7 +106,8 @@ class CitationLesson(Lesson):
         for bag in explained:
             start, end = (plane.points[each] for each in found.pairs[bag])
             draw_ring(painter, end, plane.dot_radius + 2, "text", 1.3)
-            draw_tag(painter, (start + end) / 2, length(found.distances[bag]), "text")
+            if QLineF(start, end).length() > 2.4 * plane.line:  # or the tag would hide the pair
+                draw_tag(painter, (start + end) / 2, length(found.distances[bag]), "text")
 
     def draw_figure(self, painter: QPainter, area: QRectF) -> None:
         """A bar per training bag, nearest first, with the two limits that it must stay within."""
@@ -129,7 +130,7 @@ class CitationLesson(Lesson):
         scale = (right - left - 3 * line) / (found.distances[shown].max() or 1)
         top = QRectF(area.left(), area.top(), right - area.left(), pitch)
         more = f" ({len(shown)} of {len(order)})" if len(shown) < len(order) else ""
-        write(painter, top, f"Distance to {ids[self.settings.query]}{more}", "muted", LEFT)
+        write(painter, top, f"Distance to bag {ids[self.settings.query]}{more}", "muted", LEFT)
         kinds = (
             ("Ref.", _REFERENCE, found.verdict.is_reference),
             ("Citer", _CITER, found.verdict.is_citer),

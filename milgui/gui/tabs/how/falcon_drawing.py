@@ -103,9 +103,7 @@ def draw_side_figure(painter: QPainter, area: QRectF, moment: Moment) -> None:
     area = area.adjusted(0, (GAUGE_LINES + 0.3) * line, 0, 0)
     settings, ids = moment.story.settings, moment.story.sketch.bags.ids
     is_test = moment.phase is Phase.CITER_TEST
-    title = (
-        f"The heap of {ids[moment.step.asker]}’s nearest bags" if is_test else "The nearest so far"
-    )
+    title = f"{ids[moment.step.asker]}’s heap, farthest on top" if is_test else "The nearest so far"
     write(painter, QRectF(area.left(), area.top(), area.width(), line), title, "text", LEFT)
     area = area.adjusted(0, 1.25 * line, 0, 0)
     if is_test:

@@ -38,7 +38,7 @@ _ONLY_MAXIMAL = (Counter.CONDITION_2, Counter.CONDITION_4, Counter.CONDITION_7)
 
 
 class FalconLesson(Lesson):
-    title = "FALCON"
+    title, caption_lines = "FALCON", 8.4
 
     def __init__(self, sketch: Sketch, controls: QueryControls) -> None:
         super().__init__(sketch)

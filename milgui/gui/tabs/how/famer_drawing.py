@@ -18,9 +18,9 @@ if TYPE_CHECKING:
     from engine.methods.famer.in_the_plane import Comparison, OpenFamer, Polygon
 
 SHARED = "green"  # the colour role of a bin that both bags use
-MOST_HASHES = 16  # whose lines are drawn at once
+MOST_HASHES = 12  # whose lines are drawn at once
 _GOLDEN_TURN = 0.618  # of the colour wheel, from one bin to the next
-_BITS_PER_MAP = 4_000_000  # the map is as fine as so many bits allow, which keeps a drag smooth
+_BITS_PER_MAP = 3_000_000  # the map is as fine as so many bits allow, which keeps a drag smooth
 
 
 def plain_fills(compared: Comparison) -> list[QColor]:

@@ -36,7 +36,7 @@ _NAMES = ("Cells", "Histograms", "Weights", "Kernel", "Many hashes", "Scores")
 
 
 class FamerLesson(Lesson):
-    title = "FAMER"
+    title, caption_lines = "FAMER", 6.4
 
     def __init__(self, sketch: Sketch) -> None:
         super().__init__(sketch)
@@ -118,9 +118,8 @@ class FamerLesson(Lesson):
         self.famer = outcome
         self.hash.set_values(range(1, len(outcome.bins) + 1))
         if self._is_new:  # open on a hash under which the two bags have something in common
-            self._is_new, numbers = False, range(min(len(outcome.bins), drawing.MOST_HASHES))
-            products = [outcome.compare(*self.pair, each).products for each in numbers]
-            richness = [(min(int((each > 0).sum()), 2), each.sum()) for each in products]
+            self._is_new, numbers = False, range(len(outcome.bins))
+            richness = [_richness(outcome.compare(*self.pair, each)) for each in numbers]
             self.hash.set_value(richness.index(max(richness)) + 1)
 
     def pick(self, bag: int | None) -> None:
@@ -227,6 +226,11 @@ class FamerLesson(Lesson):
         else:
             value = famer.kernel_by_hash(*self.pair)[number] if part is Part.KERNEL else None
             figures.draw_comparison(painter, area, self.sketch, self.pair, self.comparison, value)
+
+
+def _richness(compared: Comparison) -> float:
+    """High where two bags share a heavy bin, and also use several."""
+    return compared.share * (int((compared.first + compared.second > 0).sum()) - 1)
 
 
 def _hashes(number: int) -> str:

@@ -29,6 +29,7 @@ class Lesson(QWidget):
     moved = Signal()  # to another view of the same work
     said = Signal(str)  # why a click did nothing
     title: str
+    caption_lines: float  # the room for its words, which is fixed so that the figure stays put
 
     def __init__(self, sketch: Sketch) -> None:
         super().__init__()

@@ -17,6 +17,7 @@ from .sketch import Sketch
 
 _TURNS = np.linspace(0, 2 * np.pi, 24, endpoint=False)
 _RING = np.column_stack([np.sin(_TURNS), -np.cos(_TURNS)])  # clockwise from the top
+_MANY_INSTANCES = 150  # beyond this, their dots are smaller and plainer
 _MOST_LETTERS = 14  # of a bag's name
 
 
@@ -48,7 +49,7 @@ class Viewport(NamedTuple):
 
     @property
     def _centre(self) -> Floats:
-        return np.asarray(self.box.mean(axis=0))
+        return np.array([self.rect.center().x(), self.rect.center().y()])
 
 
 class Plane:
@@ -58,7 +59,7 @@ class Plane:
         """`line` is the height of a line of text. Marks grow with it."""
         self.sketch, self.viewport, self.line = sketch, viewport, line
         self.pixels = viewport.pixels(sketch.bags.matrix)
-        self.dot_radius = line * (0.3 if len(self.pixels) <= 150 else 0.22)
+        self.dot_radius = line * (0.3 if len(self.pixels) <= _MANY_INSTANCES else 0.22)
         self.padding = 2.2 * self.dot_radius  # between an instance and its bag's outline
 
     @cached_property
@@ -128,16 +129,18 @@ class Plane:
         query: int | None = None,
         landmarks: Collection[int] = (),
     ) -> None:
-        rim = QPen(colour("card"), 1)
-        for instance, bag in enumerate(self.sketch.owners.tolist()):
-            at, role = self.points[instance], self.role(bag, query)
+        offsets, radius = self.sketch.bags.offsets.tolist(), self.dot_radius
+        is_few = len(self.pixels) <= _MANY_INSTANCES  # a rim doubles the time to paint a dot
+        for bag in range(len(self.sketch.bags)):
+            role, members = self.role(bag, query), range(offsets[bag], offsets[bag + 1])
             painter.setOpacity(1 if bag in lit else 0.4)
-            if instance in landmarks:
-                draw_landmark(painter, at, 1.7 * self.dot_radius, role)
-            else:
-                painter.setPen(rim)
-                painter.setBrush(colour(role))
-                painter.drawEllipse(at, self.dot_radius, self.dot_radius)
+            painter.setPen(QPen(colour("card"), 1) if is_few else QPen(Qt.PenStyle.NoPen))
+            painter.setBrush(colour(role))
+            for instance in members:
+                if instance not in landmarks:
+                    painter.drawEllipse(self.points[instance], radius, radius)
+            for instance in set(members).intersection(landmarks):
+                draw_landmark(painter, self.points[instance], 1.7 * radius, role)
         painter.setOpacity(1)
 
     def draw_names(
@@ -152,15 +155,18 @@ class Plane:
         font = painter.font()
         font.setBold(True)
         painter.setFont(font)
-        for bag, name in enumerate(self.sketch.bags.ids.tolist()):
-            if bag in without:
-                continue
-            name = name if len(name) <= _MOST_LETTERS else f"…{name[1 - _MOST_LETTERS :]}"
-            text = f"{name} (query)" if bag == query else name
-            half = np.array([painter.fontMetrics().horizontalAdvance(text) + 4, self.line]) / 2
-            at = self._room_beside(bag, half)
-            box = QRectF(*(at - half - 2), *(2 * half + 4))
-            write(painter, box, text, "text" if bag in lit else "disabled")
+        names = [
+            name if len(name) <= _MOST_LETTERS else f"…{name[1 - _MOST_LETTERS :]}"
+            for name in self.sketch.bags.ids.tolist()
+        ]
+        if query is not None:
+            names[query] += " (query)"
+        advance = painter.fontMetrics().horizontalAdvance
+        halves = np.array([[advance(name) + 4, self.line] for name in names]) / 2
+        boxes = np.hstack([self._room_beside_bags(halves) - halves - 2, 2 * halves + 4])
+        for bag, box in enumerate(boxes.tolist()):
+            if bag not in without:
+                write(painter, QRectF(*box), names[bag], "text" if bag in lit else "disabled")
         painter.restore()
 
     def draw_pairs(self, painter: QPainter, pairs: Ints, pen: QPen) -> None:
@@ -173,17 +179,24 @@ class Plane:
         pixels = radius * self.viewport.scale
         painter.drawEllipse(self.points[instance], pixels, pixels)
 
-    def _room_beside(self, bag: int, half_size: Floats) -> Floats:
-        own, directions = self.pixels[self.sketch.members(bag)], _RING[::3]
-        places = own[(own @ directions.T).argmax(axis=0)] + directions * (
-            self.padding + half_size + 1
+    def _room_beside_bags(self, half_sizes: Floats) -> Floats:
+        """Per bag, the best of eight places around it for the middle of a box."""
+        directions, owners, halves = _RING[::3], self.sketch.owners, half_sizes[:, None]
+        outermost = [
+            own[(own @ directions.T).argmax(axis=0)]
+            for own in np.split(self.pixels, self.sketch.bags.offsets[1:-1])
+        ]
+        places = outermost + directions * (self.padding + halves + 1)  # bags x directions x 2
+        across, down = (
+            np.abs(places[..., axis, None] - self.pixels[:, axis]) - halves[..., axis, None]
+            for axis in (0, 1)
         )
-        gaps = np.maximum(np.abs(places[:, None] - self.pixels) - half_size, 0)
-        others = gaps[:, self.sketch.owners != bag]
-        room = np.linalg.norm(others, axis=2).min(axis=1).clip(max=3 * self.line)
+        gaps = np.maximum(across, down)  # bags x directions x instances
+        gaps[owners, :, np.arange(len(owners))] = np.inf  # a bag's own are not in the way
+        room = gaps.min(axis=2).clip(max=2.5 * self.line)
         low, high = self.viewport.box
-        is_inside = ((places - half_size >= low) & (places + half_size <= high)).all(axis=1)
-        return np.asarray(places[(room * is_inside).argmax()])  # the topmost of equals
+        room[((places - halves < low) | (places + halves > high)).any(axis=2)] = -np.inf
+        return np.asarray(places[np.arange(len(places)), room.argmax(axis=1)])  # of equals, the top
 
 
 @lru_cache(maxsize=128)

@@ -30,7 +30,6 @@ from .sketch import MOST_INSTANCES, Sketch
 
 _PLANE_SHARE = 0.61  # of the width
 _CAPTION_SHARE = 0.5  # of the height, at most
-_CAPTION_LINES = 8.6
 _WIDTH_LINES, _HEIGHT_LINES = 70, 25  # what the picture needs, in heights of a line of text
 _KEY_STEP = 4  # pixels
 _WRAPPED = int(Qt.TextFlag.TextWordWrap)
@@ -96,7 +95,7 @@ class Stage(Canvas):
             line, 0, 0, 0
         )
         words = QRectF(side)
-        words.setHeight(min(_CAPTION_LINES * line, _CAPTION_SHARE * side.height()))
+        words.setHeight(min(lesson.caption_lines * line, _CAPTION_SHARE * side.height()))
         _draw_caption(painter, words, lesson.caption())
         side.setTop(words.bottom() + 0.3 * line)
         lesson.draw_figure(painter, side)

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QWidget
 from engine.runtime.monitor import Monitor
 from milgui.gui.state.scheduler import Policy, TaskQueue
 from milgui.gui.state.session import Session
+from milgui.gui.widgets.basics import scrolling
 from milgui.gui.widgets.file_dialogs import ask_to_write
 from milgui.gui.widgets.layout import GAP, vbox
 from milgui.plane_sample import plane_sample
@@ -46,8 +47,9 @@ class HowView(QWidget):
         room.picture_button.clicked.connect(self.picture_requested)
         room.save_button.clicked.connect(self._ask_to_save)
         room.said.connect(self.said)
-        vbox(room, on=self).setContentsMargins(0, GAP, 0, 0)
-        room.show()
+        area = scrolling(room)  # or its width would be the least of every other tab too
+        vbox(area, on=self).setContentsMargins(0, GAP, 0, 0)
+        area.show()
         return room
 
     def show_famer(self) -> None:

@@ -92,29 +92,31 @@ def draw_heap(
     n_slots: int,
     pushed_out: HeapEntry | None = None,
 ) -> None:
-    """A max-heap as a tree, with as many levels as there is room for."""
-    line = painter.fontMetrics().height()
-    slots, height = min(n_slots, _MOST_SLOTS), 2 * line + 4
-    while slots > 1 and slots.bit_length() * (height + 3) > area.height():
+    """A max-heap as a tree. With little room, an entry takes one line and deep levels are cut."""
+    line, slots = painter.fontMetrics().height(), min(n_slots, _MOST_SLOTS)
+    is_roomy = slots.bit_length() * (2 * line + 8) <= area.height()
+    height = (2 if is_roomy else 1) * line + 4
+    while slots > 1 and slots.bit_length() * (height + 2) > area.height():
         slots = 2 ** (slots.bit_length() - 1) - 1
     pitch = min((area.height() - height - 2) / max(slots.bit_length() - 1, 1), height * 1.7)
-    boxes = []
+    boxes, widest = [], (6 if is_roomy else 7) * line
     for slot in range(slots):
         level = int(math.log2(slot + 1))
         share = area.width() / 2**level
-        x, width = area.left() + (slot + 1.5 - 2**level) * share, min(share - 4, 6 * line)
-        boxes.append(QRectF(x - width / 2, area.top() + level * pitch, width, height))
+        is_alone = slots == 2**level  # on its level, so it may take its neighbour's room
+        width = min(share * (2 if is_alone else 1) - 4, widest)
+        left = max((slot + 1.5 - 2**level) * share - width / 2, 1)
+        boxes.append(QRectF(area.left() + left, area.top() + level * pitch, width, height))
     painter.setPen(QPen(colour("outline"), 1.2))
     for slot in range(1, slots):
         painter.drawLine(boxes[(slot - 1) // 2].center(), boxes[slot].center())
     for slot, box in enumerate(boxes):
         draw_entry(painter, box, entries[slot] if slot < len(entries) else None)
     corner = QRectF(area.left(), area.top(), boxes[0].left() - area.left() - 4, line)
-    write(painter, corner, "Farthest on top", "muted", LEFT)
     if slots < n_slots:
-        write(painter, corner.translated(0, line), f"{slots} of {n_slots} places", "muted", LEFT)
+        write(painter, corner, f"{slots} of {n_slots}", "muted", LEFT)
     if pushed_out:
-        width = min(6 * line, area.right() - boxes[0].right() - 1.5 * line)
+        width = min(widest, area.right() - boxes[0].right() - 1.5 * line)
         out = QRectF(area.right() - width - 1, area.top(), width, height)
         draw_entry(painter, out, pushed_out)
         between = QRectF(boxes[0].topRight(), out.bottomLeft()).adjusted(2, 0, -4, 0)
@@ -128,7 +130,9 @@ def draw_entry(painter: QPainter, box: QRectF, entry: HeapEntry | None) -> None:
     painter.setPen(pen)
     painter.setBrush(colour(entry.fill if entry else "card"))
     painter.drawRoundedRect(box, 6, 6)
-    if entry:
+    if entry and box.height() < 2 * painter.fontMetrics().height():
+        write(painter, box.adjusted(2, 0, -2, 0), f"{entry.name}  {entry.distance}")
+    elif entry:
         half = box.height() / 2
         write(painter, box.adjusted(3, 2, -3, -half), entry.name)
         write(painter, box.adjusted(1, half, -1, -2), entry.distance, "muted")

@@ -56,13 +56,22 @@ class HeapCanvas(Canvas):
             left = area.adjusted(0, 0, -(1 - _TRIANGLE_SHARE) * area.width() - line, 0)
             area.setLeft(left.right() + line)
             if skip and skip.first != UNNAMED and skip.proof is not Proof.REMEMBERED:
+                left.setHeight(min(left.height(), left.width() + line))
                 _draw_skip(painter, left, skip, names)
             else:
+                left.setHeight(6 * line)
                 write(painter, left, "This step needs no triangle", "muted")
         seen = {each.bag: each for each in test.steps[: self.position + 1]}
         entries = [_entry(test, seen[bag], step, names) for bag, _ in step.heap]
         is_out = step is test.steps[-1] and not test.cites
         pushed_out = _entry(test, test.steps[0], step, names) if is_out else None
+        write(
+            painter,
+            QRectF(area.left(), area.top(), area.width(), line),
+            "The heap, farthest on top",
+            "muted",
+        )
+        area.setTop(area.top() + 1.3 * line)
         draw_heap(painter, area, entries, self.slots, pushed_out)
 
 
@@ -113,7 +122,7 @@ def _draw_skip(painter: QPainter, area: QRectF, skip: Skip, names: Names) -> Non
         x = min(max(at.x(), area.left() + half), area.right() - half)
         is_top = at.y() < max(each.y() for each in corners)
         draw_tag(painter, QPointF(x, at.y() + (-1.1 if is_top else 1.7) * line), name, "text")
-    remark = "◆ landmark" + ("; the angle is unknown" if skip.is_triangle else "")
+    remark = "◆ landmark" * bool(landmarks) + "; the angle is unknown" * skip.is_triangle
     write(painter, QRectF(area.left(), area.bottom() - line, area.width(), line), remark, "muted")
 
 

@@ -116,7 +116,7 @@ def _story(test: CiterTest, position: int, skip: Skip | None, names: Names, cite
     if skip:
         limit = limit_name(skip, step.threshold, QUERY_DISTANCE)
         times = int(step.counts[list(CONDITIONS)].sum())
-        sentences += [f"One of {count(times)} skips:"] * (times > 1)
+        sentences += [f"Here is one of {count(times)} skips."] * (times > 1)
         sentences.append(about_skip(skip, names, limit))
     if position == 0:
         sentences.append(

@@ -98,8 +98,11 @@ def test_edits_change_the_vote_at_once_and_never_the_open_data(lecturer, user, w
     assert not lecturer.room.undo_button.isEnabled()
     for bags in (lecturer.bags, window.session.source.bags):
         assert np.array_equal(bags.matrix, load_sample("plane").matrix)
+    lecturer.turn_to(lecturer.room.falcon)
     user.show_tab(window.data_view)
+    QApplication.processEvents()
     assert window.form.isVisible()
+    assert window.tabs.width() == window.tabs.parentWidget().width()  # it does not scroll
 
 
 def test_edits_outlast_other_data_and_the_window_and_can_be_saved(another_user, tmp_path):
@@ -227,7 +230,7 @@ def test_the_text_size_enlarges_the_whole_window_and_is_remembered(another_user)
     user.pick(window.view_menu.text_size_menu, action)
     for lesson in lecturer.room.buttons:
         lecturer.turn_to(lesson)
-        assert window.tabs.width() <= window.width() == 1280
+        assert lecturer.room.width() <= window.width() == 1280
     user.show_tab(window.data_view)
     assert ([each.fontMetrics().height() for each in widgets] > 1.3 * before).all()
     menu = another_user().window.view_menu
