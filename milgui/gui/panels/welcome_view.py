@@ -6,13 +6,22 @@ from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem, QToolButton, QWidget
+from PySide6.QtWidgets import (
+    QFrame,
+    QGridLayout,
+    QListWidget,
+    QListWidgetItem,
+    QToolButton,
+    QWidget,
+)
 
 from milgui.gui.state.wording import tooltip
 from milgui.gui.widgets.basics import Card, action_button, button, label, note
 from milgui.gui.widgets.layout import SPACE, flexible, hbox, vbox
 from milgui.gui.widgets.theme import icon
 from milgui.samples import SAMPLES
+
+_CARDS_IN_A_ROW = 3
 
 
 class WelcomeView(QWidget):
@@ -37,13 +46,17 @@ class WelcomeView(QWidget):
         motto = label(
             "Classify bags of instances, and watch how the answer is found.", "muted", centred=True
         )
-        motto.setContentsMargins(0, 0, 0, 14)
-        samples = hbox(*((self._sample_card(name), 1) for name in SAMPLES))
+        motto.setContentsMargins(0, 0, 0, 4)
+        samples = QGridLayout()
+        for place, name in enumerate(SAMPLES):
+            row, column = divmod(place, _CARDS_IN_A_ROW)
+            samples.addWidget(self._sample_card(name), row, column)
+            samples.setColumnStretch(column, 1)
         self.projects = QListWidget()
         self.projects_card = self._projects_card()
         own_work = hbox((self._drop_target(), 2), (self.projects_card, 1))
         ways_in = (samples, own_work, hbox(SPACE, self.help_button, SPACE))
-        content = QWidget(maximumWidth=200 * len(SAMPLES))
+        content = QWidget(maximumWidth=1100)
         vbox((None, 2), logo, title, motto, *ways_in, (None, 3), on=content, gap=12)
         hbox(SPACE, (content, 100), SPACE, on=self)
 
@@ -71,9 +84,11 @@ class WelcomeView(QWidget):
         description = label(SAMPLES[name].description, "muted", wrap=True)
         description.setAlignment(Qt.AlignmentFlag.AlignTop)
         run = note(str(SAMPLES[name].run))
-        card = Card(SAMPLES[name].title, (description, 1), run, self.sample_buttons[name])
+        card = Card(
+            SAMPLES[name].title, (description, 1), hbox((run, 1), self.sample_buttons[name])
+        )
         card.title.setProperty("role", "heading")
-        card.body.setContentsMargins(16, 14, 16, 14)
+        card.body.setContentsMargins(14, 10, 14, 10)
         card.body.setSpacing(8)
         return card
 
@@ -83,5 +98,5 @@ class WelcomeView(QWidget):
         title = label("Or drop your own data anywhere in this window", "title", centred=True)
         formats = "CSV, Excel, ARFF, MATLAB, NumPy or HDF5, or a folder with a file for each bag"
         buttons = hbox(SPACE, self.open_button, self.folder_button, SPACE)
-        vbox(title, label(formats, "muted", wrap=True, centred=True), buttons, on=target, margin=22)
+        vbox(title, label(formats, "muted", wrap=True, centred=True), buttons, on=target, margin=16)
         return target
