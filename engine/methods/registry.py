@@ -1,5 +1,8 @@
 """Every method that the window, the command line and jobs know."""
 
+import copyreg
+from typing import Any
+
 from engine.plugins import Registry, failures
 from engine.runtime.errors import SettingsError
 from engine.targets.target import TargetKind
@@ -50,6 +53,16 @@ def method_named(name: str) -> Method:
         message = f"The method must be one of {', '.join(METHODS)} or MODULE:CLASS, not {name!r}."
         raise SettingsError(" ".join([message, *failures()]), "method")
     return METHODS[name]
+
+
+def _pickled(method: Method) -> Any:
+    """A method of ours is pickled as its name, since its declaration may hold lambdas."""
+    if METHODS.is_ours(method.name) and METHODS[method.name] is method:
+        return method_named, (method.name,)
+    return method.__reduce_ex__(2)
+
+
+copyreg.pickle(Method, _pickled)
 
 
 def require_target(method: Method, kind: TargetKind) -> None:

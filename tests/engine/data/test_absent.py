@@ -28,7 +28,7 @@ def test_bags_without_values_can_be_sliced_and_pickled(bags):
         lambda bags: bags.rows([0]),
         lambda bags: bags.in_memory(),
         lambda bags: list(bags.pieces()),
-        lambda bags: bags.followed_by(bags),
+        lambda bags: bags.followed_by(bags).matrix,
         lambda bags: require_values(bags.store),
     ],
 )

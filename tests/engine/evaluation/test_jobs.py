@@ -6,6 +6,8 @@ import pytest
 from sklearn import metrics
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
+from engine.evaluation.study.entries import Entry
+from engine.methods.registry import METHODS
 from milgui import (
     BagSet,
     CitationKNN,
@@ -115,6 +117,7 @@ def test_jobs_are_frozen_and_picklable():
     assert (job.settings["citers"], job.settings["references"]) == (3, 2)
     with pytest.raises(TypeError, match="frozen"):
         job.settings["citers"] = 1
+    assert pickle.loads(pickle.dumps(Entry("falcon"))).declaration is METHODS["falcon"]
 
 
 def test_a_balanced_threshold_is_not_faulted_for_its_accuracy():

@@ -278,8 +278,8 @@ def test_a_flipped_label_is_the_first_suspect_and_a_centre_is_a_hub():
 
 
 def test_folds_are_fitted_once_unless_memory_is_short(monkeypatch):
-    fits, fit = [], FAMER.fit
-    monkeypatch.setattr(FAMER, "fit", lambda *given, **more: fits.append(1) or fit(*given, **more))
+    fits, learn = [], FAMER._learn
+    monkeypatch.setattr(FAMER, "_learn", lambda *given: fits.append(1) or learn(*given))
     result = run(Job(toy(), "famer", {"n_hashes": 16}, KFold(3)))
     for budget, refits in ((2**30, False), (1, True)):
         monkeypatch.setattr(inspector_module, "KEPT_BYTES", budget)

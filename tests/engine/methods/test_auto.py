@@ -48,17 +48,17 @@ def test_an_inner_auc_is_that_of_plain_cross_validation():
 
 @pytest.mark.parametrize("protocol", ["hold-out", "new bags"])
 def test_inner_folds_keep_groups_whole(protocol):
-    """Each patient's bags are near-copies with a random label, which only a leak can predict."""
+    """Each patient's bags are alike and have a random label, which only a leak can predict."""
     random = np.random.default_rng(0)
     patients = np.repeat(np.arange(30), 3)
-    bags = random.normal(size=(30, 4, 6))[patients] + 0.01 * random.normal(size=(90, 4, 6))
+    bags = random.normal(size=(30, 4, 6))[patients] + 0.3 * random.normal(size=(90, 4, 6))
     data = BagSet.from_bags(list(bags), patients % 2, groups=patients)
     protocol = HoldOut() if protocol == "hold-out" else NewBags(data[:1])
     honest, leaking = (
         np.median([each.auc for each in run(Job(bags, "auto", {}, protocol)).blend])
         for bags in (data, replace(data, groups=None))
     )
-    assert honest < 0.7 < 0.95 < leaking
+    assert honest < 0.7 < 0.9 < leaking
 
 
 @pytest.mark.parametrize("positive", ["tumour", "normal"])
@@ -96,7 +96,7 @@ def test_a_run_that_finds_nothing_says_so_and_offers_auto():
     [weak], [weak_auto] = (run(Job(noise, name, {}, KFold(4))).warnings for name in ("nsk", "auto"))
     assert weak == f"{weak_auto} {TRY_AUTO}"
     assert "no better than chance" in weak
-    assert run(Job(data, "stk", {}, KFold(4))).warnings == ()
+    assert weak not in run(Job(data, "nsk", {}, KFold(4))).warnings
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

@@ -17,9 +17,9 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.utils import estimator_checks, get_tags
 
 import milgui
+from engine.evaluation import learner
 from engine.evaluation.memory_check import lighter_methods, require_memory
 from engine.evaluation.planning import plan_of
-from engine.evaluation.tuning import nested
 from engine.evaluation.tuning.grid import default_axes, nested_candidates
 from engine.inspection.inspector import Inspector
 from engine.methods.contract.capabilities import GivesBagMatrix
@@ -235,7 +235,7 @@ def test_the_forecast_of_memory_errs_high(method, monkeypatch):
     assert peak_of(run, job) - data.matrix.nbytes < milgui.forecast(job).memory
 
     # Tuned, where classes and new bags take the memory. Two candidates, to be quick.
-    monkeypatch.setattr(nested, "nested_candidates", lambda job: nested_candidates(job)[-2:])
+    monkeypatch.setattr(learner, "nested_candidates", lambda job: nested_candidates(job)[-2:])
     data = BagSet.from_bags(list(random.normal(size=(516, 2, 3))), np.arange(516) % 8)
     job = Job(data[:16], method.name, quick(method.name), NewBags(data[16:]), tune=True)
     assert peak_of(run, job) < require_memory(job, plan_of(job, Monitor()))

@@ -159,6 +159,22 @@ def test_the_light_modules_import_nothing_heavy():
     assert subprocess.check_output([sys.executable, "-c", script]).strip() == b""
 
 
+@pytest.fixture
+def study(tmp_path):
+    """A table with two splits, one of which has a name that says nothing."""
+    data, path = made_up(feature_names=list("vwxyz")), tmp_path / "study.csv"
+    lines = ["bag,label,split,batch,v,w,x,y,z"] + [
+        ",".join(map(str, [f"b{n}", data.labels[n], PARTS[n], n // 12, *row]))
+        for n, bag in enumerate(data)
+        for row in bag
+    ]
+    path.write_text("\n".join(lines))
+    return path
+
+
+PARTS = ["train"] * 20 + ["val"] * 8 + ["test"] * 8
+
+
 def test_a_given_split_with_calibration_and_a_threshold(milgui, study, tmp_path):
     options = ("--method", "stk", "--tune", "--calibrate", "--threshold", "sensitivity=0.9")
     outputs = ("--save-project", tmp_path / "p.milgui", "--save-report", tmp_path / "r.html")
