@@ -17,6 +17,10 @@ from milgui.gui.widgets.theme import Themed, colour
 
 MOST_CLASSES = 100
 _FEW_CLASSES = 5  # up to which cells are large, and show a count of 0 too
+# In pixels:
+_ROOM_FOR_NAMES = 150  # of all columns together
+_SHORT_NAME = 24
+_MOST_WIDTH = 280  # that it insists on
 
 
 def _header(text: str, in_full: str) -> QStandardItem:
@@ -37,10 +41,10 @@ class ConfusionView(Card, Themed):
         self.table.setModel(self.cells)
         self.table.setEditTriggers(TableView.EditTrigger.NoEditTriggers)
         self.table.setSelectionMode(TableView.SelectionMode.NoSelection)
+        self.table.setTextElideMode(Qt.TextElideMode.ElideNone)
         self.table.verticalHeader().setMaximumWidth(110)
         for header in (self.table.horizontalHeader(), self.table.verticalHeader()):
             header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-            header.setMinimumSectionSize(self.fontMetrics().height())
             header.setTextElideMode(Qt.TextElideMode.ElideRight)
             header.setSectionsClickable(False)
         self.table.clicked.connect(self._select)
@@ -81,7 +85,7 @@ class ConfusionView(Card, Themed):
         self.caption.setText(
             f"Rows: true. Columns: predicted{repeat}. Click a cell to select its bags."
         )
-        self._shape(names)
+        self._shape(names, int(self._confusion.max()))
         for true, row in enumerate(self._confusion):
             for predicted, bags in enumerate(row.tolist()):
                 item = QStandardItem(count(bags) if bags or len(names) <= _FEW_CLASSES else "")
@@ -92,18 +96,29 @@ class ConfusionView(Card, Themed):
                 item.setToolTip(tooltip(f"{counted(bags, 'bag')} {meaning}"))
                 self.cells.setItem(true, predicted, item)
 
-    def _shape(self, names: list[str]) -> None:
+    def _shape(self, names: list[str], largest: int) -> None:
+        """Columns stay wide enough for the largest count. If they do not fit, the table scrolls."""
         few = len(names) <= _FEW_CLASSES
         self.cells.setRowCount(len(names))
         self.cells.setColumnCount(len(names))
-        for code, name in enumerate(names):
-            self.cells.setHorizontalHeaderItem(code, _header(name, f"Predicted {name}"))
-            self.cells.setVerticalHeaderItem(code, _header(name, f"True {name}"))
         self.table.setMaximumHeight(50 + 80 * len(names))
         self.table.setProperty("role", "large" if few else "dense")
         self.table.setStyleSheet("/* applies the role anew */")
-        elide = Qt.TextElideMode.ElideRight if few else Qt.TextElideMode.ElideNone
-        self.table.setTextElideMode(elide)
+        self.table.ensurePolished()
+        above, beside = self.table.horizontalHeader(), self.table.verticalHeader()
+        width = self.table.fontMetrics().horizontalAdvance(count(largest)) + (12 if few else 4)
+        widest_name = max(map(above.fontMetrics().horizontalAdvance, names)) + 6
+        # Names that would make the columns too wide give way to numbers, which the rows explain.
+        is_numbered = widest_name > max(width, _ROOM_FOR_NAMES / len(names), _SHORT_NAME)
+        for code, name in enumerate(names):
+            column, row = (f"{code + 1}", f"{code + 1}. {name}") if is_numbered else (name, name)
+            self.cells.setHorizontalHeaderItem(code, _header(column, f"Predicted {name}"))
+            self.cells.setVerticalHeaderItem(code, _header(row, f"True {name}"))
+        width = width if is_numbered else max(width, widest_name)
+        above.setMinimumSectionSize(max(width, above.fontMetrics().height()))
+        beside.setMinimumSectionSize(self.table.fontMetrics().height())
+        row_names = min(widest_name + 30, beside.maximumWidth())
+        self.table.setMinimumWidth(min(row_names + width * len(names), _MOST_WIDTH))
 
     def _select(self, cell: QModelIndex) -> None:
         true, predicted = cell.row(), cell.column()
