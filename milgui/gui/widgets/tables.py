@@ -38,6 +38,7 @@ _Flag = QItemSelectionModel.SelectionFlag
 _SELECTED = QStyle.StateFlag.State_Selected
 _Item = Qt.ItemDataRole
 _ROLES = {_Item.DisplayRole, _Item.ToolTipRole, _Item.TextAlignmentRole, _Item.ForegroundRole}
+_GAP_BETWEEN_WRAPPED_ROWS = 6
 _BOLD_WIDTH = 1.1  # as a multiple of the regular one
 
 
@@ -179,6 +180,9 @@ class SortableTable(TableView):
         self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self._wraps = True
         self.rows.modelReset.connect(self.resizeRowsToContents)
+
+    def sizeHintForRow(self, row: int) -> int:
+        return super().sizeHintForRow(row) + _GAP_BETWEEN_WRAPPED_ROWS
 
     def clear(self) -> None:
         self.fill(np.empty(0, np.int64), ())

@@ -41,7 +41,7 @@ from .bag_columns import result_columns
 from .breakdown_view import BreakdownView
 from .top_instances import TopInstances
 
-_MOST_TABLE_WIDTH = 500  # that it may insist on; a wider table scrolls
+_ROOM = 640  # for the table and the plot beside it in a small window; a wider table scrolls
 
 
 class ResultsView(Page):
@@ -119,7 +119,11 @@ class ResultsView(Page):
         self._offer_pages(result)
         self._show_beside_the_table(result)
         self.table.fill(result.bags, result_columns(result) + self.top_instances.columns)
-        self.table.setMinimumWidth(min(self.table.least_width(), _MOST_TABLE_WIDTH))
+        beside = [self._splitter.widget(at) for at in range(1, self._splitter.count())]
+        taken = sum(
+            each.minimumSizeHint().width() for each in beside if each and not each.isHidden()
+        )
+        self.table.setMinimumWidth(min(self.table.least_width(), max(_ROOM - taken, 0)))
         self.score_note.setText(view_of(result.task).footnote(result))
         self.only_errors.setVisible(self.panel.wrong(result) is not None)
         self._filter()

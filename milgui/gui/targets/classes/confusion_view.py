@@ -16,7 +16,8 @@ from milgui.gui.widgets.table_view import TableView
 from milgui.gui.widgets.theme import Themed, colour
 
 MOST_CLASSES = 100
-_FEW_CLASSES = 5  # up to which cells are large, and show a count of 0 too
+_FEW_CLASSES = 5  # with more, the font is small and a count of 0 is left out
+_MOST_LARGE_DIGITS = 10  # across a row; with more, the counts are in the usual font
 # In pixels:
 _ROOM_FOR_NAMES = 150  # of all columns together
 _SHORT_NAME = 24
@@ -102,11 +103,13 @@ class ConfusionView(Card, Themed):
         self.cells.setRowCount(len(names))
         self.cells.setColumnCount(len(names))
         self.table.setMaximumHeight(50 + 80 * len(names))
-        self.table.setProperty("role", "large" if few else "dense")
+        is_large = len(names) * len(count(largest)) <= _MOST_LARGE_DIGITS
+        font_role = "large" if is_large else ""
+        self.table.setProperty("role", font_role if few else "dense")
         self.table.setStyleSheet("/* applies the role anew */")
         self.table.ensurePolished()
         above, beside = self.table.horizontalHeader(), self.table.verticalHeader()
-        width = self.table.fontMetrics().horizontalAdvance(count(largest)) + (12 if few else 4)
+        width = self.table.fontMetrics().horizontalAdvance(count(largest)) + (8 if few else 3)
         widest_name = max(map(above.fontMetrics().horizontalAdvance, names)) + 6
         # Names that would make the columns too wide give way to numbers, which the rows explain.
         is_numbered = widest_name > max(width, _ROOM_FOR_NAMES / len(names), _SHORT_NAME)

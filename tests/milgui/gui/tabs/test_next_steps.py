@@ -5,8 +5,10 @@ import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QApplication
 
+from engine.data.bags import BagSet
 from engine.evaluation.protocols import HoldOut, KFold
-from milgui.gui.tabs.inspect.view import MAP
+from milgui.gui.tabs.inspect.view import MAP, WHY
+from milgui.gui.targets.classes.confusion_view import ConfusionView
 from tests.milgui.gui.tabs.inspect.viewer import Viewer, cells, toy
 from tests.milgui.gui.user import LEFT
 
@@ -70,3 +72,29 @@ def test_the_curves_are_square_at_any_size(user, window, qtbot):
             assert area.width() > 120
     user.click(curves.to_confusion)
     assert curves.confusion.isVisible()
+
+
+def test_long_class_names_and_large_counts_are_not_clipped(user, window):
+    names = np.array(["adenocarcinoma", "normal tissue", "squamous cell carcinoma"])
+    codes = np.arange(3300) % 3
+    data = BagSet.from_bags(
+        list(codes.reshape(-1, 1, 1) + np.arange(3300)[:, None, None] / 1e5), names[codes]
+    )
+    Viewer(user).show(data, "falcon+", protocol=KFold(2), page=MAP)
+    user.show_tab(window.results_view)
+    QApplication.processEvents()
+    (matrix,) = [each.table for each in window.findChildren(ConfusionView) if each.isVisible()]
+    assert matrix.model().index(0, 0).data() == "1,100"
+    assert matrix.columnWidth(0) > matrix.fontMetrics().horizontalAdvance("1,100")
+    assert not matrix.horizontalScrollBar().isVisible()
+    assert not window.results_view.table.horizontalScrollBar().isVisible()
+
+
+def test_a_bins_rule_wraps_onto_more_lines(user, window):
+    viewer = Viewer(user)
+    settings = {"n_hashes": 4, "n_bits": 9, "family": "thresholds"}
+    viewer.show(toy(), "famer", settings, KFold(2), page=WHY)
+    viewer.click_in_list(0)
+    bins = viewer.view.decision.bins
+    assert bins.rowHeight(0) >= 2 * bins.fontMetrics().height()
+    assert not bins.horizontalScrollBar().isVisible()

@@ -86,9 +86,11 @@ def test_many_classes_and_unlabelled_bags(user, window):
     result, view = user.run(), window.results_view
     assert "without a label" in view.warnings.text
     assert cells(window.bag_list.table, "Predicted")[0] == ""
-    for text, votes in zip(cells(view.table, "Votes"), result.answers.votes, strict=True):
+    (column,) = [each for each in view.table.rows.columns if each.title == "Votes"]
+    for row, votes in enumerate(result.answers.votes):
+        assert column.text(row) == f"{votes.max()} of {votes.sum()}"
         expected = {f"{n} for {name}" for n, name in zip(votes, "abcdefg", strict=True) if n}
-        assert set(text.split(", ")) == expected
+        assert set(column.tip(row).split(", ")) == expected
     user.show_tab(view)
     user.click_cell(view.table, 0)
     assert window.session.selection.tolist() == [1]
