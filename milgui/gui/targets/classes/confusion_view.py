@@ -120,8 +120,9 @@ class ConfusionView(Card, Themed):
         width = width if is_numbered else max(width, widest_name)
         above.setMinimumSectionSize(max(width, above.fontMetrics().height()))
         beside.setMinimumSectionSize(self.table.fontMetrics().height())
-        row_names = min(widest_name + 30, beside.maximumWidth())
-        self.table.setMinimumWidth(min(row_names + width * len(names), _MOST_WIDTH))
+        row_names = min(beside.sizeHint().width(), beside.maximumWidth())
+        needed = row_names + width * len(names) + 2 * self.table.frameWidth()
+        self.table.setMinimumWidth(min(needed, _MOST_WIDTH))
 
     def _select(self, cell: QModelIndex) -> None:
         true, predicted = cell.row(), cell.column()

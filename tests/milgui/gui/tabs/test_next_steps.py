@@ -80,7 +80,7 @@ def test_long_class_names_and_large_counts_are_not_clipped(user, window):
     data = BagSet.from_bags(
         list(codes.reshape(-1, 1, 1) + np.arange(3300)[:, None, None] / 1e5), names[codes]
     )
-    Viewer(user).show(data, "falcon+", protocol=KFold(2), page=MAP)
+    Viewer(user).show(data, "falcon+", protocol=KFold(2))
     user.show_tab(window.results_view)
     QApplication.processEvents()
     (matrix,) = [each.table for each in window.findChildren(ConfusionView) if each.isVisible()]
