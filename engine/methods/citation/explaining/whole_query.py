@@ -77,13 +77,16 @@ class Recording:
 
 def survey(bags: BagSet, settings: QuerySettings) -> Surroundings:
     problem, query, everyone = settings.problem(bags), settings.query, np.arange(len(bags))
-    squared = [distances_from(bags, each, settings.maximal, problem.workers) for each in everyone]
+    squared = [
+        distances_from(bags, each, settings.maximal, problem.workers) for each in range(len(bags))
+    ]
     table = np.sqrt(squared)
     rivals = table.copy()
     rivals[everyone, everyone] = rivals[:, query] = np.inf
     reaches = np.sort(rivals, axis=1)[:, np.clip(settings.citers, 1, len(bags)) - 1]
     marked = [
-        _deciding_pair(instance_distances(bags, query, each), settings.maximal) for each in everyone
+        _deciding_pair(instance_distances(bags, query, each), settings.maximal)
+        for each in range(len(bags))
     ]
     starts = np.column_stack([np.full(len(bags), bags.offsets[query]), bags.offsets[:-1]])
     verdict = _verdict(problem, search_citers(problem, filtered=True), settings)
