@@ -25,7 +25,7 @@ def test_scores_become_probabilities_only_when_calibrated(user, window, musk):
 
     plain = user.run()
     low, high = plain.intervals["auc"]
-    assert musk.intervals["auc"].text() == f"95%: {low:.3f} to {high:.3f}"
+    assert musk.panel.intervals["auc"].text() == f"95%: {low:.3f} to {high:.3f}"
     assert "92 tested bags" in musk.more_scores.text()
     assert titles()[-1].startswith("Score\nfor ")
     form = window.form.decisions
@@ -36,8 +36,8 @@ def test_scores_become_probabilities_only_when_calibrated(user, window, musk):
     assert (result.job.calibrate, result.job.threshold) == (True, "sensitivity=0.95")
     assert titles()[-1].startswith("Probability\nfor ")
     assert f"Sensitivity {result.scores.sensitivity:.1%}" in musk.more_scores.text()
-    user.show_page(musk.reliability)
-    assert f"{result.scores.brier:.3f}" in musk.reliability.plot.legend.text().replace(
+    user.show_page(musk.panel.reliability)
+    assert f"{result.scores.brier:.3f}" in musk.panel.reliability.plot.legend.text().replace(
         "&nbsp;", " "
     )
     user.show_tab(window.compare_view.runs)
@@ -50,8 +50,8 @@ def test_scores_become_probabilities_only_when_calibrated(user, window, musk):
 
 def test_dragging_the_threshold_updates_the_matrix_and_is_optimistic(user, window, qtbot, musk):
     fair = user.run()
-    user.show_page(musk.curves)
-    roc, session = musk.curves.roc, window.session
+    user.show_page(musk.panel.curves)
+    roc, session = musk.panel.curves.roc, window.session
 
     def at(x, y):
         return roc.canvas.mapFromScene(roc.item.getViewBox().mapViewToScene(QPointF(x, y)))
@@ -61,10 +61,12 @@ def test_dragging_the_threshold_updates_the_matrix_and_is_optimistic(user, windo
         canvas = roc.canvas.viewport()
         qtbot.mousePress(canvas, LEFT, pos=at(*np.ravel(roc.dot.getData())))
         qtbot.mouseMove(canvas, at(x, y))
-        meanwhile = cells(musk.curves.confusion)
-        assert "optimistic" in musk.accuracy.title.text()
+        meanwhile = cells(musk.panel.curves.confusion)
+        assert "optimistic" in musk.panel.accuracy.title.text()
         qtbot.mouseRelease(canvas, LEFT, pos=at(x, y))
-        assert meanwhile == cells(musk.confusion) == session.run.result.scores.confusion.tolist()
+        assert (
+            meanwhile == cells(musk.panel.confusion) == session.run.result.scores.confusion.tolist()
+        )
         return session.run.result
 
     assert drag_to(0.8, 1).scores.sensitivity == 1 > fair.scores.sensitivity
