@@ -4,6 +4,10 @@ import os
 import sys
 import time
 
+import numpy as np
+from distributed import Status, get_worker
+from sklearn.base import BaseEstimator, ClassifierMixin
+
 from engine.runtime.cluster import worker
 from engine.runtime.counters import Counter
 from engine.runtime.errors import SettingsError
@@ -80,3 +84,30 @@ def waiting(item, monitor, advance):
     while True:
         advance(0.5)
         time.sleep(0.01)
+
+
+HOARD = []
+
+
+def hoarding(n_bytes, monitor, advance):
+    """Takes memory and keeps it, and goes on once Dask has paused the worker for that."""
+    if n_bytes:
+        HOARD.append(b"x" * n_bytes)
+        while get_worker().status != Status.paused:
+            time.sleep(0.01)
+    return n_bytes
+
+
+def hoarding_for_a_while(n_bytes, monitor, advance):
+    hoarding(n_bytes, monitor, advance)
+    time.sleep(2)
+    HOARD.clear()
+    return n_bytes
+
+
+class Greedy(ClassifierMixin, BaseEstimator):
+    def fit(self, bags, labels):
+        np.empty(2**60, np.uint8)
+
+    def predict(self, bags):
+        return np.zeros(len(bags))

@@ -11,12 +11,12 @@ distributed = pytest.importorskip("distributed")
 
 @pytest.fixture(scope="session")
 def start_cluster(tmp_path_factory):
-    def start(**details):
+    def start(memory_limit=0, **details):
         return distributed.LocalCluster(
             host="127.0.0.1",
             protocol="tcp://",
             threads_per_worker=1,
-            memory_limit=0,
+            memory_limit=memory_limit,
             local_directory=str(tmp_path_factory.mktemp("dask")),
             dashboard_address="127.0.0.1:0",  # where its health pages are; there is no dashboard
             scheduler_kwargs={"dashboard": False},
