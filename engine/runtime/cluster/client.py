@@ -4,7 +4,6 @@ import asyncio
 import logging
 import pickle
 import queue
-import sys
 import threading
 from collections.abc import Awaitable, Callable, Coroutine, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -113,11 +112,10 @@ class _Connection:
     def __init__(self, address: str, work: Any, items: Sequence[Any], monitor: Monitor) -> None:
         self._address, self._items, self._monitor = address, items, monitor
         self._packed_work, self._all_pairs = worker.pack(work), monitor.snapshot().all_pairs
-        self._task_function = worker.task_function()
+        self._guard = worker.guard_variables()
         self._replies: queue.SimpleQueue[bytes | str | Exception] = queue.SimpleQueue()
         self._leaving = False
         self._last_report_at = monotonic()
-        self._checked_workers: set[str] = set()
         self._scattering: asyncio.Future[Any] | None = None
 
     @contextmanager
@@ -228,9 +226,8 @@ class _Connection:
         n_tasks = len(self._items)
         for at in numbers:
             task = worker.Task(at, self._items[at], n_tasks, self._all_pairs, self._client.id)
-            yield self._client.submit(
-                self._task_function, pickle.dumps(task), data, key=(group, at)
-            )
+            variables = {**self._guard, "task": pickle.dumps(task), "packed_work": data}
+            yield self._client.submit(eval, worker.GUARDED_CALL, variables, key=(group, at))
 
     async def _watch_tasks(self, group: str) -> None:
         """Raise `_Stalled` once no task of the group runs, and paused workers are the reason.
@@ -256,16 +253,11 @@ class _Connection:
             await asyncio.sleep(10 * POLL_EVERY)
 
     async def _wait_for_workers(self, within: float, complaint: str) -> None:
-        """Return once there is a worker, and all that are new have been checked."""
         deadline = monotonic() + within
-        while not (workers := await self._ask(self._client.nthreads)):
+        while not await self._ask(self._client.nthreads):
             if monotonic() > deadline:
                 raise ClusterError(f"The scheduler at {self._address} {complaint}")
             await asyncio.sleep(POLL_EVERY)
-        if not self._checked_workers.issuperset(workers):
-            versions = await self._ask(self._client.get_versions)
-            _require_same_python(versions)
-            self._checked_workers.update(versions["workers"])
 
     async def _running_threads(self, within: float) -> int:
         """How many tasks the cluster runs at once. It is 0 if all its workers stay paused."""
@@ -293,19 +285,6 @@ class _Connection:
         if answer is None:
             raise ClusterError(f"The connection to the scheduler at {self._address} was lost.")
         return answer
-
-
-def _require_same_python(versions: dict[str, Any]) -> None:
-    """Tasks travel as bytecode, which crashes any other version of Python."""
-    ours = f"{sys.version_info.major}.{sys.version_info.minor}"
-    places = {f"The worker at {address}": each for address, each in versions["workers"].items()}
-    for place, found in {**places, "The scheduler": versions["scheduler"]}.items():
-        theirs = ".".join(found["host"]["python"].split(".")[:2])
-        if theirs != ours:
-            raise ClusterError(
-                f"{place} runs Python {theirs}, and this computer runs {ours}. "
-                "Start the cluster with the same version."
-            )
 
 
 async def _until(condition: Callable[[], bool]) -> None:

@@ -4,11 +4,13 @@ Only bytes travel, so the scheduler needs no milgui, and a worker with other cod
 """
 
 import pickle
+import sysconfig
 import threading
 import traceback
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import cloudpickle
 import numpy as np
 from distributed import Reschedule, Status, get_client, get_worker
 
@@ -23,6 +25,13 @@ from .address import JobFailed
 REPORT_EVERY = 0.1  # seconds
 _REPORTS_PER_PICTURE = 10  # the scheduler keeps the last thousand reports, and pictures are large
 _GONE = Status.closing, Status.closed, Status.failed
+
+# What a worker evaluates. It travels as text, since bytecode crashes any other version of Python.
+# Asking for the workers' versions beforehand would miss those that join during the job.
+GUARDED_CALL = (
+    "loads(function)(task, packed_work) if python_version() == ours "
+    "else f'Python is {python_version()}, but this computer has {ours}.'"
+)
 
 
 class Task(NamedTuple):
@@ -57,8 +66,18 @@ def unpack(packed_work: list[memoryview]) -> Any:
     return pickle.loads(packed_work[0], buffers=usable)
 
 
-def task_function() -> Callable[[bytes, list[memoryview]], bytes | str]:
-    """What Dask runs. It is nested, so it is pickled whole and runs even without milgui there."""
+def guard_variables() -> dict[str, Any]:
+    """Those of `GUARDED_CALL` that are the same for every task."""
+    return {
+        "loads": pickle.loads,
+        "function": cloudpickle.dumps(_task_function()),
+        "python_version": sysconfig.get_python_version,
+        "ours": sysconfig.get_python_version(),
+    }
+
+
+def _task_function() -> Callable[[bytes, list[memoryview]], bytes | str]:
+    """It is nested, so it is pickled whole, and runs even where there is no milgui to import."""
     ours = source_digest()  # equal answers need equal code
 
     def milgui(task: bytes, packed_work: list[memoryview]) -> bytes | str:

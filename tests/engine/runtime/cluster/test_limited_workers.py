@@ -4,9 +4,9 @@ import sys
 
 import psutil
 import pytest
-from distributed import Status, Worker, versions
+from distributed import Status, Worker
 
-from engine.runtime.cluster import client
+from engine.runtime.cluster import client, worker
 from engine.runtime.cluster.address import ClusterError, JobFailed
 from engine.runtime.tasks import run_tasks
 from milgui import KFold, study
@@ -31,51 +31,30 @@ def cluster(start_cluster, monkeypatch):
 
 @pytest.fixture
 def add_worker(cluster, tmp_path):
-    """One with memory to spare, which may claim another version of Python."""
+    """One with memory to spare."""
     added = []
 
-    async def start(python):
-        worker = Worker(
+    async def start():
+        added.append(await Worker(
             cluster.scheduler_address,
             host="127.0.0.1",
             nthreads=1,
             memory_limit=psutil.virtual_memory().total,
             local_directory=str(tmp_path),
             dashboard_address="127.0.0.1:0",
-        )
-        if python:
-            claimed = versions.get_versions()
-            claimed["host"]["python"] = python
-            worker.handlers["versions"] = lambda packages: claimed
-        added.append(await worker)
-        return worker
+        ))
 
-    yield lambda python=None: cluster.sync(start, python)
-    for worker in added:
-        cluster.sync(worker.close)
+    yield lambda: cluster.sync(start)
+    for each in added:
+        cluster.sync(each.close)
 
 
-def test_a_worker_with_another_python_is_named_and_sent_nothing(cluster, add_worker, monitor):
-    worker = add_worker(python="3.99.1.final.0")
-    ours = f"3.{sys.version_info.minor}"
-    with pytest.raises(ClusterError, match=f"{worker.address} runs Python 3.99, .* runs {ours}"):
+def test_a_worker_with_another_python_says_so_and_loads_no_bytecode(cluster, monitor, monkeypatch):
+    from_elsewhere = worker.guard_variables() | {"ours": "3.99", "function": b"would crash"}
+    monkeypatch.setattr(worker, "guard_variables", lambda: from_elsewhere)
+    expected = f"On a worker, Python is 3.{sys.version_info.minor}, but this computer has 3.99"
+    with pytest.raises(ClusterError, match=expected):
         list(run_tasks(chores.noting, [0, 1], monitor, cluster.scheduler_address))
-    assert not worker.state.log
-
-
-def test_so_is_one_that_joins_later(cluster, add_worker, monitor, begin, until):
-    heard = []
-    tasks = run_tasks(chores.waiting, [0], monitor, cluster.scheduler_address, heard.append)
-    outcome = begin(list, tasks)
-    until(lambda: heard)
-    add_worker(python="3.99.1.final.0")
-    with pytest.raises(ClusterError, match=r"runs Python 3\.99"):
-        outcome.result(30)
-
-
-def test_another_patch_release_of_python_will_do(cluster, add_worker, monitor):
-    add_worker(python=f"3.{sys.version_info.minor}.99.final.0")
-    assert list(run_tasks(chores.hoarding, [0], monitor, cluster.scheduler_address)) == [0]
 
 
 def test_workers_that_stay_paused_end_the_job_and_refuse_the_next(cluster, monitor, monkeypatch):
