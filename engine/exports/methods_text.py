@@ -25,6 +25,10 @@ _PLATT = (
     'J. Platt, "Probabilistic Outputs for Support Vector Machines and Comparisons to Regularized '
     'Likelihood Methods", Advances in Large Margin Classifiers, 1999.'
 )
+_CLOPPER_PEARSON = (
+    'C. Clopper and E. Pearson, "The Use of Confidence or Fiducial Limits Illustrated in the Case '
+    'of the Binomial", Biometrika, 1934.'
+)
 _EFRON = (
     'B. Efron, "Better Bootstrap Confidence Intervals", Journal of the American Statistical '
     "Association, 1987."
@@ -112,6 +116,11 @@ def _method_sentences(result: Result, cited: Bibliography) -> Iterator[str]:
         f"{cited.cite(*references_of(method))}, {how} in milgui {VERSION}{settings}, "
         f"with the random seed {job.seed}."
     )
+    if method.is_reconstruction:
+        yield (
+            "This implementation is a reconstruction from the paper’s abstract, and its formulas "
+            "may differ from the authors’."
+        )
 
 
 def _choice_sentences(result: Result, cited: Bibliography) -> Iterator[str]:
@@ -140,7 +149,10 @@ def _score_sentences(result: Result, cited: Bibliography) -> Iterator[str]:
         return
     yield _interval_sentence(result, cited)
     if any(_is_perfect(result, name) for name in result.intervals):
-        yield "A score of 0% or 100% has Clopper and Pearson’s bound instead."
+        yield (
+            "A score at the end of its range cannot be bootstrapped, and has a Clopper–Pearson "
+            f"interval{cited.cite(_CLOPPER_PEARSON)} instead."
+        )
     yield from _findings(result)
     for title, value, interval in within_scores(result):
         yield f"The {title} was {value} (95% CI {interval})."
@@ -148,6 +160,8 @@ def _score_sentences(result: Result, cited: Bibliography) -> Iterator[str]:
 
 def _interval_sentence(result: Result, cited: Bibliography) -> str:
     count, noun = resampled(result)
+    has_exceptions = any(_is_perfect(result, name) for name in result.intervals)
+    which = "Unless stated otherwise, the" if has_exceptions else "The"
     allowance = "with the trained models held fixed"
     if result.scored.is_cross_validation:
         for_auc = f" ({AUC_WIDENING:g} for the AUC)" if "auc" in result.intervals else ""
@@ -156,7 +170,7 @@ def _interval_sentence(result: Result, cited: Bibliography) -> str:
             "between the folds"
         )
     return (
-        f"The 95% confidence intervals (CI) are bias-corrected and accelerated bootstrap "
+        f"{which} 95% confidence intervals (CI) are bias-corrected and accelerated bootstrap "
         f"intervals{cited.cite(_EFRON)}, from {RESAMPLES:,} resamples of the {count:,} tested "
         f"{noun}, {allowance}."
     )
@@ -214,7 +228,9 @@ def _is_perfect(result: Result, name: str) -> bool:
 def _findings(result: Result) -> list[str]:
     values = headline_values(result.scores)
     parts = [
-        f"the {words} was {score_text(name, values[name])} (95% CI {interval_text(result, name)})"
+        f"the {words} was {score_text(name, values[name])} "
+        f"(95% {'Clopper–Pearson CI' if _is_perfect(result, name) else 'CI'} "
+        f"{interval_text(result, name)})"
         for name, words in result.task.reporter.findings(result).items()
         if name in result.intervals
     ]

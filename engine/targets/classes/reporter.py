@@ -133,9 +133,14 @@ class ClassReporter(Reporter):
         if run.scores.auc is None or not np.ptp(first.folds):
             return []
         found = rankings(first.truth, first.answers.scores, first.folds)
+        per_class = ["The AUC is the mean over the classes, each against the rest."] * (len(found) > 1)
         if any(each.strata.any() for each in found):
-            return ["The AUC compares only bags of the same fold; other scores pool the folds."]
-        return ["All scores, the AUC included, pool the folds’ predictions."]
+            return [
+                "The AUC was computed within each fold, and averaged with each fold weighted by "
+                "its pairs of a positive and a negative bag. Other scores pool the folds.",
+                *per_class,
+            ]
+        return ["All scores, the AUC included, pool the folds’ predictions.", *per_class]
 
     def findings(self, run: Run) -> dict[str, str]:
         words = {"auc": "AUC", "accuracy": "accuracy"}
