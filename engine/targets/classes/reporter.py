@@ -133,7 +133,8 @@ class ClassReporter(Reporter):
         if run.scores.auc is None or not np.ptp(first.folds):
             return []
         found = rankings(first.truth, first.answers.scores, first.folds)
-        per_class = ["The AUC is the mean over the classes, each against the rest."] * (len(found) > 1)
+        over_classes = "The AUC is the mean over the classes, each against the rest."
+        per_class = [over_classes] if len(found) > 1 else []
         if any(each.strata.any() for each in found):
             return [
                 "The AUC was computed within each fold, and averaged with each fold weighted by "

@@ -35,14 +35,16 @@ def add_worker(cluster, tmp_path):
     added = []
 
     async def start():
-        added.append(await Worker(
-            cluster.scheduler_address,
-            host="127.0.0.1",
-            nthreads=1,
-            memory_limit=psutil.virtual_memory().total,
-            local_directory=str(tmp_path),
-            dashboard_address="127.0.0.1:0",
-        ))
+        added.append(
+            await Worker(
+                cluster.scheduler_address,
+                host="127.0.0.1",
+                nthreads=1,
+                memory_limit=psutil.virtual_memory().total,
+                local_directory=str(tmp_path),
+                dashboard_address="127.0.0.1:0",
+            )
+        )
 
     yield lambda: cluster.sync(start)
     for each in added:
