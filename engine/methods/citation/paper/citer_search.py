@@ -19,9 +19,9 @@ from engine.runtime.compiled.metering import my_tasks, settle, stopped
 from engine.runtime.compiled.references import by_reference
 from engine.runtime.counters import STOP_DEPTH_LIMITS, Counter
 from engine.runtime.monitor import Meter
+from .falcon.distance_cache import Filtered
 from .falcon.landmarks import Landmarks, choose_landmarks
 from .falcon.measure import filtered_measures, narrow_by_filters
-from .falcon.memo import Filtered
 from .falcon.proofs import Evidence, Proof
 from .falcon.trace import count_skip
 from .known import Known, Question, is_answered, known_radius, note_if_close, recall, remember
@@ -208,12 +208,7 @@ def _citer_test(
     just_closer, just_farther = np.nextafter(to_query, 0.0), np.nextafter(to_query, math.inf)
     n_closest = known.closest_bags.shape[1]
     for step in range(-n_closest, 2 * max(place, len(order) - place)):
-        if step < 0:  # first the bags known to be close
-            other = known.closest_bags[bag, step + n_closest]
-            upper = known.closest_bounds[bag, step + n_closest]
-        else:  # then those about as far from the query as this one, nearer and farther in turn
-            at = place - 1 - (step >> 1) if step & 1 == 0 else place + 1 + (step >> 1)
-            other, upper = order[at] if 0 <= at < len(order) else -1, math.inf
+        other, upper = _bag_to_visit(known, bag, order, place, step)
         if other < 0 or folds[other] == folds[query] or search.visited[other] == test:
             continue
         search.visited[other] = test
@@ -227,18 +222,40 @@ def _citer_test(
             lower, upper = _ask(search, Question(bag, other, to_query, just_closer))
         # A bag that ties with the query must leave the heap before it.
         key = upper if upper < to_query else max(lower, just_farther)
-        pushed_out = NOBODY
-        if size < citers:
-            push(search.heap_keys, search.heap_bags, size, key, other)
-            size += 1
-        elif key < search.heap_keys[0]:
-            pushed_out = search.heap_bags[0]
-            replace_top(search.heap_keys, search.heap_bags, size, key, other)
+        size, pushed_out = _add_to_heap(search, size, citers, key, other)
         _log_step(search, Look(bag, other, lower, upper, to_query), size)
         if pushed_out == query:
             _count_stop(counts, depth, len(order) - 1)
             return -1.0
     return to_query
+
+
+@inlined
+def _bag_to_visit(known: Known, bag: int, order: Ints, place: int, step: int) -> tuple[int, float]:
+    """A citer test's next bag, or -1, and an upper bound on its distance from `bag`.
+
+    Negative steps take the bags that are known to be close. The others take those that are about
+    as far from the query as `bag` is, nearer and farther in turn.
+    """
+    if step < 0:
+        rank = step + known.closest_bags.shape[1]
+        return known.closest_bags[bag, rank], known.closest_bounds[bag, rank]
+    offset = 1 + (step >> 1)
+    at = place - offset if step & 1 == 0 else place + offset
+    return order[at] if 0 <= at < len(order) else -1, math.inf
+
+
+@inlined
+def _add_to_heap(search: Search, size: int, citers: int, key: float, bag: int) -> tuple[int, int]:
+    """The heap keeps the C closest bags. Returns its new size, and the bag that was pushed out."""
+    pushed_out = NOBODY
+    if size < citers:
+        push(search.heap_keys, search.heap_bags, size, key, bag)
+        size += 1
+    elif key < search.heap_keys[0]:
+        pushed_out = search.heap_bags[0]
+        replace_top(search.heap_keys, search.heap_bags, size, key, bag)
+    return size, pushed_out
 
 
 @inlined
@@ -250,6 +267,7 @@ def _log_step(search: Search, look: Look, size: int) -> None:
 
 @inlined
 def _count_stop(counts: Ints, depth: int, n_others: int) -> None:
+    """Count a citer test as an early stop if it visited fewer than all the other bags."""
     if depth < n_others:
         counts[Counter.EARLY_STOPS] += 1
         counts[Counter.STOP_DEPTH_SUM] += depth

@@ -47,7 +47,7 @@ class _Seeding(NamedTuple):
 def choose_landmarks(problem: Problem) -> Landmarks:
     bags = packed(problem.bags)
     n, offsets = problem.bags.n_instances, bags.offsets
-    # 30 * 0.1 is a hair above 3.
+    # The last factor keeps 30 * 0.1, which is slightly above 3, from being rounded up to 4.
     wanted = np.ceil(problem.bags.sizes * problem.landmark_density * (1 - 1e-12)).astype(np.int64)
     draws = np.random.default_rng(problem.seed).random(n)
     seeding = _Seeding(
@@ -106,6 +106,7 @@ def _draw(weights: Floats, first: int, end: int, draw: float) -> int:
 def _add_landmark(
     bags: Bags, first: int, end: int, group: int, landmark: int, seeding: _Seeding, meter: Meter
 ) -> None:
+    """Start a new group, and move to it the instances that are nearer to its landmark."""
     instances, computed = bags.instances, 0
     for older in range(first, group):
         if older == first:
@@ -119,7 +120,7 @@ def _add_landmark(
     seeding.landmarks[group], seeding.groups[landmark] = landmark, group
     seeding.to_landmark[landmark] = seeding.to_newest[group] = 0.0
     for i in range(first, end):
-        # Within half the way to the new landmark, an instance stays nearer to its own.
+        # By the triangle inequality, only one over halfway to the new landmark can move.
         if 4 * seeding.to_landmark[i] > seeding.to_newest[seeding.groups[i]]:
             distance = squared_distance(instances, landmark, instances, i)
             computed += 1

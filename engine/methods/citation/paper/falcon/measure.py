@@ -11,10 +11,11 @@ from engine.methods.citation.paper.known import Known, Question, is_answered
 from engine.runtime.compiled.decorators import inlined
 from engine.runtime.counters import Counter
 from engine.runtime.monitor import Meter
+from .conditions import condition_1
+from .distance_cache import Filtered, between
 from .landmarks import Landmarks
 from .lemmas import at_most, lemma_3_2, lemma_3_3
 from .maximal import narrow_maximal
-from .memo import Filtered, between
 from .minimal import narrow_minimal
 from .proofs import Evidence, Proof
 from .trace import Trace, count_skip
@@ -38,6 +39,7 @@ def filtered_measures(
 def narrow_by_filters(
     measure: Filtered, question: Question, lower: float, upper: float, known: Known, meter: Meter
 ) -> tuple[float, float]:
+    """Tighten the bounds on two bags' distance: at bag level first, then at instance level."""
     if upper == math.inf:
         lower, upper = _bag_level_bounds(measure, question.a, question.b, meter)
         if is_answered(question, lower, upper):
@@ -50,6 +52,7 @@ def narrow_by_filters(
 
 @inlined
 def _bag_level_bounds(measure: Filtered, a: int, b: int, meter: Meter) -> tuple[float, float]:
+    """A lower and an upper bound, from the one distance between the bags' anchors."""
     offsets, radii = measure.bags.offsets, measure.landmarks.bag_radii
     squared = between(measure, offsets[a], offsets[b], Counter.BAG_BOUNDS, meter)
     if offsets[a + 1] - offsets[a] == 1 and offsets[b + 1] - offsets[b] == 1:
@@ -69,8 +72,7 @@ def _count_bag_level_skip(
     if radii[question.a] < radii[question.b]:
         wide, narrow = narrow, wide
     anchors = math.sqrt(between(measure, wide, narrow, Counter.BAG_BOUNDS, meter))  # just computed
-    if lower > question.ceiling:
-        # Condition 1: the lower bound puts the bag beyond the farthest neighbour.
+    if condition_1(lower, question.ceiling):
         proof = Proof.ANCHOR_AND_BAG if measure.maximal else Proof.TWO_BAGS
         evidence = Evidence(proof, wide, wide, narrow, 0.0, anchors)
         count_skip(trace, Counter.CONDITION_1, evidence, lower, question.ceiling, meter)

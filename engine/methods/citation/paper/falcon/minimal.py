@@ -1,4 +1,7 @@
-"""The minimal Hausdorff distance under filtering conditions 3, 5 and 6."""
+"""The minimal Hausdorff distance under filtering conditions 3, 5 and 6.
+
+Instances are named by their places in `Landmarks`. Bounds are on squared distances.
+"""
 
 import math
 
@@ -7,8 +10,9 @@ from engine.runtime.compiled.decorators import inlined, routine
 from engine.runtime.compiled.metering import stopped
 from engine.runtime.counters import Counter
 from engine.runtime.monitor import Meter
+from .conditions import condition_3, condition_5, condition_6
+from .distance_cache import Filtered, between
 from .lemmas import at_least, lemma_3_4
-from .memo import Filtered, between
 from .proofs import Evidence, Proof
 from .trace import count_skip
 
@@ -23,42 +27,49 @@ def _filtered_out(
     meter: Meter,
 ) -> bool:
     """Whether pairs with this lower bound can be skipped."""
-    if bound < closest and bound <= question.ceiling:
-        return False
-    if bound < closest and question.floor > 0:
-        # Condition 5: they are no closer than the query, so they cannot push it out.
-        count_skip(measure.trace, Counter.CONDITION_5, evidence, bound, question.ceiling, meter)
-    else:
-        # Condition 3: they are no closer than a pair already found.
-        limit = closest if bound >= closest else question.ceiling
-        count_skip(measure.trace, Counter.CONDITION_3, evidence, bound, limit, meter)
-    return True
+    if condition_3(bound, closest):
+        count_skip(measure.trace, Counter.CONDITION_3, evidence, bound, closest, meter)
+        return True
+    if condition_5(bound, question.ceiling):
+        # In a search for references the ceiling is the farthest neighbour, which is condition 3.
+        fired = Counter.CONDITION_5 if question.floor > 0 else Counter.CONDITION_3
+        count_skip(measure.trace, fired, evidence, bound, question.ceiling, meter)
+        return True
+    return False
 
 
 @routine
 def narrow_minimal(
     measure: Filtered, question: Question, lower: float, closest: float, meter: Meter
 ) -> tuple[float, float]:
-    """Tighter bounds, given the known ones. The upper bound is always some pair's distance."""
-    marks, a, b = measure.landmarks, question.a, question.b
+    """Tighten the known bounds until they answer the question.
+
+    The upper bound, `closest`, is always the distance of some pair of instances.
+    """
+    landmarks, a, b = measure.landmarks, question.a, question.b
     anchor_a, skipped = measure.bags.offsets[a], math.inf  # the least bound of a skipped pair
     # Landmarks come first: their distances are needed anyway, and soon give a close pair.
     for landmarks_only in (True, False):
-        for group_b in range(marks.bag_groups[b], marks.bag_groups[b + 1]):
-            mark_b, radius_b = marks.group_starts[group_b], marks.group_radii[group_b]
+        for group_b in range(landmarks.bag_groups[b], landmarks.bag_groups[b + 1]):
+            landmark_b, radius_b = landmarks.group_starts[group_b], landmarks.group_radii[group_b]
             from_anchor = math.sqrt(
-                between(measure, anchor_a, mark_b, Counter.INSTANCE_BOUNDS, meter)
+                between(measure, anchor_a, landmark_b, Counter.INSTANCE_BOUNDS, meter)
             )
-            for group_a in range(marks.bag_groups[a], marks.bag_groups[a + 1]):
-                radii = 0.0 if landmarks_only else marks.group_radii[group_a] + radius_b
-                mark_a, to_anchor = marks.group_starts[group_a], marks.to_anchor[group_a]
+            for group_a in range(landmarks.bag_groups[a], landmarks.bag_groups[a + 1]):
+                radii = 0.0 if landmarks_only else landmarks.group_radii[group_a] + radius_b
+                landmark_a, to_anchor = (
+                    landmarks.group_starts[group_a],
+                    landmarks.to_anchor[group_a],
+                )
                 evidence = Evidence(
-                    Proof.TWO_GROUPS, anchor_a, mark_a, mark_b, to_anchor, from_anchor
+                    Proof.TWO_GROUPS, anchor_a, landmark_a, landmark_b, to_anchor, from_anchor
                 )
                 bound = at_least(max(from_anchor, to_anchor), min(from_anchor, to_anchor) + radii)
                 if landmarks_only:
                     if bound < closest and bound <= question.ceiling:
-                        squared = between(measure, mark_a, mark_b, Counter.INSTANCE_BOUNDS, meter)
+                        squared = between(
+                            measure, landmark_a, landmark_b, Counter.INSTANCE_BOUNDS, meter
+                        )
                         closest = min(closest, squared)
                 elif _filtered_out(measure, evidence, bound, closest, question, meter):
                     skipped = min(skipped, bound)
@@ -67,10 +78,9 @@ def narrow_minimal(
                         measure, question, group_a, group_b, closest, meter
                     )
                     skipped = min(skipped, bound)
-                if closest < question.floor:
-                    # Condition 6: one pair closer than the query makes the whole bag closer.
+                if condition_6(closest, question.floor):
                     evidence = Evidence(
-                        Proof.NEAR_PAIR, mark_a, mark_a, mark_b, 0.0, math.sqrt(closest)
+                        Proof.NEAR_PAIR, landmark_a, landmark_a, landmark_b, 0.0, math.sqrt(closest)
                     )
                     count_skip(
                         measure.trace, Counter.CONDITION_6, evidence, closest, question.floor, meter
@@ -86,43 +96,45 @@ def _search_groups(
     measure: Filtered, question: Question, group_a: int, group_b: int, closest: float, meter: Meter
 ) -> tuple[float, float]:
     """The least bound among the skipped pairs of two groups, and the closest distance so far."""
-    marks, skipped = measure.landmarks, math.inf
-    mark_a, mark_b = marks.group_starts[group_a], marks.group_starts[group_b]
-    squared = between(measure, mark_a, mark_b, Counter.INSTANCE_BOUNDS, meter)
-    closest, marks_apart = min(closest, squared), math.sqrt(squared)
-    radius_b = marks.group_radii[group_b]
-    bound = at_least(marks_apart, marks.group_radii[group_a] + radius_b)
-    evidence = Evidence(Proof.TWO_GROUPS, mark_a, mark_a, mark_b, 0.0, marks_apart)
+    landmarks, skipped = measure.landmarks, math.inf
+    landmark_a, landmark_b = landmarks.group_starts[group_a], landmarks.group_starts[group_b]
+    squared = between(measure, landmark_a, landmark_b, Counter.INSTANCE_BOUNDS, meter)
+    closest, apart = min(closest, squared), math.sqrt(squared)
+    radius_b = landmarks.group_radii[group_b]
+    bound = at_least(apart, landmarks.group_radii[group_a] + radius_b)
+    evidence = Evidence(Proof.TWO_GROUPS, landmark_a, landmark_a, landmark_b, 0.0, apart)
     if _filtered_out(measure, evidence, bound, closest, question, meter):
         return bound, closest
-    for p in range(mark_a, marks.group_starts[group_a + 1]):
-        if closest < question.floor or stopped(meter):
+    for p in range(landmark_a, landmarks.group_starts[group_a + 1]):
+        if condition_6(closest, question.floor) or stopped(meter):
             break
         # Formula 6 comes before Lemma 3.4, because it needs no new distance.
-        to_p = marks.to_landmark[p]
-        bound = at_least(marks_apart, to_p + radius_b)
-        evidence = Evidence(Proof.INSTANCE_AND_GROUP, mark_a, p, mark_b, to_p, marks_apart)
+        to_p = landmarks.to_landmark[p]
+        bound = at_least(apart, to_p + radius_b)
+        evidence = Evidence(Proof.INSTANCE_AND_GROUP, landmark_a, p, landmark_b, to_p, apart)
         if _filtered_out(measure, evidence, bound, closest, question, meter):
             skipped = min(skipped, bound)
             continue
-        squared = between(measure, p, mark_b, Counter.INSTANCE_BOUNDS, meter)
-        closest, p_to_mark_b = min(closest, squared), math.sqrt(squared)
-        for q in range(mark_b + 1, marks.group_starts[group_b + 1]):
-            if closest < question.floor:
+        squared = between(measure, p, landmark_b, Counter.INSTANCE_BOUNDS, meter)
+        closest, to_landmark_b = min(closest, squared), math.sqrt(squared)
+        for q in range(landmark_b + 1, landmarks.group_starts[group_b + 1]):
+            if condition_6(closest, question.floor):
                 break
-            to_q = marks.to_landmark[q]
-            bound = lemma_3_4(p_to_mark_b, to_q)
-            evidence = Evidence(Proof.TWO_INSTANCES, mark_b, p, q, p_to_mark_b, to_q)
-            if not _filtered_out(measure, evidence, bound, closest, question, meter):
-                squared = between(measure, mark_a, q, Counter.INSTANCE_BOUNDS, meter)
-                closest = min(closest, squared)
-                to_q = math.sqrt(squared)
-                bound = lemma_3_4(to_q, to_p)
-                evidence = Evidence(Proof.TWO_INSTANCES, mark_a, p, q, to_p, to_q)
-                if p == mark_a:
-                    continue
-                if not _filtered_out(measure, evidence, bound, closest, question, meter):
-                    closest = min(closest, between(measure, p, q, Counter.UNAVOIDED, meter))
-                    continue
-            skipped = min(skipped, bound)
+            to_q = landmarks.to_landmark[q]
+            bound = lemma_3_4(to_landmark_b, to_q)
+            evidence = Evidence(Proof.TWO_INSTANCES, landmark_b, p, q, to_landmark_b, to_q)
+            if _filtered_out(measure, evidence, bound, closest, question, meter):
+                skipped = min(skipped, bound)
+                continue
+            # Lemma 3.4 again, with the triangle of the other landmark.
+            squared = between(measure, landmark_a, q, Counter.INSTANCE_BOUNDS, meter)
+            closest, to_q = min(closest, squared), math.sqrt(squared)
+            if p == landmark_a:  # then that was the pair's own distance
+                continue
+            bound = lemma_3_4(to_q, to_p)
+            evidence = Evidence(Proof.TWO_INSTANCES, landmark_a, p, q, to_p, to_q)
+            if _filtered_out(measure, evidence, bound, closest, question, meter):
+                skipped = min(skipped, bound)
+            else:
+                closest = min(closest, between(measure, p, q, Counter.UNAVOIDED, meter))
     return skipped, closest

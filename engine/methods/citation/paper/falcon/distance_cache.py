@@ -1,4 +1,4 @@
-"""Computes distances between instances, remembering them so that none is needed twice."""
+"""Computes and counts the distances between instances, and caches them for reuse."""
 
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from .trace import Trace, note_distance
 
 @by_reference
 class Filtered(NamedTuple):
-    """One thread's means to measure with FALCON's filters."""
+    """What one thread needs to measure bags with FALCON's filters."""
 
     bags: Bags
     maximal: bool
