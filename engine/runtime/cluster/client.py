@@ -5,7 +5,7 @@ import logging
 import pickle
 import queue
 import threading
-from collections.abc import Awaitable, Callable, Coroutine, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import islice
 from time import monotonic
@@ -27,7 +27,7 @@ CONNECT_WITHIN = 5.0
 FIRST_WORKER_WITHIN = 10.0
 PATIENCE = 60.0  # with a silent scheduler, or one whose workers are all lost or paused
 GOODBYE_WITHIN = 1.0
-IDLE_AFTER = 2.0  # without a report, none of our tasks is taken to be running
+IDLE_AFTER = 2.0  # of silence before we look for paused workers, and again before we act
 
 _SPARE_TASKS = 256  # submitted beyond what the cluster can run, for workers that join later
 _MOST_FAILURES = 3  # attempts in a row that finish no task
@@ -234,17 +234,26 @@ class _Connection:
 
         A task that is running when its worker pauses goes on, and may well free the memory.
         """
-        self._last_report_at = monotonic()
+        stuck_since = None
         while True:
             await asyncio.sleep(10 * POLL_EVERY)
-            if monotonic() - self._last_report_at < IDLE_AFTER:
-                continue
-            assigned = await self._ask(self._client.processing)
-            running = await self._ask(self._threads_not_paused)
-            paused = assigned.keys() - running.keys()
-            holds_ours = any(group in str(key) for each in paused for key in assigned[each])
-            if holds_ours or (paused and not running):
+            is_silent = monotonic() - self._last_report_at > IDLE_AFTER
+            if not (is_silent and await self._is_stuck(group)):
+                stuck_since = None
+            elif stuck_since is None:
+                stuck_since = monotonic()  # a task's result may still be on its way
+            elif monotonic() - stuck_since > IDLE_AFTER:
                 raise _Stalled
+
+    async def _is_stuck(self, group: str) -> bool:
+        assigned = await self._ask(self._client.processing)
+        running = await self._ask(self._threads_not_paused)
+        on_paused = [assigned[each] for each in assigned.keys() - running.keys()]
+        if not on_paused or (running and not _has_task_of(group, on_paused)):
+            return False
+        # A task that holds the interpreter lock is silent too, so the workers are asked.
+        executing = await self._client.call_stack()
+        return not _has_task_of(group, executing.values())
 
     async def _watch_workers(self) -> None:
         """It ends only by raising."""
@@ -285,6 +294,10 @@ class _Connection:
         if answer is None:
             raise ClusterError(f"The connection to the scheduler at {self._address} was lost.")
         return answer
+
+
+def _has_task_of(group: str, keys_per_worker: Iterable[Iterable[Any]]) -> bool:
+    return any(group in str(key) for keys in keys_per_worker for key in keys)
 
 
 async def _until(condition: Callable[[], bool]) -> None:

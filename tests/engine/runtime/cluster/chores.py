@@ -90,8 +90,8 @@ HOARD = []
 
 
 def hoarding(n_bytes, monitor, advance):
-    """Takes memory and keeps it, and goes on once Dask has paused the worker for that."""
-    if n_bytes:
+    """The first to run takes memory and keeps it, and ends once Dask has paused its worker."""
+    if not HOARD:
         HOARD.append(b"x" * n_bytes)
         while get_worker().status != Status.paused:
             time.sleep(0.01)
@@ -100,7 +100,7 @@ def hoarding(n_bytes, monitor, advance):
 
 def hoarding_for_a_while(n_bytes, monitor, advance):
     hoarding(n_bytes, monitor, advance)
-    time.sleep(2)
+    time.sleep(4)
     HOARD.clear()
     return n_bytes
 

@@ -64,9 +64,9 @@ def test_workers_that_stay_paused_end_the_job_and_refuse_the_next(cluster, monit
     monkeypatch.setattr(client, "FIRST_WORKER_WITHIN", 0.2)
     address = cluster.scheduler_address
     with pytest.raises(JobFailed, match=r"paused the workers.*--memory-limit"):
-        list(run_tasks(chores.hoarding, [TOO_MUCH, 0, 0], monitor, address))
+        list(run_tasks(chores.hoarding, [TOO_MUCH] * 3, monitor, address))
     with pytest.raises(ClusterError, match="paused the workers") as caught:
-        list(run_tasks(chores.hoarding, [0], monitor, address))
+        list(run_tasks(chores.noting, [0], monitor, address))
     assert not isinstance(caught.value, JobFailed)  # so a study does not try every cell
 
 
@@ -74,7 +74,7 @@ def test_workers_that_stay_paused_end_the_job_and_refuse_the_next(cluster, monit
 def test_a_paused_workers_tasks_go_to_another(
     cluster, add_worker, joins_at_once, monitor, begin, until
 ):
-    items = [TOO_MUCH, 0, 0, 0]
+    items = [TOO_MUCH] * 4
     outcome = begin(list, run_tasks(chores.hoarding, items, monitor, cluster.scheduler_address))
     until(lambda: cluster.workers[0].status == Status.paused)
     until(lambda: joins_at_once or "paused" in monitor.stage)
@@ -85,6 +85,8 @@ def test_a_paused_workers_tasks_go_to_another(
 
 def test_a_task_that_runs_on_a_paused_worker_is_waited_for(cluster, monitor, monkeypatch):
     monkeypatch.setattr(client, "_MOST_FAILURES", 0)
+    monkeypatch.setattr(client, "IDLE_AFTER", 1)
+    monkeypatch.setattr(worker, "REPORT_EVERY", 600)  # even one that is silent
     tasks = run_tasks(chores.hoarding_for_a_while, [TOO_MUCH], monitor, cluster.scheduler_address)
     assert list(tasks) == [TOO_MUCH]
 
