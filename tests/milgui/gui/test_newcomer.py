@@ -46,7 +46,7 @@ def test_the_first_run_leads_with_the_answer_and_offers_the_next_step(user, wind
     assert form.more.text() == "▸ 10 more settings, 1 changed"
     user.show_tab(window.live_view)
     assert user.run().job.settings["cost"] == 2
-    assert window.live_view.panel.other_work.remark.text() == "0.28× NSK’s pairs"
+    assert window.live_view.panel.codes.remark.text() == "0.28× NSK’s pairs"
     assert [each.title.text() for each in window.findChildren(Tile) if not each.toolTip()] == []
 
 
