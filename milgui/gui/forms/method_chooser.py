@@ -104,6 +104,7 @@ class _Popup(QWidget):
         self._chooser = chooser
         self.search = QLineEdit(placeholderText="Search by name or purpose")
         self.search.setAccessibleName("Search the methods")
+        self.search.setAcceptDrops(False)  # a dropped file is for the window
         self.search.textChanged.connect(self._filter)
         self.list, self._rows = QListView(), _Rows(self)
         self.list.setMouseTracking(True)
