@@ -25,6 +25,8 @@ class InstancePreview(QWidget):
         self.image.setFixedSize(_IMAGE_SIDE, _IMAGE_SIDE)
         self.text = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self.text.setAccessibleName("Preview of the instance")
+        self.text.setAcceptDrops(False)  # a dropped file is for the window
+        self.text.viewport().setAcceptDrops(False)
         self.text.setFixedHeight((_TEXT_LINES + 1) * self.fontMetrics().height())
         hbox(self.image, (vbox(self.title, self.text, SPACE, gap=4), 1), on=self)
         self.hide()
