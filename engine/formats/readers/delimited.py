@@ -219,6 +219,8 @@ def _guess_delimiter(text: bytes, skip: int) -> str:
         widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
         if not widths:
             return 0.0
+        if delimiter == BLANKS and len(rows[0].cells) == 1 and _has_even_marks(head):
+            return 0.0  # the blanks are inside cells, such as `patient 7`
         width, count = widths.most_common(1)[0]
         even = [row for row in rows if len(row.cells) == width]
         cells = [cell for row in even[-8:] for cell in row.filled[:100]]
@@ -227,6 +229,13 @@ def _guess_delimiter(text: bytes, skip: int) -> str:
         return score if delimiter in ",\t;|" else 0.55 * score * (2 * count > len(rows))
 
     return max(_DELIMITERS, key=fitness)
+
+
+def _has_even_marks(head: bytes) -> bool:
+    """Whether every line has the same number of commas, or of semicolons."""
+    lines = [line for line in head.splitlines() if line.strip()]
+    counts = ({line.count(mark) for line in lines} for mark in (b",", b";"))
+    return any(len(each) == 1 and 0 not in each for each in counts)
 
 
 def _decimal_mark(bounds: TableBounds, delimiter: str) -> str | None:

@@ -206,3 +206,14 @@ def test_a_model_classifies_new_pictures_with_its_own_patch(tmp_path, capsys):
     assert len(json.loads(capsys.readouterr().out)["predictions"]) == 1
     new = load(tmp_path / "new", like=milgui.load_model(model).job.data)
     assert (new.tile_size.tolist(), new.n_features) == ([32], 42)
+
+
+def test_a_label_table_of_text_repeats_the_class_folders(tmp_path):
+    rows = ["file,class,patient"]
+    for number in range(8):
+        saved(tmp_path / "ab"[number % 2] / f"{number}.png")
+        rows.append(f"{number}.png,{'ab'[number % 2]},patient {number // 2}")
+    (tmp_path / "labels.csv").write_text("\n".join(rows))
+    bags = read(tmp_path)
+    assert sorted(set(bags.groups)) == [f"patient {number}" for number in range(4)]
+    assert "folder" not in bags.bag_columns  # it would seem to give the label away

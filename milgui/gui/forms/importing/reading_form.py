@@ -35,7 +35,7 @@ _CHOICES = {
     for name, option in LOAD_OPTIONS.items()
     if name not in list(Role) and (option.offers or option.allowed or option.kind == Kind.TEXT)
 }
-_FOR_FEATURES = {"transposed", "padding", "bag_axis", "slides"}
+_FOR_FEATURES = {"transposed", "padding", "bag_axis", "index_base", "slides"}
 _FOR_TABLES = {"header", "delimiter", "decimal", "encoding", "missing", "skip_rows"}
 _PER_ROW = 4
 _NUMBER = QRegularExpression(r"-?\d*[.,]?\d*([eE][-+]?\d{0,2})?")
