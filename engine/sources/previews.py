@@ -103,12 +103,9 @@ def backdrop_of(bags: BagSet, bag: int) -> Backdrop:
     return backdrop
 
 
-def sketch_of(bags: BagSet, bag: int, monitor: Monitor) -> Preview:
-    """How the bag's file is cut up, if its source has sketches."""
-    used = source_of(bags)
-    assert used is not None
+def sketch_of(used: UsedSource, file: Path, monitor: Monitor) -> Preview:
+    """How a file is cut up, by a source that has sketches."""
     source = source_named(used.name, used.package)
-    if source.sketch is None or bags.files is None:
-        return Preview("Unpack the archive to see its files, here and in the results.")
+    assert source.sketch is not None
     with blaming(source):
-        return source.sketch(Path(bags.files[bag]), dict(used.settings), monitor)
+        return source.sketch(file, dict(used.settings), monitor)

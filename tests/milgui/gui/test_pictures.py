@@ -69,9 +69,9 @@ def test_from_dropped_pictures_to_a_report_and_a_model(user, window, tmp_path, m
     dialog = importer.dialog
     settle(user)
     assert dialog.sketch.caption.text() == "320 × 160 pixels: 50 patches of 32 pixels"
-    assert importer.counts() == ["20", "–", "–", "2"]
     names = [dialog.attempt.names[j] for j in dialog.preview.columns.order]
     importer.set_role(names.index("shrub"), Role.GROUP)
+    assert importer.counts() == ["20", "–", "–", "2"]
 
     assert dialog.open_button.text() == "Download and open"
     user.click(dialog.open_button)

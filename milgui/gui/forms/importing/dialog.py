@@ -159,8 +159,9 @@ class ImportDialog(QDialog):
         if attempt.draft is not None:
             self.sketch.setVisible(attempt.is_sketch)
             self._layout.setStretchFactor(self._material, 3 * attempt.is_sketch)
-        if attempt.is_sketch and attempt.bags is not None:
-            self.sketch.show_bags(attempt.bags)
+        if attempt.is_sketch and (draft := attempt.draft) and draft.found.source:
+            files = () if draft.table.files is None else draft.table.files[:: draft.table.stand_ins]
+            self.sketch.show_files(draft.found.source, list(map(Path, files)))
         self.open_button.setText("Download and open" if attempt.download else "Open")
         words = attempt.download and f"This needs {attempt.download.what}. It is downloaded once."
         self.download.say(words or "", "info", self._instead())

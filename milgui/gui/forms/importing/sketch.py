@@ -3,8 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from engine.data.bags import BagSet
-from engine.runtime.monitor import Monitor
+from engine.data.schema import UsedSource
 from engine.sources.previews import sketch_of
 from engine.sources.source import Preview
 from milgui.gui.state.errors import explain
@@ -18,8 +17,9 @@ class SketchCard(Card):
     def __init__(self) -> None:
         super().__init__()
         self.tasks = TaskQueue(self, Policy.INTERACTIVE)
-        self._bags: BagSet | None = None
-        self._bag = 0
+        self._used: UsedSource | None = None
+        self._files: list[Path] = []
+        self._shown = 0
         self.view, self.caption = ImageView("How the file is cut up"), Line(role="muted")
         self.place = label(role="small")
         self.previous_button = small_button("←", "Show the previous file", partial(self._turn, -1))
@@ -27,22 +27,21 @@ class SketchCard(Card):
         controls = [self.previous_button, self.place, self.next_button]
         self.add((self.view, 1), self.caption, controls=controls)
 
-    def show_bags(self, bags: BagSet) -> None:
-        self._bags = bags
+    def show_files(self, used: UsedSource, files: list[Path]) -> None:
+        """There are none if they came out of an archive."""
+        self._used, self._files = used, files
+        self.caption.setText("Unpack the archive to see its files, here and in the results.")
         self._turn(0)
 
     def _turn(self, by: int) -> None:
-        if (bags := self._bags) is None:
+        if self._used is None or not self._files:
             return
-        self._bag = bag = (self._bag + by) % len(bags)
-        name = bags.ids[bag] if bags.files is None else Path(bags.files[bag]).name
-        self.title.setText(str(name))
-        self.place.setText(f"{count(bag + 1)} of {count(len(bags))}")
+        self._shown = (self._shown + by) % len(self._files)
+        file = self._files[self._shown]
+        self.title.setText(file.name)
+        self.place.setText(f"{count(self._shown + 1)} of {count(len(self._files))}")
         self.caption.setText("Drawing…")
-
-        def draw(monitor: Monitor) -> Preview:
-            return sketch_of(bags, bag, monitor)
-
+        draw = partial(sketch_of, self._used, file)
         self.tasks.start("Drawing", draw, self._show, lambda e: self._show(Preview(explain(e))))
 
     def _show(self, sketch: Preview) -> None:
