@@ -66,5 +66,5 @@ def leaf(seed: int, has_rust: bool) -> Array:
         paint(radius / 2 - distance, (135, 70, 25))
     if random.uniform() < 0.3:  # a crumb of soil beside the leaf, so that colour alone misleads
         corner = random.choice([-140, 140]), random.choice([-65, 65])
-        pixels[np.hypot(x - corner[0], y - corner[1]) < random.uniform(3, 5)] = 190, 120, 40
+        pixels[np.hypot(x - corner[0], y - corner[1]) < random.uniform(3, 5)] = 205, 150, 45
     return np.asarray((pixels + random.normal(0, 3, x.shape)[..., None]).clip(0, 255), np.uint8)

@@ -17,6 +17,7 @@ from milgui import Counter, Entry, GivenSplits, Job, KFold
 from milgui.gui.launch import application
 from milgui.gui.main_window import MainWindow
 from milgui.gui.self_test import wait_until_idle
+from milgui.gui.state.scheduler import SCHEDULER
 from milgui.gui.tabs.how.famer_lesson import Part
 from milgui.gui.tabs.inspect.view import KEYS, WHY
 from tests.milgui.gui.own_files import write_conformers, write_slides
@@ -41,6 +42,17 @@ def heat_map(window: MainWindow) -> None:
     window.opening.open_sample("slides")
     wait_until_idle(window)
     inspect(window, "auto", KEYS, 0)
+
+
+def picture_heat_map(window: MainWindow) -> None:
+    """The rust that Auto finds on a generated leaf."""
+    window.view_menu.themes["light"].trigger()
+    window.opening.open_sample("leaves")
+    wait_until_idle(window)
+    inspect(window, "auto", KEYS, 21)
+    while SCHEDULER.busy:
+        sleep(0.01)
+        QApplication.processEvents()
 
 
 def pathologist(window: MainWindow) -> None:
@@ -148,6 +160,7 @@ def main() -> None:
         scenes |= {"pathologist.png": pathologist, "chemist.png": chemist, "study.png": study}
         scenes |= {"how-citation.png": how_citation, "how-falcon.png": how_falcon}
         scenes |= {"how-kernel.png": how_kernel, "how-scores.png": how_scores}
+        scenes |= {"picture-heat-map.png": picture_heat_map}
         for name in sys.argv[1:] or scenes:
             scenes[name](window)
             window.setFocus()  # so that no control is marked

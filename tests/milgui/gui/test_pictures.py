@@ -101,11 +101,13 @@ def test_from_dropped_pictures_to_a_report_and_a_model(user, window, tmp_path, m
     user.click(keys.opacity, QPoint(2, keys.opacity.height() // 2))
     assert keys.heat_map.opacity < 0.6
     assert keys.heat_map.grab().toImage() != tinted
-    for box in (keys.as_gallery, keys.all_bags):
+    for box in (keys.gallery_button, keys.all_bags):
         user.click(box)
         settle(user)
     assert [keys.top.which.itemText(at) for at in range(2)] == ["Most for rust", "Most for healthy"]
     assert has_rust(pixels_of(keys.top.gallery.item(0).icon().pixmap(64).toImage()))
+    for control in (keys.back_button, keys.all_bags):
+        user.click(control)
 
     page = user.export(window.exporting.report, tmp_path / "report.html").read_text("utf-8")
     gallery = re.search(r'<div class="gallery">.*?</div>', page, re.S)[0]

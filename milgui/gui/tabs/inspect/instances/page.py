@@ -97,11 +97,12 @@ class KeysPage(QWidget):
         self.top = TopGallery()
         self.top.picked.connect(self._go_to)
         self._sides = ("", "")  # what high and low scores speak for
-        self.as_gallery = QCheckBox("Gallery")
-        self.as_gallery.setToolTip("Show the top instances side by side")
-        self.as_gallery.toggled.connect(self._show_gallery)
-        self._gallery_card = Card("Top instances", (self.top, 1))
-        self.ranking.add(controls=[self.as_gallery])
+        self._wants_gallery = False
+        purpose = "Show the top instances side by side"
+        self.gallery_button = small_button("Gallery", purpose, self._toggle_gallery)
+        self.drawing.add(controls=[self.gallery_button])
+        self.back_button = small_button("Back", "Close the gallery", self._toggle_gallery)
+        self._gallery_card = Card("Top instances", (self.top, 1), controls=[self.back_button])
         halves = QSplitter(childrenCollapsible=False, handleWidth=GAP)
         for card in (self.ranking, self.drawing, self._gallery_card):
             card.setMinimumWidth(220)
@@ -240,12 +241,16 @@ class KeysPage(QWidget):
             columns.append(value_column("Label", own, str, "The instance’s own"))
         self.table.fill(np.arange(len(keys.rows)), columns)
 
+    def _toggle_gallery(self) -> None:
+        self._wants_gallery = not self._wants_gallery
+        self._show_gallery()
+
     def _show_gallery(self) -> None:
         """In place of the drawing."""
         result = self._state.result
         offered = result is not None and can_preview(result.queried)
-        wanted = offered and self.as_gallery.isChecked()
-        self.as_gallery.setVisible(offered)
+        wanted = offered and self._wants_gallery
+        self.gallery_button.setVisible(offered)
         self._gallery_card.setVisible(wanted)
         self.drawing.setVisible(not wanted)
         self.top.show_keys(self.canvas.keys if wanted else None, self._sides)
