@@ -16,6 +16,7 @@ from engine.sources.registry import require_libraries
 
 _WIDTH, _HEIGHT = 320, 160
 _N_LEAVES = 40
+_RIM, _CORE = (205, 150, 45), (135, 70, 25)  # the colours of a spot
 
 
 def generated_leaves() -> BagSet:
@@ -62,9 +63,9 @@ def leaf(seed: int, has_rust: bool) -> Array:
         paint(random.uniform(2, 4) - distance_from_a_point(), (195, 215, 180), 0.8)
     for _ in range(random.randint(1, 4) * has_rust):
         distance, radius = distance_from_a_point(), random.uniform(4, 7)
-        paint(radius - distance, (205, 150, 45), 0.85)
-        paint(radius / 2 - distance, (135, 70, 25))
-    if random.uniform() < 0.3:  # a crumb of soil beside the leaf, so that colour alone misleads
-        corner = random.choice([-140, 140]), random.choice([-65, 65])
-        pixels[np.hypot(x - corner[0], y - corner[1]) < random.uniform(3, 5)] = 205, 150, 45
+        paint(radius - distance, _RIM, 0.85)
+        paint(radius / 2 - distance, _CORE)
+    if random.uniform() < 0.3:  # a crumb beside the leaf, so that colour alone misleads
+        distance = np.hypot(x - random.choice([-140, 140]), y - random.choice([-65, 65]))
+        pixels[distance < 5], pixels[distance < 2.5] = _RIM, _CORE
     return np.asarray((pixels + random.normal(0, 3, x.shape)[..., None]).clip(0, 255), np.uint8)
