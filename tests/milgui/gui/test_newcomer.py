@@ -89,6 +89,7 @@ def test_no_content_sets_the_size_of_the_window(user, window):
             window.tabs.setCurrentIndex(tab)
             QApplication.processEvents()
             assert window.size() == size
+        window.tabs.setCurrentWidget(window.data_view)  # the last tab hides the side panels
         assert window.bag_list.isVisible() == (size.width() == 1280)
     assert window.view_menu.wanted_panels()["bags_panel"]
     window.resize(1280, 720)

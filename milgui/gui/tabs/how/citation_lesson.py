@@ -208,13 +208,9 @@ class CitationLesson(Lesson):
                 f"{text}It knows fewer than {counted(settings.citers, 'other bag')}, "
                 f"so it cites {query}."
             )
-        side = (
-            "inside, so {} cites it"
-            if found.verdict.is_citer[bag]
-            else "outside, so {} does not cite it"
+        is_citer = found.verdict.is_citer[bag]
+        side, verb = ("inside", "cites") if is_citer else ("outside", "does not cite")
+        return (
+            f"{text}{name}’s own {settings.citers} nearest lie within "
+            f"{length(found.reaches[bag])}. {query} is {side} that circle, so {name} {verb} it."
         )
-        circle = (
-            f"{name}’s circle holds its {settings.citers} nearest and reaches "
-            f"{length(found.reaches[bag])}"
-        )
-        return f"{text}{circle}: {query} is {side.format(name)}."

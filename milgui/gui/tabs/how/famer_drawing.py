@@ -56,9 +56,12 @@ def draw_cells(
         places = np.vstack([middle, (corners + middle) / 2])
         gaps = np.linalg.norm(places[:, None] - plane.pixels, axis=2).min(axis=1)
         x, y = places[gaps.clip(max=2.5 * line).argmax()]
-        box = QRectF(x - 0.6 * line, y - 0.5 * line, 1.2 * line, line)
-        if QPolygonF(box).subtracted(polygon).isEmpty():
-            write(painter, box.adjusted(-line, 0, line, 0), str(cell.code), "text")
+        for name in (f"bin {cell.code}", str(cell.code)):
+            box = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(name) + 4, line)
+            box.moveCenter(QPointF(x, y))
+            if QPolygonF(box).subtracted(polygon).isEmpty():
+                write(painter, box, name, "muted")
+                break
 
 
 def draw_many_hashes(painter: QPainter, plane: Plane, famer: OpenFamer) -> None:

@@ -95,6 +95,7 @@ def _draw_bins(painter: QPainter, area: QRectF, rows: Sequence[_Row], importance
     used = np.argsort(-importance, kind="stable")[: np.count_nonzero(importance)]
     bins = np.sort(used[: max(1, int((area.width() - margin) / (advance("0.00") + 4)))])
     width = min((area.width() - margin) / len(bins), 4 * line)
+    decimals = 3 if width > advance("00.000") else 2
     height = (area.height() - 1.2 * line) / len(rows)
     for place, row in enumerate(rows):
         floor = area.top() + (place + 1) * height
@@ -110,7 +111,9 @@ def _draw_bins(painter: QPainter, area: QRectF, rows: Sequence[_Row], importance
             painter.fillRect(
                 QRectF(left + 0.16 * width, floor - rise, 0.68 * width, rise), colour(row.role)
             )
-            text = f"{value:.2f}" if isinstance(value, float) and value else count(int(value))
+            text = (
+                f"{value:.{decimals}f}" if isinstance(value, float) and value else count(int(value))
+            )
             write(
                 painter,
                 QRectF(left - 4, floor - rise - line, width + 8, line),

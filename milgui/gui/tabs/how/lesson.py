@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QRectF, QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QComboBox, QPushButton, QSlider, QWidget
 
 from engine.runtime.arrays import Ints
 from milgui.gui.widgets.basics import label
+from milgui.gui.widgets.focus import draw_focus_ring, shows_focus
 from milgui.gui.widgets.layout import hbox
 from .plane import Plane
 from .sketch import Sketch
@@ -69,6 +70,16 @@ class Lesson(QWidget):
         return None
 
 
+class _Slider(QSlider):
+    """The style draws no focus of its own."""
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if shows_focus(self):
+            with QPainter(self) as painter:
+                draw_focus_ring(painter, QRectF(self.rect()))
+
+
 class ValueSlider(QWidget):
     """A slider over some values, with its name and the present value beside it."""
 
@@ -80,7 +91,7 @@ class ValueSlider(QWidget):
         super().__init__(toolTip=tip)
         self._name, self._values, self._form = name, values, form
         self.words = label()
-        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider = _Slider(Qt.Orientation.Horizontal)
         self.slider.setPageStep(1)
         self.slider.setMinimumWidth(50)
         self.slider.setAccessibleName(name)

@@ -1,7 +1,5 @@
 """The bags that the tab draws: a copy to play with, so that the open data never changes."""
 
-from dataclasses import replace
-
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
@@ -78,30 +76,37 @@ class Sketch(QObject):
         """A `continued` move is undone together with the one before, as in a drag."""
         points = self.bags.matrix.copy()
         points[instances] = places
-        self._become(replace(self.bags, store=points), continued=continued)
+        self._become(self._with(points, self.bags.offsets), continued=continued)
 
     def add(self, bag: int, place: Floats) -> None:
         offsets = self.bags.offsets + (np.arange(len(self.bags) + 1) > bag)
         points = np.insert(self.bags.matrix, self.bags.offsets[bag + 1], place, axis=0)
-        self._become(replace(self.bags, store=points, offsets=offsets))
+        self._become(self._with(points, offsets))
 
     def remove(self, instance: int) -> None:
         """Its bag must have another."""
         offsets = self.bags.offsets - (self.bags.offsets > instance)
         points = np.delete(self.bags.matrix, instance, axis=0)
-        self._become(replace(self.bags, store=points, offsets=offsets))
+        self._become(self._with(points, offsets))
 
     def restore(self, edited: BagSet) -> None:
         """Takes the instances of an earlier edit, if they fit these bags."""
         if len(edited) == len(self.bags) and edited.n_features == 2:
             points = np.asarray(edited.matrix, np.float64)
-            self._become(replace(self.bags, store=points, offsets=edited.offsets))
+            self._become(self._with(points, edited.offsets))
 
     def reset(self) -> None:
         self._become(self.original)
 
     def undo(self) -> None:
         self._become(self._earlier.pop(), continued=True)
+
+    def _with(self, points: Floats, offsets: Ints) -> BagSet:
+        """Made as the original was, so that the engine has nothing new to compile."""
+        old = self.bags
+        return BagSet.from_arrays(
+            points, offsets, old.labels, ids=old.ids, feature_names=old.feature_names, name=old.name
+        )
 
     def _become(self, bags: BagSet, *, continued: bool = False) -> None:
         if not continued:
