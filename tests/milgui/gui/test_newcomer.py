@@ -96,4 +96,4 @@ def test_no_content_sets_the_size_of_the_window(user, window):
     QApplication.processEvents()
     assert window.bag_list.isVisible()
     user.click(window.notice.all_button)
-    assert window.findChild(QPlainTextEdit).toPlainText() == "\n".join(notes)
+    assert "\n".join(notes) in [each.toPlainText() for each in window.findChildren(QPlainTextEdit)]

@@ -47,19 +47,21 @@ class FamerLesson(Lesson):
         for part, each in self.part_buttons.items():
             self._parts.addButton(each, part)
         self.part_buttons[Part.CELLS].setChecked(True)
-        self.first, self.second = chooser("First bag", 3), chooser("Second bag", 3)
+        self.first, self.second = chooser("First bag", 5), chooser("Second bag", 5)
         self.second.setToolTip("A click on a bag in the picture chooses it too")
         self.family = chooser(HASH_FAMILY.label, 9)
         self.family.setToolTip(tooltip(HASH_FAMILY.help))
         for value, words in HASH_FAMILY.choices:
             self.family.addItem(words.partition(" (")[0], value)
-        self.gamma = ValueSlider("γ =", _GAMMAS, 3, tooltip(GAMMA.help), "{:.1f}")
+        self.gamma = ValueSlider("Gamma γ =", _GAMMAS, 3, tooltip(GAMMA.help), "{:.1f}")
         self.bits = ValueSlider("Bits", range(1, 9), 4, tooltip(N_BITS.help))
         self.n_hashes = ValueSlider("Hashes", _HASH_COUNTS, 128, tooltip(N_HASHES.help))
         self.hash = ValueSlider("Show hash", range(1, 129), 1, "Which of the hashes is drawn")
         sliders = (self.gamma, self.bits, self.n_hashes)
         vbox(
-            hbox(*self.part_buttons.values(), SPACE, label("Bags"), self.first, self.second, gap=4),
+            hbox(
+                *self.part_buttons.values(), SPACE, label("Compare"), self.first, self.second, gap=4
+            ),
             hbox(self.family, *((each, 1) for each in (*sliders, self.hash)), gap=12),
             on=self,
             gap=6,

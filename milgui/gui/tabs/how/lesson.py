@@ -136,5 +136,5 @@ def list_bags(box: QComboBox, sketch: Sketch, chosen: int) -> None:
     with QSignalBlocker(box):
         box.clear()
         for bag, name in enumerate(sketch.bags.ids.tolist()):
-            box.addItem(name, bag)
+            box.addItem(f"Bag {name}", bag)
         box.setCurrentIndex(chosen)

@@ -26,7 +26,7 @@ class QueryControls(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.query, self.distance = chooser("Query", 4), chooser(DISTANCE.label, 15)
+        self.query, self.distance = chooser("Query", 5), chooser(DISTANCE.label, 15)
         self.query.setToolTip("The bag to classify. Its own label is hidden from the method.")
         self.distance.setToolTip(tooltip(DISTANCE.help))
         for value, words in DISTANCE.choices:
