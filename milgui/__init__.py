@@ -15,87 +15,103 @@ __version__ = _engine.VERSION
 
 # Loaded on first use, so that the window can show before numba and scikit-learn are in.
 _HOMES = {
-    "Answers": "engine.targets.answers",
-    "BagClassifier": "engine.methods.contract.estimator",
-    "DecisionClassifier": "engine.methods.contract.estimator",
-    "Method": "engine.methods.contract.method",
-    "Tuning": "engine.methods.contract.method",
-    "setting": "engine.methods.contract.fields",
-    "with_settings": "engine.methods.contract.fields",
-    "Training": "engine.methods.contract.training",
-    "SavedArrays": "engine.methods.contract.saved_arrays",
-    "BagRegressor": "engine.methods.regressor",
     "BagSet": "engine.data.bags",
-    "Cancelled": "engine.runtime.errors",
-    "CitationKNN": "engine.methods.citation.estimator",
-    "Counter": "engine.runtime.counters",
-    "DataError": "engine.runtime.errors",
-    "FAMER": "engine.methods.famer.estimator",
+    "Schema": "engine.data.schema",
+    "compare": "engine.evaluation.comparison",
+    "Forecast": "engine.evaluation.forecast.estimate",
+    "forecast": "engine.evaluation.forecast.estimate",
+    "Job": "engine.evaluation.job",
     "GivenSplits": "engine.evaluation.protocols",
     "HoldOut": "engine.evaluation.protocols",
-    "Job": "engine.evaluation.job",
     "KFold": "engine.evaluation.protocols",
     "LeaveOneOut": "engine.evaluation.protocols",
-    "MiGraph": "engine.methods.migraph",
-    "MilError": "engine.runtime.errors",
-    "Monitor": "engine.runtime.monitor",
-    "NSK": "engine.methods.nsk",
     "NewBags": "engine.evaluation.protocols",
-    "Pooled": "engine.methods.pooled",
-    "MInD": "engine.methods.mind",
-    "MILES": "engine.methods.miles",
-    "MiFV": "engine.methods.mifv",
-    "InstanceMISVM": "engine.methods.misvm_instance",
-    "BagMISVM": "engine.methods.misvm_bag",
-    "AttentionMIL": "engine.methods.attention.estimator",
-    "MissSVM": "engine.methods.classic.misssvm",
-    "DiverseDensity": "engine.methods.classic.dd",
-    "EMDD": "engine.methods.classic.emdd",
-    "APR": "engine.methods.classic.apr",
-    "EdgeMIGraph": "engine.methods.classic.migraph_edges",
-    "PPMM": "engine.methods.classic.ppmm",
-    "MIBox": "engine.methods.classic.mibox",
-    "MGACC": "engine.methods.classic.mgacc",
-    "AutoMIL": "engine.methods.auto.estimator",
+    "Race": "engine.evaluation.result",
     "Result": "engine.evaluation.result",
-    "STK": "engine.methods.stk",
-    "SettingsError": "engine.runtime.errors",
-    "WekaCitationKNN": "engine.methods.citation.weka",
-    "Schema": "engine.data.schema",
-    "Source": "engine.sources.source",
-    "FileInstances": "engine.sources.source",
-    "Download": "engine.sources.source",
-    "Instance": "engine.sources.source",
-    "Preview": "engine.sources.source",
-    "Parameter": "engine.runtime.parameters",
-    "load": "engine.formats",
-    "load_sample": "milgui.samples",
-    "save": "engine.formats",
-    "ScoreWarning": "engine.runtime.notices",
-    "race": "milgui.doubts",
-    "run": "milgui.doubts",
-    "bag_matrix": "engine.exports.matrix",
-    "compare": "engine.evaluation.comparison",
-    "export_folds": "engine.exports.results",
-    "export_geojson": "engine.exports.geojson",
-    "export_instances": "engine.exports.instances",
-    "instance_scores": "engine.inspection.run_scores",
-    "top_instances": "engine.inspection.run_scores",
-    "export_predictions": "engine.exports.results",
-    "export_scores": "engine.exports.results",
-    "forecast": "engine.evaluation.forecast.estimate",
-    "load_model": "engine.storage.model_file",
-    "load_project": "engine.storage.project",
-    "save_model": "engine.storage.model_file",
+    "Breakdown": "engine.evaluation.scores.by_column",
+    "GroupScores": "engine.evaluation.scores.by_group",
     "search": "engine.evaluation.search",
-    "Entry": "engine.evaluation.study.entries",
+    "Cell": "engine.evaluation.study.design",
     "Study": "engine.evaluation.study.design",
     "StudyData": "engine.evaluation.study.design",
+    "Entry": "engine.evaluation.study.entries",
+    "Standings": "engine.evaluation.study.standings",
     "standings": "engine.evaluation.study.standings",
-    "study": "milgui.doubts",
-    "export_study": "engine.exports.study.files",
-    "train": "engine.storage.model",
+    "Grid": "engine.evaluation.tuning.grid",
+    "export_geojson": "engine.exports.geojson",
+    "export_instances": "engine.exports.instances",
+    "bag_matrix": "engine.exports.matrix",
     "write_report": "engine.exports.report",
+    "export_folds": "engine.exports.results",
+    "export_predictions": "engine.exports.results",
+    "export_scores": "engine.exports.results",
+    "export_study": "engine.exports.study.files",
+    "load": "engine.formats",
+    "save": "engine.formats",
+    "instance_scores": "engine.inspection.run_scores",
+    "top_instances": "engine.inspection.run_scores",
+    "AttentionMIL": "engine.methods.attention.estimator",
+    "AutoMIL": "engine.methods.auto.estimator",
+    "CitationKNN": "engine.methods.citation.estimator",
+    "Sweep": "engine.methods.citation.sweep",
+    "WekaCitationKNN": "engine.methods.citation.weka",
+    "APR": "engine.methods.classic.apr",
+    "DiverseDensity": "engine.methods.classic.dd",
+    "EMDD": "engine.methods.classic.emdd",
+    "MGACC": "engine.methods.classic.mgacc",
+    "MIBox": "engine.methods.classic.mibox",
+    "EdgeMIGraph": "engine.methods.classic.migraph_edges",
+    "MissSVM": "engine.methods.classic.misssvm",
+    "PPMM": "engine.methods.classic.ppmm",
+    "BagClassifier": "engine.methods.contract.estimator",
+    "DecisionClassifier": "engine.methods.contract.estimator",
+    "setting": "engine.methods.contract.fields",
+    "with_settings": "engine.methods.contract.fields",
+    "Method": "engine.methods.contract.method",
+    "Tuning": "engine.methods.contract.method",
+    "SavedArrays": "engine.methods.contract.saved_arrays",
+    "Training": "engine.methods.contract.training",
+    "FAMER": "engine.methods.famer.estimator",
+    "MiFV": "engine.methods.mifv",
+    "MiGraph": "engine.methods.migraph",
+    "MILES": "engine.methods.miles",
+    "MInD": "engine.methods.mind",
+    "BagMISVM": "engine.methods.misvm_bag",
+    "InstanceMISVM": "engine.methods.misvm_instance",
+    "NSK": "engine.methods.nsk",
+    "Pooled": "engine.methods.pooled",
+    "BagRegressor": "engine.methods.regressor",
+    "STK": "engine.methods.stk",
+    "Counter": "engine.runtime.counters",
+    "Work": "engine.runtime.counters",
+    "Cancelled": "engine.runtime.errors",
+    "DataError": "engine.runtime.errors",
+    "MilError": "engine.runtime.errors",
+    "SettingsError": "engine.runtime.errors",
+    "Monitor": "engine.runtime.monitor",
+    "Notice": "engine.runtime.notices",
+    "ScoreWarning": "engine.runtime.notices",
+    "Parameter": "engine.runtime.parameters",
+    "Download": "engine.sources.source",
+    "FileInstances": "engine.sources.source",
+    "Instance": "engine.sources.source",
+    "Preview": "engine.sources.source",
+    "Source": "engine.sources.source",
+    "Model": "engine.storage.model",
+    "train": "engine.storage.model",
+    "load_model": "engine.storage.model_file",
+    "save_model": "engine.storage.model_file",
+    "Project": "engine.storage.project",
+    "load_project": "engine.storage.project",
+    "Answers": "engine.targets.answers",
+    "Blend": "engine.targets.blend",
+    "Scores": "engine.targets.classes.scores",
+    "NumberScores": "engine.targets.numbers.scores",
+    "Comparison": "engine.targets.paired",
+    "race": "milgui.doubts",
+    "run": "milgui.doubts",
+    "study": "milgui.doubts",
+    "load_sample": "milgui.samples",
 }
 __all__ = list(_HOMES)
 
@@ -103,6 +119,7 @@ if TYPE_CHECKING:
     from engine.data.bags import BagSet as BagSet
     from engine.data.schema import Schema as Schema
     from engine.evaluation.comparison import compare as compare
+    from engine.evaluation.forecast.estimate import Forecast as Forecast
     from engine.evaluation.forecast.estimate import forecast as forecast
     from engine.evaluation.job import Job as Job
     from engine.evaluation.protocols import GivenSplits as GivenSplits
@@ -110,12 +127,18 @@ if TYPE_CHECKING:
     from engine.evaluation.protocols import KFold as KFold
     from engine.evaluation.protocols import LeaveOneOut as LeaveOneOut
     from engine.evaluation.protocols import NewBags as NewBags
+    from engine.evaluation.result import Race as Race
     from engine.evaluation.result import Result as Result
+    from engine.evaluation.scores.by_column import Breakdown as Breakdown
+    from engine.evaluation.scores.by_group import GroupScores as GroupScores
     from engine.evaluation.search import search as search
+    from engine.evaluation.study.design import Cell as Cell
     from engine.evaluation.study.design import Study as Study
     from engine.evaluation.study.design import StudyData as StudyData
     from engine.evaluation.study.entries import Entry as Entry
+    from engine.evaluation.study.standings import Standings as Standings
     from engine.evaluation.study.standings import standings as standings
+    from engine.evaluation.tuning.grid import Grid as Grid
     from engine.exports.geojson import export_geojson as export_geojson
     from engine.exports.instances import export_instances as export_instances
     from engine.exports.matrix import bag_matrix as bag_matrix
@@ -131,6 +154,7 @@ if TYPE_CHECKING:
     from engine.methods.attention.estimator import AttentionMIL as AttentionMIL
     from engine.methods.auto.estimator import AutoMIL as AutoMIL
     from engine.methods.citation.estimator import CitationKNN as CitationKNN
+    from engine.methods.citation.sweep import Sweep as Sweep
     from engine.methods.citation.weka import WekaCitationKNN as WekaCitationKNN
     from engine.methods.classic.apr import APR as APR
     from engine.methods.classic.dd import DiverseDensity as DiverseDensity
@@ -160,11 +184,13 @@ if TYPE_CHECKING:
     from engine.methods.regressor import BagRegressor as BagRegressor
     from engine.methods.stk import STK as STK
     from engine.runtime.counters import Counter as Counter
+    from engine.runtime.counters import Work as Work
     from engine.runtime.errors import Cancelled as Cancelled
     from engine.runtime.errors import DataError as DataError
     from engine.runtime.errors import MilError as MilError
     from engine.runtime.errors import SettingsError as SettingsError
     from engine.runtime.monitor import Monitor as Monitor
+    from engine.runtime.notices import Notice as Notice
     from engine.runtime.notices import ScoreWarning as ScoreWarning
     from engine.runtime.parameters import Parameter as Parameter
     from engine.sources.source import Download as Download
@@ -172,11 +198,17 @@ if TYPE_CHECKING:
     from engine.sources.source import Instance as Instance
     from engine.sources.source import Preview as Preview
     from engine.sources.source import Source as Source
+    from engine.storage.model import Model as Model
     from engine.storage.model import train as train
     from engine.storage.model_file import load_model as load_model
     from engine.storage.model_file import save_model as save_model
+    from engine.storage.project import Project as Project
     from engine.storage.project import load_project as load_project
     from engine.targets.answers import Answers as Answers
+    from engine.targets.blend import Blend as Blend
+    from engine.targets.classes.scores import Scores as Scores
+    from engine.targets.numbers.scores import NumberScores as NumberScores
+    from engine.targets.paired import Comparison as Comparison
     from .doubts import race as race
     from .doubts import run as run
     from .doubts import study as study

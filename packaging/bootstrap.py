@@ -30,6 +30,7 @@ FOR_TESTS = {
     "OMP_WAIT_POLICY": "passive",
     "PYTHONDONTWRITEBYTECODE": "",
 }
+EVERY_TIER = ("-m", "slow or not slow")  # pytest leaves out the slow tests by default
 EXTRAS = {"run": set(), "test": {"dev"}, "build": {"build"}, "setup": {"build", "dev"}}
 SOURCES = {"chem", "images"}  # the extras that every task gets
 

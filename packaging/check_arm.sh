@@ -18,7 +18,7 @@ fi
 unset NUMBA_CPU_NAME NUMBA_CPU_FEATURES  # the processor's features must be detected
 export MILGUI_TEST_SEEDS=1
 exec qemu-aarch64-static -cpu neoverse-n1 -L "$home/aarch64-conda-linux-gnu/sysroot" \
-  "$home/bin/python" -m pytest tests/engine/runtime/test_processor.py \
+  "$home/bin/python" -m pytest -m "slow or not slow" tests/engine/runtime/test_processor.py \
   tests/engine/methods/compute/test_eight_bit.py \
   tests/engine/methods/citation/test_{falcon_plus,exactness}.py \
   -k "on_arm or every_path or every_processors_path or folds_that_share" "$@"

@@ -9,7 +9,7 @@ import os
 import subprocess
 import sys
 
-from bootstrap import FOR_TESTS, PYTHON, ROOT, step
+from bootstrap import EVERY_TIER, FOR_TESTS, PYTHON, ROOT, step
 
 _ENVIRONMENT = ROOT / "build" / "lowest"
 _PYTHON = str(_ENVIRONMENT / PYTHON.parent.name / PYTHON.name)
@@ -31,7 +31,9 @@ def main(arguments: list[str]) -> int:
     )
     os.environ.update(FOR_TESTS)
     step("Running the self-test", _PYTHON, "-m", "milgui", "self-test")
-    return subprocess.call([_PYTHON, "-m", "pytest", *(arguments or _SHORT_LIST)], cwd=ROOT)
+    return subprocess.call(
+        [_PYTHON, "-m", "pytest", *EVERY_TIER, *(arguments or _SHORT_LIST)], cwd=ROOT
+    )
 
 
 if __name__ == "__main__":

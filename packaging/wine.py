@@ -16,7 +16,7 @@ import time
 import tomllib
 from pathlib import Path
 
-from bootstrap import CONSTRAINTS, FOR_TESTS, ROOT, step
+from bootstrap import CONSTRAINTS, EVERY_TIER, FOR_TESTS, ROOT, step
 from checking import expect
 from installer import INSTALLER, make_installer
 
@@ -123,7 +123,8 @@ def main(task: str = "", *arguments: str) -> int:
         sys.exit(__doc__)
     set_up()
     if task == "test":
-        return python("-m", "pytest", "-n2", "--dist=worksteal", *_END_HUNG_TESTS, *arguments)
+        options = "-n2", "--dist=worksteal", *EVERY_TIER, *_END_HUNG_TESTS
+        return python("-m", "pytest", *options, *arguments)
     if task == "python":
         return python(*arguments)
     if task == "check":

@@ -29,10 +29,11 @@ def benchmark_set(real_data):
     return read
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Whatever opens a window or reads the real data sets is slow."""
+    """Whatever reads the real data sets is in the second tier."""
     for item in items:
-        if {"no_leaks", "real_data"} & set(item.fixturenames):
+        if "real_data" in item.fixturenames:
             item.add_marker("slow")
 
 

@@ -4,6 +4,7 @@ import doctest
 import inspect
 import re
 from enum import Enum
+from typing import get_type_hints
 
 import pytest
 from sklearn.base import BaseEstimator
@@ -29,7 +30,7 @@ def test_the_parameters_and_results_are_described(name):
     thing = getattr(milgui, name)
     text = inspect.cleandoc(thing.__doc__)
     described = named_in(section(text, "Parameters")) | named_in(section(text, "Attributes"))
-    if inspect.isclass(thing) and issubclass(thing, BaseException | Enum):
+    if inspect.isclass(thing) and issubclass(thing, BaseException | Enum | dict | tuple):
         assert text.split("\n")[0].endswith(".")
         return
     parameters = inspect.signature(thing).parameters.values()
@@ -49,7 +50,16 @@ def test_the_examples_run(name, tmp_path, monkeypatch):
     examples = doctest.DocTestParser().get_doctest(thing.__doc__, {}, name, None, 0)
     assert doctest.DocTestRunner().run(examples).failed == 0
     if inspect.isclass(thing) and issubclass(thing, BaseEstimator):
-        assert examples.examples
-        assert section(inspect.getdoc(thing), "References")
+        if not inspect.isabstract(thing):
+            assert examples.examples
+            assert section(inspect.getdoc(thing), "References")
         members = inspect.getmembers(thing, inspect.isfunction)
         assert [key for key, each in members if key[0] != "_" and not inspect.getdoc(each)] == []
+
+
+def test_the_types_that_functions_return_are_public():
+    public = [getattr(milgui, name) for name in milgui.__all__]
+    returned = {get_type_hints(each)["return"] for each in public if inspect.isfunction(each)}
+    ours = {each for each in returned if each.__module__.startswith(("engine", "milgui"))}
+    assert milgui.Model in ours
+    assert ours <= set(public)

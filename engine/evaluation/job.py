@@ -86,6 +86,8 @@ class Job:
         By default, labels that are numbers with many different values mean regression.
     by : str or list of str, optional
         Columns of the tested bags, such as their site, whose values get scores of their own.
+    known_method : Method, optional
+        The method that is meant, where its name does not say enough. `replace` passes it on.
 
     Raises
     ------
@@ -106,7 +108,6 @@ class Job:
     threshold: float | str | None = None
     task: str | None = None
     by: Sequence[str] = ()
-    # The method that is meant, where its name does not say enough. `replace` passes it on.
     known_method: Method | None = field(default=None, repr=False, kw_only=True)
     prediction_task: PredictionTask = field(init=False, repr=False)  # named by `task`, or guessed
     notices: tuple[str, ...] = field(default=(), init=False, repr=False)  # on what was changed

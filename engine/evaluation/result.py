@@ -267,7 +267,15 @@ class Result:
 
 @dataclass(frozen=True, eq=False)
 class Race:
-    """One job under every method of a family. Speed-ups are relative to the first result."""
+    """One job under every method of a family, from `race`.
+
+    Attributes
+    ----------
+    results : tuple of Result
+        Speed-ups are relative to the first.
+    identical : bool or None
+        Whether they all gave the same answers, if they should.
+    """
 
     results: tuple[Result, ...]
 

@@ -31,6 +31,8 @@ class Notice(Message):
         The counts and names in the sentence.
     gravity : {"note", "doubt"}
         A doubt means that a score may be too high or too low.
+    parts : tuple
+        The pieces of the sentence, so that the window can name its controls in place of flags.
     """
 
     code: str

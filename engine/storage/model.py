@@ -42,11 +42,27 @@ SEVERAL_FOLDS = NoticeKind(
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    job: Job  # with the settings that were used, and the training bags or their stand-in
-    estimator: BagClassifier[Any]  # fitted
-    options: Mapping[str, Any] = field(default_factory=dict)  # for loading new bags
-    rule: Rule = field(default_factory=Rule)  # its calibration and threshold
-    checks: NewBagChecks = field(default_factory=NewBagChecks)  # its flags and intervals
+    """A trained method, from `train` or `load_model`. Its `classify` predicts new bags.
+
+    Attributes
+    ----------
+    job : Job
+        With the settings that were used. In a model saved without examples, its data has no values.
+    estimator : estimator
+        Fitted.
+    options : dict
+        For loading new bags.
+    rule : object
+        Its calibration and threshold.
+    checks : object
+        What flags unfamiliar bags, and gives predicted numbers their intervals.
+    """
+
+    job: Job
+    estimator: BagClassifier[Any]
+    options: Mapping[str, Any] = field(default_factory=dict)
+    rule: Rule = field(default_factory=Rule)
+    checks: NewBagChecks = field(default_factory=NewBagChecks)
 
     def classify(
         self,

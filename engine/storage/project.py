@@ -37,12 +37,26 @@ class SavedRun:
 
 @dataclass(frozen=True, eq=False)
 class Project:
-    """Bags that a run used but `datasets` lacks are embedded, and follow them after loading."""
+    """Saved work, from `load_project`.
+
+    Attributes
+    ----------
+    datasets : tuple
+        Each has its `bags`. Other bags that a run used are saved too, and follow them on loading.
+    runs : tuple
+        Each has its `number`, its `result` and, if it was part of one, its `race`.
+    settings : dict
+        The state of the window's controls.
+    embedded : bool
+        Whether it was saved with its data.
+    grids : tuple of Grid
+    study : Study or None
+    """
 
     datasets: tuple[Dataset, ...]
     runs: tuple[SavedRun, ...] = ()
-    settings: Mapping[str, Any] = field(default_factory=dict)  # any JSON
-    embedded: bool = True  # how a loaded project was saved
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    embedded: bool = True
     grids: tuple[Grid, ...] = ()
     study: Study | None = None
 

@@ -13,17 +13,32 @@ from .blend import Blend
 
 @dataclass(frozen=True, eq=False)
 class Answers:
-    """A row per bag, and a column per class in sorted order.
+    """What a method says about some bags, with a row per bag. `predictions` has the labels.
 
     Other kinds of label have a subclass, whose `scores` have a column for each of their outputs.
+
+    Attributes
+    ----------
+    classes : ndarray
+        The labels, sorted. They are the columns of the tables below.
+    codes : ndarray
+        The column of each bag's predicted class.
+    probabilities : ndarray
+        From 0 to 1. They are true probabilities only after calibration.
+    scores : ndarray
+        For ranking bags by a class: higher is more like it.
+    votes : ndarray or None
+        From methods that vote.
+    blend : Blend or None
+        From a method that blends others.
     """
 
     classes: Array
-    codes: Ints  # the predicted class's column
+    codes: Ints
     probabilities: Floats
-    scores: Floats  # for ranking bags by a class: higher is more like it
-    votes: Ints | None = None  # from methods that vote
-    blend: Blend | None = None  # from a method that blends others
+    scores: Floats
+    votes: Ints | None = None
+    blend: Blend | None = None
 
     @property
     def predictions(self) -> Array:

@@ -16,6 +16,11 @@ class Standing(NamedTuple):
 
 
 class Blend(tuple[Standing, ...]):
+    """The members that `auto` blended. `sentence` sums them up.
+
+    It is a tuple, with each member's `title`, its `auc` in the inner folds, and its `weight`.
+    """
+
     @staticmethod
     def titles(score: str) -> tuple[str, str, str]:
         return "Member", f"Inner {score}", "Weight"

@@ -28,15 +28,37 @@ class AucComparison:
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    test: str | None  # None if none fits
-    statistic: float | None  # t, or for McNemar the smaller of the two counts below
-    p_value: float | None  # two-sided
-    difference: float | None  # in accuracy or R², the first minus the second
-    disagreements: Ints  # positions in the results' `queried`, in the first repeat
-    only_first_right: int  # bags, in the first repeat; in a regression, those that it is closer on
+    """Whether two runs on the same bags differ, from `compare`.
+
+    Attributes
+    ----------
+    test : str or None
+        The test's name. None if none fits.
+    statistic : float or None
+        t, or for McNemar's test the smaller of the two counts below.
+    p_value : float or None
+        Two-sided.
+    difference : float or None
+        In the main score, such as accuracy or R²: the first run's minus the second's.
+    disagreements : ndarray
+        Positions in the results' `queried`, in the first repeat.
+    only_first_right, only_second_right : int
+        Counts of bags in the first repeat. In a regression, those that the run is closer on.
+    summary : str
+        All this in a sentence.
+    auc : object or None
+        The same for the AUC. None unless both runs have one on the same bags.
+    """
+
+    test: str | None
+    statistic: float | None
+    p_value: float | None
+    difference: float | None
+    disagreements: Ints
+    only_first_right: int
     only_second_right: int
     summary: str
-    auc: AucComparison | None = None  # None unless both have an AUC on the same bags
+    auc: AucComparison | None = None
 
 
 class PairedTest(NamedTuple):

@@ -30,11 +30,14 @@ def assert_same_answers(ours, theirs):
             assert np.array_equal(getattr(first, name), getattr(second, name)), name
 
 
+CHEAP = {"epochs": 3, "n_networks": 2, "n_hashes": 64, "n_starts": 2, "n_draws": 2, "rounds": 3}
+
+
 def quick(method):
     """Settings for tests in which it does not matter how well a method learns."""
-    return (
-        {"epochs": 3} if any(each.name == "epochs" for each in METHODS[method].parameters) else {}
-    )
+    return {
+        each.name: CHEAP[each.name] for each in METHODS[method].parameters if each.name in CHEAP
+    }
 
 
 def auc_within_folds(truth, scores, folds):

@@ -20,9 +20,21 @@ _UNITS = {"year": 365 * 86400, "day": 86400, "hour": 3600, "minute": 60}  # in s
 
 @dataclass(frozen=True)
 class Forecast:
-    memory: int  # bytes beyond the data as it is held now; errs high
-    seconds: float | None = None  # None for a job that is surely short
-    advice: str = ""  # on making a long job shorter
+    """What a job will need, from `forecast`.
+
+    Attributes
+    ----------
+    memory : int
+        Bytes beyond the data as it is held now. It errs high.
+    seconds : float or None
+        None for a job that is surely short.
+    advice : str
+        On making a long job shorter.
+    """
+
+    memory: int
+    seconds: float | None = None
+    advice: str = ""
 
     @property
     def summary(self) -> str | None:

@@ -52,7 +52,16 @@ class StudyData:
 
 @dataclass(frozen=True, eq=False)
 class Cell:
-    """One method's run on one data set, or why there is none."""
+    """One method's run on one data set of a `Study`, or why there is none.
+
+    Attributes
+    ----------
+    result : Result or None
+    error : str
+        Why it failed.
+    out_of_time : bool
+        Whether it was stopped at the study's time limit.
+    """
 
     result: Result | None = None
     error: str = ""

@@ -25,7 +25,7 @@ class Entry:
         As in `Job`.
     settings : dict, optional
         Arguments of the method's estimator. The defaults are filled in.
-    tune, calibrate, threshold
+    tune, calibrate, threshold, known_method
         As in `Job`.
     label : str, optional
         Its title in tables and diagrams, in place of the method's name and settings.

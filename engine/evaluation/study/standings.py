@@ -42,7 +42,22 @@ class Duel(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Standings:
-    """Methods and data sets go by their names."""
+    """A study's table and its tests, from `standings`. Methods and data sets go by their names.
+
+    Attributes
+    ----------
+    study : Study
+    score : str
+        The one in the table.
+    baseline : Entry
+        The method that the others are tested against.
+    values : ndarray
+        Data sets x methods, with NaN where there is no score.
+    means, ranks : dict
+        By method, over the data sets.
+    records : dict
+        By method, its wins, ties and losses against the baseline.
+    """
 
     study: Study
     score: str

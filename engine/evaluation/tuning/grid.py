@@ -23,9 +23,21 @@ GRID_SO_FAR = "grid"  # the name under which a running search posts its `Grid`
 
 @dataclass(frozen=True, eq=False)
 class Grid:
+    """The scores of every combination of some settings, from `search`. `best` names the highest.
+
+    Attributes
+    ----------
+    job : Job
+    axes : dict
+        The values that were tried, by setting.
+    accuracy : ndarray
+        With a dimension per axis. In a regression it holds R².
+    seconds : float
+    """
+
     job: Job
     axes: Axes
-    accuracy: Floats  # a dimension per axis; in a regression, R²
+    accuracy: Floats
     seconds: float
 
     @property

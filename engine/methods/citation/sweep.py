@@ -19,12 +19,26 @@ LARGEST = Parameter("largest", "The largest R and C", "", int, 10, minimum=1, ma
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
-    """The best of these scores is optimistic: it was picked on the bags that it is scored on."""
+    """Citation KNN's answers for every R and C, from `CitationKNN.sweep`.
+
+    ``accuracy[r, c]`` scores a pair of settings, and ``answers(r, c)`` has its votes. The best of
+    these scores is optimistic: it was picked on the bags that it is scored on.
+
+    Attributes
+    ----------
+    largest : int
+        The highest R and C.
+    classes : ndarray
+        The labels, sorted.
+    truth : ndarray
+        Each bag's position in `classes`.
+    parts : list
+        The counted votes: of all bags at once or, with fitted scaling, of a fold at a time.
+    """
 
     largest: int
     classes: Array
     truth: Ints
-    # The bags that each tally is about: all at once, or with fitted scaling a fold at a time.
     parts: Sequence[tuple[Ints, Problem, Tally]]
 
     def answers(self, references: int, citers: int) -> Answers:

@@ -27,13 +27,34 @@ n_features_in_ : int
 
 
 def setting(parameter: Parameter) -> Any:
-    """An argument of a class that is made `with_settings`."""
+    """Declare an argument of a class that is made `with_settings`.
+
+    Parameters
+    ----------
+    parameter : Parameter
+
+    Returns
+    -------
+    field
+        A dataclass field, with the parameter's default.
+    """
     return field(default=parameter.default, metadata={"parameter": parameter})
 
 
 @dataclass_transform(eq_default=False)
 def with_settings(estimator: type[T]) -> type[T]:
-    """Gives it `__init__` and `parameters`, and puts the arguments' help before its References."""
+    """Give an estimator its `__init__`, its `parameters` and the help on its arguments.
+
+    Parameters
+    ----------
+    estimator : class
+        A `BagClassifier` whose settings are declared by `setting`.
+
+    Returns
+    -------
+    class
+        The same one.
+    """
     made: Any = dataclass(eq=False, repr=False)(estimator)
     found = {each.name: each.metadata.get("parameter") for each in fields(made)}
     declared = {name: found[name] for name in (*estimator.__annotations__, *found) if name in found}

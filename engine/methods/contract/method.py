@@ -87,6 +87,22 @@ class Method:
     parameters : tuple of Parameter
         Its settings. Each becomes a control, a flag and a check.
     tuning : Tuning, optional
+    main_settings : int, default=3
+        The window shows this many parameters, and folds the rest away.
+    advice : function, optional
+        Given the settings, it says how to need less time and memory, such as "use fewer hashes".
+    targets : tuple of str, default=("classes",)
+        The kinds of label that it predicts.
+    reports : flags, optional
+        What it counts or posts while it runs. This chooses its live panel.
+    fastest_twin : str, optional
+        The fastest of the methods that give exactly this one's answers.
+    full_label : str, optional
+        Its title in reports, where the label alone would mislead.
+    is_reconstruction : bool, default=False
+        Whether its formulas were inferred from the paper's abstract.
+    is_available, package
+        Set by milgui for a method that a file names, but whose package is not installed.
     """
 
     plugin_kind: ClassVar[str] = "method"
@@ -99,17 +115,15 @@ class Method:
     estimator: Callable[..., Any]
     parameters: tuple[Parameter, ...]
     tuning: Tuning = Tuning()
-    main_settings: int = 3  # the window shows this many parameters, and folds the rest away
-    # Given the settings, how to need less time and memory, such as "use fewer hashes".
+    main_settings: int = 3
     advice: Callable[[Settings], str | None] = lambda settings: None
     targets: tuple[TargetKind, ...] = (TargetKind.CLASSES,)
     reports: Reports = Reports.NOTHING
-    # The fastest of the methods that give exactly this one's answers, if there are several.
     fastest_twin: str | None = None
-    full_label: str = ""  # where the label alone would mislead
-    is_reconstruction: bool = False  # whether its formulas were inferred from the paper's abstract
-    is_available: bool = True  # False for a method that a file names, but is not installed
-    package: str = ""  # the plug-in that such a method comes with
+    full_label: str = ""
+    is_reconstruction: bool = False
+    is_available: bool = True
+    package: str = ""
 
     @property
     def title(self) -> str:

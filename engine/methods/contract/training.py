@@ -14,14 +14,31 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, eq=False)
 class Training:
-    """All that a model may learn from. No held-out bag or label is in it."""
+    """All that a model may learn from. No held-out bag or label is in it.
 
-    bags: BagSet  # with missing values filled, and scaled by `scaler`
-    target: Target  # in a fold, it can be left with a single class
+    Attributes
+    ----------
+    bags : BagSet
+        With missing values filled, and scaled by `scaler`.
+    target : object
+        The labels: `classes`, and each bag's position among them as `codes`. A fold can be left
+        with a single class.
+    scaler : object
+        Fitted on these bags.
+    seed : int
+        The only source of random numbers.
+    workers : object
+        The job's threads, and its `monitor`.
+    watched : bool
+        Whether to post pictures for a live view.
+    """
+
+    bags: BagSet
+    target: Target
     scaler: Scaler
     seed: int
     workers: Workers
-    watched: bool = False  # whether to post pictures for a live view
+    watched: bool = False
     _kept: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     def once(self, key: Hashable, work: Callable[[], T]) -> T:

@@ -58,19 +58,39 @@ class Spread:
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    """Each from 0 to 1: worked out in each repeat, and then averaged over the repeats."""
+    """How well classes were predicted. Each score is worked out per repeat, and then averaged.
+
+    Attributes
+    ----------
+    accuracy, balanced_accuracy : float
+        The share of right answers, over all bags and as a mean over the classes.
+    auc : float or None
+        None unless at least two classes occur.
+    confusion : ndarray
+        True class x predicted class, in the first repeat.
+    precision, recall, f1 : ndarray
+        Per class. They are 0 where they would divide by 0.
+    baseline : float
+        The accuracy of always naming the commonest class of the scored bags.
+    spread : object or None
+        The scores' standard deviations. None unless the job has several folds.
+    brier : float
+        The mean squared error of the probabilities; with many classes, up to 2.
+    sensitivity, specificity : float or None
+        None unless there are two classes.
+    """
 
     accuracy: float
     balanced_accuracy: float
-    auc: float | None  # None unless at least two classes occur
-    confusion: Ints  # true class x predicted class, in the first repeat
-    precision: Floats  # per class; this and the next two are 0 where they would divide by 0
+    auc: float | None
+    confusion: Ints
+    precision: Floats
     recall: Floats
     f1: Floats
-    baseline: float  # the accuracy of always naming the commonest class of the scored bags
-    spread: Spread | None  # None unless the job is k-fold or has several given folds
-    brier: float  # the mean squared error of the probabilities; with many classes, up to 2
-    sensitivity: float | None  # this and the next are None unless there are two classes
+    baseline: float
+    spread: Spread | None
+    brier: float
+    sensitivity: float | None
     specificity: float | None
 
 

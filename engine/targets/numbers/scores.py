@@ -38,13 +38,27 @@ class NumberSpread:
 
 @dataclass(frozen=True)
 class NumberScores:
-    """Of a regression: worked out in each repeat, and then averaged over the repeats."""
+    """How well numbers were predicted. Each score is worked out per repeat, and then averaged.
 
-    r2: float | None  # None if all the scored bags have one label
+    Attributes
+    ----------
+    r2 : float or None
+        None if all the scored bags have one label.
+    rmse, mae : float
+        The root of the mean squared error, and the mean absolute error.
+    spearman : float or None
+        The rank correlation. None if all the labels or all the predictions are the same.
+    baseline_rmse, baseline_mae : float
+        Of always naming the scored bags' mean, whose R² is 0.
+    spread : object or None
+        The scores' standard deviations. None unless the job has several folds.
+    """
+
+    r2: float | None
     rmse: float
     mae: float
-    spearman: float | None  # None as above, or if all the predictions are the same
-    baseline_rmse: float  # this and the next: of always naming the scored bags' mean, whose R² is 0
+    spearman: float | None
+    baseline_rmse: float
     baseline_mae: float
     spread: NumberSpread | None
 

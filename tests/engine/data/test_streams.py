@@ -97,6 +97,7 @@ def test_gathering_what_does_not_fit_is_refused(monkeypatch):
         _ = view.matrix
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", METHODS)
 def test_runs_give_the_same_answers(tmp_path, monkeypatch, method):
     held, on_disk = both_ways(tmp_path, gaps=True)
@@ -115,6 +116,7 @@ def test_runs_give_the_same_answers(tmp_path, monkeypatch, method):
         assert_same_answers(ours, theirs)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["falcon+", "famer"])
 def test_inspection_is_the_same(tmp_path, monkeypatch, method):
     def seen(data):

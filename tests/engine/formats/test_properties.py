@@ -61,6 +61,7 @@ def random_bags(random):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", [".arff", ".csv", ".npz", ".csv.gz"])
 def test_write_then_read_is_the_identity(tmp_path, suffix):
     for seed in range(50 if suffix == ".arff" else 150):  # its header declares 10,000 bags
@@ -149,6 +150,7 @@ def mutated(content, random):
     return broken
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SAMPLES)
 def test_broken_files_give_data_or_our_own_error(tmp_path, name):
     path, random, refusals = tmp_path / name, np.random.default_rng(0), []

@@ -109,7 +109,7 @@ def test_it_learns_text_labels(method, n_classes):
 
 def test_clones_pickles_threads_and_other_queries_change_nothing(method):
     training, new = easy(), easy(8, seed=1)
-    estimator = method.estimator(random_state=3)
+    estimator = method.estimator(**quick(method.name), random_state=3)
     before = estimator.get_params()
     expected = estimator.fit(training).predict_proba(new)
     assert estimator.get_params() == before
@@ -122,6 +122,7 @@ def test_clones_pickles_threads_and_other_queries_change_nothing(method):
     assert np.array_equal([estimator.predict_proba([bag])[0] for bag in new], expected)
 
 
+@pytest.mark.slow
 def test_sparse_bags_get_the_answers_of_dense_ones(method):
     training, new = easy(), easy(8, seed=1)
     for scaling in scalings_of(method):
@@ -134,13 +135,14 @@ def test_sparse_bags_get_the_answers_of_dense_ones(method):
             )
 
 
+@pytest.mark.slow
 def test_bags_on_disk_get_the_answers_of_those_in_memory(method, tmp_path, monkeypatch):
     data = easy(16)
     folder = streamed.write_folder(tmp_path / "bags", list(data), list(data.labels))
     held, on_disk = streamed.loaded_both_ways(folder)
-    expected = run(Job(held, method.name, protocol=KFold(2))).answers
+    expected = run(Job(held, method.name, quick(method.name), KFold(2))).answers
     streamed.shrink_pieces(monkeypatch)
-    answers = run(Job(on_disk, method.name, protocol=KFold(2))).answers
+    answers = run(Job(on_disk, method.name, quick(method.name), KFold(2))).answers
     np.testing.assert_allclose(answers.probabilities, expected.probabilities, atol=1e-6)
 
 
@@ -171,6 +173,7 @@ def test_folds_equal_scikit_learns_and_see_no_held_out_label(method):
     assert np.array_equal(ours, theirs)
 
 
+@pytest.mark.slow
 def test_shuffled_labels_score_at_chance(method):
     data, random = easy(60), np.random.default_rng(0)
     shuffled = (replace(data, labels=random.permutation(data.labels)) for _ in range(5))
@@ -185,7 +188,7 @@ def test_progress_reaches_exactly_all(method, protocol):
 
 def test_progress_reaches_all_in_training_and_with_a_model(method):
     monitor = Monitor()
-    model = milgui.train(Job(easy(12), method.name, protocol=LeaveOneOut()), monitor)
+    model = milgui.train(Job(easy(12), method.name, quick(method.name), LeaveOneOut()), monitor)
     assert monitor.snapshot().progress == 1
     assert model.classify(easy(4, seed=1)).work.progress == 1
 
@@ -206,6 +209,7 @@ def test_stop_ends_a_run_and_leaves_a_fitted_estimator_whole(method):
     assert FOLDS not in monitor.posted
 
 
+@pytest.mark.slow
 def test_tuning_chooses_among_the_declared_settings(method):
     job = Job(easy(12), method.name, protocol=NewBags(easy(20, seed=1)), tune=True)
     result = run(job)
@@ -216,7 +220,7 @@ def test_tuning_chooses_among_the_declared_settings(method):
 
 
 def test_a_search_gives_the_scores_of_plain_runs(method):
-    job = Job(easy(20), method.name, protocol=KFold(2))
+    job = Job(easy(20), method.name, quick(method.name), KFold(2))
     axes = {name: values[-2:] for name, values in list(default_axes(job).items())[-1:]}
     if not axes:
         with pytest.raises(SettingsError, match="at least one setting"):
@@ -227,6 +231,7 @@ def test_a_search_gives_the_scores_of_plain_runs(method):
         assert accuracy == run(grid.job_at(index)).scores.accuracy
 
 
+@pytest.mark.slow
 def test_the_forecast_of_memory_errs_high(method, monkeypatch):
     random = np.random.default_rng(0)
     data = BagSet.from_bags(list(random.normal(size=(60, 30, 200))), np.arange(60) % 2)
@@ -255,10 +260,10 @@ def test_it_has_a_bag_matrix_or_says_by_name_that_it_has_none(method):
 @pytest.mark.parametrize("name", NAMES)
 def test_inspection_scores_instances_by_the_fold_that_held_them_out(name):
     data, new = easy(), easy(6, seed=1)
-    key = Inspector(run(Job(data, name, protocol=NewBags(new)))).key_instances(
+    key = Inspector(run(Job(data, name, quick(name), NewBags(new)))).key_instances(
         np.arange(6) + len(data), Monitor()
     )
-    expected = np.concatenate(METHODS[name].estimator().fit(data).instance_scores(new))
+    expected = np.concatenate(METHODS[name].estimator(**quick(name)).fit(data).instance_scores(new))
     np.testing.assert_allclose(key.scores, expected[key.rows], atol=1e-9)
 
 
@@ -347,7 +352,7 @@ def test_scikit_learns_checks(method, check):
 
 
 def test_the_tags_are_true(method):
-    estimator, data = method.estimator(), easy()
+    estimator, data = method.estimator(**quick(method.name)), easy()
     tags = get_tags(estimator).input_tags
     assert is_classifier(estimator)
     cube = np.array([bag[:2] for bag in data])

@@ -14,6 +14,7 @@ from sklearn.svm import SVR
 import milgui
 from engine.inspection.inspector import Inspector
 from milgui import BagRegressor, BagSet, Job, KFold, LeaveOneOut, Monitor, NewBags, run
+from tests.engine.made_up import quick
 from tests.engine.measured import measured, relabelled
 
 VARIANTS = ["original", "heap", "falcon", "falcon+"]
@@ -35,28 +36,29 @@ def test_it_learns_and_follows_the_labels_unit(method):
 
 def test_a_held_out_label_changes_nothing(method):
     data = measured(30)
-    result = run(Job(data, method, {}, KFold(3)))
+    result = run(Job(data, method, quick(method), KFold(3)))
     first = result.folds[0] == 0
     changed = relabelled(data, np.where(first, -5 * data.labels, data.labels))
-    again = run(Job(changed, method, {}, KFold(3)))
+    again = run(Job(changed, method, quick(method), KFold(3)))
     assert np.array_equal(again.answers.predictions[first], result.answers.predictions[first])
 
 
 def test_a_saved_model_predicts_as_a_run_does(method, tmp_path):
     data, new = measured(30), measured(8, seed=1)
-    expected = run(Job(data, method, {}, NewBags(new))).answers.predictions
-    milgui.save_model(milgui.train(Job(data, method)), tmp_path / "m.milmodel")
+    expected = run(Job(data, method, quick(method), NewBags(new))).answers.predictions
+    milgui.save_model(milgui.train(Job(data, method, quick(method))), tmp_path / "m.milmodel")
     result = milgui.load_model(tmp_path / "m.milmodel").classify(new)
     assert result.answers.predictions == pytest.approx(expected, rel=1e-9)
 
 
 def test_a_decision_is_the_prediction(method):
-    result = run(Job(measured(30), method, {}, KFold(2)))
+    result = run(Job(measured(30), method, quick(method), KFold(2)))
     decision = Inspector(result).decision(3, Monitor())
     assert decision.value == pytest.approx(result.answers.predictions[3], rel=1e-6)
     assert [len(each) for each in milgui.instance_scores(result)] == result.queried.sizes.tolist()
 
 
+@pytest.mark.slow
 def test_it_tunes_and_takes_sparse_bags(method):
     data = measured(24)
     sparse = BagSet.from_arrays(csr_array(data.matrix), data.offsets, data.labels)

@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pandas as pd
+import pytest
 from PySide6.QtCore import QPointF
 
 from engine.formats.options import Role
@@ -14,6 +15,7 @@ from tests.milgui.gui.own_files import BEST, TILE, write_conformers, write_slide
 from tests.milgui.gui.tabs.inspect.viewer import Viewer
 
 
+@pytest.mark.slow
 def test_the_pathologist(user, window, tmp_path):
     cohort = write_slides(tmp_path / "cohort", 12, seed=1)
     user.drop(write_slides(tmp_path / "study", 48))

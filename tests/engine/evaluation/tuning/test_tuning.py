@@ -79,6 +79,7 @@ def test_held_out_bags_reach_neither_the_choice_nor_the_answers(method):
     assert np.array_equal(first.answers.scores, flipped.answers.scores)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["falcon+", "famer"])
 def test_nested_tuning_on_shuffled_labels_scores_at_chance(method):
     musk1, accuracies = load_sample("musk1"), []

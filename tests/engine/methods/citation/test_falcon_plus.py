@@ -78,6 +78,7 @@ def test_bounds_that_stop_paying_are_left_early(distance, monkeypatch):
     assert work.distance_calculations < work.all_pairs / 20  # a fifth share a cluster
 
 
+@pytest.mark.slow
 @both_distances
 @pytest.mark.parametrize("route", ["switching", "eight-bit"])
 def test_bags_on_disk_get_the_same_votes(tmp_path, monkeypatch, hold_to, route, distance):

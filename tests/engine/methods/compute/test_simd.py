@@ -2,7 +2,10 @@ import os
 import subprocess
 import sys
 
+import pytest
 
+
+@pytest.mark.slow
 def test_the_vector_code_is_right_on_a_processor_without_wide_registers():
     script = """
 import numba, numpy as np
@@ -26,6 +29,7 @@ np.testing.assert_allclose(out[2, 0], 2**-squares[3], rtol=1e-6)
     run_python(script, NUMBA_CPU_NAME="generic")
 
 
+@pytest.mark.slow
 def test_every_method_can_be_imported_with_the_compiler_off():
     script = "from engine.methods.registry import METHODS; assert list(METHODS.values())"
     run_python(script, NUMBA_DISABLE_JIT="1")

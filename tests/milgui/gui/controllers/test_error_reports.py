@@ -155,6 +155,7 @@ def test_damaged_settings_do_not_stop_the_start(tmp_path, damage):
     assert log_path().read_text() == ""
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere HOME does not decide")
 def test_the_program_starts_with_no_console_no_writable_home_and_ruinous_settings(tmp_path):
     (tmp_path / "file").touch()
