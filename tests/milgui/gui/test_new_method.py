@@ -11,11 +11,13 @@ from engine.methods.contract.estimator import DecisionClassifier
 from engine.methods.contract.fields import setting, with_settings
 from engine.methods.contract.method import Method, Tuning
 from engine.runtime.parameters import Parameter
+from milgui.gui.forms.grid_dialog import GridDialog
 from milgui.gui.state.session import Source
 from milgui.gui.tabs.inspect.view import KEYS, SUSPECTS, WHY
 from milgui.gui.tabs.live.general_panel import GeneralPanel
 from milgui.gui.tabs.report_figures import report_figures
 from tests.milgui.gui.tabs.inspect.viewer import Viewer, cells, toy
+from tests.milgui.gui.tabs.tune.test_tuning import fill_in_grid
 from tests.milgui.gui.user import row_texts
 
 SHIFT = Parameter("shift", "Shift", "Added to the decision.", float, 0.0, flags=("--shift",))
@@ -123,13 +125,16 @@ def test_a_grid_of_one_axis_is_drawn_and_adopted(start, user, window):
     assert len(user.run(window.tune_view.nested_button).chosen) == 3
 
 
-def test_without_a_grid_a_search_is_refused_and_a_tuned_run_is_a_plain_one(start, user, window):
+def test_without_a_grid_a_search_and_a_tuned_run_ask_for_one(start, user, window):
     start(tuning=Tuning(lambda *_: {}))
     window.commands.search.trigger()
-    assert window.form.problem.text == "Means has no settings to search."
-    plain = user.run()
+    window.findChild(GridDialog).reject()
+    assert not window.busy
     user.click(window.form.tune)
-    assert np.array_equal(user.run().answers.scores, plain.answers.scores)
+    assert user.run() is None
+    fill_in_grid(user, shift="0, 0.5")
+    user.wait()
+    assert window.session.run.result.job.tune == {"shift": (0.0, 0.5)}
 
 
 def test_scoring_instances_is_enough_for_the_page_of_key_instances(start, user, window):
