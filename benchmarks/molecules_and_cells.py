@@ -3,8 +3,9 @@
 python -m benchmarks.molecules_and_cells
 python -m benchmarks.molecules_and_cells --conformers MOLECULES [LABEL_TABLE]
 
-A top hit is a positive bag whose top instance is a true one. The second command compares the
-descriptors of conformers on molecules with a number each.
+A top hit is a positive bag whose top instance is a true one, among those that have both true and
+other instances. The second command compares the descriptors of conformers, on molecules with a
+number each.
 """
 
 import csv
@@ -77,7 +78,7 @@ def scores_row(
         plain, vectors, is_positive, cv=folds_of(result), method="predict_proba"
     )
     scores = instance_scores(result)
-    judged = [bag for bag in np.flatnonzero(is_positive).tolist() if truth[bag].any()]
+    judged = [bag for bag in np.flatnonzero(is_positive).tolist() if 0 < truth[bag].mean() < 1]
     return (
         roc_auc_score(is_positive, chances[:, 1]),
         getattr(result.scores, "auc", 0.0),

@@ -79,6 +79,21 @@ class ScatterFigure(NamedTuple):
     y: Floats
 
 
+class ColouredDots(NamedTuple):
+    """Each axis has its own scale. Later dots lie on top of earlier ones."""
+
+    title: str
+    axes: tuple[str, str]
+    x: Floats
+    y: Floats
+    strengths: Floats  # from -1, which is blue, over grey to 1, which is orange
+
+
+class Drawing(NamedTuple):
+    title: str
+    svg: str
+
+
 class Picture(NamedTuple):
     title: str
     png: bytes
@@ -119,7 +134,7 @@ class Diagram(NamedTuple):
     height: float
 
 
-Figure: TypeAlias = CurveFigure | ScatterFigure | Picture | Diagram
+Figure: TypeAlias = CurveFigure | ScatterFigure | ColouredDots | Drawing | Picture | Diagram
 Part: TypeAlias = Heading | Paragraph | Caution | Code | References | Table | Gallery | Figure
 
 

@@ -95,6 +95,8 @@ _HOMES = {
     "Download": "engine.sources.source",
     "FileInstances": "engine.sources.source",
     "Instance": "engine.sources.source",
+    "Listing": "engine.sources.source",
+    "ListReader": "engine.sources.source",
     "Preview": "engine.sources.source",
     "Source": "engine.sources.source",
     "Model": "engine.storage.model",
@@ -196,6 +198,8 @@ if TYPE_CHECKING:
     from engine.sources.source import Download as Download
     from engine.sources.source import FileInstances as FileInstances
     from engine.sources.source import Instance as Instance
+    from engine.sources.source import Listing as Listing
+    from engine.sources.source import ListReader as ListReader
     from engine.sources.source import Preview as Preview
     from engine.sources.source import Source as Source
     from engine.storage.model import Model as Model

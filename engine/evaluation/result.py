@@ -151,8 +151,8 @@ class Result:
         return GroupScores.of(self.task, self.scored, groups, self._row_thresholds())
 
     @cached_property
-    def instance_score_cache(self) -> dict[int, dict[int, Floats]]:
-        """By repeat and bag. Instance scores cost a fit per fold, so all views share them."""
+    def instance_score_cache(self) -> dict[int, dict[tuple[int, int], Floats]]:
+        """By repeat, then bag and class. They cost a fit per fold, so all views share them."""
         return {}
 
     def with_scores(self) -> Self:

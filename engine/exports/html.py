@@ -7,9 +7,11 @@ from typing import Any
 from engine.documents import (
     Caution,
     Code,
+    ColouredDots,
     CurveFigure,
     Diagram,
     Document,
+    Drawing,
     Exhibit,
     Figure,
     Gallery,
@@ -22,7 +24,7 @@ from engine.documents import (
     Strong,
     Table,
 )
-from .svg import curves_svg, diagram_svg, scatter_svg
+from .svg import coloured_dots_svg, curves_svg, diagram_svg, scatter_svg
 
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; max-width: 60em; margin: 2em auto; padding: 0 1em; }
@@ -36,6 +38,7 @@ svg { max-width: 100%; }
 img { max-width: min(100%, 28em); }
 .gallery figure { width: 11em; margin-right: 1em; font-size: 0.85em; overflow-wrap: anywhere; }
 .gallery img { width: 100%; }
+.narrow { width: 270px; overflow-wrap: anywhere; font-size: 13px; }
 .warning { border-left: 4px solid #e69f00; padding-left: 0.7em; }
 @media print { body { font-size: 9pt; margin: 0; } }
 """
@@ -91,6 +94,13 @@ def _figure(figure: Figure) -> str:
             drawing = curves_svg(figure)
         case ScatterFigure():
             drawing = scatter_svg(figure)
+        case ColouredDots():
+            drawing = coloured_dots_svg(figure)
+        case Drawing(title, svg):  # as an image, in which a plug-in's drawing can run no script
+            source = f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}"
+            drawing = f'<img alt="{escape(title)}" src="{source}" width="270">'
+            caption = f'<figcaption class="narrow">{escape(title)}</figcaption>'
+            return f"<figure>{drawing}{caption}</figure>"
         case Picture(title, png):
             drawing = _image(title, png)
     return f"<figure>{_element('figcaption', figure.title)}{drawing}</figure>"

@@ -33,6 +33,7 @@ from engine.targets.paired import Comparison
 from engine.targets.registry import HEADLINE
 from .breakdowns import score_tables, within_scores
 from .html import html_page
+from .instance_sections import instance_sections
 from .methods_text import methods_text, readable_settings, tuned_names, value_words
 from .score_words import (
     blend_parts,
@@ -46,7 +47,6 @@ from .score_words import (
     score_text,
     threshold_text,
 )
-from .top_instances import top_instance_parts
 
 _BEST_CELLS = 10
 
@@ -65,7 +65,8 @@ def write_report(
 ) -> None:
     """Write a run as one HTML page, with its settings, scores, curves and predictions.
 
-    It also has a paragraph on the methods, with references, for a paper.
+    It also has a paragraph on the methods, with references, for a paper, and shows the key
+    instances, for which folds are fitted again.
 
     Parameters
     ----------
@@ -86,7 +87,7 @@ def write_report(
         *map(Caution, result.warnings),
         *_setup(result, monitor),
         *_scores(result),
-        *top_instance_parts(result, monitor),
+        *instance_sections(result, monitor),
         *_methods(result),
         *_work(race.results if race else (result,)),
         *(Picture(*figure) for figure in figures),

@@ -1,14 +1,26 @@
 """Draws a report's figures as SVG. All text is escaped."""
 
 import math
+from collections.abc import Sequence
 from html import escape
 from itertools import cycle
 
 import numpy as np
 
-from engine.documents import LEFT, MIDDLE, RIGHT, Curve, CurveFigure, Diagram, ScatterFigure
+from engine.documents import (
+    LEFT,
+    MIDDLE,
+    RIGHT,
+    ColouredDots,
+    Curve,
+    CurveFigure,
+    Diagram,
+    ScatterFigure,
+)
+from engine.runtime.arrays import Floats
 
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+_SCALE = ((0, 114, 178), (215, 215, 215), (230, 128, 0))  # blue, grey and orange
 _DASHES = ("none", "6 3", "2 3")
 _SIDE, _LEFT, _TOP = 210, 52, 10
 _SVG_LINE, _SVG_LETTER, _SVG_AXIS = 16, 7, 360  # pixels
@@ -18,7 +30,7 @@ _DASHED = 'stroke="#888" stroke-dasharray="3 3"'
 
 
 def curves_svg(figure: CurveFigure) -> str:
-    bottom, parts = _TOP + _SIDE, _frame(figure.axes, 0, 1)
+    bottom, parts = _TOP + _SIDE, _frame(figure.axes, (0, 1), (0, 1))
     if figure.baseline:
         left, right = (bottom - height * _SIDE for height in figure.baseline)
         parts.append(f'<path d="M{_LEFT} {left:.1f}L{_LEFT + _SIDE} {right:.1f}" {_DASHED}/>')
@@ -43,9 +55,7 @@ def _points(curve: Curve, *, steps: bool) -> list[str]:
 
 def scatter_svg(figure: ScatterFigure) -> str:
     xs, ys = figure.x, figure.y
-    low, high = min(xs.min(), ys.min()), max(xs.max(), ys.max())
-    power = 10 ** np.floor(np.log10((high - low) or 1))
-    low, high = np.floor(low / power) * power, (np.floor(high / power) + 1) * power
+    low, high = ends = _round_ends(np.concatenate([xs, ys]))
     places = (_SIDE * (values - low) / (high - low) for values in (xs, ys))
     dots = (
         f'<circle cx="{_LEFT + x:.1f}" cy="{_TOP + _SIDE - y:.1f}" r="2.5"/>'
@@ -53,14 +63,31 @@ def scatter_svg(figure: ScatterFigure) -> str:
     )
     group = f'<g fill="{_COLOURS[0]}" fill-opacity="0.6">{"".join(dots)}</g>'
     diagonal = f'<path d="M{_LEFT} {_TOP + _SIDE}l{_SIDE} -{_SIDE}" {_DASHED}/>'
-    return _drawing([*_frame(figure.axes, low, high), diagonal, group], 0)
+    return _drawing([*_frame(figure.axes, ends, ends), diagonal, group], 0)
+
+
+def coloured_dots_svg(figure: ColouredDots) -> str:
+    across, upwards = _round_ends(figure.x), _round_ends(figure.y)
+    xs = _LEFT + np.interp(figure.x, across, (0, _SIDE))
+    ys = _TOP + np.interp(figure.y, upwards, (_SIDE, 0))
+    channels = (np.interp(figure.strengths, (-1, 0, 1), each) for each in np.transpose(_SCALE))
+    dots = (
+        f'<circle cx="{x:.1f}" cy="{y:.1f}" r="1.6" fill="rgb({red:.0f},{green:.0f},{blue:.0f})"/>'
+        for x, y, red, green, blue in zip(xs, ys, *channels, strict=True)
+    )
+    return _drawing([*_frame(figure.axes, across, upwards), *dots], 0)
+
+
+def _round_ends(values: Floats) -> tuple[float, float]:
+    power = 10 ** np.floor(np.log10(np.ptp(values) or 1))
+    return np.floor(values.min() / power) * power, (np.floor(values.max() / power) + 1) * power
 
 
 def _text(x: float, y: float, words: str, more: str = 'text-anchor="middle"') -> str:
     return f'<text x="{x:g}" y="{y:g}" {more}>{escape(words)}</text>'
 
 
-def _frame(axes: tuple[str, str], low: float, high: float) -> list[str]:
+def _frame(axes: tuple[str, str], across: Sequence[float], upwards: Sequence[float]) -> list[str]:
     bottom = _TOP + _SIDE
     parts = [
         f'<path d="M{_LEFT} {_TOP}h{_SIDE}v{_SIDE}H{_LEFT}z" fill="none" stroke="#888"/>',
@@ -68,9 +95,9 @@ def _frame(axes: tuple[str, str], low: float, high: float) -> list[str]:
         _text(-_TOP - _SIDE / 2, 14, axes[1], 'text-anchor="middle" transform="rotate(-90)"'),
     ]
     for tick in (0, 0.25, 0.5, 0.75, 1):
-        figure = f"{low + tick * (high - low):g}"
-        parts.append(_text(_LEFT + tick * _SIDE, bottom + 16, figure))
-        parts.append(_text(_LEFT - 5, bottom + 4 - tick * _SIDE, figure, 'text-anchor="end"'))
+        x, y = (f"{low + tick * (high - low):g}" for low, high in (across, upwards))
+        parts.append(_text(_LEFT + tick * _SIDE, bottom + 16, x))
+        parts.append(_text(_LEFT - 5, bottom + 4 - tick * _SIDE, y, 'text-anchor="end"'))
     return parts
 
 

@@ -73,26 +73,32 @@ class Inspector:
         examples: Examples = self._explainer(self.folds.of(bag)).examples(part, label, monitor)
         return examples
 
-    def instance_scores(self, bags: Ints, monitor: Monitor) -> list[Floats]:
-        """Each bag is scored by the fold that held it out."""
-        done = 0
-        for bag in bags.tolist():
-            if bag not in self._scores:
+    def instance_scores(
+        self, bags: Ints, monitor: Monitor, code: int | None = None
+    ) -> list[Floats]:
+        """Each bag is scored by the fold that held it out, and for the class `code` if given."""
+
+        def with_codes(some: Ints) -> list[tuple[int, int]]:
+            return list(zip(some.tolist(), self.scored_for(some, code).tolist(), strict=True))
+
+        done, wanted = 0, with_codes(bags)
+        for bag, own_code in wanted:
+            if (bag, own_code) not in self._scores:
                 monitor.report("Scoring instances", done / len(bags))
                 fold = self.folds.of(bag)
                 batch = np.intersect1d(fold.numbers[fold.held_out], bags)
                 with ChildMonitor(monitor) as child:
-                    scores = self._instance_scores(fold, batch, child)
-                self._scores.update(zip(batch.tolist(), scores, strict=True))
+                    scores = self._instance_scores(fold, batch, code, child)
+                self._scores.update(zip(with_codes(batch), scores, strict=True))
                 done += len(batch)
-        return [self._scores[bag] for bag in bags.tolist()]
+        return [self._scores[each] for each in wanted]
 
-    def key_instances(self, bags: Ints, monitor: Monitor) -> KeyInstances:
+    def key_instances(self, bags: Ints, monitor: Monitor, code: int | None = None) -> KeyInstances:
         return KeyInstances.ranked(
             self.result.queried,
             bags - self.bag_index.first_queried,
-            self.instance_scores(bags, monitor),
-            self.scored_for(bags),
+            self.instance_scores(bags, monitor, code),
+            self.scored_for(bags, code),
             self.result.classes,
         )
 
@@ -116,18 +122,20 @@ class Inspector:
                 return
             self._explainer(fold).work_ahead(monitor)
 
-    def scored_for(self, bags: Ints) -> Ints:
-        """The positive class if one is known, or else each bag's predicted one."""
+    def scored_for(self, bags: Ints, code: int | None = None) -> Ints:
+        """`code`, or the positive class if one is known, or else each bag's predicted one."""
         classes = self.result.classes
-        if classes.has_known_positive:
-            return np.full(len(bags), classes.positive)
+        if code is not None or classes.has_known_positive:
+            return np.full(len(bags), classes.positive if code is None else code)
         return self._answers.codes[np.searchsorted(self.folds.asked, bags)]
 
-    def _instance_scores(self, fold: RunFold, bags: Ints, monitor: Monitor) -> list[Floats]:
+    def _instance_scores(
+        self, fold: RunFold, bags: Ints, code: int | None, monitor: Monitor
+    ) -> list[Floats]:
         places = np.searchsorted(fold.numbers, bags)
         if not fold.target.varies:  # nothing tells instances apart
             return [np.zeros(size) for size in fold.pool.sizes[places]]
-        labels = self.result.classes.values[self.scored_for(bags)]
+        labels = self.result.classes.values[self.scored_for(bags, code)]
         return list(self._explainer(fold).instance_scores(fold, places, labels, monitor))
 
     def _votes(self, bag: int) -> tuple[RunFold, VoteExplainer]:

@@ -1,13 +1,15 @@
 """The instance scores of a whole run, and each bag's top instance."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from engine.data.absent import require_values
 from engine.data.bags import BagSet
 from engine.evaluation.result import Result
-from engine.runtime.arrays import Array, Floats
+from engine.runtime.arrays import Array, Floats, Ints
 from engine.runtime.monitor import Monitor
-from .key_instances import instance_columns
+from .key_instances import KeyInstances, instance_columns
 
 
 def instance_scores(
@@ -36,6 +38,31 @@ def instance_scores(
     inspector = Inspector(result, repeat)
     scores = inspector.instance_scores(inspector.folds.asked, monitor or Monitor(traced=False))
     return [each.copy() for each in scores]
+
+
+def key_instances_of(result: Result, rows: Ints, monitor: Monitor) -> KeyInstances:
+    """Of the bags in these rows of the answers."""
+    from .inspector import Inspector
+
+    require_values(result.queried.store)
+    inspector = Inspector(result)
+    return inspector.key_instances(inspector.folds.asked[rows], monitor)
+
+
+def telling_outputs(result: Result) -> list[int]:
+    """The codes that all the bags' instances can be scored for: the positive one, or else each."""
+    outputs = result.outputs
+    return [outputs.positive] if outputs.has_known_positive else list(range(len(outputs)))
+
+
+def key_instances_by_output(result: Result, monitor: Monitor) -> Iterator[KeyInstances]:
+    """Of all the classified bags, once for each of the `telling_outputs`."""
+    from .inspector import Inspector
+
+    require_values(result.queried.store)
+    inspector = Inspector(result)
+    for code in telling_outputs(result):
+        yield inspector.key_instances(inspector.folds.asked, monitor, code)
 
 
 def scored_labels(result: Result, repeat: int = 0) -> Array:

@@ -98,11 +98,20 @@ class Preview:
 
 
 class Listing(NamedTuple):
-    """A file with a bag in each row."""
+    """A file with a bag in each row, as a `ListReader` splits it.
+
+    Attributes
+    ----------
+    entries : list of str
+    lines : list of int
+        The line on which each entry starts.
+    columns : list of (str or None, list of str)
+        The file's other columns, each with its name if it has one.
+    """
 
     entries: Sequence[str]
-    lines: Sequence[int]  # on which each entry starts
-    columns: Sequence[tuple[str | None, Sequence[str]]]  # the others, each with its name if any
+    lines: Sequence[int]
+    columns: Sequence[tuple[str | None, Sequence[str]]]
 
 
 @dataclass(frozen=True)

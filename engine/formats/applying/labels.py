@@ -1,17 +1,26 @@
 """One label for each bag, from a label on each of its rows."""
 
 import math
+from collections import defaultdict
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
 from engine.data.schema import Schema
 from engine.formats.columns import grouping
-from engine.formats.errors import Question, counted, shown
+from engine.formats.errors import Question, counted, listed, shown
 from engine.formats.options import Options, Role
 from engine.formats.text.table import Table, values_at
 from engine.runtime.arrays import Array, Ints
 from engine.runtime.messages import Message, Option
+from engine.runtime.notices import NoticeKind
+
+LABELS_SPELLED_ALIKE = NoticeKind(
+    "labels_spelled_alike",
+    "The labels {labels} count as different classes. If they are one, spell them alike.",
+)
+_MOST_SPELLINGS = 5
 
 
 def labels_of(
@@ -35,6 +44,7 @@ def labels_of(
     elif options.instance_positive is not None and options.like is None:
         unused = " was not used: no bag's instances differ in label."
         notices.append(Message(Option("instance_positive"), unused))
+    notices += _spelling_notices(classes)
     if classes and (n_unlabelled := np.count_nonzero(highest < 0)):
         notices.append(f"There is no label for {counted(int(n_unlabelled), 'bag')}.")
     if position is None:
@@ -43,6 +53,16 @@ def labels_of(
         return None, own
     classes = _as_numbers(table, position, schema, notices) or classes
     return _labels_or_none(classes, highest).tolist(), own
+
+
+def _spelling_notices(classes: list[Any]) -> list[str]:
+    """Active and active are most likely one class, but only the user can know."""
+    spellings = defaultdict(list)
+    for label in classes:
+        if isinstance(label, str):
+            spellings[normalize("NFKC", label).casefold().rstrip(". ")].append(label)
+    alike = [labels for labels in spellings.values() if len(labels) > 1]
+    return [LABELS_SPELLED_ALIKE(labels=listed(labels)) for labels in alike[:_MOST_SPELLINGS]]
 
 
 def _as_numbers(table: Table, position: int, schema: Schema, notices: list[str]) -> list[Any]:

@@ -9,7 +9,7 @@ import numpy as np
 from engine.data.schema import Schema
 from engine.formats.columns import grouping
 from engine.formats.columns.column_keys import chosen_roles
-from engine.formats.errors import Question, not_among, which_one
+from engine.formats.errors import Question, not_among, shown, which_one
 from engine.formats.options import NO_SOURCE, Options, Role, training_schema
 from engine.formats.text.column_names import (
     mentions_label,
@@ -26,6 +26,7 @@ from engine.runtime.messages import flag
 from engine.sources.entries import list_reader
 from engine.sources.registry import SOURCES
 from engine.sources.source import ListReader, Source
+from .non_features import REMARKS
 from .other_labels import MOST_CLASSES
 from .roles import guess_roles
 
@@ -96,11 +97,27 @@ def roles_without_use(table: Table, positions: Sequence[int], trained: Schema) -
             continue
         if as_trained.get(column.name) == Role.FEATURE and column.name:
             roles[position] = Role.FEATURE
-        elif _identifies_rows(column, trained) or not column.n_distinct:
+        elif (
+            REMARKS.fullmatch(column.name or "")
+            or not column.n_distinct
+            or _identifies_rows(column, trained)
+        ):
             roles[position] = Role.IGNORE
         elif trained.columns and not _could_be_label(column, trained):
             roles[position] = Role.GROUP if as_trained.get(column.name) == "group" else Role.IGNORE
     return roles
+
+
+def text_among_numbers(table: Table, position: int) -> str:
+    """A cell such as >10 would turn measurements into as many classes. Empty if there is none."""
+    column = table.columns[position]
+    if column.numbers is not None or column.is_text or column.n_distinct <= MOST_CLASSES:
+        return ""
+    row = int(np.argmax(column.by_word([value is None for value in column.word_values], False)))
+    return (
+        f"{table.place(row)}: {shown(column.cell(row))} in {table.title(position)} is not a "
+        "number. Mend that cell, or empty it."
+    )
 
 
 def _could_be_label(column: Column, trained: Schema) -> bool:

@@ -25,7 +25,7 @@ BAG_FACTS = NoticeKind(
     option=Role.FEATURE,
     advice="To make features of such a column, pass --keep COLUMN.",
 )
-_REMARKS = re.compile(r"[\W_]*(?:note|remark|comment|description)[\W_]*s?[\W_]*", re.I)
+REMARKS = re.compile(r"[\W_]*(?:note|remark|comment|description)[\W_]*s?[\W_]*", re.I)
 
 
 def exclude_non_features(given: Assignment) -> None:
@@ -117,7 +117,7 @@ def _leave_out_useless_columns(given: Assignment) -> None:
             given.give(Role.IGNORE, position)
         elif column.declared:
             continue
-        elif _REMARKS.fullmatch(column.name or "") and (column.is_text or column.missing.all()):
+        elif REMARKS.fullmatch(column.name or "") and (column.is_text or column.missing.all()):
             given.leave_out(Role.IGNORE, position, "it holds remarks")
         elif column.words and column.is_text and column.n_distinct == 1:
             given.leave_out(Role.IGNORE, position, "it holds the same text throughout")

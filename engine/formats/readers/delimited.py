@@ -228,7 +228,18 @@ def _guess_delimiter(text: bytes, skip: int) -> str:
         # Blanks and rare marks also occur inside names and dates.
         return score if delimiter in ",\t;|" else 0.55 * score * (2 * count > len(rows))
 
-    return max(_DELIMITERS, key=fitness)
+    best = max(_DELIMITERS, key=fitness)
+    if best == ",":
+        return next((other for other in ";\t" if _has_only_decimal_commas(head, other)), best)
+    return best
+
+
+def _has_only_decimal_commas(head: bytes, delimiter: str) -> bool:
+    """Cut at its commas, `ethanol;CCO;4,67` would seem to have more numbers."""
+    rows = sample_of(_rows(head, delimiter, 0, strict=False))
+    rows = rows[len(rows) // 3 :]
+    is_even = len({len(row.cells) for row in rows}) == 1 and len(rows[0].cells) > 1
+    return is_even and all(is_number(cell) for row in rows for cell in row.cells if "," in cell)
 
 
 def _has_even_marks(head: bytes) -> bool:

@@ -14,7 +14,7 @@ import numpy as np
 from engine.data.schema import UsedSource
 from engine.formats.columns.column_keys import chosen_roles
 from engine.formats.errors import Question, counted, listed, naming_file
-from engine.formats.guessing.list_columns import name_column, roles_without_use
+from engine.formats.guessing.list_columns import name_column, roles_without_use, text_among_numbers
 from engine.formats.inputs import Input, suffix_of
 from engine.formats.inventory import Part
 from engine.formats.options import Role
@@ -190,6 +190,10 @@ def _name_the_bags(result: Table, table: Table, position: int, owners: Ints, ope
     )
     for j, role in roles_without_use(table, others, trained).items():
         result.columns[j].role = role
+    for j in others:
+        is_free = result.columns[j].role is None and not names_group(table.columns[j].name)
+        if is_free and j != named and not result.columns[j].doubt:
+            result.columns[j].doubt = text_among_numbers(table, j)
     rows, first, sizes = np.unique(owners, return_index=True, return_counts=True)
     names = [result.columns[position].cell(row) for row in first]
     if named is None:

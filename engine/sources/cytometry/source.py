@@ -10,12 +10,20 @@ import numpy as np
 
 from engine.runtime.arrays import Floats
 from engine.runtime.errors import DataError
+from engine.runtime.messages import advised
 from engine.runtime.monitor import Monitor
+from engine.runtime.notices import NoticeKind
 from engine.runtime.parameters import Parameter
 from engine.sources.source import FileInstances, Instance, Preview, Source
 from .panel import chosen_panel, positions_of, shared_panel
 from .tube import Channel, Tube, compensated, is_scatter, read_tube
 
+SAMPLED = NoticeKind(
+    "sampled_cells",
+    "Took a random {count:,} of a larger tube’s cells.",
+    option="cells",
+    advice="To find very rare cells, raise --cells.",
+)
 _SURVEYED_CELLS = 2000
 _PREVIEWED_MARKERS = 6
 
@@ -39,7 +47,6 @@ def _settle(paths: Sequence[Path], settings: Mapping[str, Any], monitor: Monitor
     return {
         "panel": [list(channel) for channel in panel],
         "transformed": is_transformed,
-        "cofactor_was_given": cofactor is not None,
         "arcsinh": (0.0 if is_transformed else usual) if cofactor is None else cofactor,
     }
 
@@ -55,8 +62,8 @@ def _read(path: Path, settings: Mapping[str, Any], monitor: Monitor) -> FileInst
     if tube.is_transformed != settings["transformed"]:
         own, others = ("transformed", "raw") if tube.is_transformed else ("raw", "transformed")
         warnings.append(f"Its values look {own}, but those of the other tubes are {others}.")
-        if not settings["cofactor_was_given"]:
-            raise DataError(f"{warnings[0]} To read it all the same, set `arcsinh`.")
+        if not settings["mixed_scales"]:
+            raise DataError(advised(warnings[0], "mixed_scales", "--mixed-scales keeps it."))
     values, said = _compensate(tube, settings["compensate"])
     values = values[:, columns]
     warnings += [said, _transformation(tube, settings["arcsinh"])]
@@ -66,9 +73,7 @@ def _read(path: Path, settings: Mapping[str, Any], monitor: Monitor) -> FileInst
     if not is_whole.all():
         warnings.append("Left out the cells with a missing or infinite value.")
     if len(tube.events) < tube.n_events:
-        warnings.append(
-            f"Took a random {len(tube.events):,} of a tube's cells. For rarer cells, raise `cells`."
-        )
+        warnings.append(SAMPLED(count=len(tube.events)))
     unused = [each.name for j, each in enumerate(tube.channels) if j not in columns]
     if unused and not settings["channels"]:
         warnings.append(f"Did not use {', '.join(unused)}, which other tubes lack.")
@@ -145,6 +150,13 @@ CYTOMETRY = Source(
             "share, except time.",
             str,
             None,
+        ),
+        Parameter(
+            "mixed_scales",
+            "Keep unlike tubes",
+            "Whether to keep a tube that looks transformed among raw ones, or the reverse.",
+            bool,
+            False,
         ),
     ),
     preview=_preview,

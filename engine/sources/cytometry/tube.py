@@ -12,6 +12,7 @@ import numpy as np
 from engine.runtime.arrays import Floats, Ints
 from engine.runtime.errors import DataError
 from engine.runtime.limits import check_memory
+from engine.runtime.messages import advised
 
 MASS, FLOW, SPECTRAL = 5.0, 150.0, 6000.0  # the usual cofactors of arcsinh
 _FLOW_SCALE = 2.0**18  # the range of values that `FLOW` suits
@@ -119,10 +120,8 @@ def compensated(tube: Tube) -> Floats | None:
         values = tube.values.copy()
         values[:, columns] = values[:, columns] @ np.linalg.inv(matrix)
     except (ValueError, IndexError) as error:
-        raise DataError(
-            "Its compensation matrix is damaged, or names channels that it lacks. "
-            "To read the tubes as they are, turn off `compensate`."
-        ) from error
+        fact = "Its compensation matrix is damaged, or names channels that it lacks."
+        raise DataError(advised(fact, "compensate", "--no-compensate ignores it.")) from error
     return values
 
 

@@ -17,7 +17,7 @@ from .encoding import parse
 
 _PREVIEW_SIZE = (360, 270)
 _DRAWING_SIZE = (480, 360)
-_MARKED = (1.0, 0.75, 0.35)
+_MARKED = (0.45, 0.85, 0.7)  # green, since orange and blue stand for scores
 
 
 def preview(instance: Instance) -> Preview:
@@ -28,7 +28,7 @@ def preview(instance: Instance) -> Preview:
     else:
         _draw(canvas, _seen_from_above(smiles, instance), {})
     image = Image.open(io.BytesIO(canvas.GetDrawingText())).convert("RGB")
-    return Preview(instance.name or "", np.asarray(image))
+    return Preview(smiles, np.asarray(image))
 
 
 def coloured_molecule(instances: Sequence[Instance], colours: Sequence[Colour]) -> str:

@@ -41,7 +41,7 @@ def encode(entry: str, parts: str) -> FileInstances:
             "fragment": titles,
             "atoms": [_listed(molecule.file_atoms, piece.atoms) for piece in pieces],
         }
-        if "\n" in entry:
+        if _is_molfile(entry):
             carried["smiles_atoms"] = [_listed(molecule.atoms, piece.atoms) for piece in pieces]
     return FileInstances(
         features,
@@ -54,7 +54,7 @@ def encode(entry: str, parts: str) -> FileInstances:
 
 
 def parse(entry: str) -> Molecule:
-    smiles, file_atoms = _from_molfile(entry) if "\n" in entry else (entry.strip(), None)
+    smiles, file_atoms = _from_molfile(entry) if _is_molfile(entry) else (entry.strip(), None)
     whole = _from_smiles(smiles)
     numbers: list[tuple[int, ...]] = []
     parts = Chem.GetMolFrags(whole, asMols=True, fragsMolAtomMapping=numbers)
@@ -71,6 +71,10 @@ def scaffold_of(molecule: Any) -> str:
     has_rings = molecule.GetRingInfo().NumRings() > 0
     core = GetScaffoldForMol(molecule) if has_rings else molecule
     return str(Chem.MolToSmiles(core, isomericSmiles=False))
+
+
+def _is_molfile(entry: str) -> bool:
+    return entry.count("\n") > 3
 
 
 def _from_smiles(smiles: str) -> Any:

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from engine.data.bags import BagSet
 from engine.data.split_columns import split_columns
 from engine.formats.errors import Question
-from engine.formats.options import NO_COLUMN, Options, Role
+from engine.formats.options import NO_COLUMN, NO_SOURCE, Options, Role
 from engine.runtime.errors import MilError
 from engine.runtime.monitor import Monitor
 from engine.storage.origin import Origin
@@ -41,7 +41,8 @@ def former_readings(origin: Origin, monitor: Monitor) -> Iterator[Reading]:
     from engine.formats.draft import Draft
 
     with suppress(MilError):  # then the file cannot be read in any way
-        draft = Draft.read(origin.path, Options.checked(origin.options), monitor)
+        options = replace(Options.checked(origin.options), source=NO_SOURCE)  # there were none
+        draft = Draft.read(origin.path, options, monitor)
         for given in _former_options(draft, dict(origin.options), monitor):
             with suppress(MilError):
                 yield from _variants(draft, replace(origin, options=given), monitor)

@@ -15,7 +15,7 @@ from engine.data.bags import BagSet
 from engine.formats.errors import LabelsOnly, Question
 from engine.formats.options import Scope, options_in
 from engine.runtime.monitor import Monitor
-from engine.sources.registry import source_parameters
+from engine.sources.registry import SOURCES, source_parameters
 from engine.storage.archive import kind_of
 from engine.storage.model_file import MODEL_SUFFIX
 from engine.storage.origin import Origin
@@ -42,6 +42,16 @@ _RECENT, _RECENT_PROJECTS = "recent", "recent_projects"  # keys in the settings 
 _SUFFIXES = {PROJECT_SUFFIX: "project", MODEL_SUFFIX: "model"}
 _RUN_FOR_MATERIAL = SampleRun("auto", "Auto", folds=5)
 Done = Callable[[Source], None]
+
+
+def _folder_of_material(dropped: list[Path]) -> Path | None:
+    """The folder that these files are all the raw material of, such as its tubes."""
+    folder = dropped[0].parent
+    if len(dropped) < 2 or any(path.parent != folder for path in dropped):
+        return None
+    suffixes = {suffix for source in SOURCES.all() for suffix in source.suffixes}
+    material = {path for path in folder.glob("[!.]*") if path.suffix.lower() in suffixes}
+    return folder if len(material) > 1 and material <= set(dropped) else None
 
 
 def _is_raw_material(bags: BagSet) -> bool:
@@ -178,8 +188,9 @@ class Opening(Controller):
             event.setDropAction(Qt.DropAction.CopyAction)  # a move would delete the user's file
             event.accept()
         if paths and event.type() == QEvent.Type.Drop:
-            self.open_path(paths[0])
-            if len(paths) > 1:
+            folder = _folder_of_material([*map(Path, paths)])
+            self.open_path(folder or paths[0])
+            if len(paths) > 1 and folder is None:
                 self._notice.say(
                     f"Of the {len(paths)} files, only {Path(paths[0]).name} is opened."
                 )

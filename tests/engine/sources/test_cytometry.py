@@ -130,6 +130,11 @@ def test_a_model_classifies_new_tubes_and_holds_no_identity(tmp_path, capsys):
     assert [each["predicted"] for each in answers] == ["ill", "healthy"]
 
 
+def test_tubes_are_read_again_as_they_were(tmp_path):
+    bags = load(write_tubes(tmp_path, 4), channels="CD8,CD3")
+    assert np.array_equal(reload(tmp_path, bags.schema, {}, Monitor()).matrix, bags.matrix)
+
+
 def test_a_new_tube_must_have_the_training_channels(tmp_path):
     bags = load(write_tubes(tmp_path / "tubes", 2))
     new = write_tube(tmp_path / "new.fcs", cells(0), markers=["", "CD3", "CD19", "CD8", ""])

@@ -10,7 +10,7 @@ import pytest
 from rdkit import Chem
 
 import milgui
-from engine.formats import Question, load
+from engine.formats import Question, load, reload
 from engine.runtime.errors import Cancelled, DataError
 from engine.runtime.monitor import Monitor
 from engine.sources.molecules import encoding
@@ -141,6 +141,29 @@ def test_salts_and_bad_rows_are_named_by_line(tmp_path):
     assert "valence" in bags.warnings[2]
 
 
+def test_numbers_as_labels(tmp_path):
+    text = "".join(f"{row[0]};{row[1]};{j},25;\n" for j, row in enumerate(ROWS))
+    for whole in ("ID;SMILES;pIC50;Remarks\n" + text, text.replace(";\n", "\n")):
+        assert load(written(tmp_path, whole)).labels.tolist() == [j + 0.25 for j in range(32)]
+    with pytest.raises(DataError, match="line 5: '>3,25' in column 'pIC50' is not a number"):
+        load(written(tmp_path, "ID;SMILES;pIC50;Remarks\n" + text.replace(";3,", ";>3,")))
+
+
+def test_a_label_in_another_spelling_is_named(tmp_path):
+    bags = load(write_molecules(tmp_path / "a.csv", [*ROWS, ("last", "CCO", "Safe")]))
+    assert [each.values for each in bags.warnings] == [{"labels": "'Safe', 'safe'"}]
+
+
+@pytest.mark.parametrize("source", [None, "none"])
+def test_a_file_is_read_again_as_it_was(tmp_path, source):
+    rows = [(*row, j * j % 11 + 0.5) for j, row in enumerate(ROWS)]
+    path = write_molecules(tmp_path / "a.csv", rows, "mol_id,Structure,label,weight")
+    bags = load(path, source=source, carry="Structure" if source else None)
+    again = reload(path, bags.schema, {}, Monitor())
+    assert again.n_features == (1 if source else 24)
+    assert np.array_equal(again.matrix, bags.matrix)
+
+
 def test_rows_of_one_name_stay_apart(tmp_path):
     bags = load(write_molecules(tmp_path / "a.csv", [*ROWS, ("m1", "CCO", "safe")]))
     assert len(bags) == len(ROWS) + 1
@@ -155,6 +178,8 @@ def test_other_numbers_are_features_only_when_asked_for(tmp_path):
     plain, more = load(path, label=5), load(path, label="logS", keep="weight")
     assert plain.labels.tolist() == [j * 0.25 for j in range(len(ROWS))]
     assert set(more.feature_names) - set(plain.feature_names) == {"weight"}
+    new = load(written(tmp_path, "rings,weight,SMILES\n0,46.5,CCO\n"), like=more)
+    assert (new.feature_names, new.labels, new[0][0, 0]) == (more.feature_names, None, 46.5)
 
 
 @pytest.mark.parametrize("bag", ["bag", "molecule", "drug", None])

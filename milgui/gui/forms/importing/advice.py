@@ -42,6 +42,8 @@ def with_remedy(problem: Exception) -> str:
         return f"{text} Choose one under “{TITLES[option]}”, or click the role above its column."
     if option == "ignore" and has_choices:
         return f"{text} Choose what to do under “{GIVE_AWAY_TITLE}”."
+    if option not in LOAD_OPTIONS and option in source_parameters() and has_choices:
+        return f"{text} Choose one under “{source_parameters()[option].label}”."
     if option not in LOAD_OPTIONS:
         return text
     return f"{text} {LOAD_OPTIONS[option].remedy or _ROLE}"

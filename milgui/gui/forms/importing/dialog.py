@@ -98,6 +98,11 @@ class ImportDialog(QDialog):
             for name, option in LOAD_OPTIONS.items()
             if option.changes_columns
         )
+        # A source's settings can change its columns too, which edited roles know by number.
+        other_columns |= bool(self._edited) and any(
+            self.attempt is not None and self.attempt.options.get(name, value) != value
+            for name, value in self.form.source_settings.values().items()
+        )
         if other_columns:
             self._guess_again()
         else:

@@ -20,7 +20,7 @@ from engine.formats.options import (
     label_tables,
     training_schema,
 )
-from engine.sources.registry import SOURCES
+from engine.sources.registry import SOURCES, source_parameters
 from milgui.gui.forms.parameter_form import ParameterForm
 from milgui.gui.state.wording import menu_text, tooltip
 from milgui.gui.widgets.basics import button, chooser, label
@@ -60,6 +60,7 @@ class ReadingForm(QWidget):
         self._give_aways: tuple[str, ...] = ()
         self._labels = label_tables(options.get("labels"))
         self.column_boxes: dict[str, QComboBox] = {}
+        self.setting_boxes: dict[str, QComboBox] = {}
         self.boxes: dict[str, QComboBox] = {}
         for option, choices in _CHOICES.items():
             chosen = options.get(option)
@@ -136,6 +137,8 @@ class ReadingForm(QWidget):
             self._offer_columns(option, choices)
         if option == Role.IGNORE and choices:
             self._offer_give_aways(choices)
+        if option not in LOAD_OPTIONS and option in source_parameters() and choices:
+            self._offer_setting(option, choices)
         if option not in _CHOICES or _CHOICES[option] or not choices:
             return
         if option not in self.boxes:
@@ -157,6 +160,24 @@ class ReadingForm(QWidget):
             box.addItem(choice, choice)
         if option != Role.BAG:
             box.addItem(f"No {option}", NO_COLUMN)
+        box.setCurrentIndex(-1)
+
+    def _offer_setting(self, name: str, choices: tuple[str, ...]) -> None:
+        """A source asks before its own controls are on show, such as which column is its."""
+
+        def chosen() -> None:
+            self._given_settings[name] = self.setting_boxes[name].currentData()
+            self.source_settings.set_values(self.source_settings.values() | self._given_settings)
+            self.changed.emit()
+
+        if (box := self.setting_boxes.get(name)) is None:
+            box = self.setting_boxes[name] = chooser(letters=10)
+            box.setPlaceholderText("Choose…")
+            box.activated.connect(chosen)
+            self._place(name, box, source_parameters()[name].label)
+        box.clear()
+        for choice in choices:
+            box.addItem(choice, choice)
         box.setCurrentIndex(-1)
 
     def _offer_give_aways(self, keys: tuple[str, ...]) -> None:
@@ -184,7 +205,7 @@ class ReadingForm(QWidget):
     def _place(self, option: str, control: QWidget, title: str = "") -> None:
         title = title or TITLES[option]
         control.setAccessibleName(title)
-        control.setToolTip(tooltip(LOAD_OPTIONS[option].help))
+        control.setToolTip(tooltip((LOAD_OPTIONS.get(option) or source_parameters()[option]).help))
         self._placed[option] = label(title, "muted"), control
         self._arrange()
 

@@ -12,7 +12,9 @@ from PySide6.QtWidgets import QButtonGroup, QPushButton, QSizePolicy, QStackedWi
 
 from engine.data.stand_in import NO_EXAMPLES, is_stand_in
 from engine.inspection.bag_index import BagIndex, is_voted
+from engine.inspection.fragments import has_fragments
 from engine.runtime.monitor import Monitor
+from engine.sources.drawings import has_cells
 from engine.storage.dataset_codec import MissingValues
 from milgui.gui.state.session import Session
 from milgui.gui.state.wording import count
@@ -21,6 +23,9 @@ from milgui.gui.widgets.layout import GAP, RIGHT, SPACE, hbox, vbox
 from .decision_page import DecisionPage
 from .instances.page import KeysPage, WriteFile
 from .map.page import MapPage
+from .material.cells_page import CellsPage
+from .material.fragments_page import FragmentsPage
+from .material.scored_page import ScoredPage
 from .sentences import headline
 from .state import InspectState, InspectTask
 from .suspects_page import SuspectsPage
@@ -32,6 +37,7 @@ if TYPE_CHECKING:
     from engine.inspection.projection import Projection
 
 MAP, WHY, STEPS, KEYS, SUSPECTS = "Map", "Why", "Step through", "Key instances", "Suspect labels"
+FRAGMENTS, CELLS = "Fragments", "Cells"  # only for data that has them
 _SELECT = "Select a bag in the list on the right, or on the map."
 _NEED_EXAMPLES = "Voters, similar training bags and suspect labels need them."
 _SWITCH = """QPushButton { padding: 3px 9px; }
@@ -70,7 +76,10 @@ class InspectView(QWidget):
         self.decision, self.steps = DecisionPage(state), StepsPage(state)
         self.signpost = FamerSignpost(self.show_why, self.famer_lesson_requested.emit)
         self.keys, self.suspects = KeysPage(state, write), SuspectsPage(state)
-        self.buttons = {name: QPushButton(name) for name in (MAP, WHY, STEPS, KEYS, SUSPECTS)}
+        self.fragments, self.cells = FragmentsPage(state, write), CellsPage(state, write)
+        self._material: dict[str, ScoredPage] = {FRAGMENTS: self.fragments, CELLS: self.cells}
+        names = (MAP, WHY, STEPS, KEYS, FRAGMENTS, CELLS, SUSPECTS)
+        self.buttons = {name: QPushButton(name) for name in names}
         self.previous_button = small_button(
             "←", "Explain the previous selected bag", partial(state.turn, -1)
         )
@@ -122,7 +131,7 @@ class InspectView(QWidget):
         turning = (self.previous_button, self.place, self.next_button)
         header = hbox(*self.buttons.values(), (self.status, 1), *turning, gap=4)
         pages = (self.map, self.votes, self.decision, self.steps, self.keys, self.suspects)
-        for page in (*pages, self.signpost, self._waiting):
+        for page in (*pages, *self._material.values(), self.signpost, self._waiting):
             self._pages.addWidget(page)
         # Room for two lines, so that the map does not move under the pointer.
         self.sentence.setMinimumHeight(2 * self.fontMetrics().lineSpacing() + 14)
@@ -161,7 +170,12 @@ class InspectView(QWidget):
         lacks_examples = source is not None and is_stand_in(source.bags)
         if lacks_examples:
             self.notice.say(f"{NO_EXAMPLES} {_NEED_EXAMPLES}")
+        listed = self.state.session.listed
+        for name, fits in ((FRAGMENTS, has_fragments), (CELLS, has_cells)):
+            self.buttons[name].setVisible(listed is not None and fits(listed))
         for name, offered in (
+            (FRAGMENTS, job is not None and not self.buttons[FRAGMENTS].isHidden()),
+            (CELLS, job is not None and not self.buttons[CELLS].isHidden()),
             (WHY, job is not None),
             (STEPS, job is not None and (is_voted(job) or job.method == "famer")),
             (KEYS, job is not None),
@@ -192,6 +206,9 @@ class InspectView(QWidget):
             self._pages.setCurrentWidget(self.map)
         elif name == STEPS and state.result and not is_voted(state.result.job):
             self._pages.setCurrentWidget(self.signpost)
+        elif name in self._material:
+            self._pages.setCurrentWidget(self._material[name])
+            self._material[name].refresh()
         elif name in (WHY, STEPS) and not (state.near or state.decision):
             self._waiting.setText(_SELECT if state.bag is None else "")
             self._pages.setCurrentWidget(self._waiting)

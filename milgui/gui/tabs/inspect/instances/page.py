@@ -13,8 +13,10 @@ from PySide6.QtWidgets import QCheckBox, QSlider, QSpinBox, QSplitter, QWidget
 
 from engine.data.tiles import TILE_SIZE, tile_size_of
 from engine.exports.tables import write_table
+from engine.inspection.fragments import has_fragments
 from engine.inspection.key_instances import KeyInstances
 from engine.runtime.monitor import Monitor
+from engine.sources.drawings import can_draw
 from engine.sources.previews import can_preview, has_pictures
 from milgui.gui.state.wording import class_name, counted, tooltip
 from milgui.gui.tabs.inspect.state import InspectState, InspectTask
@@ -24,7 +26,9 @@ from milgui.gui.widgets.file_dialogs import TABLES, ask_to_write, file_stem
 from milgui.gui.widgets.layout import GAP, flexible, hbox, vbox
 from milgui.gui.widgets.plots.drawing import Legend, hue, number, term
 from milgui.gui.widgets.tables import SortableTable
+from .bag_drawing import BagDrawing
 from .canvas import InstanceCanvas
+from .facts import InstanceFacts
 from .heat_map import TileHeatMap
 from .instance_preview import InstancePreview
 from .top_gallery import TopGallery
@@ -90,9 +94,10 @@ class KeysPage(QWidget):
             self.one_scale,
         )
         vbox(*parts, on=self._tiles, gap=4)
-        drawings = ((self.canvas, 1), (self._tiles, 1))
-        self.preview = InstancePreview()
-        self.ranking.add(self.preview)
+        self.molecule = BagDrawing()
+        drawings = ((self.canvas, 1), (self._tiles, 1), (self.molecule, 1))
+        self.preview, self.facts = InstancePreview(), InstanceFacts()
+        self.ranking.add(self.preview, self.facts)
         self.drawing = Card("", self.legend, *drawings, controls=[self.fit_button])
         self.top = TopGallery()
         self.top.picked.connect(self._go_to)
@@ -206,11 +211,14 @@ class KeysPage(QWidget):
         self._show_preview()
         self._show_tile_size()
         self._scale_colours()
-        self.canvas.setHidden(tiled)
+        self.molecule.setVisible(drawn := _is_drawn(keys))
+        self.canvas.setHidden(tiled or drawn)
         for part in (self._tiles, self.fit_button):
             part.setVisible(tiled)
         self.export_button.setEnabled(keys is not None)
         self.drawing.title.setText("Heat map" if tiled else _TITLES[self.canvas.mode])
+        if drawn:
+            self.drawing.title.setText("Atoms by score")
         if keys is None:
             self.ranking.title.setText("Select a bag" if self._about is None else "Scoring…")
             hint = "Select a bag in the list, or tick All bags."
@@ -265,9 +273,13 @@ class KeysPage(QWidget):
         """Of the chosen instance, or else of the top one."""
         keys, entry = self.canvas.keys, self.canvas.chosen or 0
         if keys is None or entry >= len(keys.rows):
-            self.preview.clear()
-        else:
-            self.preview.show_instance(keys.data, int(keys.rows[entry]), keys.name(entry))
+            for part in (self.preview, self.facts, self.molecule):
+                part.clear()
+            return
+        for view in (self.preview, self.facts):
+            view.show_instance(keys.data, int(keys.rows[entry]), keys.name(entry))
+        if _is_drawn(keys):
+            self.molecule.show_bag(keys, int(keys.bags[entry]), self.canvas.roles)
 
     def _go_to(self, entry: int) -> None:
         index = self.table.rows.index(int(np.flatnonzero(self.table.rows.order == entry)[0]), 0)
@@ -290,6 +302,11 @@ class KeysPage(QWidget):
 
         suggestion = folder / file_stem(about, "key instances")
         ask_to_write(self, "Export key instances", suggestion, TABLES, save)
+
+
+def _is_drawn(keys: KeyInstances | None) -> bool:
+    """Conformers have no atoms of their own to colour."""
+    return keys is not None and can_draw(keys.data) and has_fragments(keys.data)
 
 
 def _one_bag(bag: int, inspector: Inspector, monitor: Monitor) -> tuple[KeyInstances, float | None]:
