@@ -15,6 +15,7 @@ import pytest
 
 from milgui import cli
 from milgui.cli import dispatch
+from tests.engine.sources.material import write_molecules, write_tubes
 from tests.milgui.gui.own_files import write_slides
 
 ROOT = Path(__file__).parents[1]
@@ -56,6 +57,10 @@ def users_folder(tmp_path, monkeypatch):
             np.save(f"{folder}/s{bag}.npy", values[bags == bag])
     Path("cohort.csv").write_text("slide,grade\ns0,low\ns1,high\ns2,low\ns3,high\n")
     write_slides(Path("study"), 32)
+    write_molecules(Path("assay.csv"))
+    Path("new.smi").write_text("CCOc1cccs1\n")
+    write_tubes(Path("tubes"))
+    write_tubes(Path("new-tubes"), 2)
 
 
 def check_command(line):

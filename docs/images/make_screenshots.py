@@ -13,13 +13,15 @@ from time import sleep
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QApplication
 
-from milgui import Counter, Entry, GivenSplits, Job, KFold
+from milgui import Counter, Entry, GivenSplits, Job, KFold, load
 from milgui.gui.launch import application
 from milgui.gui.main_window import MainWindow
 from milgui.gui.self_test import wait_until_idle
 from milgui.gui.state.scheduler import SCHEDULER
+from milgui.gui.state.session import Source
 from milgui.gui.tabs.how.famer_lesson import Part
-from milgui.gui.tabs.inspect.view import KEYS, WHY
+from milgui.gui.tabs.inspect.view import CELLS, FRAGMENTS, KEYS, WHY
+from tests.engine.sources.material import cells, write_molecules, write_tube
 from tests.milgui.gui.own_files import write_conformers, write_slides
 
 
@@ -75,6 +77,28 @@ def chemist(window: MainWindow) -> None:
     run(window, Job(window.session.listed, "auto", protocol=KFold(grouped=True)))
     window.tabs.setCurrentWidget(window.results_view)
     window.session.select([4])
+
+
+def molecules(window: MainWindow) -> None:
+    """Made-up molecules, of which those with a nitro group are toxic."""
+    with TemporaryDirectory() as folder:
+        open_material(window, write_molecules(Path(folder, "assay.csv")))
+    inspect(window, "auto", FRAGMENTS, 0, positive_label="toxic")
+
+
+def cytometry(window: MainWindow) -> None:
+    """Generated tubes, in half of which a few cells are bright in CD56."""
+    with TemporaryDirectory() as folder:
+        for number in range(24):
+            label, n_rare = [("healthy", 0), ("ill", 6)][number % 2]
+            path = Path(folder, "tubes", label, f"donor{number + 1:02}.fcs")
+            write_tube(path, cells(number, 300, n_rare))
+        open_material(window, Path(folder, "tubes"))
+    inspect(window, "auto", CELLS, 12)
+
+
+def open_material(window: MainWindow, path: Path) -> None:
+    window.session.open(Source(load(path)))
 
 
 def study(window: MainWindow) -> None:
@@ -136,13 +160,13 @@ def run(window: MainWindow, job: Job) -> None:
     wait_until_idle(window)
 
 
-def inspect(window: MainWindow, method: str, page: str, bag: int) -> None:
-    run(window, Job(window.session.listed, method))
+def inspect(window: MainWindow, method: str, page: str, bag: int, **choices: str) -> None:
+    run(window, Job(window.session.listed, method, **choices))
     view = window.inspect_view
     window.tabs.setCurrentWidget(view)
     view.buttons[page].click()
     window.session.select([bag])
-    while view.tasks.unfinished:
+    while view.tasks.unfinished or view.fragments.drawing.runner.busy:
         sleep(0.01)
         QApplication.processEvents()
 
@@ -161,6 +185,7 @@ def main() -> None:
         scenes |= {"how-citation.png": how_citation, "how-falcon.png": how_falcon}
         scenes |= {"how-kernel.png": how_kernel, "how-scores.png": how_scores}
         scenes |= {"picture-heat-map.png": picture_heat_map}
+        scenes |= {"molecules.png": molecules, "cytometry.png": cytometry}
         for name in sys.argv[1:] or scenes:
             scenes[name](window)
             window.setFocus()  # so that no control is marked
