@@ -111,7 +111,14 @@ class PredictionTask(ABC):
         if len(tested) < 2:
             return {}
         draws = tested.bootstrap()
-        return draws.intervals(mean_over_repeats(self.weighted_scores, tested, draws))
+        weighted = mean_over_repeats(self.weighted_scores, tested, draws)
+        return self.intervals_of(tested, draws, weighted)
+
+    def intervals_of(
+        self, tested: Tested, draws: Bootstrap, weighted: Mapping[str, Floats]
+    ) -> dict[str, Interval]:
+        """From each score's value under each weighting of the rows."""
+        return draws.intervals(weighted)
 
     @abstractmethod
     def scores_within(self, repeat: Repeat, values: Ints, draws: Bootstrap) -> dict[str, Floats]:

@@ -78,7 +78,8 @@ class Breakdown:
         within = {name: float(each[0]) for name, each in weighted.items() if not np.isnan(each[0])}
         alone = _predicted_alone(tested, column.codes)
         scores = None if alone is None else task.scores(alone)
-        return cls(values, within, draws.intervals(weighted), headline_values(scores))
+        intervals = task.intervals_of(tested, draws, weighted)
+        return cls(values, within, intervals, headline_values(scores))
 
 
 def confounding_notice(

@@ -1,6 +1,6 @@
 """The scores of predicted classes. Each is worked out in each repeat, and then averaged."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from statistics import mean
@@ -135,8 +135,10 @@ def weighted_class_scores(repeat: Repeat, draws: Bootstrap) -> dict[str, Floats]
     return scores | {"brier": draws.mean(_squared_errors(truth, answers.probabilities))}
 
 
-def class_intervals(tested: Tested) -> dict[str, Interval]:
-    draws, classes = tested.bootstrap(), tested.truth.outputs
+def class_intervals(
+    tested: Tested, draws: Bootstrap, weighted: Mapping[str, Floats]
+) -> dict[str, Interval]:
+    classes = tested.truth.outputs
     cells = np.unique(draws.blocks * len(classes) + tested.truth.codes)
     class_sizes = np.bincount(cells % len(classes), minlength=len(classes))  # in units
     # The number of independent trials that each share rests on.
@@ -145,10 +147,9 @@ def class_intervals(tested: Tested) -> dict[str, Interval]:
     if len(classes) == 2:
         trials["sensitivity"] = class_sizes[classes.positive]
         trials["specificity"] = class_sizes[1 - classes.positive]
-    intervals = draws.intervals(mean_over_repeats(weighted_class_scores, tested, draws))
     return {
         name: _widen_zero_width_interval(interval, trials[name]) if name in trials else interval
-        for name, interval in intervals.items()
+        for name, interval in draws.intervals(weighted).items()
     }
 
 

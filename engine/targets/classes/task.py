@@ -125,8 +125,10 @@ class Classification(PredictionTask):
     def weighted_scores(self, repeat: Repeat, draws: Bootstrap) -> dict[str, Floats]:
         return weighted_class_scores(repeat, draws)
 
-    def intervals(self, tested: Tested) -> dict[str, Interval]:
-        return class_intervals(tested) if len(tested) > 1 else {}
+    def intervals_of(
+        self, tested: Tested, draws: Bootstrap, weighted: Mapping[str, Floats]
+    ) -> dict[str, Interval]:
+        return class_intervals(tested, draws, weighted)
 
     def scores_within(self, repeat: Repeat, values: Ints, draws: Bootstrap) -> dict[str, Floats]:
         return class_scores_within(repeat, values, draws)

@@ -7,7 +7,7 @@ from sklearn import metrics
 from engine.evaluation.scores.by_column import CONFOUNDED, INSEPARABLE
 from engine.targets.classes.auc import Ranking
 from engine.targets.classes.curves import roc_curves
-from milgui import Job, KFold, NewBags, SettingsError, run
+from milgui import BagSet, Job, KFold, NewBags, SettingsError, run
 from tests.engine.made_up import made_up
 
 
@@ -92,3 +92,13 @@ def test_a_groups_answer_is_the_mean_of_its_bags():
     assert (found.groups, found.mixed_groups) == (14, 1)
     assert found.scores.accuracy == pytest.approx(np.mean((means > 0.5) == np.arange(14) % 2))
     assert run(Job(made_up())).group_scores is None
+
+
+def test_a_perfect_score_within_sites_is_not_called_certain():
+    labels = np.arange(24) % 2
+    sites = {"site": np.array(["x", "y"])[np.arange(24) // 12]}
+    values = labels[:, None] + np.random.default_rng(0).normal(0, 0.1, (24, 2))
+    data = BagSet.from_arrays(values, np.arange(25), labels, bag_columns=sites)
+    found = run(Job(data, "pooled", protocol=KFold(2), by="site")).by["site"]
+    assert found.within["auc"] == 1
+    assert found.within_intervals["auc"] == pytest.approx((0.025 ** (1 / 12), 1))
