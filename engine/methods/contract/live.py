@@ -12,6 +12,7 @@ import numpy as np
 from engine.data.bags import BagSet
 from engine.data.splits import Splits, pairs_between_bags
 from engine.runtime.arrays import Array, Floats, Ints
+from engine.runtime.notices import NoticeKind
 from engine.targets.answers import Answers
 
 # Names in `Monitor.posted` and `Result.posted`.
@@ -20,7 +21,10 @@ SAMPLING_ERROR = "sampling_error"
 MOST_BAGS_SHOWN = 400
 _WEIGHT_RANGES = 40
 
-LINEAR_NOTE = "FAMER used its linear solver, which fits the same SVM without a kernel matrix."
+LINEAR_SOLVER = NoticeKind(
+    "linear_solver",
+    "FAMER used its linear solver, which fits the same SVM without a kernel matrix.",
+)
 
 
 @dataclass(frozen=True, eq=False)

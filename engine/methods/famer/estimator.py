@@ -18,7 +18,7 @@ from engine.methods.contract.explanations import RunFold
 from engine.methods.contract.fields import setting, with_settings
 from engine.methods.contract.live import (
     BIN_WEIGHTS,
-    LINEAR_NOTE,
+    LINEAR_SOLVER,
     SAMPLING_ERROR,
     WeightDistribution,
 )
@@ -189,7 +189,7 @@ class FAMER(KernelClassifier[FamerModel]):
 
     def _learn_linear(self, training: Training) -> FamerModel:
         monitor, gamma = training.workers.monitor, float(self.gamma)
-        monitor.note([LINEAR_NOTE])
+        monitor.note([LINEAR_SOLVER()])
         weighed = linear.WeighedBags.of(training, self._hash_settings(), self._weight_settings())
         if training.watched:
             monitor.post(BIN_WEIGHTS, WeightDistribution.of(weighed.weights[weighed.occupied]))

@@ -13,6 +13,7 @@ _KNOWN_WARNINGS = {
     "Groups with bags on both sides of a fold": ("split_groups", "doubt"),
     "Groups that training and test bags share": ("split_groups", "doubt"),
     "Test bags with the same instances": ("split_copies", "doubt"),
+    "FAMER used its linear solver": ("linear_solver", "note"),
     "Every bag was predicted": ("one_prediction", "note"),
     "This run’s accuracy": ("accuracy_of_guessing", "note"),
     "This run is no better than chance": ("auc_of_guessing", "note"),

@@ -6,7 +6,7 @@ from engine.evaluation.job import Job
 from engine.methods.contract.live import (
     BIN_WEIGHTS,
     KERNEL,
-    LINEAR_NOTE,
+    LINEAR_SOLVER,
     SAMPLING_ERROR,
     SamplingError,
 )
@@ -142,7 +142,8 @@ class HashPanel(_PanelWithKernel):
 
 
 def _is_linear(frame: Frame) -> bool:
-    return LINEAR_NOTE in (frame.result.warnings if frame.result else frame.posted.get(NOTES, ()))
+    notices = frame.result.warnings if frame.result else frame.posted.get(NOTES, ())
+    return LINEAR_SOLVER.is_among(notices)
 
 
 def _waiting_note(frame: Frame) -> str:

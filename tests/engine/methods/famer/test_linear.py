@@ -150,7 +150,7 @@ def test_a_run_says_that_it_was_linear_and_counts_what_it_did(monkeypatch):
     kernel = run(job)
     monkeypatch.setattr(famer_settings, "MOST_KERNEL_BAGS", 19)
     linear = run(job)
-    assert (kernel.warnings, linear.warnings) == ((), (live.LINEAR_NOTE,))
+    assert (kernel.warnings, linear.warnings) == ((), (live.LINEAR_SOLVER(),))
     assert linear.work[Counter.SETTLED] == linear.work.all_pairs
     # Each fold hashes every bag, and its training bags once more for the picture.
     assert linear.work[Counter.HASHES] == 3 * 70 * data.n_instances

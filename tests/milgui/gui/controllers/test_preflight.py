@@ -5,7 +5,7 @@ import pytest
 import engine.evaluation.forecast.estimate
 from engine.evaluation import running
 from engine.evaluation.forecast.estimate import Forecast
-from engine.methods.famer.estimator import LINEAR_NOTE
+from engine.methods.famer.estimator import LINEAR_SOLVER
 from engine.runtime.errors import DataError
 from tests.milgui.gui.user import PATIENCE_MS
 
@@ -73,7 +73,7 @@ def test_saving_a_model_looks_ahead_and_shows_the_notes(user, window, molecules,
     assert not path.exists()
     user.answer("Start anyway")
     assert path.exists()
-    assert LINEAR_NOTE in window.notice.text
+    assert LINEAR_SOLVER() in window.notice.text
 
 
 def test_the_estimate_shows_while_the_job_runs(user, window, molecules, foresee, monkeypatch):
