@@ -111,12 +111,18 @@ def roles_without_use(table: Table, positions: Sequence[int], trained: Schema) -
 def text_among_numbers(table: Table, position: int) -> str:
     """A cell such as >10 would turn measurements into as many classes. Empty if there is none."""
     column = table.columns[position]
-    if column.numbers is not None or column.is_text or column.n_distinct <= MOST_CLASSES:
+    if column.is_text or column.n_distinct <= MOST_CLASSES:
         return ""
-    row = int(np.argmax(column.by_word([value is None for value in column.word_values], False)))
+    if column.numbers is None:
+        is_bad = column.by_word([value is None for value in column.word_values], False)
+    else:
+        is_bad = np.isinf(column.numbers)
+    if not is_bad.any():
+        return ""
+    row = int(np.argmax(is_bad))
     return (
         f"{table.place(row)}: {shown(column.cell(row))} in {table.title(position)} is not a "
-        "number. Mend that cell, or empty it."
+        "finite number. Mend that cell, or empty it."
     )
 
 

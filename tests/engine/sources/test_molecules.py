@@ -145,8 +145,10 @@ def test_numbers_as_labels(tmp_path):
     text = "".join(f"{row[0]};{row[1]};{j},25;\n" for j, row in enumerate(ROWS))
     for whole in ("ID;SMILES;pIC50;Remarks\n" + text, text.replace(";\n", "\n")):
         assert load(written(tmp_path, whole)).labels.tolist() == [j + 0.25 for j in range(32)]
-    with pytest.raises(DataError, match="line 5: '>3,25' in column 'pIC50' is not a number"):
+    with pytest.raises(DataError, match="line 5: '>3,25' in column 'pIC50' is not a finite"):
         load(written(tmp_path, "ID;SMILES;pIC50;Remarks\n" + text.replace(";3,", ";>3,")))
+    with pytest.raises(DataError, match="line 5: 'inf'"):
+        load(written(tmp_path, "ID;SMILES;pIC50;Remarks\n" + text.replace(";3,25", ";inf")))
 
 
 def test_a_label_in_another_spelling_is_named(tmp_path):
