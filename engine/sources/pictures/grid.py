@@ -38,9 +38,11 @@ def grid_of(picture: Picture, settings: Mapping[str, Any], monitor: Monitor) -> 
 
 
 def covering_grid(size: tuple[int, int], side: int) -> Grid:
-    """The last column and row are moved inwards, so that they end at the picture's edges."""
-    _check_count(size, side)
-    xs, ys = (np.minimum(np.arange(0, length, side), max(length - side, 0)) for length in size)
+    """Spread evenly from edge to edge. They overlap where the size is no multiple of theirs."""
+    xs, ys = (
+        np.arange(count) * max(length - side, 0) // max(count - 1, 1)
+        for length, count in zip(size, _check_count(size, side), strict=True)
+    )
     return Grid(np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2), side)
 
 

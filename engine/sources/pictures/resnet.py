@@ -1,6 +1,7 @@
 """The default encoder: ResNet-18's weights from their publisher, made into an ONNX file.
 
-The features are the averages of its third layer. They locate small things better than the last.
+The features are the averages and maxima of its third layer, which locates small things better than
+the last. An average describes a texture, and a maximum a spot that the average would dilute.
 """
 
 import os
@@ -38,7 +39,7 @@ def onnx_file() -> Path:
     folder = writable_folder(usual, "encoders")
     if folder is None:
         raise DataError("There is no folder in which ResNet-18 could be kept.")
-    return folder / "resnet18-layer3.onnx"
+    return folder / "resnet18-layer3-mean-max.onnx"
 
 
 def needed_download() -> Download | None:
@@ -133,7 +134,8 @@ def as_onnx(weights: dict[str, Array]) -> bytes:
     x = node("MaxPool", x, kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4)
     for layer, stride in (("layer1", 1), ("layer2", 2), ("layer3", 2)):
         x = residual_block(residual_block(x, f"{layer}.0", stride), f"{layer}.1", 1)
-    x = node("Flatten", node("GlobalAveragePool", x))
+    pooled = node("GlobalAveragePool", x), node("GlobalMaxPool", x)
+    x = node("Flatten", node("Concat", *pooled, axis=1))
     given = helper.make_tensor_value_info("patches", TensorProto.FLOAT, ["n", 3, "y", "x"])
     made = helper.make_tensor_value_info(x, TensorProto.FLOAT, ["n", "features"])
     graph = helper.make_graph(nodes, "resnet18", [given], [made], constants)

@@ -3,7 +3,7 @@
 from engine.runtime.parameters import Parameter
 from engine.sources.source import ChoiceOrFile
 
-VERSION = 1  # of the features, for the cache
+VERSION = 2  # of the features, for the cache
 PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp")
 SLIDE_SUFFIXES = (".svs", ".ndpi", ".mrxs", ".scn", ".bif", ".svslide")
 RESNET, STATISTICS = "resnet18", "statistics"

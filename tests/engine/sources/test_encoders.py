@@ -61,7 +61,7 @@ def plain_resnet(x, weights):
         if stride > 1:
             x = layer(x, f"{name}.downsample.0", f"{name}.downsample.1", stride)
         x = (x + layer(y, f"{name}.conv2", f"{name}.bn2", 1)).clip(0)
-    return x.mean(axis=(0, 1))
+    return np.r_[x.mean(axis=(0, 1)), x.max(axis=(0, 1))]
 
 
 @pytest.fixture

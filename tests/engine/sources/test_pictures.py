@@ -35,7 +35,7 @@ def saved(path, pixels=PIXELS, **details):
 
 def test_patches_cover_the_edges_and_show_their_pixels(tmp_path):
     bags = read(saved(tmp_path / "a.png"), patch=32)
-    assert bags.coordinates.tolist() == [[x, y] for y in (0, 16) for x in (0, 32, 48)]
+    assert bags.coordinates.tolist() == [[x, y] for y in (0, 16) for x in (0, 24, 48)]
     assert (bags.tile_size.tolist(), bags.schema.unit) == ([32], "px")
     assert np.array_equal(bags[0][5], statistics.describe(PIXELS[None, 16:, 48:])[0])
     assert np.array_equal(preview_of(bags, 5).image, PIXELS[16:, 48:])
