@@ -38,9 +38,10 @@ class Matches(NamedTuple):
         return Vectors.of(_similarities(self.nearest.smallest(bags, workers).to_prototypes))
 
     def shares(self, bags: BagSet, slopes: Floats, average: Floats, workers: Workers) -> Floats:
-        """A prototype's term goes to the instance that is nearest to it; of several, the first."""
+        """A prototype's term goes to the instance that is nearest to it. Several divide it."""
         smallest = self.nearest.smallest(bags, workers).to_prototypes
         terms, shares = slopes * (_similarities(smallest) - average), np.empty(bags.n_instances)
+        n_nearest = np.zeros(terms.shape, np.int32)
 
         def credit(rows: slice, owners: Ints, block: Singles, worker: Workers) -> None:
             for row, bag, distances in zip(
@@ -48,9 +49,12 @@ class Matches(NamedTuple):
             ):
                 won = distances == smallest[bag]
                 shares[row] = terms[bag, won].sum()
-                terms[bag, won] = 0
+                n_nearest[bag] += won
 
         self.nearest.prototypes.reduce_distances(bags, credit, workers)
+        if (n_nearest > 1).any():
+            terms /= np.maximum(n_nearest, 1)
+            self.nearest.prototypes.reduce_distances(bags, credit, workers)
         return shares
 
     def arrays(self) -> Learned:

@@ -267,6 +267,13 @@ def test_inspection_scores_instances_by_the_fold_that_held_them_out(name):
     np.testing.assert_allclose(key.scores, expected[key.rows], atol=1e-9)
 
 
+@pytest.mark.parametrize("name", [each for each in NAMES if each != "mibox"])  # which samples
+def test_equal_instances_of_a_bag_get_equal_scores(name):
+    estimator, bag = METHODS[name].estimator(**quick(name)).fit(easy()), easy(2, seed=1)[1]
+    [scores] = estimator.instance_scores([np.vstack([bag, bag])])
+    np.testing.assert_allclose(scores[: len(bag)], scores[len(bag) :], atol=1e-6)
+
+
 PREDICTING = """
 import json, sys
 import milgui
