@@ -74,6 +74,8 @@ def study_command(found: Standings, origins: Sequence[Origin], *, shell: str = _
     study, protocol = found.study, found.study.protocol
     words = ["study", *map(_data_argument, origins)]
     words += ["--methods", ",".join(entry.spelled(entry.settings) for entry in study.entries)]
+    for place, entry in enumerate(study.entries, 1):
+        words += _option("--rename", f"{place}={entry.label}" if entry.label else None)
     words += [*_fold_flags(protocol), "--score", found.score, "--baseline", found.baseline.name]
     words += _option("--seed", study.seed) + _option("--time-limit", study.time_limit)
     words += _option("--jobs", None if study.n_jobs == -1 else study.n_jobs)

@@ -3,7 +3,7 @@
 from argparse import ArgumentError, ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
@@ -50,6 +50,13 @@ def add_command(commands: Any, chosen: str) -> None:
         action="append",
         metavar="A,B,...",
         help="each may have settings of its own, as in famer,nsk:kernel=linear,mind:tune",
+    )
+    parser.add_argument(
+        "--rename",
+        action="append",
+        default=[],
+        metavar="N=NAME",
+        help="another name for the Nth method, counted from 1, in the table and the diagram",
     )
     add_fold_options(parser)
     parser.add_argument(
@@ -131,7 +138,15 @@ def _entries(arguments: Namespace, texts: Sequence[str]) -> tuple[Entry, ...]:
         raise SettingsError("--methods names no method.")
     usual = settings_from(arguments, [Entry.parse(text).method for text in texts])
     usual |= {name: getattr(arguments, name) for name in ("tune", "calibrate", "threshold")}
-    return tuple(Entry.parse(text, usual) for text in texts)
+    entries = [Entry.parse(text, usual) for text in texts]
+    for text in arguments.rename:
+        number, _, name = text.partition("=")
+        if not (number.isdecimal() and 1 <= int(number) <= len(entries) and name.strip()):
+            raise SettingsError(
+                f"--rename takes N=NAME, with N from 1 to {len(entries)}, and not {text!r}."
+            )
+        entries[int(number) - 1] = replace(entries[int(number) - 1], label=name)
+    return tuple(entries)
 
 
 def _by_file(arguments: Namespace) -> list[Namespace]:

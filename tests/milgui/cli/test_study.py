@@ -71,12 +71,14 @@ def test_the_reports_command_repeats_a_study_of_files_with_options_of_their_own(
     write_molecules(tmp_path / "mol.csv")
     own = ["--for", "mol.csv", "group=scaffold", "--for", "2", "ignore=mass"]
     own += ["--for", "1", "positive=no", "--methods", "stk:tune,falcon+:threshold=0.4"]
+    own += ["--rename", "2=-Ours, k=3: it's $new"]
     found = milgui(
         "study", files[0], "mol.csv", *own, "--cv", 3, "--score", "auc", "--save-report", "r.html"
     )
     reading = ("--group", "scaffold", "--ignore", "mass")
     alone = milgui("evaluate", "mol.csv", *reading, "--cv", 3, "--threshold", 0.4)
     assert found["cells"][3]["intervals"] == alone["intervals"]
+    assert found["cells"][3]["title"] == "-Ours, k=3: it's $new"
     command = re.search("<pre>(.*)</pre>", (tmp_path / "r.html").read_text("utf-8"))[1]
     again = milgui(*shlex.split(html.unescape(command))[1:], "--fresh")
     spelled_out = {"file": "", "method": ""}
@@ -94,6 +96,7 @@ def test_the_reports_command_repeats_a_study_of_files_with_options_of_their_own(
         (["--save-table", "nowhere/t.tex"], "folder does not exist"),
         (["--for", "other.csv", "label=y"], "not among"),
         (["--for", "1", "colour=red"], "no option"),
+        (["--rename", "9=Ours"], "N=NAME"),
         (["--for", "1", "skip-rows=x"], "invalid int"),
         (["--folder", "second.npz"], "cannot hold"),
     ],
