@@ -6,10 +6,10 @@ import math
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRectF
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF
 
-from engine.runtime.arrays import Ints
+from engine.runtime.arrays import Floats, Ints
 from milgui.gui.widgets.plots.drawing import hue, shades, write
 from milgui.gui.widgets.theme import colour
 from .plane import Plane
@@ -44,24 +44,35 @@ def weight_fills(compared: Comparison, class_counts: Ints) -> list[QColor]:
 def draw_cells(
     painter: QPainter, plane: Plane, famer: OpenFamer, number: int, fills: list[QColor]
 ) -> None:
-    line = plane.line
+    border = QPen(colour("muted", 170), 1)
     for cell in famer.cells(number, _visible_area(plane)):
         corners = plane.viewport.pixels(np.array(cell.corners))
         polygon = QPolygonF([QPointF(x, y) for x, y in corners.tolist()])
-        painter.setPen(QPen(colour("muted", 170), 1))
-        painter.setBrush(fills[cell.code])
+        painter.setPen(border)
+        painter.setBrush(fills[cell.code] if fills[cell.code].alpha() else Qt.BrushStyle.NoBrush)
         painter.drawPolygon(polygon)
-        # The number stands where the instances leave room, if the cell has room at all.
-        middle = corners.mean(axis=0)
-        places = np.vstack([middle, (corners + middle) / 2])
-        gaps = np.linalg.norm(places[:, None] - plane.pixels, axis=2).min(axis=1)
-        x, y = places[gaps.clip(max=2.5 * line).argmax()]
-        for name in (f"bin {cell.code}", str(cell.code)):
-            box = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(name) + 4, line)
-            box.moveCenter(QPointF(x, y))
-            if QPolygonF(box).subtracted(polygon).isEmpty():
-                write(painter, box, name, "muted")
-                break
+        if polygon.boundingRect().height() > plane.line:
+            _name_cell(painter, plane, polygon, _roomiest_place(plane, corners), cell.code)
+
+
+def _roomiest_place(plane: Plane, corners: Floats) -> QPointF:
+    """The cell's middle, or halfway to a corner if the instances leave more room there."""
+    middle = corners.mean(axis=0)
+    places = np.vstack([middle, (corners + middle) / 2])
+    across, down = (places[:, axis, None] - plane.pixels[:, axis] for axis in (0, 1))
+    squared_gaps = (across * across + down * down).min(axis=1)
+    return QPointF(*places[np.minimum(squared_gaps, (2.5 * plane.line) ** 2).argmax()])
+
+
+def _name_cell(painter: QPainter, plane: Plane, cell: QPolygonF, at: QPointF, code: int) -> None:
+    """With the longest name that fits. A cell is convex, so a box's corners tell."""
+    for name in (f"bin {code}", str(code)):
+        box = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(name) + 4, plane.line)
+        box.moveCenter(at)
+        corners = (box.topLeft(), box.bottomRight(), box.topRight(), box.bottomLeft())
+        if all(cell.containsPoint(each, Qt.FillRule.OddEvenFill) for each in corners):
+            write(painter, box, name, "muted")
+            return
 
 
 def draw_many_hashes(painter: QPainter, plane: Plane, famer: OpenFamer) -> None:

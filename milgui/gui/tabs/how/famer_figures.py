@@ -147,7 +147,8 @@ def draw_settling(painter: QPainter, area: QRectF, by_hash: Floats) -> None:
         return list(map(QPointF, across.tolist(), down.tolist()))
 
     top = QRectF(area.left(), area.top(), area.width(), line)
-    write(painter, top, "● one hash", "muted", LEFT)
+    above = int((by_hash > high).sum())
+    write(painter, top, f"● one hash ({above} higher)" if above else "● one hash", "muted", LEFT)
     error = f" ± {errors[-1]:.3f}" if total >= 8 else ""
     write(painter, top, f"— the mean so far: {means[-1]:.3f}{error}", "accent", RIGHT)
     painter.setPen(Qt.PenStyle.NoPen)

@@ -49,7 +49,8 @@ class Viewport(NamedTuple):
 
     @property
     def _centre(self) -> Floats:
-        return np.array([self.rect.center().x(), self.rect.center().y()])
+        centre = self.rect.center()
+        return np.array([centre.x(), centre.y()])
 
 
 class Plane:
@@ -187,8 +188,10 @@ class Plane:
             for own in np.split(self.pixels, self.sketch.bags.offsets[1:-1])
         ]
         places = outermost + directions * (self.padding + halves + 1)  # bags x directions x 2
+        # Single precision is plenty for pixels, and quicker.
+        at, reach, pixels = (each.astype(np.float32) for each in (places, halves, self.pixels))
         across, down = (
-            np.abs(places[..., axis, None] - self.pixels[:, axis]) - halves[..., axis, None]
+            np.abs(at[..., axis, None] - pixels[:, axis]) - reach[..., axis, None]
             for axis in (0, 1)
         )
         gaps = np.maximum(across, down)  # bags x directions x instances
