@@ -24,6 +24,7 @@ from .main_window import MainWindow
 from .self_test_files import WRITERS, easy_bags
 from .state.wording import count, job_title, percent
 from .tabs.live.citation_panel import DONE, CitationPanel
+from .targets.classes.columns import CLASS_VOTES
 from .widgets.plots.plot_images import as_png, as_svg, plots_on_show
 
 SAMPLE = "musk1"
@@ -145,7 +146,7 @@ def _check(window: MainWindow, result: Result, votes: Ints) -> None:
     title, expected = job_title(result.job), votes[result.bags]
     columns = window.results_view.table.rows.columns
     shown = [
-        [int(column.text(row)) for column in columns if column.title.startswith("Votes")]
+        [int(column.text(row)) for column in columns if column.name == CLASS_VOTES]
         for row in range(len(result.bags))
     ]
     if shown != expected.tolist():

@@ -55,7 +55,7 @@ HEAP = _variant(
 FALCON = _variant(
     "falcon",
     "Gives the same answers as Original, but skips distances that cannot change the vote.",
-    "To watch the paper’s filters on one held-out bag.",
+    "To watch the paper’s conditions on one held-out bag.",
     Reports.CITER_TESTS | Reports.FILTERS,
     settings.LANDMARK_DENSITY,
 )

@@ -7,8 +7,9 @@ from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
 from engine.data.bags import BagSet
 from milgui.gui.state.wording import menu_text, tooltip
-from milgui.gui.widgets.basics import label, menu_button
+from milgui.gui.widgets.basics import menu_button
 from milgui.gui.widgets.layout import hbox
+from .parameter_form import AlignedLabel
 
 _TITLE = "Scores by"
 _HELP = (
@@ -28,8 +29,7 @@ class BreakdownForm(QWidget):
         self.button = menu_button(self.menu, tooltip(_HELP))
         self.button.setAccessibleName(_TITLE)
         self.button.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        name = label(_TITLE)
-        name.setMinimumWidth(self.fontMetrics().horizontalAdvance("Instances sampled") + 2)
+        name = AlignedLabel(_TITLE)
         hbox(name, (self.button, 1), on=self, gap=6)
         self.menu.triggered.connect(self._toggle)
         self.hide()

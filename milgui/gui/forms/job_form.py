@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtWidgets import QCheckBox, QScrollArea, QWidget
 
 from engine.data.absent import knows_shape
@@ -19,7 +18,6 @@ from engine.methods.registry import FIRST_METHOD, METHODS, method_named
 from engine.runtime.errors import MilError, SettingsError
 from engine.runtime.messages import message_of
 from engine.targets.registry import TASK
-from milgui.gui.state.help_titles import EVALUATION, SETTINGS
 from milgui.gui.state.saved_settings import as_dict
 from milgui.gui.state.session import Session
 from milgui.gui.state.wording import (
@@ -44,7 +42,7 @@ from .decision_form import DecisionForm
 from .importing.advice import without_flags
 from .job_options import GENERAL_OPTIONS, POSITIVE, SCHEDULER, TUNE
 from .method_chooser import MethodChooser, method_description
-from .parameter_form import ParameterForm, SettingsForm
+from .parameter_form import WIDEST_LABEL, ParameterForm, SettingsForm
 from .positive_form import PositiveForm
 from .protocol_form import ProtocolForm
 from .task_form import TaskForm
@@ -53,7 +51,8 @@ _POSITIVE_LABEL = "positive_label"  # the setting, as the engine's errors name i
 
 
 class JobForm(QScrollArea):
-    help_requested = Signal(str, str)  # a page of the help, and a place on it
+    method_help_requested = Signal(str)  # the method's name
+    evaluation_help_requested = Signal()
     scheduler_changed = Signal(str)
     problem_shown = Signal()  # there is a problem on show
 
@@ -78,10 +77,9 @@ class JobForm(QScrollArea):
         self.more = disclosure_button()
         self.more.toggled.connect(self._show_options)
         self._show_options(False)
-        explain_evaluation = partial(self.help_requested.emit, EVALUATION, "")
         self.help_buttons = (
             small_button("?", "Explain the methods and their settings", self._explain_method),
-            small_button("?", "Explain the evaluations", explain_evaluation),
+            small_button("?", "Explain the evaluations", self.evaluation_help_requested.emit),
         )
         method = Card("Method", controls=self.help_buttons[:1])
         method.add(self.method, self.method_help, self.parameters, self.parameters.more, self.tune)
@@ -97,9 +95,6 @@ class JobForm(QScrollArea):
         self._notices = (self.problem, self.caution, self.suggestion)
         evaluation.add(*self._notices, self.more, self.options, self.cluster)
         fill_scroll_area(self, self.data_card, method, evaluation, SPACE)
-        self.setMinimumWidth(
-            self.fontMetrics().horizontalAdvance("Instances sampled Maximal Hausdorff") + 72
-        )
         self._forms = (
             self.parameters,
             *self.protocol.forms,
@@ -114,6 +109,11 @@ class JobForm(QScrollArea):
         self.task.changed.connect(self._advise)
         self.cluster.changed.connect(self._show_scheduler)
         session.source_changed.connect(self._show_source)
+
+    def minimumSizeHint(self) -> QSize:
+        """Room for the widest setting, at any size of text."""
+        widest = self.fontMetrics().horizontalAdvance(f"{WIDEST_LABEL} Maximal Hausdorff")
+        return super().minimumSizeHint().expandedTo(QSize(widest + 72, 0))
 
     @property
     def scheduler(self) -> str | None:
@@ -236,7 +236,7 @@ class JobForm(QScrollArea):
         self.problem_shown.emit()
 
     def _explain_method(self) -> None:
-        self.help_requested.emit(SETTINGS, self.method.currentData())
+        self.method_help_requested.emit(self.method.currentData())
 
     def _show_scheduler(self) -> None:
         self.cluster.problem.clear()

@@ -7,8 +7,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QSpinBox, QWidget
+from PySide6.QtCore import QEvent, QObject, QSignalBlocker, QSize, Qt, Signal
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QFormLayout,
+    QLabel,
+    QLineEdit,
+    QSpinBox,
+    QWidget,
+)
 
 from engine.methods.contract.method import Method
 from engine.runtime.errors import SettingsError
@@ -19,7 +27,22 @@ from milgui.gui.widgets.basics import Notice, chooser, disclosure_button, label
 from milgui.gui.widgets.file_dialogs import ask_for_file
 
 AUTOMATIC = "Automatic"
+WIDEST_LABEL = "Instances sampled"
 _LARGEST = 2**31 - 1
+
+
+class AlignedLabel(QLabel):
+    """As wide as the labels of the forms above and below it, at any size of text."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text, textFormat=Qt.TextFormat.PlainText)
+
+    def sizeHint(self) -> QSize:
+        width = self.fontMetrics().horizontalAdvance(WIDEST_LABEL) + 2
+        return super().sizeHint().expandedTo(QSize(width, 0))
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint()
 
 
 class ParameterForm(QWidget):
@@ -50,9 +73,7 @@ class ParameterForm(QWidget):
         self._parameters, self.controls = parameters, {}
         for each in parameters:
             control = self.controls[each.name] = self._control(each)
-            name = label(each.label)
-            if self._aligned:
-                name.setMinimumWidth(self.fontMetrics().horizontalAdvance("Instances sampled") + 2)
+            name = AlignedLabel(each.label) if self._aligned else label(each.label)
             name.setBuddy(control)
             control.setAccessibleName(each.label)
             control.setAccessibleDescription(each.help)

@@ -7,13 +7,12 @@ from PySide6.QtWidgets import QListWidget, QMainWindow, QTextBrowser, QWidget
 
 from milgui import __version__
 from milgui.gui.state.errors import explain
-from milgui.gui.state.help_titles import SETTINGS, TITLES
 from milgui.gui.state.scheduler import TaskQueue, libraries_loaded
 from milgui.gui.widgets.basics import label
 from milgui.gui.widgets.layout import SPACE, hbox, vbox
 from milgui.gui.widgets.prompts import ReadingDialog, fixed_width_text
 from milgui.gui.widgets.theme import Themed, colour, icon
-from .pages import page, written
+from .pages import SETTINGS, TITLES, page, written
 
 _LARGE = QSize(860, 640)
 

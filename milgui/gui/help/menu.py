@@ -8,10 +8,10 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QAction, QDesktopServices, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QToolTip
 
-from milgui.gui.state.help_titles import BAGS, KEYS, SETTINGS, VOTERS
 from milgui.gui.widgets.basics import Notice
 from milgui.log_file import log_path
 from .dialogs import AboutBox, HelpWindow, LicencesWindow
+from .pages import BAGS, EVALUATION, KEYS, SETTINGS, VOTERS
 
 LICENCES = "THIRD-PARTY-LICENSES.txt"
 
@@ -42,6 +42,12 @@ class HelpMenu(QMenu):
     def show_page(self, title: str, anchor: str = "") -> None:
         shown = [each for each in self._window.findChildren(HelpWindow) if each.isVisible()]
         (shown[0] if shown else HelpWindow(self._window)).show_page(title, anchor)
+
+    def explain_method(self, name: str) -> None:
+        self.show_page(SETTINGS, name)
+
+    def explain_evaluations(self) -> None:
+        self.show_page(EVALUATION)
 
     def _explain(self) -> None:
         """Tooltips otherwise need a mouse."""

@@ -22,18 +22,17 @@ from milgui.gui.forms.job_options import (
 )
 from milgui.gui.forms.method_chooser import method_description
 from milgui.gui.forms.protocol_form import KINDS
-from milgui.gui.state.help_titles import (
-    BAGS,
-    EVALUATION,
-    FIRST_RUN,
-    KERNELS,
-    KEYS,
-    SETTINGS,
-    VOTERS,
-)
 from milgui.gui.state.wording import setting_words
 from milgui.locations import resource
 
+BAGS = "Bags and instances"
+FIRST_RUN = "A first run"
+VOTERS = "References and citers"
+KERNELS = "Kernels"
+SETTINGS = "Methods and settings"
+EVALUATION = "Evaluation"
+KEYS = "Keyboard"
+TITLES = (BAGS, FIRST_RUN, VOTERS, KERNELS, SETTINGS, EVALUATION, KEYS)
 _WRITTEN = {BAGS: "bags", FIRST_RUN: "first-run", VOTERS: "voters", KERNELS: "kernels"}
 
 

@@ -1,4 +1,4 @@
-"""Why one of FALCON's skips is safe, in sentences with the recorded numbers."""
+"""FALCON's seven conditions in words, and why one skip is safe, with the recorded numbers."""
 
 import math
 from dataclasses import dataclass
@@ -7,8 +7,17 @@ from engine.methods.citation.explaining.skips import UNNAMED, Skip
 from engine.methods.citation.paper.falcon.proofs import Proof
 from engine.runtime.arrays import Array, Ints
 from engine.runtime.counters import CONDITIONS, Counter
-from .filter_words import FILTERS
 
+# A short name, and what the condition shows without measuring it.
+CONDITION_WORDS = {
+    Counter.CONDITION_1: ("Bag too far", "a bag is too far away to be among the nearest"),
+    Counter.CONDITION_2: ("Not the nearest", "a pair is farther than an instance’s nearest so far"),
+    Counter.CONDITION_3: ("Not the closest pair", "a pair is farther than the closest pair so far"),
+    Counter.CONDITION_4: ("Not the farthest", "an instance is too near to be the farthest one"),
+    Counter.CONDITION_5: ("Pair no closer", "a pair is no closer than the tested bag is"),
+    Counter.CONDITION_6: ("Bag surely closer", "a bag is closer than the tested bag is"),
+    Counter.CONDITION_7: ("Bag surely no closer", "a bag is no closer than the tested bag is"),
+}
 RULES = {
     Counter.CONDITION_1: "A bag that is surely beyond the farthest neighbour needs no measuring.",
     Counter.CONDITION_2: "A pair that cannot be an instance’s nearest needs no measuring.",
@@ -62,7 +71,7 @@ def length(value: float) -> str:
 
 
 def condition_title(condition: Counter) -> str:
-    return f"Condition {CONDITIONS.index(condition) + 1}: {FILTERS[condition][0].lower()}"
+    return f"Condition {CONDITIONS.index(condition) + 1}: {CONDITION_WORDS[condition][0].lower()}"
 
 
 def limit_name(skip: Skip, threshold: float, threshold_name: str) -> str:

@@ -145,6 +145,7 @@ class Card(QFrame):
         super().__init__()
         self.setProperty("role", "card")
         self.title = Line(title, "title")
+        self.title.least_scale = 0.8
         self.header = hbox((self.title, 1), *controls, gap=4)
         self.body = vbox(self.header, *parts, on=self, gap=4)
         self.body.setContentsMargins(10, 7, 10, 7)
@@ -163,6 +164,7 @@ class Tile(Card):
         self.title.setProperty("role", "muted")
         self.figure, self.remark = Line("–", "figure"), Line("", "small")
         self.figure.least_scale = 0.5  # a count that is cut short reads as a smaller one
+        self.remark.least_scale = 0.8
         self.body.setSpacing(0)
         self.add(self.figure, self.remark)
         self.explain()

@@ -22,7 +22,8 @@ class Column:
     names_a_class: bool = False  # shortened likewise
     figures: bool = False  # set flush right
     tip: Callable[[int], str] | None = None  # of a row, if it says more than the text
-    bold: Bools | None = None  # rows to draw so
+    bold: Bools | None = None  # rows to draw in bold
+    name: str = ""  # for code that looks for it, since titles are worded for people
 
 
 def value_column(

@@ -29,7 +29,7 @@ from milgui.gui.state.wording import tooltip
 from .columns import Column, value_column
 from .layout import CENTRED, LEFT, RIGHT
 from .table_view import TableView
-from .theme import colour
+from .theme import Themed, colour
 
 Index = QModelIndex | QPersistentModelIndex
 MOST_RUNS = 200  # of adjacent selected rows; Qt's time grows with the square of their number
@@ -123,11 +123,12 @@ def _alignment(column: Column) -> Qt.AlignmentFlag:
     return LEFT if column.wordy else RIGHT if column.figures else CENTRED
 
 
-class SortableTable(TableView):
+class SortableTable(TableView, Themed):
     """Each row stands for a number of the caller's choosing, its `bag`."""
 
-    widest_column = 200
-    narrowest_words = 78  # to which a column of words is cut before the table scrolls
+    # Both in heights of a line, so that they grow with the text.
+    widest_column = 14.3
+    narrowest_words = 5.6  # to which a column of words is cut before the table scrolls
 
     def __init__(self, name: str, *, single: bool = False) -> None:
         """If `single`, only one row can be selected."""
@@ -140,7 +141,6 @@ class SortableTable(TableView):
         self.setAlternatingRowColors(True)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.verticalHeader().hide()
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
         header = self.horizontalHeader()
         header.setHighlightSections(False)
         # With the table's own selection, painting the header would ask about every row.
@@ -151,6 +151,17 @@ class SortableTable(TableView):
         self.setSortingEnabled(True)
         self._widths: list[int] = []
         self._wraps = False
+        self._fit_to_text()
+
+    def restyle(self) -> None:
+        self._fit_to_text()
+
+    def _fit_to_text(self) -> None:
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
+        self._measure_columns()
+
+    def _pixels(self, lines: float) -> int:
+        return round(lines * self.fontMetrics().height())
 
     def fill(self, bags: Ints, columns: Sequence[Column]) -> None:
         if [each.title for each in columns] != [each.title for each in self.rows.columns]:
@@ -161,7 +172,10 @@ class SortableTable(TableView):
         self.setTextElideMode(elide.ElideRight if prose else elide.ElideMiddle)
         self._widths = []
         self.rows.fill(bags, columns)
-        self._widths = [self._width_for(each, len(bags)) for each in columns]
+        self._measure_columns()
+
+    def _measure_columns(self) -> None:
+        self._widths = [self._width_for(each, len(self.rows.bags)) for each in self.rows.columns]
         self._fit_columns()
 
     def _width_for(self, column: Column, n_rows: int) -> int:
@@ -170,7 +184,8 @@ class SortableTable(TableView):
         if n_rows and column.keys.dtype.kind in "iuf":
             rows |= {int(column.keys.argmin()), int(column.keys.argmax())}
         texts = {*column.title.split("\n"), *map(column.text, rows)}
-        width = min(self.widest_column, max(map(self.fontMetrics().horizontalAdvance, texts))) + 12
+        widest = max(map(self.fontMetrics().horizontalAdvance, texts))
+        width = min(self._pixels(self.widest_column), widest) + 12
         return width if column.bold is None else round(width * _BOLD_WIDTH)
 
     def wrap_long_texts(self) -> None:
@@ -198,7 +213,7 @@ class SortableTable(TableView):
     def _narrowed(self, room: int) -> list[int]:
         """Cuts the widest columns of words until all fit, or words would get too short."""
         widths, words = self._widths, [c.wordy or c.names_a_class for c in self.rows.columns]
-        for cap in range(max(widths, default=0), self.narrowest_words, -1):
+        for cap in range(max(widths, default=0), self._pixels(self.narrowest_words), -1):
             if sum(widths) <= room:
                 break
             widths = [min(width, cap) if words[at] else width for at, width in enumerate(widths)]
@@ -225,7 +240,7 @@ class SortableTable(TableView):
 class TextTable(SortableTable):
     """A few rows of ready-made texts, in a fixed order."""
 
-    widest_column = 1000
+    widest_column = 70
 
     def __init__(self, name: str, *, single: bool = False) -> None:
         super().__init__(name, single=single)

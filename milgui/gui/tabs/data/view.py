@@ -1,4 +1,4 @@
-"""The Data tab: what was read."""
+"""The Data tab: the open data's counts, labels, bag sizes, features and warnings."""
 
 from collections.abc import Callable
 from functools import partial
@@ -35,6 +35,7 @@ from milgui.gui.widgets.layout import flexible, hbox, vbox
 from milgui.gui.widgets.plots.bar_plots import BarPlot, ColumnPlot
 from milgui.gui.widgets.tables import SortableTable
 
+_MOST_SIZE_COLUMNS = 20
 _WHICH_METHOD = (
     "Not sure which method suits this data? Auto tries several, blends the best, and gives a score "
     "that you can report."
@@ -46,7 +47,9 @@ class DataView(Page):
         super().__init__("No data yet", "Open a file or a sample.")
         self._session = session
         self.heading, self.origin = Line(role="heading"), Line(role="muted")
-        self.tiles = {name: Tile(name) for name in ("Bags", "Instances", "Features", "Classes")}
+        self.bags, self.instances = Tile("Bags"), Tile("Instances")
+        self.features, self.labels = Tile("Features"), Tile("Classes")
+        self._tiles = (self.bags, self.instances, self.features, self.labels)
         self.tasks = TaskQueue(self)
         self.notices, self.warnings, self.offer = Notice(), Notice(), Notice(closable=True)
         self._run_auto = auto.iconText(), auto.trigger
@@ -61,7 +64,7 @@ class DataView(Page):
         area = QScrollArea()
         area.setAccessibleName("About the data")
         area.setProperty("role", "page")
-        tiles, plots = tile_row(*self.tiles.values()), hbox((self.balance, 1), (self.sizes, 1))
+        tiles, plots = tile_row(*self._tiles), hbox((self.balance, 1), (self.sizes, 1))
         fill_scroll_area(
             area, tiles, self.warnings, self.notices, plots, (self._statistics_card, 1)
         )
@@ -86,7 +89,9 @@ class DataView(Page):
 
     def _show_diagnosis(self, data: BagSet, diagnosis: Diagnosis) -> None:
         self.warnings.say("\n".join(map(without_flags, diagnosis.warnings)), "warning")
-        self.statistics.fill(diagnosis.statistics.features, _columns(data, diagnosis.statistics))
+        self.statistics.fill(
+            diagnosis.statistics.features, _feature_columns(data, diagnosis.statistics)
+        )
         used = len(diagnosis.statistics.features)
         self._statistics_card.title.setText(
             "Features" if used == data.n_features else f"The {count(used)} features in use"
@@ -105,32 +110,34 @@ class DataView(Page):
         self.notices.say("\n".join(map(without_flags, data.warnings)))
         has_file = source.path is not None and not is_absent(data.store)
         self.import_button.setVisible(has_file)
-        is_own = has_file and len(data.class_counts()) > 1
-        self.offer.say(_WHICH_METHOD if is_own else "", offer=self._run_auto)
+        can_learn = len(data.class_counts()) > 1
+        self.offer.say(_WHICH_METHOD if has_file and can_learn else "", offer=self._run_auto)
         self._examine(data)
         for plot in (self.balance, self.sizes):
             plot.setVisible(knows_shape(data.store))
         if is_stand_in(data):
             self._show_totals(data)
-            return
-        if not knows_shape(data.store):
-            for tile in self.tiles.values():
+        elif knows_shape(data.store):
+            self._show_counts(data)
+            self._show_labels(data)
+            self._show_sizes(data)
+        else:
+            for tile in self._tiles:
                 tile.set("–", "unknown")
-            return
+
+    def _show_counts(self, data: BagSet) -> None:
         unlabelled = int((~data.labelled).sum())
         remark = f"{count(unlabelled)} without a label" if unlabelled else "all labelled"
         if (groups := group_numbers(data, np.arange(len(data)))) is not None:
             remark = f"in {counted(int(groups.max()) + 1, 'group')}, {remark}"
-        self.tiles["Bags"].set(count(len(data)), remark)
-        self.tiles["Instances"].set(count(data.n_instances), bag_sizes(data.sizes))
+        self.bags.set(count(len(data)), remark)
+        self.instances.set(count(data.n_instances), bag_sizes(data.sizes))
         layout = "sparse" if data.is_sparse else "dense"
-        self.tiles["Features"].set(count(data.n_features), "" if is_absent(data.store) else layout)
-        self._show_labels(data)
-        self._show_sizes(data)
+        self.features.set(count(data.n_features), "" if is_absent(data.store) else layout)
 
     def _show_labels(self, data: BagSet) -> None:
         labels = view_of_data(data).overview(data)
-        self.tiles["Classes"].set(labels.figure, labels.remark, labels.title)
+        self.labels.set(labels.figure, labels.remark, labels.title)
         if not labels.plot_title:
             self.balance.hide()
             return
@@ -144,15 +151,15 @@ class DataView(Page):
         """All that a model without examples knows about its training bags."""
         self.notices.say(NO_EXAMPLES)
         self._statistics_card.title.setText("Features: the model holds no statistics")
-        self.tiles["Bags"].set(count(len(data)), "in training")
-        self.tiles["Instances"].set(count(data.n_instances), "")
-        self.tiles["Features"].set(count(data.n_features), "")
+        self.bags.set(count(len(data)), "in training")
+        self.instances.set(count(data.n_instances), "")
+        self.features.set(count(data.n_features), "")
         self.sizes.hide()
         self._show_labels(data)
 
     def _show_sizes(self, data: BagSet) -> None:
-        """One column per size if those are few, else one per doubling."""
-        if data.sizes.max() <= 20:
+        """A column for each size if the bags are small, or else for 1, 2, 3–4, 5–8 and so on."""
+        if data.sizes.max() <= _MOST_SIZE_COLUMNS:
             limits = np.arange(1, data.sizes.max() + 1)
         else:
             limits = 2 ** np.arange(int(data.sizes.max() - 1).bit_length() + 1)
@@ -162,7 +169,7 @@ class DataView(Page):
         self.sizes.draw(names, heights)
 
 
-def _columns(data: BagSet, statistics: FeatureStatistics) -> list[Column]:
+def _feature_columns(data: BagSet, statistics: FeatureStatistics) -> list[Column]:
     def figure(value: float) -> str:
         return "–" if np.isnan(value) else f"{value:,.5g}".replace("-", "−")
 

@@ -8,7 +8,7 @@ from engine.methods.citation.explaining.skips import Skip
 from engine.methods.citation.paper.falcon.proofs import Proof
 from engine.runtime.arrays import Bools, Ints
 from engine.runtime.counters import CONDITIONS
-from milgui.gui.state.filter_words import FILTERS
+from milgui.gui.state.skip_words import CONDITION_WORDS
 from milgui.gui.state.wording import count
 from milgui.gui.widgets.layout import LEFT, RIGHT
 from milgui.gui.widgets.plots.drawing import write
@@ -151,7 +151,7 @@ def _draw_conditions(painter: QPainter, area: QRectF, moment: Moment) -> None:
         write(
             painter,
             row.adjusted(0, 0, -0.45 * row.width(), 0),
-            f"{number}  {FILTERS[condition][0]}",
+            f"{number}  {CONDITION_WORDS[condition][0]}",
             "text",
             LEFT,
         )

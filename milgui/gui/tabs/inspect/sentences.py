@@ -50,17 +50,18 @@ def _explanation(state: InspectState) -> tuple[str, str]:
         return "Click a bag, in the map or in the list, to see why it got its label.", "info"
     if state.decision and not view_of(result.task).has_verdicts:
         return _about_number(result, bag_index, state.decision), "info"
+    as_run = not (state.near and state.vote) or state.near.is_the_runs(state.vote)
+    has_own_rule = as_run and (result.job.calibrate or result.job.threshold is not None)
     if state.near and state.vote:
-        text, winner = _about_vote(bag_index, state.near, state.vote), state.vote.winner
+        verb = "voted" if has_own_rule else "predicted"
+        text, winner = _about_vote(bag_index, state.near, state.vote, verb), state.vote.winner
     elif state.decision:
         text, winner = _about_score(result, bag_index, state.decision), bag_index.predicted[bag]
     else:
         return f"Working out why bag {bag_index.ids[bag]} got its label…", "info"
-    as_run = not (state.near and state.vote) or state.near.is_the_runs(state.vote)
-    if as_run and (result.job.calibrate or result.job.threshold is not None):
+    if has_own_rule:
         winner = bag_index.predicted[bag]
         rule = "threshold" if result.job.threshold is not None else "calibration"
-        text = text.replace(" is predicted to be ", " is voted to be ", state.vote is not None)
         text += f". By the run’s {rule} it is {class_name(bag_index.classes[winner])}"
     if bag_index.codes[bag] < 0:
         verdict, tone = "", "info"
@@ -72,9 +73,9 @@ def _explanation(state: InspectState) -> tuple[str, str]:
     return f"{text}.{verdict}{reason}", tone
 
 
-def _about_vote(bag_index: BagIndex, near: Neighbourhood, vote: Vote) -> str:
+def _about_vote(bag_index: BagIndex, near: Neighbourhood, vote: Vote, verb: str) -> str:
     name, winner = bag_index.ids[near.bag], class_name(bag_index.classes[vote.winner])
-    start = f"{bag_name(name)} is predicted to be {winner}"
+    start = f"{bag_name(name)} is {verb} to be {winner}"
     if not near.is_the_runs(vote):
         start = f"With R = {vote.references} and C = {vote.citers}, "
         start += f"bag {name} would be predicted to be {winner}"

@@ -126,6 +126,8 @@ class InspectView(QWidget):
             button.setStyleSheet(_SWITCH)
             self._switch.addButton(button)
         self.buttons[MAP].setChecked(True)
+        for name in self._material:  # until a run's data has such a page
+            self.buttons[name].hide()
         self.status.setAlignment(RIGHT)
         self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         turning = (self.previous_button, self.place, self.next_button)

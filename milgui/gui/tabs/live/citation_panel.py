@@ -16,7 +16,7 @@ from engine.runtime.counters import (
     Counter,
     Work,
 )
-from milgui.gui.state import filter_words
+from milgui.gui.state.skip_words import CONDITION_WORDS
 from milgui.gui.state.wording import (
     HEAP_AVOIDS_NOTHING,
     compact,
@@ -47,14 +47,11 @@ NAMES = {
     Counter.EARLY_STOPS: "Stopped early",
     Counter.BAGS_RULED_OUT: "Ruled out by estimates",
     Counter.BAGS_CHECKED: "Checked exactly",
-    **{
-        each: f"{at}  {name}"
-        for at, (each, (name, _)) in enumerate(filter_words.FILTERS.items(), 1)
-    },
+    **{each: f"{at}  {name}" for at, (each, (name, _)) in enumerate(CONDITION_WORDS.items(), 1)},
     Counter.REUSED: "Already known",
 }
-FILTERS = (*CONDITIONS, Counter.REUSED)
-_UNUSED_FILTERS = {  # by kind of Hausdorff distance, the filters that only the other kind uses
+_SAVINGS = (*CONDITIONS, Counter.REUSED)
+_UNUSED_CONDITIONS = {  # by kind of Hausdorff distance, those that only the other kind uses
     "min": (Counter.CONDITION_2, Counter.CONDITION_4, Counter.CONDITION_7),
     "max": (Counter.CONDITION_3, Counter.CONDITION_5, Counter.CONDITION_6),
 }
@@ -81,11 +78,11 @@ _BAND_LEGEND = (
     ("■", "orange", "Bounds"),
 )
 
-_FILTER_HELP = "\n".join(
+_CONDITION_HELP = "\n".join(
     [
-        "The FALCON paper’s seven filters. Each time that one applies, it saves one distance or "
-        "many, so more is better. Without measuring, a filter shows that:",
-        *(f"{at}: {fact}." for at, (_, fact) in enumerate(filter_words.FILTERS.values(), 1)),
+        "The FALCON paper’s seven filtering conditions. Each time that one applies, it saves one "
+        "distance or many, so more is better. Without measuring, a condition shows that:",
+        *(f"{at}: {fact}." for at, (_, fact) in enumerate(CONDITION_WORDS.values(), 1)),
         "Already known: an earlier calculation had the answer.",
     ]
 )
@@ -113,13 +110,13 @@ class CitationPanel(LivePanel):
             "Bags ruled out and checked, in all searches", "Bags", _series(SEARCH_LINES)
         )
         self.categories = BarPlot("Where the work went", "Calculations")
-        self.filters = BarPlot("How often each filter saved work", "Times")
+        self.conditions = BarPlot("How often each condition saved work", "Times")
         self.bounds = CounterPlot(
             "Cheap estimates, in place of distances", "Calculations", _series(BOUND_LINES)
         )
         self._explain_plots()
         self._upper = CardStack(self.depths, self.stops, self.search)
-        self._lower = CardStack(self.filters, self.bounds)
+        self._lower = CardStack(self.conditions, self.bounds)
         self.by_depth = self._upper.link("By depth", self.stops, self.depths)
         self.over_time = self._upper.link("Over the run", self.depths, self.stops)
         grid = plot_grid(self.distances, self._upper, self.categories, self._lower)
@@ -144,8 +141,10 @@ class CitationPanel(LivePanel):
         )
         self.categories.set_help(_WORK_HELP)
         self.bounds.set_help(_WORK_HELP.splitlines()[-1])
-        self.filters.set_help(_FILTER_HELP)
-        self.filters.set_legend([("■", "green", "The paper’s filters"), ("■", "grey", "Reuse")])
+        self.conditions.set_help(_CONDITION_HELP)
+        self.conditions.set_legend(
+            [("■", "green", "The paper’s conditions"), ("■", "grey", "Reuse")]
+        )
 
     def begin(self, job: Job) -> None:
         name = job.declaration.label
@@ -154,9 +153,9 @@ class CitationPanel(LivePanel):
             self._upper.setCurrentWidget(self.search)
         elif self._upper.currentWidget() is self.search:  # else the user's choice stays
             self._upper.setCurrentWidget(self.depths)
-        self._lower.setCurrentWidget(self.bounds if self._searches else self.filters)
-        none = f"{name} uses no filters. Choose FALCON to see its seven at work."
-        self.filters.set_note("" if reports(job, Reports.FILTERS) else none)
+        self._lower.setCurrentWidget(self.bounds if self._searches else self.conditions)
+        none = f"{name} has no conditions. Choose FALCON to see its seven at work."
+        self.conditions.set_note("" if reports(job, Reports.FILTERS) else none)
         cheap = [("■", "purple", "Cheaper estimates")] if self._searches else []
         self.categories.set_legend([("■", "blue", "Full distances"), *cheap])
         self.explanation.say(HEAP_AVOIDS_NOTHING if heap_avoids_nothing(job) else "")
@@ -169,7 +168,7 @@ class CitationPanel(LivePanel):
             self.bounds.draw_frame(frame)
         else:
             self._draw_early_stops(frame)
-            self._draw_filters(frame)
+            self._draw_conditions(frame)
         self._draw_tiles(frame)
 
     def _draw_categories(self, frame: Frame) -> None:
@@ -183,14 +182,14 @@ class CitationPanel(LivePanel):
         ]
         self.categories.draw(bars, _largest(whole, shown))
 
-    def _draw_filters(self, frame: Frame) -> None:
-        unused = _UNUSED_FILTERS[frame.job.settings["distance"]]
+    def _draw_conditions(self, frame: Frame) -> None:
+        unused = _UNUSED_CONDITIONS[frame.job.settings["distance"]]
         bars = [
             Bar(NAMES[each], frame.work[each], "green" if each in CONDITIONS else "grey")
-            for each in FILTERS
+            for each in _SAVINGS
             if each not in unused
         ]
-        self.filters.draw(bars, _largest(frame.whole or frame.work, FILTERS))
+        self.conditions.draw(bars, _largest(frame.whole or frame.work, _SAVINGS))
 
     def _draw_distances(self, frame: Frame) -> None:
         work, whole = frame.work, frame.whole or frame.work

@@ -15,25 +15,26 @@ from milgui.gui.widgets.columns import Column, value_column
 from milgui.gui.widgets.gallery import Exhibit, Gallery
 from milgui.gui.widgets.plots.drawing import term
 
-_MOST_SHOWN = 16
-_TEXT = "Top instances"
-_MEANING = "The bag’s instance with the highest score, by the fold or model that classified it."
+_MOST_IN_GALLERY = 16
+_TITLE = "Top instances"
+_MEANING = "The instance with the highest score in its bag, by the model that classified the bag."
+_FACT_MEANING = "The top instance’s value in this column of the data."
 _SCORE_MEANING = "How strongly the top instance speaks for the class. It is not the bag’s score."
 
 
 class TopInstances(QCheckBox):
-    """A check box. It is unticked for each new run, since finding them fits every fold again."""
+    """It is unticked for each new run, since finding the instances fits every fold again."""
 
     changed = Signal()
     failed = Signal(str)
 
     def __init__(self, session: Session) -> None:
-        super().__init__(_TEXT)
+        super().__init__(_TITLE)
         self.setToolTip(_MEANING)
         self._session = session
         self.tasks = TaskQueue(self)
         self.columns: list[Column] = []
-        self.gallery = Gallery("The top instances of the selected bags")  # which the tab places
+        self.gallery = Gallery("The top instances of the selected bags")  # the tab places it
         self._positions, self._scores = np.empty(0, np.int64), np.empty(0)
         self.toggled.connect(self._find)
         self.changed.connect(self._show_gallery)
@@ -42,7 +43,7 @@ class TopInstances(QCheckBox):
         session.run_changed.connect(partial(self.setChecked, False))
 
     def set_paused(self, paused: bool) -> None:
-        """For as long as something that is timed runs."""
+        """While a run is being timed, which this search would slow down."""
         self.setEnabled(not paused)
         if paused:
             self.tasks.stop()
@@ -50,7 +51,7 @@ class TopInstances(QCheckBox):
     def _find(self, wanted: bool) -> None:
         if wanted and (run := self._session.run):
             work = partial(top_instances, run.result)
-            self.tasks.start(_TEXT, lambda monitor: work(monitor=monitor), self._show, self._fail)
+            self.tasks.start(_TITLE, lambda monitor: work(monitor=monitor), self._show, self._fail)
             return
         self.tasks.stop()
         if self.columns:
@@ -58,7 +59,7 @@ class TopInstances(QCheckBox):
             self.changed.emit()
 
     def _show_state(self) -> None:
-        self.setText("Finding…" if self.tasks.busy else _TEXT)
+        self.setText("Finding…" if self.tasks.busy else _TITLE)
         if not self.tasks.busy and not self.columns:
             self.setChecked(False)
 
@@ -69,7 +70,7 @@ class TopInstances(QCheckBox):
             value_column("Top instance", _sortable(found.pop("instance")), str, _MEANING),
             value_column("Instance score", found.pop("score"), term, _SCORE_MEANING),
             *(
-                value_column(name, _sortable(values), str, "Of the top instance", wordy=True)
+                value_column(name, _sortable(values), str, _FACT_MEANING, wordy=True)
                 for name, values in found.items()
                 if name not in ("position", "instance_label")
             ),
@@ -92,7 +93,7 @@ class TopInstances(QCheckBox):
         self.gallery.show_exhibits(
             [
                 Exhibit(data, int(rows[at]), f"{data.ids[bags[at]]}\n{term(self._scores[at])}")
-                for at in places[:_MOST_SHOWN]
+                for at in places[:_MOST_IN_GALLERY]
             ]
         )
 
@@ -101,6 +102,7 @@ class TopInstances(QCheckBox):
 
 
 def _sortable(values: Array) -> Array:
+    """NumPy cannot sort a mix of text and None."""
     if values.dtype != object:
         return values
     return np.array(["" if each is None else str(each) for each in values])

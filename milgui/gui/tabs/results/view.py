@@ -41,7 +41,7 @@ from .bag_columns import result_columns
 from .breakdown_view import BreakdownView
 from .top_instances import TopInstances
 
-_ROOM = 640  # for the table and the plot beside it in a small window; a wider table scrolls
+_LEAST_WIDTH = 640  # of the table and the plot beside it together; a wider table scrolls
 
 
 class ResultsView(Page):
@@ -65,7 +65,7 @@ class ResultsView(Page):
         self.table.chosen.connect(self.table.explain)
         self.table.when_empty = "No bag was predicted wrongly."
         self.only_errors = QCheckBox("Only errors")
-        self.only_errors.toggled.connect(self._filter)
+        self.only_errors.toggled.connect(self._show_only_errors)
         self.score_note = Line(role="small")
         self.top_instances = TopInstances(session)
         self.top_instances.changed.connect(self._refresh)
@@ -82,7 +82,9 @@ class ResultsView(Page):
         self._splitter.addWidget(bags)
         self.breakdown = BreakdownView()
         self.choices = TextTable("Tuned settings")
-        self._choices_card = Card("What the folds chose, each without its test bags", self.choices)
+        self._choices_card = Card(
+            "The settings that each fold chose, without seeing its test bags", self.choices
+        )
         self.pages = QTabWidget()
         self.pages.tabBar().setAccessibleName("Pages of the results")
         self.pages.setProperty("role", "pages")
@@ -119,14 +121,11 @@ class ResultsView(Page):
         self._offer_pages(result)
         self._show_beside_the_table(result)
         self.table.fill(result.bags, result_columns(result) + self.top_instances.columns)
-        beside = [self._splitter.widget(at) for at in range(1, self._splitter.count())]
-        taken = sum(
-            each.minimumSizeHint().width() for each in beside if each and not each.isHidden()
-        )
-        self.table.setMinimumWidth(min(self.table.least_width(), max(_ROOM - taken, 0)))
+        taken = sum(each.minimumSizeHint().width() for each in self._plots if not each.isHidden())
+        self.table.setMinimumWidth(min(self.table.least_width(), max(_LEAST_WIDTH - taken, 0)))
         self.score_note.setText(view_of(result.task).footnote(result))
         self.only_errors.setVisible(self.panel.wrong(result) is not None)
-        self._filter()
+        self._show_only_errors()
 
     def _show_warnings(self, result: Result) -> None:
         doubts = result.doubts
@@ -135,11 +134,14 @@ class ResultsView(Page):
         self.warnings.say(others, "warning", self._run_auto if suggests_auto(result) else None)
 
     def _show_within(self, result: Result) -> None:
-        """The first has a tile. Any others are in the line below the tiles."""
+        """The score within the values of a column, such as a site, that alone predicts the label.
+
+        The first such column has a tile. Any others are in the line below the tiles.
+        """
         found = within_scores(result) if len(result.bags) > 1 else []
         self._within_row.setVisible(bool(found))
         for title, value, interval in found[:1]:
-            self.within.set(value, "like against like", title)
+            self.within.set(value, "comparing like with like", title)
             self.within.explain(WITHIN)
             self.within_interval.setText(f"95%: {interval}")
             self.within_interval.setVisible(bool(interval))
@@ -179,10 +181,15 @@ class ResultsView(Page):
         plot, table_width, plot_width = self.panel.beside_the_table(result) or (None, 1, 0)
         if plot is not None:
             self._splitter.addWidget(plot)
-        plots = [self._splitter.widget(place) for place in range(1, self._splitter.count())]
-        for each in filter(None, plots):
+        for each in self._plots:
             each.setVisible(each is plot)
-        self._splitter.setSizes([table_width, *[plot_width] * len(plots)])
+        self._splitter.setSizes([table_width, *[plot_width] * len(self._plots)])
+
+    @property
+    def _plots(self) -> list[QWidget]:
+        """All that have stood beside the table. At most one is on show."""
+        plots = map(self._splitter.widget, range(1, self._splitter.count()))
+        return [each for each in plots if each is not None]
 
     def _show_page(self) -> None:
         """Only the page in sight is filled: curves take a while for many bags."""
@@ -196,7 +203,7 @@ class ResultsView(Page):
             titles, rows = _choices(run.result)
             self.choices.show_rows(titles, rows, wordy=len(titles))
 
-    def _filter(self) -> None:
+    def _show_only_errors(self) -> None:
         if run := self._session.run:
             wrong = self.panel.wrong(run.result) if self.only_errors.isChecked() else None
             self.table.rows.keep(wrong)

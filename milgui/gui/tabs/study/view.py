@@ -67,7 +67,7 @@ class StudyView(Page):
         self.evaluation, self.not_applied = EvaluationForm(session), Notice()
         self.notice = Notice(closable=True)
         self.table, self.legend = TextTable("Methods by data sets"), note()
-        self.table.narrowest_words = 220  # a title's settings tell the rows apart
+        self.table.narrowest_words = 15.7  # a title's settings tell the rows apart
         self.table.when_empty = "Add a method."
         self.doubts = Notice(brief=True)
         self.table_card = Card("", (self.table, 1), self.doubts, self.legend)

@@ -8,6 +8,7 @@ from engine.targets.classes.reporter import value_name
 from milgui.gui.state.bag_scores import bag_scores, score_figure
 from milgui.gui.widgets.columns import Column, value_column
 
+CLASS_VOTES = "class_votes"  # names each column that has one class's votes
 MOST_VOTE_COLUMNS = 3
 _MOST_LETTERS = 24  # of all the classes' names together, in the titles of their votes
 
@@ -40,7 +41,7 @@ def _vote_columns(result: Result, votes: Ints) -> list[Column]:
     meaning = "Each reference and each citer has one vote."
     if len(names) <= MOST_VOTE_COLUMNS and sum(map(len, names)) <= _MOST_LETTERS:
         return [
-            value_column(f"Votes\n{name}", votes[:, code], str, meaning)
+            value_column(f"Votes\n{name}", votes[:, code], str, meaning, name=CLASS_VOTES)
             for code, name in enumerate(names)
         ]
     own = votes[np.arange(len(votes)), predicted]

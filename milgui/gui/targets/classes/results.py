@@ -71,7 +71,7 @@ class ClassResults(ResultsPanel):
         self.confusion.show_result(result)
         if result.scores is None or len(result.bags) == 1:
             return None
-        widths = (660, 340) if len(result.classes) <= _FEW_CLASSES else (400, 600)
+        widths = (690, 310) if len(result.classes) <= _FEW_CLASSES else (400, 600)
         return self.confusion, *widths
 
     def more_scores(self, result: Result, within: list[str], *, optimistic: bool) -> list[str]:

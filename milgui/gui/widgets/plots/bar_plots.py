@@ -59,11 +59,8 @@ class BarPlot(Plot):
             self._draw(bars, top)
 
     def _draw(self, bars: Sequence[Bar], top: float) -> None:
-        names = [bar.name for bar in bars]
-        if names != [bar.name for bar in self.bars]:
-            metrics = self.fontMetrics()
-            shown = [metrics.elidedText(name, Qt.TextElideMode.ElideRight, 170) for name in names]
-            self.name_ticks("left", shown, margin=12)
+        if [bar.name for bar in bars] != [bar.name for bar in self.bars]:
+            self._name_bars(bars)
         self.bars = self._texts.bars = bars
         self._top = top
         self.graph.setVisible(bool(bars))
@@ -74,8 +71,14 @@ class BarPlot(Plot):
             self.graph.setOpts(y=np.arange(len(bars)), width=values, brushes=brushes)
             self.set_limits(0, self._end or ceiling(max(top, *values) * 1.3), -0.6, len(bars) - 0.4)
 
+    def _name_bars(self, bars: Sequence[Bar]) -> None:
+        metrics, cut = self.fontMetrics(), Qt.TextElideMode.ElideRight
+        names = [metrics.elidedText(bar.name, cut, 12 * metrics.height()) for bar in bars]
+        self.name_ticks("left", names, margin=12)
+
     def restyle(self) -> None:
         super().restyle()
+        self._name_bars(self.bars)
         self._draw(self.bars, self._top)
 
 
@@ -107,4 +110,5 @@ class ColumnPlot(Plot):
 
     def restyle(self) -> None:
         super().restyle()
+        self._name_columns()
         self.graph.setOpts(brush=colour(self._role))

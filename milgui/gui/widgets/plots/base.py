@@ -100,6 +100,7 @@ class Plot(Card, Themed):
         self.legend.hide()
         self._labels = {"bottom": x_label, "left": y_label}
         self._limits: tuple[float, ...] = ()
+        self._widest_figure = ""
         for axis in axes.values():
             axis.enableAutoSIPrefix(False)
             axis.setStyle(tickLength=0, tickTextOffset=5, hideOverlappingLabels=False)
@@ -127,7 +128,14 @@ class Plot(Card, Themed):
     def add_grid(self, widest: str = "500 M") -> None:
         """Adds horizontal lines, and fixes the left axis at the width of its `widest` figure."""
         self.item.getAxis("left").setGrid(130)
-        self.item.getAxis("left").setWidth(self.fontMetrics().horizontalAdvance(widest) + 28)
+        self._widest_figure = widest
+        self._fit_left_axis()
+
+    def _fit_left_axis(self) -> None:
+        if self._widest_figure:
+            metrics = self.fontMetrics()
+            width = metrics.horizontalAdvance(self._widest_figure) + 2 * metrics.height()
+            self.item.getAxis("left").setWidth(width)
 
     def name_ticks(self, side: str, names: Sequence[str], margin: int | None = None) -> None:
         """Writes names at 0, 1, 2 and so on. With a `margin`, the axis widens to hold them."""
@@ -165,7 +173,9 @@ class Plot(Card, Themed):
             axis = self.item.getAxis(side)
             axis.setPen(colour("border"))
             axis.setTextPen(colour("muted"))
+            axis.label.setFont(self.font())
             axis.setLabel(html.escape(text), color=colour("muted").name())
+        self._fit_left_axis()
 
 
 class LinePlot(Plot):

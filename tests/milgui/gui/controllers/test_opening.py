@@ -18,7 +18,7 @@ def write_bags(path, n_bags, n_features=3, labelled=True):
 
 
 def bags_shown(window):
-    return window.data_view.tiles["Bags"].figure.text()
+    return window.data_view.bags.figure.text()
 
 
 def test_a_sample_opens_with_its_credit(user, window):

@@ -270,7 +270,7 @@ def test_a_saved_model_classifies_as_its_job_would(
     expected = user.run().answers.probabilities
     path = user.pick(window.file_menu, window.models.save_action, tmp_path / "m.milmodel")
     used, real = [], Model.classify
-    monkeypatch.setattr(Model, "classify", lambda *a: used.append(1) or real(*a))
+    monkeypatch.setattr(Model, "classify", lambda *a, **k: used.append(1) or real(*a, **k))
     other = another_user()
     other.pick(other.window.file_menu, other.window.models.classify_action, path)
     other.click(other.window.notice.offer_button)

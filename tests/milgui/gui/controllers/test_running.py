@@ -67,7 +67,7 @@ def test_two_clicks_give_the_papers_experiment_and_its_plots_are_the_engines(use
     assert np.array_equal(plotted(panel.stops, "Stopped early"), work.trace[:, Counter.EARLY_STOPS])
     assert widths(panel.categories) == [work[each] for each in DISTANCE_CATEGORIES]
     for_minimal = [CONDITIONS[number - 1] for number in (1, 3, 5, 6)]
-    assert widths(panel.filters) == [work[each] for each in (*for_minimal, Counter.REUSED)]
+    assert widths(panel.conditions) == [work[each] for each in (*for_minimal, Counter.REUSED)]
     assert panel.done.figure.text() == f"{work.distance_calculations:,}"
     assert panel.avoided.figure.text() == f"{work.all_pairs - work.distance_calculations:,}"
     assert panel.depths.isVisible()
@@ -110,6 +110,7 @@ def test_plots_follow_a_run_which_can_be_stopped_and_followed_by_another(user, w
     assert window.session.history == []
     window.opening.samples_menu.actions()[0].trigger()
     user.wait()
+    user.configure("original")
     assert user.run().work.distance_calculations == window.session.run.result.work.all_pairs
 
 

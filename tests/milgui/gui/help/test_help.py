@@ -6,7 +6,7 @@ from PySide6.QtGui import QDesktopServices
 from engine.methods.registry import METHODS
 from milgui.gui.help.dialogs import AboutBox, HelpWindow, LicencesWindow
 from milgui.gui.help.menu import LICENCES
-from milgui.gui.state.help_titles import KEYS, SETTINGS, TITLES
+from milgui.gui.help.pages import KEYS, SETTINGS, TITLES
 from milgui.log_file import log_path
 from tests.milgui.gui.user import PATIENCE_MS
 

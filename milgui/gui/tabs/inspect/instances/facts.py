@@ -24,6 +24,8 @@ class InstanceFacts(QWidget):
         self.title = Line(role="muted")
         self.text = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self.text.setAccessibleName("Text of the instance")
+        self.text.setAcceptDrops(False)  # a dropped file is for the window
+        self.text.viewport().setAcceptDrops(False)
         self.text.setFixedHeight((_TEXT_LINES + 1) * self.fontMetrics().height())
         self.features = TextTable("Most unusual features")
         self.features.setToolTip(
@@ -55,7 +57,7 @@ class InstanceFacts(QWidget):
             (each.name, number(each.value), number(each.mean), _signed(each.deviations))
             for each in features
         ]
-        self.features.show_rows(("Unusual feature", "Value", "Mean", "Deviations"), rows)
+        self.features.show_rows(("Unusual\nfeature", "Value", "Mean", "Deviations"), rows)
         self.features.fit_height(len(rows))
         self.features.setVisible(bool(rows))
         self.setVisible(bool(texts or rows))

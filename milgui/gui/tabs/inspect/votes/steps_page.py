@@ -14,8 +14,14 @@ from engine.methods.contract.method import Reports
 from engine.methods.registry import METHODS
 from engine.runtime.arrays import Ints
 from engine.runtime.counters import CONDITIONS, Counter
-from milgui.gui.state.filter_words import FILTERS
-from milgui.gui.state.skip_words import QUERY_DISTANCE, Names, about_skip, length, limit_name
+from milgui.gui.state.skip_words import (
+    CONDITION_WORDS,
+    QUERY_DISTANCE,
+    Names,
+    about_skip,
+    length,
+    limit_name,
+)
 from milgui.gui.state.wording import count, counted
 from milgui.gui.tabs.inspect.state import InspectState, InspectTask
 from milgui.gui.widgets.basics import Card, Line, button, label, note
@@ -36,7 +42,7 @@ class StepsPage(QWidget):
         super().__init__()
         self._state = state
         self._about: object = None
-        self.table = VoterTable(state, ("Bag", "Distance", "Citer"))
+        self.table = VoterTable(state, citers_only=True)
         self.depths = VoterCounts(state, with_references=False)
         self.canvas, self.variant, self.story = HeapCanvas(), note(), label(wrap=True)
         self.story.setAlignment(Qt.AlignmentFlag.AlignTop)
@@ -137,13 +143,13 @@ def _story(test: CiterTest, position: int, skip: Skip | None, names: Names, cite
     return " ".join(sentences)
 
 
-def _filter_name(condition: Counter) -> str:
-    return f"{CONDITIONS.index(condition) + 1} ({FILTERS[condition][0].lower()})"
+def _condition_name(condition: Counter) -> str:
+    return f"Condition {CONDITIONS.index(condition) + 1} ({CONDITION_WORDS[condition][0].lower()})"
 
 
 def _cost(step: Step) -> str:
     savings = [
-        f" Filter {_filter_name(each)} saved work {counted(int(step.counts[each]), 'time')}."
+        f" {_condition_name(each)} saved work {counted(int(step.counts[each]), 'time')}."
         for each in CONDITIONS
         if step.counts[each]
     ]

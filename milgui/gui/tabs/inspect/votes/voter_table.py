@@ -41,9 +41,9 @@ def bag_columns(bag_index: BagIndex, bags: Ints) -> list[Column]:
 class VoterTable(SortableTable):
     """Its current row is the bag that the explained one is compared with."""
 
-    def __init__(self, state: InspectState, titles: tuple[str, ...] | None = None) -> None:
+    def __init__(self, state: InspectState, *, citers_only: bool = False) -> None:
         super().__init__("Training bags", single=True)
-        self._state, self._titles = state, titles
+        self._state, self._citers_only = state, citers_only
         self._vote: Vote | None = None
         self.selectionModel().currentRowChanged.connect(self._choose)
         self.rows.modelReset.connect(self._follow)
@@ -53,9 +53,8 @@ class VoterTable(SortableTable):
         if bag_index and near and vote and vote is not self._vote:
             self._vote = vote
             order = np.argsort(vote.weights == 0, kind="stable")
-            columns = _columns(bag_index, near, vote, order)
-            kept = [each for each in columns if self._titles is None or each.title in self._titles]
-            self.fill(near.bags[order], kept)
+            columns = _columns(bag_index, near, vote, order, self._citers_only)
+            self.fill(near.bags[order], columns)
         self._follow()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -72,7 +71,9 @@ class VoterTable(SortableTable):
             self._state.compare_with(self.bag_at(index))
 
 
-def _columns(bag_index: BagIndex, near: Neighbourhood, vote: Vote, order: Ints) -> list[Column]:
+def _columns(
+    bag_index: BagIndex, near: Neighbourhood, vote: Vote, order: Ints, citers_only: bool
+) -> list[Column]:
     def distance(value: float) -> str:
         return number(value) if np.isfinite(value) else "–"
 
@@ -86,10 +87,16 @@ def _columns(bag_index: BagIndex, near: Neighbourhood, vote: Vote, order: Ints) 
         return Column(title, values[order], text, _HELP[title])
 
     shared = np.bincount(near.reference_ranks)[near.reference_ranks] > 1
+    name, label = bag_columns(bag_index, near.bags[order])
+    distances = value_column("Distance", near.distances[order], distance, _HELP["Distance"])
+    citer = ranks("Citer", near.citer_ranks, vote.is_citer, np.zeros(len(order), bool))
+    if citers_only:
+        return [name, distances, citer]
     return [
-        *bag_columns(bag_index, near.bags[order]),
-        value_column("Distance", near.distances[order], distance, _HELP["Distance"]),
+        name,
+        label,
+        distances,
         ranks("Ref.", near.reference_ranks, vote.is_reference, shared),
-        ranks("Citer", near.citer_ranks, vote.is_citer, np.zeros(len(order), bool)),
+        citer,
         value_column("Votes", vote.weights[order], lambda votes: str(votes or ""), _HELP["Votes"]),
     ]

@@ -239,6 +239,22 @@ def test_the_text_size_enlarges_the_whole_window_and_is_remembered(another_user)
     assert lecturer.stage.fontMetrics().height() == before[0]
 
 
+def test_nothing_is_cut_off_when_the_text_grows_for_a_projector(user, window):
+    user.open_sample("musk1")
+    user.run()
+    table, plot = window.results_view.table, window.live_view.panel.conditions
+    row, names = table.rowHeight(0), plot.item.getAxis("left").width()
+    user.pick(window.view_menu.text_size_menu, window.view_menu.text_sizes["projector"])
+    user.show_tab(window.live_view)
+    user.qtbot.waitUntil(lambda: plot.item.getViewBox().height() > 5 * plot.fontMetrics().ascent())
+    distance = window.form.parameters.controls["distance"]
+    assert distance.width() > distance.fontMetrics().horizontalAdvance(distance.currentText()) + 26
+    assert window.tabs.width() <= window.tabs.parent().width()
+    assert table.rowHeight(0) > 1.2 * row
+    assert plot.item.getAxis("left").width() > 1.2 * names
+    window.view_menu.text_sizes["normal"].trigger()
+
+
 def test_step_through_shows_a_triangle_or_leads_to_famers_lesson(user, window):
     viewer, data = Viewer(user), load_sample("musk1")[:30]
     viewer.show(BagSet.from_bags(data, np.arange(30) % 2), "falcon", {}, HoldOut(0), page=STEPS)

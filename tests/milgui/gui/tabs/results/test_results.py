@@ -154,7 +154,7 @@ def test_long_names_leave_the_predictions_in_sight(window, wordy_result):
 
 
 def test_groups_and_the_positive_class_are_in_sight(user, window, molecules):
-    assert window.data_view.tiles["Bags"].remark.text() == "in 12 groups, all labelled"
+    assert window.data_view.bags.remark.text() == "in 12 groups, all labelled"
     positive = window.form.positive.controls["positive"]
     assert positive.isVisible()
     assert positive.currentText() == "Not chosen"
@@ -179,7 +179,7 @@ def test_results_say_which_class_is_which(window, wordy_result):
     assert [each.text() for each in headers] == ["mutagenic", "non-mutagenic"]
     assert "Predicted non-mutagenic" in headers[1].toolTip()
     assert view.table.rows.columns[-1].title == "Score\nfor mutagenic"
-    assert window.data_view.tiles["Instances"].remark.text() == "3 in every bag"
+    assert window.data_view.instances.remark.text() == "3 in every bag"
 
 
 def test_one_held_out_bag_is_told_by_its_name_and_label(user, window):
