@@ -12,6 +12,11 @@ from typing import Any, NamedTuple
 
 from engine.runtime.limits import check_features
 
+# Units of coordinates that are no pixels.
+MICROMETRES = "um"
+TILES = "tiles"  # a tile's column and row in its slide's grid
+EVERY_FILE = "*"  # the key of decisions that hold for each file without its own
+
 
 class Role(StrEnum):
     """What a column is for. Each value is also the option of `load` that assigns it."""
@@ -58,7 +63,8 @@ class Schema:
         file's structure sets them apart.
     decisions : dict
         For each file, what its reader settled: the format, encoding, delimiter, header line, sheet,
-        variable and so on. The key of the file or folder that was opened is "".
+        variable, words for missing values, companion files, class sub-folders, the bags that a
+        label table names, and so on. The key of the file or folder that was opened is "".
     index_base : {0, 1} or None
         The number of the first feature in sparse `index:value` rows.
     index_base_is_assumed : bool
@@ -72,7 +78,9 @@ class Schema:
     has_label_table : bool
         Whether the labels came from outside the file.
     unit : str
-        Of the coordinates, such as "px". Empty if it is unknown.
+        Of the coordinates, such as "px", "um" or "tiles". Empty if it is unknown.
+    centred : bool
+        Whether the coordinates are the centres of tiles, and not their top left corners.
     microns_per_pixel : float or None
         The option of `load`.
     source : object or None
@@ -96,6 +104,7 @@ class Schema:
     labels_from_instances: bool = False
     has_label_table: bool = False
     unit: str = ""
+    centred: bool = False
     microns_per_pixel: float | None = None
     source: UsedSource | None = None
     original: Schema | None = None
@@ -161,7 +170,7 @@ _JSON_KINDS: dict[str, Any] = {
     **dict.fromkeys(("layout", "unit"), str),
     **dict.fromkeys(("encoding", "missing", "padding", "instance_positive"), str | None),
     **dict.fromkeys(("numeric_labels", "labels_from_instances", "has_label_table"), bool),
-    "index_base_is_assumed": bool,
+    **dict.fromkeys(("index_base_is_assumed", "centred"), bool),
     "index_base": int | None,
     **dict.fromkeys(("label_above", "microns_per_pixel"), int | float | None),
 }

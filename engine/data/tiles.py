@@ -1,4 +1,4 @@
-"""A bag's instances as square tiles, whose coordinates are their top left corners."""
+"""A bag's instances as square tiles. Their coordinates are top left corners, or else centres."""
 
 from itertools import chain
 
@@ -22,8 +22,22 @@ _FEWEST_TILES, _LEAST_SHARE = 3, 0.1  # that must have a step in common; any two
 _MOST_OTHER_BAGS = 20
 
 
-def corners_of(data: BagSet, rows: Ints | slice) -> Floats:
-    """Instances x 2. An unknown coordinate is NaN."""
+def corners_of(data: BagSet, rows: Ints | slice, size: float | None = None) -> Floats:
+    """Of instances of one bag, x 2. An unknown coordinate is NaN. `size` is that of their tiles."""
+    points = _points(data, rows)
+    if not len(points) or data.schema is None or not data.schema.for_new_bags().centred:
+        return points
+    first = (rows.start or 0) if isinstance(rows, slice) else rows[0]
+    bag = int(np.searchsorted(data.offsets, first, "right")) - 1
+    return points - (size or tile_size_of(data, bag)) / 2
+
+
+def unit_of(data: BagSet) -> str:
+    """Of the coordinates. Empty if it is unknown, which is taken for pixels."""
+    return "" if data.schema is None else data.schema.for_new_bags().unit
+
+
+def _points(data: BagSet, rows: Ints | slice) -> Floats:
     assert data.coordinates is not None
     points = np.asarray(data.coordinates[rows], float)
     return np.pad(points.reshape(len(points), -1), ((0, 0), (0, 1)))[:, :2]
@@ -43,7 +57,7 @@ def _grid_step(data: BagSet, bag: int) -> float:
     gaps = np.empty(0)
     others = (each for each in range(min(len(data), _MOST_OTHER_BAGS)) if each != bag)
     for each in chain([bag], others):
-        gaps = np.r_[gaps, _gaps(corners_of(data, slice(*data.offsets[each : each + 2])))]
+        gaps = np.r_[gaps, _gaps(_points(data, slice(*data.offsets[each : each + 2])))]
         steps, counts = np.unique(gaps, return_counts=True)
         common = steps[counts >= max(_FEWEST_TILES, _LEAST_SHARE * len(gaps))]
         if len(common):

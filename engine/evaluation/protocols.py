@@ -305,15 +305,14 @@ class GivenSplits:
         if self.data is data:
             return self
         sources = located(self.sources, data)
-        splits = tuple(split for each in sources for split in splits_in(each, data))
-        return self.already_read(sources, splits, data)
+        return self.already_read(sources, tuple(splits_in(sources, data)), data)
 
     def __str__(self) -> str:
         if self.splits and all(isinstance(each, ColumnValue) for each in self.sources):
             return f"tested on {' and on '.join(map(str, self.sources))}"
         names = [Path(each).name for each in self.sources if self.splits and is_named(each)]
-        if len(names) == 1:
-            return f"given splits ({names[0]})"
+        if len(names) == 1 or (names and len(self.parts) == 1):
+            return f"given splits ({', '.join(names)})"
         return f"{len(self.parts)} given splits" if names else "given splits"
 
     @cached_property

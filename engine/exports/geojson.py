@@ -5,19 +5,24 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from engine.data.bags import BagSet
-from engine.data.tiles import TILE_SIZE, corners_of, tile_size_of
+from engine.data.schema import MICROMETRES, TILES
+from engine.data.tiles import TILE_SIZE, corners_of, tile_size_of, unit_of
 from engine.evaluation.result import Result
+from engine.formats.errors import Question
+from engine.formats.options import Options
 from engine.inspection.key_instances import ranks_of
 from engine.inspection.run_scores import instance_scores, scored_labels
 from engine.runtime.arrays import Floats
-from engine.runtime.errors import DataError
+from engine.runtime.errors import DataError, MilError
 from engine.runtime.monitor import Monitor
 from engine.runtime.safe_write import PathLike, replacing
+from engine.sources.previews import backdrop_of, has_pictures
 
 _UNFIT = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f\ud800-\udfff]|^[. ]')
 _DEVICE = re.compile(r"(con|prn|aux|nul|(com|lpt)[\d¹²³]) *(\.|$)", re.IGNORECASE)  # on Windows
@@ -29,13 +34,14 @@ def export_geojson(
     folder: PathLike,
     *,
     tile_size: int | None = None,
+    microns_per_pixel: float | None = None,
     monitor: Monitor | None = None,
 ) -> list[Path]:
     """Write BAG.geojson for each classified bag: a tile per instance, with its score and rank.
 
-    The scores are those of `instance_scores`, in the first repeat. An instance's first two
-    coordinates are its tile's top left corner. Instances without them are left out. Without a
-    positive class, a tile's name says which class its score is for.
+    The scores are those of `instance_scores`, in the first repeat. Tiles are written in the
+    slide's full-resolution pixels. Instances without coordinates are left out. Without a positive
+    class, a tile's name says which class its score is for.
 
     Parameters
     ----------
@@ -44,6 +50,9 @@ def export_geojson(
         It is made if need be. Files of the same names are replaced.
     tile_size : int, optional
         In the units of the coordinates. By default it is the file's, or else the grid's.
+        Where the coordinates count tiles, it is needed, and is in pixels.
+    microns_per_pixel : float, optional
+        Needed for coordinates in micrometres, unless `load` was given it or the slides state it.
     monitor : Monitor, optional
         Lets another thread watch or stop the work.
 
@@ -53,8 +62,9 @@ def export_geojson(
         The file of each bag of `result.bags`.
     """
     data, monitor = result.queried, monitor or Monitor(traced=False)
-    require_coordinates(data)
     size, paths = TILE_SIZE.check(tile_size), geojson_paths(result, folder)
+    scales = pixels_per_unit(data, size, microns_per_pixel)
+    size = 1 if unit_of(data) == TILES else size
     try:
         Path(folder).mkdir(exist_ok=True)
     except OSError as error:
@@ -63,10 +73,11 @@ def export_geojson(
     labels = scored_labels(result)
     for done, (bag, scores, path) in enumerate(bags):
         name = None if result.classes.has_known_positive else f"Score for {labels[done]}"
-        corners = corners_of(data, slice(*data.offsets[bag : bag + 2]))
+        side = size or tile_size_of(data, bag)
+        corners = corners_of(data, slice(*data.offsets[bag : bag + 2]), side) * scales[bag]
         with replacing(path) as file:
             file.write(b'{"type": "FeatureCollection", "features": [')
-            tiles = _tiles(corners, size or tile_size_of(data, bag), scores, name)
+            tiles = _tiles(corners, side * scales[bag], scores, name)
             for number, tile in enumerate(tiles):
                 monitor.report("Writing the tiles", done / len(paths))
                 file.write(f"{',' if number else ''}\n{tile}".encode())
@@ -74,9 +85,39 @@ def export_geojson(
     return paths
 
 
-def require_coordinates(data: BagSet) -> None:
+def pixels_per_unit(
+    data: BagSet, tile_size: int | None = None, microns_per_pixel: float | None = None
+) -> Floats:
+    """For each bag. Raises a `Question` if that takes a number that only the user knows."""
     if data.coordinates is None:
         raise DataError("These instances have no coordinates, so they cannot be saved as tiles.")
+    if unit_of(data) == TILES and tile_size is None:
+        raise Question(
+            "The coordinates count tiles, and QuPath needs pixels.",
+            "tile_size",
+            advice="Give a tile's side in full-resolution pixels with --tile-size.",
+        )
+    if unit_of(data) != MICROMETRES:
+        return np.full(len(data), float(tile_size or 1) if unit_of(data) == TILES else 1.0)
+    assert data.schema is not None
+    given = Options.checked({"microns_per_pixel": microns_per_pixel}).microns_per_pixel
+    given = given or data.schema.microns_per_pixel or data.schema.for_new_bags().microns_per_pixel
+    microns = [_stated_scale(data, bag) or given for bag in range(len(data))]
+    if None in microns:
+        raise Question(
+            "The coordinates are in micrometres, and QuPath needs pixels.",
+            "microns_per_pixel",
+            advice="Give the slides' scale with --microns-per-pixel, or the slides with --slides.",
+        )
+    return np.reciprocal(np.array(microns, np.float64))
+
+
+def _stated_scale(data: BagSet, bag: int) -> float | None:
+    """The micrometres per pixel of the bag's slide, if that is at hand and says so."""
+    if has_pictures(data):
+        with suppress(MilError):
+            return 1 / backdrop_of(data, bag).pixels_per_unit
+    return None
 
 
 def geojson_paths(result: Result, folder: PathLike) -> list[Path]:

@@ -10,7 +10,13 @@ from typing import IO, Any
 
 import numpy as np
 
-from engine.formats.text.cell_values import MISSING_WORDS, as_literal, escape_formula, is_literal
+from engine.formats.text.cell_values import (
+    MISSING_WORDS,
+    as_literal,
+    escape_formula,
+    is_literal,
+    means_unknown,
+)
 from engine.runtime.errors import DataError
 from engine.runtime.safe_write import PathLike, replacing
 
@@ -52,7 +58,9 @@ def plain_cell(value: Any) -> Any:
 
 def _readable(text: str) -> str:
     """A name such as NA, 'a' or one with spaces around it is quoted, so that it reads back."""
-    is_changed = text in MISSING_WORDS or text != text.strip() or is_literal(text)
+    is_changed = (
+        text in MISSING_WORDS or means_unknown(text) or text != text.strip() or is_literal(text)
+    )
     return as_literal(text) if text and is_changed else text
 
 

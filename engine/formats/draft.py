@@ -21,6 +21,7 @@ from .guessing.leaks.questions import check_for_leaks
 from .guessing.other_labels import listed_labels
 from .guessing.proposal import propose_schema
 from .guessing.roles import guess_roles
+from .guessing.spellings import respelled
 from .inputs import Findings, Input, stem_of
 from .options import LOAD_OPTIONS, Options
 from .readers.folders.listing import content_of
@@ -59,6 +60,8 @@ class Draft:
                 table = read_table(source)
         else:
             raise DataError(f"Expected a path or a DataFrame, not {type(origin).__name__}.")
+        if not table.has_label_table:  # else its reader has done so
+            table.columns = respelled(table.columns, source, source.notices)
         plural = [c for c in table.columns if c.words and (c.name or "").lower() in _PLURALS]
         table.columns += [each for column in plural for each in listed_labels(column)]
         if options.label_tables and not table.has_label_table:
@@ -75,7 +78,12 @@ class Draft:
 
     def propose(self, guess: Guess, options: Options) -> Schema:
         with naming_file(self.title):
-            return replace(propose_schema(self.table, guess, options), **vars(self.found))
+            return self._with_findings(propose_schema(self.table, guess, options))
+
+    def _with_findings(self, schema: Schema) -> Schema:
+        """What the readers found about the coordinates goes before what the columns suggest."""
+        unit, centred = self.found.unit or schema.unit, self.found.centred or schema.centred
+        return replace(schema, **vars(replace(self.found, unit=unit, centred=centred)))
 
     def bags(self, guess: Guess, options: Options, monitor: Monitor) -> BagSet:
         """By the guess, unless the bags then raise a question about leaking labels or groups."""
@@ -93,7 +101,7 @@ class Draft:
         """By a schema that was settled earlier. Nothing is guessed, and nothing asked again."""
         with naming_file(self.title):
             columns = _in_order_of(self.table, schema.columns)
-        schema = replace(schema, columns=columns, **vars(self.found))
+        schema = self._with_findings(replace(schema, columns=columns))
         data = self._assemble(schema, options, [], monitor).bags
         return with_slides(replace(data, name=self.name), options, monitor)
 

@@ -13,6 +13,11 @@ _TOO_LARGE = (
     "Close other programs, or read a part of the data. "
     "Bags that are saved one per .npy, .pt or .h5 file need not fit in memory."
 )
+# How the small files begin that a repository keeps in place of large ones.
+_POINTERS = {
+    b"version https://git-lfs": "a Git LFS pointer, not the data. Run `git lfs pull`",
+    b"/annex/objects/": "a git-annex pointer, not the data. Run `git annex get`",
+}
 
 
 class Question(DataError):
@@ -73,8 +78,7 @@ def naming_file(name: str) -> Iterator[None]:
     except DataError as error:
         if not name:
             raise
-        joint = ", " if str(error).startswith(("line ", "row ")) else ": "  # punctuation only
-        error.args = (Message(name, joint, message_of(error)),)
+        error.args = (Message(name, ": ", message_of(error)),)
         raise
     except OSError as error:
         raise DataError(f"{name}: {error.strerror or error}.".removeprefix(": ")) from error
@@ -101,7 +105,19 @@ def damaged(kind: str) -> Iterator[None]:
         raise
     except Exception as error:
         cause = str(error)[:200].rstrip(".") or type(error).__name__
+        if isinstance(error, NotImplementedError):  # as for an unknown method of compression
+            raise DataError(
+                f"This {kind} is compressed or stored in a way that cannot be read ({cause}). "
+                "Save it again with the usual settings."
+            ) from error
         raise DataError(f"This {kind} is damaged or cut short ({cause}).") from error
+
+
+def refuse_pointer(start: bytes) -> None:
+    """`start` is the first bytes of a file."""
+    for mark, what in _POINTERS.items():
+        if start.startswith(mark):
+            raise DataError(f"This is {what}.")
 
 
 def shown(text: object, longest: int = 40) -> str:
@@ -113,6 +129,10 @@ def shown(text: object, longest: int = 40) -> str:
 def listed(items: Sequence[object], limit: int = 6, longest: int = 40) -> str:
     more = f" and {len(items) - limit:,} more" if len(items) > limit else ""
     return ", ".join(shown(item, longest) for item in items[:limit]) + more
+
+
+def shape_in_words(shape: Sequence[int]) -> str:
+    return " × ".join(f"{length:,}" for length in shape) or "a single value"
 
 
 def counted(number: int, noun: str) -> str:

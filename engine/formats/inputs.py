@@ -7,6 +7,7 @@ import gzip
 import io
 import lzma
 import zipfile
+from collections import ChainMap
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -14,14 +15,15 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, TypeVar
 
-from engine.data.schema import Schema, UsedSource
+from engine.data.schema import EVERY_FILE, Schema, UsedSource
 from engine.runtime import limits
 from engine.runtime.errors import DataError
 from engine.runtime.messages import advised
 from engine.runtime.monitor import Monitor
-from .errors import NoRows, check_free_memory, damaged
+from .errors import NoRows, check_free_memory, damaged, refuse_pointer
 from .inventory import Inventory
 from .options import Options, training_schema
+from .text.cell_values import MISSING_WORDS
 from .text.decoding import as_utf8, detect_encoding
 from .unpack_limit import BLOCK_BYTES, UnpackLimit, UnpackPace
 
@@ -30,6 +32,8 @@ T = TypeVar("T")
 HEAD_BYTES = 1 << 16
 _COMPRESSIONS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh": bz2, b"\xfd7zXZ": lzma}
 _PACKED_SUFFIXES = (".gz", ".bz2", ".xz", ".zip")
+_ENCRYPTED = 1  # among the flags of a zip file's member
+_LISTED_MISSING_WORDS = sorted(MISSING_WORDS)
 
 
 @dataclass
@@ -39,6 +43,7 @@ class Findings:
     decisions: dict[str, dict[str, Any]] = field(default_factory=dict)  # see `Input.decide`
     index_base: int | None = None
     unit: str = ""
+    centred: bool = False
     source: UsedSource | None = None
     original: Schema | None = None
 
@@ -94,10 +99,24 @@ class Input:
         A reader makes its guesses through here, so that better ones change no saved project.
         The value must be plain JSON. `fits` rejects a stored one that a changed file rules out.
         """
-        earlier = self.stored.decisions.get(self.key, {}) if self.stored else {}
+        stored = self.stored.decisions if self.stored else {}
+        earlier = ChainMap(*(dict(stored.get(key, {})) for key in (self.key, EVERY_FILE)))
         value: T = earlier[name] if name in earlier and fits(earlier[name]) else guess()
         self.found.decisions.setdefault(self.key, {})[name] = value
         return value
+
+    @cached_property
+    def missing_words(self) -> frozenset[str]:
+        """The cells of a table that hold no value, in whichever column."""
+        return frozenset(self.decide("missing_words", lambda: _LISTED_MISSING_WORDS))
+
+    def only_member(self) -> Input:
+        """The one file in a zip archive, read in memory. Any other input is given as it is."""
+        if len(self.members) != 1:
+            return self
+        member = replace(self)
+        member.compression = _ZipMember(self.members[0])
+        return member
 
     def advise(self, fact: str, option: str, advice: str) -> None:
         self.notices.append(advised(fact, option, advice))
@@ -116,7 +135,8 @@ class Input:
     def compression(self) -> Any:
         """The module that unpacks it. Only a file without one can be read in parts."""
         with self.path.open("rb") as file:
-            start = file.read(8)
+            start = file.read(64)
+        refuse_pointer(start)  # here, since every reader asks this first
         return next((kind for mark, kind in _COMPRESSIONS.items() if start.startswith(mark)), None)
 
     @cached_property
@@ -185,12 +205,24 @@ class Input:
         if not self.head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
             return []
         with self.open() as file, damaged("archive"), zipfile.ZipFile(file) as archive:
+            if any(member.flag_bits & _ENCRYPTED for member in archive.infolist()):
+                raise DataError("The archive has a password. Unpack it first.")
             self.unpack_limit.add_members(archive, self.monitor)
             names = [name for name in archive.namelist() if not name.endswith("/")]
         names = [name for name in names if not any(map(is_hidden, PurePosixPath(name).parts))]
         if not names:
             raise DataError("The archive is empty.")
         return names
+
+
+@dataclass(frozen=True)
+class _ZipMember:
+    """Unpacks one file of a zip archive, as the module `gzip` does a .gz file."""
+
+    name: str
+
+    def open(self, file: IO[bytes]) -> IO[bytes]:
+        return zipfile.ZipFile(file).open(self.name)
 
 
 def _last_line_after(length: int, block: bytes) -> int:
@@ -203,7 +235,7 @@ def _last_line_after(length: int, block: bytes) -> int:
 
 def is_hidden(name: str) -> bool:
     """Whether an operating system or a spreadsheet left this file, rather than the user."""
-    return name.startswith((".", "~$", "__MACOSX"))
+    return name != ".." and name.startswith((".", "~$", "__MACOSX"))
 
 
 def unpacked_name(path: Path) -> Path:

@@ -245,6 +245,15 @@ class Options:
         },
         remedy="Choose what to do under “Missing values”.",
     )
+    unknown: str | None = _option(
+        "Words for unknown",
+        "Words that stand for an unknown label or value, with commas between them; or `none`. By "
+        "default they are the usual ones, such as `--` and `[Not Available]`.",
+        placeholder="WORDS",
+        scope=Scope.FOLDER,
+        offers={"None: all are values": "none"},
+        rule=(lambda words: isinstance(words, str), "is words with commas between them"),
+    )
     padding: str | None = _option(
         "Padding",
         "Whether rows of zeros that end a bag are instances. By default a mask or lengths decide.",

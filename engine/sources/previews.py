@@ -10,7 +10,8 @@ import numpy as np
 from engine.data.bags import BagSet
 from engine.data.matrices import densified
 from engine.data.schema import UsedSource
-from engine.data.tiles import corners_of, tile_size_of
+from engine.data.tiles import corners_of, tile_size_of, unit_of
+from engine.runtime.arrays import Array
 from engine.runtime.errors import DataError, MilError
 from engine.runtime.monitor import Monitor
 from .pictures.declaration import PICTURES
@@ -54,13 +55,20 @@ def instance_of(bags: BagSet, row: int) -> Instance:
     return Instance(
         file=Path(bags.files[bag]) if bags.files is not None and bags.files[bag] else None,
         name=None if bags.instance_ids is None else str(bags.instance_ids[row]),
-        coordinates=None if bags.coordinates is None else bags.coordinates[row],
+        coordinates=None if bags.coordinates is None else _corner_of(bags, row),
         carried={name: str(texts[row]) for name, texts in bags.carried.items()},
         settings=used.settings if used else {},
         features=dict(zip(bags.feature_names or (), values, strict=True)),
         tile_size=None if bags.coordinates is None else tile_size_of(bags, bag),
-        unit=bags.schema.for_new_bags().unit if bags.schema else "",
+        unit=unit_of(bags),
     )
+
+
+def _corner_of(bags: BagSet, row: int) -> Array:
+    assert bags.coordinates is not None
+    if bags.schema and bags.schema.for_new_bags().centred:
+        return np.asarray(corners_of(bags, slice(row, row + 1))[0])
+    return np.asarray(bags.coordinates[row])
 
 
 def preview_of(bags: BagSet, row: int) -> Preview | None:

@@ -13,6 +13,7 @@ import numpy as np
 from engine.data.streams import Stream, blocks, is_on_disk
 from engine.formats.arrays.npy import read_array, read_header
 from engine.formats.arrays.on_disk import RawMatrix
+from engine.formats.errors import naming_file, refuse_pointer
 from engine.formats.unpack_limit import BLOCK_BYTES, UnpackLimit
 from engine.runtime.arrays import Array, frozen
 from engine.runtime.errors import DataError, MilError
@@ -154,9 +155,12 @@ class Refusal(DataError):
 def reading(path: PathLike, kind: str, monitor: Monitor) -> Iterator[Reader]:
     """Whatever goes wrong inside is reported as damage to the file."""
     try:
-        Path(path).open("rb").close()
+        with Path(path).open("rb") as file:
+            start = file.read(_NAME_OFFSET)
     except OSError as error:
         raise DataError(f"{path} cannot be read: {error.strerror or error}.") from error
+    with naming_file(str(path)):
+        refuse_pointer(start)
     if (found := kind_of(path)) != kind:
         other = f"a milgui {found}, not a {kind}" if found else f"not a milgui {kind}"
         raise DataError(f"{path} is {other}{'' if found else ', or is damaged'}.")

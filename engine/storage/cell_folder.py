@@ -78,7 +78,7 @@ class CellFolder:
 
 def _name_of(job: Job, monitor: Monitor) -> str:
     deciding = (
-        put_job(job, lambda _: 0, Writer()),
+        put_job(job, lambda _: 0),
         fingerprint(job.data, ChildMonitor(monitor)),
         {name: values.tolist() for name, values in job.data.bag_columns.items()},
         job.data.warnings,

@@ -16,7 +16,7 @@ Places: TypeAlias = Callable[[Path], list[Path]]
 
 def put_path(path: PathLike, project: Path) -> Json:
     stored = {"absolute": str(Path(path).absolute())}
-    with suppress(ValueError):  # there is none between two drives
+    with suppress(ValueError):  # there is no relative path between two drives
         stored["relative"] = Path(os.path.relpath(path, project.parent)).as_posix()
     return stored
 
@@ -27,14 +27,15 @@ def expected_path(stored: Json, project: Path) -> Path:
     return beside if os.path.exists(beside) else Path(stored["absolute"])  # noqa: PTH110
 
 
-def carried_over(stored: Json, project: Path, to: Path) -> Json:
-    """The same two places, for a project that is saved elsewhere."""
-    return put_path(_beside(stored, project), to) | {"absolute": stored["absolute"]}
+def rebased_path(stored: Json, project: Path, new_project: Path) -> Json:
+    """A stored path, with its relative form adjusted for a project that is saved elsewhere."""
+    return put_path(_beside(stored, project), new_project) | {"absolute": stored["absolute"]}
 
 
 def named_place(moved: Moves, path: Path) -> list[Path]:
+    """Only the place that the user named for a file."""
     seen = set()
-    while path in moved and path not in seen:  # a first answer can be wrong too
+    while path in moved and path not in seen:  # the user may have corrected an earlier answer
         seen.add(path)
         path = Path(moved[path])
     return [path]
@@ -44,7 +45,7 @@ def likely_places(moves: Moves, project: Path, path: Path) -> list[Path]:
     """Files tend to move together, so each move hints at the others. The latest counts most."""
     places = [moves.get(path, path), path]
     for old, new in reversed(list(moves.items())):
-        with suppress(ValueError):  # as above
+        with suppress(ValueError):  # the files are on two drives
             places.append(Path(os.path.normpath(new.parent / os.path.relpath(path, old.parent))))
         places += [folder / path.name for folder in (new.parent, new, new.parent.parent)]
     places.append(project.absolute().parent / path.name)

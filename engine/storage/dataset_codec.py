@@ -17,7 +17,7 @@ from engine.runtime.errors import MilError
 from engine.runtime.monitor import Monitor
 from .archive import Json, Reader, Refusal, Writer, kind_of
 from .bag_codec import get_bags, put_bags
-from .data_files import Places, carried_over, expected_path, put_path
+from .data_files import Places, expected_path, put_path, rebased_path
 from .migrations.readings import Reading, former_readings
 from .migrations.without_outline import bags_from_results, find_without_outline
 from .origin import Origin, plain_options
@@ -118,7 +118,7 @@ def get_dataset(
             origin, bags = _find_in_files(origin, reference, known, reader.monitor)
         except MissingData as error:
             error.expected = expected[paths.index(error.path)]
-            errors.append(_without_frames(error))
+            errors.append(_without_traceback(error))
         else:
             moves = {old: new for old, new in zip(expected, paths, strict=True) if old != new}
             return Dataset(bags, origin, *words), moves
@@ -134,8 +134,8 @@ def stored_paths(entry: Json) -> list[Json]:
     return [each for each in found if each]
 
 
-def _without_frames(error: MissingData) -> MissingData:
-    """The error is kept for long, and its frames would keep the wrong bags in memory."""
+def _without_traceback(error: MissingData) -> MissingData:
+    """The error is kept for long, and its traceback would keep the wrong bags in memory."""
     error.__cause__ = error.__context__ = None
     return error.with_traceback(None)
 
@@ -145,9 +145,9 @@ def _put_reference_again(
 ) -> Json:
     entry = deepcopy(reference.entry)
     for stored in stored_paths(entry):
-        carried = carried_over(stored, reference.project, project)
+        rebased = rebased_path(stored, reference.project, project)
         stored.clear()
-        stored.update(carried)
+        stored.update(rebased)
     if reference.like is not None:
         entry["origin"]["like"] = number_of(reference.like)
     if reference.outline:

@@ -1,4 +1,4 @@
-"""Checks what is later taken on trust in the JSON document of a project or model."""
+"""Checks the kinds of the values in a project's or model's JSON that opening it does not use."""
 
 from typing import Any
 
@@ -44,5 +44,5 @@ def _check_value(key: str, value: Any) -> None:
         raise DataError(f"The value of {key!r} is of the wrong kind.")
     if key == "options":
         plain_options(value)
-    elif key == "shape":  # of a sparse matrix, which costs the file nothing
+    elif key == "shape":  # a small file can declare a sparse matrix of any size
         check_shape(*value)

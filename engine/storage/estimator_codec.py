@@ -1,4 +1,4 @@
-"""A fitted estimator in an archive. Models have one, and so do the runs that a model made."""
+"""A fitted estimator in an archive: that of a model, or of a run that a model made."""
 
 from __future__ import annotations
 

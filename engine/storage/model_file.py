@@ -30,7 +30,7 @@ from .archive import Json, Reader, Refusal, Writer, reading
 from .bag_codec import get_bags, put_bags
 from .estimator_codec import get_estimator, put_state
 from .model import Model, tell_user
-from .result_codec import job_of, put_method
+from .result_codec import get_method, put_method
 
 MODEL_SUFFIX = ".milmodel"
 HOLDS_EXAMPLES = NoticeKind(
@@ -94,7 +94,7 @@ def save_model(
             state = {name: each for name, each in state.items() if not name.endswith(FOR_EXAMPLES)}
         _require_restorable(job, data, state, child)
     document = {
-        **put_method(job, writer),
+        **put_method(job),
         "options": dict(model.options),
         "bags": put_bags(data, writer),
         "learned": put_state(state, data, writer),
@@ -102,7 +102,7 @@ def save_model(
         "checks": _put_checks(model.checks, writer),
     }
     writer.write(path, "model", document, watcher)
-    tell_user(_what_it_holds(job, state, with_examples), monitor)
+    tell_user(_privacy_notices(job, state, with_examples), monitor)
 
 
 def _stand_in(bags: BagSet, task: PredictionTask) -> BagSet:
@@ -127,7 +127,7 @@ def _require_restorable(job: Job, data: BagSet, state: State, monitor: Monitor) 
         raise MilError(message) from error
 
 
-def _what_it_holds(job: Job, state: State, with_examples: bool) -> list[str]:
+def _privacy_notices(job: Job, state: State, with_examples: bool) -> list[str]:
     total = job.data.n_instances
     if with_examples:
         return [HOLDS_EXAMPLES(bags=len(job.data), count=total)]
@@ -161,11 +161,13 @@ def load_model(path: PathLike, *, monitor: Monitor | None = None, n_jobs: int = 
         data = get_bags(document["bags"], reader)
         if totals := totals_behind(data):
             data = totals.stand_in(Path(path).stem)
-        job = replace(job_of(document, data, LeaveOneOut()), n_jobs=n_jobs)
+        job = get_method(document, data, LeaveOneOut(), n_jobs=n_jobs)
         require_saveable(job)
         estimator = get_estimator(document["learned"] or {}, job, reader)
-        rule = _rule(document["rule"], job, reader)
-        return Model(job, estimator, document["options"], rule, _checks(document, job, reader))
+        rule = _get_rule(document["rule"], job, reader)
+        return Model(
+            job, estimator, document["options"], rule, _get_checks(document["checks"], job, reader)
+        )
 
 
 def _put_checks(checks: NewBagChecks, writer: Writer) -> Json:
@@ -176,8 +178,7 @@ def _put_checks(checks: NewBagChecks, writer: Writer) -> Json:
     }
 
 
-def _checks(document: Json, job: Job, reader: Reader) -> NewBagChecks:
-    stored = document["checks"]
+def _get_checks(stored: Json, job: Job, reader: Reader) -> NewBagChecks:
     arrays = SavedArrays({name: reader.get(each) for name, each in stored["familiarity"].items()})
     return NewBagChecks(
         Familiarity.restored(arrays, job.data.n_features) if arrays else None,
@@ -185,7 +186,7 @@ def _checks(document: Json, job: Job, reader: Reader) -> NewBagChecks:
     )
 
 
-def _rule(stored: Json, job: Job, reader: Reader) -> Rule:
+def _get_rule(stored: Json, job: Job, reader: Reader) -> Rule:
     sigmoids, threshold = reader.get(stored["sigmoids"]), stored["threshold"]
     if (sigmoids is not None, threshold is None) != (job.calibrate, job.threshold is None):
         raise ValueError("the calibration or the threshold is missing")

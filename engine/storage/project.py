@@ -103,7 +103,7 @@ def save_project(
     stored_results = [put_result(result, number_of, writer) for result in results]
     for result, entry in zip(results, stored_results, strict=True):
         if not knows_shape(result.queried.store):
-            entry.pop("units", None)  # a guess, which must not outlast the data's return
+            entry["units"] = None  # they were guessed, and are worked out once the data is back
     grids = [put_grid(grid, number_of, writer) for grid in project.grids]
     study = project.study and put_study(project.study, number_of, results)
     # The list may grow meanwhile.

@@ -44,30 +44,29 @@ _PROTOCOLS: dict[str, Callable[..., Protocol]] = {
 _COUNTERS = [counter.name.lower() for counter in Counter if counter < Counter.STOP_DEPTHS] + [
     f"stop_depth_{index}" for index in range(N_COUNTERS - Counter.STOP_DEPTHS)
 ]
-_METHOD = ("method", "settings", "positive_label", "seed")
+_METHOD = ("method", "settings", "positive_label", "seed", "calibrate", "threshold")
 _ANSWERS = ("codes", "probabilities", "scores", "votes")
 
 
-def put_method(job: Job, writer: Writer) -> Json:
-    stored = {name: getattr(job, name) for name in (*_METHOD, "task", "calibrate", "threshold")}
+def put_method(job: Job) -> Json:
+    """What a model keeps of its job, and so without the data and the protocol."""
+    stored = {name: getattr(job, name) for name in (*_METHOD, "task")}
     stored["package"] = package_of(job.declaration)
     stored["resolved_task"] = job.prediction_task.name
     return stored | job.prediction_task.choices_to_store(job.data)
 
 
-def job_of(stored: Json, data: BagSet, protocol: Protocol) -> Job:
-    named = {name: stored[name] for name in _METHOD}
-    named["method"] = stored_method(stored["method"], stored["settings"], stored.get("package", ""))
+def get_method(stored: Json, data: BagSet, protocol: Protocol, **others: Any) -> Job:
+    """The inverse of `put_method`. `others` are the job's remaining fields."""
+    fields = {name: stored[name] for name in _METHOD}
+    fields["method"] = stored_method(stored["method"], stored["settings"], stored["package"])
     task = TASKS[stored["resolved_task"]]
-    named["positive_label"] = positive = task.stored_positive_label(stored, data)
-    named["task"] = name_if_needed(task.name, data, stored.get("task"), positive)
-    named |= {
-        name: stored[name] for name in ("tune", "calibrate", "threshold", "by") if name in stored
-    }
-    return Job(data, protocol=protocol, n_jobs=stored.get("threads", -1), **named)
+    fields["positive_label"] = positive = task.stored_positive_label(stored, data)
+    fields["task"] = name_if_needed(task.name, data, stored["task"], positive)
+    return Job(data, protocol=protocol, **fields, **others)
 
 
-def put_job(job: Job, number_of: Callable[[BagSet], int], writer: Writer) -> Json:
+def put_job(job: Job, number_of: Callable[[BagSet], int]) -> Json:
     protocol: Json
     if isinstance(job.protocol, NewBags):
         protocol = {"kind": "new-bags", "data": number_of(job.protocol.new)}
@@ -78,7 +77,7 @@ def put_job(job: Job, number_of: Callable[[BagSet], int], writer: Writer) -> Jso
         protocol = {"kind": kind, **asdict(job.protocol)}
     return {
         "data": number_of(job.data),
-        **put_method(job, writer),
+        **put_method(job),
         "threads": job.n_jobs,
         "tune": job.tune,
         "by": job.by,
@@ -87,17 +86,22 @@ def put_job(job: Job, number_of: Callable[[BagSet], int], writer: Writer) -> Jso
 
 
 def get_job(stored: Json, data: Mapping[int, BagSet]) -> Job:
-    details, bags = dict(stored["protocol"]), data[stored["data"]]
+    protocol = _get_protocol(stored["protocol"], data[stored["data"]], data)
+    others = {"n_jobs": stored["threads"], "tune": stored["tune"], "by": stored["by"]}
+    return get_method(stored, data[stored["data"]], protocol, **others)
+
+
+def _get_protocol(stored: Json, bags: BagSet, data: Mapping[int, BagSet]) -> Protocol:
+    details = dict(stored)
     kind = details.pop("kind")
     if kind == "given":
-        return job_of(stored, bags, get_given(details, bags))
-    protocol = NewBags(data[details["data"]]) if kind == "new-bags" else _PROTOCOLS[kind](**details)
-    return job_of(stored, bags, protocol)
+        return get_given(details, bags)
+    return NewBags(data[details["data"]]) if kind == "new-bags" else _PROTOCOLS[kind](**details)
 
 
 def put_grid(grid: Grid, number_of: Callable[[BagSet], int], writer: Writer) -> Json:
     return {
-        **put_job(grid.job, number_of, writer),
+        **put_job(grid.job, number_of),
         "axes": list(grid.axes.items()),
         "accuracy": writer.put(grid.accuracy),
         "seconds": grid.seconds,
@@ -112,7 +116,7 @@ def get_grid(stored: Json, data: Mapping[int, BagSet], reader: Reader) -> Grid:
 def put_result(result: Result, number_of: Callable[[BagSet], int], writer: Writer) -> Json:
     put, learned = writer.put, result.estimator._saved_state() if result.estimator else {}
     return {
-        **put_job(result.job, number_of, writer),
+        **put_job(result.job, number_of),
         "bags": put(result.bags),
         "classes": put(result.outputs.values),
         "positive": result.outputs.positive,
@@ -145,25 +149,19 @@ def put_result(result: Result, number_of: Callable[[BagSet], int], writer: Write
 def get_result(stored: Json, data: Mapping[int, BagSet], reader: Reader) -> Result:
     get, job = reader.get, get_job(stored, data)
     queried = job.protocol.new if isinstance(job.protocol, NewBags) else job.data
-    is_arbitrary = bool(stored.get("positive_is_arbitrary"))
+    is_arbitrary = bool(stored.get("positive_is_arbitrary"))  # only two classes have this key
     outputs_type = job.prediction_task.target_type.outputs_type
     classes = outputs_type(get(stored["classes"]), stored["positive"], is_arbitrary)
     stacks = [get(stored["answers"][name]) for name in _ANSWERS if name in stored["answers"]]
     repeats = tuple(
         classes.answers_type(classes.values, *parts) for parts in zip(*stacks, strict=True)
     )
-    if blends := stored.get("blends"):
-        pairs = zip(repeats, map(_blend, blends), strict=True)
+    if blends := stored["blends"]:
+        pairs = zip(repeats, map(_get_blend, blends), strict=True)
         repeats = tuple(replace(answers, blend=blend) for answers, blend in pairs)
     bags, truth = get(stored["bags"]), get(stored["truth"])
-    splits = Splits(get(stored["folds"]), get(stored["queries"]))
-    if isinstance(job.protocol, GivenSplits):
-        splits = job.protocol.folds()
-    if balance := stored.get("balance"):
-        parts = get(balance["units"]), get(balance["dropped"])
-        splits = BalancedSplits(splits.folds, splits.queries, *parts)
-    units = get(stored.get("units"))
-    if units is None:
+    splits, units = _get_splits(stored, job, reader), get(stored["units"])
+    if units is None:  # the bags' groups were not known when it was saved
         units = Units.joining(group_numbers(queried, bags), bags, truth).numbers
     if not queried.ids[bags].shape == truth.shape == splits.queries.shape == units.shape:
         raise ValueError("a run does not fit its bags")
@@ -179,20 +177,30 @@ def get_result(stored: Json, data: Mapping[int, BagSet], reader: Reader) -> Resu
         repeats,
         splits,
         units,
-        Work(stored["all_pairs"], _trace(stored["counters"], get(stored["trace"]))),
+        Work(stored["all_pairs"], _get_trace(stored["counters"], get(stored["trace"]))),
         stored["seconds"],
         stored["compile_seconds"],
         _get_posted(stored["shown"], repeats, splits, reader),
         get_warnings(stored["notices"]),
         tuple(stored["chosen"]),
-        tuple(map(float, stored.get("thresholds", ()))),
+        tuple(map(float, stored["thresholds"])),
         estimator=get_estimator(stored["learned"], job, reader)
-        if stored.get("learned") and job.declaration.is_available
+        if stored["learned"] and job.declaration.is_available
         else None,
-        unfamiliar=get(stored.get("unfamiliar")),
-        margin=None if stored.get("margin") is None else float(stored["margin"]),
+        unfamiliar=get(stored["unfamiliar"]),
+        margin=None if stored["margin"] is None else float(stored["margin"]),
     )
     return result.with_scores()  # so that damage shows now
+
+
+def _get_splits(stored: Json, job: Job, reader: Reader) -> Splits:
+    splits = Splits(reader.get(stored["folds"]), reader.get(stored["queries"]))
+    if isinstance(job.protocol, GivenSplits):
+        splits = job.protocol.folds()
+    if not (balance := stored["balance"]):
+        return splits
+    units, dropped = reader.get(balance["units"]), reader.get(balance["dropped"])
+    return BalancedSplits(splits.folds, splits.queries, units, dropped)
 
 
 def _put_balance(splits: Splits, writer: Writer) -> Json | None:
@@ -201,14 +209,14 @@ def _put_balance(splits: Splits, writer: Writer) -> Json | None:
     return {"units": writer.put(splits.units), "dropped": writer.put(splits.dropped)}
 
 
-def _blend(stored: list[Any]) -> Blend:
+def _get_blend(stored: list[Any]) -> Blend:
     return Blend(
         Standing(str(title), None if auc is None else float(auc), float(weight))
         for title, auc, weight in stored
     )
 
 
-def _trace(names: list[str], stored: Array) -> Ints:
+def _get_trace(names: list[str], stored: Array) -> Ints:
     trace = np.zeros((len(stored), N_COUNTERS), np.int64)
     for name, column in zip(names, stored.T, strict=True):
         trace[:, _COUNTERS.index(name)] = column
@@ -216,6 +224,7 @@ def _trace(names: list[str], stored: Array) -> Ints:
 
 
 def _put_posted(posted: Mapping[str, Any], writer: Writer) -> Json:
+    """What the run posted for the window's live views."""
     stored: Json = {"folds": FOLDS in posted}
     if picture := posted.get(KERNEL):
         arrays = {name: writer.put(getattr(picture, name)) for name in ("matrix", "ids", "labels")}

@@ -11,7 +11,7 @@ from engine.evaluation.given.sources import ColumnValue, Split
 from engine.evaluation.protocols import GivenSplits
 from .archive import Json
 
-_LETTERS = "-LVT"  # a bag is left out, learned from, validates or is tested
+_LETTERS = "-LVT"  # for a bag that is unused, or in the training, validation or test part
 
 
 def put_given(protocol: GivenSplits) -> Json:

@@ -35,7 +35,7 @@ def get_study(stored: Json, data: Mapping[int, BagSet], results: Mapping[int, Re
     return Study(
         tuple(StudyData(**each | {"bags": data[each["bags"]]}) for each in stored["data"]),
         tuple(_get_entry(each) for each in stored["entries"]),
-        _protocol(stored["protocol"]),
+        _get_protocol(stored["protocol"]),
         stored["seed"],
         stored["threads"],
         time_limit=stored["time_limit"],
@@ -56,8 +56,8 @@ def _put_entry(entry: Entry) -> Json:
 
 
 def _get_entry(stored: Json) -> Entry:
-    method = stored_method(stored["method"], stored["settings"], stored.get("package", ""))
-    return Entry(method, *(stored[name] for name in _CHOICES), label=stored.get("label", ""))
+    method = stored_method(stored["method"], stored["settings"], stored["package"])
+    return Entry(method, *(stored[name] for name in _CHOICES), label=stored["label"])
 
 
 def _put_protocol(protocol: Folding) -> Json:
@@ -68,7 +68,7 @@ def _put_protocol(protocol: Folding) -> Json:
     return {"sources": protocol.sources}
 
 
-def _protocol(stored: Json) -> Folding:
+def _get_protocol(stored: Json) -> Folding:
     if "test_on" in stored:
         return GivenSplits([ColumnValue(**each) for each in stored["test_on"]])
     if "sources" in stored:

@@ -29,7 +29,7 @@ def add_fold_options(parser: ArgumentParser) -> None:
         action="append",
         metavar="FILE|COLUMN",
         help="use a given split: train, val and test, or the numbers of folds. Repeat it for a "
-        "file per fold, or name their folder",
+        "file per fold or per part, or name their folder",
     )
     parser.add_argument(
         "--test-on",

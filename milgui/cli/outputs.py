@@ -11,7 +11,7 @@ from engine.data.bags import BagSet
 from engine.data.tiles import TILE_SIZE
 from engine.evaluation.protocols import NewBags
 from engine.evaluation.result import Result
-from engine.exports.geojson import export_geojson, require_coordinates
+from engine.exports.geojson import export_geojson, pixels_per_unit
 from engine.exports.instances import export_instances, wants_top_instances
 from engine.exports.matrix import MATRIX_SUFFIXES, export_matrix
 from engine.exports.report import write_report
@@ -75,7 +75,7 @@ def check_outputs(arguments: Namespace, inputs: Iterable[str | None]) -> None:
 def check_bags(arguments: Namespace, queried: BagSet) -> None:
     """Checks before the run that these bags have what the outputs need."""
     if arguments.save_geojson is not None:
-        require_coordinates(queried)
+        pixels_per_unit(queried, arguments.tile_size)
 
 
 def top_instances_to_print(arguments: Namespace, result: Result) -> list[dict[str, Any]]:

@@ -18,11 +18,22 @@ _PARTS = {
 }
 FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _NEVER_TESTED = "-1"  # as in scikit-learn's PredefinedSplit
+_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+")
 _NUMBERED = re.compile(r"(?:fold|split)?[ _-]?\d+")
 
 
 def part_named(word: str) -> int | None:
     return _PARTS.get(re.sub(r"[\W_]+", "", word.casefold()).removesuffix("set"))
+
+
+def part_mentioned(name: str) -> tuple[int | None, str]:
+    """The one part that a heading or a path such as `train_slides` mentions, and the rest of it."""
+    words = _WORDS.findall(name)
+    parts = {part_named(word) for word in words} - {None}
+    if parts == {TRAIN, VALIDATION}:  # train_val
+        parts = {TRAIN}
+    rest = " ".join(word.casefold() for word in words if part_named(word) is None)
+    return (parts.pop() if len(parts) == 1 else None), rest
 
 
 def as_word(value: Any) -> str:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,11 +17,15 @@ from engine.formats.errors import listed
 from engine.runtime.arrays import Array
 from engine.runtime.errors import SettingsError
 from engine.runtime.messages import advised
-from .columns import as_word, in_natural_order, parts_in
+from engine.runtime.notices import NoticeKind
+from .columns import as_word, parts_in
+from .files import files_by_fold
 from .folds import TEST, TRAIN, UNUSED, VALIDATION
 
-_TABLES = (".csv", ".tsv", ".txt", ".xlsx")
-_CLAM_SIDE_FILES = ("_bool", "_descriptor")  # that CLAM writes beside each fold's table
+VALIDATION_AS_TEST = NoticeKind(
+    "validation_as_test",
+    "The split has no test bags, so its validation bags are scored. Nothing was chosen on them.",
+)
 
 
 class Split(NamedTuple):
@@ -100,41 +105,38 @@ def _located(source: Any, data: BagSet) -> Any:
     )
 
 
-def splits_in(source: Any, data: BagSet) -> Iterator[Split]:
-    """Of a source that has been `located`."""
+def splits_in(sources: Sequence[Any], data: BagSet) -> Iterator[Split]:
+    """Of sources that have been `located`. Files that follow one another may be parts of a fold."""
+    for are_files, group in groupby(sources, key=lambda source: isinstance(source, Path)):
+        run = list(group)
+        found = _in_files(run, data) if are_files else (_in_data(each, data) for each in run)
+        yield from (_checked(split, data) for split in found)
+
+
+def _in_files(paths: list[Path], data: BagSet) -> Iterator[Split]:
+    from .tables import read_lists, read_splits
+
+    for files in files_by_fold(paths):
+        found = [read_lists(files, data)] if files[1:] else read_splits(files[0][0], data)
+        yield from (Split(*each) for each in found)
+
+
+def _in_data(source: Any, data: BagSet) -> Split:
     if isinstance(source, str):
-        yield _checked(Split(source, parts_in(data.bag_columns[source], source)), data)
-    elif isinstance(source, ColumnValue):
-        yield _checked(source.split_of(data), data)
-    elif isinstance(source, Path):
-        from .tables import read_splits
-
-        for path in _tables_in(source) if source.is_dir() else [source]:
-            for name, parts, notices in read_splits(path, data):
-                yield _checked(Split(name, parts, notices), data)
-    elif source.shape != (len(data),):
-        raise SettingsError(
-            f"A split needs one value for each of the {len(data):,} bags.", "splits"
-        )
-    else:
-        yield _checked(Split("The split", parts_in(source, "The split")), data)
-
-
-def _tables_in(folder: Path) -> list[Path]:
-    paths = [
-        path
-        for path in folder.iterdir()
-        if path.suffix.lower() in _TABLES
-        and not path.stem.endswith(_CLAM_SIDE_FILES)
-        and not path.name.startswith((".", "~$"))
-    ]
-    if not paths:
-        raise SettingsError(f"The folder {folder.name} holds no table of splits.", "splits")
-    return sorted(paths, key=lambda path: in_natural_order(path.name))
+        return Split(source, parts_in(data.bag_columns[source], source))
+    if isinstance(source, ColumnValue):
+        return source.split_of(data)
+    if source.shape != (len(data),):
+        fact = f"A split needs one value for each of the {len(data):,} bags."
+        raise SettingsError(fact, "splits")
+    return Split("The split", parts_in(source, "The split"))
 
 
 def _checked(split: Split, data: BagSet) -> Split:
     """Test bags need no label, but the others do."""
+    if not (split.parts == TEST).any() and (held_out := split.parts == VALIDATION).any():
+        notices = (*split.notices, VALIDATION_AS_TEST())
+        split = Split(split.name, np.where(held_out, TEST, split.parts), notices)
     unlabelled = np.isin(split.parts, (TRAIN, VALIDATION)) & ~data.labelled
     parts = np.where(unlabelled, UNUSED, split.parts).astype(np.int8)
     for part, what in ((TEST, "test bag"), (TRAIN, "training bag with a label")):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from engine.data.matrices import is_sparse
-from engine.formats.errors import Question, check_free_memory, listed, not_among, shown
+from engine.formats.errors import Question, check_free_memory, not_among
 from engine.formats.inputs import Input
 from engine.formats.inventory import Part, only_fit
 from engine.formats.options import Role
@@ -35,6 +35,7 @@ from .variables import (
     per_instance,
     stacked,
     vector,
+    with_shapes,
 )
 
 _FEATURE_NAMES = ("features", "feats", "x", "data", "bags", "instances", "embeddings")
@@ -65,7 +66,9 @@ def table_from(variables: Variables, source: Input, *, in_pages: bool = False) -
         table = _from_matrix(variables[name], others, source)
     else:
         raise Question(
-            f"{shown(name)} is not a matrix.", "variable", advice="Pass another --variable."
+            f"{with_shapes({name: variables[name]})} is not a matrix.",
+            "variable",
+            advice="Pass another --variable.",
         )
     if len(sets + matrices) > 1:
         table.choices["variable"] = tuple(sets + matrices)
@@ -95,7 +98,7 @@ def _features_among(
         raise not_among("variable", wanted, list(variables), choices)
     if not fits:
         raise DataError(
-            f"No variable holds features; there are {listed(list(variables)) or 'none'}."
+            f"No variable holds features; there are {with_shapes(variables) or 'none'}."
         )
     named = [name for name in fits if last_part(name) in _FEATURE_NAMES]
     fact = "Several variables could hold the features: {}."

@@ -9,7 +9,6 @@ import numpy as np
 
 from engine.data.matrices import is_sparse
 from engine.data.streams import is_on_disk
-from engine.formats.errors import listed
 from engine.formats.inputs import Input
 from engine.formats.inventory import Part, only_fit
 from engine.formats.options import Role
@@ -32,7 +31,7 @@ from engine.runtime.arrays import Array, Bools, Matrix, offsets_of
 from engine.runtime.errors import DataError
 from .padding import padding_by_lengths, padding_by_mask
 from .streaming import table_around
-from .variables import Variables, is_numeric, is_vector, last_part, stacked, vector
+from .variables import Variables, is_numeric, is_vector, last_part, stacked, vector, with_shapes
 
 FEATURE_NAMES = ("features", "feats", "embeddings")
 _VECTOR_NAMES = (*FEATURE_NAMES, "feature", "feat", "embedding", "x")
@@ -53,6 +52,9 @@ class Bag:
         """Use an array from the bag's file, or from a file beside it, if its name and shape fit."""
         if 0 in self.features.shape:
             return True
+        if name == "boxes" and getattr(value, "ndim", 0) == 2 and are_boxes(boxes := value[:]):
+            self.tile_size = self.tile_size or _side_of(boxes)
+            return self._take_places(boxes[:, :2])
         if names_places(name) and (is_numeric(value) or is_on_disk(value)):
             return self._take_places(np.atleast_2d(_unbatched(value)[:] if value.ndim else value))
         if is_on_disk(value) and 1 in value.shape:
@@ -93,7 +95,20 @@ class Bag:
                 f"It has {len(points):,} coordinates for {self.features.shape[0]:,} instances."
             )
         self.coordinates = points
+        if are_boxes(points):
+            self.tile_size = self.tile_size or _side_of(points)
         return True
+
+
+def are_boxes(values: Array) -> bool:
+    """Whether each row is a tile's left, top, right and bottom."""
+    if not is_numeric(values) or values.shape[1:] != (4,):
+        return False
+    return bool((values[:, 2:] > values[:, :2]).all())
+
+
+def _side_of(boxes: Array) -> float:
+    return float(np.median(boxes[:, 2].astype(float) - boxes[:, 0]))
 
 
 def feature_variables(variables: Variables) -> list[str]:
@@ -144,7 +159,7 @@ def _guess_variable(variables: Variables, source: Input) -> str | None:
         return only_fit(fits, "variable", "Any of {} could hold the features.")
     if all(0 in getattr(value, "shape", ()) for value in variables.values()):
         return None
-    raise DataError(f"It has no matrix of features, only {listed(list(variables))}.")
+    raise DataError(f"It has no matrix of instances × features, only {with_shapes(variables)}.")
 
 
 def _unbatched(value: Matrix) -> Matrix:
@@ -178,7 +193,7 @@ def table_of_bags(
     table.name_features(names or [])
     if any(each.padding is not None for each in bags) and not transposed:
         table.padding = np.concatenate(
-            [np.zeros(len(b.features), bool) if b.padding is None else b.padding for b in bags]
+            [np.zeros(b.features.shape[0], bool) if b.padding is None else b.padding for b in bags]
         )
     owner, starts = owners.values, offsets_of(sizes)
     if any(each.tile_size for each in bags):
@@ -212,7 +227,7 @@ def _row_columns(bags: list[Bag], source: Input) -> list[Column]:
     elif points:
         source.notices.append("Only some files have coordinates, so none were kept.")
     for role, name in dict.fromkeys(key for bag in bags for key in bag.texts):
-        parts = [bag.texts.get((role, name), np.full(len(bag.features), "")) for bag in bags]
+        parts = [bag.texts.get((role, name), np.full(bag.features.shape[0], "")) for bag in bags]
         texts = [text or None for text in np.concatenate(parts).tolist()]
         columns.append(Column.of(texts, name=name, role=role))
     return columns

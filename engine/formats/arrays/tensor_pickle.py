@@ -2,7 +2,7 @@
 
 Python's own unpickler is not used, even with a list of allowed names: it would still set
 attributes, hash nested keys and allocate what a file declares. Here `pickletools` only cuts the
-bytes into instructions, and the few that build tensors, lists and dicts are followed.
+bytes into instructions, and the few that build tensors, arrays, lists and dicts are followed.
 """
 
 import pickletools
@@ -11,6 +11,7 @@ from typing import IO, Any, NamedTuple
 from engine.formats.errors import shown
 from engine.runtime.errors import DataError
 from engine.runtime.monitor import Monitor
+from .pickled_numpy import NUMPY_NAMES, PickledArray, PickledType, numpy_value
 
 BFLOAT16 = "bfloat16"  # the upper half of a float32, which NumPy lacks
 _KINDS = {
@@ -35,9 +36,10 @@ _PARAMETER, _DICT, _SIZE = (
     "collections.OrderedDict",
     "torch.Size",
 )
-_ALLOWED = {*_STORAGES, *_DTYPES, *_TENSORS, _PARAMETER, _DICT, _SIZE}
+_ALLOWED = {*_STORAGES, *_DTYPES, *_TENSORS, _PARAMETER, _DICT, _SIZE, *NUMPY_NAMES}
 _VALUES = {"BININT", "BININT1", "BININT2", "LONG1", "BINFLOAT", "BINUNICODE", "SHORT_BINUNICODE"}
 _VALUES |= {"BINSTRING", "SHORT_BINSTRING"}  # text from Python 2
+_VALUES |= {"SHORT_BINBYTES", "BINBYTES", "BINBYTES8", "BYTEARRAY8"}
 _CONSTANTS = {"NONE": None, "NEWTRUE": True, "NEWFALSE": False, "EMPTY_TUPLE": ()}
 # How many values an instruction takes; those that are not listed take all since the last mark.
 _TAKES = {"TUPLE1": 1, "TUPLE2": 2, "TUPLE3": 3, "APPEND": 1, "SETITEM": 2}
@@ -104,6 +106,9 @@ class _Machine:
             self.stack[-1].update(zip(map(_key, values[::2]), values[1::2], strict=True))
         elif name == "BUILD" and isinstance(self.stack[-2], dict):
             self.stack.pop()  # an OrderedDict's attributes
+        elif name == "BUILD" and isinstance(self.stack[-2], PickledArray | PickledType):
+            state = self.stack.pop()
+            self.stack[-1].set_state(state)
         elif name not in ("PROTO", "FRAME", "STOP"):
             self.stack.append(self._new_value(name, argument))
 
@@ -158,6 +163,8 @@ def _rebuilt(function: Any, arguments: Any) -> Any:
         return {}
     if name in (_PARAMETER, _SIZE):
         return arguments[0]
+    if name in NUMPY_NAMES:
+        return numpy_value(name, arguments)
     if name not in _TENSORS:
         raise refusal("a call that rebuilds no tensor")
     storage, offset, shape, strides, *rest = arguments

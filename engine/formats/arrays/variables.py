@@ -15,6 +15,8 @@ from engine.formats.errors import (
     check_free_memory,
     empty_bags_notice,
     listed,
+    shape_in_words,
+    shown,
 )
 from engine.formats.inputs import Input
 from engine.formats.text.column_names import normalized
@@ -26,6 +28,7 @@ from engine.runtime.errors import DataError
 # Arrays of numbers or text, sparse matrices, and object arrays of those (cell arrays).
 Variables: TypeAlias = dict[str, Any]
 ROW_BYTES = 100  # of an instance's bag, label and so on, while the bags are formed
+_MOST_DESCRIBED = 6
 _FEWEST_AGAINST_ONE = 5  # bags of one width, beside which a single other one is a stray
 
 
@@ -39,7 +42,7 @@ def check_declared(value: Any) -> None:
     else:
         hollow = isinstance(value, np.ndarray) and limits.is_hollow(value.shape, value.nbytes)
     if hollow:
-        shape = " × ".join(f"{length:,}" for length in value.shape)
+        shape = shape_in_words(value.shape)
         raise limits.OverLimit(f"An array declares {shape} values, but holds next to none.")
 
 
@@ -49,6 +52,16 @@ def is_numeric(value: Any) -> bool:
 
 def last_part(name: str) -> str:
     return normalized(name.rpartition(".")[2])
+
+
+def with_shapes(variables: Variables) -> str:
+    """Their names for a message, each with its shape if it has one."""
+    described = [
+        shown(name) + (f" ({shape_in_words(value.shape)})" if hasattr(value, "shape") else "")
+        for name, value in list(variables.items())[:_MOST_DESCRIBED]
+    ]
+    more = len(variables) - len(described)
+    return ", ".join(described) + (f" and {more:,} more" if more else "")
 
 
 def is_matrix(value: Any) -> bool:

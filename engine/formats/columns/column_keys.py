@@ -4,12 +4,15 @@ import re
 from collections.abc import Iterator
 from numbers import Integral
 
+from engine.formats.columns.grouping import is_constant_within
 from engine.formats.errors import Question, listed, shown
 from engine.formats.options import NO_COLUMN, SHARED_ROLES, SINGLE_ROLES, ColumnKey, Options, Role
 from engine.formats.text.column_names import series_of
 from engine.formats.text.table import Table
 from engine.runtime.messages import Message, Option
 
+_ABOUT_BAGS = (Role.LABEL, Role.GROUP, "splits")
+_NUMBER = re.compile(r"\d{1,9}", re.A)
 _RANGE = re.compile(r"\+?(\d{1,9})(?:-(\d{1,9}))?", re.A)
 
 
@@ -18,7 +21,7 @@ def chosen_roles(table: Table, options: Options) -> Iterator[tuple[Role, int | N
     for role in (*SINGLE_ROLES, *SHARED_ROLES):
         value = getattr(options, role)
         for key in value if role in SHARED_ROLES else [] if value is None else [value]:
-            found = positions_of(table, key)
+            found = positions_for(role, table, key)
             if found and found[1:] and role == Role.LABEL:  # a label table's, before the file's own
                 found = [
                     j for j in found if table.columns[j].per_bag and not table.columns[j].role
@@ -41,7 +44,7 @@ def split_positions(table: Table, options: Options) -> list[int]:
     """The columns that the option `splits` names. New bags may lack them."""
     positions: list[int] = []
     for key in options.split_keys:
-        found = positions_of(table, key) or []
+        found = positions_for("splits", table, key) or []
         if not found and options.like is None:
             # In a wide table, the column that was meant is hardly among the first features.
             columns = sorted(table.columns, key=lambda column: series_of(column.name) is not None)
@@ -50,6 +53,50 @@ def split_positions(table: Table, options: Options) -> list[int]:
             raise Question(f"There is no column {shown(key)}.{others}", "splits")
         positions += found
     return list(dict.fromkeys(positions))
+
+
+def positions_for(option: str, table: Table, key: ColumnKey) -> list[int] | None:
+    """For an option about whole bags, a number counts the label table's own columns.
+
+    With a plus before it, it counts the data's columns and then the label table's.
+    """
+    found, text = positions_of(table, key), str(key)
+    is_number = _NUMBER.fullmatch(text) and (
+        isinstance(key, Integral) or all(column.name != text for column in table.columns)
+    )
+    if option not in _ABOUT_BAGS or not is_number or not any(c.listed_as for c in table.columns):
+        return found
+    fits = _meanings_of(int(text), table)
+    if len(fits) == 1 or not (fits or table.structured):
+        return fits or found
+    if fits:
+        fact = f" {text} could count the columns of the data or those of a label table."
+    else:
+        fact = f" {text} is no column of the label table, or is the one that names the bags."
+        fits = [j for j, column in enumerate(table.columns) if column.listed_as]
+    keys = [table.key(j) for j in fits]
+    message = Message(Option(option), fact)
+    raise Question(message, option, keys, advice=f"Pass one of {listed(keys)} instead.")
+
+
+def key_for_label(table: Table, position: int) -> str:
+    """As `Table.key`, but a label table's column without a name has its number in that table."""
+    column = table.columns[position]
+    number = None if column.name else column.listed_as
+    if number and _meanings_of(number, table) == [position]:
+        return str(number)
+    return table.key(position)
+
+
+def _meanings_of(number: int, table: Table) -> list[int]:
+    """The columns about whole bags that have this number, in the data or in a label table."""
+    fits = {j for j, column in enumerate(table.columns) if column.listed_as == number}
+    if 1 <= number <= len(table.columns):
+        column, bag = table.columns[number - 1], table.joined_on
+        is_candidate = column is not bag and (column.aside or not table.structured)
+        if column.per_bag or (bag and is_candidate and is_constant_within(bag, column)):
+            fits.add(number - 1)
+    return sorted(fits)
 
 
 def positions_of(table: Table, key: ColumnKey) -> list[int] | None:

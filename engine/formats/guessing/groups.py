@@ -12,6 +12,7 @@ from .guess import Assignment
 
 # A coarser column with fewer values than this may be the arms of a study, and not its groups.
 _FEWEST_GROUPS = 5
+_VAGUE_NAMES = ("case", "group", "groups", "groupid", "groupname", "groupno", "groupnumber")
 _MOST_SLIPS = 0.1  # the share of bags with two values, in a column that is meant to have one
 
 
@@ -26,6 +27,16 @@ def named_groups(given: Assignment) -> list[int]:
         if names_group(given.columns[position].name)
         and _could_hold_ids(given, position)
         and grouping.is_constant_within(bag, given.columns[position])
+    ]
+
+
+def possible_conditions(given: Assignment) -> list[int]:
+    """The columns named `group` or `case` with so few values that they may be the label."""
+    return [
+        position
+        for position in named_groups(given)
+        if normalized(given.columns[position].name) in _VAGUE_NAMES
+        and 1 < given.columns[position].n_distinct < _FEWEST_GROUPS
     ]
 
 

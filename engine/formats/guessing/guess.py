@@ -27,6 +27,7 @@ class Guess:
     kept: frozenset[int] = frozenset()  # features by the user's own choice
     derive_labels: bool = True  # from instance labels, if there are no others
     asides: tuple[int, ...] = ()  # columns that the guess, and not the user, took for no features
+    tile_places: tuple[int, ...] = ()  # first columns that look like a zoom level and a position
 
     def columns_of(self, role: Role) -> list[int]:
         return [position for position, found in enumerate(self.roles) if found == role]
@@ -50,6 +51,7 @@ class Assignment:
         self.notices: list[str] = []
         self.kept: frozenset[int] = frozenset()
         self.asides: list[int] = []  # no features, but one of them may yet be the group
+        self.tile_places: list[int] = []
         self.inventory = Inventory()  # of the columns that end up ignored
 
     def give(self, role: Role, position: int) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.data.split_columns import MOST_FOLDS, is_split_word, looks_like_split, names_split
 from engine.formats.columns import grouping
+from engine.formats.columns.column_keys import key_for_label
 from engine.formats.errors import Question, listed
 from engine.formats.options import Role
 from engine.formats.text.column_names import (
@@ -85,7 +86,7 @@ def listed_labels(column: Column) -> list[Column]:
 
 
 def which_label(given: Assignment, positions: list[int]) -> Question:
-    keys = [given.table.key(j) for j in sorted(positions)]
+    keys = [key_for_label(given.table, j) for j in sorted(positions)]
     fact = f"There are {len(keys)} label columns: {listed(keys, 20)}."
     return Question(fact, "label", keys, advice="Choose one with --label COLUMN.")
 

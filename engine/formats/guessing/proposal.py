@@ -2,14 +2,18 @@
 
 from collections.abc import Sequence
 
-from engine.data.schema import ColumnSchema, Role, Schema
+import numpy as np
+
+from engine.data.schema import TILES, ColumnSchema, Role, Schema
 from engine.formats.columns import grouping
 from engine.formats.errors import LabelsOnly
 from engine.formats.options import Options, training_schema
-from engine.formats.text.column_names import category_prefix
+from engine.formats.text.column_names import category_prefix, names_centre
 from engine.formats.text.table import Column, Table
 from .guess import Guess
 from .other_labels import has_many_values
+
+_FEWEST_PIXELS = 50  # for each tile, in the rectangle around a bag's positions
 
 
 def propose_schema(table: Table, guess: Guess, options: Options) -> Schema:
@@ -35,7 +39,22 @@ def propose_schema(table: Table, guess: Guess, options: Options) -> Schema:
         numeric_labels=label is not None and _is_measured(bag, label, options),
         labels_from_instances=from_instances and label is not None,
         has_label_table=table.has_label_table,
+        unit=TILES if _count_tiles(table, guess) else "",
+        centred=any(names_centre(table.columns[j].name) for j in guess.columns_of(Role.COORDINATE)),
     )
+
+
+def _count_tiles(table: Table, guess: Guess) -> bool:
+    """Whether the positions in the first columns are too close together to be tiles' pixels."""
+    axes = [
+        table.columns[j].numbers for j in guess.tile_places if guess.roles[j] == Role.COORDINATE
+    ]
+    if not axes:
+        return False
+    bags = table.columns[guess.columns_of(Role.BAG)[0]].codes
+    rows = bags == np.bincount(bags[bags >= 0]).argmax()
+    area = np.prod([np.ptp(np.asarray(axis, float)[rows]) + 1 for axis in axes])
+    return bool(area < rows.sum() * _FEWEST_PIXELS)
 
 
 def require_features(table: Table, guess: Guess) -> None:

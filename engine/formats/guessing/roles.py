@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 from functools import cached_property
 
 from engine.formats.columns import grouping
@@ -19,7 +20,7 @@ from engine.formats.text.column_names import (
 )
 from engine.formats.text.table import Column, Table
 from engine.runtime.messages import Message, Option, advised, flag
-from .groups import named_groups
+from .groups import named_groups, possible_conditions
 from .guess import Assignment, Guess
 from .layouts import Layouts, Reading
 from .non_features import exclude_non_features
@@ -30,6 +31,7 @@ from .other_labels import (
     settle_labels,
     which_label,
 )
+from .tile_places import leave_out_tile_places
 
 # With fewer other columns than this, x and y are more likely the features of a toy problem.
 _COLUMNS_BESIDE_COORDINATES = 10
@@ -41,9 +43,13 @@ def guess_roles(table: Table, options: Options) -> Guess:
     like, numbers = options.like, [getattr(options, role) for role in (*SINGLE_ROLES, Role.IGNORE)]
     if like is None or table.is_sparse or not any(numbers) or _fits(guess, like.n_features):
         return guess
-    # Column numbers meant for the training file are off by one in a file without labels.
-    retry = _Guesser(table, Options(like=like)).run()
-    return retry if _fits(retry, like.n_features) else guess
+    # Column numbers meant for the training file are off by one in a file without labels. A
+    # number may also have counted all columns, and not those of a label table.
+    retries = [Options(like=like)]
+    if str(options.label).isdigit() and table.has_label_table:
+        retries.append(replace(options, label=f"+{options.label}"))
+    guesses = (_Guesser(table, each).run() for each in retries)
+    return next((each for each in guesses if _fits(each, like.n_features)), guess)
 
 
 def _fits(guess: Guess, n_features: int) -> bool:
@@ -93,6 +99,7 @@ class _Guesser(Assignment):
                 self._by_content()
                 leave_out_splits(self, splits)
                 settle_labels(self, is_guess=not has_label)
+            leave_out_tile_places(self)
             exclude_non_features(self)
         except Question as error:
             question = error
@@ -105,7 +112,9 @@ class _Guesser(Assignment):
         names = (self.columns[j].name or str(j + 1) for j in ignored)
         self.inventory.holds(Part.COLUMN, names, ignored)
         notices = self.notices + self.inventory.notices()
-        return Guess(roles, notices, question, self.kept, derive, tuple(self.asides))
+        return Guess(
+            roles, notices, question, self.kept, derive, tuple(self.asides), tuple(self.tile_places)
+        )
 
     def _by_option(self) -> None:
         for role, position in chosen_roles(self.table, self.options):
@@ -233,13 +242,25 @@ class _Guesser(Assignment):
     def _group_by_name(self) -> None:
         """Keep what is surely a group from being taken for the label. `settle_group` chooses."""
         found = named_groups(self)
-        for position in [j for j in found if j not in self.roles]:
-            column = self.columns[position]
-            # Beside a patient, a `case` or `group` with two values is the condition.
-            is_vague = normalized(column.name) in ("case", "group", "groupid")
-            is_condition = is_vague and column.n_distinct == 2 and len(found) > 1
-            if _names_groups_surely(column) and not is_condition:
+        # Beside a patient, a `case` or `group` with two values is the condition.
+        conditions = [
+            j for j in possible_conditions(self) if self.columns[j].n_distinct == 2 and found[1:]
+        ]
+        for position in [j for j in found if j not in self.roles and j not in conditions]:
+            if _names_groups_surely(self.columns[position]):
                 self.set_aside(position)
+
+    def _rival_conditions(self) -> list[int]:
+        """The columns set aside as groups that could as well be the label."""
+        if self.options.like is None:
+            return [j for j in possible_conditions(self) if j in self.roles]
+        return [j for j in possible_conditions(self) if j in self.roles and self._is_familiar(j)]
+
+    def _is_familiar(self, position: int) -> bool:
+        """Whether the column holds classes of the training bags."""
+        like = self.options.like
+        known = set() if like is None else {str(label).lower() for label in like.class_counts()}
+        return any(str(label).lower() in known for label in self.columns[position].classes[1])
 
     def _describes_bags(self, position: int) -> bool:
         column, bag = self.columns[position], self.column(Role.BAG)
@@ -281,11 +302,17 @@ class _Guesser(Assignment):
             is_settled = self.columns[own].per_bag or self.options.label or self.options.like
             if not is_settled and set(fits) - set(splits):  # the file's own label, or the table's?
                 raise which_label(self, [own, *fits])
+        is_label_elsewhere = not (fits or self.table.structured or self.table.has_label_table)
+        if wants_label and not is_label_elsewhere:
+            rivals = [j for j in self._rival_conditions() if self._describes_bags(j)]
+            fits = sorted({*fits, *rivals})
         if fits and wants_label:
             named = [j for j in self._named(Role.LABEL) if j in fits]
+            if len(named) != 1 and self.options.like is not None:
+                named = [j for j in fits if self._is_familiar(j)]
             if len(fits) > 1 and len(named) != 1:
                 raise which_label(self, fits)
-            self.give(Role.LABEL, (named or fits)[0])
+            self._take_as_label((named or fits)[0])
         elif wants_label and self.options.like is None and any(c.per_bag for c in self.columns):
             fact = "Nothing that is known about the bags looks like a label."
             self.notices.append(advised(fact, "labels", "Pass one more table with --labels."))
@@ -293,6 +320,10 @@ class _Guesser(Assignment):
             column = self.columns[position]
             if column.per_bag or column.aside:
                 self.set_aside(position)
+
+    def _take_as_label(self, position: int) -> None:
+        self.give(Role.LABEL, position)
+        self.asides = [j for j in self.asides if j != position]
 
     def _by_content(self) -> None:
         self._group_by_name()
@@ -310,14 +341,25 @@ class _Guesser(Assignment):
             self.give(Role.BAG, self.free()[0])  # all else is spoken for
             return
         reading = Layouts(self.table, order, known).best()
-        if like is not None and self.training_names() and reading.label is not None:
-            classes = {str(label).lower() for label in self.columns[reading.label].classes[1]}
-            if classes.isdisjoint(str(label).lower() for label in like.class_counts()):
-                reading = reading._replace(label=None)  # some other fact about the bags
+        label = reading.label
+        if label is not None and self.training_names() and not self._is_familiar(label):
+            reading = reading._replace(label=None)  # some other fact about the bags
         if Role.LABEL not in known and like is None:
             self._refuse_site_as_label(reading, order, known)
         self._take_reading(reading, known)
         self._group_by_name()
+        if Role.LABEL not in known and like is None:
+            self._weigh_conditions(reading.label)
+
+    def _weigh_conditions(self, guessed: int | None) -> None:
+        """A label that was guessed by its place is no surer than a `group` of two or three."""
+        rivals = self._rival_conditions()
+        if guessed is not None and rivals:
+            raise which_label(self, [guessed, *rivals])
+        if len(rivals) == 1 and self.columns[rivals[0]].is_text:
+            self._take_as_label(rivals[0])
+            advice = Option("label", "; --label chooses another.")
+            self.notices.append(Message(f"Took {self.table.title(rivals[0])} as the label", advice))
 
     def _by_training_layout(self, order: list[int], known: dict[Role, int | None]) -> bool:
         """Where names do not help, find the roles that leave as many features as in training."""

@@ -14,9 +14,9 @@ from engine.formats.text.table import Table
 from engine.runtime import limits
 from . import raw_material, three_files
 from .folders.listing import files_under
+from .folders.survey import BAG_SUFFIXES
 
 _COMPANIONS = (".names", ".md", ".pdf", ".html", ".info")
-_PER_BAG = (".h5", ".hdf5", ".npy", ".npz", ".pt", ".pth", ".parquet", ".csv", ".tsv", ".txt")
 
 
 def read_unpacked(source: Input, read: Callable[[Input], Table]) -> Table:
@@ -50,7 +50,7 @@ def read_unpacked(source: Input, read: Callable[[Input], Table]) -> Table:
             with naming_file(path.name):
                 return read(inside.beside(path, options))
         whole = inside.beside(root)
-        many = sum(suffix_of(path) in _PER_BAG for path in paths) > 3
+        many = sum(suffix_of(path) in BAG_SUFFIXES for path in paths) > 3
         if many or not paths or raw_material.source_for(whole) or three_files.recognises(whole):
             return read(whole)
         raise which_one("It holds {}.", "sheet", names)

@@ -293,7 +293,7 @@ def _columns_in_comments(
                 points = np.array(values).reshape(len(values), -1)
                 columns += [Column.of(axis, name="coordinate", role=role) for axis in points.T]
             else:
-                columns.append(Column.of(values, name=role.value, role=role))
+                columns.append(Column.of(values, name=role.value, role=role, exact=True))
         names = [str(each[Role.BAG]) for each in extras if Role.BAG in each]
         for name in extras[0].get(Role.CARRY, ()):
             values = [value for extra in extras for value in extra[Role.CARRY][name]]

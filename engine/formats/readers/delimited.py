@@ -107,11 +107,19 @@ def tidied_table(
         writer.writerow(row.cells)
         if count % 512 == 0:
             source.monitor.report(f"Checking {unit} {row.line:,}")
-    body = TableBody(tidy.getvalue(), bounds.width, ";", decimal, tidy=True)
+    body = replace(_body(source, tidy.getvalue(), bounds, ";", decimal), tidy=True)
     try:
         return _table(parse(body, _text_columns(bounds), source.monitor), bounds, rows, unit)
     except IrregularRows as error:
         raise NoRows("There are no rows of data.") from error
+
+
+def _body(
+    source: Input, text: bytes, bounds: TableBounds, delimiter: str, decimal: str | None
+) -> TableBody:
+    missing = source.missing_words
+    word = partial(word_in, missing=missing)
+    return TableBody(text, bounds.width, delimiter, decimal, missing, word)
 
 
 def _parse_directly(
@@ -128,7 +136,7 @@ def _parse_directly(
     start = 0
     for _ in range(bounds.rows[0].line - 1):
         start = text.index(b"\n", start) + 1
-    body = TableBody(text, bounds.width, delimiter, decimal, start=start)
+    body = replace(_body(source, text, bounds, delimiter, decimal), start=start)
     columns = parse(body, _text_columns(bounds), source.monitor)
     # pandas pads short rows, which shows as a missing value in the last column.
     if columns[-1].missing.any() or any(

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from engine.data.schema import MICROMETRES
 from engine.formats.arrays.array_files import Unread, read_arrays
 from engine.formats.arrays.npy import checked_csr
 from engine.formats.arrays.on_disk import Hdf5Matrix
@@ -54,9 +55,19 @@ def arrays_in(source: Input, *, lazy: bool = False) -> Variables:
         places = [name for name in walker.file if names_places(name) and name in variables]
         if places and np.size(variables[places[0]]) > 1:
             attributes = ChainMap(walker.file[places[0]].attrs, walker.file.attrs)
+            if _is_in_micrometres(attributes):
+                source.found.unit = MICROMETRES
             if size := _tile_size(attributes):
                 variables.setdefault("tile_size", np.array(size))
     return variables
+
+
+def _is_in_micrometres(attributes: Mapping[str, Any]) -> bool:
+    unit = attributes.get("unit", attributes.get("units"))
+    if unit is None:  # a tile size in micrometres alone is in the units of the coordinates
+        return "tile_size_um" in attributes and "patch_size_level0" not in attributes
+    text = unit.decode(errors="replace") if isinstance(unit, bytes) else str(unit)
+    return text.casefold() in ("um", "μm") or text.casefold().startswith(("micron", "micromet"))
 
 
 def _tile_size(attributes: Mapping[str, Any]) -> float | None:
@@ -67,7 +78,8 @@ def _tile_size(attributes: Mapping[str, Any]) -> float | None:
         is_size = values.size and values.dtype.kind in "iuf" and 0 < values[0] < math.inf
         return float(values[0]) if is_size else 0.0
 
-    for name in ("patch_size_level0", "tile_size_um", "tile_size"):  # TRIDENT's, and STAMP's
+    whole_size = "tile_size_um" if _is_in_micrometres(attributes) else "patch_size_level0"
+    for name in (whole_size, "tile_size"):
         if number(name):
             return number(name)
     if number("target_magnification"):
@@ -130,6 +142,8 @@ class Walker:
         if self.lazy and node.ndim > 1 and not names_places(node.name.rpartition("/")[2]):
             return self.located(node, by_column=bool(kind)) if kind != "char" else None
         array = self.stored(node)
+        if not array.ndim and (fields := _bit_array_fields(array.dtype)):
+            return self.bits(array[()][fields[0]], array[()][fields[1]], depth)
         if h5py.check_ref_dtype(node.dtype):
             cells = np.empty(array.shape, object)
             for index in np.ndindex(array.shape):
@@ -141,6 +155,13 @@ class Walker:
             texts = np.array(["".join(map(chr, row)).rstrip() for row in rows])
             return texts.reshape(letters.shape[:-1])
         return array.T if kind else array  # MATLAB stores columns first
+
+    def bits(self, chunks: Any, length: Any, depth: int) -> Array:
+        """Julia's BitArray keeps 64 values in each number, from the lowest bit up."""
+        packed = np.ascontiguousarray(self.value(self.file[chunks], depth + 1), "<u8")
+        if not 0 <= length <= 64 * packed.size:
+            raise ValueError("a bit array declares more values than it holds")
+        return np.unpackbits(packed.reshape(-1).view(np.uint8), count=length, bitorder="little")
 
     def located(self, dataset: Any, *, by_column: bool) -> Any:
         self.require_values(dataset)
@@ -170,6 +191,7 @@ class Walker:
             raise DataError(f"{name} declares a vast shape, but holds no values.")
         if dataset.chunks:  # each is unpacked whole, however little of it is in use
             limits.check_unpacked(math.prod(dataset.chunks) * dataset.dtype.itemsize, self.size)
+            _require_filters(dataset)
 
     def sparse(self, group: Any) -> Any:
         def part(name: str) -> Array:
@@ -181,6 +203,29 @@ class Walker:
         values, rows = (part(name) if name in names else np.empty(0) for name in ("data", "ir"))
         limits.check_rows(height := int(group.attrs["MATLAB_sparse"]))
         return checked_csr(values, rows.astype(np.int64), starts, (len(starts) - 1, height)).T
+
+
+def _bit_array_fields(dtype: np.dtype[Any]) -> tuple[str, ...]:
+    """JLD ends the fields' names with an underscore, and JLD2 does not."""
+    names = (dtype.names or ())[:2]
+    return names if [name.rstrip("_") for name in names] == ["chunks", "len"] else ()
+
+
+def _require_filters(dataset: Any) -> None:
+    import h5py
+
+    settings = dataset.id.get_create_plist()
+    for code, _, _, name in map(settings.get_filter, range(settings.get_nfilters())):
+        if h5py.h5z.filter_avail(code) or not dataset.size:
+            continue
+        try:  # the writer may have skipped the filter
+            dataset[(0,) * dataset.ndim]
+        except OSError as error:
+            raise DataError(
+                f"{shown(dataset.name)} is compressed with the HDF5 filter "
+                f"{shown(name.decode(errors='replace') or code)}, which cannot be read. "
+                "Save it again with gzip compression or with none."
+            ) from error
 
 
 @dataclass

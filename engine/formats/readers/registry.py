@@ -26,6 +26,7 @@ from . import (
     workbook,
 )
 from .folders import folder
+from .unreadable import refuse_unreadable
 
 
 class Reader(Protocol):
@@ -55,23 +56,6 @@ TEXT_READERS: dict[str, Reader] = {
 }
 READERS = BINARY_READERS | TEXT_READERS
 _ARCHIVE = "archive"
-
-_PICKLE = tensors.OTHER_PICKLE
-_OTHER_PACKING = "packed with neither zip, gzip, bzip2 nor xz. Unpack it first"
-_UNREADABLE = {
-    b"\x80\x02": _PICKLE,
-    b"\x80\x03": _PICKLE,
-    b"\x80\x04": _PICKLE,
-    b"\x80\x05": _PICKLE,
-    b"\xd0\xcf\x11\xe0": "an old or encrypted Excel workbook. Save it as plain .xlsx or CSV",
-    b"%PDF-": "a PDF document, not data",
-    b"SQLite format 3\0": "an SQLite database. Export the table as CSV",
-    b"7z\xbc\xaf": _OTHER_PACKING,
-    b"Rar!\x1a": _OTHER_PACKING,
-    b"\x28\xb5\x2f\xfd": _OTHER_PACKING,  # Zstandard
-    b"version https://git-lfs": "a Git LFS pointer, not the data. Run `git lfs pull`",
-    b"<!DOCTYPE html": "a web page, not data. Download the raw file",
-}
 
 
 def read_table(source: Input) -> Table:
@@ -103,7 +87,7 @@ def read_frame(frame: object, source: Input) -> Table:
 
 
 def _read_format(source: Input) -> Table:
-    _refuse_unreadable(source)
+    refuse_unreadable(source)
     name = source.decide(
         "format",
         lambda: _format_of(source),
@@ -114,20 +98,12 @@ def _read_format(source: Input) -> Table:
     return READERS[name].read(source)
 
 
-def _refuse_unreadable(source: Input) -> None:
-    for start, what in _UNREADABLE.items():
-        if source.head.startswith(start) and not tensors.recognises(source):
-            raise DataError(f"This is {what}.")
-    if source.head[257:263] in (b"ustar\0", b"ustar "):
-        raise DataError("This is a tar archive. Unpack it first.")
-
-
 def _format_of(source: Input) -> str:
     for name, reader in BINARY_READERS.items():
         if reader.recognises(source):
             return name
     if any(name.endswith("data.pkl") for name in source.members):
-        raise DataError(f"This is {_PICKLE}.")
+        raise DataError(f"This is {tensors.OTHER_PICKLE}.")
     if "content.xml" in source.members:
         raise DataError("This is an OpenDocument file. Save it as .xlsx or CSV.")
     if source.members:

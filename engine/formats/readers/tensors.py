@@ -1,4 +1,4 @@
-"""What `torch.save` writes, read without PyTorch: a tensor, or a dict or list of them."""
+"""What `torch.save` writes, read without PyTorch: tensors or arrays, also in dicts or lists."""
 
 import io
 import math
@@ -13,6 +13,7 @@ import numpy as np
 
 from engine.formats.arrays.array_files import read_arrays
 from engine.formats.arrays.on_disk import StridedMatrix, Values, extent
+from engine.formats.arrays.pickled_numpy import PickledArray
 from engine.formats.arrays.tensor_pickle import BFLOAT16, Storage, Tensor, unpickled
 from engine.formats.arrays.variables import Variables
 from engine.formats.errors import check_free_memory, damaged
@@ -25,7 +26,8 @@ from .numpy_files import member_start
 
 OTHER_PICKLE = "a pickle, which could run code and is never loaded. Save it as .npz, .h5 or CSV"
 _OLD_SIGNATURE = b"\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19"  # a pickled number
-_LARGEST_PICKLE = 1 << 26  # it only describes the tensors
+_LARGEST_PICKLE = 1 << 26  # if it only describes tensors; NumPy's arrays lie inside it
+_COPIES_OF_A_PICKLE = 5  # as bytes and as text, while its arrays are rebuilt
 _DEEPEST = 8
 
 
@@ -73,7 +75,7 @@ class _Reader:
     def from_sequence(self) -> Any:
         """Before PyTorch 1.6: five pickles, then each storage after its length."""
         self.file.seek(0)
-        head = io.BytesIO(self.file.read(_LARGEST_PICKLE))
+        head = _pickle_in(self.file, self.size)
         *_, value, keys = (unpickled(head, self.storages, self.source.monitor) for _ in range(5))
         position = head.tell()
         for key in keys:
@@ -91,9 +93,8 @@ class _Reader:
         self.source.unpack_limit.add_members(archive, self.source.monitor)
         root = name.removesuffix("data.pkl")
         with archive.open(name) as member:
-            value = unpickled(
-                io.BytesIO(member.read(_LARGEST_PICKLE)), self.storages, self.source.monitor
-            )
+            description = _pickle_in(member, archive.getinfo(name).file_size)
+        value = unpickled(description, self.storages, self.source.monitor)
         if f"{root}byteorder" in archive.namelist():
             with archive.open(f"{root}byteorder") as member:
                 self.order = ">" if member.read(3) == b"big" else "<"
@@ -127,6 +128,13 @@ class _Reader:
         self._visit(depth)
         if isinstance(value, Tensor):
             return self.tensor(value, lazy)
+        if isinstance(value, PickledArray):
+            self.bytes_read += (size := value.n_bytes)
+            limits.check_unpacked(self.bytes_read, self.size)
+            check_free_memory(2 * size)
+            if limits.is_hollow(value.shape, size):
+                raise ValueError("an array declares more values than the file holds")
+            return value.values()
         if not _is_list(value):
             return np.array(value) if isinstance(value, str | int | float) else None
         cells = np.empty(len(value), object)
@@ -159,6 +167,15 @@ class _Reader:
         self.visits += 1  # a few lists that each hold the next many times have countless paths
         if depth > _DEEPEST or self.visits > 2 * self.size:
             raise DataError("Its dicts or lists are nested too deeply.")
+
+
+def _pickle_in(file: IO[bytes], size: int) -> IO[bytes]:
+    """In memory, where a length that it declares cannot make a read take more than it holds."""
+    start = file.read(min(size, _LARGEST_PICKLE))
+    if len(start) == size or b"numpy" not in start:
+        return io.BytesIO(start)
+    check_free_memory(_COPIES_OF_A_PICKLE * size)
+    return io.BytesIO(start + file.read(size - len(start)))
 
 
 def _is_list(value: Any) -> bool:

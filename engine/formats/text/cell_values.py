@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 MISSING_WORDS = frozenset(
     {"", "?", "NA", "N/A", "n/a", "NaN", "nan", "NAN", "-nan", "NULL", "null", "<NA>", "<null>"}
@@ -12,6 +12,12 @@ MISSING_WORDS = frozenset(
 TRUTH_VALUES = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 # These could be a class or a name, so they are missing only where a number is due.
 _NO_NUMBER = MISSING_WORDS | {"-", "--", "–", "—", ".", "None", "none", "na"}
+_UNKNOWN = re.compile(
+    r"'?-{2,}|\?+|n\.a\.?|n/a|<null>|\[(?:unknown|discrepancy|pending)\]"
+    r"|\[?not[ _](?:available|applicable|reported|evaluated|assessed|known|collected)\]?",
+    re.I,
+)
+_PERHAPS_UNKNOWN = frozenset({"unknown", "unk", "missing", "na", "-", "–", "—", "."})
 _PLAIN = re.compile(r"[+-]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?|inf|infinity)", re.I | re.A)
 _GROUPED = {
     ".": re.compile(r"[+-]?[1-9]\d{0,2}([, '’])\d{3}(?:\1\d{3})*(?:\.\d*)?", re.A),
@@ -115,7 +121,7 @@ def is_literal(cell: str) -> bool:
     return len(cell) >= 2 and cell[0] == cell[-1] == "'"
 
 
-def word_in(cell: str) -> str | None:
+def word_in(cell: str, missing: Collection[str] = MISSING_WORDS) -> str | None:
     """The name or label in a cell, or None if there is none."""
     cell = cell.strip()
     if is_literal(cell):
@@ -124,7 +130,17 @@ def word_in(cell: str) -> str | None:
         cell = (
             unicodedata.normalize("NFC", _COLOUR_CODE.sub("", cell)).strip("\ufeff\u200b").strip()
         )
-    return None if cell in MISSING_WORDS else cell
+    return None if cell in missing else cell
+
+
+def means_unknown(word: str) -> bool:
+    """Such as `--` or `[Not Available]`, which clinical tables have for an unknown value."""
+    return _UNKNOWN.fullmatch(word) is not None
+
+
+def may_mean_unknown(word: str) -> bool:
+    """Also the words that could be a class, such as `-` beside `+`."""
+    return means_unknown(word) or word.casefold() in _PERHAPS_UNKNOWN
 
 
 def as_literal(text: str) -> str:

@@ -113,6 +113,11 @@ def names_places(name: str) -> bool:
     return _PLACES.search(normalized(name)) is not None
 
 
+def names_centre(name: str | None) -> bool:
+    """Of a coordinate, such as `x_centroid`."""
+    return re.search("cent(?:er|re|roid)", normalized(name)) is not None
+
+
 def names_mask(name: str) -> bool:
     plain = normalized(name)
     return _MASK.fullmatch(plain) is not None or plain in ("valid", "isvalid", "padding", "ispad")

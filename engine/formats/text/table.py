@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from engine.formats.errors import check_columns, check_free_memory, shown
+from engine.formats.errors import check_columns, check_free_memory, shape_in_words, shown
 from engine.formats.options import Role
 from engine.runtime.arrays import Array, Bools, Ints, Matrix
 from engine.runtime.errors import DataError
@@ -36,6 +36,7 @@ class Column:
     per_bag: bool = False  # describes whole bags: a label, a group, or nothing of use
     aside: bool = False  # stands beside the features, and may describe instances or bags
     aliases: tuple[str, ...] = ()  # the names of the columns that it was put together from
+    listed_as: int | None = None  # its number in the label table that it comes from, from 1
     doubt: str = ""  # why it cannot be used, which matters only once it is given a role
     decimal: str | None = None
     stored_in: tuple[Array, int] | None = None  # the matrix that `values` is a column of, and which
@@ -174,6 +175,7 @@ class Table:
     block_names: Sequence[str] | None = None  # of a sparse block, which has no columns
     structured: bool = False  # the file's structure gives bags and labels, so none is guessed
     has_label_table: bool = False  # the reader has already joined one
+    joined_on: Column | None = None  # the bags' names, if the table was joined after reading
     dropped_keys: frozenset[str] = frozenset()  # columns that the reader dropped as options asked
     padding: Bools | None = None  # the rows that a mask or lengths mark as no instances
     tile_size: Array | None = None  # for each row, in the units of the coordinates
@@ -186,7 +188,10 @@ class Table:
     def around(cls, block: Matrix, columns: Sequence[Column], *, declared: bool = False) -> Table:
         """A matrix of features, followed by columns that say what its rows are."""
         if block.ndim != 2 or block.dtype.kind not in "biuf" or 0 in block.shape:
-            raise DataError("The features are not a 2-D array of real numbers with values in it.")
+            raise DataError(
+                "The features are not a 2-D array of real numbers with values in it, but "
+                f"{shape_in_words(block.shape)} of the type {block.dtype.name}."
+            )
         check_shape(*block.shape)
         single = block.dtype.kind == "f" and block.dtype.itemsize <= 4
         kind = np.dtype(np.float32 if single else np.float64)
@@ -232,7 +237,7 @@ class Table:
         if plain and sum(column.name == name for column in self.columns) == 1:
             return name
         number = str(position + 1)
-        taken = any(column.name == number for column in self.columns)
+        taken = any(c.name == number or c.listed_as == position + 1 for c in self.columns)
         return f"+{number}" if taken else number
 
 
@@ -261,7 +266,7 @@ def spread(column: Column, rows: Any, **details: Any) -> Column:
     """A column with a value per bag, taken once for each instance. Row -1 gives a missing value."""
     as_text = column.as_text()
     values = np.append(as_text.values, -1)[rows]
-    kept = ("name", "nominal", "exact", "aliases", "doubt")
+    kept = ("name", "nominal", "exact", "aliases", "listed_as", "doubt")
     return Column(values, as_text.words, **{name: getattr(column, name) for name in kept} | details)
 
 

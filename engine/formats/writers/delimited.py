@@ -12,7 +12,7 @@ from engine.data.split_columns import names_split
 from engine.formats.applying.bag_set import POINT_ZERO
 from engine.formats.guessing.layouts import feature_values
 from engine.formats.guessing.leaks.questions import questionable_features
-from engine.formats.text.cell_values import as_literal, word_in
+from engine.formats.text.cell_values import as_literal, may_mean_unknown, word_in
 from engine.formats.text.column_names import (
     CARRIED_MARK,
     mentions_label,
@@ -34,6 +34,7 @@ def _cell(value: Any, *, literal: bool = False) -> str:
         return "" if value is None else str(value)
     risky = (
         word_in(value) != value
+        or may_mean_unknown(value)
         or (value.startswith(("=", "+", "-", "@", *COMMENT_MARKS)) and not value[1:].isdigit())
         or POINT_ZERO.fullmatch(value)
         or value.strip(" :").casefold() in TOTALS

@@ -21,6 +21,14 @@ _KNOWN_WARNINGS = {
 }
 # In place of a task, a regression named this as its positive class.
 _REGRESSION_MARK = "a higher value"
+# What it meant that a key was absent.
+_METHOD_DEFAULTS: Json = {"package": "", "task": None, "calibrate": False, "threshold": None}
+_JOB_DEFAULTS: Json = {"threads": -1, "tune": False, "by": ()}
+_ENTRY_DEFAULTS: Json = {"package": "", "label": ""}
+_RESULT_DEFAULTS: Json = {
+    **dict.fromkeys(("balance", "units", "unfamiliar", "margin", "learned")),
+    **dict.fromkeys(("blends", "thresholds"), ()),
+}
 
 
 def project(document: Json) -> None:
@@ -30,22 +38,31 @@ def project(document: Json) -> None:
     for job in (*document["results"], *document["grids"]):
         if job["protocol"]["kind"] == "hold-out":  # which learned from the rest of the bag's group
             job["protocol"]["grouped"] = False
-        _task(job)
+        _method(job)
+        _fill(job, _JOB_DEFAULTS)
+    for entry in document.get("study", {}).get("entries", ()):
+        _fill(entry, _ENTRY_DEFAULTS)
     for data in document.get("study", {}).get("data", ()):
         if data.get("positive_label") == _REGRESSION_MARK:
             data |= {"positive_label": None, "task": "regression"}
     for result in document["results"]:
         result["notices"] = [_notice([text]) for text in result.pop("warnings")]
+        _fill(result, _RESULT_DEFAULTS)
 
 
 def model(document: Json) -> None:
     document["checks"] = {"familiarity": {}, "margin": None}
     document.setdefault("rule", {"sigmoids": None, "threshold": None})
     _bags(document["bags"])
-    _task(document)
+    _method(document)
 
 
-def _task(job: Json) -> None:
+def _fill(stored: Json, defaults: Json) -> None:
+    stored |= defaults | stored
+
+
+def _method(job: Json) -> None:
+    _fill(job, _METHOD_DEFAULTS)
     job["resolved_task"] = "classification"
     if job["positive_label"] == _REGRESSION_MARK:
         job |= {"resolved_task": "regression", "positive_label": None}
@@ -60,10 +77,7 @@ def _bags(bags: Json) -> None:
     from_zero = "The feature indices count from 0." in texts
     schema = Schema(index_base=0 if from_zero else 1, index_base_is_assumed=not from_zero)
     bags["schema"] = schema.to_json()
-    for key in ("carried", "bag_columns"):
-        bags.setdefault(key, [])
-    for key in ("tile_size", "files"):
-        bags.setdefault(key, None)
+    _fill(bags, {"carried": [], "bag_columns": [], "tile_size": None, "files": None})
 
 
 def _notice(parts: list[Any]) -> Json:

@@ -64,34 +64,53 @@ def _learned(estimator: Any, saved: SavedArrays, training: Training) -> Learned:
 
 
 def _left_out(estimator: Any, saved: SavedArrays, training: Training) -> Learned:
-    bags = training.bags
+    """What today's files hold for this kind of method, and the older ones did not."""
     if isinstance(estimator, AutoMIL):
         return _of_members(saved, training)
     if isinstance(estimator, ClassifierByVotes):
         return estimator._learned_arrays(training)
     if isinstance(estimator, FAMER):
-        per_bag = saved.take("coefficients", n_rows(training.target), len(bags))
-        summed = per_bag.sum(axis=1, keepdims=True)
-        return {"coefficients": summed, f"coefficients{FOR_EXAMPLES}": per_bag}
+        return _of_famer(saved, training)
+    if isinstance(estimator, MIBox):
+        return _support_vectors(saved) | _landmarks(saved, training.bags)
     if isinstance(estimator, VectorClassifier):
-        support = Vectors.of(saved.take("support", None, None))
-        vectors = _support(support, np.zeros(support.values.shape[1]))
-        if isinstance(estimator, MIBox):
-            return vectors | _landmarks(saved, bags)
-        return vectors | (_prototypes(saved, bags) if "prototypes" in saved else {})
+        return _support_vectors(saved) | _prototypes(saved, training.bags)
     if isinstance(estimator, STK):
         return _summaries((MINIMUM, MAXIMUM), saved, training)
     if isinstance(estimator, NSK) and estimator.kernel == "linear":
         return _summaries((MEAN,), saved, training)
     if isinstance(estimator, KernelClassifier):
-        whole: Learned = {"support_bags": Instances.of_bags(bags, np.arange(len(bags)))}
-        if "rounded" in saved:
-            return whole | grid_arrays(Grid.of(bags.dense(), saved.take("scale", bags.n_features)))
-        return whole
-    if isinstance(estimator, InstanceSvm) and "support" in saved:
-        rows = _rows(saved, "support", bags)
-        return {"support_instances": Instances(bags, rows, np.array([0, len(rows)]))}
+        return _support_bags(saved, training.bags)
+    if isinstance(estimator, InstanceSvm):
+        return _support_instances(saved, training.bags)
     return {}
+
+
+def _of_famer(saved: SavedArrays, training: Training) -> Learned:
+    """Predicting needs only the sum of the bags' coefficients."""
+    per_bag = saved.take("coefficients", n_rows(training.target), len(training.bags))
+    summed = per_bag.sum(axis=1, keepdims=True)
+    return {"coefficients": summed, f"coefficients{FOR_EXAMPLES}": per_bag}
+
+
+def _support_vectors(saved: SavedArrays) -> Learned:
+    support = Vectors.of(saved.take("support", None, None))
+    return _support(support, np.zeros(support.values.shape[1]))
+
+
+def _support_bags(saved: SavedArrays, bags: BagSet) -> Learned:
+    """Every training bag had a coefficient."""
+    learned: Learned = {"support_bags": Instances.of_bags(bags, np.arange(len(bags)))}
+    if "rounded" not in saved:
+        return learned
+    return learned | grid_arrays(Grid.of(bags.dense(), saved.take("scale", bags.n_features)))
+
+
+def _support_instances(saved: SavedArrays, bags: BagSet) -> Learned:
+    if "support" not in saved:  # a linear kernel has weights instead
+        return {}
+    rows = _rows(saved, "support", bags)
+    return {"support_instances": Instances(bags, rows, np.array([0, len(rows)]))}
 
 
 def _of_members(saved: SavedArrays, training: Training) -> Learned:
@@ -123,6 +142,8 @@ def _summaries(statistics: tuple[int, ...], saved: SavedArrays, training: Traini
 
 
 def _prototypes(saved: SavedArrays, bags: BagSet) -> Learned:
+    if "prototypes" not in saved:
+        return {}
     rows = _rows(saved, "prototypes", bags)
     owners = bags.offsets.searchsorted(rows, "right")
     offsets = np.append(np.flatnonzero(np.diff(owners, prepend=-1)), len(rows))

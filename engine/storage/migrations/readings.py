@@ -2,12 +2,13 @@
 
 Then only `group`, `patient`, `case` and `subject` named a group, nothing was asked about other
 columns, and every other column of numbers was a feature. Version 1 also kept padding, took columns
-of folds for features, and read measured labels as text.
+of folds for features, and read measured labels as text. Neither version knew the readers' guesses
+in `_FORMER_DECISIONS`, positions in the first columns, or a label table's own column numbers.
 
 The project's fingerprint says which reading is right. Saving it again stores that schema.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -15,6 +16,7 @@ from itertools import product
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from engine.data.bags import BagSet
+from engine.data.schema import EVERY_FILE, Schema
 from engine.data.split_columns import split_columns
 from engine.formats.errors import Question
 from engine.formats.options import NO_COLUMN, NO_SOURCE, Options, Role
@@ -34,6 +36,16 @@ _READ_AS_BEFORE = (
     "The data is read as it was when the project was saved. Opened by itself, the file reads "
     "differently: with other groups or features, without padding, or with labels that are numbers."
 )
+_MOST_LABELS = 4  # to try
+_FORMER_DECISIONS = {
+    "spellings": {},
+    "may_be_prefixes": False,
+    "bag_that_labels_list": None,
+    "has_row_names": False,
+    "unsorted_folders": [],
+    "worded_split_folders": {},
+    "suffixes": [".h5", ".hdf5", ".npy", ".npz", ".pt", ".pth", ".csv", ".tsv", ".parquet", ".txt"],
+}
 
 
 def former_readings(origin: Origin, monitor: Monitor) -> Iterator[Reading]:
@@ -42,10 +54,36 @@ def former_readings(origin: Origin, monitor: Monitor) -> Iterator[Reading]:
 
     with suppress(MilError):  # then the file cannot be read in any way
         options = replace(Options.checked(origin.options), source=NO_SOURCE)  # there were none
-        draft = Draft.read(origin.path, options, monitor)
-        for given in _former_options(draft, dict(origin.options), monitor):
+        former = Schema(decisions={EVERY_FILE: _FORMER_DECISIONS})
+        draft = Draft.read(origin.path, options, monitor, former)
+        for labelled in _former_labels(draft, _with_former_numbers(draft, origin.options)):
             with suppress(MilError):
-                yield from _variants(draft, replace(origin, options=given), monitor)
+                for given in _former_options(draft, labelled, monitor):
+                    with suppress(MilError):
+                        yield from _variants(draft, replace(origin, options=given), monitor)
+
+
+def _with_former_numbers(draft: "Draft", given: Mapping[str, Any]) -> Json:
+    """A number counted the data's columns and then the label table's, as one with a plus does."""
+    names = {column.name for column in draft.table.columns}
+
+    def former(key: Any) -> Any:
+        if isinstance(key, list | tuple):
+            return [former(each) for each in key]
+        is_number = str(key).isdigit() and not (isinstance(key, str) and key in names)
+        return f"+{key}" if is_number and draft.table.has_label_table else key
+
+    numbered = {name: former(given[name]) for name in ("label", "group", "splits") if name in given}
+    return {**given, **numbered}
+
+
+def _former_labels(draft: "Draft", given: Json) -> Iterator[Json]:
+    """`given`, and then with each label that may have been guessed instead of today's."""
+    yield given
+    if given.get("label") is None:
+        question = draft.guess(Options.checked(given)).question
+        choices = question.choices if question and question.option == Role.LABEL else ()
+        yield from (given | {"label": key} for key in (*choices[1:_MOST_LABELS], NO_COLUMN))
 
 
 def _variants(draft: "Draft", origin: Origin, monitor: Monitor) -> Iterator[Reading]:
@@ -92,7 +130,9 @@ def _with_answers(draft: "Draft", given: Json, monitor: Monitor) -> Json:
     if question is not None and question.option == Role.LABEL and question.choices:
         given = given | {"label": question.choices[0]}  # a site was taken for the label
     options = Options.checked(given)
-    kept = _former_features(draft.table, draft.guess(options), options)
+    guess = draft.guess(options)
+    kept = _former_features(draft.table, guess, options)
+    kept += [draft.table.key(position) for position in guess.tile_places]
     options = replace(options, keep=[*options.keep, *kept])
     while give_aways := _give_aways(draft, options, monitor):
         options = replace(options, keep=[*options.keep, *give_aways])

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QAction, QContextMenuEvent
@@ -11,12 +12,14 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import NewBags
-from engine.exports.geojson import export_geojson, geojson_paths
+from engine.evaluation.result import Result
+from engine.exports.geojson import export_geojson, geojson_paths, pixels_per_unit
 from engine.exports.instances import export_instances, wants_top_instances
 from engine.exports.matrix import export_matrix
 from engine.exports.report import write_report
 from engine.exports.results import export_folds, export_grid, export_predictions, export_scores
 from engine.exports.tables import write_table
+from engine.formats.errors import Question
 from engine.methods.contract.capabilities import GivesBagMatrix
 from engine.runtime.arrays import Ints
 from engine.runtime.errors import MilError
@@ -31,7 +34,7 @@ from milgui.gui.widgets.actions import action, fill_menu
 from milgui.gui.widgets.columns import Column
 from milgui.gui.widgets.file_dialogs import TABLES, ask_for_folder, ask_to_write
 from milgui.gui.widgets.plots.plot_images import Picture, as_png, as_svg, plots_on_show
-from milgui.gui.widgets.prompts import confirm
+from milgui.gui.widgets.prompts import ask_for_text, confirm
 from milgui.gui.widgets.tables import SortableTable
 from milgui.recipes import as_command, as_python
 from .controller import Context, Controller
@@ -41,6 +44,20 @@ from .writing import Writing
 _OTHERWISE = {True: "CSV without top instances (quicker)", False: "CSV with top instances (slower)"}
 PICTURES = {"PNG picture": ".png", "SVG drawing": ".svg"}
 Recipe = Callable[[Job, Origin, Origin | None], str]
+
+_SCALE_QUESTIONS: dict[str, tuple[str, Callable[[str], float]]] = {
+    "microns_per_pixel": (
+        "The coordinates are in micrometres, and QuPath needs pixels.\n"
+        "Micrometres per pixel of the slides, such as 0.25:",
+        float,
+    ),
+    "tile_size": (
+        "The coordinates count tiles, and QuPath needs pixels.\n"
+        "A tile’s side in the slides’ full-resolution pixels:",
+        int,
+    ),
+}
+_LARGEST_SCALE = 1_000_000
 
 
 class Exporting(Controller):
@@ -175,13 +192,35 @@ class Exporting(Controller):
         self._ask(self._of_run("instances"), TABLES, lambda path, m: export(path, monitor=m))
 
     def _geojson(self) -> None:
-        result, title = self._run.result, "Choose a folder for a GeoJSON file per bag"
-        export = partial(export_geojson, result, tile_size=self._session.tile_size)
+        self._ask_for_tile_scale(self._run.result, {"tile_size": self._session.tile_size})
+
+    def _ask_for_tile_scale(self, result: Result, scale: dict[str, Any]) -> None:
+        """Asks until the coordinates can be turned into pixels, and then asks for the folder."""
+        try:
+            pixels_per_unit(result.queried, **scale)
+        except Question as question:
+            option = question.option
+            words, kind = _SCALE_QUESTIONS[option]
+
+            def answered(text: str) -> None:
+                number = None
+                with suppress(ValueError):
+                    number = kind(text.replace(",", "."))
+                is_valid = number is not None and 0 < number <= _LARGEST_SCALE
+                self._ask_for_tile_scale(result, scale | {option: number if is_valid else None})
+
+            ask_for_text(self._window, "Tiles for QuPath", words, answered)
+        else:
+            self._ask_for_tile_folder(result, scale)
+
+    def _ask_for_tile_folder(self, result: Result, scale: dict[str, Any]) -> None:
+        title = "Choose a folder for a GeoJSON file per bag"
 
         def chosen(folder: Path) -> None:
-            save = partial(
-                self._writing.write, folder, lambda m: export(folder, monitor=m), folder=True
-            )
+            def export(monitor: Monitor) -> list[Path]:
+                return export_geojson(result, folder, monitor=monitor, **scale)
+
+            save = partial(self._writing.write, folder, export, folder=True)
             if there := [path for path in geojson_paths(result, folder) if path.exists()]:
                 question = f"This would replace {counted(len(there), 'file')}, such as "
                 confirm(self._window, title, f"{question}{there[0].name}.", "Replace", save)

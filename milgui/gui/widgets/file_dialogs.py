@@ -16,6 +16,7 @@ _READABLE = (
     "*.smi *.smiles *.sdf *.sd *.mol *.fcs "
     "*.gz *.bz2 *.xz *.zip *.milgui *.milmodel"
 )
+_SPLITS = "Tables and arrays (*.csv *.tsv *.txt *.xlsx *.parquet *.npz *.npy)"
 _WRITABLE = {"Relational ARFF (*.arff)": "arff", "CSV (*.csv)": "csv", "NumPy (*.npz)": "npz"}
 _UNFIT_FOR_FILE_NAMES = str.maketrans(dict.fromkeys('<>:"/\\|?*\n\r\t', " "))
 Chosen = Callable[[Path], object]
@@ -41,7 +42,7 @@ def ask_for_files(
 def ask_for_tables(
     parent: QWidget, title: str, folder: Path | None, chosen: Callable[[list[Path]], object]
 ) -> None:
-    _ask_for_several(_dialog(parent, title, folder), "Tables (*.csv *.tsv *.txt *.xlsx)", chosen)
+    _ask_for_several(_dialog(parent, title, folder), _SPLITS, chosen)
 
 
 def _ask_for_several(

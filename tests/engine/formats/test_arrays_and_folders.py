@@ -199,6 +199,6 @@ def test_text_in_per_bag_tables_can_be_ignored(tmp_path):
     for index, bag in enumerate(BAGS):
         table = [f"{a},{b},{c},{'uv'[n // 2]}\n" for n, (a, b, c) in enumerate(bag)]
         written(tmp_path, "".join(["a,b,c,stain\n", *table]), f"s{index}.csv")
-    with pytest.raises(Question, match=r"s0\.csv, line 2.*--ignore stain"):
+    with pytest.raises(Question, match=r"s0\.csv: line 2.*--ignore stain"):
         load(tmp_path)
     assert_is_toy(load(tmp_path, ignore="stain"), None)

@@ -11,14 +11,15 @@ from engine.data.schema import ColumnSchema, Schema
 from engine.formats.applying.features import features_of, numbers_of, side_by_side
 from engine.formats.arrays.array_files import holds_several_bags
 from engine.formats.arrays.one_bag import Bag, one_bag
-from engine.formats.arrays.variables import Variables
+from engine.formats.arrays.variables import Variables, with_shapes
 from engine.formats.errors import NoRows, Question
 from engine.formats.guessing.proposal import require_features
 from engine.formats.guessing.roles import guess_roles
 from engine.formats.inputs import Input, suffix_of
 from engine.formats.inventory import Part
 from engine.formats.options import ColumnKey, Options, Role
-from engine.formats.readers import data_frame, delimited, hdf5, numpy_files, tensors
+from engine.formats.readers import anndata, data_frame, delimited, hdf5, numpy_files, tensors
+from engine.formats.readers.unreadable import refuse_unreadable
 from engine.formats.text.cell_values import TRUTH_VALUES
 from engine.formats.text.column_names import (
     mentions_label,
@@ -46,10 +47,11 @@ def arrays_of(file: Input) -> Variables | None:
     for reader in (tensors, hdf5):
         if reader.recognises(file):
             return dict(reader.arrays_in(file, lazy=True))
-    if file.head.startswith(b"\x80"):
-        raise DataError(f"This is {tensors.OTHER_PICKLE}.")
-    if suffix_of(file.path) in (".h5", ".hdf5", ".npy", ".npz", ".pt", ".pth"):
-        raise DataError("It is damaged, or is not what its name says.")
+    refuse_unreadable(file)
+    if (suffix := suffix_of(file.path)) in (".h5", ".hdf5", ".h5ad", ".npy", ".npz", ".pt", ".pth"):
+        if not file.head:
+            raise DataError("The file is empty.")
+        raise DataError(f"It does not begin as {suffix} files do. It is another kind, or damaged.")
     return None
 
 
@@ -72,6 +74,8 @@ def companion_arrays(file: Input, content: str) -> Variables:
 
 
 def read_bag(file: Input) -> Bag:
+    if suffix_of(file.path) == ".h5ad" and anndata.recognises(file):
+        return _annotated_bag(file)
     arrays = arrays_of(file)
     if arrays is None:
         try:
@@ -79,17 +83,36 @@ def read_bag(file: Input) -> Bag:
         except NoRows:
             return Bag(np.empty((0, 0)))
     if holds_several_bags(arrays, file) and list(arrays) != ["features"]:
-        raise _several_bags()
+        raise _several_bags(f": {with_shapes(arrays)}")
     return one_bag(arrays, file)
+
+
+def _annotated_bag(file: Input) -> Bag:
+    """Of the columns about its cells, it keeps the labels and those with one text throughout."""
+    parts = anndata.parts_of(file)
+    size = None if parts.tile_size is None else float(parts.tile_size.max(initial=0))
+    bag = Bag(parts.matrix, parts.feature_names, parts.coordinates, tile_size=size)
+    for column in parts.columns:
+        name, is_constant = str(column.name), column.n_distinct == 1
+        if column.role == Role.INSTANCE or name_suggests(name, Role.INSTANCE_LABEL):
+            role = column.role or Role.INSTANCE_LABEL
+            bag.texts[role, role.value] = column.texts()
+        elif is_constant and name_suggests(name, Role.LABEL) and not bag.labels:
+            bag.labels = [max(column.texts().tolist())]
+        elif _is_fact(column):
+            bag.texts[None, name] = column.texts()
+        else:
+            file.inventory.holds(Part.COLUMN, [name])
+    return bag
 
 
 def _table(file: Input) -> Table:
     return data_frame.read(file) if data_frame.recognises(file) else delimited.read(file)
 
 
-def _several_bags() -> Question:
+def _several_bags(details: str = "") -> Question:
     advice = "Open the file itself, or pick it with --sheet."
-    return Question("It holds several bags.", "sheet", advice=advice)
+    return Question(f"It holds several bags{details}.", "sheet", advice=advice)
 
 
 def _is_fact(column: Column) -> bool:
@@ -155,8 +178,11 @@ def _guess_roles(table: Table, file: Input) -> list[Any]:
     as_bag = replace(table, columns=[*others, bag_column([""], [table.n_rows])])
     options = Options(label="none", group="none", ignore=ignored, keep=kept, carry=carried)
     guess = guess_roles(as_bag, options)
-    # Whether numbers stand for a site or a group shows only beside the other files.
-    if undecided := [j + 1 for j in guess.asides if not as_bag.columns[j].is_text]:
+    # Whether numbers stand for a site, a group or a position shows only beside the other files.
+    undecided = [
+        j + 1 for j in (*guess.asides, *guess.tile_places) if not as_bag.columns[j].is_text
+    ]
+    if undecided:
         guess = guess_roles(as_bag, replace(options, keep=[*kept, *undecided]))
     if guess.question is not None:
         raise guess.question

@@ -6,6 +6,7 @@ from pathlib import Path
 from engine.formats.arrays.one_bag import Bag, table_of_bags
 from engine.formats.arrays.variables import last_part
 from engine.formats.errors import counted, naming_file, shown
+from engine.formats.guessing.spellings import respelled
 from engine.formats.inputs import Input, stem_of, suffix_of
 from engine.formats.inventory import Part
 from engine.formats.options import ALL_FOLDERS, Role
@@ -17,7 +18,7 @@ from engine.runtime.messages import message_of, parts_of
 from . import subfolders
 from .bag_file import companion_arrays, read_bag
 from .listing import TABLES, files_under
-from .survey import Survey, are_copies, by_kind
+from .survey import Survey, are_copies, by_kind, holds_centres
 from .table_search import label_tables_among, listings_inside
 
 
@@ -111,7 +112,7 @@ def _bag_files(candidates: list[Path], files: list[Path], source: Input) -> list
                 "Its files are pickles, which could run code and are never loaded. "
                 "Save each bag as .h5, .pt or .npy."
             )
-        raise DataError("The folder has no .h5, .pt, .npy or .csv files to read as bags.")
+        raise DataError("The folder has no .h5, .h5ad, .pt, .npy or .csv files to read as bags.")
     for others in kinds[1:]:
         if are_copies(kinds[0], others, source) is False:
             raise subfolders.which_folder(
@@ -124,13 +125,21 @@ def _read_with_companions(path: Path, survey: Survey, source: Input) -> Bag:
     with naming_file(path.relative_to(source.path).as_posix()):
         bag = read_bag(source.beside(path))
     source.inventory.uses(Part.FILE, path)
-    for content, other in survey.beside(path, source.path):
-        if content == "adjacency":
+    companions = source.beside(path).decide(
+        "companions",
+        lambda: {
+            what: name_within(other, source) for what, other in survey.beside(path, source.path)
+        },
+    )
+    for content, name in companions.items():
+        other = source.path / name
+        if content == "adjacency" or not other.is_file():
             continue
         file = source.aside(other)
         with naming_file(other.relative_to(source.path).as_posix()):
             arrays = companion_arrays(file, content)
             taken = [name for name, value in arrays.items() if bag.take(last_part(name), value)]
+        source.found.centred |= bool(taken) and content == "coords" and holds_centres(other)
         if taken or not arrays:
             source.inventory.uses(Part.FILE, other)
             source.inventory.holds(Part.VARIABLE, arrays.keys() - taken)
@@ -140,6 +149,7 @@ def _read_with_companions(path: Path, survey: Survey, source: Input) -> Bag:
 def add_labels(table: Table, listed: list[Column], paths: list[Path], source: Input) -> None:
     """Tables come first. Sub-folders and the bags' own labels are a question if they differ."""
     owner = next(column for column in table.columns if column.role == Role.BAG).values
+    table.columns = respelled(table.columns, source, source.notices)
     own = [column for column in table.columns if column.per_bag]
     levels = subfolders.folder_columns(paths, source)
     classes, others = (

@@ -12,7 +12,7 @@ _DEEPEST = 8
 # What a file may hold about the bag of the same name, by the words for it.
 _CONTENTS = {
     "coords": r"coord(?:inate)?s?|xy",
-    "patches": r"index|patches|positions|locs|locations",  # coordinates, if they look like them
+    "patches": r"index|patches|positions?|locs|locations?|bounds|b?box(?:es)?",  # if they look so
     "instance_labels": r"(?:inst|instance|patch|tile)[ _-]?labels?",
     "labels": r"(?:(?:bag|slide)[ _-]?)?labels?",
     "mask": r"masks?",

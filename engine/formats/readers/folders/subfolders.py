@@ -2,7 +2,9 @@
 
 import re
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from engine.data.split_columns import is_split_word, names_split
 from engine.formats.arrays.one_bag import Bag
@@ -22,6 +24,15 @@ _PROCESSING = re.compile(
 )
 _NUMBERED_CLASS = re.compile(r"(?:class|label|grade|c)?[ _]?-?\d+(?:$|[_-])", re.I)
 _PORTIONS = ("batch", "part", "chunk", "shard")
+_WORDED_PART = re.compile(
+    r"([a-z]+?)[ _-]?(?:images?|imgs?|slides?|wsis?|data|features?|feats|files|bags|samples|cases)",
+    re.I,
+)
+_UNSORTED = re.compile(
+    r"(?:un(?:label+ed|sorted|classified|annotated|known)|no[ _-]?labels?|(?:to[ _-]?)?predict"
+    r"|inference)(?:[ _-].*)?",
+    re.I,
+)
 
 
 def _folders(path: Path, source: Input) -> tuple[str, ...]:
@@ -97,25 +108,80 @@ def which_folder(choices: list[str], fact: str = "", *, or_all: bool = True) -> 
 
 def folder_columns(paths: list[Path], source: Input) -> tuple[list[Column], list[Column]]:
     """With a value for each bag: the levels of folders that could be classes, and the others."""
-    trails, splits = [], []
-    for path in paths:
-        folders = _folders(path, source)
-        own = [
-            name
-            for name in folders
-            if is_split_word(name) or (series_of(name) and names_split(name))
-        ]
-        trails.append([name for name in folders if name not in own])
-        splits.append("/".join(own) or None)
+    folders = [_folders(path, source) for path in paths]
+    names = sorted({name for trail in folders for name in trail})
+    parts = source.decide("split_folders", lambda: {n: n for n in names if _names_a_part(n)})
+    parts = parts | source.decide("worded_split_folders", lambda: _worded_parts(names))
+    splits = ["/".join(parts[name] for name in each if name in parts) or None for each in folders]
+    trails = [[name for name in each if name not in parts] for each in folders]
+    unsorted = source.decide("unsorted_folders", lambda: _unsorted(trails, splits, source))
+    if unsorted:
+        source.notices.append(f"The bags in {listed(unsorted)} are not sorted into a class.")
     levels = [
-        Column.of([trail[depth] if trail[depth:] else None for trail in trails], exact=True)
+        Column.of([_class_at(depth, trail, unsorted) for trail in trails], exact=True)
         for depth in range(max(map(len, trails)))
     ]
+    classes: list[Column] = []
+    others = [Column.of(splits, name="split", role=Role.IGNORE)] * any(splits)
+    for depth, name, aliases, meaning in source.decide(
+        "folder_levels",
+        lambda: _guess_levels(levels, source),
+        lambda stored: all(depth < len(levels) for depth, *_ in stored),
+    ):
+        level = replace(levels[depth], name=name, aliases=tuple(aliases))
+        level.role = Role.IGNORE if meaning == Role.IGNORE else None
+        (classes if meaning == Role.LABEL else others).append(level)
+    return classes, others
+
+
+def _names_a_part(name: str) -> bool:
+    return is_split_word(name) or bool(series_of(name) and names_split(name))
+
+
+def _worded_parts(names: list[str]) -> dict[str, str]:
+    """The part that each folder such as `test_images` stands for."""
+    found = {name: _WORDED_PART.fullmatch(name) for name in names}
+    return {
+        name: each[1].lower() for name, each in found.items() if each and is_split_word(each[1])
+    }
+
+
+def _unsorted(trails: list[list[str]], splits: list[str | None], source: Input) -> list[str]:
+    """The folders that stand where classes do, but are none.
+
+    They are named so, or hold test bags and occur nowhere among the training bags' classes.
+    """
+    like = source.options.like
+    found = {name for trail in trails for name in trail if _UNSORTED.fullmatch(name)}
+    for depth in range(max(map(len, trails))):
+        by_part = defaultdict(set)
+        for trail, split in zip(trails, splits, strict=True):
+            is_held_out = (
+                split is not None and is_split_word(split) and "train" not in split.lower()
+            )
+            by_part[split if is_held_out else None].update(trail[depth : depth + 1])
+        classes = by_part.pop(None, set())
+        if len(classes) > 1 and not any(map(_is_numbered_thing, classes)):
+            found.update(*(names for names in by_part.values() if names.isdisjoint(classes)))
+    return sorted(found - (set() if like is None else set(map(str, like.class_counts()))))
+
+
+def _is_numbered_thing(name: str) -> bool:
+    """Such as patient_3 or slide 12, but not class_1."""
+    return any(map(str.isdigit, name)) and not _NUMBERED_CLASS.match(name)
+
+
+def _class_at(depth: int, trail: list[str], unsorted: list[str]) -> str | None:
+    return trail[depth] if trail[depth:] and trail[depth] not in unsorted else None
+
+
+def _guess_levels(all_levels: list[Column], source: Input) -> list[list[Any]]:
+    """For each level that says something: its depth, name, other names and role."""
     like = source.options.like
     known = set() if like is None else set(map(str, like.class_counts()))
-    familiar = [level for level in levels if level.words and set(level.words) <= known]
-    levels = [c for c in levels if c in familiar or 1 < c.n_distinct < max(len(paths), 3)]
-    classes, others = [], [Column.of(splits, name="split", role=Role.IGNORE)] * any(splits)
+    familiar = [level for level in all_levels if level.words and set(level.words) <= known]
+    levels = [c for c in all_levels if c in familiar or 1 < c.n_distinct < max(len(c.values), 3)]
+    classes, others = [], []
     for number, level in enumerate(levels, 1):
         level.name = "folder" if number == 1 else f"folder_{number}"
         stems = {normalized(series_of(word)) for word in level.words or []}
@@ -129,11 +195,12 @@ def folder_columns(paths: list[Path], source: Input) -> tuple[list[Column], list
     # A level that only subdivides the one above it, as patients do a class, is no rival to it.
     top = [c for c in classes if c is classes[0] or not _subdivides(c, classes[0])]
     evident = [level for level in classes if positive_code(level.classes[1]) is not None]
-    chosen = familiar[:1] or (evident if len(evident) == 1 else top)
-    others += [level for level in classes if level not in chosen]
-    for level in others:
-        level.role = None if name_suggests(level.name, Role.GROUP) else Role.IGNORE
-    return chosen, [level for level in others if level not in chosen]
+    roles = dict.fromkeys(familiar[:1] or (evident if len(evident) == 1 else top), Role.LABEL)
+    for level in (*others, *classes):
+        roles.setdefault(
+            level, Role.GROUP if name_suggests(level.name, Role.GROUP) else Role.IGNORE
+        )
+    return [[all_levels.index(c), c.name, list(c.aliases), role.value] for c, role in roles.items()]
 
 
 def _subdivides(level: Column, above: Column) -> bool:

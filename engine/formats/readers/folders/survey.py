@@ -3,11 +3,12 @@
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from engine.formats.arrays.one_bag import feature_variables
+from engine.formats.arrays.one_bag import are_boxes, feature_variables
 from engine.formats.arrays.variables import is_numeric, last_part
 from engine.formats.inputs import Input, stem_of, suffix_of
 from engine.formats.inventory import Part
@@ -18,9 +19,9 @@ from .bag_file import companion_arrays, read_bag
 from .listing import content_of
 
 # Of several kinds in equal number, the first holds the bags.
-_ARRAYS = ((".h5", ".hdf5"), (".npy",), (".npz",), (".pt", ".pth"))
+_ARRAYS = ((".h5", ".hdf5"), (".npy",), (".npz",), (".pt", ".pth"), (".h5ad",))
 _TEXTS = ((".csv", ".tsv"), (".parquet",), (".txt",))
-_SUFFIXES = {suffix for kind in (*_ARRAYS, *_TEXTS) for suffix in kind}
+BAG_SUFFIXES = [suffix for kind in (*_ARRAYS, *_TEXTS) for suffix in kind]
 _WIDEST_PLACES = 4
 _MOST_NOTES = 3  # tables beside a single array, before it is the array that is no bag
 _PROBED = 3  # files of a series, since the first may be empty
@@ -33,22 +34,26 @@ class Survey:
 
     @classmethod
     def of(cls, paths: list[Path], source: Input) -> "Survey":
+        suffixes = source.decide("suffixes", lambda: BAG_SUFFIXES)
         series, names = defaultdict(list), {}
         for path in paths:
-            if suffix_of(path) in _SUFFIXES and not path.is_dir():
+            if suffix_of(path) in suffixes and not path.is_dir():
                 content, names[path] = content_of(path, source.path)
                 series[content, path.parent, suffix_of(path)].append(path)
+        bags = {names[path] for (tag, *_), files in series.items() if not tag for path in files}
         holds: dict[Path, str] = {}
         for (content, _, suffix), files in series.items():
             if content or suffix in _ARRAYS[0]:
-                content = _actual_content(content, files, source)
-            holds |= dict.fromkeys(files, content)
+                is_beside_bags = names[files[0]] in bags
+                content = _actual_content(content, files, source, is_beside_bags=is_beside_bags)
+            for path in files:
+                holds[path] = source.aside(path).decide("holds", partial(str, content))
         companions = defaultdict(list)
         for path, name in names.items():
             if holds[path]:
                 companions[name].append((holds[path], path))
         features = [path for path in names if not holds[path]]
-        if not features and "coords" in holds.values():
+        if not features and {"coords", "boxes"} & set(holds.values()):
             raise DataError(
                 "Its files hold only coordinates. Open the folder of the features, or one above it."
             )
@@ -68,21 +73,24 @@ class Survey:
         return [(content, found[0]) for content, found in nearest.items() if len(found) == 1]
 
 
-def _actual_content(content: str, files: list[Path], source: Input) -> str:
+def _actual_content(content: str, files: list[Path], source: Input, *, is_beside_bags: bool) -> str:
     """What a series of files really holds. A class may be called `mask`, and its bags are bags."""
     for path in files[:_PROBED]:
         with suppress(DataError):
             arrays = companion_arrays(source.aside(path), "")
             shape = getattr(arrays.get(""), "shape", None)
             if shape is None and arrays:
-                if feature_variables(arrays) and not stem_of(path).endswith(".index"):
+                if feature_variables(arrays) and not holds_centres(path):
                     return ""
                 if any(names_places(last_part(name)) for name in arrays):
                     return "coords"
             elif shape and 0 not in shape and content != "adjacency":
                 width = shape[-1] if len(shape) > 1 else 1
                 if content == "patches":
-                    return "coords" if width in (2, 3) and _are_pixels(arrays[""], path) else ""
+                    if width == _WIDEST_PLACES:
+                        return "boxes" if are_boxes(arrays[""][:100]) else ""
+                    are_places = is_beside_bags or _are_pixels(arrays[""], path)
+                    return "coords" if width in (2, 3) and are_places else ""
                 if width > (_WIDEST_PLACES if content == "coords" else 1) and shape[0] > 1:
                     return ""
     return "coords" if content == "patches" else content
@@ -90,8 +98,12 @@ def _actual_content(content: str, files: list[Path], source: Input) -> str:
 
 def _are_pixels(values: Matrix, path: Path) -> bool:
     first = values[:100]
-    is_slideflow = stem_of(path).endswith(".index")
-    return is_slideflow or (is_numeric(first) and bool((first == np.floor(first)).all()))
+    return holds_centres(path) or (is_numeric(first) and bool((first == np.floor(first)).all()))
+
+
+def holds_centres(path: Path) -> bool:
+    """NAME.index.npz lists the centres of a slide's tiles."""
+    return stem_of(path).endswith(".index")
 
 
 def by_kind(paths: list[Path]) -> list[list[Path]]:

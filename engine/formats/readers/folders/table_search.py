@@ -7,7 +7,7 @@ from typing import NamedTuple
 from engine.formats.errors import which_one
 from engine.formats.inputs import Input, stem_of, suffix_of
 from engine.formats.options import Role
-from engine.formats.readers.label_tables.matching import BagNames, best_match
+from engine.formats.readers.label_tables.matching import BagNames, best_match_or_prefix
 from engine.formats.readers.label_tables.reading import read_label_table
 from engine.formats.text.column_names import mentions_label, name_suggests, normalized
 from engine.runtime.errors import DataError
@@ -115,8 +115,10 @@ def _listings(
             if is_evident and not share and not source.options.labels:
                 raise
             continue
-        position, match = best_match(table, names)
+        position, match = best_match_or_prefix(table, names)
         key = table.columns[position]
+        if match.by_prefix and not (key.is_text or is_evident):
+            continue
         # Numbers in a bag's own file can match numbered files by chance.
         if match.n_found > (share if key.is_text or is_evident else 0.8) * len(others):
             facts = [c for c in table.columns if c is not key and c.name != "" and c.n_distinct]

@@ -3,22 +3,32 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import product
 from pathlib import Path
 
 import numpy as np
 
-from engine.data.split_columns import names_split
+from engine.data.split_columns import is_split_word, names_split
 from engine.formats.errors import Question, counted, listed, shown
 from engine.formats.guessing.roles import guess_roles
+from engine.formats.guessing.spellings import respelled
 from engine.formats.inputs import Input
 from engine.formats.inventory import Part
 from engine.formats.options import Role
-from engine.formats.text.column_names import mentions_label, names_description, normalized
+from engine.formats.text.column_names import (
+    mentions_label,
+    names_description,
+    normalized,
+    role_by_name,
+    series_of,
+)
 from engine.formats.text.table import Column, Table, spread
 from engine.runtime.errors import DataError
-from .matching import BagNames, Match, best_match, loosely
+from .matching import BagNames, Match, best_match, best_match_or_prefix, loosely, rows_by_text
 from .reading import read_label_table
+
+_MOST_CANDIDATES = 20  # for the column of bags; the label tables are read for each
 
 
 class UnclearName(Question):
@@ -32,6 +42,15 @@ def with_labels(table: Table, source: Input) -> Table:
         lambda: _guess_bag_and_label(table, source),
         lambda stored: all((position or 0) < len(table.columns) for position in stored),
     )
+    listed_bag = source.decide(
+        "bag_that_labels_list",
+        lambda: _column_that_tables_list(table, bag, source),
+        lambda stored: (stored or 0) < len(table.columns),
+    )
+    if listed_bag is not None:
+        bag, own_label = listed_bag, None if own_label == listed_bag else own_label
+        table.columns[bag].role = Role.BAG
+        source.notices.append(f"Took {table.title(bag)} as the bag, since the label table has it.")
     if bag is None:
         source.notices.append("The label table was not used, since no column is known as the bag.")
         return table
@@ -42,7 +61,8 @@ def with_labels(table: Table, source: Input) -> Table:
     for column in table.columns if added else []:
         if column is old_label or (column.per_bag and not names_description(column.name)):
             column.role = Role.IGNORE
-    return replace(table, columns=table.columns + added, has_label_table=True)
+    columns = table.columns + added
+    return replace(table, columns=columns, has_label_table=True, joined_on=table.columns[bag])
 
 
 def _guess_bag_and_label(table: Table, source: Input) -> list[int | None]:
@@ -56,12 +76,72 @@ def _guess_bag_and_label(table: Table, source: Input) -> list[int | None]:
     return [None, None]
 
 
+def _column_that_tables_list(table: Table, guessed: int | None, source: Input) -> int | None:
+    """The one column whose values a label table lists, unless the guessed bag is as good."""
+    if source.options.bag is not None or any(c.role == Role.BAG for c in table.columns):
+        return None
+
+    def is_listed(column: Column, *, is_guessed: bool = False) -> bool:
+        names = BagNames(column.as_text().words or [])
+        for path in source.options.label_tables:
+            unrecorded = Input(source.path, source.options, source.monitor)
+            labels = read_label_table(path, names, unrecorded)
+            position, match = (best_match_or_prefix if is_guessed else best_match)(labels, names)
+            key = labels.columns[position]
+            # Numbers can match by chance, and a label table also lists the classes.
+            is_sure = column.is_text or (
+                key.name and normalized(key.name) == normalized(column.name)
+            )
+            is_key = 2 * key.n_distinct > labels.n_rows and not mentions_label(key.name)
+            if match.n_found and (
+                is_guessed or (is_sure and is_key and 2 * match.n_found > column.n_distinct)
+            ):
+                return True
+        return False
+
+    if guessed is not None and is_listed(table.columns[guessed], is_guessed=True):
+        return None
+    candidates = [
+        position
+        for position, column in enumerate(table.columns)
+        if column.role is None
+        and (column.words or not (table.structured or series_of(column.name) or not column.name))
+        and column.is_discrete
+        and 1 < column.n_distinct < table.n_rows
+    ]
+    fits = [j for j in candidates[:_MOST_CANDIDATES] if is_listed(table.columns[j])]
+    return fits[0] if len(fits) == 1 else None
+
+
 def _name_column(table: Table, bags: BagNames, file: Input) -> tuple[int, Match]:
     """The position of a label table's column of bag names, and the bags that it names."""
-    position = file.decide(
-        "name_column", lambda: best_match(table, bags)[0], lambda j: j < len(table.columns)
+    may_be_prefixes = file.decide("may_be_prefixes", lambda: True)
+    guess = cache(lambda: (best_match_or_prefix if may_be_prefixes else best_match)(table, bags))
+    position = file.decide("name_column", lambda: guess()[0], lambda j: j < len(table.columns))
+    key = table.columns[position]
+    by_prefix = file.decide("by_prefix", lambda: guess()[1].by_prefix)
+    match = bags.match_prefixes(key) if by_prefix else bags.match(key)
+    texts = key.texts()
+    spelled = {bags.names[bag]: sorted(set(texts[own].tolist())) for bag, own in match.rows.items()}
+    decided = file.decide("names", lambda: spelled)
+    if decided is spelled:
+        return position, match
+    # A bag that no row named when the schema was made stays without a label.
+    rows_of, named = rows_by_text(key), {text for each in decided.values() for text in each}
+    rows = {
+        bag: own
+        for bag, name in enumerate(bags.names)
+        if (own := [row for text in decided.get(name, ()) for row in rows_of.get(text, ())])
+    }
+    return position, Match(
+        rows, {}, [text for text in match.absent if text not in named], by_prefix
     )
-    return position, bags.match(table.columns[position])
+
+
+def _tidied(table: Table, key: int, file: Input, notices: list[str]) -> Table:
+    columns = [replace(column, listed_as=number) for number, column in enumerate(table.columns, 1)]
+    columns[key].role = Role.BAG  # so that no name is taken for an unknown value
+    return replace(table, columns=respelled(columns, file, notices, about_bags=True))
 
 
 def label_columns(
@@ -75,7 +155,9 @@ def label_columns(
     keys = {
         path: _name_column(table, join.bags, source.aside(path)) for path, table in tables.items()
     }
-    waiting = sorted(tables, key=lambda path: -keys[path][1].n_found)
+    for path, table in tables.items():
+        tables[path] = _tidied(table, keys[path][0], source.aside(path), source.notices)
+    waiting = sorted(tables, key=lambda path: (-keys[path][1].n_found, keys[path][1].by_prefix))
     while joined := next((p for p in waiting if join.add(p, tables[p], *keys[p])), None):
         waiting.remove(joined)
     if waiting and source.options.like is None:
@@ -130,10 +212,32 @@ class _Join:
                 f"such as {listed(match.absent[:3])}."
             )
         earlier = list(self.columns)
+        if match.by_prefix:
+            self._add_patients(keys[0], rows, path, table, earlier)
         for column in table.columns:
             if column not in keys and column.name != "" and column.n_distinct:
                 self._merge(self._per_bag(column, rows, path, table, keys[0]), path, earlier)
         return True
+
+    def _add_patients(
+        self,
+        key: Column,
+        rows: Mapping[int, list[int]],
+        path: Path,
+        table: Table,
+        earlier: list[Column],
+    ) -> None:
+        """The names that the bags start with are also their groups."""
+        bag, own = next(iter(rows.items()))
+        self.source.notices.append(
+            f"{path.name} lists names that the bags' names start with, such as "
+            f"{shown(key.cell(own[0]))} for {shown(self.bags.names[bag], 80)}. "
+            "Bags that start alike have one label and are one group."
+        )
+        if role_by_name(key.name) != (Role.GROUP, 1):
+            key = replace(key, name="patient", aliases=(key.name,) if key.name else ())
+        if not any(c.name == key.name and c.role != Role.BAG for c in table.columns):
+            self._merge(self._per_bag(key, rows, path, table, key), path, earlier)
 
     def _named(self, other: Column) -> Column | None:
         name = normalized(other.name)
@@ -196,9 +300,12 @@ class _Join:
                 f"{shown(pairs[bag][1])}, but another table gives {shown(pairs[bag][0])}."
             )
         values = [None if a and b and not _agree(a, b) else a or b or None for a, b in pairs]
-        merged = Column.of(values, name=old.name, aliases=old.aliases + column.aliases, doubt=doubt)
+        merged = Column.of(values, name=old.name, listed_as=old.listed_as, doubt=doubt)
+        merged.aliases = old.aliases + column.aliases
         self.columns[self.columns.index(old)] = merged
 
 
 def _agree(one: str, other: str) -> bool:
-    return one == other or (one[0].isdigit() and loosely(one) == loosely(other))
+    return one == other or (
+        (one[0].isdigit() or is_split_word(one)) and loosely(one) == loosely(other)
+    )

@@ -7,19 +7,21 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from engine.data.split_columns import is_split_word
 from engine.formats.inputs import stem_of
 from engine.formats.options import Role
-from engine.formats.text.column_names import mentions_label, name_suggests
+from engine.formats.text.column_names import mentions_label, name_suggests, names_group
 from engine.formats.text.table import Column, Table
 
 _KNOWN_SUFFIXES = re.compile(
-    r"(?:\.(?:h5|hdf5|np[yz]|pth?|[ct]sv|txt|parquet|gz|svs|tiff?|ome|ndpi|mrxs|png|jpe?g|czi|scn|"
+    r"(?:\.(?:h5|hdf5|np[yz]|pth?|[ct]sv|txt|parquet|gz|h5ad|svs|tiff?|ome|ndpi|mrxs|png|jpe?g|czi|scn|"
     r"dcm|vms|vmu|vsi|bif|qptiff|i2?syntax|svslide|zarr|nii))+$",
     re.I,
 )
 _ANY_SUFFIX = re.compile(r"\.(?=\d*[a-z])[a-z\d]{1,8}$", re.I)
 _FEATURES_TAG = re.compile(r"[._-](?:features?|feats|embeddings?)$", re.I)
 _NUMBER = re.compile(r"0*(\d+?)(?:\.0+)?")
+_SEPARATOR = re.compile(r"[-_. ]")
 _MOST_KEY_COLUMNS = 50
 
 
@@ -27,6 +29,7 @@ class Match(NamedTuple):
     rows: dict[int, list[int]]  # by bag: the rows that name it most closely
     unclear: dict[str, list[int]]  # the names that fit several bags, with those bags
     absent: list[str]  # the names that fit none
+    by_prefix: bool = False  # the rows name patients, with whose names the bags' names start
 
     @property
     def n_found(self) -> int:
@@ -41,7 +44,16 @@ def loosely(name: str) -> str:
 
 def _parts(text: str) -> list[str]:
     parts = unicodedata.normalize("NFC", text).replace("\\", "/").split("/")
-    return [part for part in parts if part not in ("", ".")] or [text]
+    parts = [part for part in parts if part not in ("", ".")] or [text]
+    return [part.lower() if is_split_word(part) else part for part in parts[:-1]] + parts[-1:]
+
+
+def rows_by_text(column: Column) -> dict[str, list[int]]:
+    rows = defaultdict(list)
+    for row, text in enumerate(column.texts().tolist()):
+        if text:
+            rows[text].append(row)
+    return dict(rows)
 
 
 class BagNames:
@@ -72,11 +84,23 @@ class BagNames:
             for index, key in zip(self._by_name, (place[-1], bare, loosely(bare)), strict=True):
                 index[key].append(bag)
 
+    def match_prefixes(self, column: Column) -> Match:
+        """For each bag, the longest name that its own starts with: P1 for P1-a, but not P10-a."""
+        rows_of, loose = rows_by_text(column), defaultdict(list)
+        for text in rows_of:
+            loose[loosely(text)].append(text)
+        rows, used = {}, set()
+        for bag, (*_, name) in enumerate(self._places):
+            ends = [len(name), *reversed([mark.start() for mark in _SEPARATOR.finditer(name)])]
+            for start in (name[:end] for end in ends):
+                if texts := [start] if start in rows_of else loose.get(loosely(start)):
+                    rows[bag] = [row for text in texts for row in rows_of[text]]
+                    used.update(texts)
+                    break
+        return Match(rows, {}, [text for text in rows_of if text not in used], by_prefix=True)
+
     def match(self, column: Column) -> Match:
-        rows_of = defaultdict(list)
-        for row, text in enumerate(column.texts().tolist()):
-            if text:
-                rows_of[text].append(row)
+        rows_of = rows_by_text(column)
         fits = {text: self._closest(text) for text in rows_of}
         last_parts = Counter(_parts(text)[-1] for text in rows_of)
         if max(last_parts.values(), default=0) > 1 and any(f[0][0] for f in fits.values() if f[1]):
@@ -159,3 +183,29 @@ def best_match(table: Table, bags: BagNames) -> tuple[int, Match]:
 
     position = max(matches, key=score)
     return position, matches[position]
+
+
+def best_match_or_prefix(table: Table, bags: BagNames) -> tuple[int, Match]:
+    """As `best_match`, unless far more bags start with the names in some column, as patients'."""
+    position, match = best_match(table, bags)
+    if 2 * match.n_found >= len(bags.names):
+        return position, match
+    prefixes = {
+        j: bags.match_prefixes(column)
+        for j, column in enumerate(table.columns[:_MOST_KEY_COLUMNS])
+        if _could_name_patients(column, j)
+    }
+    best = max(prefixes, key=lambda j: prefixes[j].n_found, default=None)
+    if best is None or prefixes[best].n_found <= 2 * match.n_found:
+        return position, match
+    return best, prefixes[best]
+
+
+def _could_name_patients(column: Column, position: int) -> bool:
+    """Not the classes that tumor_1 and normal_1 start with, and not the numbers of the rows."""
+    if mentions_label(column.name) or column.name == "" or not column.is_discrete:
+        return False
+    if names_group(column.name):
+        return True
+    is_distinct = 2 * column.n_distinct > len(column.values) and column.n_distinct > 2
+    return is_distinct and (column.is_text or position == 0)

@@ -15,12 +15,13 @@ from engine.formats.guessing.other_labels import listed_labels
 from engine.formats.inputs import Input
 from engine.formats.options import Options
 from engine.formats.readers import data_frame, delimited, workbook
+from engine.formats.readers.unreadable import refuse_unreadable
 from engine.formats.text.cell_values import is_plain_number, is_word, unescape_formula, word_in
 from engine.formats.text.column_names import mentions_label
 from engine.formats.text.table import Column, Table, indicator_columns
 from engine.formats.text.table_bounds import is_open_ended
 from engine.runtime.errors import DataError
-from .matching import BagNames, best_match
+from .matching import BagNames, best_match_or_prefix
 
 _WORDS = re.compile(r"[\W_]+")
 _REPEATED = re.compile(r"[._ ]?\d+$")  # as pandas renames a second column `label`
@@ -30,7 +31,8 @@ _TRUE = ("true", "1", "1.0", "yes")
 def read_label_table(path: Path, bags: BagNames, source: Input) -> Table:
     source.used_options.add("encoding")
     with naming_file(path.name):
-        file = source.aside(path, Options(encoding=source.options.encoding))
+        file = source.aside(path, Options(encoding=source.options.encoding)).only_member()
+        refuse_unreadable(file)
         file.bag_names = bags.names
         table = _as_written(file, bags)
         if not workbook.recognises(file):
@@ -69,7 +71,7 @@ def _as_written(file: Input, bags: BagNames) -> Table:
         table = read(replace(file, options=replace(file.options, header=False)))
     if any(column.name for column in table.columns) or table.n_rows < 2:
         return table
-    position, match = best_match(table, bags)
+    position, match = best_match_or_prefix(table, bags)
     alone = all(np.count_nonzero(c.codes == 0) == 1 for c in table.columns if c.is_text)
     first = table.columns[position].cell(0)
     if (alone and first in match.absent and is_word(first)) or (not first and match.rows):
@@ -127,11 +129,19 @@ def _stacked(table: Table, bags: BagNames) -> Table:
         names += key.texts()[rows].tolist()
         headings += [_split_in(key.name) or (None if any(lists.values()) else key.name)] * len(rows)
     columns = [Column.of(names, name="bag")]
+    headings = _with_one_part_each(names, headings)
     for title, cells in facts.items():
         values = [cells.get(row) or None for row in range(len(names))]
         columns.append(Column.of(values, name=title, aliases=tuple(aliases[title])))
     are_splits = all(is_split_word(heading) for heading in headings if heading)
     return Table([*columns, Column.of(headings, name="split" if are_splits else "label")])
+
+
+def _with_one_part_each(names: list[str], headings: list[str | None]) -> list[str | None]:
+    """A bag that the test list repeats from another list is a test bag."""
+    pairs = list(zip(names, headings, strict=True))
+    tested = {name: each for name, each in pairs if each and each.lower().startswith("test")}
+    return [tested.get(name, heading) for name, heading in pairs]
 
 
 def _columns_of_lists(table: Table, starts: list[int]) -> dict[int, list[Column]]:
@@ -170,8 +180,11 @@ def _list_starts(table: Table, bags: BagNames) -> list[int]:
     found = {j: set(bags.match(columns[j]).rows) for j in distinct if columns[j].is_discrete}
     starts: list[int] = []
     for j, own in found.items():
-        name, is_new = columns[j].name, all(own.isdisjoint(found[k]) for k in starts)
+        name = columns[j].name
         is_headed = _split_in(name) is not None
+        # The lists of a split may overlap, as where the test list repeats val.
+        rivals = [k for k in starts if not (is_headed and _split_in(columns[k].name))]
+        is_new = all(own.isdisjoint(found[k]) for k in rivals)
         if is_headed and _split_in(name) in [_split_in(columns[k].name) for k in starts]:
             continue
         alike = bool(starts) and _REPEATED.sub("", name or "") == _REPEATED.sub(
@@ -179,6 +192,9 @@ def _list_starts(table: Table, bags: BagNames) -> list[int]:
         )
         is_names = columns[j].is_text or is_headed or not starts or (alike and name is not None)
         is_flag = set(columns[j].texts().tolist()) <= {"True", "False", "0", "1"} and not own
+        repeats = any(not own.isdisjoint(found[k]) for k in starts)
+        if repeats and len(own) < columns[j].n_distinct / 2:
+            continue  # numbers that match numbered bags by chance
         if is_new and is_names and (own or (is_headed and not is_flag)):
             starts.append(j)
     headed = [_split_in(columns[j].name) is not None for j in starts]

@@ -5,10 +5,13 @@ from engine.runtime.messages import message_of, parts_of
 from engine.sources.registry import source_parameters
 
 TITLES = {name: option.title for name, option in LOAD_OPTIONS.items()}
-GIVE_AWAY_TITLE = "Gives label away"
+GIVE_AWAY_TITLE = "Doubtful columns"
 _ROLE = "Click the role above a column to change it."
 # For a notice about something that the user may well want otherwise.
-_OFFERS = {"padding": " “Padding”, among the import options, changes that."}
+_OFFERS = {
+    "padding": " “Padding”, among the import options, changes that.",
+    "unknown": " “Words for unknown”, among the import options, changes that.",
+}
 
 
 def without_flags(message: str) -> str:

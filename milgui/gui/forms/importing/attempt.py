@@ -118,7 +118,10 @@ def role_options(
 def by_name(tried: Attempt) -> dict[str, Any]:
     """Its options, with names for column numbers: a second file may lack or move a column."""
     options = dict(tried.options)
+    has_label_table = tried.draft and any(each.listed_as for each in tried.draft.table.columns)
     for role in (*SINGLE_ROLES, *SHARED_ROLES):
+        if has_label_table and role in (Role.LABEL, Role.GROUP):
+            continue  # a number counts the label table's columns
         if isinstance(keys := options.get(role), list):
             options[role.value] = [column_key(tried, key) for key in keys]
         elif role in options:
@@ -133,7 +136,18 @@ def column_key(tried: Attempt, key: ColumnKey) -> ColumnKey:
     return name if name and names.count(name) == 1 else key
 
 
-def named_columns(tried: Attempt, key: str) -> list[int]:
-    from engine.formats.columns.column_keys import positions_of
+def with_plain_numbers(tried: Attempt, options: dict[str, Any]) -> dict[str, Any]:
+    """Beside a label table, a bare number for the label or the group would count its columns."""
+    if tried.draft is None or not any(column.listed_as for column in tried.draft.table.columns):
+        return options
+    numbers = {r.value: options.get(r) for r in (Role.LABEL, Role.GROUP)}
+    keys = {role: column_key(tried, key) for role, key in numbers.items() if isinstance(key, int)}
+    return options | {
+        role: f"+{key}" if isinstance(key, int) else key for role, key in keys.items()
+    }
 
-    return (positions_of(tried.draft.table, key) if tried.draft else None) or []
+
+def named_columns(tried: Attempt, key: str, option: str) -> list[int]:
+    from engine.formats.columns.column_keys import positions_for
+
+    return (positions_for(option, tried.draft.table, key) if tried.draft else None) or []

@@ -7,6 +7,7 @@ from typing import Any
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QDialog, QProgressBar, QWidget
 
+from engine.data.schema import MICROMETRES
 from engine.formats.errors import NeedsDownload
 from engine.formats.options import LOAD_OPTIONS, SHARED_ROLES, SINGLE_ROLES, Role
 from engine.sources.source import DownloadFailed
@@ -25,6 +26,7 @@ from .attempt import (
     named_columns,
     read_in_full,
     role_options,
+    with_plain_numbers,
 )
 from .preview import Preview
 from .reading_form import ReadingForm
@@ -115,7 +117,7 @@ class ImportDialog(QDialog):
     def _name_column(self, option: str, key: str) -> None:
         """The answer to a question, which may come before there is a table to show."""
         tried = self.attempt
-        if tried is not None and self._edited and (positions := named_columns(tried, key)):
+        if tried is not None and self._edited and (positions := named_columns(tried, key, option)):
             self._set_role(positions, Role(option))
         else:
             self._edited = {j: given for j, given in self._edited.items() if given != option}
@@ -124,7 +126,8 @@ class ImportDialog(QDialog):
 
     def _settle_give_aways(self, option: str, keys: tuple[str, ...]) -> None:
         if (tried := self.attempt) is not None and tried.draft is not None:
-            self._set_role([j for key in keys for j in named_columns(tried, key)], Role(option))
+            positions = [j for key in keys for j in named_columns(tried, key, option)]
+            self._set_role(positions, Role(option))
 
     def _set_role(self, positions: list[int], role: Role) -> None:
         assert self.attempt is not None
@@ -137,7 +140,8 @@ class ImportDialog(QDialog):
             if shown == Role.FEATURE and isinstance(kept, list) and keys.intersection(kept):
                 self._edited.setdefault(position, shown)
         unused = {name: key for name, key in self._roles.items() if key == "none"}
-        self._roles = unused | role_options(self.attempt.roles, self._edited, self.attempt.asides)
+        roles = role_options(self.attempt.roles, self._edited, self.attempt.asides)
+        self._roles = unused | with_plain_numbers(self.attempt, roles)
         self._try()
 
     def _show_attempt(self, attempt: Attempt) -> None:
@@ -149,6 +153,7 @@ class ImportDialog(QDialog):
             self.form.show_source(attempt.draft.found.source)
             for option, choices in attempt.draft.table.choices.items():
                 self.form.offer(option, choices)
+            self.form.ask_for_scale(attempt.draft.found.unit == MICROMETRES)
         if attempt.bags is not None:
             notices = [without_flags(notice) for notice in attempt.bags.warnings]
             self.message.say("\n".join(notices[:_MOST_NOTICES]))

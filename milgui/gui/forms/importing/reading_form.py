@@ -57,6 +57,7 @@ class ReadingForm(QWidget):
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._placed: dict[str, tuple[QWidget, QWidget]] = {}  # by option: its name and control
         self._slides = options.get("slides")
+        self._needs_scale = "microns_per_pixel" in options
         self._give_aways: tuple[str, ...] = ()
         self._labels = label_tables(options.get("labels"))
         self.column_boxes: dict[str, QComboBox] = {}
@@ -130,6 +131,12 @@ class ReadingForm(QWidget):
         for spin in self.source_settings.findChildren(QSpinBox):
             spin.setStepType(QSpinBox.StepType.AdaptiveDecimalStepType)
         self._arrange()
+
+    def ask_for_scale(self, is_needed: bool) -> None:
+        """It is for coordinates in micrometres."""
+        if is_needed != self._needs_scale:
+            self._needs_scale = is_needed
+            self._arrange()
 
     def offer(self, option: str, choices: tuple[str, ...]) -> None:
         """Let the user pick among what the file holds, such as its sheets."""
@@ -212,7 +219,11 @@ class ReadingForm(QWidget):
     def _arrange(self) -> None:
         """Only the options that can apply are shown."""
         source = SOURCES.get(self._source_name or "")
-        idle = set() if source is None and self._slides else {"microns_per_pixel"}
+        idle = (
+            set()
+            if source is None and (self._slides or self._needs_scale)
+            else {"microns_per_pixel"}
+        )
         if source is not None:
             idle |= _FOR_FEATURES if source.lists else _FOR_FEATURES | _FOR_TABLES
         shown = [option for option in self._placed if option not in idle]

@@ -56,7 +56,7 @@ def test_what_a_column_says(name, values, expected):
     ("source", "message"),
     [
         (["train", "trian", "test"] * 20, "'trian', which is neither"),
-        (["train", "val"] * 30, "no test bag"),
+        (["train"] * 60, "no test bag"),
         (["test"] * 60, "no training bag"),
         (np.array(["train", "test"]), "each of the 60 bags"),
         ("nowhere", "neither a file nor a column"),

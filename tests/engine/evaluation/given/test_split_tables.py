@@ -18,6 +18,10 @@ LAYOUTS = {
     "1,008,1,s5,1.0,s7,1.0\n2,s.2,0,,,,\n3,s3,1,,,,\n",
     "rows": "label;slide;set\n" + "".join(f"1;{n}.svs;{p}\n" for n, p in ROWS[::-1]),
     "no_header": "".join(f"{n},{p}\n" for n, p in ROWS),
+    "longer_headings": "train_slide_path,train_label,val_id,val_label,testSlides,test_label\n"
+    "f/007.pt,0,s4,0,f/s6.pt,0\nf/008.pt,1,s5,1,f/s7.pt,1\nf/s.2.pt,0,,,,\nf/s3.pt,1,,,,\n",
+    "mixed_case": "slide,set\n"
+    + "".join(f"{n},{p.upper() if j % 2 else p}\n" for j, (n, p) in enumerate(ROWS)),
     "patients": "train,val,test\na,c,d\nb,,\n",
 }
 
@@ -80,3 +84,46 @@ def test_a_job_keeps_what_its_file_said(tmp_path):
     job = Job(DATA, protocol=GivenSplits(path := written(tmp_path / "s.csv", LAYOUTS["clam"])))
     path.unlink()
     assert np.array_equal(job.with_method(METHODS["stk"]).protocol.parts, job.protocol.parts)
+
+
+@pytest.mark.parametrize("pattern", ["{}.csv", "{}_slides.txt", "fold0_{}.csv", "{}/slides.csv"])
+@pytest.mark.parametrize("header", ["", "slide,label\n"])
+def test_a_file_for_each_part_is_one_fold(pattern, header, tmp_path):
+    paths = []
+    for part in ("train", "val", "test"):
+        (path := tmp_path / pattern.format(part)).parent.mkdir(exist_ok=True)
+        rows = "".join(f"{name}{',1' * bool(header)}\n" for name, own in ROWS if own == part)
+        paths.append(written(path, header + rows))
+    assert read(tmp_path) == read(*paths) == (["11112233"], "")
+    with pytest.raises(DataError, match="other parts' files"):
+        read(paths[0])
+
+
+@pytest.mark.parametrize(
+    "pattern", ["k={fold}/{part}.csv", "{part}_{fold}.txt", "{part}/{fold}.txt"]
+)
+def test_the_parts_of_several_folds_stay_apart(pattern, tmp_path):
+    for fold, lists in enumerate([("a\nb\nc", "d"), ("b\nc\nd", "a")]):
+        for part, patients in zip(("train", "test"), lists, strict=True):
+            (path := tmp_path / pattern.format(fold=fold, part=part)).parent.mkdir(exist_ok=True)
+            written(path, patients)
+    assert read(tmp_path) == (["11111133", "33111111"], "")
+
+
+def test_without_test_bags_the_validation_bags_are_scored(tmp_path):
+    parts, notices = read(written(tmp_path / "s.csv", ",train,val\n0,a,c\n1,b,d\n"))
+    assert parts == ["11113333"]
+    assert "validation bags are scored" in notices
+
+
+def test_a_test_list_that_repeats_val_leaves_nothing_to_choose_on(tmp_path):
+    text = "train_id,val_id,test_id\na,c,c\nb,d,d\n"
+    assert read(written(tmp_path / "s.csv", text))[0] == ["11113333"]
+
+
+def test_arrays_of_names_are_lists_but_positions_are_refused(tmp_path):
+    np.savez(path := tmp_path / "s.npz", train_cases=["a", "b"], val_cases=["c"], test_cases=["d"])
+    assert read(path) == (["11112233"], "")
+    np.savez(path, train_idx=[2, 3, 4, 5], test_idx=[6, 7])
+    with pytest.raises(DataError, match="holds positions"):
+        read(path)

@@ -53,6 +53,8 @@ class TileCanvas(Canvas):
 
     def set_tile_size(self, size: float) -> None:
         self.tile_size = size
+        if self.keys is not None:  # the corners of centred tiles depend on it
+            self.corners = corners_of(self.keys.data, self.keys.rows, size)
         self.fit()
 
     @property
