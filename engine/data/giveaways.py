@@ -26,7 +26,9 @@ _MOST_NAMED = 4
 
 
 def giveaway_notices(data: BagSet, monitor: Monitor) -> tuple[Notice, ...]:
-    if is_absent(data.store):
+    # Features that were computed from raw material cannot have been derived from the label.
+    are_computed = data.schema is not None and data.schema.for_new_bags().source is not None
+    if are_computed or is_absent(data.store):
         return ()
     features = data.remembered("giveaways", lambda: _giveaways(data, monitor))
     if len(features) == 0:

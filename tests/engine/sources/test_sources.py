@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import milgui
+from engine.data.giveaways import giveaway_notices
 from engine.formats import Question, load, save
 from engine.runtime.errors import Cancelled, DataError, SettingsError
 from engine.runtime.notices import NoticeKind
@@ -57,6 +58,13 @@ def test_class_folders_label_the_files(reviews):
     assert bags[0].sum(axis=1).tolist() == [2, 4]  # words of two letters or more
     assert preview_of(bags[6:], 1).text == "It works well!"
     assert Path(bags[6:].files[0]).name == "review1.txt"
+
+
+def test_a_computed_feature_that_separates_the_classes_casts_no_doubt(reviews):
+    bags = load(reviews, word_features=2)
+    separating = replace(bags, store=np.repeat(bags.labels == "good", 4).reshape(-1, 2) * 1.0)
+    assert giveaway_notices(replace(separating, schema=None), milgui.Monitor())
+    assert not giveaway_notices(separating, milgui.Monitor())
 
 
 def test_a_table_labels_the_files_also_in_an_archive(reviews, tmp_path):
