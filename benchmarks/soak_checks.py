@@ -26,7 +26,7 @@ def _data(window: MainWindow, data: BagSet, run: Run | None) -> Findings:
     yield "the run on show", run is None or run.result.job.data is data
     yield "the form's data", window.form.data_card.title.text() == data.name
     yield "the Data tab's name", view.heading.text() == data.name
-    yield "the Data tab's size", view.tiles["Instances"].figure.text() == count(data.n_instances)
+    yield "the Data tab's size", view.instances.figure.text() == count(data.n_instances)
     yield "the feature table", view.statistics.rows.rowCount() in (0, data.n_features)
 
 
