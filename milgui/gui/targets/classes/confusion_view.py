@@ -30,6 +30,12 @@ def _header(text: str, in_full: str) -> QStandardItem:
     return item
 
 
+def _ways_to_break(name: str) -> list[str]:
+    """On one line, or on two after a blank, a hyphen or an underscore."""
+    places = [at for at, letter in enumerate(name[:-1], 1) if letter in " -_"]
+    return [name, *(f"{name[:at].rstrip()}\n{name[at:]}" for at in places)]
+
+
 class ConfusionView(Card, Themed):
     def __init__(self, session: Session) -> None:
         super().__init__("Confusion matrix")
@@ -110,11 +116,17 @@ class ConfusionView(Card, Themed):
         self.table.ensurePolished()
         above, beside = self.table.horizontalHeader(), self.table.verticalHeader()
         width = self.table.fontMetrics().horizontalAdvance(count(largest)) + (8 if few else 3)
-        widest_name = max(map(above.fontMetrics().horizontalAdvance, names)) + 6
+        room = max(width, _ROOM_FOR_NAMES / len(names), _SHORT_NAME)
+
+        def width_of(title: str) -> int:
+            return max(map(above.fontMetrics().horizontalAdvance, title.split("\n"))) + 6
+
+        titles = [e if width_of(e) <= room else min(_ways_to_break(e), key=width_of) for e in names]
+        widest_name = max(map(width_of, titles))
         # Names that would make the columns too wide give way to numbers, which the rows explain.
-        is_numbered = widest_name > max(width, _ROOM_FOR_NAMES / len(names), _SHORT_NAME)
-        for code, name in enumerate(names):
-            column, row = (f"{code + 1}", f"{code + 1}. {name}") if is_numbered else (name, name)
+        is_numbered = widest_name > room
+        for code, (name, title) in enumerate(zip(names, titles, strict=True)):
+            column, row = (f"{code + 1}", f"{code + 1}. {name}") if is_numbered else (title, name)
             self.cells.setHorizontalHeaderItem(code, _header(column, f"Predicted {name}"))
             self.cells.setVerticalHeaderItem(code, _header(row, f"True {name}"))
         width = width if is_numbered else max(width, widest_name)

@@ -176,7 +176,7 @@ def test_new_bags_are_not_classified_out_of_sight(user, window, molecules):
 def test_results_say_which_class_is_which(window, wordy_result):
     view = window.results_view
     headers = [view.panel.confusion.cells.horizontalHeaderItem(code) for code in (0, 1)]
-    assert [each.text() for each in headers] == ["mutagenic", "non-mutagenic"]
+    assert [each.text() for each in headers] == ["mutagenic", "non-\nmutagenic"]
     assert "Predicted non-mutagenic" in headers[1].toolTip()
     assert view.table.rows.columns[-1].title == "Score\nfor mutagenic"
     assert window.data_view.instances.remark.text() == "3 in every bag"
