@@ -123,7 +123,7 @@ def live_plots(window: MainWindow, targets: Targets) -> None:
     for distance in DISTANCES:
         job = Job(data, "original", {"distance": distance}, LeaveOneOut())
         run(replace(job, data=data[::20]))  # compiles, and leaves the window's first run to come
-        panel = window.live_view.prepare(job.method)
+        panel = window.live_view.prepare(job.declaration)
         assert isinstance(panel, CitationPanel)
         log = PaintLog(panel)
         start(window, job)

@@ -112,7 +112,8 @@ def make_window(settings: QSettings) -> MainWindow:
         settings.clear()
         window = MainWindow(settings)
         window.notice.say("The saved settings could not be used, and were reset.", "warning")
-    Precompiler(window, window.session, window.form, window.warming)
+    precompiler = Precompiler(window, window.session, window.form, window.warming)
+    precompiler.settled.connect(window.live_view.prepare)
     return window
 
 

@@ -220,7 +220,6 @@ class MainWindow(QMainWindow, Themed):
             lambda: self.models.choose_new_bags(folder=True)
         )
         form.method.currentIndexChanged.connect(self._show_state)
-        form.method.activated.connect(self._prepare_live_view)
         self.bag_list.wanted.connect(self.tabs.make_room_for_panels)
         self.bag_list.wanted.connect(lambda: panels["bags_panel"].setChecked(True))
         self.bag_list.hold_out_requested.connect(
@@ -270,9 +269,6 @@ class MainWindow(QMainWindow, Themed):
     def _show_famer_lesson(self) -> None:
         self.tabs.setCurrentWidget(self.how_view)
         self.how_view.show_famer()
-
-    def _prepare_live_view(self) -> None:
-        self.live_view.prepare(METHODS[self.form.method.currentData()])
 
     def _run_or_stop(self) -> None:
         (self.commands.stop if self._working else self.commands.run).trigger()
@@ -381,7 +377,6 @@ class MainWindow(QMainWindow, Themed):
         self._show_state()
         if first:
             self.tabs.setFocus()
-            QTimer.singleShot(0, self, self._prepare_live_view)
 
     def _show_failure(self, error: BaseException) -> None:
         self._run_display.show_run()

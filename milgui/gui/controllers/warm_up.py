@@ -5,14 +5,14 @@ from contextlib import suppress
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from engine.data.absent import is_absent
 from engine.data.bags import BagSet
 from engine.data.splits import places_by_number
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import HoldOut, KFold, LeaveOneOut, NewBags, Protocol
-from engine.methods.registry import FIRST_METHOD
+from engine.methods.registry import FIRST_METHOD, METHODS
 from engine.runtime.arrays import offsets_of
 from engine.runtime.errors import MilError
 from engine.runtime.monitor import ChildMonitor, Monitor
@@ -40,6 +40,8 @@ def warm_up(monitor: Monitor) -> None:
 class Precompiler(QObject):
     """Runs what the form has chosen on a few of the bags, which compiles what it will need."""
 
+    settled = Signal(object)  # the Method that the user has stayed on
+
     def __init__(self, parent: QObject, session: Session, form: JobForm, tasks: TaskQueue) -> None:
         super().__init__(parent)
         self._session, self._form, self._tasks = session, form, tasks
@@ -66,6 +68,7 @@ class Precompiler(QObject):
     def _start(self) -> None:
         if not self._form.window().isVisible():
             return
+        self.settled.emit(METHODS[self._form.method.currentData()])
         if SCHEDULER.busy:
             self._timer.start()
             return

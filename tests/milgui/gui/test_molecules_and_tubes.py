@@ -142,5 +142,7 @@ def test_other_data_shows_its_text_and_unusual_features(user):
     top = int(keys.rows[0])
     deviations = (data.matrix[top] - data.matrix.mean(axis=0)) / data.matrix.std(axis=0)
     assert facts.text.toPlainText() == f"note: <b>{top}</b>"
-    assert column(facts.features, "Unusual\nfeature")[0] == f"feature {abs(deviations).argmax() + 1}"
+    assert (
+        column(facts.features, "Unusual\nfeature")[0] == f"feature {abs(deviations).argmax() + 1}"
+    )
     assert viewer.view.buttons[FRAGMENTS].isHidden()

@@ -22,12 +22,15 @@ def test_the_chosen_method_is_prepared_once_on_a_few_bags(user, window, qtbot, m
     user.open_sample("musk1")
     user.configure(protocol=KFold)
     precompiler = warm_up.Precompiler(window, window.session, window.form, window.warming)
+    settled = set()
+    precompiler.settled.connect(lambda method: settled.add(method.name))
     window.warming.changed.connect(lambda: said.add(window.status.message.text()))
     user.configure("famer")
     settle()
     user.configure(folds=4)
     settle()
     assert [(job.method, len(job.data)) for job in jobs] == [("famer", 40)]
+    assert settled == {"famer"}
     assert "Preparing FAMER in the background…" in said
     assert window.session.history == []
 
