@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
@@ -94,6 +95,8 @@ class _Network:
     """An ONNX model with one input of RGB pictures. Each calling thread uses one core."""
 
     def __init__(self, path: Path) -> None:
+        # Or it would report to its maker as it starts, before the call below can forbid that.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
 
         onnxruntime.disable_telemetry_events()
