@@ -30,8 +30,8 @@ from engine.runtime.arrays import Bools
 from engine.runtime.threads import thread_count
 from engine.sources.pictures import encoders, resnet
 from milgui import Job, KFold, instance_scores, load, run
+from milgui.gui.self_test_slide import write_slide
 from .apart import apart, peak_memory
-from .generated_slide import write_slide
 from .harness import Targets, data_folder, print_table
 
 # The options of `load`, the positive class, and the goals for the AUC and the top hits.

@@ -13,10 +13,10 @@ from tempfile import TemporaryDirectory
 
 from bootstrap import NEEDED_FOR_X11
 from build_app import ARCHIVE, LICENCES
-from checking import expect, output_of
+from checking import expect, expect_every_source, output_of
 from processors import variables_for_this_machine
 
-LARGEST_MB = 550
+LARGEST_MB = 800
 _PROGRAM = {"win32": "milgui/milgui.com", "darwin": "milgui.app/Contents/MacOS/milgui"}
 _QT_PLATFORM = {"win32": "windows", "darwin": "cocoa"}.get(sys.platform, "xcb")
 _KEPT_VARIABLES = ("DISPLAY", "XAUTHORITY", "SYSTEMROOT")
@@ -58,7 +58,8 @@ def check_files(app: App) -> None:
     size = sum(path.stat().st_size for path in files) / 1e6
     expect(size <= LARGEST_MB, f"unpacked it is {size:.0f} MB, of at most {LARGEST_MB}")
     notices = next(path for path in files if path.name == LICENCES).read_text(encoding="utf-8")
-    wanted = ("PYTHON SOFTWARE FOUNDATION", "LESSER GENERAL PUBLIC", "- numba ", "CC BY 4.0")
+    packages = (f"- {name} " for name in ("numba", "onnxruntime", "openslide-bin", "rdkit"))
+    wanted = ("PYTHON SOFTWARE FOUNDATION", "LESSER GENERAL PUBLIC", "CC BY 4.0", *packages)
     expect(all(words in notices for words in wanted), "the licences are there")
     if sys.platform == "linux":
         missing = sorted(set(NEEDED_FOR_X11) - {path.name for path in files})
@@ -72,8 +73,12 @@ def check_self_test(app: App) -> None:
     report = app.run("self-test")
     print(report, end="")
     expect(f"on Qt's {_QT_PLATFORM} platform" in report, "the self-test passes in a real window")
+    expect_every_source(report)
+    leaves = json.loads(app.run("evaluate", "sample:leaves", "--method", "auto", "--json"))
+    expect(leaves["auc"] > 0.9, "auto finds the rust on the leaves")
     if variables_for_this_machine():
-        expect(_NOTHING_COMPILED in report, "it brought all the code for that along", report)
+        is_shipped = _NOTHING_COMPILED in report and not app.cached_files()
+        expect(is_shipped, "it brought all the code for that along", f"{app.cached_files()}")
     app.run(*_NOT_SHIPPED)
     cached = app.cached_files()
     expect(bool(cached), "another method fills the cache")

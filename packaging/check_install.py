@@ -13,7 +13,7 @@ import zipfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bootstrap import CONSTRAINTS, ROOT
+from bootstrap import CONSTRAINTS, ROOT, SOURCES
 from checking import expect, output_of
 
 _PROGRAMS = "Scripts" if os.name == "nt" else "bin"
@@ -56,6 +56,8 @@ def check_installed(kind: str, requirement: str | Path, scratch: Path) -> None:
     variables["MILGUI_CACHE_DIR"] = str(scratch / "cache")
     report = output_of(milgui, "self-test", cwd=scratch, env=variables)
     expect("Self-test passed" in report, f"from {kind}, the self-test passes", report)
+    extras = (f"Install the extra '{name}'" for name in SOURCES)
+    expect(all(words in report for words in extras), "it names the extras that it lacks", report)
     report = output_of(milgui, "evaluate", "sample:musk1", "--json", cwd=scratch, env=variables)
     expect(len(json.loads(report)["predictions"]) == 92, f"from {kind}, it classifies Musk1")
 

@@ -14,6 +14,12 @@ def expect(holds: bool, claim: str, details: str = "") -> None:
     print(f"ok: {claim}", flush=True)
 
 
+def expect_every_source(report: str) -> None:
+    """The self-test also passes where it had to leave one out."""
+    found = all(f"\n{title}: " in report for title in ("Pictures", "Molecules", "Cytometry"))
+    expect(found, "the self-test covered pictures, molecules and cytometry", report)
+
+
 def output_of(
     *command: str | Path,
     cwd: Path | None = None,

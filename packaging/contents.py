@@ -12,6 +12,7 @@ from importlib import metadata
 from importlib.util import cache_from_source
 from pathlib import Path, PurePath
 
+from bootstrap import SOURCES
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from processors import KINDS, numba_variables
@@ -22,6 +23,8 @@ from milgui.locations import resource
 
 ROOT = Path(__file__).resolve().parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+_OF_SOURCES = [each for name in sorted(SOURCES) for each in PROJECT["optional-dependencies"][name]]
+REQUIREMENTS = [*PROJECT["dependencies"], *_OF_SOURCES]
 Entry = tuple[str, str, str]  # as PyInstaller lists a file: its name in the app, source and kind
 
 # pyqtgraph imports these by names that it puts together.
@@ -54,7 +57,7 @@ def hidden_imports() -> list[str]:
 
 def excluded_modules() -> list[str]:
     """Libraries import what they find, such as Dask or pytest. Only our requirements may come."""
-    required = {"milgui", "pyinstaller", *_with_their_requirements(PROJECT["dependencies"])}
+    required = {"milgui", "pyinstaller", *_with_their_requirements(REQUIREMENTS)}
     strangers = {
         module
         for module, owners in metadata.packages_distributions().items()

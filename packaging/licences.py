@@ -12,6 +12,7 @@ from importlib import metadata
 from pathlib import Path
 
 from contents import ROOT
+from packaging.utils import canonicalize_name
 
 from milgui.samples import SAMPLES
 
@@ -33,6 +34,29 @@ _ICU_NOTICE = """\
 Copyright Unicode, Inc. and others, under the Unicode licence: https://www.unicode.org/copyright.html
 Its source, with the full notices: https://github.com/unicode-org/icu
 """
+# What a package's own licence files leave unsaid.
+_NOTICES = {
+    "openslide-bin": """\
+OpenSlide and the libraries inside it are used unchanged. OpenSlide, GLib and Cairo are under
+version 2.1 of the GNU Lesser General Public License, which follows. They are one separate file, in
+the folder openslide_bin, and you may replace it with your own build.
+
+Their source: https://github.com/openslide/openslide-bin/releases
+""",
+    "openslide-python": """\
+OpenSlide Python is used unchanged, under version 2.1 of the GNU Lesser General Public License,
+which follows. Its files are in the folder openslide, and you may replace them with your own.
+
+Its source: https://github.com/openslide/openslide-python
+""",
+    "rdkit": """\
+RDKit's wheel also holds libraries of others, such as Boost, Cairo and FreeType, but not their
+licences. Cairo is under version 2.1 of the GNU Lesser General Public License, which is given under
+openslide-bin, or version 1.1 of the Mozilla Public License.
+
+How the wheel is built, and from which sources: https://github.com/kuelumbus/rdkit-pypi
+""",
+}
 
 
 def licence_text(sources: Iterable[str]) -> str:
@@ -82,7 +106,8 @@ def _package(package: metadata.Distribution) -> Section:
     ]
     if not texts:
         sys.exit(f"{package.name} is bundled, but has no licence file. Add it in {__file__}.")
-    return f"{package.name} {package.version}", "\n\n".join(texts)
+    notice = _NOTICES.get(canonicalize_name(package.name), "")
+    return f"{package.name} {package.version}", "\n\n".join([notice, *texts])
 
 
 def _qt(files: set[Path]) -> Iterator[Section]:

@@ -12,10 +12,15 @@ from typing import Any
 import numpy as np
 from numba.core.event import install_recorder
 
+from engine.inspection.run_scores import key_instances_by_output
+from engine.methods.citation.explaining.whole_query import QuerySettings, record_query, survey
+from engine.methods.famer.in_the_plane import OpenFamer
 from engine.runtime.compiled.cache import CodeCache
 from engine.runtime.compiled.helper import type_as_json
+from engine.runtime.monitor import Monitor
 from milgui import BagSet, HoldOut, Job, KFold, load_sample, run
 from milgui.locations import resource
+from milgui.plane_sample import plane_sample
 
 LISTING = resource("first_runs.json")
 
@@ -30,6 +35,23 @@ def _on_embeddings(metric: str) -> object:
     return run(Job(data, "falcon+", {"metric": metric}, KFold(2)))
 
 
+def _how_it_works() -> None:
+    bags, settings = plane_sample(), QuerySettings(0, references=2, citers=4, maximal=False)
+    survey(bags, settings)
+    record_query(bags, settings)
+    famer = OpenFamer.fit(bags, n_bits=3, n_hashes=8)
+    famer.codes_at(bags.matrix, 0)
+    famer.scores_at(bags.matrix)
+    famer.instance_terms(0)
+
+
+def _auto_with_key_instances() -> None:
+    """Molecules give features of 64 bits, as Musk1 has, and pictures and cells of 32."""
+    for sample in ("musk1", "leaves"):
+        result = run(Job(load_sample(sample), "auto", {}, KFold(2)))
+        list(key_instances_by_output(result, Monitor()))
+
+
 # A run lists only what none before it has called. The standalone app ships them all.
 RUNS: dict[str, Callable[[], object]] = {
     "falcon": _on_sample("falcon", HoldOut()),
@@ -38,6 +60,8 @@ RUNS: dict[str, Callable[[], object]] = {
     "auto": _on_sample("auto", KFold(2)),
     "maximal": _on_sample("falcon+", KFold(2), distance="max"),
     "embeddings": lambda: [_on_embeddings(metric) for metric in ("euclidean", "cosine")],
+    "lessons": _how_it_works,
+    "material": _auto_with_key_instances,
 }
 
 

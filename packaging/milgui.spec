@@ -20,8 +20,8 @@ found = Analysis(
     hiddenimports=contents.hidden_imports(),
     hookspath=[str(HERE / "hooks")],
     excludes=contents.excluded_modules(),
-    # The compile cache is keyed on the compiled functions' sources.
-    module_collection_mode={"engine": "py"},
+    # The compile cache is keyed on the engine's sources. OpenSlide's licence lets users replace it.
+    module_collection_mode=dict.fromkeys(("engine", "openslide", "openslide_bin"), "py"),
 )
 data = contents.used_data(found.datas) + contents.engine_bytecode(WORK / "bytecode")
 data += contents.shipped_code(WORK / "compiled")

@@ -1,4 +1,4 @@
-"""Tries the Windows version on Linux. Needs wine, micromamba and, to build, nsis.
+"""Tries the Windows version on Linux. Needs wine, micromamba, binutils and, to build, nsis.
 
 python3 packaging/wine.py test [ARGUMENTS]     the tests; the arguments go to pytest
 python3 packaging/wine.py build                the app and its installer, in `dist`
@@ -16,8 +16,8 @@ import time
 import tomllib
 from pathlib import Path
 
-from bootstrap import CONSTRAINTS, EVERY_TIER, FOR_TESTS, ROOT, step
-from checking import expect
+from bootstrap import CONSTRAINTS, EVERY_TIER, FOR_TESTS, ROOT, SOURCES, step
+from checking import expect, expect_every_source
 from installer import INSTALLER, make_installer
 
 HOME = ROOT / "build" / "wine"
@@ -43,15 +43,22 @@ def set_up() -> None:
     if not done.is_file():
         HOME.mkdir(parents=True, exist_ok=True)
         step("Setting up Wine", "wineboot", "--init")
+        _add_random_numbers()
         step(
             "Installing Python for Windows",
             *("micromamba", "create", "--quiet", "--yes", "--prefix", str(PYTHON)),
             *("--platform", "win-64", "--channel", "conda-forge"),
             "python=3.11",  # 3.12 crashes Wine 8
         )
+        pip, wheels = (sys.executable, "-m", "pip", "--quiet"), str(HOME / "wheels")
+        step(
+            "Making a wheel of FlowIO",  # for another system, pip takes nothing but wheels
+            *(*pip, "wheel", "--no-deps", "--wheel-dir", wheels),
+            *("--constraint", str(CONSTRAINTS), "flowio"),
+        )
         step(
             "Installing the libraries",
-            *(sys.executable, "-m", "pip", "install", "--quiet", "--target", str(PACKAGES)),
+            *(*pip, "install", "--target", str(PACKAGES), "--find-links", wheels),
             *("--platform", "win_amd64", "--python-version", "3.11", "--only-binary", ":all:"),
             *("--no-compile", "--upgrade", "--constraint", str(CONSTRAINTS)),
             *_requirements(),
@@ -66,11 +73,20 @@ def set_up() -> None:
     )
 
 
+def _add_random_numbers() -> None:
+    """safetensors and hf_xet, being Rust, call this part of Windows 10, which Wine 8 lacks."""
+    exports = HOME / "bcryptprimitives.def"
+    exports.write_text("EXPORTS\nProcessPrng = advapi32.SystemFunction036\n")
+    library = HOME / "prefix" / "drive_c" / "windows" / "system32" / "bcryptprimitives.dll"
+    options = ("-m", "i386pep", "--shared", "--entry", "0")
+    step("Adding bcryptprimitives.dll", "ld", *options, "-o", str(library), str(exports))
+
+
 def _requirements() -> list[str]:
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     extras = project["optional-dependencies"]
     # Not Dask: its clock waits for Windows's coarse ticks, and under Wine can wait for ever.
-    optional = (each for name in ("build", "parquet", "r") for each in extras[name])
+    optional = (each for name in ("build", "parquet", "r", *SOURCES) for each in extras[name])
     testing = (each for each in extras["dev"] if each.startswith("pytest"))
     return [*project["dependencies"], *optional, *testing, *_ALSO_NEEDED]
 
@@ -110,6 +126,7 @@ def check_installer() -> None:
     code, report = wine(folder / "milgui.com", "self-test")
     library.unlink()
     expect(code == 0 and "Self-test passed" in report, "the installed app passes its self-test")
+    expect_every_source(report)
     wine(folder / "uninstall.exe", "/S")
     deadline = time.monotonic() + 120  # it hands over to a copy of itself
     while folder.exists() and time.monotonic() < deadline:

@@ -24,6 +24,7 @@ from engine.runtime.safe_write import replacing
 from engine.runtime.user_folders import writable_folder
 from .source import FileInstances
 
+FOLDER_VARIABLE = "MILGUI_INSTANCES_DIR"
 MAX_BYTES = 10 * 10**9
 _NAME = re.compile(r"[0-9a-f]{64}\.npz")
 _BLOCK_BYTES = 1 << 22
@@ -73,7 +74,7 @@ def trim() -> None:
 
 def cache_folder() -> Path | None:
     def usual() -> Path:
-        chosen = os.environ.get("MILGUI_INSTANCES_DIR")
+        chosen = os.environ.get(FOLDER_VARIABLE)
         return Path(chosen or user_cache_path("milgui", False) / "instances")
 
     return writable_folder(usual, "instances")

@@ -2,7 +2,9 @@
 
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import monotonic
@@ -18,10 +20,14 @@ from engine.data.bags import BagSet
 from engine.evaluation.protocols import KFold, LeaveOneOut
 from engine.evaluation.result import Result
 from engine.runtime.arrays import Ints
-from engine.runtime.errors import MilError
+from engine.runtime.errors import DataError, MilError
+from engine.sources.cache import FOLDER_VARIABLE
+from engine.sources.registry import SOURCES, require_libraries
+from .forms.importing.dialog import ImportDialog
 from .launch import application, has_display, leave_if_stuck
 from .main_window import MainWindow
 from .self_test_files import WRITERS, easy_bags
+from .self_test_sources import CHECKS, Failure
 from .state.wording import count, job_title, percent
 from .tabs.live.citation_panel import DONE, CitationPanel
 from .targets.classes.columns import CLASS_VOTES
@@ -29,10 +35,6 @@ from .widgets.plots.plot_images import as_png, as_svg, plots_on_show
 
 SAMPLE = "musk1"
 PATIENCE_SECONDS = 600  # a first run compiles, perhaps on a slow machine
-
-
-class _Failure(Exception):
-    pass
 
 
 def self_test(screenshot: Path | None = None) -> int:
@@ -50,13 +52,15 @@ def self_test(screenshot: Path | None = None) -> int:
             compiling: list[float] = []
             with install_timer("numba:compile", compiling.append):  # not for cached code
                 _check_citation_knn(window, screenshot)
-                _check_pictures(window)
+                _check_plots(window)
                 _check_formats(window, Path(folder))
                 _check_famer(window)
+                _check_lessons(window)
+                _check_sources(window, Path(folder))
             print(f"Compiling took {compiling[0]:.1f} s." if compiling else "Nothing was compiled.")
             print(f"Self-test passed, on Qt's {app.platformName()} platform.")
             code = 0
-        except _Failure as failure:
+        except Failure as failure:
             print(f"Self-test failed: {failure}", file=sys.stderr)
             code = 1
         finally:
@@ -70,7 +74,7 @@ def _check_citation_knn(window: MainWindow, screenshot: Path | None) -> None:
     window.welcome.sample_buttons[SAMPLE].click()
     wait_until_idle(window)
     if window.session.source is None:
-        raise _Failure(f"the sample did not open. {window.notice.text}")
+        raise Failure(f"the sample did not open. {window.notice.text}")
     votes = _plain_votes(window.session.source.bags, window.form.job().settings)
     _check(window, _run(window), votes)
     if screenshot and not window.grab().save(str(screenshot), "PNG"):
@@ -80,17 +84,17 @@ def _check_citation_knn(window: MainWindow, screenshot: Path | None) -> None:
     _check(window, _run(window), votes)
 
 
-def _check_pictures(window: MainWindow) -> None:
+def _check_plots(window: MainWindow) -> None:
     if window.windowIcon().pixmap(32).isNull():
-        raise _Failure("the icons cannot be drawn.")
+        raise Failure("the icons cannot be drawn.")
     plots = plots_on_show(window)
     if not plots:
-        raise _Failure("the run shows no plot.")
+        raise Failure("the run shows no plot.")
     image, drawing = QImage.fromData(as_png(plots[0])), as_svg(plots[0])
     if image.isNull() or image.allGray():
-        raise _Failure("the plot's PNG picture is blank.")
+        raise Failure("the plot's PNG picture is blank.")
     if not QSvgRenderer(QByteArray(drawing)).isValid() or b"<path" not in drawing:
-        raise _Failure("the plot's SVG drawing is blank.")
+        raise Failure("the plot's SVG drawing is blank.")
     print(f"Exported the plot '{plots[0].title}' as PNG and SVG.")
 
 
@@ -102,9 +106,9 @@ def _check_formats(window: MainWindow, folder: Path) -> None:
         wait_until_idle(window)
         source = window.session.source
         if source is None or source.path != path.absolute():
-            raise _Failure(f"{kind} did not open. {window.notice.text}")
+            raise Failure(f"{kind} did not open. {window.notice.text}")
         if _contents(source.bags) != _contents(written):
-            raise _Failure(f"{kind} gave other bags than were written.")
+            raise Failure(f"{kind} gave other bags than were written.")
     print(f"Opened {', '.join(WRITERS)}: each gave the bags that were written.")
 
 
@@ -119,15 +123,69 @@ def _check_famer(window: MainWindow) -> None:
     result = _run(window)
     title, (_, labels) = job_title(result.job), _contents(easy_bags())
     if result.job.method != "famer" or result.answers.predictions.tolist() != labels:
-        raise _Failure(f"{title}: bags of two classes that lie far apart were mixed up.")
+        raise Failure(f"{title}: bags of two classes that lie far apart were mixed up.")
     print(f"{title}: all {len(labels)} bags of two classes that lie far apart got their label.")
 
 
+def _check_lessons(window: MainWindow) -> None:
+    view = window.how_view
+    window.tabs.setCurrentWidget(view)
+    for lesson, button in view.room.buttons.items():
+        button.click()
+        _wait_while(lambda: view.tasks.busy)
+        if view.room.stage.lesson is not lesson:
+            raise Failure(f"{lesson.title} was not shown. {view.room.stage.waiting_text}")
+        view.room.stage.repaint()
+    print(f"How it works showed its {len(view.room.buttons)} lessons.")
+
+
+def _check_sources(window: MainWindow, folder: Path) -> None:
+    for name, check in CHECKS.items():
+        try:
+            require_libraries(SOURCES[name])
+        except DataError as lack:
+            print(f"Not tested: {lack}")
+            continue
+        with _instances_cached_in(folder / "cache"):
+            print(check(folder, partial(_open_material, window)))
+
+
+@contextmanager
+def _instances_cached_in(folder: Path) -> Iterator[None]:
+    """The user's cache would answer in the libraries' place."""
+    before = os.environ.get(FOLDER_VARIABLE)
+    os.environ[FOLDER_VARIABLE] = str(folder)
+    try:
+        yield
+    finally:
+        del os.environ[FOLDER_VARIABLE]
+        if before is not None:
+            os.environ[FOLDER_VARIABLE] = before
+
+
+def _open_material(window: MainWindow, path: Path, **options: Any) -> BagSet:
+    """Through the import dialog, which shows raw material first."""
+    before = window.session.source
+    window.opening.import_path(path, **options)
+    (dialog,) = (each for each in window.findChildren(ImportDialog) if each.isVisible())
+    _wait_while(lambda: dialog.tasks.busy or dialog.sketch.tasks.busy)
+    dialog.open_button.click()
+    _wait_while(lambda: window.session.source is before and dialog.tasks.busy)
+    source = window.session.source
+    if source is None or source is before:
+        raise Failure(f"{path.name} did not open. {dialog.message.text}")
+    return source.bags
+
+
 def wait_until_idle(window: MainWindow) -> None:
+    _wait_while(lambda: window.busy)
+
+
+def _wait_while(is_busy: Callable[[], bool]) -> None:
     deadline = monotonic() + PATIENCE_SECONDS
-    while window.busy:
+    while is_busy():
         if monotonic() > deadline:
-            raise _Failure(f"no answer after {PATIENCE_SECONDS} seconds.")
+            raise Failure(f"no answer after {PATIENCE_SECONDS} seconds.")
         loop = QEventLoop()
         QTimer.singleShot(20, loop.quit)
         loop.exec()
@@ -138,7 +196,7 @@ def _run(window: MainWindow) -> Result:
     window.run_button.click()
     wait_until_idle(window)
     if window.session.run is None or window.session.run is before:
-        raise _Failure(f"the run gave no result. {window.notice.text}{window.form.problem.text}")
+        raise Failure(f"the run gave no result. {window.notice.text}{window.form.problem.text}")
     return window.session.run.result
 
 
@@ -150,13 +208,13 @@ def _check(window: MainWindow, result: Result, votes: Ints) -> None:
         for row in range(len(result.bags))
     ]
     if shown != expected.tolist():
-        raise _Failure(f"{title}: the votes differ from those of a plain calculation.")
+        raise Failure(f"{title}: the votes differ from those of a plain calculation.")
     # A tie goes against the sample's positive class, which is the first.
     if not np.array_equal(result.answers.predictions == "musk", expected[:, 0] > expected[:, 1]):
-        raise _Failure(f"{title}: the predictions do not follow from the votes.")
+        raise Failure(f"{title}: the predictions do not follow from the votes.")
     panel, done = window.live_view.panel, result.work.distance_calculations
     if not isinstance(panel, CitationPanel) or panel.distances.curves[DONE].yData[-1] != done:
-        raise _Failure(f"{title}: the plot does not end at the engine's count.")
+        raise Failure(f"{title}: the plot does not end at the engine's count.")
     print(
         f"{title}: the votes equal those of a plain calculation, with {count(done)} distances "
         f"({percent(done / result.work.all_pairs)} of all pairs)."

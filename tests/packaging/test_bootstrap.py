@@ -37,7 +37,7 @@ def test_root_gets_the_libraries_installed(bootstrap, monkeypatch):
     monkeypatch.setattr(bootstrap.os, "geteuid", lambda: 0)
     assert bootstrap.main(["test", "-k", "bags"]) == 0
     assert "--no-install-recommends libegl1" in bootstrap.commands[1]
-    assert bootstrap.commands[-2].endswith("[dev]")
+    assert bootstrap.commands[-2].endswith("[chem,dev,images]")
     assert bootstrap.commands[-1].endswith("--dist=worksteal -k bags")
 
 
@@ -64,4 +64,4 @@ def test_each_extra_is_installed_once(bootstrap):
     for task in ("test", "build", "test", "build", "run"):
         assert bootstrap.main([task]) == 0
     installs = [each.rpartition("[")[2] for each in bootstrap.commands if " pip install " in each]
-    assert installs == ["dev]", "build,dev]"]
+    assert installs == ["chem,dev,images]", "build,chem,dev,images]"]

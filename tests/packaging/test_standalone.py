@@ -28,6 +28,7 @@ def test_only_requirements_may_be_bundled(script):
     excluded = set(script("contents").excluded_modules())
     assert {"pytest", *filter(importlib.util.find_spec, ("dask", "distributed"))} <= excluded
     assert excluded.isdisjoint({"engine", "milgui", "llvmlite", "shiboken6", "et_xmlfile"})
+    assert excluded.isdisjoint({"PIL", "flowio", "google", "onnxruntime", "openslide_bin", "rdkit"})
 
 
 def test_the_licences_follow_the_bundled_files(script):
@@ -70,9 +71,11 @@ def test_the_macos_app_owns_projects_and_models(script):
 
 
 def test_the_lowest_versions_are_those_that_are_allowed(script):
+    contents = script("contents")
+    for_tests = contents.PROJECT["optional-dependencies"]["dev"]
     allowed = {
         (canonicalize_name(each.name), Version(limit.version))
-        for each in map(Requirement, script("contents").PROJECT["dependencies"])
+        for each in map(Requirement, [*contents.REQUIREMENTS, *for_tests])
         for limit in each.specifier
         if limit.operator == ">="
     }

@@ -11,7 +11,6 @@ import pytest
 from PIL import Image
 
 import milgui
-from benchmarks.generated_slide import GLASS, PATIENT, TISSUE, write_slide
 from engine.formats import Question, load
 from engine.runtime.errors import Cancelled, DataError
 from engine.sources.pictures import encoders, patches, statistics
@@ -19,6 +18,7 @@ from engine.sources.pictures.grid import usual_patch
 from engine.sources.previews import preview_of
 from milgui.cli import main
 from milgui.generated_leaves import leaf
+from milgui.gui.self_test_slide import GLASS, PATIENT, TISSUE, write_slide
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (48, 80, 3), np.uint8)
 

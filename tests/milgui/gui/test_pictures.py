@@ -11,10 +11,10 @@ import pytest
 from PIL import Image
 from PySide6.QtCore import QPoint
 
-from benchmarks.generated_slide import GLASS, TISSUE, write_slide
 from engine.evaluation.protocols import KFold
 from engine.formats.options import Role
 from milgui.generated_leaves import leaf
+from milgui.gui.self_test_slide import GLASS, TISSUE, write_slide
 from milgui.gui.state.scheduler import SCHEDULER
 from milgui.gui.tabs.inspect.view import KEYS, WHY
 from tests.engine.sources.test_encoders import downloads, own_encoder  # noqa: F401

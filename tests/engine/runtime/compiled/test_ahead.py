@@ -27,7 +27,7 @@ print(len(ahead._helpers), len(settle_from_python.stats.cache_hits))
 """
 
 
-@pytest.mark.parametrize("run", ["falcon", "falcon+", "famer", "auto", "maximal", "embeddings"])
+@pytest.mark.parametrize("run", json.loads(resource("first_runs.json").read_text()))
 def test_the_listing_names_what_the_runs_call(run):
     runpy.run_path(str(SCRIPT))["RUNS"][run]()
     calls = ahead.listed(resource("first_runs.json"), [run])
