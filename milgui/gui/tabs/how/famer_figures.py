@@ -199,9 +199,8 @@ def draw_terms(painter: QPainter, area: QRectF, sketch: Sketch, bag: int, famer:
     )
     pitch = min(area.height() / (len(named) + 1), 1.6 * line)
     row = QRectF(area.left(), area.top(), area.width(), pitch)
-    title = (
-        f"Bag {sketch.bags.ids[bag]} scores {term(decision)} for {class_name(sketch.classes[code])}"
-    )
+    name, favoured = sketch.bags.ids[bag], class_name(sketch.classes[code])
+    title = f"Bag {name}’s decision value for {favoured}: {term(decision)}"
     write(painter, row, title, "muted", LEFT)
     values = [value for _, value in named]
     low, high = min(0, *values), max(0, *values)

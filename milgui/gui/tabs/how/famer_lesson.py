@@ -179,8 +179,8 @@ class FamerLesson(Lesson):
                     "The map of instance scores",
                     f"This is the sum over {_hashes(n_hashes)}, learned from all "
                     "the bags here. Move "
-                    "Hashes up from 1 to watch it form. A bag’s decision is the sum of its "
-                    "instances’ scores and a starting value.",
+                    "Hashes up from 1 to watch it form. A bag’s decision value is the sum of "
+                    "its instances’ scores and a starting value.",
                     "The SVM gives each bin a value, so each place has a score.",
                 )
 
