@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QMenu, QPushButton, QWidget
 from engine.evaluation.protocols import HoldOut, KFold
 from engine.methods.registry import METHODS
 from milgui.gui.state.session import Source
-from milgui.gui.tabs.inspect.view import KEYS, MAP, STEPS, WHY
+from milgui.gui.tabs.inspect.view import CELLS, FRAGMENTS, KEYS, MAP, STEPS, WHY
 from milgui.gui.widgets.focus import tab_stops
 from tests.milgui.gui.chemist import write_molecules
 from tests.milgui.gui.tabs.inspect.viewer import Viewer, toy
@@ -72,8 +72,9 @@ def test_every_control_has_a_name_shows_its_focus_and_is_reached_by_tab(
         window.tabs.setCurrentIndex(place)
         walk(window)
     for page in window.inspect_view.buttons:
-        viewer.turn_to(page)
-        walk(window.inspect_view)
+        if page not in (FRAGMENTS, CELLS):  # which only molecules and tubes have
+            viewer.turn_to(page)
+            walk(window.inspect_view)
     assert len(seen) > 50
     order, form = tab_stops(window), window.form
     expected = [form.method, *form.parameters.controls.values(), form.tune, window.run_button]

@@ -87,7 +87,7 @@ with launch.application() as app:
     window = launch.make_window(settings)
     window.show()
     window.help_menu.show_page("Methods and settings")
-    window.opening.open_sample("musk1")
+    window.opening.open_path(sys.argv[2])
     reader = window.findChild(HelpWindow).reader
     wait_for(lambda: not window.busy and "Instances sampled" in reader.toPlainText())
     for _ in range(2):
@@ -97,13 +97,20 @@ with launch.application() as app:
         window.tabs.setCurrentIndex(place)
     window.results_view.pages.setCurrentWidget(window.results_view.panel.curves)
     print(window.session.run.result.job.method, window.session.run.result.job.protocol.folds)
+    window.opening.open_sample("musk1")  # which sets up a run of its own
+    wait_for(lambda: not window.busy)
+    window.run_button.click()
+    wait_for(lambda: not window.busy)
     window.close_without_asking()
     launch.leave_if_stuck(0)
 """
 
 
 def test_the_windows_thread_loads_no_big_library_and_a_start_without_data_forgets_nothing(tmp_path):
-    done = python("-c", USE_FROM_COLD, tmp_path / "settings.ini", QT_QPA_PLATFORM="offscreen")
+    files = tmp_path / "settings.ini", tmp_path / "bags.csv"
+    rows = [f"b{n // 2},{n % 7},{n % 5},{n // 2 % 2}" for n in range(80)]
+    files[1].write_text("\n".join(["bag,x,z,label", *rows]))
+    done = python("-c", USE_FROM_COLD, *files, QT_QPA_PLATFORM="offscreen")
     assert (done.returncode, done.stdout.strip()) == (0, "stk 10"), done.stderr
     assert "Traceback" not in done.stderr
 
