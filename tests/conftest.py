@@ -31,9 +31,13 @@ def benchmark_set(real_data):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Whatever reads the real data sets is in the second tier."""
+    """Moves to the second tier whatever reads the real data sets, and the surplus cases."""
+    seen = set()
     for item in items:
-        if "real_data" in item.fixturenames:
+        test = item.nodeid.partition("[")[0]
+        is_surplus = test in seen and item.get_closest_marker("slow_after_first")
+        seen.add(test)
+        if is_surplus or "real_data" in item.fixturenames:
             item.add_marker("slow")
 
 

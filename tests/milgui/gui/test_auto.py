@@ -31,6 +31,7 @@ def test_auto_is_offered_for_own_data_and_runs_in_one_click(user, window, tmp_pa
     assert window.form.tune.isHidden()
 
 
+@pytest.mark.slow
 def test_a_run_at_chance_offers_auto_which_does_not_offer_itself(user, window):
     twins = np.repeat(np.random.default_rng(0).normal(size=(12, 3, 2)), 2, axis=0)
     window.session.open(Source(BagSet.from_bags(twins, np.arange(24) % 2)))
@@ -44,6 +45,7 @@ def test_a_run_at_chance_offers_auto_which_does_not_offer_itself(user, window):
     assert notice.offer_button.isHidden()
 
 
+@pytest.mark.slow
 def test_auto_lights_up_the_tumours_and_its_panel_shows_the_members(user, window):
     viewer = Viewer(user)
     result = viewer.show(generated_slides(), "auto", protocol=KFold(2), page=KEYS)
@@ -63,6 +65,7 @@ def test_auto_lights_up_the_tumours_and_its_panel_shows_the_members(user, window
     assert panel.leader.remark.text().endswith("in the present fold")
 
 
+@pytest.mark.slow
 def test_the_blend_is_in_the_json_the_terminal_the_report_and_the_project(tmp_path, capsys):
     data, report, project = (tmp_path / name for name in ("a.npz", "a.html", "a.milgui"))
     save(generated_slides(12, 6), data)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 import numpy as np
+import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAccessible, QAction, QKeySequence
 from PySide6.QtWidgets import QApplication, QDialog, QMenu, QPushButton, QWidget
@@ -41,6 +42,7 @@ def nameless(window):
     return found
 
 
+@pytest.mark.slow
 def test_every_control_has_a_name_shows_its_focus_and_is_reached_by_tab(
     user, window, qtbot, tmp_path
 ):
@@ -108,6 +110,7 @@ def test_no_shortcut_or_mnemonic_means_two_things(user, window):
         menus += [m for m in map(QMenu.menuInAction, entries) if m and m not in listings]
 
 
+@pytest.mark.slow
 def test_keys_do_what_the_mouse_does_for_citation_knn(user, window, qtbot):
     viewer, session = Viewer(user), window.session
     result = viewer.show(toy(), "falcon", {}, KFold(3))

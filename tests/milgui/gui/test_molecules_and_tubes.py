@@ -1,6 +1,7 @@
 """From dropping SMILES or FCS files to a report and a saved model, with no typing but names."""
 
 import pandas as pd
+import pytest
 
 from engine.formats.options import Role
 from milgui import KFold
@@ -42,6 +43,7 @@ def drawn(user, drawing):
     return drawing.caption.partition(":")[0]
 
 
+@pytest.mark.slow
 def test_from_smiles_to_a_model(user, window, tmp_path):
     rows = [(*row, 100.5 + number % 7) for number, row in enumerate(molecules())]
     user.drop(write_molecules(tmp_path / "assay.csv", rows, "name,smiles,result,weight"))
@@ -100,6 +102,7 @@ def test_dropping_all_the_tubes_of_a_folder_opens_it(user, tmp_path):
     assert Importer(user).counts()[0] == "3"
 
 
+@pytest.mark.slow
 def test_from_tubes_to_a_model(user, window, tmp_path):
     user.drop(write_tubes(tmp_path / "tubes", 20, op="Ada Operator"))
     importer = Importer(user)

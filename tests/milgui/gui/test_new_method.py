@@ -94,6 +94,7 @@ def test_it_runs_live_and_is_scored_compared_and_reported(start, user, window):
     assert f"{user.run().scores.accuracy:.0f} of 1 right" in panel.accuracy.note.text()
 
 
+@pytest.mark.slow
 def test_what_it_cannot_do_is_not_offered_or_is_refused_before_any_work(start, user, window):
     start()
     user.run()
@@ -105,6 +106,7 @@ def test_what_it_cannot_do_is_not_offered_or_is_refused_before_any_work(start, u
     assert viewer.view.suspects.suspects is not None
 
 
+@pytest.mark.slow
 def test_without_a_rule_of_its_own_each_instance_is_scored_as_a_bag(start, user):
     start()
     result, viewer = user.run(), Viewer(user)
@@ -114,6 +116,7 @@ def test_without_a_rule_of_its_own_each_instance_is_scored_as_a_bag(start, user)
     assert viewer.state.decision.instances.mean() == pytest.approx(result.answers.scores[4, 1])
 
 
+@pytest.mark.slow
 def test_a_grid_of_one_axis_is_drawn_and_adopted(start, user, window):
     start()
     window.commands.search.trigger()
@@ -125,6 +128,7 @@ def test_a_grid_of_one_axis_is_drawn_and_adopted(start, user, window):
     assert len(user.run(window.tune_view.nested_button).chosen) == 3
 
 
+@pytest.mark.slow
 def test_without_a_grid_a_search_and_a_tuned_run_ask_for_one(start, user, window):
     start(tuning=Tuning(lambda *_: {}))
     window.commands.search.trigger()
@@ -137,6 +141,7 @@ def test_without_a_grid_a_search_and_a_tuned_run_ask_for_one(start, user, window
     assert window.session.run.result.job.tune == {"shift": (0.0, 0.5)}
 
 
+@pytest.mark.slow
 def test_scoring_instances_is_enough_for_the_page_of_key_instances(start, user, window):
     start(estimator=ScoringMeans)
     data, viewer = user.run().job.data, Viewer(user)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QApplication, QPlainTextEdit
 
@@ -13,6 +14,7 @@ from milgui.gui.state.wording import merged_warnings
 from milgui.gui.widgets.basics import Tile
 
 
+@pytest.mark.slow
 def test_the_first_run_leads_with_the_answer_and_offers_the_next_step(user, window):
     user.open_sample("musk1")
     picker = window.form.protocol.hold_out.bags
@@ -67,6 +69,7 @@ def test_only_warnings_that_are_alike_are_merged():
     assert merged_warnings([*many, *two]) == [f"{many[0]} (and 152 more like it)", *two]
 
 
+@pytest.mark.slow
 def test_no_content_sets_the_size_of_the_window(user, window):
     random, long = np.random.default_rng(0), "w" * 400
     bags = BagSet.from_bags(

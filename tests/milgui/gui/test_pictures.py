@@ -59,6 +59,7 @@ def pixels_of(image):
     )
 
 
+@pytest.mark.slow
 def test_from_dropped_pictures_to_a_report_and_a_model(user, window, tmp_path, monkeypatch):
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
     folder = write_leaves(tmp_path / "leaves", range(20))
@@ -138,6 +139,7 @@ def test_the_download_waits_for_the_user(user, window, tmp_path, downloads):  # 
     assert window.session.source.bags.schema.source.settings["encoder"] == "resnet18"
 
 
+@pytest.mark.slow
 def test_a_moved_encoder_is_found_again(user, window, tmp_path):
     first, moved = tmp_path / "own.onnx", tmp_path / "moved.onnx"
     folder = write_leaves(tmp_path / "leaves", range(4))
@@ -164,6 +166,7 @@ def test_a_moved_encoder_is_found_again(user, window, tmp_path):
     assert window.session.new_bags.n_features == 3
 
 
+@pytest.mark.slow
 def test_the_sample_shows_the_deciding_pair(user, window):
     user.open_sample("leaves")
     assert window.form.method.currentData() == "auto"
@@ -173,6 +176,7 @@ def test_the_sample_shows_the_deciding_pair(user, window):
     assert [gallery.item(at).icon().isNull() for at in range(gallery.count())] == [False, False]
 
 
+@pytest.mark.slow
 def test_ready_made_features_zoom_into_their_slides(user, window, tmp_path):
     for name in ("features/a", "features/b", "slides"):
         (tmp_path / name).mkdir(parents=True)

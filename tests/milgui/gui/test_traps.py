@@ -58,6 +58,7 @@ TRAPS = {
 }
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("name", TRAPS)
 def test_the_defaults_give_the_scores_and_warnings_of_python(name, user, window, open_table):
     table, kind = TRAPS[name]
@@ -77,6 +78,7 @@ def test_the_defaults_give_the_scores_and_warnings_of_python(name, user, window,
     assert all(getattr(each, "fact", each) in said for each in expected.warnings)
 
 
+@pytest.mark.slow
 def test_the_label_in_another_unit_is_a_question(user, window, tmp_path):
     traps.potency_in_two_units().to_csv(path := tmp_path / "bags.csv", index=False)
     window.opening.open_path(path, label="pIC50")
@@ -115,6 +117,7 @@ def test_a_site_that_predicts_the_label_is_shown_wherever_the_score_is(user, win
     assert "west" in page.legend.text()
 
 
+@pytest.mark.slow
 def test_a_doubt_is_shown_in_the_race_the_search_and_the_study(user, window, open_table):
     open_table(traps.look_alike_patients(patients=8))
     user.configure("falcon+", KFold, folds=3)
@@ -134,6 +137,7 @@ def test_a_doubt_is_shown_in_the_race_the_search_and_the_study(user, window, ope
     assert row_texts(view.table, 0)[1].startswith("†")
 
 
+@pytest.mark.slow
 def test_many_warnings_leave_room_for_the_table(user, window, open_table):
     open_table(traps.two_hospitals())
     user.configure("falcon+", KFold)
@@ -146,6 +150,7 @@ def test_many_warnings_leave_room_for_the_table(user, window, open_table):
     assert view.warnings.all_button.isVisible()
 
 
+@pytest.mark.slow
 def test_scores_by_a_column_and_a_test_site_are_restored(user, open_table, another_user, tmp_path):
     table, form = traps.look_alike_patients(patients=12), user.window.form
     table.insert(0, "site", np.where(np.arange(len(table)) < 56, "east", "west"))
@@ -169,6 +174,7 @@ def test_scores_by_a_column_and_a_test_site_are_restored(user, open_table, anoth
     assert (form.job().by, form.job().protocol.sources) == (("site",), whole.job.protocol.sources)
 
 
+@pytest.mark.slow
 def test_copies_are_split_only_on_request(user, window, open_table, another_user, tmp_path):
     open_table(traps.scanned_twice())
     window.form.set_job(Job(window.session.source.bags, protocol=KFold(grouped=False)))
@@ -206,6 +212,7 @@ def slides_of_two_kinds():
     return traps.as_table(bags, label=np.array(["MSS", "MSI"])[labels])
 
 
+@pytest.mark.slow
 def test_a_positive_class_is_asked_for_and_remembered(user, window, open_table, another_user):
     open_table(slides_of_two_kinds())
     user.configure("falcon+", KFold, folds=3)
@@ -241,6 +248,7 @@ def test_without_a_positive_class_the_exports_name_the_predicted_one(tmp_path):
     assert names == [f"Score for {each}" for each in predicted]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", [[], ["--no-grouped"]])
 def test_a_commands_project_opens_with_its_grouping(flags, user, window, tmp_path):
     traps.look_alike_patients().to_csv(path := tmp_path / "bags.csv", index=False)

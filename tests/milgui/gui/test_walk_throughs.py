@@ -51,6 +51,7 @@ def test_the_pathologist(user, window, tmp_path):
     assert user.run().scores.auc == 1
 
 
+@pytest.mark.slow
 def test_the_chemist(user, window, tmp_path):
     user.drop(write_conformers(tmp_path / "mol.csv", 45))
     importer = Importer(user)

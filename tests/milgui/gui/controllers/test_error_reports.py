@@ -60,6 +60,7 @@ def watched(window):
         yield
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("watched")
 def test_every_kind_of_work_fails_into_a_message_with_details(
     user, window, molecules, tmp_path, monkeypatch
@@ -127,6 +128,7 @@ def test_errors_in_slots_and_threads_are_told_once_and_leave_the_window_ready(
     assert not window.notice.offer_button.isVisible()
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.usefixtures("no_leaks")
 @pytest.mark.parametrize("damage", ["junk", "wrong types", "a folder"])
 def test_damaged_settings_do_not_stop_the_start(tmp_path, damage):
@@ -192,6 +194,7 @@ def test_damaged_recovery_files_are_offered_explained_and_discarded(user, window
     assert [each.name for each in folder.iterdir()] == ["a folder.milgui"]
 
 
+@pytest.mark.slow
 def test_large_data_is_never_copied_unasked(user, window, molecules, tmp_path, monkeypatch):
     for module in (snapshots, recovery):
         monkeypatch.setattr(module, "MOST_UNASKED_BYTES", 100)

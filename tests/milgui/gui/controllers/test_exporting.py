@@ -34,6 +34,7 @@ def pixels(image):
     return np.frombuffer(small.constBits(), np.uint8).astype(float)
 
 
+@pytest.mark.slow
 def test_the_chemist_tunes_compares_saves_reopens_and_exports(
     user, window, another_user, tmp_path, capsys
 ):
@@ -88,6 +89,7 @@ def test_the_chemist_tunes_compares_saves_reopens_and_exports(
     assert np.array_equal(script["result"].answers.votes, adopted.answers.votes)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["falcon+", "famer"])
 def test_every_plot_looks_the_same_as_png_and_as_svg(user, window, molecules, method):
     user.show_tab(window.tune_view)
@@ -128,6 +130,7 @@ def test_a_plot_is_saved_from_the_menu_or_by_a_right_click(user, window, molecul
     assert ElementTree.parse(tmp_path / "plot.svg").getroot().tag.endswith("svg")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["famer", "nsk", "weka"])
 def test_each_family_has_a_light_report_even_from_a_dark_window(
     user, window, molecules, tmp_path, method

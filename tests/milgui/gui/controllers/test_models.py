@@ -6,6 +6,7 @@ from milgui.gui.tabs.inspect.view import KEYS, SUSPECTS, WHY
 from tests.milgui.gui.chemist import write_molecules
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("with_examples", [False, True])
 def test_inspect_says_what_needs_the_examples(
     user, window, molecules, another_user, tmp_path, with_examples

@@ -21,6 +21,7 @@ def bags_shown(window):
     return window.data_view.bags.figure.text()
 
 
+@pytest.mark.slow
 def test_a_sample_opens_with_its_credit(user, window):
     assert not window.commands.run.isEnabled()
     user.open_sample("musk2")
@@ -39,6 +40,7 @@ def test_files_open_by_dialog_drop_and_the_recent_list(user, window, tmp_path):
     assert bags_shown(window) == "6"
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("content", [None, b"", b"PK\x03\x04\x00\xff not an archive"])
 def test_a_bad_file_is_named_and_what_was_open_stays(user, window, tmp_path, content):
     user.open_sample("musk1")
@@ -59,6 +61,7 @@ def test_no_part_of_the_window_takes_a_dropped_file_for_itself(user, window):
     assert [each for each in window.findChildren(QWidget) if each.acceptDrops()] == []
 
 
+@pytest.mark.slow
 def test_opening_can_be_stopped(user, window, qtbot, tmp_path, monkeypatch):
     real, release = engine.formats.load, threading.Event()
 

@@ -62,6 +62,7 @@ def test_choices_come_back_until_they_are_reset(another_user, qtbot):
     assert window.form.protocol.k_fold() == KFold()
 
 
+@pytest.mark.slow
 def test_damaged_values_fall_back_one_by_one(another_user, settings):
     bad = {"references": -1, "citers": 2**40, "distance": ["max"], "landmark_density": 10**400}
     job = {
@@ -88,12 +89,14 @@ def test_damaged_values_fall_back_one_by_one(another_user, settings):
     assert_as_at_a_first_start(started(another_user)[1])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("bags", "protocol"), [(24, KFold(10)), (6, HoldOut(0))])
 def test_folds_that_the_next_data_cannot_fill_give_way(another_user, settings, bags, protocol):
     settings.setValue("job", json.dumps({"evaluation": "k-fold", "folds": {"folds": 20}}))
     assert started(another_user, bags)[1].form.job().protocol == protocol
 
 
+@pytest.mark.slow
 def test_settings_from_a_grid_are_forgotten_since_their_score_would_pass_for_fair(another_user):
     user, window = started(another_user)
     user.configure(protocol=KFold, folds=3)

@@ -44,6 +44,7 @@ def test_what_cannot_fit_is_refused_before_anything_runs(user, window, molecules
     assert window.session.run.result is result
 
 
+@pytest.mark.slow
 def test_hours_of_work_are_asked_about_once(user, window, molecules, foresee):
     asked = foresee("falcon+", Forecast(10, 3 * 3600))
     assert user.run() is None
@@ -62,6 +63,7 @@ def test_hours_of_work_are_asked_about_once(user, window, molecules, foresee):
     assert window.session.grid is not None
 
 
+@pytest.mark.slow
 def test_saving_a_model_looks_ahead_and_shows_the_notes(user, window, molecules, foresee, tmp_path):
     path, save = tmp_path / "slow.milmodel", (window.file_menu, window.models.save_action)
     user.configure("famer", n_hashes=8, solver="linear")
@@ -76,6 +78,7 @@ def test_saving_a_model_looks_ahead_and_shows_the_notes(user, window, molecules,
     assert LINEAR_SOLVER() in window.notice.text
 
 
+@pytest.mark.slow
 def test_the_estimate_shows_while_the_job_runs(user, window, molecules, foresee, monkeypatch):
     def held_up(job, monitor):
         seen.wait(60)

@@ -86,6 +86,7 @@ def test_closing_asks_only_about_unsaved_work(user, window, molecules, tmp_path,
     assert recovery_files(user, tmp_path) == []
 
 
+@pytest.mark.slow
 def test_discarding_closes_and_leaves_nothing_to_recover(user, window, molecules, tmp_path, qtbot):
     user.run()
     assert len(recovery_files(user, tmp_path)) == 1
@@ -115,6 +116,7 @@ def test_a_failed_save_keeps_the_window_the_work_and_the_old_file(
     assert (tmp_path / "work.milgui").read_bytes() == before
 
 
+@pytest.mark.slow
 def test_a_slow_save_is_waited_for_and_misses_no_later_change(
     user, window, molecules, tmp_path, monkeypatch
 ):
@@ -134,6 +136,7 @@ def test_a_slow_save_is_waited_for_and_misses_no_later_change(
     assert "second.milgui" in user.question.text()
 
 
+@pytest.mark.slow
 def test_opening_a_project_asks_first_and_a_damaged_one_loses_nothing(
     user, window, molecules, tmp_path
 ):
@@ -152,6 +155,7 @@ def test_opening_a_project_asks_first_and_a_damaged_one_loses_nothing(
     assert len(window.session.history) == 1
 
 
+@pytest.mark.slow
 def test_a_new_project_keeps_the_data_and_never_overwrites_the_last(
     user, window, molecules, tmp_path
 ):
@@ -176,6 +180,7 @@ def test_data_that_has_moved_can_be_found(user, window, molecules, tmp_path):
     assert window.session.source.path == moved
 
 
+@pytest.mark.slow
 def test_one_search_finds_every_file_for_good_and_unsaved_runs_survive_it(user, window, tmp_path):
     def numbers():
         return [run.number for run in window.session.history]
@@ -207,6 +212,7 @@ def test_one_search_finds_every_file_for_good_and_unsaved_runs_survive_it(user, 
     assert (files.path, files.unsaved, files.find_action.isEnabled()) == (path, True, False)
 
 
+@pytest.mark.slow
 def test_a_model_that_cannot_be_written_is_not_trained(user, window, molecules, monkeypatch):
     folder = unwritable(molecules.parent / "locked", monkeypatch)
     monkeypatch.setattr(models, "train", lambda *_, **__: pytest.fail("It was trained."))
@@ -214,6 +220,7 @@ def test_a_model_that_cannot_be_written_is_not_trained(user, window, molecules, 
     assert "m.milmodel cannot be written: Permission denied" in window.notice.text
 
 
+@pytest.mark.slow
 def test_a_crashed_process_is_recovered_by_one_window_only(
     user, window, another_user, settings, tmp_path
 ):
@@ -239,6 +246,7 @@ def test_a_crashed_process_is_recovered_by_one_window_only(
     assert recovery_files(user, tmp_path) == []
 
 
+@pytest.mark.slow
 def test_two_windows_keep_their_recovery_files_apart(
     user, window, molecules, another_user, tmp_path
 ):
@@ -253,12 +261,14 @@ def test_two_windows_keep_their_recovery_files_apart(
     assert recovery_files(user, tmp_path) == [ours]
 
 
+@pytest.mark.slow
 def test_without_a_place_for_recovery_files_the_user_is_told(user, window, molecules, tmp_path):
     (tmp_path / "recovery").write_text("in the way")
     user.run()
     user.qtbot.waitUntil(lambda: "save your work soon" in window.notice.text)
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("method", ["falcon+", "famer"])
 def test_a_saved_model_classifies_as_its_job_would(
     user, window, molecules, another_user, tmp_path, monkeypatch, method
@@ -286,6 +296,7 @@ def test_a_saved_model_classifies_as_its_job_would(
     assert np.allclose(run.result.answers.probabilities, expected)
 
 
+@pytest.mark.slow
 def test_results_open_without_their_data_and_the_rest_says_why(user, window, molecules, tmp_path):
     user.configure("stk")
     result, path = user.run(), tmp_path / "work.milgui"
@@ -312,6 +323,7 @@ def test_results_open_without_their_data_and_the_rest_says_why(user, window, mol
     assert np.array_equal(user.run().answers.scores, result.answers.scores)
 
 
+@pytest.mark.slow
 def test_one_more_slide_in_a_folder_is_left_out_and_named(user, window, tmp_path):
     def add_slide(number):
         folder = tmp_path / "slides" / ("normal", "tumour")[number % 2]

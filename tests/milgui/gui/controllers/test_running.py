@@ -93,6 +93,7 @@ def test_the_form_builds_the_job_that_python_would(user, window):
     assert np.array_equal(done, expected.work.distance_trace)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("long_run")
 def test_plots_follow_a_run_which_can_be_stopped_and_followed_by_another(user, window, qtbot):
     panel = window.live_view.panel
@@ -114,6 +115,7 @@ def test_plots_follow_a_run_which_can_be_stopped_and_followed_by_another(user, w
     assert user.run().work.distance_calculations == window.session.run.result.work.all_pairs
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("long_run")
 def test_closing_ends_the_run(window):
     monitor = window.running.tasks.monitor
@@ -122,6 +124,7 @@ def test_closing_ends_the_run(window):
     assert monitor.snapshot().progress < 1
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("long_run")
 def test_opening_other_data_ends_the_run(user, window):
     monitor = window.running.tasks.monitor
@@ -148,6 +151,7 @@ def test_stop_frees_the_window_at_once_and_a_late_result_is_dropped(user, window
     assert [run.result.job.settings["references"] for run in window.session.history] == [5]
 
 
+@pytest.mark.slow
 def test_compiling_is_announced_and_sets_off_no_redraws(user, window, qtbot, held_run):
     user.open_sample("musk1")
     user.click(window.run_button)
@@ -160,6 +164,7 @@ def test_compiling_is_announced_and_sets_off_no_redraws(user, window, qtbot, hel
         qtbot.waitSignals([window.running.tasks.polled] * 3).wait()
 
 
+@pytest.mark.slow
 def test_an_unexpected_error_becomes_a_message_and_the_result_stays(user, window, monkeypatch):
     user.open_sample("musk1")
     result = user.run()
@@ -188,6 +193,7 @@ def test_the_trace_can_be_scrubbed_and_replayed(user, window, qtbot):
     assert len(window.session.history) == 1
 
 
+@pytest.mark.slow
 def test_bounds_that_cost_more_than_they_save_are_shown_as_a_cost(user, window):
     user.open_sample("musk1")
     result = user.run()
@@ -203,6 +209,7 @@ def test_bounds_that_cost_more_than_they_save_are_shown_as_a_cost(user, window):
     assert band[-1] == costly.work.bounds_cost
 
 
+@pytest.mark.slow
 def test_the_axes_follow_a_running_job_and_hold_still_in_a_replay(user, window):
     user.open_sample("musk1")
     user.configure("heap", LeaveOneOut)
@@ -245,6 +252,7 @@ def test_a_race_overlays_every_variant_and_compares_their_answers(user, window):
     assert window.session.run is window.session.history[-2]
 
 
+@pytest.mark.slow
 def test_a_race_that_fails_keeps_its_finished_runs(user, window, monkeypatch):
     real = running.run
 
@@ -259,6 +267,7 @@ def test_a_race_that_fails_keeps_its_finished_runs(user, window, monkeypatch):
     assert [run.result.job.method for run in window.session.history] == ["heap", "original"]
 
 
+@pytest.mark.slow
 def test_a_race_says_so_when_answers_differ(user, window, monkeypatch):
     real = running.run
 
@@ -272,6 +281,7 @@ def test_a_race_says_so_when_answers_differ(user, window, monkeypatch):
     assert "answers differ" in window.compare_view.race.verdict.text
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("long_run")
 def test_a_race_can_be_stopped(user, window):
     user.click(window.run_button)
@@ -298,6 +308,7 @@ def test_the_history_brings_back_data_settings_and_plots(user, window):
     assert np.array_equal(done, first.work.distance_trace)
 
 
+@pytest.mark.slow
 def test_whole_set_jobs_suggest_falcon_plus_whose_plots_show_its_own_work(user, window):
     user.open_sample("musk1")
     assert not window.form.suggestion.isVisible()
@@ -316,6 +327,7 @@ def test_whole_set_jobs_suggest_falcon_plus_whose_plots_show_its_own_work(user, 
     assert bars["Estimates for pairs"] == work[Counter.PAIR_BOUNDS] > 0
 
 
+@pytest.mark.slow
 def test_the_window_explains_why_heap_avoids_nothing_over_a_whole_set(user, window):
     user.open_sample("musk1")
     user.configure("heap", LeaveOneOut)

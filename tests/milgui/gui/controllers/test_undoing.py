@@ -48,6 +48,7 @@ def finished(user, molecules):
     return run_study(user).results
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "change", [{"folds": 2}, {"repeats": 2}, {"random_state": 5}, {"n_jobs": 1}]
 )
@@ -64,6 +65,7 @@ def test_other_settings_set_the_cells_aside_until_undo(user, window, finished, c
     assert window.session.study.results == newer
 
 
+@pytest.mark.slow
 def test_going_back_to_earlier_settings_brings_their_cells_back(user, finished):
     set_evaluation(user, folds=2)
     newer = run_study(user).results
@@ -72,6 +74,7 @@ def test_going_back_to_earlier_settings_brings_their_cells_back(user, finished):
         assert run_study(user).results == results
 
 
+@pytest.mark.slow
 def test_undo_stops_the_study_that_set_the_cells_aside(user, window, finished, monkeypatch):
     def endless(job, monitor):
         while True:
@@ -85,6 +88,7 @@ def test_undo_stops_the_study_that_set_the_cells_aside(user, window, finished, m
     assert window.session.study.results == finished
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("what", ["NSK", "my $molecules", "Everything"])
 def test_removing_from_the_study_is_undone_by_the_shortcut(user, window, finished, what, qtbot):
     remove(user, what)
@@ -99,6 +103,7 @@ def test_removing_from_the_study_is_undone_by_the_shortcut(user, window, finishe
     assert window.session.run.result is finished[1]
 
 
+@pytest.mark.slow
 def test_undo_keeps_what_was_added_since_and_adding_again_restores(user, window, finished):
     remove(user, "NSK")
     user.configure("stk", degree=3)
@@ -111,6 +116,7 @@ def test_undo_keeps_what_was_added_since_and_adding_again_restores(user, window,
     assert set(window.session.study.results) == {*finished, added}
 
 
+@pytest.mark.slow
 def test_running_again_on_given_splits_keeps_the_cells(user, window, tmp_path):
     save(made_up(12, bag_columns={"split": ["train"] * 8 + ["test"] * 4}), tmp_path / "a.npz")
     user.drop(tmp_path / "a.npz")
@@ -127,6 +133,7 @@ def test_running_again_on_given_splits_keeps_the_cells(user, window, tmp_path):
     assert (window.session.study.results, kind.currentData()) == (results, "given")
 
 
+@pytest.mark.slow
 def test_a_removed_run_returns_to_its_place(user, window, molecules):
     user.configure("stk")
     user.run()
@@ -139,6 +146,7 @@ def test_a_removed_run_returns_to_its_place(user, window, molecules):
     assert [run.number for run in window.session.history] == [2, 1]
 
 
+@pytest.mark.slow
 def test_old_steps_and_a_new_project_let_go_of_their_runs(user, window, molecules):
     user.configure("stk")
     session, result, removed = window.session, user.run(), []

@@ -53,6 +53,7 @@ def test_a_column_that_looks_like_a_split_is_offered(user, window, slides, tmp_p
     assert_same_answers(other.run(), result)
 
 
+@pytest.mark.slow
 def test_split_files_are_chosen_in_the_form(user, window, slides, tmp_path):
     user.configure("stk", GivenSplits)
     form, path = window.form.protocol.splits, tmp_path / "fold.csv"
@@ -74,6 +75,7 @@ def test_split_files_are_chosen_in_the_form(user, window, slides, tmp_path):
     assert "Choose the column or the files" in window.form.problem.text
 
 
+@pytest.mark.slow
 def test_a_cohort_can_be_a_folder_and_is_read_like_the_training_bags(
     user, window, slides, tmp_path
 ):

@@ -9,6 +9,7 @@ from engine.runtime.parameters import Parameter
 from milgui.gui.forms.parameter_form import ParameterForm
 
 
+@pytest.mark.slow
 def test_every_method_shows_its_own_controls_with_help_and_defaults(user, window):
     user.open_sample("musk1")
     for name, method in METHODS.items():
@@ -28,6 +29,7 @@ def test_settings_survive_a_change_of_variant(user, window):
     assert window.form.job().settings["landmark_density"] == 0.3
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("text", ["7", "abc", "", "nan"])
 def test_a_bad_setting_is_named_below_its_control_and_the_result_stays(user, window, text):
     user.open_sample("musk1")
@@ -53,6 +55,7 @@ def test_jobs_that_do_not_fit_the_data_are_explained(user, window):
     assert "Choose the file" in window.form.problem.text
 
 
+@pytest.mark.slow
 def test_leave_one_out_with_scaling_is_warned_of(user, window):
     user.open_sample("musk1")
     user.configure(protocol=LeaveOneOut)
@@ -63,6 +66,7 @@ def test_leave_one_out_with_scaling_is_warned_of(user, window):
     assert not window.form.caution.isVisible()
 
 
+@pytest.mark.slow
 def test_a_held_out_position_beyond_smaller_data_starts_again_at_the_first_bag(user, window):
     user.open_sample("digits")
     user.configure(index=150)
@@ -71,6 +75,7 @@ def test_a_held_out_position_beyond_smaller_data_starts_again_at_the_first_bag(u
     assert window.form.job().protocol == HoldOut(0)
 
 
+@pytest.mark.slow
 def test_scrolling_past_a_control_leaves_it_alone(user, window):
     user.open_sample("musk1")
     spin, at = window.form.parameters.controls["citers"], QPointF(5, 5)

@@ -1,3 +1,4 @@
+import pytest
 from PySide6.QtCore import Qt
 
 from engine.methods.registry import METHODS
@@ -44,6 +45,7 @@ def test_the_search_box_finds_methods_by_name_or_purpose(user, window, qtbot):
     assert box.currentData() == "falcon+"
 
 
+@pytest.mark.slow
 def test_the_keys_skip_the_headings(user, window, qtbot):
     user.open_sample("musk1")
     box, visited = window.form.method, []

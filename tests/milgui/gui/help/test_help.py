@@ -32,6 +32,7 @@ def test_the_help_covers_every_setting_and_shortcut_and_cites_both_papers(user, 
     assert "FAMER: Making Multi-Instance Learning Better and Faster" in about
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("programs", "texts"), [("", ""), ("MacOS", "Resources")])
 def test_the_licences_and_the_log_are_found(another_user, tmp_path, monkeypatch, programs, texts):
     (tmp_path / texts).mkdir(exist_ok=True)

@@ -25,6 +25,7 @@ def test_a_sample_sets_up_the_run_on_its_card(user, window):
     assert job.settings == METHODS["falcon"].complete({})
 
 
+@pytest.mark.slow
 def test_the_cards_fit_a_small_window(window):
     assert window.welcome.height() <= window.welcome.parentWidget().height()
     for button in window.welcome.sample_buttons.values():
@@ -36,6 +37,7 @@ def test_the_cards_name_their_methods_rightly():
         assert METHODS[sample.run.method].label == sample.run.method_title
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize(
     ("kind", "choices", "expected"),
     [

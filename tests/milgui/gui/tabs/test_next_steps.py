@@ -30,6 +30,7 @@ def test_a_double_click_on_a_wrong_prediction_explains_it_with_the_same_score(us
     assert window.form.job().protocol == form_before
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize(("button", "method"), [("offer", "falcon"), ("second_offer", "falcon+")])
 def test_testing_all_bags_keeps_the_variant_unless_the_fastest_is_clicked(
     user, window, button, method
@@ -59,6 +60,7 @@ def test_the_replay_jumps_to_a_click_and_follows_a_drag(user, window, qtbot):
     assert window.live_view.badge.text() == "FINISHED"
 
 
+@pytest.mark.slow
 def test_the_curves_are_square_at_any_size(user, window, qtbot):
     Viewer(user).show(toy(), "stk", protocol=KFold(2))
     user.show_page(curves := window.results_view.panel.curves)
@@ -74,6 +76,7 @@ def test_the_curves_are_square_at_any_size(user, window, qtbot):
     assert curves.confusion.isVisible()
 
 
+@pytest.mark.slow
 def test_long_class_names_and_large_counts_are_not_clipped(user, window):
     names = np.array(["adenocarcinoma", "normal tissue", "squamous cell carcinoma"])
     codes = np.arange(3300) % 3
@@ -90,6 +93,7 @@ def test_long_class_names_and_large_counts_are_not_clipped(user, window):
     assert not window.results_view.table.horizontalScrollBar().isVisible()
 
 
+@pytest.mark.slow
 def test_a_bins_rule_wraps_onto_more_lines(user, window):
     viewer = Viewer(user)
     settings = {"n_hashes": 4, "n_bits": 9, "family": "thresholds"}

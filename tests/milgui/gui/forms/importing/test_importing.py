@@ -71,6 +71,7 @@ def test_a_clear_file_opens_at_once_with_its_statistics(user, window, tmp_path):
     assert statistics.model().index(0, 0).data() == "abc"[X.std(axis=0).argmax()]
 
 
+@pytest.mark.slow
 def test_the_data_view_warns(user, tmp_path):
     user.drop(written(tmp_path, CLEAN.replace("\n", ",7\n").replace("c,7", "c,<b>d</b>")))
     assert "constant, and so of no use: '<b>d</b>'" in checked(user).warnings.text
@@ -93,6 +94,7 @@ def test_an_unclear_file_asks_and_counts_as_roles_change(user, window, tmp_path)
     assert_is_toy(importer.open())
 
 
+@pytest.mark.slow
 def test_a_left_out_column_has_a_way_back_that_is_remembered(user, window, tmp_path):
     user.drop(written(tmp_path, text("BI*L")))
     assert "Left column 2 out" in window.data_view.notices.text
@@ -125,6 +127,7 @@ def test_missing_values_are_named_and_three_ways_offered(user, tmp_path):
     assert importer.open().has_missing
 
 
+@pytest.mark.slow
 def test_choosing_a_sheet_from_the_menu(user, window, tmp_path):
     workbook(tmp_path / "a.xlsx", old=CELLS[:5], new=CELLS)
     window.opening.import_action.trigger()
@@ -134,6 +137,7 @@ def test_choosing_a_sheet_from_the_menu(user, window, tmp_path):
     assert_is_toy(importer.open())
 
 
+@pytest.mark.slow
 def test_closing_the_dialog_stops_its_reading(window, tmp_path):
     window.opening.import_path(written(tmp_path, CLEAN))
     (dialog,) = dialogs(window)
@@ -143,6 +147,7 @@ def test_closing_the_dialog_stops_its_reading(window, tmp_path):
     assert window.session.source is None
 
 
+@pytest.mark.slow
 def test_a_label_table_asks_for_its_folder(user, window, tmp_path):
     (tmp_path / "bags").mkdir()
     for index, bag in enumerate(BAGS):
@@ -155,6 +160,7 @@ def test_a_label_table_asks_for_its_folder(user, window, tmp_path):
     assert_is_toy(window.session.source.bags)
 
 
+@pytest.mark.slow
 def test_unclear_new_bags_go_through_the_dialog_too(user, window, tmp_path):
     user.drop(written(tmp_path, CLEAN))
     user.configure(protocol=NewBags)
@@ -166,6 +172,7 @@ def test_unclear_new_bags_go_through_the_dialog_too(user, window, tmp_path):
     assert window.session.new_bags[0].tolist() == [[1, 2, 3]]
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize(("typed", "name"), [("out", "out.arff"), ("out.csv", "out.csv")])
 def test_save_data_as(user, window, tmp_path, typed, name):
     assert not window.opening.save_action.isEnabled()
@@ -196,6 +203,7 @@ def test_a_question_names_a_control_in_place_of_a_flag(tmp_path):
     assert with_remedy(asked.value).endswith("thousands. Say which under “Decimal mark”.")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("columns", [(0, 2, 3, 4), (2, 4, 3, 0), (1, 0, 2, 3, 4)])
 def test_a_second_files_columns_mean_what_the_user_said_of_the_first(
     user, window, tmp_path, columns
@@ -220,6 +228,7 @@ def test_a_second_files_columns_mean_what_the_user_said_of_the_first(
     assert user.run().answers.predictions.tolist() == data.labels.tolist()  # each finds itself
 
 
+@pytest.mark.slow
 def test_roles_of_the_first_file_do_not_upset_a_second_of_another_format(
     user, window, molecules, tmp_path
 ):
@@ -231,6 +240,7 @@ def test_roles_of_the_first_file_do_not_upset_a_second_of_another_format(
     assert window.session.new_bags.labels.tolist() == data.labels.tolist()
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize(
     ("group", "twin", "n_features"), [("origin", "ignore", 4), ("none", "keep", 5)]
 )

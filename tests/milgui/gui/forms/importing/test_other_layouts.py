@@ -43,6 +43,7 @@ def opened(user, path, options):
     return importer.open() if importer.dialog.open_button.isEnabled() else importer
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize(
     "name", ["stamp", "trident", "matlab_with_several_labels", "padded_without_a_word"]
 )
@@ -51,6 +52,7 @@ def test_the_dialog_answers_what_the_options_do(user, tmp_path, name):
     assert_are_the_bags(opened(user, path, options), truth)
 
 
+@pytest.mark.slow
 def test_padding_is_offered_on_the_data_tab(user, tmp_path):
     user.drop(LAYOUTS["padded_without_a_word"](tmp_path, Truth.drawn(1))[0])
     assert "“Padding”" in checked(user).notices.text
@@ -78,6 +80,7 @@ def test_every_real_file_opens_or_asks(user, real_data):
             assert counts(found) == [expected[key] for key in keys], path
 
 
+@pytest.mark.slow
 def test_a_measurement_is_offered_and_can_be_cut(user, tmp_path):
     frame(pIC50=POTENCY).to_csv(tmp_path / "a.csv", index=False)
     user.drop(tmp_path / "a.csv")

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from engine.evaluation.comparison import compare
 from engine.evaluation.protocols import HoldOut, LeaveOneOut
@@ -33,6 +34,7 @@ def test_two_runs_get_the_engines_test_and_their_disagreements_feed_the_selectio
     assert window.session.selection.tolist() == differing[:1]
 
 
+@pytest.mark.slow
 def test_runs_on_other_bags_are_refused_or_restored_first(user, window):
     user.open_sample("musk1")
     user.configure("falcon+", LeaveOneOut)
@@ -53,6 +55,7 @@ def test_runs_on_other_bags_are_refused_or_restored_first(user, window):
     assert "different bags" in view.verdict.text()
 
 
+@pytest.mark.slow
 def test_a_run_can_be_restored_or_removed_and_its_number_is_not_reused(user, window, molecules):
     first, _ = two_runs(user)
     view = window.compare_view.runs
@@ -67,6 +70,7 @@ def test_a_run_can_be_restored_or_removed_and_its_number_is_not_reused(user, win
     assert [run.number for run in window.session.history] == [3, 1]
 
 
+@pytest.mark.slow
 def test_a_long_history_loses_no_run(user, window, molecules):
     result = user.run()
     for _ in range(60):

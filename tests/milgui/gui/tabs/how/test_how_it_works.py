@@ -105,6 +105,7 @@ def test_edits_change_the_vote_at_once_and_never_the_open_data(lecturer, user, w
     assert window.tabs.width() == window.tabs.parentWidget().width()  # it does not scroll
 
 
+@pytest.mark.slow
 def test_edits_outlast_other_data_and_the_window_and_can_be_saved(another_user, tmp_path):
     first = Lecturer(another_user())
     first.drag(first.on(0), QPoint(-500, -500))
@@ -183,6 +184,7 @@ def test_famer_goes_from_cells_to_scores(lecturer, user):
     assert lecturer.stage.grab().toImage().pixel(far_corner) != before.pixel(far_corner)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("bags", "labels"),
     [
@@ -221,6 +223,7 @@ def test_a_step_is_saved_as_png_and_svg_with_its_sentence(lecturer, user, tmp_pa
     assert "Condition 3" in "".join(ElementTree.parse(tmp_path / "step.svg").getroot().itertext())
 
 
+@pytest.mark.slow
 def test_the_text_size_enlarges_the_whole_window_and_is_remembered(another_user):
     user = another_user()
     lecturer, window = Lecturer(user), user.window
@@ -272,6 +275,7 @@ def test_step_through_shows_a_triangle_or_leads_to_famers_lesson(user, window):
     assert window.how_view.room.famer.isVisible()
 
 
+@pytest.mark.slow
 def test_keys_edit_the_bags(lecturer, user):
     for key in (Qt.Key.Key_Space, Qt.Key.Key_Up):
         user.qtbot.keyClick(lecturer.stage, key)

@@ -12,6 +12,7 @@ from milgui.gui.widgets.plots.drawing import term
 from tests.milgui.gui.tabs.inspect.viewer import cells, toy
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("method", METHODS)
 def test_every_method_explains_the_answer_of_its_run_and_ranks_the_instances(viewer, method):
     result = viewer.show(toy(16), method, protocol=KFold(2), page=WHY)
@@ -36,6 +37,7 @@ def test_every_method_explains_the_answer_of_its_run_and_ranks_the_instances(vie
     assert viewer.view.notice.text == ""
 
 
+@pytest.mark.slow
 def test_the_members_of_a_blend_add_up_to_its_score(viewer):
     result = viewer.show(toy(), "auto", protocol=KFold(2), page=WHY)
     viewer.click_in_list(3)

@@ -35,6 +35,7 @@ def test_a_click_on_a_bin_lists_the_training_instances_that_meet_its_rule(viewer
     assert (page.examples.isVisible(), page.support.isVisible()) == (False, True)
 
 
+@pytest.mark.slow
 def test_a_click_on_a_member_lists_the_training_bags_of_the_class_that_it_spoke_for(viewer):
     instances = np.random.default_rng(0).normal(size=(24, 3, 2))
     instances[1::2, 2] += 9  # the third instance makes a bag positive

@@ -51,6 +51,7 @@ def test_tiles_fill_their_squares_in_the_colours_of_the_bar(page):
     assert heat_map.reach == 2
 
 
+@pytest.mark.slow
 def test_one_hot_tile_shows_among_more_tiles_than_pixels(page):
     corners, scores = np.indices((500, 500)).reshape(2, -1).T * 256, np.full(250_000, -1.0)
     scores[123_456] = 1
@@ -75,6 +76,7 @@ def test_the_mouse_pans_zooms_about_the_pointer_and_picks(page, viewer, qtbot):
     assert middle(heat_map, 2) == before
 
 
+@pytest.mark.slow
 def test_the_keys_go_by_place_and_by_rank_and_tell_the_score(page, qtbot):
     heat_map, key = page.heat_map, Qt.Key
     qtbot.keyClick(heat_map, key.Key_PageDown)
@@ -93,6 +95,7 @@ def test_the_keys_go_by_place_and_by_rank_and_tell_the_score(page, qtbot):
         assert np.allclose(heat_map.middles(heat_map.entries), fitted)
 
 
+@pytest.mark.slow
 def test_the_colours_can_be_scaled_by_all_bags(page, viewer):
     scores = np.abs(milgui.instance_scores(viewer.state.result))
     assert page.heat_map.reach == scores[1].max() < scores.max()
@@ -101,6 +104,7 @@ def test_the_colours_can_be_scaled_by_all_bags(page, viewer):
     assert page.heat_map.reach == scores.max()
 
 
+@pytest.mark.slow
 def test_it_is_saved_as_a_picture(page, window):
     [picture] = plots_on_show(window)
     assert picture.title == "Heat map of s1"
@@ -110,6 +114,7 @@ def test_it_is_saved_as_a_picture(page, window):
     assert b"<image" in as_svg(picture)
 
 
+@pytest.mark.slow
 def test_a_chosen_tile_size_is_drawn_exported_and_saved(page, user, window, tmp_path):
     assert (page.tile_size.text(), page.heat_map.tile_size) == ("Automatic: 256", 256)
     user.type(page.tile_size, 128)
@@ -150,6 +155,7 @@ def test_the_exports_and_the_results_table_name_the_top_instance_of_the_page(pag
     assert "Top instance" not in [each.title for each in view.table.rows.columns]
 
 
+@pytest.mark.slow
 def test_predictions_can_be_exported_without_top_instances(page, user, window, tmp_path):
     user.export(window.exporting.predictions)
     (dialog,) = window.findChildren(QFileDialog)

@@ -50,6 +50,7 @@ def test_the_map_selects_by_click_and_by_band(viewer):
     viewer.assert_selected_everywhere(inside)
 
 
+@pytest.mark.slow
 def test_the_map_pans_zooms_names_bags_and_shows_instances(viewer):
     viewer.show(toy(ids=[f"<b>{bag}" for bag in range(24)]), protocol=LeaveOneOut())
     before, other = viewer.on_map(3), viewer.on_map(4)
@@ -73,6 +74,7 @@ def test_the_map_pans_zooms_names_bags_and_shows_instances(viewer):
     viewer.assert_selected_everywhere([row // 3])
 
 
+@pytest.mark.slow
 def test_a_click_in_the_confusion_matrix_selects_everywhere(viewer, window):
     result = viewer.show(toy(), protocol=LeaveOneOut())
     viewer.user.show_tab(window.results_view)
@@ -82,6 +84,7 @@ def test_a_click_in_the_confusion_matrix_selects_everywhere(viewer, window):
     assert viewer.view.sentence.text.endswith("But its label is 1.")
 
 
+@pytest.mark.slow
 def test_a_click_in_the_kernel_heat_map_selects_its_two_bags(viewer, window):
     viewer.show(toy(), "famer", {"n_hashes": 16}, KFold(3))
     viewer.user.show_tab(window.live_view)
@@ -110,6 +113,7 @@ def test_a_voter_shows_its_pair_and_another_bag_why_it_does_not_cite(viewer):
     )
 
 
+@pytest.mark.slow
 def test_moving_r_and_c_needs_no_background_work(viewer):
     viewer.show(toy(), protocol=LeaveOneOut(), page=WHY)
     viewer.click_in_list(5)
@@ -124,6 +128,7 @@ def test_moving_r_and_c_needs_no_background_work(viewer):
     assert viewer.view.sentence.text == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("references", "citers", "words"),
     [
@@ -140,12 +145,14 @@ def test_ties_and_double_votes_are_said(viewer, references, citers, words):
     assert [text[:2] for text in cells(viewer.view.votes.table, "Ref.")[:2]] == ["=1", "=1"]
 
 
+@pytest.mark.slow
 def test_with_one_bag_held_out_any_other_is_compared_with_it(viewer):
     viewer.show(toy(), protocol=HoldOut(2), page=WHY)
     viewer.click_in_list(9)
     assert viewer.view.votes.pair.title.text().endswith(": bags b2 and b9")
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("method", ["heap", "falcon+"])
 def test_stepping_and_playing_end_in_the_verdict(viewer, method):
     viewer.show(toy(), method, protocol=HoldOut(2), page=STEPS)
@@ -182,6 +189,7 @@ def test_famer_shows_the_decision_value_of_the_run(viewer):
     assert any("feature" in text for text in cells(page.bins, "Bin"))
 
 
+@pytest.mark.slow
 def test_a_second_file_is_explained_by_the_training_bags(viewer):
     new = replace(toy(6, seed=1, ids=list("uvwxyz")), labels=None)
     result = viewer.show(toy(), protocol=NewBags(new))
@@ -215,6 +223,7 @@ def test_key_instances_are_drawn_at_their_coordinates_and_exported(viewer, tmp_p
     ]
 
 
+@pytest.mark.slow
 def test_digits_are_shown_as_pictures_with_an_auc(viewer):
     viewer.show(load_sample("digits")[:60], protocol=KFold(3), page=KEYS)
     page = viewer.view.keys
@@ -236,6 +245,7 @@ def test_a_suspect_label_is_listed_and_selects_its_bag(viewer):
     viewer.assert_selected_everywhere([2])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [MAP, WHY, STEPS, KEYS, SUSPECTS])
 def test_every_page_follows_to_other_runs_and_data(viewer, page):
     for data, method in ((toy(40), "heap"), (toy(12), "famer"), (toy(12), "falcon+")):
@@ -251,6 +261,7 @@ def test_every_page_follows_to_other_runs_and_data(viewer, page):
     assert len(viewer.map.projection.bags) == 5
 
 
+@pytest.mark.slow
 def test_nothing_is_worked_on_while_hidden_or_beside_a_job(viewer, window):
     viewer.show(toy(), protocol=HoldOut(0))
     viewer.user.show_tab(window.results_view)

@@ -57,6 +57,7 @@ def test_famers_plots_and_tiles_show_the_engines_numbers(window, user):
     assert so_far[-1] == pytest.approx(100 * result.scores.accuracy)
 
 
+@pytest.mark.slow
 def test_the_linear_solver_is_named_beside_its_sample_of_the_kernel(window, user):
     user.open_sample("musk1")
     user.configure("famer", HoldOut, n_hashes=64, solver="linear")
@@ -65,6 +66,7 @@ def test_the_linear_solver_is_named_beside_its_sample_of_the_kernel(window, user
     assert "linear&nbsp;solver" in plot.legend.text()
 
 
+@pytest.mark.slow
 def test_more_pairs_than_nsks_are_not_shown_as_a_negative_saving(window, user):
     user.open_sample("musk1")
     user.configure("nsk", HoldOut)
@@ -76,6 +78,7 @@ def test_more_pairs_than_nsks_are_not_shown_as_a_negative_saving(window, user):
     assert panel.avoided.remark.text() == "1,234 more compared"
 
 
+@pytest.mark.slow
 def test_a_replay_shows_only_the_folds_that_had_finished(window, user):
     user.open_sample("musk1")
     user.configure("famer", KFold)
@@ -86,6 +89,7 @@ def test_a_replay_shows_only_the_folds_that_had_finished(window, user):
     assert view.panel.codes.figure.text() == f"{work.trace[moment, Counter.HASHES]:,}"
 
 
+@pytest.mark.slow
 def test_the_last_folds_dot_shows_however_many_pairs_the_folds_had(window, user):
     user.open_sample("musk1")
     user.configure("famer", KFold)
@@ -97,6 +101,7 @@ def test_the_last_folds_dot_shows_however_many_pairs_the_folds_had(window, user)
     assert (len(progress), progress[-1]) == (10, 100)
 
 
+@pytest.mark.slow
 def test_nothing_of_famers_stays_on_show_for_another_kernel(window, user):
     user.open_sample("musk1")
     user.configure("famer", KFold)
@@ -113,6 +118,7 @@ def test_nothing_of_famers_stays_on_show_for_another_kernel(window, user):
     assert f"{result.scores.accuracy:.0f} of 1 right" in panel.accuracy.note.text()
 
 
+@pytest.mark.slow
 def test_unlabelled_bags_and_classes_that_look_like_markup(window, user, tmp_path):
     random = np.random.default_rng(0)
     labels = ["", "<b>a</b>", "b", "c"] * 4
@@ -133,6 +139,7 @@ def test_unlabelled_bags_and_classes_that_look_like_markup(window, user, tmp_pat
     assert panel.kernel.picture.labels[0] == "<b>a</b>"
 
 
+@pytest.mark.slow
 def test_stop_during_an_svm_fit_frees_the_window_and_drops_the_late_result(
     window, user, qtbot, monkeypatch
 ):
@@ -164,6 +171,7 @@ def test_stop_during_an_svm_fit_frees_the_window_and_drops_the_late_result(
     assert [each.result.job.method for each in window.session.history] == ["stk"]
 
 
+@pytest.mark.slow
 def test_a_race_runs_famer_against_the_three_rivals(window, user):
     user.open_sample("musk1")
     user.configure("famer", KFold, cost=3)

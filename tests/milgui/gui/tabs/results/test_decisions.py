@@ -48,6 +48,7 @@ def test_scores_become_probabilities_only_when_calibrated(user, window, musk):
     assert (form.calibrate, form.threshold) == (True, "sensitivity=0.95")
 
 
+@pytest.mark.slow
 def test_dragging_the_threshold_updates_the_matrix_and_is_optimistic(user, window, qtbot, musk):
     fair = user.run()
     user.show_page(musk.panel.curves)

@@ -46,6 +46,7 @@ def test_scores_votes_and_confusion_are_the_engines(window, result):
     assert shown == result.scores.confusion.tolist()
 
 
+@pytest.mark.slow
 def test_sorting_keeps_rows_whole_and_the_selection_on_its_bag(user, window, result):
     table = window.results_view.table
     user.click_cell(table, 3)
@@ -68,6 +69,7 @@ def test_a_confusion_cell_selects_its_bags_in_every_table(user, window, result):
     assert selected(window.results_view.table) == expected
 
 
+@pytest.mark.slow
 def test_a_filtered_bag_can_be_held_out_by_a_double_click(user, window, qtbot):
     window.session.open(small_bags([0, 1] * 3, ids=["a", "b", "c", "Dora", "e", "f"]))
     user.type(window.bag_list.search, "dor")
@@ -80,6 +82,7 @@ def test_a_filtered_bag_can_be_held_out_by_a_double_click(user, window, qtbot):
     assert "Dora held out" in window.live_view.heading.text()
 
 
+@pytest.mark.slow
 def test_many_classes_and_unlabelled_bags(user, window):
     window.session.open(small_bags([None, *"abcdefg" * 3]))
     user.configure(protocol=LeaveOneOut)
@@ -96,6 +99,7 @@ def test_many_classes_and_unlabelled_bags(user, window):
     assert window.session.selection.tolist() == [1]
 
 
+@pytest.mark.slow
 def test_methods_without_votes_have_results_and_race_without_a_promise(user, window):
     window.session.open(small_bags([0, 1] * 8))
     user.configure("nsk", KFold, folds=2)
@@ -119,6 +123,7 @@ def test_users_names_stay_text_and_never_widen_the_window(user, window):
     assert window.minimumSizeHint().width() <= 1280
 
 
+@pytest.mark.slow
 def test_the_dark_theme_reaches_existing_plots_and_is_remembered(user, window, settings):
     user.open_sample("musk1")
     user.run()
@@ -147,12 +152,14 @@ def wordy_result(user, window):
     user.show_tab(window.results_view)
 
 
+@pytest.mark.slow
 def test_long_names_leave_the_predictions_in_sight(window, wordy_result):
     table = window.bag_list.table
     assert table.horizontalHeader().length() <= table.viewport().width()
     assert table.textElideMode() == Qt.TextElideMode.ElideMiddle
 
 
+@pytest.mark.slow
 def test_groups_and_the_positive_class_are_in_sight(user, window, molecules):
     assert window.data_view.bags.remark.text() == "in 12 groups, all labelled"
     positive = window.form.positive.controls["positive"]
@@ -163,6 +170,7 @@ def test_groups_and_the_positive_class_are_in_sight(user, window, molecules):
     assert [column.text(row) for row in range(36)] == [f"ring {bag // 3}" for bag in result.bags]
 
 
+@pytest.mark.slow
 def test_new_bags_are_not_classified_out_of_sight(user, window, molecules):
     window.opening.open_new_bags(molecules, label="none", ignore=["label"])
     user.wait()
@@ -173,6 +181,7 @@ def test_new_bags_are_not_classified_out_of_sight(user, window, molecules):
     assert "36 bags in " in window.history.list.item(0).text()
 
 
+@pytest.mark.slow
 def test_results_say_which_class_is_which(window, wordy_result):
     view = window.results_view
     headers = [view.panel.confusion.cells.horizontalHeaderItem(code) for code in (0, 1)]
@@ -182,6 +191,7 @@ def test_results_say_which_class_is_which(window, wordy_result):
     assert window.data_view.instances.remark.text() == "3 in every bag"
 
 
+@pytest.mark.slow
 def test_one_held_out_bag_is_told_by_its_name_and_label(user, window):
     bags = np.reshape([0.0, 1, 2, 3, 50, 51, 52, 53], (-1, 1, 1))
     names, labels = [f"MUSK-{n}" for n in range(211, 219)], ["musk"] * 4 + ["other"] * 4

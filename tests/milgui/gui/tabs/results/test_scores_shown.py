@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from sklearn import metrics
 
 from engine.evaluation.protocols import KFold, LeaveOneOut
@@ -6,6 +7,7 @@ from milgui.gui.tabs.live.general_panel import GeneralPanel
 from tests.milgui.gui.user import row_texts
 
 
+@pytest.mark.slow
 def test_groups_stay_in_one_fold_unless_that_is_unticked_for_the_open_data(user, window, molecules):
     groups = window.form.protocol.groups
     assert groups.isVisible()
@@ -54,6 +56,7 @@ def test_spread_baseline_classes_and_curves_are_scikit_learns(user, window, mole
         assert f"{expected:.3f}" in plot.legend.text()
 
 
+@pytest.mark.slow
 def test_predicting_one_class_throughout_is_warned_of(user, window):
     user.open_sample("musk1")
     user.configure("falcon+", LeaveOneOut, references=91, citers=0)
@@ -61,6 +64,7 @@ def test_predicting_one_class_throughout_is_warned_of(user, window):
     assert "predicted" in window.results_view.warnings.text
 
 
+@pytest.mark.slow
 def test_the_weka_preset_shows_its_options_and_distances_and_no_race(user, window, molecules):
     window.commands.weka.trigger()
     assert not window.race_button.isEnabled()

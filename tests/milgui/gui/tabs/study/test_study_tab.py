@@ -90,6 +90,7 @@ def test_a_study_is_run_opened_exported_and_saved(
     assert_same_answers(other.window.session.run.result, found.results[0])
 
 
+@pytest.mark.slow
 def test_cells_fill_in_live_and_a_stopped_study_goes_on(user, window, view, qtbot, monkeypatch):
     go_on, ran = threading.Event(), {}
 
@@ -121,6 +122,7 @@ def test_cells_fill_in_live_and_a_stopped_study_goes_on(user, window, view, qtbo
     assert not view.canvas.grab().isNull()
 
 
+@pytest.mark.slow
 def test_a_late_cell_says_why_and_a_bad_limit_is_refused(user, window, view):
     limit = view.evaluation.control("time_limit")
     user.type(limit, "soon")
@@ -135,6 +137,7 @@ def test_a_late_cell_says_why_and_a_bad_limit_is_refused(user, window, view):
     assert not view.filled
 
 
+@pytest.mark.slow
 def test_settings_from_a_grid_are_marked_as_optimistic_on_its_data(user, window, molecules):
     window.commands.search.trigger()
     user.wait()
@@ -151,6 +154,7 @@ def test_settings_from_a_grid_are_marked_as_optimistic_on_its_data(user, window,
     assert "Optimistic" in view.legend.text()
 
 
+@pytest.mark.slow
 def test_the_study_has_its_own_evaluation(user, window, view, another_user, tmp_path):
     user.type(view.evaluation.control("folds"), 2)
     user.type(view.evaluation.control("random_state"), 7)
@@ -185,6 +189,7 @@ def rename(user, row, name):
     user.click(dialog.findChild(QDialogButtonBox).button(QDialogButtonBox.StandardButton.Ok))
 
 
+@pytest.mark.slow
 def test_a_renamed_row_keeps_its_cells_and_its_name(user, window, view, another_user, tmp_path):
     results = run_study(user).results
     rename(user, 1, "Ours & best")
@@ -204,6 +209,7 @@ def test_a_renamed_row_keeps_its_cells_and_its_name(user, window, view, another_
     assert row_texts(view.table, 1)[0] == "STK (degree 3)"
 
 
+@pytest.mark.slow
 def test_splitting_a_data_sets_groups_can_be_undone(user, window, view):
     results = run_study(user).results
     menu = window.studies.editing.groups_menu

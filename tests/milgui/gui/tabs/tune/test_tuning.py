@@ -44,6 +44,7 @@ def test_a_clicked_cell_is_adopted_and_its_run_is_called_optimistic(user, window
     assert window.results_view.panel.accuracy.title.text() == "Accuracy"
 
 
+@pytest.mark.slow
 def test_the_best_cell_is_optimistic_even_if_typed_in_under_another_variant(
     user, window, molecules
 ):
@@ -85,6 +86,7 @@ def small_famer_grid(user, molecules):
     user.configure("famer")
 
 
+@pytest.mark.slow
 def test_an_adopted_cell_cannot_help_a_nested_run(user, window, small_famer_grid):
     search(user, window)
     user.click_heat_map(window.tune_view.grid_maps.maps[0], 1, 1)
@@ -97,6 +99,7 @@ def test_an_adopted_cell_cannot_help_a_nested_run(user, window, small_famer_grid
     user.click(window.run_button)
 
 
+@pytest.mark.slow
 def test_famers_search_reaches_every_axis(user, window, small_famer_grid):
     grid, view = search(user, window), window.tune_view.grid_maps
     assert np.array_equal(view.maps[0].cells.scores, grid.accuracy.max(axis=(2, 3, 4)))
@@ -110,6 +113,7 @@ def test_famers_search_reaches_every_axis(user, window, small_famer_grid):
     assert result.scores.accuracy == pytest.approx(grid.accuracy[index])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "axes", [{"citers": (1, 2, 3)}, {"references": (1, 2), "citers": (1, 2, 3)}]
 )
@@ -123,6 +127,7 @@ def test_a_grid_of_one_or_two_axes_is_one_map(user, window, molecules, axes):
     assert window.form.job().settings["citers"] == 3
 
 
+@pytest.mark.slow
 def test_a_search_can_be_stopped(user, window, molecules, monkeypatch):
     release = threading.Event()
     monkeypatch.setattr(searching, "search", lambda *_: release.wait(60))
@@ -144,6 +149,7 @@ def fill_in_grid(user, **texts):
     return dialog.problem.text
 
 
+@pytest.mark.slow
 def test_an_edited_grid_is_searched_nested_and_saved(
     user, window, molecules, another_user, tmp_path
 ):
@@ -170,6 +176,7 @@ def test_an_edited_grid_is_searched_nested_and_saved(
     assert other.window.form.edited_grids == {"stk": {"degree": (1, 2), "cost": (7.0,)}}
 
 
+@pytest.mark.slow
 def test_an_unchanged_grid_stays_the_methods_own(user, window, molecules):
     user.configure("nsk")  # whose values of gamma are shown rounded
     user.show_tab(window.tune_view)
