@@ -25,13 +25,23 @@ import psutil
 import engine
 from engine.runtime.errors import MilError
 
-TARGETS = ("tables", "arff", "sparse", "arrays", "tensors", "packed", "stored")
+TARGETS = (
+    "tables",
+    "arff",
+    "sparse",
+    "arrays",
+    "tensors",
+    "packed",
+    "stored",
+    "splits",
+    "material",
+)
 HANG_SECONDS = 5  # of CPU time, on an input of a few kilobytes
 BLOW_UP_BYTES = 1 << 29
 _NATIVE_HANG_SECONDS = 90  # by the clock, since only Python code can be interrupted
 _LONGEST_INPUT = 8192
 # Only what reading files needs, since numba rejects instrumented bytecode.
-_INSTRUMENTED = ("data.", "formats.", "runtime.limits", "storage.")
+_INSTRUMENTED = ("data.", "evaluation.given.", "formats.", "runtime.limits", "sources.", "storage.")
 
 
 class Hang(BaseException):

@@ -1,4 +1,4 @@
-"""MATLAB, NumPy and HDF5 files.
+"""MATLAB, NumPy, HDF5 and AnnData files.
 
 Checksums would stop nearly every change to a container, so compressed MATLAB files and .npz files
 are packed after the change, and HDF5 files are built from a description.
@@ -25,6 +25,7 @@ WORDS = [
     *b"X offsets y y_known ids groups instance_ids instance_labels coordinates X_shape".split(),
     *b"feature_names features coords bag_ids labels nlab milbag lablist featlab 2000000000".split(),
     *b"f4 f2 c8 S3 i8 u8 b1 char cell sparse empty object unwritten link text nan".split(),
+    *b"bits frame obs/label obs/_index obsm/spatial uns/tile_spec/base_width folder".split(),
     inputs.NEXT_PART,
 ]
 _MATLAB_73 = b"MATLAB 7.3 MAT-file".ljust(124) + b"\x00\x02IM"
@@ -50,7 +51,16 @@ def seeds() -> list[bytes]:
     prtools = {"data": X, "nlab": LABELS[OWNER, None] + 1, "lablist": [[0], [1]]}
     plain, sparse = {"X": X, "bag_ids": OWNER * 1.0, "labels": LABELS * 1.0}, csr_array(X)
     parts = {f"X_{part}": getattr(sparse, part) for part in ("data", "indices", "indptr", "shape")}
+    cells_by_slide = ["X f4 14 3", "obs/_index text 14", "obs/slide i8 14", "obs frame"]
+    spots = ["obsm/spatial f8 14 2", "uns/spatial/a/scalefactors/spot_diameter_fullres nan"]
+    tiles = ["obsm/spatial/x f8 14", "obsm/spatial frame", "uns/tile_spec/base_width i8"]
     return [
+        *(
+            joined(kind, *cells_by_slide, *more)
+            for kind in ("h5", "folder")
+            for more in (spots, tiles)
+        ),
+        joined("h5", "X f8 14 3", "bag_ids i8 14", "y bits 6 1"),
         joined("mat", _matlab(plain)),
         joined("mat", _matlab(plain, "4")),
         joined("mat", _matlab(plain | {"X": csc_array(X)}, "4")),
@@ -83,6 +93,11 @@ def run(data: bytes, folder: Path) -> None:
         content = content[:128] + struct.pack("<II", 15, len(packed)) + packed
     elif kind in (b"h5", b"7.3"):
         content = _hdf5(parts, as_matlab=kind == b"7.3")
+    elif kind == b"folder":
+        for name in "ab":
+            written(folder / f"{name}.h5ad", _hdf5(parts, as_matlab=False))
+        load_as_told(folder, data)
+        return
     elif kind not in (b"mat", b"npy"):
         return
     load_as_told(written(folder / "a.mat", content), data)
@@ -106,6 +121,15 @@ def _node(file: Any, name: bytes, kind: str, shape: tuple[int, ...]) -> Any:
     if kind == "link":
         file[name] = file  # a circle
         return file
+    if kind == "frame":  # of what has been written under this name
+        group = file.require_group(name)
+        group.attrs.update({"_index": "_index", "encoding-type": "dataframe"})
+        group.attrs["column-order"] = np.array([key for key in group if key != "_index"], "S")
+        return group
+    if kind == "bits":
+        chunks = file.create_dataset(b"#" + name, data=np.arange(5, 5 + shape[1] % 99, dtype="u8"))
+        fields = np.dtype([("chunks", h5py.ref_dtype), ("len", "i8")])
+        return file.create_dataset(name, data=np.array((chunks.ref, shape[0]), fields))
     if kind == "sparse":
         group = file.create_group(name)
         group.attrs["MATLAB_sparse"] = shape[0]

@@ -31,6 +31,8 @@ _OPTIONS: list[dict[str, Any]] = [
     *({role: 1} for role in ("bag", "label", "group", "instance", "ignore", "coordinates")),
     *({role: 2} for role in ("bag", "label", "instance_label", "keep")),
     {"label": "none"},
+    {"label": 3},
+    {"unknown": "no,1"},
     {"skip_rows": 1},
     {"instance_positive": 1},
     {"variable": "X"},

@@ -75,6 +75,12 @@ def seeds() -> list[bytes]:
             *(f"b{n}.csv a,b\n{X[n, 0]},{X[n, 1]}\n" for n in range(4)),
             "labels.csv name,label\nb0,0\nb1,1\nb2,0\nb3,1\n",
         ),
+        joined(
+            "zip",
+            *(b"train/%d/b%d.npy %s" % (n % 2, n, npy(BAGS[n][:2])) for n in range(4)),
+            b"train/0/b0.position.npy " + npy([[0, 0, 9, 9], [9, 0, 18, 9]]),
+            b"../test/all/b4.npy " + npy(BAGS[4]),
+        ),
         joined("xlsx", _sheet(table, "A2:A4")),
         joined("xlsx", _sheet("notes"), _sheet(table)),
     ]

@@ -1,10 +1,21 @@
-"""Sparse `index:value` text."""
+"""Sparse `index:value` text, and the files that name its rows and columns."""
 
 from pathlib import Path
 
-from .inputs import NUMBERS, joined, lines, load_as_told, parts_of, written
+from .inputs import NEXT_PART, NUMBERS, joined, lines, load_as_told, parts_of, written
 
-WORDS = [*NUMBERS, b"qid:", b" #", b" 0:1", b" 7:", b"12:30", b"1_0", "٣".encode(), b"''"]
+WORDS = [
+    *NUMBERS,
+    NEXT_PART,
+    b"qid:",
+    b" #",
+    b" 0:1",
+    b" 7:",
+    b"12:30",
+    b"1_0",
+    "٣".encode(),
+    b"''",
+]
 
 
 def seeds() -> list[bytes]:
@@ -13,8 +24,13 @@ def seeds() -> list[bytes]:
         joined(lines("{i},m{bag},{word},2:{a},3:{c}")),
         joined("# remark\n" + lines("{label} qid:{bag} 0:{a} 9:{b} # remark")),
         joined(lines("{label} {bag} 1:{a} 2:{b} 3:{c}")),
+        joined(lines("0:{a} 2:{b}"), lines("m{bag}:{label}")),
+        joined(lines("1:{a} 3:{b}"), lines("m{bag}"), "a\nb\nc\n"),
     ]
 
 
 def run(data: bytes, folder: Path) -> None:
-    load_as_told(written(folder / "a.svm", parts_of(data)[0]), data)
+    rows, *names = parts_of(data)
+    for suffix, content in zip(("rownames", "colnames"), names, strict=False):
+        written(folder / f"a.{suffix}", content)
+    load_as_told(written(folder / "a.svm", rows), data)

@@ -18,24 +18,29 @@ from scipy.sparse import csr_array
 
 from engine.data.bags import BagSet
 from engine.evaluation.job import Job
-from engine.evaluation.protocols import KFold, NewBags
+from engine.evaluation.protocols import GivenSplits, KFold, NewBags
 from engine.evaluation.running import run as run_job
 from engine.evaluation.search import search
+from engine.evaluation.study.design import Study, StudyData
+from engine.evaluation.study.entries import Entry
+from engine.formats import load
 from engine.storage.model import train
 from engine.storage.model_file import load_model, save_model
 from engine.storage.origin import Origin
 from engine.storage.project import Dataset, Project, SavedRun, load_project, save_project
-from .inputs import LABELS, OFFSETS, X, npy, written, zipped
+from .inputs import BAGS, LABELS, OFFSETS, X, npy, written, zipped
 
 WORDS = [bytes(4)]
 _MOST_CHANGES = 6
-_DENSE = BagSet.from_arrays(X, OFFSETS, LABELS, groups=LABELS, feature_names=list("abc"))
+_DENSE = BagSet.from_arrays(X, OFFSETS, LABELS, groups=list("ppqqrr"), feature_names=list("abc"))
 _SPARSE = BagSet.from_arrays(csr_array(X), OFFSETS, LABELS)
 _METHODS: dict[str, dict[str, Any]] = {
     "falcon": {"citers": 1},
     "famer": {"n_hashes": 4, "n_bits": 2},
     "nsk": {},
     "stk": {},
+    "miles": {},
+    "misvm-bag": {},
 }
 _VALUES = [
     *(None, True, -1, 0, 1, 2, 7, 2 * 10**9, 10**30, 0.5, 1e308, float("nan")),
@@ -71,8 +76,34 @@ _ARRAY_CHANGES: list[Callable[[Any], Any]] = [
 
 
 @cache
+def _data_folder() -> tempfile.TemporaryDirectory[str]:
+    """It lasts as long as the process."""
+    return tempfile.TemporaryDirectory()
+
+
+def _referring_project() -> Project:
+    """With an outline, a schema with the decisions about a folder, given splits and a study."""
+    root = Path(_data_folder().name)
+    for number, bag in enumerate(BAGS):
+        (place := root / "bags" / f"c{LABELS[number]}").mkdir(parents=True, exist_ok=True)
+        np.save(place / f"p{number}-a.npy", bag)
+        np.save(place / f"p{number}-a_coords.npy", bag[:, :2])
+    rows = "".join(f"p{number},{label},--\n" for number, label in enumerate(LABELS))
+    options: dict[str, Any] = {
+        "labels": written(root / "t.csv", f"patient,label,stage\n{rows}".encode())
+    }
+    bags = load(root / "bags", **options)
+    protocol = GivenSplits(["train"] * 4 + ["test"] * 2)
+    return Project(
+        (Dataset(bags, Origin(root / "bags", options=options)),),
+        (SavedRun(1, run_job(Job(bags, "stk", protocol=protocol, n_jobs=1))),),
+        study=Study((StudyData("a", bags),), (Entry("stk"),), KFold(2)),
+    )
+
+
+@cache
 def _files() -> list[dict[str, bytes]]:
-    """The members of a project, and of a model of each kind."""
+    """The members of a project, of one that refers to its data, and of a model of each kind."""
     famer = Job(_DENSE, "famer", _METHODS["famer"], KFold(2), n_jobs=1)
     knn = Job(_DENSE, "falcon", _METHODS["falcon"], NewBags(_DENSE[:2]), n_jobs=1)
     project = Project(
@@ -82,6 +113,8 @@ def _files() -> list[dict[str, bytes]]:
     )
     with tempfile.TemporaryDirectory() as folder:
         save_project(project, Path(folder, "0"))
+        save_project(_referring_project(), Path(folder, "1"), embed=False)
+        save_model(train(famer), Path(folder, "with examples"), with_examples=True)
         for method, settings in _METHODS.items():
             job = Job(_DENSE, method, settings, KFold(2), n_jobs=1)
             save_model(train(job), Path(folder, method))
@@ -97,7 +130,7 @@ def seeds() -> list[bytes]:
 
 def _places(node: Any) -> Iterator[tuple[Any, Any]]:
     """Each value inside, as its container and key. The start of a long list stands for it."""
-    keys = node if isinstance(node, dict) else range(min(len(node), 3))
+    keys = node if isinstance(node, dict) else range(min(len(node), 4))
     for key in keys:
         yield node, key
         if isinstance(node[key], dict | list):

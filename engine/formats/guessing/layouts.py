@@ -163,7 +163,7 @@ class Layouts:
             return together or bag.is_text or convincing
         if at > 1:
             return False
-        counted = any(_counts_instances(bag, self.columns[j]) for j in self.order[at + 1 : at + 2])
+        counted = any(counts_instances(bag, self.columns[j]) for j in self.order[at + 1 : at + 2])
         if reading.strength == UNLABELLED and bag.n_distinct < _FEWEST_UNLABELLED_BAGS:
             return counted or (bag.is_text and all(series_of(word) for word in bag.words or []))
         return together or bag.is_text or counted
@@ -257,7 +257,7 @@ def feature_values(bags: BagSet, feature: int) -> Array:
     return np.asarray(densified(loaded(some_columns(bags.store, np.array([feature])))))
 
 
-def _counts_instances(bag: Column, column: Column) -> bool:
+def counts_instances(bag: Column, column: Column) -> bool:
     """Like 1, 2, 3 in every bag."""
     largest = int(np.bincount(bag.codes[~bag.missing]).max())
     if column.numbers is None or not grouping.names_instances(bag, column):

@@ -312,7 +312,9 @@ class _Guesser(Assignment):
                 named = [j for j in fits if self._is_familiar(j)]
             if len(fits) > 1 and len(named) != 1:
                 raise which_label(self, fits)
-            self._take_as_label((named or fits)[0])
+            chosen = (named or fits)[0]
+            is_listed = self.columns[chosen].listed_as and self.columns[chosen].name
+            self._take_as_label(chosen, say_so=bool(is_listed and not named))
         elif wants_label and self.options.like is None and any(c.per_bag for c in self.columns):
             fact = "Nothing that is known about the bags looks like a label."
             self.notices.append(advised(fact, "labels", "Pass one more table with --labels."))
@@ -321,9 +323,12 @@ class _Guesser(Assignment):
             if column.per_bag or column.aside:
                 self.set_aside(position)
 
-    def _take_as_label(self, position: int) -> None:
+    def _take_as_label(self, position: int, *, say_so: bool) -> None:
         self.give(Role.LABEL, position)
         self.asides = [j for j in self.asides if j != position]
+        if say_so:
+            advice = Option("label", "; --label chooses another.")
+            self.notices.append(Message(f"Took {self.table.title(position)} as the label", advice))
 
     def _by_content(self) -> None:
         self._group_by_name()
@@ -357,9 +362,7 @@ class _Guesser(Assignment):
         if guessed is not None and rivals:
             raise which_label(self, [guessed, *rivals])
         if len(rivals) == 1 and self.columns[rivals[0]].is_text:
-            self._take_as_label(rivals[0])
-            advice = Option("label", "; --label chooses another.")
-            self.notices.append(Message(f"Took {self.table.title(rivals[0])} as the label", advice))
+            self._take_as_label(rivals[0], say_so=True)
 
     def _by_training_layout(self, order: list[int], known: dict[Role, int | None]) -> bool:
         """Where names do not help, find the roles that leave as many features as in training."""

@@ -1,14 +1,16 @@
-"""Finds words that are no values of their own: `--` for unknown, or `TRAIN` beside `train`."""
+"""Finds words that are no values of their own: `--` for unknown, or `High` beside `high`."""
 
+import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
 from engine.data.split_columns import is_split_word
-from engine.formats.errors import listed
+from engine.formats.errors import listed, shown
 from engine.formats.inputs import Input
 from engine.formats.options import Options, Role
 from engine.formats.text.cell_values import is_missing, may_mean_unknown, means_unknown
-from engine.formats.text.column_names import mentions_label, names_group
+from engine.formats.text.column_names import mentions_label, names_description, names_group
 from engine.formats.text.table import Column
 from engine.runtime.notices import NoticeKind
 
@@ -39,6 +41,9 @@ def respelled(
     unknown = {word for each in by_column.values() for word, new in each.items() if new is None}
     if unknown and file.options.unknown is None:
         notices.append(UNKNOWN_WORDS(words=listed(sorted(unknown))))
+    for word, new in [pair for each in by_column.values() for pair in each.items()]:
+        if new is not None and not is_split_word(new):
+            notices.append(f"Took {shown(word)} for {shown(new)}.")
     return result
 
 
@@ -57,6 +62,21 @@ def _changes(column: Column, options: Options, about_bags: bool) -> dict[str, st
     words = [word for word in column.words or [] if word not in changes]
     if all(map(is_split_word, words)) and len(set(map(str.lower, words))) < len(words):
         changes |= {word: word.lower() for word in words}
+    elif about_bags and not names_description(column.name) and options.unknown != _NO_WORDS:
+        changes |= _usual_spellings(column, words, _training_words(options))
+    return changes
+
+
+def _usual_spellings(column: Column, words: list[str], trained: set[str]) -> dict[str, str]:
+    """`High` and `high.` beside many a `high` are slips. `AA` beside `aa` is a genotype."""
+    counts = Counter(column.texts().tolist())
+    usual: dict[str, str] = {}
+    changes = {}
+    for word in sorted(words, key=lambda word: (word not in trained, -counts[word])):
+        plain = unicodedata.normalize("NFKC", word).casefold().removesuffix(".")
+        is_word = plain.replace(" ", "").isalpha() and (len(set(plain)) > 2 or plain == "no")
+        if is_word and usual.setdefault(plain, word) != word and word not in trained:
+            changes[word] = usual[plain]
     return changes
 
 

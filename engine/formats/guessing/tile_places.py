@@ -13,6 +13,7 @@ from engine.formats.text.column_names import PLACEHOLDER, normalized, series_of
 from engine.formats.text.table import Column
 from engine.runtime.notices import NoticeKind
 from .guess import Assignment
+from .layouts import counts_instances
 
 TILE_PLACES = NoticeKind(
     "tile_places",
@@ -132,7 +133,10 @@ def _is_zoom(bag: Column, column: Column) -> bool:
 
 
 def _tell_rows_apart(bag: Column, x: Column, y: Column) -> bool:
+    """And are not an instance's number and its label, which do so too."""
     if bag.n_distinct == len(bag.values) or min(x.n_distinct, y.n_distinct) < 2:
+        return False
+    if counts_instances(bag, x) or counts_instances(bag, y):
         return False
     return not pd.DataFrame({"bag": bag.codes, "x": x.codes, "y": y.codes}).duplicated().any()
 
@@ -145,5 +149,7 @@ def _follow_a_grid(bag: Column, x: Column, y: Column) -> bool:
         order = np.lexsort((points[:, along], points[:, across], points[:, 0]))
         gaps = np.diff(points[order], axis=0)
         steps.append(gaps[(gaps[:, 0] == 0) & (gaps[:, across] == 0), along])
-    most = max(np.unique(each, return_counts=True)[1].max(initial=0) for each in steps)
+    if not all(map(len, steps)):  # as for an id that runs through the file
+        return False
+    most = max(np.unique(each, return_counts=True)[1].max() for each in steps)
     return bool(most >= _SHARE_IN_LINE * (len(points) - bag.n_distinct))

@@ -103,6 +103,16 @@ def test_a_zoom_level_and_a_position_are_no_features(order, stream, tmp_path):
     assert kept.n_features == load(folder, like=kept).n_features == 8 + len(order)
 
 
+def test_an_instances_number_and_label_are_no_position(tmp_path):
+    rows = [
+        [bag, label, row + 1, label * (row == 2), *EMBEDDINGS[bag, row]]
+        for bag, label in enumerate(LABELS)
+        for row in range(6)
+    ]
+    data = load(written(tmp_path, pd.DataFrame(rows).to_csv(header=False, index=False)))
+    assert (data.coordinates, data.instance_labels.sum(), data.n_features) == (None, 3, 8)
+
+
 def test_counts_in_the_first_columns_stay_features_or_raise_a_question(tmp_path):
     rng = np.random.default_rng(0)
     counts = [rng.permutation(999)[:12].reshape(6, 2) for _ in NAMES]
@@ -122,6 +132,15 @@ def test_a_word_for_unknown_is_no_class(word, classes, tmp_path):
     assert told(data, "for an unknown value")
     kept = load(folder, labels=labels, unknown="none")
     assert kept.labels[5] == load(folder, labels=labels, like=kept).labels[5] == word.lstrip("'")
+
+
+def test_slips_in_a_label_table_make_no_classes(tmp_path):
+    slips = [WORDS[0].upper(), f"{WORDS[1]}.", *WORDS[2:]]
+    assert_is_toy(read_twice(slides(tmp_path), labels=table(tmp_path, s=NAMES, y=slips)), WORDS)
+    genes = ["AA", "aa", "Aa"] * 2
+    assert_is_toy(load(slides(tmp_path), labels=table(tmp_path, s=NAMES, y=genes)), genes)
+    with pytest.raises(Question, match=r"'label' of t\.csv is empty"):
+        load(slides(tmp_path), labels=table(tmp_path, s=NAMES, label=None, age=range(6)))
 
 
 def test_signs_and_quoted_words_stay_classes(tmp_path):

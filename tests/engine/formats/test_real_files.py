@@ -1,19 +1,12 @@
-import json
-
 import numpy as np
+import pandas as pd
 import pytest
 
 from engine.formats import load
-from engine.runtime.errors import DataError
 from milgui import CitationKNN
 from milgui.cli import main
+from .real_answers import assert_is_right, cases_in, first_tile
 
-REFUSALS = {
-    "arff/birds-multilabel.arff": "19 label columns.*--label",
-    "mat/class-object.mat": "MATLAB class object.*plain arrays",
-    "table/no-bag-column.csv": "No column groups the rows into bags",
-    "per-bag/labels-only.csv": "no features.*folder",
-}
 MUSK_COPIES = [
     "arff/musk1.arff",
     "arff/musk1-flat.arff",
@@ -23,18 +16,28 @@ MUSK_COPIES = [
 ]
 
 
-def test_every_file_gives_its_counts_or_its_refusal(real_data):
-    entries = json.loads((real_data / "expected" / "formats.json").read_text())
-    for name, entry in entries.items():
-        if "refused" in entry:
-            with pytest.raises(DataError, match=REFUSALS[name]):
-                load(real_data / "formats" / name)
+@pytest.mark.parametrize("collection", ["pipelines", "cases", "formats"])
+def test_every_file_gives_its_labels_and_values_or_its_refusal(
+    collection, real_data, capsys, monkeypatch, tmp_path
+):
+    for name, folder, (path, *options), expect in cases_in(real_data, collection):
+        monkeypatch.chdir(folder)
+        reading = options[: options.index("--splits")] if "--splits" in options else options
+        status = main(["convert", path, str(tmp_path / "bags.npz"), *reading])
+        if expect.get("refused"):
+            assert status
+            assert expect["naming"] in capsys.readouterr().err, name
             continue
-        data = load(real_data / "formats" / name)
-        found = [len(data), data.n_instances, data.n_features, sorted(data.class_counts().values())]
-        assert found == [entry[key] for key in ("bags", "instances", "features", "class_sizes")], (
-            name
-        )
+        assert not status, name
+        assert_is_right(load(tmp_path / "bags.npz"), name, folder, expect)
+        evaluate = ["evaluate", path, *options, "--method", "stk"]
+        if "test_bags" in expect:
+            assert not main([*evaluate, "--save-predictions", str(tmp_path / "p.csv")])
+            assert sorted(pd.read_csv(tmp_path / "p.csv")["bag"]) == expect["test_bags"], name
+        if "first_tile" in expect:
+            assert not main([*evaluate, "--cv", "2", "--save-geojson", str(tmp_path / name)])
+            assert first_tile(tmp_path / name, expect["bag"]) == expect["first_tile"], name
+        capsys.readouterr()
 
 
 def test_one_of_many_label_columns(real_data):
@@ -55,19 +58,6 @@ def test_the_copies_of_musk1_give_the_same_votes(real_data, benchmark_set, name)
         for data in (reference, copy)
     ]
     np.testing.assert_array_equal(*votes)
-
-
-def test_every_case_gives_its_counts_or_its_refusal(real_data, capsys, monkeypatch):
-    for name, case in json.loads((real_data / "cases" / "index.json").read_text()).items():
-        monkeypatch.chdir(real_data / "cases" / name)
-        status, printed = main(["info", *case["args"], "--json"]), capsys.readouterr()
-        if case["expect"].get("refused"):
-            assert status
-            assert case["expect"]["naming"] in printed.err
-            continue
-        found = json.loads(printed.out)
-        found["class_sizes"] = sorted(found["classes"].values())
-        assert {key: found[key] for key in case["expect"]} == case["expect"], name
 
 
 def test_the_values_that_pytorch_wrote(real_data):

@@ -18,6 +18,7 @@ from engine.formats.inventory import Part
 from engine.formats.options import Role
 from engine.formats.text.column_names import (
     mentions_label,
+    name_suggests,
     names_description,
     normalized,
     role_by_name,
@@ -171,8 +172,25 @@ def label_columns(
     if used := [path.name for path in tables if path not in waiting]:
         if not join.columns:
             raise DataError(f"{used[0]} names the bags, but has no column of labels.")
+        if source.options.label is None and source.options.like is None and source.stored is None:
+            _refuse_empty_label(tables, join.columns)
         source.notices.append(f"The labels come from {', '.join(used)}.")
     return [spread(column, bag.values, per_bag=True) for column in join.columns]
+
+
+def _refuse_empty_label(tables: Mapping[Path, Table], joined: list[Column]) -> None:
+    """Or another column, such as the age, would take its place."""
+    if any(name_suggests(column.name, Role.LABEL) for column in joined):
+        return
+    for path, table in tables.items():
+        for column in table.columns:
+            if name_suggests(column.name, Role.LABEL) and not column.n_distinct:
+                raise Question(
+                    f"The column {shown(column.name)} of {path.name} is empty.",
+                    "label",
+                    [each.name for each in joined if each.name],
+                    advice="Fill it in, or choose another with --label.",
+                )
 
 
 class _Join:
