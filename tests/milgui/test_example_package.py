@@ -17,6 +17,7 @@ from milgui import KFold
 from milgui.cli import main
 from milgui.gui.tabs.inspect.view import KEYS
 from tests.engine.sources.test_sources import write_reviews
+from tests.milgui.gui.forms.importing.test_importing import Importer
 
 EXAMPLE = Path(__file__).parents[2] / "docs" / "example-plugin"
 
@@ -64,10 +65,10 @@ def test_its_method_and_source_work_in_a_study(reviews, capsys):
 def test_a_model_names_the_package_that_it_needs(reviews, site_packages, tmp_path):
     model = milgui.train(milgui.Job(milgui.load(reviews), "nearest-centre", protocol=KFold(3)))
     milgui.save_model(model, tmp_path / "model")
-    (tmp_path / "new.txt").write_text("I bought many. It works well!")
+    (tmp_path / "new.txt").write_text("I bought very very very very very many. It works well!")
     opened = milgui.load_model(tmp_path / "model")
     new = milgui.load(tmp_path / "new.txt", like=opened.job.data)
-    assert opened.classify(new).answers.predicted.tolist() == ["good"]
+    assert opened.classify(new).answers.predictions.tolist() == ["good"]
     sys.path.remove(str(site_packages))
     forget_packages()
     with pytest.raises(milgui.MilError, match="milgui-example"):
@@ -76,6 +77,7 @@ def test_a_model_names_the_package_that_it_needs(reviews, site_packages, tmp_pat
 
 def test_they_work_in_the_window(reviews, user, window):
     user.drop(reviews)
+    Importer(user).open()
     assert "'lost' of broken" in window.notice.text
     user.configure("nearest-centre", KFold, folds=3, power=1)
     result = user.run()
@@ -95,6 +97,7 @@ def test_the_window_takes_an_estimator_by_its_name(reviews, user, window):
         dialog.accept()
 
     user.drop(reviews)
+    Importer(user).open()
     add("tests.own_estimators:Missing")
     assert "Missing" in window.notice.text
     add("tests.own_estimators:MaxLogistic")
