@@ -146,6 +146,7 @@ def test_each_family_has_a_light_report_even_from_a_dark_window(
     assert colour("card").lightness() < 60
 
 
+@pytest.mark.slow
 def test_only_what_the_run_has_can_be_exported(user, window):
     exports = window.exporting
     user.open_sample("musk1")

@@ -96,6 +96,7 @@ def test_discarding_closes_and_leaves_nothing_to_recover(user, window, molecules
     assert list((tmp_path / "recovery").iterdir()) == []
 
 
+@pytest.mark.slow
 def test_a_failed_save_keeps_the_window_the_work_and_the_old_file(
     user, window, molecules, tmp_path, monkeypatch
 ):

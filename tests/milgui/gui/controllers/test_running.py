@@ -76,6 +76,7 @@ def test_two_clicks_give_the_papers_experiment_and_its_plots_are_the_engines(use
     assert (panel.stops.isVisible(), panel.depths.isVisible()) == (True, False)
 
 
+@pytest.mark.slow
 def test_the_form_builds_the_job_that_python_would(user, window):
     user.open_sample("musk1")
     user.click(window.form.more)

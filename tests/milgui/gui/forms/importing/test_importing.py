@@ -113,6 +113,7 @@ def test_a_left_out_column_has_a_way_back_that_is_remembered(user, window, tmp_p
     assert window.session.source.bags.n_features == 4
 
 
+@pytest.mark.slow
 def test_missing_values_are_named_and_three_ways_offered(user, tmp_path):
     user.drop(written(tmp_path, with_line(5, "2,0,1.5,,3")))
     importer = Importer(user)

@@ -59,6 +59,7 @@ def test_one_hot_tile_shows_among_more_tiles_than_pixels(page):
     assert ink(page.heat_map, middle(page.heat_map, 0) - QPoint(1, 1)) == colour("orange")
 
 
+@pytest.mark.slow
 def test_the_mouse_pans_zooms_about_the_pointer_and_picks(page, viewer, qtbot):
     heat_map = page.heat_map
     before, other = middle(heat_map, 2), middle(heat_map, 3)
@@ -137,6 +138,7 @@ def test_a_chosen_tile_size_is_drawn_exported_and_saved(page, user, window, tmp_
     assert window.session.tile_size == page.tile_size.value() == 128
 
 
+@pytest.mark.slow
 def test_the_exports_and_the_results_table_name_the_top_instance_of_the_page(page, user, tmp_path):
     window, top = user.window, page.heat_map.keys.name(0)
     rows = read(user.export(window.exporting.instances, tmp_path / "i.csv"))

@@ -32,6 +32,7 @@ def test_a_click_in_the_list_selects_everywhere_and_shows_the_votes_of_the_run(v
     assert shown == result.answers.votes[5].tolist()
 
 
+@pytest.mark.slow
 def test_the_map_selects_by_click_and_by_band(viewer):
     viewer.show(toy(), protocol=LeaveOneOut())
     viewer.user.click(viewer.map, viewer.on_map(7))

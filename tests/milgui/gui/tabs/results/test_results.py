@@ -59,6 +59,7 @@ def test_sorting_keeps_rows_whole_and_the_selection_on_its_bag(user, window, res
     assert list(map(int, cells(table, "Votes\nnon-musk"))) == shown[::-1]
 
 
+@pytest.mark.slow
 def test_a_confusion_cell_selects_its_bags_in_every_table(user, window, result):
     user.click_cell(window.results_view.panel.confusion.table, 0, 1)
     expected = np.flatnonzero((result.truth == 0) & (result.answers.codes == 1)).tolist()
