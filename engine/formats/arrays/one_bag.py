@@ -191,6 +191,7 @@ def table_of_bags(
     columns = [owners, *_row_columns(bags, source), *_label_columns(bags, sizes[filled].tolist())]
     table = table_around(matrix, columns, source, declared=declared)
     table.name_features(names or [])
+    table.from_matrices = True
     if any(each.padding is not None for each in bags) and not transposed:
         table.padding = np.concatenate(
             [np.zeros(b.features.shape[0], bool) if b.padding is None else b.padding for b in bags]

@@ -102,7 +102,8 @@ def _leading_whole_columns(given: Assignment) -> list[int]:
     rows = np.linspace(0, given.table.n_rows - 1, _SAMPLED_ROWS).astype(int)
     lead: list[int] = []
     for position in free[:4]:
-        if not _is_place_name(given.columns[position]):
+        is_declared = given.columns[position].declared and not given.table.from_matrices
+        if is_declared or not _is_place_name(given.columns[position]):
             break
         if not all(given.columns[position].cell(row).isdigit() for row in rows):
             break
@@ -119,8 +120,8 @@ def _leading_whole_columns(given: Assignment) -> list[int]:
 
 
 def _is_place_name(column: Column) -> bool:
-    """Or no name. What milgui itself wrote, or an ARFF file declares, is a feature."""
-    if column.declared or series_of(column.name) == PLACEHOLDER.format(""):
+    """Or no name. What milgui itself wrote is a feature."""
+    if series_of(column.name) == PLACEHOLDER.format(""):
         return False
     plain = normalized(column.name)
     return not plain or bool(series_of(column.name) or _PLACE_NAME.fullmatch(plain))

@@ -174,6 +174,7 @@ class Table:
     block: Matrix | None = None
     block_names: Sequence[str] | None = None  # of a sparse block, which has no columns
     structured: bool = False  # the file's structure gives bags and labels, so none is guessed
+    from_matrices: bool = False  # of one bag each, whose first columns may be no features
     has_label_table: bool = False  # the reader has already joined one
     joined_on: Column | None = None  # the bags' names, if the table was joined after reading
     dropped_keys: frozenset[str] = frozenset()  # columns that the reader dropped as options asked

@@ -103,6 +103,13 @@ def test_a_zoom_level_and_a_position_are_no_features(order, stream, tmp_path):
     assert kept.n_features == load(folder, like=kept).n_features == 8 + len(order)
 
 
+def test_positions_are_also_found_in_one_file_of_many_slides(tmp_path):
+    with h5py.File(path := tmp_path / "a.h5", "w") as file:
+        for name, bag in zip(NAMES, EMBEDDINGS, strict=True):
+            file[f"{name}/features"] = np.c_[np.full(6, 16), GRID, bag]
+    np.testing.assert_array_equal(read_twice(path).matrix, np.vstack(EMBEDDINGS))
+
+
 def test_an_instances_number_and_label_are_no_position(tmp_path):
     rows = [
         [bag, label, row + 1, label * (row == 2), *EMBEDDINGS[bag, row]]
