@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 
 from milgui import cli
 from milgui.cli import dispatch
@@ -61,12 +62,19 @@ def users_folder(tmp_path, monkeypatch):
     Path("new.smi").write_text("CCOc1cccs1\n")
     write_tubes(Path("tubes"))
     write_tubes(Path("new-tubes"), 2)
+    for number in range(20):
+        pixels = np.random.default_rng(number).integers(0, 255, (100, 200, 3), np.uint8)
+        for folder in (f"leaves/{'rust' if number % 2 else 'healthy'}", "new-leaves"):
+            Path(folder).mkdir(parents=True, exist_ok=True)
+            Image.fromarray(pixels).save(f"{folder}/{number}.png", compress_level=0)
 
 
 def check_command(line):
     match shlex.split(line, comments=True):
         case ["milgui", *words] if "--scheduler" in words:
             dispatch._parser(words[0])[0].parse_args(words)
+        case ["milgui", "evaluate" | "train" as command, "leaves", *words]:  # with no download
+            assert cli.main([command, "leaves", *words, "--encoder", "statistics"]) == 0, line
         case ["milgui", *words]:
             assert cli.main(words) == 0, line
         case ["dask", program, *words]:
@@ -84,6 +92,11 @@ def check_command(line):
 
 def help_of(command):
     return dispatch._parser(command)[1][command].format_help()
+
+
+def script_of(benchmark):
+    package = ROOT / "benchmarks" / benchmark
+    return read(package / "__main__.py" if package.is_dir() else package.with_suffix(".py"))
 
 
 def anchors(page):
@@ -121,7 +134,7 @@ def test_commands_within_the_text_exist_and_have_their_flags():
     assert benchmarks
     described = [
         *((help_of(name), rest) for name, rest in ours if name[0] != "-"),
-        *((read(ROOT / "benchmarks" / f"{name}.py"), rest) for name, rest in benchmarks),
+        *((script_of(name), rest) for name, rest in benchmarks),
     ]
     for description, rest in described:
         for flag in re.findall(r"(?<![\w-])--?[a-zA-Z][\w-]*", rest):

@@ -61,12 +61,12 @@ def write_report(
     race: Race | None = None,
     grid: Grid | None = None,
     comparison: Comparison | None = None,
+    top_instances: bool = True,
     monitor: Monitor | None = None,
 ) -> None:
     """Write a run as one HTML page, with its settings, scores, curves and predictions.
 
-    It also has a paragraph on the methods, with references, for a paper, and shows the key
-    instances, for which folds are fitted again.
+    It also has a paragraph on the methods, with references, for a paper.
 
     Parameters
     ----------
@@ -78,6 +78,8 @@ def write_report(
         A command line and Python code that repeat the run.
     race, grid, comparison : optional
         What `race`, `search` and `compare` returned. Each gets a section.
+    top_instances : bool, default=True
+        Whether it shows the key instances, for which folds are fitted again.
     monitor : Monitor, optional
         Lets another thread watch or stop the work.
     """
@@ -87,7 +89,7 @@ def write_report(
         *map(Caution, result.warnings),
         *_setup(result, monitor),
         *_scores(result),
-        *instance_sections(result, monitor),
+        *(instance_sections(result, monitor) if top_instances else ()),
         *_methods(result),
         *_work(race.results if race else (result,)),
         *(Picture(*figure) for figure in figures),

@@ -131,7 +131,8 @@ class RunPair:
         difference, error = float(gains[0]), draws.standard_error(gains, score)
         if difference and error < 1e-12:  # too few bags for any resample to differ
             return None
-        chance = t(draws.effective_blocks - 1)
+        # An AUC compares two samples, which costs a second degree of freedom.
+        chance = t(max(draws.effective_blocks - (2 if score == "auc" else 1), 1))
         p_value = float(2 * chance.sf(abs(difference) / error)) if difference else 1.0
         reach = float(chance.isf(SIGNIFICANCE / 2)) * error  # so that it and the test always agree
         low, high = difference - reach, difference + reach

@@ -112,7 +112,10 @@ def write_outputs(arguments: Namespace, result: Result, origin: Origin, new: Ori
 
     def report(path: str, monitor: Monitor) -> None:
         command, script = as_command(job, origin, new), as_python(job, origin, new)
-        write_report(result, path, command=command, script=script, monitor=monitor)
+        wanted = arguments.top_instances is not False
+        write_report(
+            result, path, command=command, script=script, top_instances=wanted, monitor=monitor
+        )
 
     second = () if new is None else (Dataset(result.queried, new),)
     datasets = (Dataset(job.data, origin), *second)

@@ -48,7 +48,8 @@ def test_no_instance_is_scored_unless_an_output_needs_it(capsys, monkeypatch):
     assert "top_instance" in predictions(capsys, f"{command} --top-instances")[0]
     monkeypatch.setattr(Inspector, "instance_scores", lambda *_: pytest.fail("It was scored."))
     for each in (
-        f"{command} --save-scores s.csv --save-report r.html",
+        f"{command} --save-scores s.csv",
+        f"{command} --save-report r.html --no-top-instances",
         f"{command} --save-predictions p.csv --no-top-instances",
         "classify train.npz new.npz --no-top-instances",
     ):
