@@ -143,11 +143,11 @@ def test_bags_from_a_model_are_always_embedded(tmp_path):
 def test_every_format_version_still_opens():
     """These files were written by the first release of each version. Never rewrite them."""
     expected = json.loads((KEPT / "expected.json").read_text())
-    for version in (1, 2):
+    for version in range(1, VERSION + 1):
         runs = load_project(KEPT / f"{version}.milgui").runs
         accuracies = [each.result.scores.accuracy for each in runs]
         assert accuracies == pytest.approx(expected[f"{version}.milgui"], rel=1e-12)
-    for version in (1, 2):
+    for version in range(1, VERSION + 1):
         names = [name for name in expected if name.startswith(f"{version}-") and "model" in name]
         assert len(names) >= (len(RELEASED) if version == 1 else 1)
         for name in names:
