@@ -32,6 +32,12 @@ class Sketches:
     dimension: float  # roughly, the number of directions in which instances vary
 
 
+def memory_for_sketches(bags: BagSet) -> int:
+    """Bytes to make and compare them: a few copies of one piece, and of the kept instances."""
+    n_kept = int(np.minimum(bags.sizes, KEPT_INSTANCES).sum())
+    return 24 * min(bags.n_values, _PIECE_VALUES) + 12 * _WIDTH * (n_kept + len(bags))
+
+
 def sketch(bags: BagSet, monitor: Monitor) -> Sketches:
     random = np.random.default_rng(0)
     projection = _Projection(bags, random, monitor)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from engine.data.sketches import memory_for_sketches
 from engine.methods.contract.method import Candidate
 from engine.runtime.limits import check_memory
 from .job import Job
@@ -33,6 +34,7 @@ def require_memory(job: Job, plan: Plan, tried: Sequence[Candidate] = ()) -> int
     needed = max(job.estimator(**each).memory_needed(pool, n_training) for each in tried)
     needed += answers * job.estimator()._memory_per_answer(tried)
     needed += _FOR_INTERVALS + _PER_SCORED_BAG * splits.repeats * len(splits.queries)
+    needed += memory_for_sketches(pool)  # by which copies of bags are found
     ways = [*lighter_methods(job), "use fewer bags, instances or features"]
     check_memory(needed, "This run", f"Close other programs, {', or '.join(ways)}.")
     return needed

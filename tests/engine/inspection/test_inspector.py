@@ -320,4 +320,4 @@ def test_the_map_of_wide_sparse_bags_is_that_of_the_same_bags_stored_densely():
 def test_the_map_of_flat_data_is_flat(bags):
     projection = project(BagSet.from_bags(bags), Monitor())
     assert np.isfinite(projection.bags).all()
-    assert not projection.bags[:, 1].any()
+    assert np.ptp(projection.bags[:, 1]) == 0

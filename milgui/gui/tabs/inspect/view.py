@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QButtonGroup, QPushButton, QSizePolicy, QStackedWi
 from engine.data.stand_in import NO_EXAMPLES, is_stand_in
 from engine.inspection.bag_index import BagIndex, is_voted
 from engine.inspection.fragments import has_fragments
+from engine.methods.contract.method import Reports
 from engine.runtime.monitor import Monitor
 from engine.sources.drawings import has_cells
 from engine.storage.dataset_codec import MissingValues
@@ -179,7 +180,10 @@ class InspectView(QWidget):
             (FRAGMENTS, job is not None and not self.buttons[FRAGMENTS].isHidden()),
             (CELLS, job is not None and not self.buttons[CELLS].isHidden()),
             (WHY, job is not None),
-            (STEPS, job is not None and (is_voted(job) or job.method == "famer")),
+            (
+                STEPS,
+                job is not None and (is_voted(job) or Reports.HASHES in job.declaration.reports),
+            ),
             (KEYS, job is not None),
             (
                 SUSPECTS,

@@ -16,6 +16,7 @@ from engine.methods.famer import settings as famer_settings
 from engine.methods.famer.estimator import UNFINISHED_NOTE
 from engine.methods.famer.hashes import HashSettings, draw_hashes
 from engine.methods.famer.hashing import hash_codes
+from engine.methods.famer.sampling_error import sampled_bags
 from engine.methods.shared.svm import Loss
 from engine.runtime import limits
 from engine.runtime.counters import Counter
@@ -152,8 +153,12 @@ def test_a_run_says_that_it_was_linear_and_counts_what_it_did(monkeypatch):
     linear = run(job)
     assert (kernel.warnings, linear.warnings) == ((), (live.LINEAR_SOLVER(),))
     assert linear.work[Counter.SETTLED] == linear.work.all_pairs
-    # Each fold hashes every bag, and its training bags once more for the picture.
-    assert linear.work[Counter.HASHES] == 3 * 70 * data.n_instances
+    # Each fold hashes every bag, and its training bags once more for the picture. The first
+    # fold hashes some of those yet again, for the sampling error.
+    first = data.sizes[linear.folds[0] != 0]
+    hashes = FAMER(n_hashes=70).fit(data).model_.hashes
+    n_hashed = 3 * data.n_instances + first[sampled_bags(len(first), hashes)].sum()
+    assert linear.work[Counter.HASHES] == 70 * n_hashed
     pictures = [each.posted[live.KERNEL].matrix for each in (kernel, linear)]
     np.testing.assert_allclose(*pictures, rtol=1e-5)
 
