@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from engine.data import diagnostics
 from engine.data.bags import BagSet
+from engine.inspection import diagnostics
 from engine.inspection.diagnostics import diagnose, examine
 
 LABELS = np.arange(30) % 2
