@@ -112,6 +112,7 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target)
 
 
+@pytest.mark.slow_after_first
 @on_each([page for page in PAGES if "```" in read(page)])
 def test_the_examples_run(page, users_folder):
     blocks = BLOCK.findall(read(page))

@@ -24,6 +24,7 @@ def document(path):
         return json.loads(archive.read(next(n for n in archive.namelist() if n.endswith(".json"))))
 
 
+@pytest.mark.slow
 def test_the_window_the_command_line_and_python_agree(user, window, tmp_path):
     window.opening.open_path(OLD / "molecules.csv")
     user.wait()
@@ -60,6 +61,7 @@ def test_an_old_model_keeps_its_class_and_its_answers_also_when_saved_again(name
         assert scores == pytest.approx(expected["instances"], abs=1e-4)
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("name", ["command.milgui", "window.milgui"])
 def test_an_old_project_keeps_its_class_in_its_runs_and_in_the_form(user, window, name):
     assert document(OLD / name)["results"][0]["positive_label"] is None

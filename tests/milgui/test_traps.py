@@ -35,6 +35,7 @@ LEAKS = {
 }
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("name", LEAKS)
 def test_labels_that_are_noise_score_at_chance_unless_grouping_is_switched_off(name, evaluate):
     assert evaluate(LEAKS[name])["accuracy"] < 0.65
@@ -54,6 +55,7 @@ def test_the_label_in_another_unit_is_a_question(tmp_path, capsys):
     assert run(Job(load(path, label="pIC50", ignore="IC50_nM"), "pooled")).scores.r2 < 0.1
 
 
+@pytest.mark.slow
 def test_leave_one_out_gives_the_auc_that_new_bags_get():
     new, left_out, on_new_bags = NewBags(load(traps.weak_and_wide(150, seed=99))), [], []
     for seed in range(8):

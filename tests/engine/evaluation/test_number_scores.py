@@ -105,6 +105,7 @@ def test_groups_stay_whole():
     assert np.bincount(folds).tolist() == [9] * 5
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("method", ["falcon+", "famer", "pooled"])
 def test_a_search_scores_by_r2(method):
     grid = milgui.search(Job(measured(30), method, {}, KFold(3)))

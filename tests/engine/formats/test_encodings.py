@@ -11,6 +11,7 @@ OTHERS = ["αβγ", "細胞", "一\u3000二", "🧪"]
 UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize(
     ("encoding", "mark", "names"),
     [

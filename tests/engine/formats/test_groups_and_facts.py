@@ -140,6 +140,7 @@ def test_a_clinical_table_raises_no_question(seed, tmp_path):
     assert with_label_table(tmp_path, frame).n_features == 4
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("group", [{"patient": PEOPLE}, {"patient": OWNER}, {"donor_id": OWNER}])
 def test_facts_in_a_file_per_bag(group, tmp_path):
     frame = table(**group, hospital=SITES, batch=NUMBER % 4)

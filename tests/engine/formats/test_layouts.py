@@ -23,6 +23,7 @@ def assert_are_the_bags(data, truth):
     assert described(data, map(int, data.labels), places) == wanted
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("name", LAYOUTS)
 def test_the_same_bags_or_a_question(tmp_path, name):
     answered = 0

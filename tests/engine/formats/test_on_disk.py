@@ -67,6 +67,7 @@ WRITERS = {
 }
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("layout", WRITERS)
 @pytest.mark.parametrize(
     ("stored", "kept"), [("<f4", "f4"), (">f2", "f4"), (">f8", "f8"), ("<i2", "f8")]

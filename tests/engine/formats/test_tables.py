@@ -169,6 +169,7 @@ def test_missing_values_three_ways(tmp_path):
     assert np.argwhere(np.isnan(filled.matrix)).tolist() == [[3, 1]]
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("bad_row", [120, 121, 122])
 @pytest.mark.parametrize("cells", ["1,2,3,4", "1,2,3,4,5", "1,2,3,,5", "1,2", "1,x,3"])
 def test_faults_at_the_edge_of_a_piece_are_found(tmp_path, monkeypatch, bad_row, cells):

@@ -61,6 +61,7 @@ def assert_voters_add_up(result, repeat=0):
         assert vote.winner == answers.codes[row]
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("variant", VARIANTS)
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_voters_add_up_to_the_votes_of_the_run(variant, kind):
@@ -174,6 +175,7 @@ def test_stepping_through_ends_in_the_verdict_of_the_run(variant, distance):
         assert votes.tolist() == result.answers.votes[row].tolist()
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("kind", KINDS)
 def test_famers_terms_add_up_to_the_decision_value_of_the_run(kind):
     for protocol in protocols(kind):

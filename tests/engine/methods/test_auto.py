@@ -46,6 +46,7 @@ def test_an_inner_auc_is_that_of_plain_cross_validation():
     assert auc == pytest.approx(roc_auc_score(data.labels, values), abs=0.01)
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("protocol", ["hold-out", "new bags"])
 def test_inner_folds_keep_groups_whole(protocol):
     """Each patient's bags are alike and have a random label, which only a leak can predict."""

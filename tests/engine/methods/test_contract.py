@@ -146,6 +146,7 @@ def test_bags_on_disk_get_the_answers_of_those_in_memory(method, tmp_path, monke
     np.testing.assert_allclose(answers.probabilities, expected.probabilities, atol=1e-6)
 
 
+@pytest.mark.slow_after_first
 def test_missing_values_and_degenerate_bags_get_finite_answers(method):
     data = easy()
     values = data.matrix.copy()
@@ -181,6 +182,7 @@ def test_shuffled_labels_score_at_chance(method):
     assert 0.38 < np.mean([each.balanced_accuracy for each in scores]) < 0.6
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("protocol", [KFold(2, 2), LeaveOneOut(), HoldOut(1)], ids=str)
 def test_progress_reaches_exactly_all(method, protocol):
     assert run(Job(easy(8), method.name, quick(method.name), protocol)).work.progress == 1
@@ -219,6 +221,7 @@ def test_tuning_chooses_among_the_declared_settings(method):
     assert result.scores.accuracy > 0.7
 
 
+@pytest.mark.slow_after_first
 def test_a_search_gives_the_scores_of_plain_runs(method):
     job = Job(easy(20), method.name, quick(method.name), KFold(2))
     axes = {name: values[-2:] for name, values in list(default_axes(job).items())[-1:]}
@@ -257,6 +260,7 @@ def test_it_has_a_bag_matrix_or_says_by_name_that_it_has_none(method):
             milgui.bag_matrix(job)
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("name", NAMES)
 def test_inspection_scores_instances_by_the_fold_that_held_them_out(name):
     data, new = easy(), easy(6, seed=1)

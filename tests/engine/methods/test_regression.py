@@ -26,6 +26,7 @@ def method(request):
     return request.param
 
 
+@pytest.mark.slow_after_first
 def test_it_learns_and_follows_the_labels_unit(method):
     data = measured()
     result = run(Job(data, method, {}, KFold(3)))
@@ -43,6 +44,7 @@ def test_a_held_out_label_changes_nothing(method):
     assert np.array_equal(again.answers.predictions[first], result.answers.predictions[first])
 
 
+@pytest.mark.slow_after_first
 def test_a_saved_model_predicts_as_a_run_does(method, tmp_path):
     data, new = measured(30), measured(8, seed=1)
     expected = run(Job(data, method, quick(method), NewBags(new))).answers.predictions
@@ -66,6 +68,7 @@ def test_it_tunes_and_takes_sparse_bags(method):
     assert np.isfinite(result.answers.predictions).all()
 
 
+@pytest.mark.slow_after_first
 def test_a_fold_with_a_single_label_predicts_it(method):
     data = relabelled(measured(6), [2.5] * 5 + [9.0])
     result = run(Job(data, method, {}, LeaveOneOut(), task="regression"))

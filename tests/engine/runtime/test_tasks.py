@@ -50,6 +50,7 @@ def test_an_error_on_one_thread_stops_and_awaits_the_others():
     assert ended == [0]
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("tune", [False, True])
 def test_threads_change_neither_answers_nor_counts(tune):
     job = Job(made_up(), "famer", {"n_hashes": 8}, KFold(2, 2), tune=tune)

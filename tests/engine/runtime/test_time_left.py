@@ -80,6 +80,7 @@ def test_steps_that_settle_no_pairs_are_still_time_left():
     assert TimeLeft(monitor).update(2) == pytest.approx(8)
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("protocol", [LeaveOneOut(), KFold(10)], ids=str)
 @pytest.mark.parametrize("method", ["original", "heap", "falcon"])
 def test_recorded_runs_are_foreseen_within_a_factor_of_two(method, protocol):

@@ -42,6 +42,7 @@ METHODS = [
 ]
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize(("method", "settings"), METHODS)
 @pytest.mark.parametrize("kind", [{}, {"sparse": True}, {"gaps": True, "classes": (1, 2, 3)}])
 def test_a_loaded_model_answers_like_a_run(method, settings, kind, tmp_path, monkeypatch):

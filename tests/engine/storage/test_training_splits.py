@@ -49,6 +49,7 @@ def test_marked_bags_are_left_out_unless_asked_for():
         train(Job(with_columns(split=["test"] * 36), "stk"))
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("method", ["stk", "nsk", "falcon+"])
 @pytest.mark.parametrize("parts", [PARTS, np.where(IS_TEST, "test", "train")], ids=["val", "none"])
 def test_the_model_of_a_split_is_the_one_that_it_validates(method, parts, tmp_path):

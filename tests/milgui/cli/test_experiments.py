@@ -67,6 +67,7 @@ def assert_repeats(milgui, expected, origin, new=None):
     assert report["settings"] == expected.job.settings
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize(
     ("method", "settings", "protocol", "tune"),
     [

@@ -65,6 +65,7 @@ def test_the_table_is_printed_and_a_failed_cell_says_why(files, capsys, milgui):
     assert main(["study", "numbers.npz", "--methods", "apr"]) == 2
 
 
+@pytest.mark.slow
 def test_the_reports_command_repeats_a_study_of_files_with_options_of_their_own(
     milgui, files, tmp_path
 ):

@@ -121,6 +121,7 @@ def test_validation_bags_of_one_class_give_way_to_inner_folds():
     assert any("lack a class" in each for each in result.warnings)
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("method", ["falcon+", "stk"])
 def test_tuning_and_searching_go_by_the_validation_bags(method):
     job = Job(DATA, method, protocol=GivenSplits(PARTS), tune=True)
@@ -135,6 +136,7 @@ def test_tuning_and_searching_go_by_the_validation_bags(method):
     assert scores.balanced_accuracy + scores.auc >= max(merits.values()) - 1e-9
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("method", ["falcon+", "famer", "stk"])
 @pytest.mark.parametrize("validating", ["val", "train"])
 def test_the_test_bags_labels_change_no_prediction(method, validating):

@@ -24,6 +24,7 @@ DEPTHS = {"distance": ["min", "max"], "references": [0, 3], "citers": [0, 2]}
 FEW_HASHES = {"n_hashes": 64}
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize(
     ("method", "settings", "axes"),
     [
@@ -54,6 +55,7 @@ def test_a_search_refuses_what_it_cannot_score():
             search(job, axes)
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("method", ["falcon+", "famer", "stk", "weka"])
 def test_each_fold_is_classified_by_the_settings_that_it_chose(method):
     data = made_up(18)
@@ -103,6 +105,7 @@ def test_inner_folds_keep_groups_whole(method, monkeypatch):
             assert not set(trials.bags.groups[training]) & set(trials.bags.groups[held_out])
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("method", ["falcon+", "famer", "nsk"])
 @pytest.mark.parametrize("labels", [[0, 1], [0, 0, 1], [0, 0, 1, 2], [0, 0, 0, 1, 1]])
 def test_a_handful_of_bags_can_be_tuned(method, labels):

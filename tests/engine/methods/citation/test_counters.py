@@ -44,6 +44,7 @@ def jobs_with_their_pairs():
     ]
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize(("data", "protocol", "scaling", "pairs"), jobs_with_their_pairs())
 def test_every_job_settles_exactly_all_pairs(every_way, data, protocol, scaling, pairs):
     work = run(Job(data, every_way, {"scaling": scaling}, protocol)).work
@@ -115,6 +116,7 @@ def test_a_race_compares_the_answers():
     assert not outcome.identical
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("distance", ["min", "max"])
 def test_a_run_can_be_watched_and_stopped_inside_one_pair_of_bags(every_way, distance):
     random = np.random.default_rng(0)

@@ -36,6 +36,7 @@ def test_leave_one_out_and_new_bags_equal_the_twin(every_way, kind, distance):
         twin.assert_matches(answers, table, labels, is_new, everyone[known:], references, citers)
 
 
+@pytest.mark.slow_after_first
 @both_distances
 @pytest.mark.parametrize("kind", ["ties", "clusters"])
 def test_folds_that_share_distances_equal_the_twin(every_way, kind, distance):
@@ -86,6 +87,7 @@ def test_float32_data_is_measured_in_float64():
     )
 
 
+@pytest.mark.slow_after_first
 @both_distances
 def test_large_bags_and_a_deep_tree_change_nothing(every_way, distance, monkeypatch):
     monkeypatch.setattr(eight_bit_route, "TABLE_SIZE", 500)  # several batches

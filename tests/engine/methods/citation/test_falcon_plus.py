@@ -99,6 +99,7 @@ def test_bags_on_disk_get_the_same_votes(tmp_path, monkeypatch, hold_to, route, 
         assert on_disk.bytes_to_gather
 
 
+@pytest.mark.slow
 def test_bags_on_disk_take_less_memory_than_their_values(tmp_path, monkeypatch):
     data = in_bags(np.random.default_rng(0).normal(size=(6000, 500)), 150)
     write_folder(tmp_path, list(data), data.labels)
@@ -115,6 +116,7 @@ def test_bags_on_disk_take_less_memory_than_their_values(tmp_path, monkeypatch):
     assert 0 < work.distance_calculations < 2 * votes_and_work(data)[1].distance_calculations
 
 
+@pytest.mark.slow_after_first
 @both_distances
 @pytest.mark.parametrize("kind", ["ties", "mostly zeros", "underflowing", "all alike", "collinear"])
 def test_counting_duplicates_equals_the_twin(kind, distance, every_route, monkeypatch):
@@ -155,6 +157,7 @@ def test_equal_hashes_of_different_instances_are_noticed(monkeypatch):
     assert duplicates.Tokens.of(data, False, Monitor()) is None
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("protocol", ["loo", "new"])
 def test_blank_instances_make_no_quadratic_work(protocol):
     random = np.random.default_rng(0)

@@ -47,6 +47,7 @@ def assert_progress_is_sound(work):
     assert settled[-1] == work.all_pairs
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("threads", [1, 3])
 @pytest.mark.parametrize("kind", JOBS)
 @pytest.mark.parametrize("method", ["original", "heap", "falcon", "falcon+", "weka"])

@@ -29,6 +29,7 @@ def kernel_of(embedding, labels, gamma, weighting):
     return famer_kernel(weighing.collisions, gamma)
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("family", FAMILIES)
 @pytest.mark.parametrize(("n_hashes", "n_bits"), [(1, 12), (21, None), (9, 1), (259, 3)])
 def test_the_histogram_kernel_is_the_pairwise_form_averaged_over_hashes(family, n_hashes, n_bits):

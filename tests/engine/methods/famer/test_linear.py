@@ -50,6 +50,7 @@ def test_the_codes_are_the_twins(family, storage):
     assert np.array_equal(hash_codes(data, hashes, workers), expected)
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize(
     "settings",

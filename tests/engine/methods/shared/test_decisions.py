@@ -24,6 +24,7 @@ def matrix(kernel, bags):
     return np.array([[kernel(a, b) for b in bags] for a in bags])
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize(("_", "method", "settings", "twin"), RIVALS)
 @pytest.mark.parametrize("scaling", ["none", "zscore", "minmax", "clipped"])
 @pytest.mark.parametrize("storage", [np.asarray, csr_array])
@@ -39,6 +40,7 @@ def test_a_rivals_kernel_matrix_is_its_twins(_, method, settings, twin, scaling,
     np.testing.assert_allclose(picture.matrix, expected, rtol=5e-6, atol=1e-12)
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize(("estimator", "_", "settings", "twin"), RIVALS)
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize("storage", [np.asarray, csr_array])
@@ -65,6 +67,7 @@ def test_a_huge_offset_does_not_disturb_the_rbf_kernels(estimator, storage):
     )
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("classes", [2, 4])
 @pytest.mark.parametrize("gamma", [0.2, 10])
 @pytest.mark.parametrize("svm", [{}, {"normalize": False}, {"balanced": False, "cost": 0.3}])

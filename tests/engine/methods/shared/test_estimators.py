@@ -95,6 +95,7 @@ def test_nothing_about_the_held_out_bags_reaches_a_fold(estimator):
     assert not np.array_equal(honest, scores(bags, np.r_[1 - codes[:2], codes[2:]]))
 
 
+@pytest.mark.slow_after_first
 @every_method
 def test_shuffled_labels_score_at_chance(method):
     bags, labels = random_bags(4, n_bags=60, n_features=20, largest=4)
