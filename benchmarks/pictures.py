@@ -18,7 +18,6 @@ from typing import Any
 from unittest.mock import patch
 
 import numpy as np
-import onnxruntime
 from PIL import Image
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -128,6 +127,8 @@ def _timed_load(path: Path, **options: Any) -> tuple[float, BagSet]:
 
 def _onnxruntime_alone(n_patches: int, side: int) -> float:
     """Seconds for ready tensors of that number and size, with its threads or ours."""
+    import onnxruntime  # by now our encoder has loaded it, with its telemetry off
+
     batch = np.random.default_rng(0).normal(size=(16, 3, side, side)).astype(np.float32)
     cores, times = thread_count(-1), []
     for inside, outside in ((cores, 1), (1, cores)):
