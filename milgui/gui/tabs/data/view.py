@@ -1,7 +1,7 @@
 """The Data tab: the open data's counts, labels, bag sizes, features and warnings."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 from PySide6.QtGui import QAction
@@ -58,19 +58,29 @@ class DataView(Page):
         self.statistics = SortableTable("Feature statistics")
         self._statistics_card = Card("Features", (flexible(self.statistics), 1))
         self._statistics_card.setMinimumHeight(8 * self.fontMetrics().height())
-        self.balance = BarPlot("Class balance", "Bags")
-        self.sizes = ColumnPlot("Bag sizes", "Instances in the bag", "Bags")
+        self._plots = hbox()
         self.credit = note()
         area = QScrollArea()
         area.setAccessibleName("About the data")
         area.setProperty("role", "page")
-        tiles, plots = tile_row(*self._tiles), hbox((self.balance, 1), (self.sizes, 1))
+        tiles = tile_row(*self._tiles)
         fill_scroll_area(
-            area, tiles, self.warnings, self.notices, plots, (self._statistics_card, 1)
+            area, tiles, self.warnings, self.notices, self._plots, (self._statistics_card, 1)
         )
         top = hbox((vbox(self.heading, self.origin, gap=0), 1), self.import_button)
         self.add(top, self.offer, (area, 1), self.credit)
         session.source_changed.connect(self._refresh)
+
+    # The plots are made with the first data, since they would delay the window's start.
+    @cached_property
+    def balance(self) -> BarPlot:
+        self._plots.insertWidget(0, plot := BarPlot("Class balance", "Bags"), 1)
+        return plot
+
+    @cached_property
+    def sizes(self) -> ColumnPlot:
+        self._plots.addWidget(plot := ColumnPlot("Bag sizes", "Instances in the bag", "Bags"), 1)
+        return plot
 
     def _examine(self, data: BagSet) -> None:
         self.warnings.clear()

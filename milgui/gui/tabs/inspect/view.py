@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -26,7 +26,6 @@ from .instances.page import KeysPage, WriteFile
 from .map.page import MapPage
 from .material.cells_page import CellsPage
 from .material.fragments_page import FragmentsPage
-from .material.scored_page import ScoredPage
 from .sentences import headline
 from .state import InspectState, InspectTask
 from .suspects_page import SuspectsPage
@@ -77,8 +76,7 @@ class InspectView(QWidget):
         self.decision, self.steps = DecisionPage(state), StepsPage(state)
         self.signpost = FamerSignpost(self.show_why, self.famer_lesson_requested.emit)
         self.keys, self.suspects = KeysPage(state, write), SuspectsPage(state)
-        self.fragments, self.cells = FragmentsPage(state, write), CellsPage(state, write)
-        self._material: dict[str, ScoredPage] = {FRAGMENTS: self.fragments, CELLS: self.cells}
+        self._write = write
         names = (MAP, WHY, STEPS, KEYS, FRAGMENTS, CELLS, SUSPECTS)
         self.buttons = {name: QPushButton(name) for name in names}
         self.previous_button = small_button(
@@ -102,6 +100,19 @@ class InspectView(QWidget):
     @property
     def page(self) -> QWidget | None:
         return self._pages.currentWidget()
+
+    # Most data needs neither of these pages, so they are made on first use.
+    @cached_property
+    def fragments(self) -> FragmentsPage:
+        self._pages.addWidget(page := FragmentsPage(self.state, self._write))
+        page.begin()
+        return page
+
+    @cached_property
+    def cells(self) -> CellsPage:
+        self._pages.addWidget(page := CellsPage(self.state, self._write))
+        page.begin()
+        return page
 
     def set_paused(self, paused: bool) -> None:
         """It is paused during a run, whose time it would otherwise add to."""
@@ -127,14 +138,14 @@ class InspectView(QWidget):
             button.setStyleSheet(_SWITCH)
             self._switch.addButton(button)
         self.buttons[MAP].setChecked(True)
-        for name in self._material:  # until a run's data has such a page
+        for name in (FRAGMENTS, CELLS):  # until a run's data has such a page
             self.buttons[name].hide()
         self.status.setAlignment(RIGHT)
         self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         turning = (self.previous_button, self.place, self.next_button)
         header = hbox(*self.buttons.values(), (self.status, 1), *turning, gap=4)
         pages = (self.map, self.votes, self.decision, self.steps, self.keys, self.suspects)
-        for page in (*pages, *self._material.values(), self.signpost, self._waiting):
+        for page in (*pages, self.signpost, self._waiting):
             self._pages.addWidget(page)
         # Room for two lines, so that the map does not move under the pointer.
         self.sentence.setMinimumHeight(2 * self.fontMetrics().lineSpacing() + 14)
@@ -212,9 +223,10 @@ class InspectView(QWidget):
             self._pages.setCurrentWidget(self.map)
         elif name == STEPS and state.result and not is_voted(state.result.job):
             self._pages.setCurrentWidget(self.signpost)
-        elif name in self._material:
-            self._pages.setCurrentWidget(self._material[name])
-            self._material[name].refresh()
+        elif name in (FRAGMENTS, CELLS):
+            page = self.fragments if name == FRAGMENTS else self.cells
+            self._pages.setCurrentWidget(page)
+            page.refresh()
         elif name in (WHY, STEPS) and not (state.near or state.decision):
             self._waiting.setText(_SELECT if state.bag is None else "")
             self._pages.setCurrentWidget(self._waiting)

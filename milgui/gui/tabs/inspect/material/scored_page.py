@@ -27,7 +27,7 @@ class ScoredPage(QWidget):
         self.scored_for = chooser(letters=8)  # shown unless a class is known to be the positive one
         self.scored_for.setAccessibleName("Class that a high score speaks for")
         self.scored_for.activated.connect(self._score_again)
-        state.began.connect(self._begin)
+        state.began.connect(self.begin)
 
     def refresh(self) -> None:
         state, code = self._state, self.scored_for.currentData()
@@ -50,7 +50,7 @@ class ScoredPage(QWidget):
         self.keys = keys
         self._show_keys()
 
-    def _begin(self) -> None:
+    def begin(self) -> None:
         result, bag_index = self._state.result, self._state.bag_index
         self.scored_for.clear()
         if result and bag_index:
