@@ -16,6 +16,10 @@ __version__ = _engine.VERSION
 # Loaded on first use, so that the window can show before numba and scikit-learn are in.
 _HOMES = {
     "BagSet": "engine.data.bags",
+    "LabelSet": "engine.data.label_sets",
+    "label_sets": "engine.data.label_sets",
+    "Outcome": "engine.data.outcomes",
+    "outcomes": "engine.data.outcomes",
     "Schema": "engine.data.schema",
     "compare": "engine.evaluation.comparison",
     "Forecast": "engine.evaluation.forecast.estimate",
@@ -119,6 +123,10 @@ __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
     from engine.data.bags import BagSet as BagSet
+    from engine.data.label_sets import LabelSet as LabelSet
+    from engine.data.label_sets import label_sets as label_sets
+    from engine.data.outcomes import Outcome as Outcome
+    from engine.data.outcomes import outcomes as outcomes
     from engine.data.schema import Schema as Schema
     from engine.evaluation.comparison import compare as compare
     from engine.evaluation.forecast.estimate import Forecast as Forecast

@@ -23,7 +23,7 @@ from engine.targets.answers import Answers
 from engine.targets.classes.target import Classes
 from engine.targets.target import Outputs, TargetKind
 from .contract.estimator import BagClassifier
-from .contract.method import ANY_TARGET, JOB_ARGUMENTS, Method
+from .contract.method import JOB_ARGUMENTS, Method
 from .contract.training import Training
 
 FAMILY = "Your own"
@@ -187,4 +187,6 @@ def _targets(estimator: Any) -> tuple[TargetKind, ...]:
     last = estimator[-1] if isinstance(estimator, Pipeline) else estimator
     if isinstance(last, RegressorMixin):
         return (TargetKind.NUMBERS,)
-    return (TargetKind.CLASSES,) if isinstance(last, ClassifierMixin) else ANY_TARGET
+    if isinstance(last, ClassifierMixin):
+        return (TargetKind.CLASSES,)
+    return TargetKind.CLASSES, TargetKind.NUMBERS

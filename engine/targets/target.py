@@ -15,6 +15,7 @@ from engine.data.labels import UNKNOWN, as_labels
 from engine.runtime.arrays import Array, Floats, Ints
 from engine.runtime.errors import DataError
 from .answers import Answers
+from .goals import Goal, NetworkGoal, Sides
 
 
 class TargetKind(StrEnum):
@@ -22,6 +23,8 @@ class TargetKind(StrEnum):
 
     CLASSES = "classes"
     NUMBERS = "numbers"
+    SURVIVAL = "survival"
+    LABEL_SETS = "several labels"
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +53,15 @@ class Outputs(ABC):
         """Whether an instance's own label can be one of these, to check its score against."""
         return False
 
+    @property
+    def n_decisions(self) -> int:
+        """How many decision values a model gives for each bag."""
+        return len(self)
+
+    def decision_of(self, codes: Any) -> tuple[Any, Any]:
+        """For one output or an array: the decision value that speaks for it, and with what sign."""
+        return codes, 0 * codes + 1
+
     def among(self, codes: Ints) -> Self:
         """Those that can be learned from bags with these codes."""
         return self
@@ -62,6 +74,10 @@ class Outputs(ABC):
     def answers_from_means(self, means: Floats) -> Answers:
         """From means of some bags' rows in `Target.as_matrix`."""
 
+    def answers_from_votes(self, means: Floats, usual: Floats) -> Answers:
+        """From such means of each bag's voters, and of all the bags that could have voted on it."""
+        return self.answers_from_means(means)
+
 
 @dataclass(frozen=True, eq=False)
 class Target(ABC):
@@ -71,6 +87,8 @@ class Target(ABC):
     codes: Ints  # per bag, the stratum that folds share out evenly, or `UNKNOWN`
 
     outputs_type: ClassVar[type[Outputs]]
+    goal_type: ClassVar[type[Goal]]  # of what `for_machines` gives
+    is_exclusive: ClassVar[bool] = False  # whether a bag's label is one output, named by its code
 
     # How labels become a target.
 
@@ -156,20 +174,31 @@ class Target(ABC):
 
     @abstractmethod
     def as_matrix(self) -> Floats:
-        """Bags x outputs: what a perfect model would say."""
+        """A row per bag, whose mean over some bags `Outputs.answers_from_means` can read.
 
-    @abstractmethod
-    def for_machines(self) -> tuple[list[Array], float, float]:
-        """For each decision value, what a kernel machine learns: two sides, or values to fit.
-
-        Its output is multiplied by the last number, and the first number is then added.
+        It begins with a column for each output. A row depends on no other bag's label.
         """
 
     @abstractmethod
-    def for_networks(self, *, balanced: bool) -> tuple[Array, Floats]:
-        """Bags x outputs in float32, and the mean and deviation that were taken out of them."""
+    def for_machines(self) -> list[Goal]:
+        """What a kernel machine learns for each decision value."""
+
+    def sides(self) -> list[Sides]:
+        """The same, where it is two sides to separate. Otherwise there are none."""
+        return [goal for goal in self.for_machines() if isinstance(goal, Sides)]
+
+    @abstractmethod
+    def for_networks(self, *, balanced: bool) -> NetworkGoal:
+        """What a network with an output for each of the `outputs` learns."""
 
     # How a training fold judges its own models. These scores are not reported.
+
+    def separately(self) -> list[tuple[Ints, Target]]:
+        """What is judged on its own: all of it, or else one part for each decision value.
+
+        Each part comes with the bags that it is about.
+        """
+        return [(np.arange(len(self)), self)]
 
     @abstractmethod
     def merit(self, answers: Answers) -> float:

@@ -23,6 +23,7 @@ from engine.methods.shared.inner_folds import InnerFolds
 from engine.methods.shared.instance_svm.classifier import INSTANCE_FAMILY
 from engine.methods.shared.scaled_reading import ScalesAsItReads
 from engine.runtime.arrays import Array, Floats, Ints, Matrix
+from engine.runtime.monitor import ChildMonitor
 from engine.runtime.parameters import Parameter
 from engine.runtime.threads import Workers, serial_blas
 from .network import Network, Shape, softmax_per_bag
@@ -86,7 +87,8 @@ class AttentionModel:
     frame: Frame
     shape: Shape
     weights: Array  # a row per network
-    scale: Floats  # the mean and the unit of the numbers that it predicts, if it does
+    scale: Floats  # what is added to its outputs, and their unit
+    is_exclusive: bool  # whether they are classes' logits, of which only the differences count
 
     def decide(self, bags: BagSet, workers: Workers) -> Floats:
         biases = [Network.over(row, self.shape).classifier_bias for row in self.weights]
@@ -118,7 +120,7 @@ class AttentionModel:
 
     def _as_decisions(self, logits: Floats) -> Floats:
         """From logits to decision values with the same softmax. Two classes keep one column."""
-        if self.shape.classes == 1:
+        if not self.is_exclusive:
             return np.asarray(logits * self.scale[1])
         centred = logits - logits.mean(axis=-1, keepdims=True)
         return np.asarray(centred[..., 1:] if self.shape.classes == 2 else centred)
@@ -162,14 +164,14 @@ class AttentionMIL(ScalesAsItReads[AttentionModel]):
         features, centre, factors = frame_of(training, self.scaling)
         frame = Frame(features, centre, factors * np.sqrt(len(features)))  # a variance of 1 each
         shape = self._shape(len(features), len(training.target.outputs))
-        wanted, scale = training.target.for_networks(balanced=self.balanced)
-        training_set = TrainingSet(bags, frame, wanted)
+        goal = training.target.for_networks(balanced=self.balanced)
+        training_set, is_exclusive = TrainingSet(bags, frame, goal), training.target.is_exclusive
         # A network that is left without a class would only dilute the others.
         folds = InnerFolds.of(training, len(bags)).sides()
-        sides = [each for each in folds if len(set(codes[each[0]])) == shape.classes][
-            : self.n_networks
+        sides = [
+            each for each in folds if not is_exclusive or len(set(codes[each[0]])) == shape.classes
         ]
-        sides = sides or [(np.arange(len(bags)), np.arange(0))]
+        sides = sides[: self.n_networks] or [(np.arange(len(bags)), np.arange(0))]
         weights = np.empty((len(sides), shape.size), np.float32)
         schedule = Schedule(self.epochs, float(self.learning_rate), float(self.weight_decay))
 
@@ -185,7 +187,12 @@ class AttentionMIL(ScalesAsItReads[AttentionModel]):
             training.workers.at_most(bags.n_instances // len(bags) // 16).for_each(
                 range(len(sides)), train
             )
-        return AttentionModel(frame, shape, weights, scale)
+        scale = np.array([goal.mean or 0.0, goal.unit])
+        model = AttentionModel(frame, shape, weights, scale, is_exclusive)
+        if goal.mean is None:
+            with ChildMonitor(training.workers.monitor) as child:
+                scale[0] = -np.median(model.decide(bags, Workers(training.workers.threads, child)))
+        return model
 
     def memory_needed(self, bags: BagSet, n_training: int) -> int:
         fold = self._size(bags, n_training)
@@ -208,7 +215,8 @@ class AttentionMIL(ScalesAsItReads[AttentionModel]):
         frame = restored_frame(saved, training.bags.n_features)
         shape = self._shape(len(frame.features), len(training.target.outputs))
         weights = saved.take("weights", None, shape.size, kind=np.float32)
-        return AttentionModel(frame, shape, weights, saved.take("number_scale", 2))
+        scale = saved.take("number_scale", 2)
+        return AttentionModel(frame, shape, weights, scale, training.target.is_exclusive)
 
     def _shape(self, n_features: int, n_classes: int) -> Shape:
         return Shape(n_features, self.hidden_units, self.hidden_units // 2, n_classes)

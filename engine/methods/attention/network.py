@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.runtime.arrays import Array, Ints
+from engine.targets.goals import NetworkGoal
 
 
 class Shape(NamedTuple):
@@ -76,20 +77,16 @@ class Network(NamedTuple):
         self,
         instances: Array,
         offsets: Ints,
-        wanted: Array,
+        goal: NetworkGoal,
         gradient: Network | None = None,
         dropout: Array | int = 1,
     ) -> float:
-        """Cross-entropy. `wanted` is bags x classes, with each bag's weight at its own class.
-
-        With a single column it holds numbers, and the loss is half the squared error.
-        """
+        """Summed over these bags, each of which has a row of the goal's `wanted`."""
         hidden, signals, gates, attention_logits, instance_logits = self.forward(instances, dropout)
         attention = softmax_per_bag(attention_logits, offsets)[:, None]
         pooled = np.add.reduceat(attention * instance_logits, offsets[:-1])
         logits = pooled + self.classifier_bias
-        loss_function = _squared_error if wanted.shape[1] == 1 else _cross_entropy
-        loss, by_logits = loss_function(logits, wanted)
+        loss, by_logits = goal.loss(logits, goal.wanted)
         if gradient is not None:
             sizes = np.diff(offsets)
             by_instance_logits = attention * by_logits.repeat(sizes, axis=0)
@@ -107,16 +104,6 @@ class Network(NamedTuple):
             gradient.encoder_bias[:] = by_hidden.sum(axis=0)
             gradient.encoder[:] = instances.T @ by_hidden
         return loss
-
-
-def _cross_entropy(logits: Array, wanted: Array) -> tuple[float, Array]:
-    logs = logits - logits.max(axis=1, keepdims=True)
-    logs -= np.log(np.exp(logs).sum(axis=1, keepdims=True))
-    return -float((wanted * logs).sum()), np.exp(logs) * wanted.sum(axis=1, keepdims=True) - wanted
-
-
-def _squared_error(outputs: Array, wanted: Array) -> tuple[float, Array]:
-    return float(np.square(outputs - wanted).sum() / 2), outputs - wanted
 
 
 def softmax_per_bag(values: Array, offsets: Ints) -> Array:

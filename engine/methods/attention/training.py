@@ -12,6 +12,7 @@ from engine.data.bags import BagSet
 from engine.methods.compute.frame import Frame
 from engine.methods.shared.frames import framed
 from engine.runtime.arrays import Array, Ints, offsets_of
+from engine.targets.goals import NetworkGoal
 from .network import Network, Shape, initial_weights
 
 BAGS_PER_STEP = 8
@@ -32,9 +33,9 @@ class Schedule(NamedTuple):
 class TrainingSet:
     bags: BagSet
     frame: Frame
-    wanted: Array  # bags x classes, as `Network.loss` takes it
+    goal: NetworkGoal
 
-    def batch(self, bags: Ints, random: np.random.Generator) -> tuple[Array, Ints, Array]:
+    def batch(self, bags: Ints, random: np.random.Generator) -> tuple[Array, Ints, NetworkGoal]:
         offsets, rows = self.bags.offsets, []
         for bag in bags:
             size = offsets[bag + 1] - offsets[bag]
@@ -45,7 +46,8 @@ class TrainingSet:
             )
             rows.append(offsets[bag] + within)
         instances = framed(self.bags.rows(np.concatenate(rows)), self.frame).astype(np.float32)
-        return instances, offsets_of(list(map(len, rows))), self.wanted[bags]
+        goal = self.goal._replace(wanted=self.goal.wanted[bags])
+        return instances, offsets_of(list(map(len, rows))), goal
 
 
 def train_network(
@@ -68,9 +70,9 @@ def train_network(
     for epoch in range(schedule.epochs):
         for bags in _batches(random.permutation(seen)):
             advance(epoch / schedule.epochs)
-            instances, offsets, wanted = training_set.batch(bags, random)
+            instances, offsets, goal = training_set.batch(bags, random)
             kept = random.random((len(instances), shape.hidden), np.float32) > DROPOUT
-            network.loss(instances, offsets, wanted, gradient, kept / np.float32(1 - DROPOUT))
+            network.loss(instances, offsets, goal, gradient, kept / np.float32(1 - DROPOUT))
             step += 1
             gradients /= BAGS_PER_STEP
             gradients += schedule.weight_decay * weights

@@ -96,7 +96,7 @@ class AutoMIL(SplittingClassifier[BlendedModel]):
                 decisions, _, recentred = tried[key]
                 results[key] = InnerResult.of(decisions, truth, recentred=recentred)
                 weights = soft_weights(results, truth)
-                standings = {name: (results[name].score, weights[name]) for name in results}
+                standings = {k: (results[k].score, float(weights[k].mean())) for k in results}
                 if training.watched:
                     workers.monitor.post(BLEND, _blend(standings))
                 progress.reach(len(tried) / (len(keys) + 1), workers)
@@ -106,11 +106,11 @@ class AutoMIL(SplittingClassifier[BlendedModel]):
                     tried.pop(key).model(),
                     scaled_for(key, base).scaler,
                     weight,
-                    weight / results[key].spread,
+                    weight / results[key].spreads,
                     results[key].centre,
                 )
                 for key, weight in weights.items()
-                if weight
+                if weight.any()
             ]
         return BlendedModel(tuple(parts), standings, Sample.of(training))
 
@@ -131,7 +131,9 @@ class AutoMIL(SplittingClassifier[BlendedModel]):
         for part, usual in zip(model.parts, model.usual_scores(self._workers(None)), strict=True):
             member = MEMBERS[part.key]
             own = member.estimator._learned_arrays(part.model) | {"usual_scores": usual}
-            own |= {"blend_factor": np.array([part.factor]), "blend_centre": part.centre}
+            own |= {"blend_factor": part.factor, "blend_centre": part.centre}
+            if len(part.weight) > 1:  # a single one is in the standing
+                own["blend_weights"] = part.weight
             arrays |= {f"{part.key}/{name}": array for name, array in own.items()}
             if member.clips:
                 arrays |= scaler_arrays(part.scaler, "clipping")
@@ -147,9 +149,11 @@ class AutoMIL(SplittingClassifier[BlendedModel]):
             if weight:
                 model = MEMBERS[key].estimator_for(type(training.target))._restore(own, training)
                 scaler = clipping if MEMBERS[key].clips else training.scaler
-                [factor] = own.take("blend_factor", 1)
+                count = len(training.target.separately())
+                factor = own.take("blend_factor", count)
+                weights = own.take("blend_weights", count) if count > 1 else np.array([weight])
                 centre = own.take("blend_centre", n_rows(training.target))
-                parts.append(Part(key, model, scaler, weight, factor, centre))
+                parts.append(Part(key, model, scaler, weights, factor, centre))
                 usual.append(own.take("usual_scores", 2))
         if not parts:
             raise ValueError("the blend has no members")

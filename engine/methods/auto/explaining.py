@@ -49,7 +49,6 @@ class BlendExplainer(Explainer):
         return Examples(fold.numbers[searched[order]], values[order], tops, len(bags))
 
     def _column_of(self, label: object) -> tuple[int, int]:
-        """Of the decision values, and its sign. Two classes share the second one's column."""
-        classes = self._fold.target.classes.values.tolist()
-        wanted = classes.index(label)
-        return (0, 2 * wanted - 1) if len(classes) == 2 else (wanted, 1)
+        """Of the decision values, and its sign."""
+        outputs = self._fold.target.outputs
+        return outputs.decision_of(outputs.values.tolist().index(label))

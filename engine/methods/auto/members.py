@@ -12,7 +12,7 @@ from engine.methods.misvm_bag import BagMISVM
 from engine.methods.nsk import NSK
 from engine.methods.pooled import Pooled
 from engine.methods.shared.vectors.landmarks import MOST_KERNEL_BAGS
-from engine.targets.classes.target import ClassTarget
+from engine.targets.goals import Sides
 from engine.targets.target import Target
 
 MOST_CLIPPED_VALUES = 2**25  # clipping makes a copy, or else slows every reading of the data
@@ -67,14 +67,14 @@ def members_for(
     can_clip = bags.n_values * share <= MOST_CLIPPED_VALUES
     has_few_bags = n_training <= MOST_KERNEL_BAGS
     pair_values = pairs_between_bags(bags.sizes) * share**2 * bags.n_features
-    are_classes = target_type is ClassTarget
+    has_sides, are_classes = target_type.goal_type is Sides, target_type.is_exclusive
     wanted = {
         "mifv-zscore": not can_clip,
         "nsk-clipped": can_clip and has_few_bags and pair_values <= MOST_PAIR_VALUES,
         "famer-minmax": has_few_bags,
-        "pooled-rbf": can_clip and not are_classes,
-        "mind-rbf": can_clip and not are_classes,
-        "witnesses": are_classes,
+        "pooled-rbf": can_clip and not has_sides,
+        "mind-rbf": can_clip and not has_sides,
+        "witnesses": has_sides,
         "witnesses-reversed": are_classes and n_outputs == 2,
     }
     keys = [key for key in MEMBERS if wanted.get(key, can_clip or not MEMBERS[key].clips)]

@@ -26,8 +26,8 @@ class Part(NamedTuple):
     key: str  # in `MEMBERS`
     model: Any
     scaler: Scaler
-    weight: float
-    factor: float
+    weight: Floats  # this and the next have one entry, or one for each decision value
+    factor: Floats
     centre: Floats
 
 
@@ -39,9 +39,10 @@ class Sample(NamedTuple):
 
     @classmethod
     def of(cls, training: Training) -> Sample:
-        codes = training.target.codes
-        chosen = even_sample(codes, _SAMPLED_BAGS, training.seed)
-        return cls(training.bags[chosen], codes[chosen] * (n_rows(training.target) > 1))
+        target = training.target
+        chosen = even_sample(target.codes, _SAMPLED_BAGS, training.seed)
+        codes = target.codes[chosen] if target.is_exclusive else np.arange(len(chosen))
+        return cls(training.bags[chosen], codes % n_rows(target))
 
     def usual_scores(self, model: Any, scaler: Scaler, workers: Workers) -> Floats:
         """The mean and the deviation of a member's instance scores."""
@@ -75,7 +76,11 @@ class BlendedModel:
         for part, scaled, aside in self._each_part(bags, workers):
             mean, deviation = next(usual)
             own = part.model.instance_terms(scaled, columns, aside)
-            scores += part.weight * (own - mean) / deviation
+            scores += (
+                np.repeat(part.weight.take(columns, mode="wrap"), bags.sizes)
+                * (own - mean)
+                / deviation
+            )
         return scores
 
     def usual_scores(self, workers: Workers) -> Floats:

@@ -25,7 +25,21 @@ def nearness_margins(
     `own` is its distance to the nearest instance in a training bag of its bag's `wanted` class,
     and `other` that to the nearest in any other training bag.
     """
-    target, wanted = target.as_classes(), target.as_class_codes(wanted)
+    parts = target.separately()
+    if len(parts) == 1:
+        return _margins(training, target.as_classes(), bags, target.as_class_codes(wanted), workers)
+    margins = np.zeros(bags.n_instances)
+    for output in np.unique(wanted).tolist():
+        (known, part), asked = parts[output], wanted == output
+        positive = np.full(asked.sum(), part.outputs.positive)
+        own = _margins(training[known], part, bags[asked], positive, workers)
+        margins[np.repeat(asked, bags.sizes)] = own
+    return margins
+
+
+def _margins(
+    training: BagSet, target: Target, bags: BagSet, wanted: Ints, workers: Workers
+) -> Floats:
     if not target.varies:
         return np.zeros(bags.n_instances)
     # With each class as a bag and each instance as a query, these are minimal Hausdorff distances.

@@ -18,7 +18,9 @@ def of_copy(bags: BagSet, *, scaled: bool) -> int:
 
 def of_index(bags: BagSet, threads: int, target_type: type[Target] = ClassTarget) -> int:
     """FALCON+, if it starts on one route and ends on another."""
-    n_classes = max(target_type.count_outputs(bags), 3)  # a tally of numbers has three columns
+    n_classes = target_type.count_outputs(bags)
+    if not target_type.is_exclusive:
+        n_classes = 1 + 4 * n_classes  # up to two `Amounts` for each output, in two halves
     per_bag = 1600 + 80 * threads + 3 * PER_BAND * n_classes  # outlines, scratch space and a tally
     if bags.is_sparse:
         route = 64 * bags.n_values + 24 * bags.n_features + 16 * threads * bags.n_instances

@@ -413,7 +413,7 @@ class DecisionClassifier(BagClassifier[DecidingModel]):
             With two, a value above 0 speaks for `classes_[1]`.
         """
         scores = self.classify(X).scores
-        return scores[:, 1] if len(self.classes_) == 2 else scores
+        return scores[:, 1] if self._outputs.n_decisions < len(self._outputs) else scores
 
     def contributions(
         self, X: Any, label: Any = None, *, monitor: Monitor | None = None
@@ -457,6 +457,6 @@ class SplittingClassifier(DecisionClassifier[SplitModel]):
         self, model: SplitModel, bags: BagSet, codes: Ints, workers: Workers
     ) -> Floats:
         """For `instance_scores`. The first of two classes has the second's scores, negated."""
-        if len(self._outputs) != 2:
-            return model.instance_terms(bags, codes, workers)
-        return np.repeat(2 * codes - 1, bags.sizes) * model.instance_terms(bags, 0 * codes, workers)
+        columns, signs = self._outputs.decision_of(codes)
+        terms = model.instance_terms(bags, columns, workers)
+        return np.asarray(np.repeat(signs, bags.sizes) * terms)

@@ -122,7 +122,8 @@ def _at_zero(geometry: Geometry, loss: Loss) -> Dual:
     # A higher penalty shortens the steps. With a lower one, the intercept would hardly move.
     totals[PENALTY] = max(geometry.squares.mean() * max(0.01, 4 / count), 4 / room.sum())
     table = np.zeros_like(geometry.weights)
-    return Dual(*loss, np.zeros(count), np.zeros(count), table, totals, new_sums())
+    bounds = loss.wanted, loss.lowest, loss.highest
+    return Dual(*bounds, np.zeros(count), np.zeros(count), table, totals, new_sums())
 
 
 def _gaps(dual: Dual, bags: Ints) -> Floats:

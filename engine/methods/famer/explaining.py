@@ -98,8 +98,7 @@ class FamerExplainer(Explainer):
         famer = self.fitted(monitor)
         model, machine, classes = famer.model_, famer.model_.machine, fold.target.classes
         place, wanted = fold.place(bag), classes.values.tolist().index(label)
-        # Two classes share the second's row.
-        row, sign = (0, 2 * wanted - 1) if len(classes) == 2 else (wanted, 1)
+        row, sign = classes.decision_of(wanted)
         workers, prepared = Workers.of(famer.n_jobs, monitor), famer._prepared(fold.pool[[place]])
         counts = histograms(prepared, model.hashes, np.zeros(1, np.int64), workers)[0]
         shares = counts / fold.pool.sizes[place]

@@ -15,9 +15,11 @@ from engine.data.pieces import at_hand
 from engine.methods.contract.cross_validation import Progress
 from engine.methods.contract.live import shown_bags
 from engine.methods.contract.training import Training
+from engine.methods.shared.cox import fit_cox
 from engine.methods.shared.svm import Loss, Machine, SvmSettings, bag_lengths
 from engine.runtime.arrays import Floats, Ints
 from engine.runtime.threads import Workers
+from engine.targets.goals import Hazards, Values
 from .coded_bags import CodedBags
 from .collisions import collision_matrix
 from .descent import Geometry, Solution, best_intercept, descend
@@ -69,25 +71,44 @@ class WeighedBags:
         scales, constants = root / (bags.sizes * lengths), np.exp(-gamma / 2) / lengths
         squares = own * -np.expm1(-gamma) / lengths**2
         geometry, variance = self._centred(scales, constants, squares, settings, training)
-        rows, mean, unit = training.target.for_machines()
-        losses = [Loss.of(each, settings) for each in rows if training.target.varies]
-        solutions = _descend_all(coded, geometry, losses, training)
-        duals, intercepts = np.zeros((len(rows), len(bags))), np.zeros(1)
-        if solutions:
-            duals = np.array([each.coefficients for each in solutions])
-        # Afresh and in float64, so that no rounding of the descent stays in the model.
-        tables = coded.weighted_sums(duals * scales, workers) * weights / variance
-        if solutions:
-            decisions = np.array([coded.products(table, workers) for table in tables]) * scales
-            decisions += (duals * constants).sum(axis=1)[:, None] * constants / variance
-            intercepts = np.array(list(map(best_intercept, decisions, losses)))
+        goals = training.target.for_machines()
+
+        def tables_of(duals: Floats) -> Floats:
+            """Afresh and in float64, so that no rounding of the descent stays in the model."""
+            return np.asarray(coded.weighted_sums(duals * scales, workers) * weights / variance)
+
+        def decisions_of(duals: Floats, table: Floats) -> Floats:
+            offset = (duals * constants).sum() * constants / variance
+            return np.asarray(coded.products(table, workers) * scales + offset)
+
+        duals, intercepts = np.zeros((len(goals), len(bags))), np.zeros(len(goals))
+        losses: dict[int, Loss] = {}
+        for row, goal in enumerate(goals):
+            if isinstance(goal, Hazards):
+                duals[row], intercepts[row] = fit_cox(
+                    lambda each: decisions_of(each, tables_of(each[None])[0]),
+                    goal,
+                    settings.cost,
+                    workers.monitor,
+                )
+            elif isinstance(goal, Values) and not training.target.varies:
+                intercepts[row] = goal.mean
+            elif isinstance(goal, Values) or goal.are_both_present:
+                losses[row] = Loss.of(goal, settings)
+            elif not training.target.needs_no_model:
+                intercepts[row] = 1.0 if goal.members.any() else -1.0
+        solutions = _descend_all(coded, geometry, list(losses.values()), training)
+        for row, solution in zip(losses, solutions, strict=True):
+            duals[row] = solution.coefficients
+        tables, unit = tables_of(duals), 1.0
+        for row, loss in losses.items():
+            intercept, unit = best_intercept(decisions_of(duals[row], tables[row]), loss), loss.unit
+            intercepts[row] = unit * intercept + loss.mean
         return FamerModel(
             coded.hashes,
             self.weights,
             gamma,
-            Machine(
-                unit * duals / (lengths * variance), unit * intercepts + mean, settings.normalize
-            ),
+            Machine(unit * duals / (lengths * variance), intercepts, settings.normalize),
             coded.per_bin(tables) * (root * unit),
             bags.n_instances,
             "linear",

@@ -29,7 +29,8 @@ class FoldSize(NamedTuple):
     @property
     def n_rows(self) -> int:
         """Of its `Machine`."""
-        return 1 if (n_classes := self.n_classes) == 2 else n_classes
+        count = self.target_type.count_outputs(self.bags)
+        return 1 if count == 2 and self.target_type.is_exclusive else count
 
     @property
     def features_in_use(self) -> int:

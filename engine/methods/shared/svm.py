@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,9 @@ from engine.runtime.arrays import Array, Bools, Floats, Ints
 from engine.runtime.errors import SettingsError
 from engine.runtime.notices import Gravity, NoticeKind
 from engine.runtime.threads import Workers
+from engine.targets.goals import Goal, Hazards, Sides, Values
 from engine.targets.target import Target
+from .cox import fit_cox
 
 _POLL_SECONDS = 0.02
 _MOST_STEPS = 10_000_000  # LIBSVM's own limit, so that even an abandoned fit comes to an end
@@ -69,9 +72,7 @@ class Machine:
         matrix -= matrix.mean()
         variance = settings.divisor(float(matrix.diagonal().mean()))
         matrix /= variance
-        wanted, mean, unit = target.for_machines()
-        duals, intercepts = _solve_all(matrix, wanted, settings, workers)
-        duals, intercepts = unit * duals, unit * intercepts + mean
+        duals, intercepts = _solve_all(matrix, target.for_machines(), settings, workers)
         return cls(duals / (lengths * variance), intercepts, settings.normalize)
 
     @classmethod
@@ -102,7 +103,7 @@ class Machine:
 
 
 def n_rows(target: Target) -> int:
-    return 1 if len(target.outputs) == 2 else len(target.outputs)
+    return target.outputs.n_decisions
 
 
 def class_weights(members: Bools) -> Floats:
@@ -120,14 +121,18 @@ class Loss(NamedTuple):
     wanted: Floats
     lowest: Floats
     highest: Floats
+    mean: float = 0.0  # the fitted values are multiplied by `unit`, and this is then added
+    unit: float = 1.0
 
     @classmethod
-    def of(cls, wanted: Array, settings: SvmSettings) -> Loss:
-        costs = np.full(len(wanted), float(settings.cost))
-        if wanted.dtype != bool:
-            return cls(wanted, -costs, costs)
-        costs *= class_weights(wanted) if settings.balanced else 1
-        return cls(np.where(wanted, 1.0, -1.0), -costs * ~wanted, costs * wanted)
+    def of(cls, goal: Sides | Values, settings: SvmSettings) -> Loss:
+        if isinstance(goal, Values):
+            costs = np.full(len(goal.standardised), float(settings.cost))
+            return cls(goal.standardised, -costs, costs, goal.mean, goal.unit)
+        members, known = goal
+        costs = known * float(settings.cost)
+        costs[known] *= class_weights(members[known]) if settings.balanced else 1
+        return cls(np.where(members, 1.0, -1.0), -costs * ~members, costs * members)
 
 
 def batches(n_bags: int, n_training: int) -> list[slice]:
@@ -146,18 +151,18 @@ def bag_lengths(own: Floats, normalize: bool) -> Floats:
 
 
 def _solve_all(
-    matrix: Floats, members: list[Array], settings: SvmSettings, workers: Workers
+    matrix: Floats, goals: list[Goal], settings: SvmSettings, workers: Workers
 ) -> tuple[Floats, Floats]:
     """LIBSVM cannot be interrupted, so it runs on threads that a stopped run abandons."""
-    duals, intercepts = np.zeros((len(members), len(matrix))), np.zeros(len(members))
+    duals, intercepts = np.zeros((len(goals), len(matrix))), np.zeros(len(goals))
     errors: list[BaseException] = []
-    step = min(workers.threads, len(members))
+    step = min(workers.threads, len(goals))
 
     def solve_from(first: int) -> None:
         try:
-            for row in range(first, len(members), step):
+            for row in range(first, len(goals), step):
                 workers.monitor.check()
-                duals[row], intercepts[row] = _solve(matrix, members[row], settings, workers)
+                duals[row], intercepts[row] = _solve(matrix, goals[row], settings, workers)
         except BaseException as error:
             errors.append(error)
 
@@ -178,20 +183,37 @@ def _solve_all(
 
 
 def _solve(
-    matrix: Floats, wanted: Array, settings: SvmSettings, workers: Workers
+    matrix: Floats, goal: Goal, settings: SvmSettings, workers: Workers
 ) -> tuple[Floats, float]:
+    if isinstance(goal, Hazards):
+        # Not BLAS, whose rounding depends on the number of threads.
+        return fit_cox(partial(np.einsum, "ij,j->i", matrix), goal, settings.cost, workers.monitor)
     options = {"C": settings.cost, "kernel": "precomputed", "max_iter": _MOST_STEPS}
-    if (wanted == wanted[0]).all():  # an inner fold can hold out all of a rare class
-        return np.zeros(len(wanted)), float(2 * wanted[0] - 1 if wanted.dtype == bool else 0)
-    if wanted.dtype == bool:
-        # A seed, or it would draw one from NumPy's global generator. The fit uses no randomness.
-        svm, weights = SVC(**options, random_state=0), class_weights(wanted)
-    else:
-        svm, weights = SVR(**options, epsilon=0), np.ones(len(wanted))
+    duals = np.zeros(len(matrix))
+    if isinstance(goal, Values):
+        if np.ptp(goal.standardised) == 0:
+            return duals, goal.mean
+        svm, weights = SVR(**options, epsilon=0), settings.weights
         svm.random_state = 0
-    given = weights if settings.balanced and settings.weights is None else settings.weights
+        duals, intercept = _fitted(svm, matrix, goal.standardised, weights, workers)
+        return goal.unit * duals, goal.unit * intercept + goal.mean
+    if not goal.are_both_present:  # an inner fold can hold out all of a rare class
+        return duals, 1.0 if goal.members.any() else -1.0
+    members, weights = goal.members[goal.known], settings.weights
+    if settings.balanced and weights is None:
+        weights = class_weights(members)
+    among = matrix if goal.known.all() else matrix[np.ix_(goal.known, goal.known)]
+    # A seed, or it would draw one from NumPy's global generator. The fit uses no randomness.
+    svm = SVC(**options, random_state=0)
+    duals[goal.known], intercept = _fitted(svm, among, 1 * members, weights, workers)
+    return duals, intercept
+
+
+def _fitted(
+    svm: SVC | SVR, matrix: Floats, wanted: Array, weights: Floats | None, workers: Workers
+) -> tuple[Floats, float]:
     with config_context(assume_finite=True, skip_parameter_validation=True):
-        svm.fit(matrix, 1 * wanted, sample_weight=given)
+        svm.fit(matrix, wanted, sample_weight=weights)
     if svm.fit_status_:
         workers.monitor.note([UNFINISHED_NOTE])
     duals = np.zeros(len(wanted))

@@ -12,6 +12,7 @@ from engine.data.bags import BagSet
 from engine.data.labels import UNKNOWN
 from engine.runtime.arrays import Array, Bools, Floats, Ints
 from engine.targets.answers import Answers
+from engine.targets.goals import Goal, NetworkGoal, Sides
 from engine.targets.target import Outputs, Target, training_labels
 from .auc import auc_standard_error, mean_auc
 from .positive import positive_code, positive_is_arbitrary
@@ -23,6 +24,14 @@ class Classes(Outputs):
     @property
     def labels_instances(self) -> bool:
         return True
+
+    @property
+    def n_decisions(self) -> int:
+        return 1 if len(self) == 2 else len(self)
+
+    def decision_of(self, codes: Any) -> tuple[Any, Any]:
+        """Two classes share the second one's value."""
+        return (0 * codes, 2 * codes - 1) if len(self) == 2 else super().decision_of(codes)
 
     def among(self, codes: Ints) -> Self:
         present = np.unique(codes)
@@ -55,6 +64,8 @@ class ClassTarget(Target):
     """A bag's code is the position of its class."""
 
     outputs_type = Classes
+    goal_type = Sides
+    is_exclusive = True
 
     @classmethod
     def of(cls, labels: Any, positive_label: Any = None) -> Self:
@@ -121,14 +132,14 @@ class ClassTarget(Target):
     def as_matrix(self) -> Floats:
         return np.asarray(self.codes[:, None] == np.arange(len(self.outputs)), np.float64)
 
-    def for_machines(self) -> tuple[list[Array], float, float]:
-        return members_per_row(self.codes, len(self.outputs)), 0.0, 1.0
+    def for_machines(self) -> list[Goal]:
+        return [Sides.of(members) for members in members_per_row(self.codes, len(self.outputs))]
 
-    def for_networks(self, *, balanced: bool) -> tuple[Array, Floats]:
+    def for_networks(self, *, balanced: bool) -> NetworkGoal:
         wanted = self.as_matrix().astype(np.float32)
         if balanced:
             wanted *= len(self) / len(self.outputs) / wanted.sum(axis=0)
-        return wanted, np.zeros(2)
+        return NetworkGoal(wanted, cross_entropy)
 
     def merit(self, answers: Answers) -> float:
         """Accuracy alone ties often and is noisy on few bags, so the AUC counts as much."""
@@ -159,6 +170,13 @@ class ClassTarget(Target):
 def members_per_row(codes: Ints, n_classes: int) -> list[Bools]:
     """For each decision value, the bags of its class. Two classes have only the second's."""
     return [codes == code for code in ([1] if n_classes == 2 else range(n_classes))]
+
+
+def cross_entropy(logits: Array, wanted: Array) -> tuple[float, Array]:
+    """`wanted` has each bag's weight at its own class."""
+    logs = logits - logits.max(axis=1, keepdims=True)
+    logs -= np.log(np.exp(logs).sum(axis=1, keepdims=True))
+    return -float((wanted * logs).sum()), np.exp(logs) * wanted.sum(axis=1, keepdims=True) - wanted
 
 
 def _spelling(label: Any) -> str:

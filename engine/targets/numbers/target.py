@@ -16,6 +16,7 @@ from engine.runtime.arrays import Array, Floats, Ints
 from engine.runtime.errors import SettingsError
 from engine.targets.answers import Answers
 from engine.targets.classes.target import Classes, ClassTarget
+from engine.targets.goals import Goal, NetworkGoal, Values
 from engine.targets.target import Outputs, Target, training_labels
 from .margin import margin_from
 from .scores import r2_of
@@ -65,6 +66,7 @@ class NumberTarget(Target):
     numbers: Floats  # NaN where unknown
 
     outputs_type = NumberOutput
+    goal_type = Values
 
     @classmethod
     def of_numbers(cls, numbers: Floats) -> Self:
@@ -114,13 +116,17 @@ class NumberTarget(Target):
     def as_matrix(self) -> Floats:
         return self.numbers[:, None]
 
-    def for_machines(self) -> tuple[list[Array], float, float]:
-        mean, deviation = float(self.numbers.mean()), float(self.numbers.std())
-        return [(self.numbers - mean) / (deviation or 1)], mean, deviation
+    def for_machines(self) -> list[Goal]:
+        return [self._standardised()]
 
-    def for_networks(self, *, balanced: bool) -> tuple[Array, Floats]:
-        [standardised], mean, deviation = self.for_machines()
-        return standardised.astype(np.float32)[:, None].copy(), np.array([mean, deviation])
+    def for_networks(self, *, balanced: bool) -> NetworkGoal:
+        standardised, mean, unit = self._standardised()
+        wanted = standardised.astype(np.float32)[:, None].copy()
+        return NetworkGoal(wanted, half_squared_error, mean, unit)
+
+    def _standardised(self) -> Values:
+        mean, deviation = float(self.numbers.mean()), float(self.numbers.std())
+        return Values((self.numbers - mean) / (deviation or 1), mean, deviation)
 
     def merit(self, answers: Answers) -> float:
         return r2_of(self.numbers, answers.predictions)
@@ -145,6 +151,10 @@ class NumberTarget(Target):
     ) -> float | None:
         answers = cross_validate()
         return None if answers is None else margin_from(self.numbers, answers.predictions, units)
+
+
+def half_squared_error(outputs: Array, wanted: Array) -> tuple[float, Array]:
+    return float(np.square(outputs - wanted).sum() / 2), outputs - wanted
 
 
 def _checked_numbers(labels: Array) -> Floats:

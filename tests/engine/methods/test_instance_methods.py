@@ -8,6 +8,8 @@ from sklearn.metrics import roc_auc_score
 from sklearn.svm import SVC
 
 from engine.methods.attention.network import Network, Shape
+from engine.targets.classes.target import cross_entropy
+from engine.targets.goals import NetworkGoal
 from milgui import AttentionMIL, BagMISVM, InstanceMISVM
 from milgui.generated_slides import generated_slides
 from tests.engine.methods.shared import twins
@@ -81,8 +83,9 @@ def test_attention_decides_as_its_twin(classes):
 
 
 def test_the_gradient_of_attention_is_that_of_its_loss():
+    goal = NetworkGoal(np.diag([1.0, 0.5, 2.0]), cross_entropy)
     random, shape = np.random.default_rng(0), Shape(4, 6, 3, 3)
-    batch = random.normal(size=(9, 4)), np.array([0, 1, 5, 9]), np.diag([1.0, 0.5, 2.0])
+    batch = random.normal(size=(9, 4)), np.array([0, 1, 5, 9]), goal
     dropout = 2.0 * (random.random((9, 6)) > 0.3)
     weights, gradient = random.normal(size=shape.size), np.zeros(shape.size)
     Network.over(weights, shape).loss(*batch, Network.over(gradient, shape), dropout)

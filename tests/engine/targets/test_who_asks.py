@@ -14,13 +14,10 @@ NAMES = {
 }
 GUESSES = {"look_like_numbers", "is_regression", "are_numbers"}
 
-# Old files marked a regression in a way of their own, and some methods learn each kind differently.
+# Old files marked a regression in a way of their own. Users' estimators take only some kinds.
 MAY_ASK = {
     "engine/evaluation/result.py",
-    "engine/methods/auto/members.py",
-    "engine/methods/citation/core/tally.py",
     "engine/methods/outside.py",
-    "engine/methods/shared/vectors/classifier.py",
     "engine/storage/migrations/without_outline.py",
 }
 

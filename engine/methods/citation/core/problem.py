@@ -19,7 +19,8 @@ from engine.runtime.errors import SettingsError
 from engine.runtime.threads import Workers
 from engine.targets.answers import Answers
 from engine.targets.target import Target
-from .tally import Tally, ballot_codes, count_correct, decide, tie_winner
+from .amounts import Amounts
+from .tally import Tally, ballot_codes, count_correct, decide, summed_amounts, tie_winner
 
 # Beyond this, a table of all pairs of bags takes over 7 GB.
 MOST_TABLED_BAGS = 30_000
@@ -68,18 +69,26 @@ class Problem:
         numbers[queries] = np.arange(len(queries))
         fold_sizes = np.array([np.bincount(row, minlength=folds.max() + 1) for row in folds])
         references, citers = self._capped([max(1, *self.references), max(self.citers)])
-        codes, _ = ballot_codes(self.target)
+        codes = ballot_codes(self.target)
         return Ballot(codes, folds, fold_sizes, queries, numbers, references, citers)
 
     def empty_tally(self) -> Tally:
         """Query q of repeat r has row r * queries + q."""
         rows = self.splits.repeats * len(self.splits.queries)
-        depths, (_, unit) = self._capped(self.references + self.citers), ballot_codes(self.target)
-        return Tally.empty(rows, len(self.target.classes), depths, unit)
+        depths = self._capped(self.references + self.citers)
+        return Tally.empty(rows, len(self.target.classes), depths, self._amounts)
 
     def answers(self, tally: Tally, references: int, citers: int) -> list[Answers]:
         """Per repeat."""
         references, citers = self._capped([references, citers])
+        if amounts := self._amounts:
+            sums = np.split(summed_amounts(tally, references, citers), self.splits.repeats)
+            return [
+                amounts.answers(
+                    of_voters, amounts.outside_each_fold(folds)[folds[self.splits.queries]]
+                )
+                for of_voters, folds in zip(sums, self.splits.folds, strict=True)
+            ]
         return [
             decide(tally, repeat * len(winners), winners, references, citers, self.target.classes)
             for repeat, winners in enumerate(self._tie_winners)
@@ -88,6 +97,10 @@ class Problem:
     def count_correct(self, tally: Tally, truth: Ints, largest: int) -> Ints:
         """In the first repeat, for every R and C up to `largest`."""
         return count_correct(tally, self._tie_winners[0], truth, largest)
+
+    @cached_property
+    def _amounts(self) -> Amounts | None:
+        return Amounts.of(self.target)
 
     @cached_property
     def _tie_winners(self) -> Ints:

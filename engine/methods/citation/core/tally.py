@@ -13,11 +13,10 @@ from engine.runtime.compiled.atomics import atomic_add, atomic_min
 from engine.runtime.compiled.decorators import compiled, inlined
 from engine.runtime.compiled.references import by_reference
 from engine.targets.answers import Answers
-from engine.targets.numbers.target import NUMBER_OUTPUT, NumberTarget
 from engine.targets.target import Outputs, Target
+from .amounts import Amounts
 
 REFERENCE, CITER = 0, 1
-_HALF = 31  # bits
 NEAREST_VOTER = -1  # in place of the class that wins a tie
 
 
@@ -28,32 +27,28 @@ class Tally(NamedTuple):
     A voter's rank is the number of bags that are strictly closer, so it votes for every R or C
     above its rank. Band i ends below rank `limits[i]`, and one tally answers each of its limits.
 
-    A number's code is a whole multiple of `unit`, so that sums are exact in any order. In place of
-    classes there are then three columns: the voters, and the two halves of the sum of their codes.
+    Where bags vote with amounts, as `Amounts` tells, the columns are sums of those, not classes.
     """
 
     limits: Ints
     counts: Ints
     nearest: Floats  # the smallest squared distance among those counted
-    unit: float  # 0 for classes
+    amounts: Ints  # per voter's code, what it adds to each column; empty for classes
 
     @classmethod
     def empty(
-        cls, n_queries: int, n_classes: int, depths: Iterable[int], unit: float = 0.0
+        cls, n_queries: int, n_classes: int, depths: Iterable[int], amounts: Amounts | None = None
     ) -> Tally:
         # Rank 0 always has a band, since the closest bags decide when nobody votes.
         limits = np.array(sorted({1, *depths} - {0}), np.int64)
-        shape = (n_queries, 2, len(limits), 3 if unit else n_classes)
-        return cls(limits, np.zeros(shape, np.int64), np.full(shape, np.inf), unit)
+        table = np.empty((0, n_classes), np.int64) if amounts is None else amounts.table
+        shape = (n_queries, 2, len(limits), table.shape[1])
+        return cls(limits, np.zeros(shape, np.int64), np.full(shape, np.inf), table)
 
 
-def ballot_codes(target: Target) -> tuple[Ints, float]:
-    """What each bag votes for, and the tally's `unit`."""
-    if not isinstance(target, NumberTarget):
-        return target.codes, 0.0
-    numbers = np.nan_to_num(target.numbers)
-    unit = 2.0 ** max(int(np.frexp(np.abs(numbers).max())[1]) - 2 * _HALF, -1000)
-    return np.rint(numbers / unit).astype(np.int64), unit
+def ballot_codes(target: Target) -> Ints:
+    """What each bag votes for: its class, or else its own row of `Amounts`."""
+    return target.codes if target.is_exclusive else np.arange(len(target))
 
 
 @inlined
@@ -63,9 +58,9 @@ def cast_vote(tally: Tally, query: int, role: int, rank: int, code: int, distanc
     while rank >= tally.limits[band]:
         band += 1
     counts = tally.counts[query, role, band]
-    if tally.unit:
-        atomic_add(counts, 1, code >> _HALF)
-        atomic_add(counts, 2, code & ((1 << _HALF) - 1))
+    if len(tally.amounts):
+        for column in range(1, len(counts)):
+            atomic_add(counts, column, tally.amounts[code, column])
         code = 0
     atomic_add(counts, code, 1)
     atomic_min(tally.nearest[query, role, band], code, distance)
@@ -73,11 +68,9 @@ def cast_vote(tally: Tally, query: int, role: int, rank: int, code: int, distanc
 
 def single_votes(codes: Ints, tally: Tally) -> tuple[Ints, Ints]:
     """Per bag, the columns that `cast_vote` adds to, and how much."""
-    ones = np.ones_like(codes)
-    if not tally.unit:
-        return np.column_stack([codes]), np.column_stack([ones])
-    halves = codes >> _HALF, codes & ((1 << _HALF) - 1)
-    return np.column_stack([0 * ones, ones, 2 * ones]), np.column_stack([ones, *halves])
+    if len(tally.amounts):
+        return np.tile(np.arange(tally.amounts.shape[1]), (len(codes), 1)), tally.amounts
+    return np.column_stack([codes]), np.ones((len(codes), 1), np.int64)
 
 
 def tie_winner(classes: Outputs) -> int:
@@ -88,22 +81,18 @@ def tie_winner(classes: Outputs) -> int:
 def decide(
     tally: Tally, first_row: int, tie_winners: Ints, references: int, citers: int, classes: Outputs
 ) -> Answers:
-    """The answers about as many queries as there are `tie_winners`."""
-    if tally.unit:
-        return _means(tally, slice(first_row, first_row + len(tie_winners)), references, citers)
+    """The classes of as many queries as there are `tie_winners`."""
     shape = (len(tie_winners), len(classes))
     votes, shares, codes = np.empty(shape, np.int64), np.empty(shape), np.empty(shape[0], np.int64)
     _decide(tally, first_row, tie_winners, references, citers, votes, shares, codes)
     return Answers(classes.values, codes, shares, shares, votes)
 
 
-def _means(tally: Tally, rows: slice, references: int, citers: int) -> Answers:
-    """For numbers: the mean of each query's voters or, if it has none, of its closest bags."""
-    counts = tally.counts[rows]
+def summed_amounts(tally: Tally, references: int, citers: int) -> Ints:
+    """Of each query's voters or, if it has none, of its closest bags."""
+    counts = tally.counts
     sums = counts[:, np.array([tally.limits <= references, tally.limits <= citers])].sum(axis=1)
-    voters, high, low = np.where(sums[:, :1], sums, counts[:, REFERENCE, 0]).T
-    high, low = high + (low >> _HALF), low & ((1 << _HALF) - 1)
-    return NUMBER_OUTPUT.answers(((high * 2.0**_HALF + low) / voters * tally.unit)[:, None])
+    return np.where(sums[:, :1], sums, counts[:, REFERENCE, 0])
 
 
 @compiled

@@ -5,8 +5,15 @@ import math
 import numpy as np
 
 from engine.data.bags import BagSet
+from engine.methods.citation.core.amounts import Amounts
 from engine.methods.citation.core.problem import Ballot, Problem, with_new_bags
-from engine.methods.citation.core.tally import Tally, ballot_codes, decide, tie_winner
+from engine.methods.citation.core.tally import (
+    Tally,
+    ballot_codes,
+    decide,
+    summed_amounts,
+    tie_winner,
+)
 from engine.runtime.counters import Counter
 from engine.runtime.threads import Workers
 from engine.targets.answers import Answers
@@ -47,7 +54,7 @@ class Index:
         """Find each bag's radius. The progress advances by `pairs`."""
         self.target, self.references = target, min(int(references), len(bags))
         citers = min(int(citers), len(bags))
-        codes, self._unit = ballot_codes(target)
+        codes, self._amounts = ballot_codes(target), Amounts.of(target)
         self.ballot = Ballot.of_training(codes, max(1, self.references), citers)
         self.routes, self._has_crowds = Routes(bags, maximal, workers), False
         # A training bag cites every query within this squared distance.
@@ -64,6 +71,9 @@ class Index:
     def classify(self, queries: BagSet, pairs: int, workers: Workers) -> Answers:
         classes = self.target.classes
         tally = (self._tally_pooled if self._has_crowds else self.tally)(queries, pairs, workers)
+        if amounts := self._amounts:
+            of_voters = summed_amounts(tally, self.references, self.ballot.citers)
+            return amounts.answers(of_voters, amounts.table.sum(axis=0, keepdims=True))
         winners = np.full(len(queries), tie_winner(classes))
         return decide(tally, 0, winners, self.references, self.ballot.citers, classes)
 
@@ -71,7 +81,7 @@ class Index:
         """Streamed queries are read a piece at a time."""
         ballot, n = self.ballot, len(queries)
         depths = [self.references, ballot.citers]
-        tally = Tally.empty(n, len(self.target.classes), depths, self._unit)
+        tally = Tally.empty(n, len(self.target.classes), depths, self._amounts)
         request = SearchRequest(VOTE_ON_NEW, ballot.references, ballot, self.radii)
         for first, piece in queries.pieces() if queries.is_streamed else [(0, queries)]:
             rows = slice(first, first + len(piece))

@@ -191,12 +191,18 @@ class InstanceSvm(ScalesAsItReads[InstanceModel]):
         return InstanceModel(RbfScorer(prototypes, coefficients, intercepts), sign)
 
     def _sign(self, target: Target) -> int:
-        return -1 if len(target.classes) == 2 and target.classes.positive == self.reverse else 1
+        """-1 if the witnesses are sought on the other side of the decision values."""
+        outputs = target.outputs
+        _, sign = outputs.decision_of(outputs.positive)
+        return int(-sign if self.reverse and outputs.n_decisions < len(outputs) else sign)
 
     def _problems(self, target: Target, bags: Ints) -> list[BinaryProblem]:
-        count = len(target.classes)
-        wanted = [int(self._sign(target) > 0)] if count == 2 else range(count)
-        return [BinaryProblem(bags, target.codes[bags] == code) for code in wanted]
+        wanted, problems = self._sign(target) > 0, []
+        for members, known in target.sides():
+            seen = bags[known[bags]]
+            seen = seen if len(seen) else bags  # with a label that none has known, all lack it
+            problems.append(BinaryProblem(seen, members[seen] == wanted))
+        return problems
 
     def _scorer(
         self, training: Training, problems: list[BinaryProblem]

@@ -24,7 +24,7 @@ from engine.methods.shared.svm import Machine, SvmSettings, fold_decisions
 from engine.runtime.arrays import Floats, Ints
 from engine.runtime.parameters import Parameter
 from engine.runtime.threads import Workers
-from engine.targets.numbers.target import NumberTarget
+from engine.targets.goals import Hazards, Sides
 from .kernels import Laplace, Linear, Rbf, VectorKernel, Vectors
 from .landmarks import LANDMARKS, MOST_KERNEL_BAGS, fit_by_landmarks
 from .model import ESTIMATED_SHARES, Embedding, VectorModel
@@ -115,11 +115,13 @@ class VectorClassifier(KernelClassifier[VectorModel]):
             n_training=n_training if n_training <= MOST_KERNEL_BAGS else 2 * LANDMARKS
         )
         learning = 16 * solved.n_training**2 + memory.of_svm(solved) + 5 * memory.of_queries(size)
+        if self._target_type.goal_type is Hazards and n_training > MOST_KERNEL_BAGS:
+            learning += 8 * LANDMARKS * n_training
         return memory.of_reading(size) + scratch + 40 * len(bags) * length + learning
 
     def _svm_settings(self) -> SvmSettings:
-        """A linear model of numbers needs the vectors' lengths, which normalising would drop."""
-        keeps_lengths = self._target_type is NumberTarget and self.kernel == "linear"
+        """A linear model of a number or a risk needs the vectors' lengths: normalising drops them."""
+        keeps_lengths = self._target_type.goal_type is not Sides and self.kernel == "linear"
         return SvmSettings(self.cost, self.balanced, self.normalize and not keeps_lengths)
 
     def _learn(self, training: Training) -> VectorModel:

@@ -5,13 +5,18 @@ this takes steps of ADMM (Boyd et al., 2011), each of which is linear in the bag
 """
 
 import numpy as np
+from scipy.optimize import Bounds, minimize
 
 from engine.methods.contract.training import Training
 from engine.methods.shared.svm import UNFINISHED_NOTE, Loss, SvmSettings
 from engine.runtime.arrays import Floats
+from engine.runtime.monitor import Monitor
 from engine.runtime.threads import serial_blas
+from engine.targets.goals import Hazards
+from engine.targets.survival.likelihood import PartialLikelihood
 
 PENALTY = 30.0  # with it, the cost that suits the other SVMs suits this one
+_COX_PENALTY = 10.0  # likewise; times the root of the events, it is the gradient that noise gives
 _MOST_STEPS = 5000
 _TOLERANCE = 1e-3  # of a decision value, whose margin is at 1
 _RELAXATION = 1.7
@@ -22,11 +27,15 @@ def one_norm_svm(vectors: Floats, training: Training, svm: SvmSettings) -> tuple
 
     The vectors must be centred. The weights are measured as if their values had a variance of 1.
     """
-    target, monitor = training.target, training.workers.monitor
-    rows, mean, deviation = target.for_machines()
-    sides, lowest, highest = np.transpose([Loss.of(each, svm) for each in rows], (1, 2, 0))
+    goals, monitor = training.target.for_machines(), training.workers.monitor
     unit = float(np.linalg.norm(vectors)) / np.sqrt(vectors.size) or 1.0
     matrix = vectors / unit
+    if isinstance(goals[0], Hazards):
+        weights, intercept = _lasso_cox(matrix, goals[0], svm.cost, monitor)
+        return weights[None] / unit, np.array([intercept])
+    rows = [Loss.of(goal, svm) for goal in goals if not isinstance(goal, Hazards)]
+    sides, lowest, highest = np.transpose([row[:3] for row in rows], (1, 2, 0))
+    mean, deviation = rows[0].mean, rows[0].unit
     with serial_blas():
         is_wide = matrix.shape[1] > len(matrix)
         gram = matrix @ matrix.T if is_wide else matrix.T @ matrix
@@ -58,3 +67,24 @@ def one_norm_svm(vectors: Floats, training: Training, svm: SvmSettings) -> tuple
         else:
             monitor.note([UNFINISHED_NOTE])
     return np.ascontiguousarray(sparse.T) / unit * deviation, intercepts * deviation + mean
+
+
+def _lasso_cox(
+    matrix: Floats, goal: Hazards, cost: float, monitor: Monitor
+) -> tuple[Floats, float]:
+    """The weights and the intercept. Each weight is a positive part less a negative one."""
+    likelihood = PartialLikelihood(*goal)
+    penalty = _COX_PENALTY * np.sqrt(goal.events.sum()) / cost
+
+    def objective(parts: Floats) -> tuple[float, Floats]:
+        monitor.check()
+        positive, negative = np.split(parts, 2)
+        found = likelihood.at(matrix @ (positive - negative))
+        slopes = found.gradient @ matrix
+        return found.loss + penalty * parts.sum(), np.append(slopes, -slopes) + penalty
+
+    with serial_blas():
+        start, options = np.zeros(2 * matrix.shape[1]), {"maxiter": _MOST_STEPS, "ftol": 1e-7}
+        found = minimize(objective, start, jac=True, bounds=Bounds(0, np.inf), options=options)
+        weights = np.subtract(*np.split(found.x, 2))
+        return weights, -float(np.median(matrix @ weights))

@@ -1,0 +1,1 @@
+"""Survival: each bag has a time, which ends in the event or in censoring."""
