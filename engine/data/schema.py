@@ -23,6 +23,9 @@ class Role(StrEnum):
 
     BAG = "bag"
     LABEL = "label"
+    TIME = "time"
+    EVENT = "event"
+    FOLLOW_UP = "follow_up"
     INSTANCE = "instance"
     INSTANCE_LABEL = "instance_label"
     GROUP = "group"
@@ -73,6 +76,10 @@ class Schema:
         The options of `load` that applied.
     numeric_labels : bool
         Whether the labels are measurements, and so floats.
+    event_codes : dict
+        For each value of the event's column: 1 for the event, 0 for censoring, or -1 for unknown.
+    label_codes : dict
+        With several labels, such a dict for each by its name: 1 is yes, and 0 is no.
     labels_from_instances : bool
         Whether a bag's label is derived from its instances' labels.
     has_label_table : bool
@@ -101,6 +108,8 @@ class Schema:
     label_above: float | None = None
     instance_positive: str | None = None
     numeric_labels: bool = False
+    event_codes: Mapping[str, int] = field(default_factory=dict)
+    label_codes: Mapping[str, Mapping[str, int]] = field(default_factory=dict, repr=False)
     labels_from_instances: bool = False
     has_label_table: bool = False
     unit: str = ""
@@ -159,6 +168,11 @@ class Schema:
                 for file in files
             },
             columns=_columns_from_json(stored["columns"]),
+            event_codes=_codes_from_json(stored.get("event_codes", {})),
+            label_codes={
+                name: _codes_from_json(codes)
+                for name, codes in stored.get("label_codes", {}).items()
+            },
             source=None
             if source is None
             else UsedSource(str(source["name"]), dict(source["settings"]), str(source["package"])),
@@ -182,6 +196,12 @@ def _decisions_to_json(decisions: Mapping[str, Mapping[str, Any]]) -> list[Any]:
     for file, decided in decisions.items():
         files_by_text[json.dumps(decided)].append(file)
     return [[json.loads(text), files] for text, files in files_by_text.items()]
+
+
+def _codes_from_json(codes: Mapping[str, Any]) -> dict[str, int]:
+    if any(code not in (-1, 0, 1) for code in codes.values()):
+        raise ValueError("a value in the schema means neither yes nor no")
+    return {word: int(code) for word, code in codes.items()}
 
 
 def _columns_from_json(runs: list[Any]) -> tuple[ColumnSchema, ...]:

@@ -76,9 +76,9 @@ class Draft:
         with naming_file(self.title):
             return guess_roles(self.table, options)
 
-    def propose(self, guess: Guess, options: Options) -> Schema:
+    def propose(self, guess: Guess, options: Options, notices: list[str]) -> Schema:
         with naming_file(self.title):
-            return self._with_findings(propose_schema(self.table, guess, options))
+            return self._with_findings(propose_schema(self.table, guess, options, notices))
 
     def _with_findings(self, schema: Schema) -> Schema:
         """What the readers found about the coordinates goes before what the columns suggest."""
@@ -87,8 +87,9 @@ class Draft:
 
     def bags(self, guess: Guess, options: Options, monitor: Monitor) -> BagSet:
         """By the guess, unless the bags then raise a question about leaking labels or groups."""
-        schema = self.propose(guess, options)
-        data, origins, facts = self._assemble(schema, options, guess.notices, monitor)
+        notices = list(guess.notices)
+        schema = self.propose(guess, options, notices)
+        data, origins, facts = self._assemble(schema, options, notices, monitor)
         with naming_file(self.title):
             doubts = check_for_leaks(data, self.table, guess, options, origins, facts)
         warnings = [*doubts, *data.warnings]

@@ -31,7 +31,13 @@ PathName: TypeAlias = str | os.PathLike[str]
 NO_COLUMN = "none"
 NO_SOURCE = "none"
 ALL_FOLDERS = "all"
-SINGLE_ROLES = (Role.BAG, Role.LABEL, Role.INSTANCE, Role.INSTANCE_LABEL, Role.GROUP)
+ALL_LABELS = "all"
+SURVIVAL_ROLES = (Role.TIME, Role.EVENT, Role.FOLLOW_UP)
+# Each is for one column, but there may be several labels.
+SINGLE_ROLES = (
+    *(Role.BAG, Role.LABEL, *SURVIVAL_ROLES),
+    *(Role.INSTANCE, Role.INSTANCE_LABEL, Role.GROUP),
+)
 SHARED_ROLES = (Role.COORDINATE, Role.FEATURE, Role.CARRY, Role.IGNORE)
 _INTERNAL = ("sketch", "may_download")
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "blank": " ", "space": " ", "comma": ","}
@@ -42,6 +48,7 @@ class Kind(Enum):
 
     COLUMN = "str or int"
     COLUMNS = "str, int or list of them"
+    ONE_OR_MORE_COLUMNS = "str or int, or a list of them"
     TEXT = "str"
     SWITCH = "bool"
     COUNT = "int"
@@ -79,6 +86,11 @@ class LoadOption:
         """The value as `Options` holds it, or a `SettingsError` that says what is allowed."""
         if self.kind == Kind.COLUMNS and name in SHARED_ROLES and isinstance(value, str | int):
             return (value,)
+        if self.kind == Kind.ONE_OR_MORE_COLUMNS and not isinstance(value, str):
+            keys = tuple(value) if isinstance(value, Iterable) else (value,)
+            if not keys:
+                raise _refusal(name, "names no column")
+            return keys if keys[1:] else keys[0]
         if self.allowed and value not in self.allowed:
             *others, last = map(str, self.allowed)
             raise _refusal(name, f"is {', '.join(others)} or {last}")
@@ -133,10 +145,28 @@ class Options:
         "The column that groups the rows into bags.",
         remedy="Click the role above the right column and choose Bag.",
     )
-    label: ColumnKey | None = _role(
+    label: ColumnKey | tuple[ColumnKey, ...] | None = _role(
         "Label",
-        "The column of bag labels, or `none`.",
-        remedy="Click the role above a column, and choose Label if it is the one.",
+        "The column of bag labels, or `none`. Several yes-or-no columns, such as `A,B,C` or `all`, "
+        "are predicted at once.",
+        Kind.ONE_OR_MORE_COLUMNS,
+        "Click the role above a column, and choose Label if it is the one.",
+    )
+    time: ColumnKey | None = _role(
+        "Survival time",
+        "For survival, the column of times to the event or to censoring.",
+        remedy="Click the role above the right column and choose Survival time.",
+    )
+    event: ColumnKey | None = _role(
+        "Event",
+        "For survival, the column in which 1 is the event and 0 is censoring. `COLUMN=VALUE` names "
+        "another value for the event, as in `censored=0`. With `none`, times are plain numbers.",
+        remedy="Click the role above the right column and choose Event.",
+    )
+    follow_up: ColumnKey | None = _role(
+        "Follow-up time",
+        "For survival, the times of the censored bags, if they have a column of their own.",
+        remedy="Make the events' times the Survival time, and the others the Follow-up time.",
     )
     instance: ColumnKey | None = _role("Instance id", "The column of instance names, or `none`.")
     instance_label: ColumnKey | None = _role(

@@ -21,6 +21,7 @@ from engine.runtime.limits import OverLimit, check_memory
 from engine.runtime.monitor import Monitor
 from engine.runtime.safe_write import PathLike, replacing
 from .document import TOO_DEEP, check_values
+from .label_codec import get_objects, put_objects
 from .migrations import upgraded
 
 Json: TypeAlias = dict[str, Any]
@@ -43,7 +44,7 @@ class Writer:
         if array is None:
             return None
         if not isinstance(array, Stream) and array.dtype == object:
-            return array.tolist()  # labels with gaps; .npy could hold them only as a pickle
+            return put_objects(array, self.put)
         names = (f"arrays/{number}.npy" for number in count(len(self.arrays)))
         name = next(name for name in names if name not in self.arrays)  # some may be carried over
         self.arrays[name] = array
@@ -98,6 +99,11 @@ class Reader:
             return None
         if isinstance(stored, list):
             return frozen(np.array(stored, object))
+        if isinstance(stored, dict):
+            return frozen(get_objects(stored, self._get_array))
+        return self._get_array(stored)
+
+    def _get_array(self, stored: str) -> Array:
         size = self._archive.getinfo(stored).file_size
         with self._archive.open(stored) as member:
             return read_array(member, size, lambda _: self.monitor.check(), _TOO_LARGE)

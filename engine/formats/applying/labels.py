@@ -15,6 +15,7 @@ from engine.formats.text.table import Table, values_at
 from engine.runtime.arrays import Array, Ints
 from engine.runtime.messages import Message, Option
 from engine.runtime.notices import NoticeKind
+from .label_columns import LabelColumns
 
 LABELS_SPELLED_ALIKE = NoticeKind(
     "labels_spelled_alike",
@@ -29,6 +30,10 @@ def labels_of(
     """The bags' labels, and the rows' own if they have any. `bags` is -1 for a dropped row."""
     position, marks = schema.column_of(Role.LABEL), schema.column_of(Role.INSTANCE_LABEL)
     own = None if marks is None else _row_labels(table, marks)
+    if schema.column_of(Role.EVENT) is not None:
+        return LabelColumns(table, schema, bags, notices).outcomes().tolist(), own
+    if schema.label_codes:
+        return LabelColumns(table, schema, bags, notices).label_sets().tolist(), own
     if position is None and schema.labels_from_instances:
         position = marks
     codes, classes = (bags, []) if position is None else table.columns[position].classes

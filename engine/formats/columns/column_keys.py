@@ -1,17 +1,26 @@
 """Finds the columns that options name."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from numbers import Integral
 
 from engine.formats.columns.grouping import is_constant_within
 from engine.formats.errors import Question, listed, shown
-from engine.formats.options import NO_COLUMN, SHARED_ROLES, SINGLE_ROLES, ColumnKey, Options, Role
+from engine.formats.options import (
+    NO_COLUMN,
+    SHARED_ROLES,
+    SINGLE_ROLES,
+    SURVIVAL_ROLES,
+    ColumnKey,
+    Options,
+    Role,
+)
 from engine.formats.text.column_names import series_of
 from engine.formats.text.table import Table
 from engine.runtime.messages import Message, Option
 
-_ABOUT_BAGS = (Role.LABEL, Role.GROUP, "splits")
+_LABELLING = (Role.LABEL, *SURVIVAL_ROLES)
+ABOUT_BAGS = (*_LABELLING, Role.GROUP, "splits")
 _NUMBER = re.compile(r"\d{1,9}", re.A)
 _RANGE = re.compile(r"\+?(\d{1,9})(?:-(\d{1,9}))?", re.A)
 
@@ -19,10 +28,9 @@ _RANGE = re.compile(r"\+?(\d{1,9})(?:-(\d{1,9}))?", re.A)
 def chosen_roles(table: Table, options: Options) -> Iterator[tuple[Role, int | None]]:
     """Each role that the options give, with its column, or None for "no such column"."""
     for role in (*SINGLE_ROLES, *SHARED_ROLES):
-        value = getattr(options, role)
-        for key in value if role in SHARED_ROLES else [] if value is None else [value]:
+        for key in _keys_for(role, table, options):
             found = positions_for(role, table, key)
-            if found and found[1:] and role == Role.LABEL:  # a label table's, before the file's own
+            if found and found[1:] and role in _LABELLING:  # a label table's, before the file's own
                 found = [
                     j for j in found if table.columns[j].per_bag and not table.columns[j].role
                 ] or found
@@ -38,6 +46,54 @@ def chosen_roles(table: Table, options: Options) -> Iterator[tuple[Role, int | N
                     f"{len(table.columns)}{f', or one of {listed(names)}' if names else ''}."
                 )
                 raise Question(Message(Option(role), fact), role)
+
+
+def _keys_for(role: Role, table: Table, options: Options) -> Sequence[ColumnKey]:
+    value = getattr(options, role)
+    if role in SHARED_ROLES or value is None:
+        return value or ()
+    if role == Role.EVENT:
+        return [event_key_and_values(table, value)[0]]
+    if role == Role.LABEL:
+        keys = value if isinstance(value, tuple) else [value]
+        return [each for key in keys for each in _one_key_each(table, key)]
+    return [value]
+
+
+def _one_key_each(table: Table, key: ColumnKey) -> list[ColumnKey]:
+    """From a list such as `A,B` or `3-5`, unless a column has that very name."""
+    if not isinstance(key, str) or named_positions(table, key):
+        return [key]
+    if "," in key:
+        return [each for part in key.split(",") for each in _one_key_each(table, part.strip())]
+    if (match := _RANGE.fullmatch(key)) and match[2] and positions_of(table, key):
+        plus = "+" * key.startswith("+")
+        return [f"{plus}{number}" for number in range(int(match[1]), int(match[2]) + 1)]
+    return [key]
+
+
+def event_key_and_values(table: Table, key: ColumnKey | None) -> tuple[ColumnKey, list[str]]:
+    """The option `event` as its column, and the values after `=` that mean the event."""
+    if not isinstance(key, str) or "=" not in key or named_positions(table, key):
+        return "" if key is None else key, []
+    cuts = [at for at, mark in enumerate(key) if mark == "="]
+    at = next((at for at in cuts if named_positions(table, key[:at])), cuts[0])
+    column, value = key[:at].strip(), key[at + 1 :].strip()
+    is_one = any(value in (table.columns[j].words or []) for j in positions_of(table, column) or [])
+    return column, [value] if is_one else [part.strip() for part in value.split(",")]
+
+
+def label_titles(table: Table, positions: Sequence[int], known: Sequence[str] = ()) -> list[str]:
+    """A name of its own for each of several labels, spelled as it is among the `known` ones."""
+    spellings = {name.casefold(): name for name in known} | {name: name for name in known}
+    titles: dict[str, None] = {}
+    for number, position in enumerate(positions, 1):
+        title = table.columns[position].name or f"label {number}"
+        title = spellings.get(title) or spellings.get(title.casefold(), title)
+        while title in titles:
+            title += f" ({number})"
+        titles[title] = None
+    return list(titles)
 
 
 def split_positions(table: Table, options: Options) -> list[int]:
@@ -64,7 +120,7 @@ def positions_for(option: str, table: Table, key: ColumnKey) -> list[int] | None
     is_number = _NUMBER.fullmatch(text) and (
         isinstance(key, Integral) or all(column.name != text for column in table.columns)
     )
-    if option not in _ABOUT_BAGS or not is_number or not any(c.listed_as for c in table.columns):
+    if option not in ABOUT_BAGS or not is_number or not any(c.listed_as for c in table.columns):
         return found
     fits = _meanings_of(int(text), table)
     if len(fits) == 1 or not (fits or table.structured):
@@ -99,15 +155,21 @@ def _meanings_of(number: int, table: Table) -> list[int]:
     return sorted(fits)
 
 
+def named_positions(table: Table, name: str) -> list[int]:
+    """The columns with this name, or else with this name in another case."""
+    for fold in (str, str.casefold):
+        found = [
+            j for j, c in enumerate(table.columns) if c.name and fold(c.name) == fold(name)
+        ] or [j for j, c in enumerate(table.columns) if fold(name) in map(fold, c.aliases)]
+        if found:
+            return found
+    return []
+
+
 def positions_of(table: Table, key: ColumnKey) -> list[int] | None:
     text = str(key)
-    if not isinstance(key, Integral):
-        for fold in (str, str.casefold):
-            found = [
-                j for j, c in enumerate(table.columns) if c.name and fold(c.name) == fold(text)
-            ] or [j for j, c in enumerate(table.columns) if fold(text) in map(fold, c.aliases)]
-            if found:
-                return found
+    if not isinstance(key, Integral) and (found := named_positions(table, text)):
+        return found
     if match := _RANGE.fullmatch(text):
         first, last = int(match[1]), int(match[2] or match[1])
         return list(range(first - 1, last)) if 1 <= first <= last <= len(table.columns) else None

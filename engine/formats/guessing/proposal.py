@@ -6,17 +6,19 @@ import numpy as np
 
 from engine.data.schema import TILES, ColumnSchema, Role, Schema
 from engine.formats.columns import grouping
-from engine.formats.errors import LabelsOnly
+from engine.formats.errors import LabelsOnly, Question
 from engine.formats.options import Options, training_schema
 from engine.formats.text.column_names import category_prefix, names_centre
 from engine.formats.text.table import Column, Table
+from engine.runtime.messages import Message, Option
 from .guess import Guess
+from .label_codes import event_codes, label_codes
 from .other_labels import has_many_values
 
 _FEWEST_PIXELS = 50  # for each tile, in the rectangle around a bag's positions
 
 
-def propose_schema(table: Table, guess: Guess, options: Options) -> Schema:
+def propose_schema(table: Table, guess: Guess, options: Options, notices: list[str]) -> Schema:
     """Raises the guess's question, if it has one."""
     if guess.question is not None:
         raise LabelsOnly if _only_labels(table, guess) else guess.question
@@ -26,7 +28,12 @@ def propose_schema(table: Table, guess: Guess, options: Options) -> Schema:
     from_instances = position is None and guess.derive_labels
     if from_instances:
         position = guess.column_of(Role.INSTANCE_LABEL)
-    label = None if position is None else table.columns[position]
+    event = guess.column_of(Role.EVENT)
+    several = label_codes(table, guess.columns_of(Role.LABEL), options, notices)
+    if options.label_above is not None and (several or event is not None):
+        fact = " needs a single label of numbers."
+        raise Question(Message(Option("label_above"), fact), "label_above")
+    label = None if position is None or several else table.columns[position]
     return Schema(
         _columns(table, guess, options),
         layout="" if table.structured else guess.layout,
@@ -37,6 +44,8 @@ def propose_schema(table: Table, guess: Guess, options: Options) -> Schema:
         label_above=None if options.label_above is None else float(options.label_above),
         instance_positive=None if label is None else _deciding_label(bag, label, options),
         numeric_labels=label is not None and _is_measured(bag, label, options),
+        event_codes={} if event is None else event_codes(table, event, options),
+        label_codes=several,
         labels_from_instances=from_instances and label is not None,
         has_label_table=table.has_label_table,
         unit=TILES if _count_tiles(table, guess) else "",

@@ -9,7 +9,7 @@ from engine.formats.columns import grouping
 from engine.formats.columns.column_keys import chosen_roles, split_positions
 from engine.formats.errors import Question, listed, which_one
 from engine.formats.inventory import Part
-from engine.formats.options import SINGLE_ROLES, Options, Role, training_schema
+from engine.formats.options import SINGLE_ROLES, SURVIVAL_ROLES, Options, Role, training_schema
 from engine.formats.text.column_names import (
     name_suggests,
     names_description,
@@ -126,9 +126,26 @@ class _Guesser(Assignment):
             else:
                 self.give(role, position)
                 self.inventory.uses(Part.COLUMN, position)
+        self._settle_survival()
         for position in split_positions(self.table, self.options):
             self._take_as_split(position)
         self.kept = frozenset(j for j, role in self.roles.items() if role == Role.FEATURE)
+
+    def _settle_survival(self) -> None:
+        """A time and an event take the label's place."""
+        given = [role for role in SURVIVAL_ROLES if self.column(role) is not None]
+        if not given:
+            return
+        if self.column(Role.LABEL) is not None:
+            both = ("Give either ", Option(Role.LABEL), " or ", Option(given[0]), ", not both.")
+            raise Question(Message(*both), Role.LABEL)
+        self.single[Role.LABEL] = None
+        lacking = [role for role in (Role.TIME, Role.EVENT) if role not in given]
+        if lacking and self.options.like is None:
+            fact = Message(Option(given[0]), " also needs ", Option(lacking[0]), ".")
+            raise Question(fact, lacking[0])
+        for role in given if lacking else []:  # new bags whose outcome is not known
+            self.give(Role.IGNORE, self.single.pop(role) or 0)
 
     def _take_as_split(self, position: int) -> None:
         role, declared = self.roles.get(position), self.columns[position].role

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -76,7 +77,7 @@ class _Suspects:
 def _as_measurement(labels: Array) -> Array | None:
     """The labels as numbers, unless they are text or a few classes."""
     distinct: list[Any] = pd.factorize(labels)[1].tolist()
-    if any(isinstance(label, str) for label in distinct):
+    if not all(isinstance(label, Real) for label in distinct):
         return None
     is_measured = len(distinct) > max(2, min(MOST_CLASSES, len(labels) // 2))
     return np.array(labels, np.float64) if is_measured else None

@@ -6,10 +6,12 @@ from dataclasses import replace
 from functools import cache
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from engine.data.split_columns import is_split_word, names_split
+from engine.formats.columns.column_keys import ABOUT_BAGS
 from engine.formats.errors import Question, counted, listed, shown
 from engine.formats.guessing.roles import guess_roles
 from engine.formats.guessing.spellings import respelled
@@ -68,7 +70,8 @@ def with_labels(table: Table, source: Input) -> Table:
 
 def _guess_bag_and_label(table: Table, source: Input) -> list[int | None]:
     """Their positions, before any label table is joined."""
-    options = replace(source.options, label=None, group=None, splits=None)
+    unset: dict[str, Any] = dict.fromkeys(ABOUT_BAGS)
+    options = replace(source.options, **unset)
     plain = replace(options, keep=(), carry=(), ignore=())  # which may name the tables' columns
     for label, each in product(("none", None), (options, plain)):
         guess = guess_roles(table, replace(each, label=label))
