@@ -7,7 +7,7 @@ plots for figures.
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from engine.runtime.arrays import Floats
+from engine.runtime.arrays import Floats, Ints
 
 
 class Heading(NamedTuple):
@@ -79,6 +79,24 @@ class ScatterFigure(NamedTuple):
     y: Floats
 
 
+class SurvivalCurve(NamedTuple):
+    label: str
+    is_high_risk: bool
+    x: Floats  # this and the next have every corner of the steps
+    y: Floats
+    marks: Floats  # a row with x and y for each time at which a bag was censored
+    at_risk: Ints  # at each of the figure's ticks
+
+
+class SurvivalFigure(NamedTuple):
+    """Curves that fall from 1, above a row of numbers at risk for each."""
+
+    title: str
+    axes: tuple[str, str]
+    ticks: Floats  # from 0 to the end of the time axis
+    curves: Sequence[SurvivalCurve]
+
+
 class ColouredDots(NamedTuple):
     """Each axis has its own scale. Later dots lie on top of earlier ones."""
 
@@ -134,7 +152,9 @@ class Diagram(NamedTuple):
     height: float
 
 
-Figure: TypeAlias = CurveFigure | ScatterFigure | ColouredDots | Drawing | Picture | Diagram
+Figure: TypeAlias = (
+    CurveFigure | ScatterFigure | SurvivalFigure | ColouredDots | Drawing | Picture | Diagram
+)
 Part: TypeAlias = Heading | Paragraph | Caution | Code | References | Table | Gallery | Figure
 
 

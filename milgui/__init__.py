@@ -113,6 +113,9 @@ _HOMES = {
     "Blend": "engine.targets.blend",
     "Scores": "engine.targets.classes.scores",
     "NumberScores": "engine.targets.numbers.scores",
+    "SurvivalScores": "engine.targets.survival.scores",
+    "LogRank": "engine.targets.survival.risk_groups",
+    "RiskGroup": "engine.targets.survival.risk_groups",
     "Comparison": "engine.targets.paired",
     "race": "milgui.doubts",
     "run": "milgui.doubts",
@@ -221,6 +224,9 @@ if TYPE_CHECKING:
     from engine.targets.classes.scores import Scores as Scores
     from engine.targets.numbers.scores import NumberScores as NumberScores
     from engine.targets.paired import Comparison as Comparison
+    from engine.targets.survival.risk_groups import LogRank as LogRank
+    from engine.targets.survival.risk_groups import RiskGroup as RiskGroup
+    from engine.targets.survival.scores import SurvivalScores as SurvivalScores
     from .doubts import race as race
     from .doubts import run as run
     from .doubts import study as study

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import is_dataclass
 from typing import Any
 
 import numpy as np
@@ -58,6 +59,13 @@ def _is_missing(label: Any) -> bool:
         return label is None or bool(label != label)
     except TypeError:  # pandas' NA is neither equal nor unequal to itself
         return True
+
+
+def are_single_values(labels: Array | None) -> bool:
+    """Whether each is a number or a word, and not a record such as a time with an event."""
+    if labels is None or labels.dtype != object:
+        return True
+    return not is_dataclass(next((each for each in labels if each is not None), None))
 
 
 def as_numbers(labels: Array | None) -> Floats | None:

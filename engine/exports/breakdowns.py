@@ -38,7 +38,9 @@ def score_tables(result: Result) -> Iterator[ScoreTable]:
             "A group’s answer is the mean of its bags’ answers. In brackets: 95% interval."
         )
         if found.mixed_groups:
-            explanation += f" Groups of several classes are left out: {found.mixed_groups:,}."
+            explanation += (
+                f" Groups whose bags differ in label are left out: {found.mixed_groups:,}."
+            )
         cells = _cells(headline_values(found.scores), names, found.intervals)
         header = ["Groups", *titles]
         yield ScoreTable(

@@ -22,9 +22,10 @@ from engine.documents import (
     References,
     ScatterFigure,
     Strong,
+    SurvivalFigure,
     Table,
 )
-from .svg import coloured_dots_svg, curves_svg, diagram_svg, scatter_svg
+from .svg import coloured_dots_svg, curves_svg, diagram_svg, scatter_svg, survival_svg
 
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; max-width: 60em; margin: 2em auto; padding: 0 1em; }
@@ -94,6 +95,8 @@ def _figure(figure: Figure) -> str:
             drawing = curves_svg(figure)
         case ScatterFigure():
             drawing = scatter_svg(figure)
+        case SurvivalFigure():
+            drawing = survival_svg(figure)
         case ColouredDots():
             drawing = coloured_dots_svg(figure)
         case Drawing(title, svg):  # as an image, in which a plug-in's drawing can run no script

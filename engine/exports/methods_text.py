@@ -221,7 +221,7 @@ def _leak_sentences(result: Result) -> Iterator[str]:
 
 
 def _is_perfect(result: Result, name: str) -> bool:
-    is_share = in_per_cent(name) or name == "auc"
+    is_share = in_per_cent(name) or name in ("auc", "c_index")
     return is_share and getattr(result.scores, name, None) in (0, 1)
 
 

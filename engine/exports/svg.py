@@ -16,6 +16,7 @@ from engine.documents import (
     CurveFigure,
     Diagram,
     ScatterFigure,
+    SurvivalFigure,
 )
 from engine.runtime.arrays import Floats
 
@@ -64,6 +65,37 @@ def scatter_svg(figure: ScatterFigure) -> str:
     group = f'<g fill="{_COLOURS[0]}" fill-opacity="0.6">{"".join(dots)}</g>'
     diagonal = f'<path d="M{_LEFT} {_TOP + _SIDE}l{_SIDE} -{_SIDE}" {_DASHED}/>'
     return _drawing([*_frame(figure.axes, ends, ends), diagonal, group], 0)
+
+
+def survival_svg(figure: SurvivalFigure) -> str:
+    left, width, bottom = 2 * _LEFT, 2 * _SIDE, _TOP + _SIDE
+
+    def places(xs: Floats, ys: Floats) -> list[str]:
+        across, down = left + width * xs / figure.ticks[-1], bottom - _SIDE * ys
+        return list(dict.fromkeys(f"{x:.1f},{y:.1f}" for x, y in zip(across, down, strict=True)))
+
+    columns = left + width * figure.ticks / figure.ticks[-1]
+    upright = 'text-anchor="middle" transform="rotate(-90)"'
+    parts = [
+        f'<path d="M{left} {_TOP}V{bottom}h{width}" fill="none" stroke="#888"/>',
+        _text(left + width / 2, bottom + 34, figure.axes[0]),
+        _text(-_TOP - _SIDE / 2, left - 42, figure.axes[1], upright),
+        _text(0, bottom + 46, "Number at risk", 'font-weight="bold"'),
+    ]
+    for share in (0, 0.25, 0.5, 0.75, 1):
+        parts.append(_text(left - 5, bottom + 4 - share * _SIDE, f"{share:g}", 'text-anchor="end"'))
+    parts += [_text(x, bottom + 16, f"{t:g}") for x, t in zip(columns, figure.ticks, strict=True)]
+    for number, curve in enumerate(figure.curves):
+        colour, line = _COLOURS[curve.is_high_risk], bottom + 64 + _SVG_LINE * number
+        pen, marks = f'fill="none" stroke="{colour}"', places(*curve.marks.T)
+        points = " ".join(places(curve.x, curve.y))
+        parts.append(f'<polyline points="{points}" {pen} stroke-width="2"/>')
+        parts.append(f'<path d="{"".join(f"M{each}m0 -3v6" for each in marks)}" {pen}/>')
+        parts.append(f'<path d="M0 {line - 4}h14" {pen} stroke-width="2"/>')
+        parts.append(_text(19, line, curve.label, ""))
+        parts += [_text(x, line, f"{n:,}") for x, n in zip(columns, curve.at_risk, strict=True)]
+    size = f'width="{left + width + 30}" height="{bottom + 60 + _SVG_LINE * len(figure.curves)}"'
+    return f'<svg {size} font-size="12" role="img">{"".join(parts)}</svg>'
 
 
 def coloured_dots_svg(figure: ColouredDots) -> str:

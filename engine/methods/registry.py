@@ -40,6 +40,9 @@ DEFAULT_METHOD = "falcon+"
 FIRST_METHOD = "falcon"  # the window's: on one held-out bag, it fills every live plot
 AUTO_METHOD = "auto"  # offered for new data, and after a run that found nothing
 WEKA_METHOD = "weka"  # what --weka and the Weka menu item choose
+_OTHER_WAYS = {
+    TargetKind.NUMBERS: "; or make classes of the labels by a threshold, as --label-above does"
+}
 
 
 # Looking one of ours up loads numba and scikit-learn, in about a second.
@@ -70,7 +73,7 @@ def require_target(method: Method, kind: TargetKind) -> None:
         able = ", ".join(each.name for each in METHODS.all() if kind in each.targets)
         raise SettingsError(
             f"{method.title} predicts {' or '.join(method.targets)}, not {kind}. Choose one of "
-            f"{able}; or make classes of the labels by a threshold, as --label-above does.",
+            f"{able}{_OTHER_WAYS.get(kind, '')}.",
             "method",
         )
 

@@ -9,12 +9,16 @@ from .classes.scores import Scores
 from .classes.task import Classification
 from .numbers.scores import NumberScores
 from .numbers.task import Regression
+from .survival.scores import SurvivalScores
+from .survival.task import Survival
 from .target import TargetKind
 from .task import PredictionTask
 
 DEFAULT_TASK = Classification
-TASKS: dict[str, type[PredictionTask]] = {each.name: each for each in (Classification, Regression)}
-AnyScores: TypeAlias = Scores | NumberScores
+TASKS: dict[str, type[PredictionTask]] = {
+    each.name: each for each in (Classification, Regression, Survival)
+}
+AnyScores: TypeAlias = Scores | NumberScores | SurvivalScores
 
 SCORES = {score.name: score for task in TASKS.values() for score in task.headline_scores}
 HEADLINE = {name: score.title for name, score in SCORES.items()}

@@ -77,6 +77,10 @@ class Reporter(ABC):
     def prediction_text(self, prediction: Any) -> str:
         return str(prediction)
 
+    def json_label(self, label: Any) -> Any:
+        """A bag's own label, which may be None."""
+        return label
+
     def report_columns(self, run: Run) -> Columns:
         """What follows each prediction in a report."""
         return []

@@ -179,6 +179,10 @@ class Target(ABC):
         It begins with a column for each output. A row depends on no other bag's label.
         """
 
+    def vote_terms(self, voters: Ints, shares: Floats, output: int) -> Floats:
+        """What each voter, with this share of the votes, adds to a bag's score for an output."""
+        return np.asarray(shares * self.as_matrix()[voters, output])
+
     @abstractmethod
     def for_machines(self) -> list[Goal]:
         """What a kernel machine learns for each decision value."""

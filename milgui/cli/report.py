@@ -193,7 +193,7 @@ def _words(name: str) -> str:
 def _predictions(result: Result) -> list[dict[str, Any]]:
     columns: Columns = [
         ("bag", result.ids.tolist()),
-        ("label", result.labels),
+        ("label", map(result.task.reporter.json_label, result.labels)),
         ("predicted", result.answers.predictions.tolist()),
         *result.task.reporter.json_columns(result),
     ]

@@ -14,6 +14,7 @@ from engine.data.splits import Splits, pairs_between_bags
 from engine.runtime.arrays import Array, Floats, Ints
 from engine.runtime.notices import NoticeKind
 from engine.targets.answers import Answers
+from engine.targets.scoring.bootstrap import ratio
 
 # Names in `Monitor.posted` and `Result.posted`.
 KERNEL, BIN_WEIGHTS, FOLDS, BLEND = "kernel", "bin_weights", "folds", "blend"
@@ -97,7 +98,7 @@ def fold_ends(splits: Splits, sizes: Ints, all_pairs: int) -> Ints:
 
 
 class FoldScores(NamedTuple):
-    """An entry per finished fold."""
+    """An entry per finished fold. NaN marks a fold that is too small to have a score."""
 
     accuracy: Floats  # in a regression, this and the next are the mean size of the errors
     accuracy_so_far: Floats
@@ -109,5 +110,5 @@ def fold_scores(posted: Mapping[str, Any], data: BagSet) -> FoldScores:
     labels = data.labels[data.labelled]
     folds = [(bags, answers) for _, bags, answers in posted.get(FOLDS, ())]
     right = np.array([answers.running_total(labels[bags]) for bags, answers in folds])
-    asked = np.array([len(bags) for bags, _ in folds])
-    return FoldScores(right / asked, np.cumsum(right) / np.cumsum(asked))
+    asked = np.array([len(bags) for bags, _ in folds]) * ~np.isnan(right)
+    return FoldScores(ratio(right, asked), ratio(np.nancumsum(right), np.cumsum(asked)))

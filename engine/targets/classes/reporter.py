@@ -15,6 +15,7 @@ from engine.targets.scoring.score import Score
 from engine.targets.target import Outputs
 from .auc import rankings
 from .curves import precision_recall_figure, reliability_figure, roc_figure
+from .grades import shown_order
 from .scores import ACCURACY, AUC, BALANCED_ACCURACY, CLASS_SCORES, PER_CLASS, Scores, Spread
 
 
@@ -117,10 +118,11 @@ class ClassReporter(Reporter):
         yield class_table(run)
         if len(run.repeats) > 1:
             yield Paragraph("The confusion matrix and the curves are of each bag’s first test.")
-        classes = run.outputs.values.tolist()
+        order = shown_order(run.outputs)
+        classes, counts = run.outputs.values[order].tolist(), run.scores.confusion[order][:, order]
         yield Table(
             ("Label", *(f"Predicted {label}" for label in classes)),
-            [[label, *row] for label, row in zip(classes, run.scores.confusion, strict=True)],
+            [[label, *row] for label, row in zip(classes, counts, strict=True)],
         )
         if (roc := roc_figure(run)).curves:
             yield roc
@@ -145,6 +147,8 @@ class ClassReporter(Reporter):
 
     def findings(self, run: Run) -> dict[str, str]:
         words = {"auc": "AUC", "accuracy": "accuracy"}
+        if len(run.outputs) > 2:
+            words["kappa"] = "quadratically weighted kappa"
         if run.thresholds:
             words |= {"sensitivity": "sensitivity", "specificity": "specificity"}
         if run.is_calibrated:
@@ -154,9 +158,13 @@ class ClassReporter(Reporter):
 
 def class_table(run: Run) -> Table:
     """Each class with its precision, recall and F1."""
+    labels = run.outputs.values.tolist()
     rows = [
-        [label, *(each.text(*_value_and_deviation(run.scores, each, code)) for each in PER_CLASS)]
-        for code, label in enumerate(run.outputs.values.tolist())
+        [
+            labels[at],
+            *(each.text(*_value_and_deviation(run.scores, each, at)) for each in PER_CLASS),
+        ]
+        for at in shown_order(run.outputs)
     ]
     return Table(("Class", *(each.title for each in PER_CLASS)), rows)
 

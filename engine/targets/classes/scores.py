@@ -9,7 +9,13 @@ import numpy as np
 
 from engine.data.splits import places_by_number
 from engine.runtime.arrays import Floats, Ints
-from engine.targets.scoring.bootstrap import CONFIDENCE, Bootstrap, Interval, mean_of_defined, ratio
+from engine.targets.scoring.bootstrap import (
+    Bootstrap,
+    Interval,
+    mean_of_defined,
+    ratio,
+    widen_zero_width_interval,
+)
 from engine.targets.scoring.score import Scale, Score
 from engine.targets.scoring.tested import (
     Repeat,
@@ -21,14 +27,17 @@ from engine.targets.scoring.tested import (
 )
 from engine.targets.target import Outputs
 from .auc import rankings
+from .grades import grades_of, quadratic_kappa
 
 ACCURACY = Score("accuracy", "Accuracy", Scale.PER_CENT)
 BALANCED_ACCURACY = Score("balanced_accuracy", "Balanced accuracy", Scale.PER_CENT)
 AUC = Score("auc", "AUC", Scale.DECIMAL)
+KAPPA = Score("kappa", "Kappa", Scale.DECIMAL)
 CLASS_SCORES = (
     ACCURACY,
     BALANCED_ACCURACY,
     AUC,
+    KAPPA,
     Score("sensitivity", "Sensitivity", Scale.PER_CENT, in_breakdowns=False),
     Score("specificity", "Specificity", Scale.PER_CENT, in_breakdowns=False),
     Score("brier", "Brier score", Scale.DECIMAL, lower_is_better=True, in_breakdowns=False),
@@ -54,6 +63,7 @@ class Spread:
     brier: float | None = None
     sensitivity: float | None = None  # this and the next are None unless there are two classes
     specificity: float | None = None
+    kappa: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +88,8 @@ class Scores:
         The mean squared error of the probabilities; with many classes, up to 2.
     sensitivity, specificity : float or None
         None unless there are two classes.
+    kappa : float or None
+        Cohen's, with quadratic weights. None unless the classes are whole numbers.
     """
 
     accuracy: float
@@ -92,6 +104,7 @@ class Scores:
     brier: float
     sensitivity: float | None
     specificity: float | None
+    kappa: float | None = None
 
 
 def score_classes(tested: Tested) -> Scores:
@@ -111,6 +124,7 @@ def score_classes(tested: Tested) -> Scores:
         brier=float(means["brier"][0]),
         sensitivity=value_or_none(means, "sensitivity"),
         specificity=value_or_none(means, "specificity"),
+        kappa=value_or_none(means, "kappa"),
     )
 
 
@@ -132,6 +146,8 @@ def weighted_class_scores(repeat: Repeat, draws: Bootstrap) -> dict[str, Floats]
         scores["specificity"] = recall[:, 1 - classes.positive]
         if areas:  # a resample without one of the two classes has nothing to balance
             scores["balanced_accuracy"] = recall.mean(axis=1)
+    if (grades := grades_of(classes)) is not None:
+        scores["kappa"] = quadratic_kappa(grades[truth], grades[answers.codes], draws)
     return scores | {"brier": draws.mean(_squared_errors(truth, answers.probabilities))}
 
 
@@ -143,22 +159,16 @@ def class_intervals(
     class_sizes = np.bincount(cells % len(classes), minlength=len(classes))  # in units
     # The number of independent trials that each share rests on.
     trials = {"accuracy": draws.weights.shape[1]}
-    trials |= dict.fromkeys(("balanced_accuracy", "auc"), class_sizes[class_sizes > 0].min())
+    trials |= dict.fromkeys(
+        ("balanced_accuracy", "auc", "kappa"), class_sizes[class_sizes > 0].min()
+    )
     if len(classes) == 2:
         trials["sensitivity"] = class_sizes[classes.positive]
         trials["specificity"] = class_sizes[1 - classes.positive]
     return {
-        name: _widen_zero_width_interval(interval, trials[name]) if name in trials else interval
+        name: widen_zero_width_interval(interval, trials[name]) if name in trials else interval
         for name, interval in draws.intervals(weighted).items()
     }
-
-
-def _widen_zero_width_interval(interval: Interval, trials: int) -> Interval:
-    """Every resample of a perfect score is perfect, so that gets Clopper and Pearson's bound."""
-    bound = float(((1 - CONFIDENCE) / 2) ** (1 / trials))
-    if interval[0] > 1 - 1e-12:
-        return bound, 1.0
-    return (0.0, 1 - bound) if interval[1] < 1e-12 else interval
 
 
 def _squared_errors(truth: Ints, shares: Floats) -> Floats:

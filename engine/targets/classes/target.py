@@ -9,8 +9,9 @@ from typing import Any, Self
 import numpy as np
 
 from engine.data.bags import BagSet
-from engine.data.labels import UNKNOWN
+from engine.data.labels import UNKNOWN, are_single_values
 from engine.runtime.arrays import Array, Bools, Floats, Ints
+from engine.runtime.errors import SettingsError
 from engine.targets.answers import Answers
 from engine.targets.goals import Goal, NetworkGoal, Sides
 from engine.targets.target import Outputs, Target, training_labels
@@ -69,7 +70,14 @@ class ClassTarget(Target):
 
     @classmethod
     def of(cls, labels: Any, positive_label: Any = None) -> Self:
-        values, codes = np.unique(training_labels(labels), return_inverse=True)
+        checked = training_labels(labels)
+        if not are_single_values(checked):
+            raise SettingsError(
+                f"Labels such as {str(checked[0])!r} are no classes. Leave the task and the "
+                "positive class to be chosen automatically and, in Python, use a Job.",
+                "task",
+            )
+        values, codes = np.unique(checked, return_inverse=True)
         positive = positive_code(values.tolist(), positive_label)
         is_arbitrary = positive_is_arbitrary(values.tolist(), positive_label)
         return cls(Classes(values, positive, is_arbitrary), codes.astype(np.int64))

@@ -7,7 +7,13 @@ import numpy as np
 
 from engine.data.bags import BagSet
 from engine.data.giveaways import giveaway_notices
-from engine.data.labels import UNKNOWN, first_few, look_like_numbers, read_numbers
+from engine.data.labels import (
+    UNKNOWN,
+    are_single_values,
+    first_few,
+    look_like_numbers,
+    read_numbers,
+)
 from engine.data.splits import Splits
 from engine.runtime.arrays import Array, Floats, Ints
 from engine.runtime.monitor import Monitor
@@ -63,7 +69,7 @@ class Classification(PredictionTask):
 
     @classmethod
     def is_possible_for(cls, data: BagSet) -> bool:
-        return True
+        return are_single_values(data.labels)
 
     def label_notices(self, data: BagSet) -> Iterator[str]:
         counts = data.class_counts()

@@ -162,7 +162,7 @@ def _checked_numbers(labels: Array) -> Floats:
     if odd := labels[np.isnan(numbers)][:1].tolist():
         raise SettingsError(
             f"Regression needs labels that are numbers within ±{LARGEST_VALUE:g}, "
-            f"but one is {odd[0]!r}.",
+            f"but one is {str(odd[0])!r}.",
             "task",
         )
     return numbers

@@ -111,6 +111,14 @@ class Bootstrap:
         return float(min(low, found)), float(max(high, found))
 
 
+def widen_zero_width_interval(interval: Interval, trials: int) -> Interval:
+    """Every resample of a perfect score is perfect, so that gets Clopper and Pearson's bound."""
+    bound = float(((1 - CONFIDENCE) / 2) ** (1 / trials))
+    if interval[0] > 1 - 1e-12:
+        return bound, 1.0
+    return (0.0, 1 - bound) if max(map(abs, interval)) < 1e-12 else interval
+
+
 def ratio(above: Array, below: Array) -> Floats:
     """NaN where there is nothing to divide by."""
     return np.asarray(above / np.where(below > 0, below, np.nan))

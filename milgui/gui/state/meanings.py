@@ -39,6 +39,16 @@ MEANINGS = {
     "MAE": "The mean absolute error: how far off a prediction is on average, in the labels’ unit. "
     "Lower is better; 0 is perfect.",
     "Spearman": "How well the predictions put the bags in order: 1 is perfect, and 0 is chance.",
+    "Kappa": "Agreement with the true grades, where an error counts as the square of its size. 1 "
+    "is perfect, and guessing gives 0.",
+    "Harrell’s C": "Of two bags, how often the one whose event came first has the higher risk. 1 "
+    "is perfect, and guessing gives 0.5.",
+    "Log-rank test": "How often groups that survive alike would differ this much by chance. Below "
+    "0.05 is usually called significant.",
+    "Events": "The tested bags whose event, such as death, was seen. The others are censored: they "
+    "were followed for a time without it.",
+    "Survival": "Each bag has a time, which ends in the event or is censored. Methods predict a "
+    "risk. More events make a score surer.",
     "Bags classified": "How many bags got a prediction in this run.",
     "Best of the grid: optimistic": f"The highest score of all the settings tried. {_OPTIMISTIC}",
     "Chosen cell: optimistic": f"The score of the settings that you clicked. {_OPTIMISTIC}",

@@ -7,13 +7,19 @@ from engine.runtime.arrays import Ints
 from engine.targets.classes.task import Classification
 from engine.targets.numbers.task import Regression
 from engine.targets.registry import task_for
+from engine.targets.survival.task import Survival
 from engine.targets.task import PredictionTask
 from milgui.gui.widgets.columns import Column
 from .classes.view import ClassView
 from .numbers.view import NumberView
+from .survival.view import SurvivalView
 from .view import TargetView
 
-VIEWS: dict[str, TargetView] = {Classification.name: ClassView(), Regression.name: NumberView()}
+VIEWS: dict[str, TargetView] = {
+    Classification.name: ClassView(),
+    Regression.name: NumberView(),
+    Survival.name: SurvivalView(),
+}
 
 
 def view_of(task: PredictionTask) -> TargetView:

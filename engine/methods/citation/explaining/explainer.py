@@ -69,13 +69,13 @@ class VoteExplainer(Explainer):
     def decision(
         self, fold: RunFold, bag: int, code: int, label: object, monitor: Monitor
     ) -> Decision:
-        """A predicted number, as the mean of its voters."""
+        """A score, such as a predicted number, as the sum of what its voters add."""
         near, place = self.neighbourhood(fold, bag, fold.target.classes, monitor), fold.place(bag)
         votes = (near.reference_ranks < self._knn.references).astype(np.int64)
         votes += near.citer_ranks < self._knn.citers
         votes = votes if votes.any() else (near.reference_ranks == 0).astype(np.int64)
         bags, shares = near.bags[votes > 0], votes[votes > 0] / votes.sum()
-        terms = shares * fold.target.labels[fold.numbers[fold.training].searchsorted(bags)]
+        terms = fold.target.vote_terms(fold.numbers[fold.training].searchsorted(bags), shares, code)
         [scores] = self.instance_scores(fold, np.array([place]), np.array([label]), monitor)
         voters = Support(bags, near.distances[votes > 0], terms, 0.0, are_voters=True)
         return Decision(bag, code, float(terms.sum()), scores, NEARNESS, voters)

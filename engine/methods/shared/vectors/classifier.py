@@ -120,7 +120,7 @@ class VectorClassifier(KernelClassifier[VectorModel]):
         return memory.of_reading(size) + scratch + 40 * len(bags) * length + learning
 
     def _svm_settings(self) -> SvmSettings:
-        """A linear model of a number or a risk needs the vectors' lengths: normalising drops them."""
+        """Unlike a boundary, a linear prediction needs the lengths that normalising drops."""
         keeps_lengths = self._target_type.goal_type is not Sides and self.kernel == "linear"
         return SvmSettings(self.cost, self.balanced, self.normalize and not keeps_lengths)
 

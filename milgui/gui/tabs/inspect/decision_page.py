@@ -151,7 +151,7 @@ class DecisionPage(QWidget):
         nearness = value_column("Similarity", support.similarities, number, kernel)
         if support.are_voters:
             nearness = value_column("Distance", support.similarities, number, "To the bag")
-            adds = "Its label, times its share of the votes"
+            adds = "What its label adds to the prediction, given its share of the votes"
         self._support.title.setText("The voters" if support.are_voters else _SUPPORT)
         columns = [
             *bag_columns(bag_index, support.bags),

@@ -110,7 +110,7 @@ def _about_number(result: Result, bag_index: BagIndex, decision: Decision) -> st
     text = f"{bag_name(bag_index.ids[bag])} is predicted to be {bag_index.prediction(bag)}"
     text += interval_of(result, _row(result, bag_index, bag))
     if (voters := decision.support) and voters.are_voters:
-        text += f", the mean of {counted(len(voters.bags), 'voter')}"
+        text += f", by {counted(len(voters.bags), 'voter')}"
     label = f" Its label is {bag_index.label(bag)}." if bag_index.codes[bag] >= 0 else ""
     instance = f"instance {name_of(bag_index, bag, top)} ({term(decision.instances[top])})"
     return f"{text}.{label} The highest instance score is that of {instance}."

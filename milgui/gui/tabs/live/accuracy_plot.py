@@ -17,6 +17,9 @@ from milgui.gui.widgets.plots.base import LinePlot, Series, progress_limit
 from milgui.gui.widgets.theme import colour
 from .panel import Frame
 
+_AT_ONCE = "All folds were answered at once. See the Results tab."
+_TOO_SMALL = "These folds are too small for a score of their own. See the Results tab."
+
 
 class AccuracyPlot(LinePlot):
     """A dot for each finished fold, and a line for all of them so far."""
@@ -45,10 +48,14 @@ class AccuracyPlot(LinePlot):
             return
         folds = frame.posted.get(FOLDS)
         at_once = frame.result and not folds
-        self.set_note("All folds were answered at once. See the Results tab." if at_once else "")
         if self._scored is None or self._scored[0] is not folds:
             self._scored = folds, _ends(frame), fold_scores(frame.posted, frame.job.data)
         _, settled, (accuracy, so_far) = self._scored
+        has_score = ~np.isnan(accuracy)
+        too_small = _TOO_SMALL if len(accuracy) and not has_score.any() else ""
+        self.set_note(_AT_ONCE if at_once else too_small)
+        if not has_score.all():
+            settled, accuracy, so_far = settled[has_score], accuracy[has_score], so_far[has_score]
         done = np.searchsorted(settled, frame.work[Counter.SETTLED], side="right")
         progress = 100 * settled[:done] / max(frame.work.all_pairs, 1)
         scale, top = (100, 100) if is_share else (1, accuracy[:done].max(initial=0) or 1)

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QHeaderView
 from engine.evaluation.decisions.rule import Rule
 from engine.evaluation.result import Result
 from engine.runtime.arrays import Ints
+from engine.targets.classes.grades import shown_order
 from milgui.gui.state.session import Session
 from milgui.gui.state.wording import count, counted, tooltip
 from milgui.gui.widgets.basics import Card, note
@@ -83,7 +84,8 @@ class ConfusionView(Card, Themed):
         self.cells.clear()
         if result is None or self._confusion is None:
             return
-        names = [str(value) for value in result.classes.values]
+        order = shown_order(result.classes)
+        names = [str(value) for value in result.classes.values[order]]
         self.table.setVisible(len(names) <= MOST_CLASSES)
         if len(names) > MOST_CLASSES:
             self.caption.setText(f"{count(len(names))} classes are too many to draw.")
@@ -93,7 +95,7 @@ class ConfusionView(Card, Themed):
             f"Rows: true. Columns: predicted{repeat}. Click a cell to select its bags."
         )
         self._shape(names, int(self._confusion.max()))
-        for true, row in enumerate(self._confusion):
+        for true, row in enumerate(self._confusion[order][:, order]):
             for predicted, bags in enumerate(row.tolist()):
                 item = QStandardItem(count(bags) if bags or len(names) <= _FEW_CLASSES else "")
                 item.setTextAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -137,8 +139,8 @@ class ConfusionView(Card, Themed):
         self.table.setMinimumWidth(min(needed, _MOST_WIDTH))
 
     def _select(self, cell: QModelIndex) -> None:
-        true, predicted = cell.row(), cell.column()
         if result := self._result:
+            true, predicted = shown_order(result.classes)[[cell.row(), cell.column()]]
             self._session.select(
                 result.bags[(result.truth == true) & (result.answers.codes == predicted)]
             )
