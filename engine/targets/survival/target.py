@@ -170,8 +170,9 @@ class SurvivalTarget(Target):
         return self.concordance(decisions[:, 0]).value
 
     def score_uncertainty(self, score: float, least: float) -> float:
-        # By chance, C is off by about 1 / √(9 × the events), and a high one by less.
-        return least + float(np.sqrt(4 * score * (1 - score) / (9 * self.events.sum())))
+        # By chance, C is off by about 1 / √(9 × the events), and a high one by less. Two models
+        # err alike on the same bags, so the difference between them is off by about half of that.
+        return (least + float(np.sqrt(4 * score * (1 - score) / (9 * self.events.sum())))) / 2
 
     def main_score(self, repeats: Sequence[Array]) -> float:
         known = np.flatnonzero(self.codes != UNKNOWN)

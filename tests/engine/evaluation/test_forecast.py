@@ -38,7 +38,7 @@ def test_a_small_job_needs_no_pilot_and_no_words(monkeypatch):
 def test_the_memory_estimate_covers_the_real_peak(method, settings):
     job = Job(DATA, method, settings, HoldOut(0))
     run(job)  # loads the kernels
-    peak = peak_of(run, job)
+    peak = peak_of(run, replace(job, data=DATA[:]))  # which has not been searched for copies yet
     assert peak <= forecast(job).memory <= 6 * peak
 
 
