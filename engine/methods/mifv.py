@@ -72,6 +72,12 @@ class Mixture(NamedTuple):
                 mixture = cls(frame, totals[:, 0] / totals.sum(), means, deviations)
         return mixture
 
+    @classmethod
+    def restored(cls, saved: SavedArrays, n_features: int) -> "Mixture":
+        frame, weights = restored_frame(saved, n_features), saved.take("weights", None)
+        shape = len(weights), len(frame.features)
+        return cls(frame, weights, saved.take("means", *shape), saved.take("deviations", *shape))
+
     def posteriors(self, instances: Floats) -> Floats:
         if len(self.weights) == 1:
             return np.ones((len(instances), 1))
@@ -160,11 +166,8 @@ class MiFV(VectorClassifier):
         return Embedded(mixture, mixture.vectors(training.bags, training.workers).values)
 
     def _restored_embedding(self, saved: SavedArrays, training: Training) -> tuple[Embedding, int]:
-        frame = restored_frame(saved, training.bags.n_features)
-        weights = saved.take("weights", None)
-        count, width = len(weights), len(frame.features)
-        arrays = (saved.take(name, count, width) for name in ("means", "deviations"))
-        return Mixture(frame, weights, *arrays), count * (2 * width + 1)
+        mixture = Mixture.restored(saved, training.bags.n_features)
+        return mixture, len(mixture.weights) * (2 * len(mixture.frame.features) + 1)
 
     def _sizes(self, bags: BagSet, n_training: int) -> tuple[int, int]:
         fold = self._size(bags, n_training)
