@@ -176,6 +176,7 @@ class Result:
             or (isinstance(protocol, GivenSplits) and not protocol.keeps_tests_apart),
             has_large_folds=(is_given or isinstance(protocol, KFold)) and np.ptp(self.folds[0]) > 0,
             seed=self.job.seed,
+            groups=group_numbers(self.queried, self.bags),
         )
         return every_row.rows(np.flatnonzero(self.truth != UNKNOWN))
 

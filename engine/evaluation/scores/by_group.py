@@ -56,6 +56,7 @@ class GroupScores:
             folds=tested.folds[:, firsts] * _are_whole(tested.folds, groups, firsts)[:, None],
             counted=tested.counted[:, firsts],
             units=tested.units[firsts],
+            groups=None,
         ).rows(np.flatnonzero(~is_mixed))
         scores, intervals = task.scores(by_group), task.intervals(by_group)
         return cls(len(by_group), int(is_mixed.sum()), scores, intervals)

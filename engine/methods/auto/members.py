@@ -12,8 +12,9 @@ from engine.methods.misvm_bag import BagMISVM
 from engine.methods.nsk import NSK
 from engine.methods.pooled import Pooled
 from engine.methods.shared.vectors.landmarks import MOST_KERNEL_BAGS
-from engine.targets.goals import Sides
+from engine.targets.goals import Hazards, Sides
 from engine.targets.target import Target
+from .composition import Composition
 
 MOST_CLIPPED_VALUES = 2**25  # clipping makes a copy, or else slows every reading of the data
 MOST_PAIR_VALUES = 2**30  # pairs of instances x features, for a member that compares them all
@@ -54,6 +55,7 @@ MEMBERS = {
     ),
     "pooled-rbf": Member("Pooled, RBF, clipped", Pooled()),
     "mind-rbf": Member("MInD, RBF, clipped", MInD(kernel="rbf", n_prototypes=_PROTOTYPES)),
+    "composition": Member("Kinds of instance", Composition(n_components=16, scaling="zscore")),
     "witnesses": Member("MI-SVM, z-score", _witnesses(False)),
     "witnesses-reversed": Member("MI-SVM, other class", _witnesses(True)),
 }
@@ -74,6 +76,7 @@ def members_for(
         "famer-minmax": has_few_bags,
         "pooled-rbf": can_clip and not has_sides,
         "mind-rbf": can_clip and not has_sides,
+        "composition": target_type.goal_type is Hazards,
         "witnesses": has_sides,
         "witnesses-reversed": are_classes and n_outputs == 2,
     }

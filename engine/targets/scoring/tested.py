@@ -27,6 +27,7 @@ class Tested:
     is_cross_validation: bool = False  # whether these bags also trained the other folds' models
     has_large_folds: bool = False  # whether each fold's own score means something
     seed: int = 0
+    groups: Ints | None = None  # per row, if the bags have any. A unit may join several.
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -39,6 +40,7 @@ class Tested:
             folds=self.folds[:, rows],
             counted=self.counted[:, rows],
             units=np.unique(self.units[rows], return_inverse=True)[1],
+            groups=None if self.groups is None else self.groups[rows],
         )
 
     def each_repeat(self) -> Iterator[Repeat]:

@@ -189,7 +189,7 @@ def about_the_curves(run: Run) -> str:
     counted = sum(len(group.times) for group in run.scores.risk_groups)
     if counted < run.scored.counted[0].sum():
         sentences.append(
-            "Bags of one group with the same outcome count once, with their mean risk."
+            "In the curves, a group with one outcome counts once, with its mean risk."
         )
     return " ".join(sentences)
 

@@ -10,6 +10,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
+from engine.data.labels import UNKNOWN
 from engine.runtime.arrays import Bools, Floats, Ints
 from engine.targets.scoring.bootstrap import AUC_WIDENING
 from engine.targets.scoring.tested import Tested, group_means
@@ -72,20 +73,26 @@ class LogRank(NamedTuple):
 
 
 def risk_groups(tested: Tested) -> tuple[RiskGroup, ...]:
-    """Of the first repeat: low risk, then high risk. An empty group is left out.
-
-    Bags that share both a unit and an outcome, as a patient's slides do, count as one.
-    """
+    """Of the first repeat: low risk, then high risk. An empty group is left out."""
     first = next(tested.each_repeat())
     truth = cast(SurvivalTarget, first.truth)
-    facts = np.column_stack([tested.units[first.rows], truth.times, truth.events])
-    _, firsts, patients = np.unique(facts, axis=0, return_index=True, return_inverse=True)
-    high = is_high(group_means(first.answers.predictions, patients.ravel()))
+    owners = _patients(truth, None if tested.groups is None else tested.groups[first.rows])
+    _, firsts, patients = np.unique(owners, return_index=True, return_inverse=True)
+    high = is_high(group_means(first.answers.predictions, patients))
     return tuple(
         RiskGroup.of(name, truth.times[firsts[members]], truth.events[firsts[members]])
         for name, members in zip(GROUP_NAMES, (~high, high), strict=True)
         if members.any()
     )
+
+
+def _patients(truth: SurvivalTarget, groups: Ints | None) -> Ints:
+    """A group whose bags share one outcome is a patient. In any other, each bag is one."""
+    bags = np.arange(len(truth))
+    if groups is None:
+        return bags
+    groups = np.unique(groups, return_inverse=True)[1]
+    return np.where(truth.of_groups(groups).codes[groups] == UNKNOWN, len(bags) + bags, groups)
 
 
 def log_rank(groups: tuple[RiskGroup, ...], *, of_cross_validation: bool) -> LogRank | None:

@@ -113,6 +113,12 @@ class SurvivalTarget(Target):
         times, events = np.insert(self.times, before, np.nan), np.insert(self.events, before, False)
         return self.of_columns(times, events)
 
+    def of_groups(self, groups: Ints) -> Self:
+        """Each group's outcome. Its code is `UNKNOWN` if its bags differ in that."""
+        first = self[np.unique(groups, return_index=True)[1]]
+        differs = (self.times != first.times[groups]) | (self.events != first.events[groups])
+        return replace(first, codes=np.where(np.bincount(groups, differs) > 0, UNKNOWN, 0))
+
     @property
     def labels(self) -> Array:
         return outcomes(self.times, self.events)

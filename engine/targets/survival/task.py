@@ -114,11 +114,7 @@ class Survival(PredictionTask):
         return {C_INDEX.name: concordance_of(repeat, values).weighted(draws)}
 
     def group_truth(self, truth: Target, groups: Ints) -> Target:
-        own = cast(SurvivalTarget, truth)
-        first = own[np.unique(groups, return_index=True)[1]]
-        differs = (own.times != first.times[groups]) | (own.events != first.events[groups])
-        codes = np.where(np.bincount(groups, differs) > 0, UNKNOWN, 0)
-        return SurvivalTarget(first.outputs, codes, first.times, first.events)
+        return cast(SurvivalTarget, truth).of_groups(groups)
 
     def group_answers(
         self, answers: Answers, groups: Ints, outputs: Outputs, thresholds: Floats | None
