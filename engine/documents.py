@@ -68,6 +68,7 @@ class CurveFigure(NamedTuple):
     baseline_name: str = "Guessing"
     steps: bool = False  # y[i] holds from x[i - 1] to x[i]
     dots: bool = False
+    curve_name: str = "Class"  # what each curve is of
 
 
 class ScatterFigure(NamedTuple):

@@ -112,6 +112,7 @@ _HOMES = {
     "Answers": "engine.targets.answers",
     "Blend": "engine.targets.blend",
     "Scores": "engine.targets.classes.scores",
+    "LabelScores": "engine.targets.label_sets.scores",
     "NumberScores": "engine.targets.numbers.scores",
     "SurvivalScores": "engine.targets.survival.scores",
     "LogRank": "engine.targets.survival.risk_groups",
@@ -222,6 +223,7 @@ if TYPE_CHECKING:
     from engine.targets.answers import Answers as Answers
     from engine.targets.blend import Blend as Blend
     from engine.targets.classes.scores import Scores as Scores
+    from engine.targets.label_sets.scores import LabelScores as LabelScores
     from engine.targets.numbers.scores import NumberScores as NumberScores
     from engine.targets.paired import Comparison as Comparison
     from engine.targets.survival.risk_groups import LogRank as LogRank

@@ -26,19 +26,11 @@ class BalancedSplits(Splits):
 
     @classmethod
     def balancing(cls, splits: Splits, codes: Ints, units: Ints, seed: int) -> BalancedSplits:
-        random, n_classes = np.random.default_rng(seed), int(codes.max()) + 1
-        dropped = np.full((splits.repeats, splits.folds.max() + 1, n_classes), NO_UNIT)
-        for code in range(n_classes):
-            with_class = np.unique(units[codes == code])
-            only_class = np.setdiff1d(with_class, units[codes != code])
-            if len(with_class) < 2 or len(only_class) == 0:  # the class could not be learned
-                continue
-            for repeat, folds in enumerate(splits.folds):
-                lacking = random.permutation(np.setdiff1d(folds, folds[codes == code]))
-                # In turn, so that each unit is dropped about as often as any other.
-                dropped[repeat, lacking, code] = np.resize(
-                    random.permutation(only_class), len(lacking)
-                )
+        random, classes = np.random.default_rng(seed), range(int(codes.max()) + 1)
+        of_each = [
+            _dropped(splits, units, codes == code, codes != code, random) for code in classes
+        ]
+        dropped = np.stack(of_each, axis=-1)
         return cls(splits.folds, splits.queries, units, dropped)
 
     def sides(self, repeat: int, fold: int) -> tuple[Ints, Ints]:
@@ -73,3 +65,51 @@ class BalancedSplits(Splits):
     def _unseen(self, repeat: int, fold: int) -> Bools:
         is_dropped = np.isin(self.units, self.dropped[repeat, fold])
         return np.asarray((self.folds[repeat] == fold) | is_dropped)
+
+
+@dataclass(frozen=True, eq=False)
+class LabelBalancedSplits(BalancedSplits):
+    """For several labels. A dropped unit still trains the fold, but without that one label.
+
+    `dropped` has a column for each label's bags without it, and then one for each with it.
+    """
+
+    @classmethod
+    def balancing(cls, splits: Splits, codes: Ints, units: Ints, seed: int) -> BalancedSplits:
+        """`codes` is bags x labels of 1, 0 and `UNKNOWN`."""
+        random, n_labels = np.random.default_rng(seed), codes.shape[1]
+        dropped = np.full((splits.repeats, splits.folds.max() + 1, 2, n_labels), NO_UNIT)
+        for label, side in np.ndindex(n_labels, 2):
+            column = codes[:, label]
+            dropped[:, :, side, label] = _dropped(
+                splits, units, column == side, column == 1 - side, random
+            )
+        return cls(splits.folds, splits.queries, units, dropped.reshape(*dropped.shape[:2], -1))
+
+    @property
+    def withholds_labels(self) -> bool:
+        return True
+
+    def withheld(self, repeat: int, fold: int) -> Bools:
+        """Bags x labels: those that the fold does not learn from."""
+        sides = self.dropped[repeat, fold].reshape(2, 1, -1)
+        return np.asarray((self.units[:, None] == sides).any(axis=0))
+
+    def _unseen(self, repeat: int, fold: int) -> Bools:
+        return np.asarray(self.folds[repeat] == fold)
+
+
+def _dropped(
+    splits: Splits, units: Ints, ours: Bools, others: Bools, random: np.random.Generator
+) -> Ints:
+    """Repeats x folds: a unit of only our bags, for each fold that holds out none of them."""
+    dropped = np.full((splits.repeats, splits.folds.max() + 1), NO_UNIT)
+    with_class = np.unique(units[ours])
+    only_class = np.setdiff1d(with_class, units[others])
+    if len(with_class) < 2 or len(only_class) == 0:  # the class could not be learned
+        return dropped
+    for repeat, folds in enumerate(splits.folds):
+        lacking = random.permutation(np.setdiff1d(folds, folds[ours]))
+        # In turn, so that each unit is dropped about as often as any other.
+        dropped[repeat, lacking] = np.resize(random.permutation(only_class), len(lacking))
+    return dropped

@@ -39,7 +39,7 @@ def stratified_splits(
     distinct: dict[bytes, Ints] = {}
     for repeat in range(repeats):
         for folds_of_bags in _draws(codes, groups, n_folds, seed + repeat):
-            partition = _partition(folds_of_bags)
+            partition = partition_key(folds_of_bags)
             if partition not in distinct and len(np.unique(folds_of_bags)) == n_folds:
                 distinct[partition] = folds_of_bags
                 break
@@ -85,7 +85,7 @@ def _by_sklearn(codes: Ints, groups: Ints | None, n_folds: int, seed: int) -> In
     return folds
 
 
-def _partition(folds: Ints) -> bytes:
+def partition_key(folds: Ints) -> bytes:
     """The same for all numberings of the same folds."""
     _, firsts, places = np.unique(folds, return_index=True, return_inverse=True)
     return bytes(firsts[places].tobytes())

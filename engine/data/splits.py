@@ -56,6 +56,11 @@ class Splits:
         """Whether each fold names its own training bags, rather than taking those outside it."""
         return False
 
+    @property
+    def withholds_labels(self) -> bool:
+        """Whether a fold is not told some labels of its training bags: see `Target.seen_by`."""
+        return False
+
     def fold_names(self) -> list[tuple[int, int]]:
         """(repeat, fold) of each fold that holds queries."""
         return [

@@ -15,9 +15,7 @@ from engine.methods.registry import DEFAULT_METHOD, require_target, rivals_of
 from engine.methods.resolving import resolve_method
 from engine.runtime.cluster.address import check_address
 from engine.runtime.errors import SettingsError
-from engine.runtime.messages import advised
 from engine.runtime.parameters import Parameter
-from engine.targets.classes.positive import positive_is_arbitrary
 from engine.targets.registry import task_for, task_implied_by
 from engine.targets.task import PredictionTask
 from .decisions.thresholds import FIXED, SENSITIVITY, SPECIFICITY, Threshold
@@ -67,7 +65,8 @@ class Job:
     positive_label : label, optional
         By default it is the one that the words point to, such as "active" beside "inactive" or
         "normal"; else 1, true, yes or positive; else the last in sorted order. If only that order
-        decides, instances are scored for each bag's predicted class.
+        decides, instances are scored for each bag's predicted class. With several labels, it names
+        the one that instances are scored for.
     seed : int, default=0
         Fixes the folds and every other random choice.
     n_jobs : int, default=-1
@@ -81,7 +80,8 @@ class Job:
         Turns the scores into probabilities, by a fit inside the training bags.
     threshold : float or str, optional
         With two classes, the least score or probability of a positive prediction. "balanced",
-        "sensitivity=0.9" and "specificity=0.9" have it chosen inside the training bags.
+        "sensitivity=0.9" and "specificity=0.9" have it chosen inside the training bags. With
+        several labels, each gets its own.
     task : {"classification", "regression"}, optional
         By default, labels that are numbers with many different values mean regression.
     by : str or list of str, optional
@@ -179,18 +179,8 @@ class Job:
             object.__setattr__(self, "threshold", wanted.setting)
             seen = self.protocol.seen if isinstance(self.protocol, GivenSplits) else None
             labels: Any = self.data.labels
-            classes = sorted(set(labels[self.data.labelled if seen is None else seen].tolist()))
-            if len(classes) != 2:
-                message = f"A threshold needs two classes, but these bags have {len(classes)}."
-                raise SettingsError(message, "threshold")
-            is_rate = wanted.kind in (SENSITIVITY, SPECIFICITY)
-            if is_rate and positive_is_arbitrary(classes, self.positive_label):
-                question = (
-                    f"A {wanted.kind} needs the positive class, the one that is to be found. "
-                    f"Is that {classes[0]!r} or {classes[1]!r}?"
-                )
-                advice = "Name it with --positive."
-                raise SettingsError(advised(question, "positive", advice), "positive_label")
+            rate = wanted.kind if wanted.kind in (SENSITIVITY, SPECIFICITY) else None
+            task.check_threshold(labels[self.data.labelled if seen is None else seen], rate)
 
     @property
     def wanted_threshold(self) -> Threshold | None:

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.data.balanced_splits import BalancedSplits
 from engine.data.splits import Splits
 from engine.methods.contract.capabilities import CountsVotes
 from engine.runtime.arrays import Ints
@@ -40,12 +39,12 @@ def plan_of(job: Job, monitor: Monitor) -> Plan:
         return replace(plan, warnings=(*plan.warnings, FOLDS_LACK_CLASSES()))
     if _votes_need_no_balancing(job, plan, units):
         return plan
-    return replace(
-        plan, splits=BalancedSplits.balancing(plan.splits, plan.target.codes, units, job.seed)
-    )
+    return replace(plan, splits=task.balanced_splits(plan.target, plan.splits, units, job.seed))
 
 
 def _classes_are_groups(plan: Plan) -> bool:
+    if not plan.target.is_exclusive:
+        return False
     pairs = np.unique(plan.target.codes * plan.units.count + plan.units.numbers)
     return len(pairs) == plan.units.count == len(plan.target.classes) < len(plan.pool)
 

@@ -49,6 +49,7 @@ class Result:
     truth : ndarray
         Per row, the position of its label; -1 if it has none, or no training bag has it.
         In a regression, 0 if it has a label; `numbers` has the labels themselves.
+        With several labels, 0 if any of them is known.
     repeats : tuple of Answers
         Each has `predictions`, `probabilities`, `scores` and, from Citation KNN, `votes`.
     splits : Splits
@@ -73,9 +74,12 @@ class Result:
     estimator : estimator or None
         If a model classified the bags, its fitted estimator.
     thresholds : tuple of float
-        If the job has a threshold, that of each fold, repeat by repeat.
+        If the job has a threshold, that of each fold, repeat by repeat. Where it is chosen for
+        several labels, that is a tuple with one for each.
     intervals : dict
         The 95% interval (low, high) of each headline score, by a bootstrap over groups or bags.
+    label_intervals : dict
+        With several labels, the same for each of them, by its name.
     by : dict of Breakdown
         For each of the job's `by` columns, and for any other that alone predicts the label: the
         scores of its `values`, those `within` its values, and what it would score `alone`.
@@ -101,7 +105,7 @@ class Result:
     posted: dict[str, Any]
     warnings: tuple[str, ...]
     chosen: tuple[dict[str, Any], ...] = ()
-    thresholds: tuple[float, ...] = ()
+    thresholds: tuple[float | tuple[float, ...], ...] = ()
     estimator: "BagClassifier[Any] | None" = None
     unfamiliar: Bools | None = None
     margin: float | None = None
@@ -135,6 +139,10 @@ class Result:
         return {} if self.queried.labels is None else self.task.intervals(self.scored)
 
     @cached_property
+    def label_intervals(self) -> dict[str, dict[str, Interval]]:
+        return self.task.label_intervals(self.scored) if self.intervals else {}
+
+    @cached_property
     def by(self) -> dict[str, Breakdown]:
         names = dict.fromkeys([*self.job.by, *columns_named_in(self.warnings)])
         return {
@@ -157,7 +165,7 @@ class Result:
 
     def with_scores(self) -> Self:
         """Works all the scores out now, as a worker thread does for the window."""
-        for name in ("scores", "intervals", "by", "group_scores"):
+        for name in ("scores", "intervals", "label_intervals", "by", "group_scores"):
             getattr(self, name)
         return self
 
@@ -233,9 +241,18 @@ class Result:
     @property
     def threshold(self) -> float | None:
         """The median of the folds' thresholds. None unless there are two classes."""
-        if len(self.outputs) != 2:
+        if not self.outputs.are_two_classes:
             return None
         return float(np.median(self.thresholds)) if self.thresholds else USUAL
+
+    def about(self, output: int) -> Self:
+        """The same run, with its instances scored for this one of its outputs."""
+        outputs = replace(self.outputs, positive=output, positive_is_arbitrary=False)
+        other = replace(self, outputs=outputs)
+        other.instance_score_cache.update(
+            {at: self.instance_score_cache.setdefault(at, {}) for at in range(len(self.repeats))}
+        )
+        return other
 
     def settings_for(self, row: int, repeat: int = 0) -> dict[str, Any]:
         """The complete settings that classified one row of the answers."""

@@ -76,6 +76,8 @@ def result_of(
 ) -> Result:
     monitor = stopwatch.monitor
     truth, unknown_labels = truth_of(plan)
+    learned = plan.kept[plan.target.codes[: len(plan.kept)] != UNKNOWN]
+    on_labels = job.prediction_task.training_notices(job.data, learned)
     result = Result(
         job,
         plan.queried,
@@ -89,7 +91,7 @@ def result_of(
         stopwatch.seconds,
         stopwatch.compile_seconds,
         monitor.posted,
-        (*plan.warnings, *job.notices, *monitor.notes),
+        (*plan.warnings, *on_labels, *job.notices, *monitor.notes),
         tuple(each.settings for each in choices) if job.tune else (),
         tuple(each.rule.threshold for each in choices if each.rule.threshold is not None),
         estimator=estimator,

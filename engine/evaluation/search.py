@@ -49,7 +49,7 @@ def search(
     -------
     Grid
         With `accuracy`, which has a dimension per axis, the `best` index, and `job_at(index)`.
-        In a regression, `accuracy` holds R².
+        In a regression, `accuracy` holds R², and with several labels their mean AUC.
     """
     require_values(job.data.store)
     watched = monitor or Monitor(traced=False)
@@ -87,9 +87,9 @@ def search(
                 child,
                 advance,
             )
-            kept = attrgetter("encoded_predictions")
+            kept, folds = attrgetter("encoded_predictions"), part.splits.query_folds
             for number, repeats in outcomes(trials, job.scheduler, kept):
-                scores[number] += truth.main_score(repeats) / len(parts)
+                scores[number] += truth.main_score_by_folds(repeats, folds) / len(parts)
                 if place == len(parts) - 1:
                     is_scored[number] = True
                     post_scores()

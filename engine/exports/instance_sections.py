@@ -163,7 +163,7 @@ def _instance_facts(result: Result, monitor: Monitor) -> Iterator[Part]:
         for row in keys.rows[entries]
     ]
     yield Heading("Key instances")
-    yield _meaning(result, keys.labels[0] if outputs.has_known_positive else "the predicted class")
+    yield _meaning(result, keys.labels[0] if outputs.has_known_positive else outputs.leading_name)
     yield Paragraph(
         "These are the bags with the highest scores. In brackets is how many standard deviations "
         "a feature lies from its mean over all instances."

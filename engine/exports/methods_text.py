@@ -137,7 +137,8 @@ def _choice_sentences(result: Result, cited: Bibliography) -> Iterator[str]:
     if wanted := job.wanted_threshold:
         positive = result.classes.values[result.classes.positive]
         how = f"{wanted.value:.3g}" if wanted.kind == FIXED else how_chosen(result)
-        yield f"The threshold for the class {positive} was {how}."
+        subject = result.task.reporter.threshold_subject or f"the class {positive}"
+        yield f"The threshold for {subject} was {how}."
 
 
 def _score_sentences(result: Result, cited: Bibliography) -> Iterator[str]:
@@ -206,10 +207,11 @@ def _leak_sentences(result: Result) -> Iterator[str]:
     if COPIES_KEPT_TOGETHER.is_among(result.warnings):
         yield "Copies and near copies of a bag were held out together."
     if isinstance(result.splits, BalancedSplits):
+        by_label = ", label by label" if result.splits.withholds_labels else ""
         unit = "bag" if resampled(result)[1] == "bags" else "group"
         yield (
             f"So that the training classes were not tilted against the held-out bags, one random "
-            f"{unit} of each other class was also left out of each fold’s training."
+            f"{unit} of each other class was also left out of each fold’s training{by_label}."
         )
     steps = []
     if job.settings.get("scaling", "none") != "none":

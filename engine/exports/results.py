@@ -125,7 +125,7 @@ def score_rows(result: Result) -> Rows:
     deviations = f"deviation over {spread.over}" if spread else "deviation"
     yield ["score", "class", "value", deviations, "95% low", "95% high"]
     rows = [*_run_score_rows(result), *_breakdown_rows(result)]
-    if result.thresholds:
+    if result.thresholds and result.threshold is not None:
         rows.append(["threshold", None, result.threshold])
     for name in ("all_pairs", "distance_calculations"):
         rows.append([name, None, getattr(result.work, name)])

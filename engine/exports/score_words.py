@@ -110,9 +110,12 @@ def chosen_on(job: Job) -> str:
 
 def threshold_text(result: Result) -> str:
     """Empty unless the job has a threshold."""
-    wanted, values = result.job.wanted_threshold, result.thresholds
+    wanted, values = result.job.wanted_threshold, np.array(result.thresholds)
     if wanted is None:
         return ""
+    if result.threshold is None:  # each label has its own, in the table of the labels
+        fixed = f"{wanted.value:.3g} for every label"
+        return fixed if wanted.kind == FIXED else f"one for each label, {how_chosen(result)}"
     text = f"{result.threshold:.3g}"
     if np.ptp(values):
         text += f" (the folds’ median; {min(values):.3g} to {max(values):.3g})"

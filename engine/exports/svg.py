@@ -43,7 +43,7 @@ def curves_svg(figure: CurveFigure) -> str:
             parts.append(f'<circle transform="translate({point})" r="3.5" fill="{colour}"/>')
         parts.append(f'<polyline points="{" ".join(points)}" {pen}/>')
         line = bottom + 52 + 16 * number
-        legend = f"Class {curve.label}: {figure.area_name} {curve.area:.3f}"
+        legend = f"{figure.curve_name} {curve.label}: {figure.area_name} {curve.area:.3f}"
         parts += [f'<path d="M{_LEFT} {line}h20" {pen}/>', _text(_LEFT + 26, line + 4, legend, "")]
     return _drawing(parts, len(figure.curves))
 

@@ -63,7 +63,7 @@ class Folds:
             self.numbers,
             training,
             held_out,
-            plan.target[training].narrowed(),
+            plan.target.seen_by(result.splits, repeat, number)[training].narrowed(),
             result.job.estimator(**result.settings_for(row, self._repeat)),
             repeat,
             self.leaves_one_out,

@@ -127,7 +127,7 @@ class Inspector:
         classes = self.result.classes
         if code is not None or classes.has_known_positive:
             return np.full(len(bags), classes.positive if code is None else code)
-        return self._answers.codes[np.searchsorted(self.folds.asked, bags)]
+        return self._answers.leading[np.searchsorted(self.folds.asked, bags)]
 
     def _instance_scores(
         self, fold: RunFold, bags: Ints, code: int | None, monitor: Monitor

@@ -67,7 +67,7 @@ def key_instances_by_output(result: Result, monitor: Monitor) -> Iterator[KeyIns
 
 def scored_labels(result: Result, repeat: int = 0) -> Array:
     """Per classified bag, the class that its instances' scores speak for."""
-    classes, codes = result.classes, result.repeats[repeat].codes
+    classes, codes = result.classes, result.repeats[repeat].leading
     return classes.values[
         np.full_like(codes, classes.positive) if classes.has_known_positive else codes
     ]

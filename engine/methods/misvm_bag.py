@@ -3,6 +3,7 @@
 import numpy as np
 
 from engine.runtime.arrays import Floats, Ints
+from engine.targets.target import TargetKind
 from .contract.fields import with_settings
 from .contract.method import Method, Tuning
 from .shared.instance_svm.classifier import INSTANCE_FAMILY, InstanceSvm, Pool, grid
@@ -44,4 +45,5 @@ METHOD = Method(
     parameters=BagMISVM.parameters,
     tuning=Tuning(grid),
     advice=lambda settings: "use fewer instances per SVM",
+    targets=(TargetKind.CLASSES, TargetKind.LABEL_SETS),
 )

@@ -135,7 +135,7 @@ def train(
     require_values(job.data.store)
     watcher, label = monitor or Monitor(traced=False), job.declaration.label
     fold, training, notices = _fold_of(job, with_test_bags, watcher)
-    tell_user(notices, monitor)
+    tell_user([*notices, *job.prediction_task.training_notices(job.data, training)], monitor)
     watcher.expect(pairs_between_bags(fold.training.sizes))
     watcher.report(f"Tuning {label}" if job.tune else f"Training {label}")
     fold = replace(fold, advance=partial(watcher.report, watcher.stage))

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.data.bags import BagSet
 from engine.data.stand_in import NO_EXAMPLES, Totals, is_stand_in, totals_behind
-from engine.evaluation.decisions.rule import Rule
+from engine.evaluation.decisions.rule import Rule, read_threshold
 from engine.evaluation.job import Job
 from engine.evaluation.new_bags.checks import NewBagChecks
 from engine.evaluation.new_bags.familiarity import Familiarity
@@ -25,6 +25,7 @@ from engine.runtime.errors import MilError, SettingsError
 from engine.runtime.monitor import ChildMonitor, Monitor
 from engine.runtime.notices import NoticeKind
 from engine.runtime.safe_write import PathLike
+from engine.targets.target import Outputs
 from engine.targets.task import PredictionTask
 from .archive import Json, Reader, Refusal, Writer, reading
 from .bag_codec import get_bags, put_bags
@@ -164,7 +165,7 @@ def load_model(path: PathLike, *, monitor: Monitor | None = None, n_jobs: int = 
         job = get_method(document, data, LeaveOneOut(), n_jobs=n_jobs)
         require_saveable(job)
         estimator = get_estimator(document["learned"] or {}, job, reader)
-        rule = _get_rule(document["rule"], job, reader)
+        rule = _get_rule(document["rule"], job, estimator._outputs, reader)
         return Model(
             job, estimator, document["options"], rule, _get_checks(document["checks"], job, reader)
         )
@@ -186,12 +187,13 @@ def _get_checks(stored: Json, job: Job, reader: Reader) -> NewBagChecks:
     )
 
 
-def _get_rule(stored: Json, job: Job, reader: Reader) -> Rule:
+def _get_rule(stored: Json, job: Job, outputs: Outputs, reader: Reader) -> Rule:
     sigmoids, threshold = reader.get(stored["sigmoids"]), stored["threshold"]
     if (sigmoids is not None, threshold is None) != (job.calibrate, job.threshold is None):
         raise ValueError("the calibration or the threshold is missing")
-    if sigmoids is not None:
-        count = len(job.data.class_counts())
-        if sigmoids.shape != (1 if count == 2 else count, 2) or not np.isfinite(sigmoids).all():
-            raise ValueError("the calibration does not fit the classes")
-    return Rule(sigmoids, None if threshold is None else float(threshold))
+    count = outputs.n_decisions
+    if sigmoids is not None and (sigmoids.shape != (count, 2) or not np.isfinite(sigmoids).all()):
+        raise ValueError("the calibration does not fit the classes")
+    if isinstance(threshold, list) and not (outputs.are_independent and len(threshold) == count):
+        raise ValueError("the thresholds do not fit the labels")
+    return Rule(sigmoids, None if threshold is None else read_threshold(threshold))

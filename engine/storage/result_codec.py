@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from engine.data.bags import BagSet
-from engine.data.balanced_splits import BalancedSplits
+from engine.data.balanced_splits import BalancedSplits, LabelBalancedSplits
 from engine.data.folds import group_numbers
 from engine.data.splits import Splits
+from engine.evaluation.decisions.rule import read_threshold
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import GivenSplits, HoldOut, KFold, LeaveOneOut, NewBags, Protocol
 from engine.evaluation.result import Result
@@ -120,6 +121,7 @@ def put_result(result: Result, number_of: Callable[[BagSet], int], writer: Write
         "bags": put(result.bags),
         "classes": put(result.outputs.values),
         "positive": result.outputs.positive,
+        "unscored": result.outputs.unscored,
         "truth": put(result.truth),
         "answers": {
             name: put(np.array([getattr(answers, name) for answers in result.repeats]))
@@ -149,9 +151,10 @@ def put_result(result: Result, number_of: Callable[[BagSet], int], writer: Write
 def get_result(stored: Json, data: Mapping[int, BagSet], reader: Reader) -> Result:
     get, job = reader.get, get_job(stored, data)
     queried = job.protocol.new if isinstance(job.protocol, NewBags) else job.data
-    is_arbitrary = bool(stored.get("positive_is_arbitrary"))  # only two classes have this key
+    is_arbitrary = bool(stored.get("positive_is_arbitrary"))  # not every kind has this key
+    unscored = tuple(map(int, stored.get("unscored", ())))
     outputs_type = job.prediction_task.target_type.outputs_type
-    classes = outputs_type(get(stored["classes"]), stored["positive"], is_arbitrary)
+    classes = outputs_type(get(stored["classes"]), stored["positive"], is_arbitrary, unscored)
     stacks = [get(stored["answers"][name]) for name in _ANSWERS if name in stored["answers"]]
     repeats = tuple(
         classes.answers_type(classes.values, *parts) for parts in zip(*stacks, strict=True)
@@ -183,7 +186,7 @@ def get_result(stored: Json, data: Mapping[int, BagSet], reader: Reader) -> Resu
         _get_posted(stored["shown"], repeats, splits, reader),
         get_warnings(stored["notices"]),
         tuple(stored["chosen"]),
-        tuple(map(float, stored["thresholds"])),
+        tuple(map(read_threshold, stored["thresholds"])),
         estimator=get_estimator(stored["learned"], job, reader)
         if stored["learned"] and job.declaration.is_available
         else None,
@@ -200,13 +203,18 @@ def _get_splits(stored: Json, job: Job, reader: Reader) -> Splits:
     if not (balance := stored["balance"]):
         return splits
     units, dropped = reader.get(balance["units"]), reader.get(balance["dropped"])
-    return BalancedSplits(splits.folds, splits.queries, units, dropped)
+    kind = LabelBalancedSplits if balance.get("by_label") else BalancedSplits
+    return kind(splits.folds, splits.queries, units, dropped)
 
 
 def _put_balance(splits: Splits, writer: Writer) -> Json | None:
     if not isinstance(splits, BalancedSplits):
         return None
-    return {"units": writer.put(splits.units), "dropped": writer.put(splits.dropped)}
+    return {
+        "units": writer.put(splits.units),
+        "dropped": writer.put(splits.dropped),
+        "by_label": splits.withholds_labels,
+    }
 
 
 def _get_blend(stored: list[Any]) -> Blend:

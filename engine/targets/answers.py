@@ -22,7 +22,7 @@ class Answers:
     classes : ndarray
         The labels, sorted. They are the columns of the tables below.
     codes : ndarray
-        The column of each bag's predicted class.
+        The column of each bag's predicted class. With several labels, a table of 0 and 1.
     probabilities : ndarray
         From 0 to 1. They are true probabilities only after calibration.
     scores : ndarray
@@ -48,6 +48,19 @@ class Answers:
     def encoded_predictions(self) -> Array:
         """The predictions in the form that `Target.main_score` takes."""
         return self.codes
+
+    @property
+    def leading(self) -> Ints:
+        """Per bag, the output that the answer speaks for most."""
+        return self.codes
+
+    def separately(self) -> list[Answers]:
+        """About each part of `Target.separately`, with a row for every bag."""
+        return [self]
+
+    def with_parts(self, parts: Sequence[Answers]) -> Answers:
+        """The inverse of `separately`."""
+        return parts[0]
 
     def running_total(self, labels: Array) -> float:
         """The sum over these bags of the score that a live plot follows: the right predictions."""

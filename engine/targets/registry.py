@@ -7,6 +7,8 @@ from engine.data.bags import BagSet
 from engine.runtime.parameters import Parameter
 from .classes.scores import Scores
 from .classes.task import Classification
+from .label_sets.scores import LabelScores
+from .label_sets.task import MultiLabel
 from .numbers.scores import NumberScores
 from .numbers.task import Regression
 from .survival.scores import SurvivalScores
@@ -38,6 +40,8 @@ def task_for(data: BagSet, name: str | None = None, positive_label: Any = None) 
     """The task with this name. Without a name or a positive class, the labels decide."""
     if TASK.check(name) is not None:
         return TASKS[str(name)](positive_label)
+    if MultiLabel.is_suggested_by(data):
+        return MultiLabel(positive_label)
     if positive_label is not None:
         return DEFAULT_TASK(positive_label)
     return next((each for each in TASKS.values() if each.is_suggested_by(data)), DEFAULT_TASK)()

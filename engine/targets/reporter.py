@@ -47,6 +47,10 @@ class ShownLabels:
         """What instance scores for this output speak for."""
         return self.names[code]
 
+    def group_of(self, code: int) -> int:
+        """The group that this output speaks for."""
+        return code
+
 
 class Reporter(ABC):
     """A method that describes scores may assume that the run has some."""
@@ -55,6 +59,7 @@ class Reporter(ABC):
     what_was_done: ClassVar[str]  # begins a sentence that ends "by the method"
     after_main_score: ClassVar[str] = ""  # in a list of runs
     kind_of_folds: ClassVar[str] = ""  # stands before "10-fold"
+    threshold_subject: ClassVar[str] = ""  # follows "The threshold for", if not the positive class
 
     # Labels.
 

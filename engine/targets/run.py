@@ -4,6 +4,7 @@ from typing import Any, Protocol
 
 from engine.runtime.arrays import Ints
 from .answers import Answers
+from .scoring.bootstrap import Interval
 from .scoring.tested import Tested
 from .target import Outputs, Target
 
@@ -32,6 +33,8 @@ class Run(Protocol):
     @property
     def scores(self) -> Any: ...
     @property
-    def thresholds(self) -> tuple[float, ...]: ...
+    def label_intervals(self) -> dict[str, dict[str, Interval]]: ...
+    @property
+    def thresholds(self) -> tuple[float | tuple[float, ...], ...]: ...
     @property
     def is_calibrated(self) -> bool: ...

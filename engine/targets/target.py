@@ -12,6 +12,7 @@ import numpy as np
 
 from engine.data.bags import BagSet
 from engine.data.labels import UNKNOWN, as_labels
+from engine.data.splits import Splits
 from engine.runtime.arrays import Array, Floats, Ints
 from engine.runtime.errors import DataError
 from .answers import Answers
@@ -37,8 +38,11 @@ class Outputs(ABC):
     values: Array  # their names
     positive: int  # the one that instances are scored for, unless another is asked for
     positive_is_arbitrary: bool = False  # of two classes: only the alphabet has chosen it
+    unscored: tuple[int, ...] = ()  # too rare to learn and test. Only scores may go by this.
 
     answers_type: ClassVar[type[Answers]] = Answers
+    leading_name: ClassVar[str] = "the predicted class"  # for `Answers.leading`, in a sentence
+    are_independent: ClassVar[bool] = False  # whether each is a question of its own
 
     def __len__(self) -> int:
         return len(self.values)
@@ -47,6 +51,11 @@ class Outputs(ABC):
     def has_known_positive(self) -> bool:
         """If so, evidence is shown for that output. Otherwise it is for each bag's prediction."""
         return len(self) <= 2 and not self.positive_is_arbitrary
+
+    @property
+    def are_two_classes(self) -> bool:
+        """If so, what speaks against one output speaks for the other."""
+        return len(self) == 2
 
     @property
     def labels_instances(self) -> bool:
@@ -133,6 +142,15 @@ class Target(ABC):
     def narrowed(self) -> Self:
         """Without the outputs that no bag has, which a training fold must not learn of."""
         return self
+
+    def seen_by(self, splits: Splits, repeat: int, fold: int) -> Self:
+        """Without any labels that the splits withhold from one fold's training bags."""
+        return self
+
+    def validating(self, training: Ints, given: Ints) -> Ints:
+        """Those of the given bags that can judge a model of the training bags. There may be none."""
+        learned, codes = self.codes[training], self.codes[given]
+        return given[np.isin(codes, learned)] if np.isin(learned, codes).all() else given[:0]
 
     @property
     def classes(self) -> Outputs:
@@ -223,6 +241,10 @@ class Target(ABC):
     @abstractmethod
     def main_score(self, repeats: Sequence[Array]) -> float:
         """The task's `main_score` of each repeat's `encoded_predictions`, over the known labels."""
+
+    def main_score_by_folds(self, repeats: Sequence[Array], folds: Ints) -> float:
+        """The same as a run would report it, given repeats x bags of folds."""
+        return self.main_score(repeats)
 
     @property
     def can_be_scored(self) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from engine.data.bags import BagSet
+from engine.data.balanced_splits import BalancedSplits
 from engine.data.folds import stratified_splits
 from engine.data.splits import Splits
 from engine.runtime.arrays import Array, Floats, Ints
@@ -97,6 +98,21 @@ class PredictionTask(ABC):
         """Whether a score must compare bags of different folds, since most folds have one class."""
         return False
 
+    def balanced_splits(self, target: Target, splits: Splits, units: Ints, seed: int) -> Splits:
+        """Where `folds_lack_classes`: the same folds, with training bags that do not lean."""
+        return BalancedSplits.balancing(splits, target.codes, units, seed)
+
+    # Thresholds, if it `has_probabilities`.
+
+    @classmethod
+    def takes_threshold(cls, data: BagSet) -> bool:
+        """Whether the window offers one."""
+        return False
+
+    def check_threshold(self, labels: Array, rate: str | None) -> None:
+        """Raises unless these training labels allow one. It may aim at a `rate`, by its name."""
+        raise NotImplementedError
+
     # Scores.
 
     @abstractmethod
@@ -119,6 +135,10 @@ class PredictionTask(ABC):
     ) -> dict[str, Interval]:
         """From each score's value under each weighting of the rows."""
         return draws.intervals(weighted)
+
+    def label_intervals(self, tested: Tested) -> dict[str, dict[str, Interval]]:
+        """If each bag has several labels: those of each label's own scores."""
+        return {}
 
     @abstractmethod
     def scores_within(self, repeat: Repeat, values: Ints, draws: Bootstrap) -> dict[str, Floats]:
@@ -155,6 +175,10 @@ class PredictionTask(ABC):
 
     def data_notices(self, data: BagSet, monitor: Monitor) -> Iterable[str]:
         """Doubts about any score on this data."""
+        return ()
+
+    def training_notices(self, data: BagSet, bags: Ints) -> Iterable[str]:
+        """About the labels of the bags that are learned from."""
         return ()
 
     def prediction_notices(self, run: Run) -> Iterable[str]:

@@ -191,6 +191,7 @@ def _words(name: str) -> str:
 
 
 def _predictions(result: Result) -> list[dict[str, Any]]:
+    as_value = result.task.reporter.json_value
     columns: Columns = [
         ("bag", result.ids.tolist()),
         ("label", map(result.task.reporter.json_label, result.labels)),

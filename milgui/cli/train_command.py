@@ -73,7 +73,9 @@ def _train(arguments: Namespace) -> int:
     for warning in warnings:
         say(f"Warning: {warning}")
     settings, count = dict(model.job.settings), len(model.job.data)
-    threshold = model.rule.threshold
+    threshold: Any = model.rule.threshold
+    if isinstance(threshold, tuple):  # one for each of several labels
+        threshold = dict(zip(model.estimator.classes_.tolist(), threshold, strict=True))
     if arguments.json:
         print_json(
             {"model": arguments.output, "method": job.method, "settings": settings, "bags": count}
@@ -84,6 +86,8 @@ def _train(arguments: Namespace) -> int:
         label = job.declaration.title
         print(f"Saved {label}, trained on {count:,} bags, as {plain(arguments.output)}")
         print(f"Settings: {settings_text(settings)}")
-        if threshold is not None:
+        if isinstance(threshold, dict):
+            print_rows([("Label", "Threshold"), *((n, f"{t:.3g}") for n, t in threshold.items())])
+        elif threshold is not None:
             print(f"Threshold: {threshold:.3g}")
     return 0

@@ -79,6 +79,9 @@ def _perform(
     else:
         training, held_out = trials.splits.sides(task.repeat, task.fold)
         kept = np.union1d(training, held_out)
+        trials = replace(
+            trials, target=trials.target.seen_by(trials.splits, task.repeat, task.fold)
+        )
         if len(kept) < len(trials.bags):
             trials = replace(trials, bags=trials.bags[kept], target=trials.target[kept])
         places = np.searchsorted(kept, held_out)

@@ -51,12 +51,11 @@ class Fold:
     ) -> Fold:
         """`name` is the repeat and the fold."""
         (training, held_out), given = splits.sides(*name), splits.validation(name[1])
-        validation, lacks_class = None, False
-        if len(given):
-            learned = target.codes[training]
-            lacks_class = not np.isin(learned, target.codes[given]).all()
-        if len(given) and not lacks_class:
-            both = np.append(training, given[np.isin(target.codes[given], learned)])
+        target, validation = target.seen_by(splits, *name), None
+        judges = target.validating(training, given) if len(given) else given
+        lacks_class = len(judges) == 0 < len(given)
+        if len(judges):
+            both = np.append(training, judges)
             validation = Validation(bags[both], target[both], np.arange(len(training), len(both)))
         parts = (bags[training], target[training], bags[held_out])
         return cls(*parts, name[0], validation, lacks_class, advance)

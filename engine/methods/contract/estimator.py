@@ -250,7 +250,7 @@ class BagClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Model]):  # typ
     def _answers_at_once(self, bags: BagSet, splits: Splits) -> bool:
         """Whether one computation answers all these folds."""
         can_share = isinstance(self, SharesFolds) and self._shares_folds(bags, splits)
-        return can_share and not splits.has_given_parts
+        return can_share and not (splits.has_given_parts or splits.withholds_labels)
 
     def _answer_fold(self, fold: Fold, monitor: Monitor) -> tuple[Answers, Self]:
         """The answers, with a column for every class of the run, and the model that gave them."""
@@ -347,7 +347,7 @@ class BagClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Model]):  # typ
             return np.full(len(bags), code_of(label, self.classes_.tolist(), "label"))
         if self._outputs.has_known_positive:
             return np.full(len(bags), self._outputs.positive)
-        return self._answer(self._model, bags, self._outputs, workers).codes
+        return self._answer(self._model, bags, self._outputs, workers).leading
 
     def _workers(self, monitor: Monitor | None) -> Workers:
         return Workers.of(self.n_jobs, monitor)

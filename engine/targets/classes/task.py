@@ -16,6 +16,8 @@ from engine.data.labels import (
 )
 from engine.data.splits import Splits
 from engine.runtime.arrays import Array, Floats, Ints
+from engine.runtime.errors import SettingsError
+from engine.runtime.messages import advised
 from engine.runtime.monitor import Monitor
 from engine.runtime.notices import NoticeKind
 from engine.targets.answers import Answers
@@ -41,7 +43,7 @@ from .scores import (
 )
 from .target import ClassTarget
 
-_LEAST_AUC_ALONE = 0.6  # for a column to count as predicting the label
+LEAST_AUC_ALONE = 0.6  # for a column to count as predicting the label
 
 ONE_PREDICTION = NoticeKind("one_prediction", "Every bag was predicted as {label!r}{remark}")
 AUC_OF_GUESSING = NoticeKind(
@@ -125,6 +127,23 @@ class Classification(PredictionTask):
             for folds in splits.folds
         )
 
+    @classmethod
+    def takes_threshold(cls, data: BagSet) -> bool:
+        return len(data.class_counts()) == 2
+
+    def check_threshold(self, labels: Array, rate: str | None) -> None:
+        classes = sorted(set(labels.tolist()))
+        if len(classes) != 2:
+            message = f"A threshold needs two classes, but these bags have {len(classes)}."
+            raise SettingsError(message, "threshold")
+        if rate and positive_is_arbitrary(classes, self.positive_label):
+            question = (
+                f"A {rate} needs the positive class, the one that is to be found. "
+                f"Is that {classes[0]!r} or {classes[1]!r}?"
+            )
+            advice = "Name it with --positive."
+            raise SettingsError(advised(question, "positive", advice), "positive_label")
+
     def scores(self, tested: Tested) -> Scores:
         return score_classes(tested)
 
@@ -170,7 +189,7 @@ class Classification(PredictionTask):
         found = rankings(alone.truth, alone.repeats[0].scores, alone.folds[0])
         deviations = [each.chance_deviation(alone.units) for each in found]
         chance = np.mean(deviations) / np.sqrt(len(found))
-        return bool(auc > max(_LEAST_AUC_ALONE, 0.5 + COLUMN_DEVIATIONS * chance))
+        return bool(auc > max(LEAST_AUC_ALONE, 0.5 + COLUMN_DEVIATIONS * chance))
 
     def guessing_notice(self, tested: Tested, *, trades_accuracy: bool) -> NoticeKind | None:
         if _auc_is_within_chance(tested):

@@ -11,6 +11,7 @@ KNOW_THE_KINDS = ("engine/targets/", "milgui/gui/targets/")
 NAMES = {
     *("Classes", "ClassTarget", "Classification", "Scores", "CLASSES", "class_scores"),
     *("NumberOutput", "NumberTarget", "NumberAnswers", "Regression", "NumberScores", "NUMBERS"),
+    *("Labels", "LabelTarget", "LabelAnswers", "MultiLabel", "LabelScores", "LABEL_SETS"),
 }
 GUESSES = {"look_like_numbers", "is_regression", "are_numbers"}
 
