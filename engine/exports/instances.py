@@ -10,7 +10,7 @@ from engine.data.absent import is_absent, require_values
 from engine.data.bags import BagSet
 from engine.evaluation.result import Result
 from engine.inspection.key_instances import instance_columns, ranks_of, unused_name
-from engine.inspection.run_scores import instance_scores, scored_labels, top_columns
+from engine.inspection.run_scores import instance_scores, scored_labels, scores_by_label, top_columns
 from engine.runtime.arrays import Array
 from engine.runtime.monitor import Monitor
 from engine.runtime.safe_write import PathLike
@@ -23,7 +23,8 @@ _OF_THE_TOP = ("instance", "position", "score", "score_for")  # not the bag's ow
 def export_instances(result: Result, path: PathLike, *, monitor: Monitor | None = None) -> None:
     """Write a row per instance of the classified bags, with its score and its rank in its bag.
 
-    The scores are those of `instance_scores`, in the first repeat.
+    The scores are those of `instance_scores`, in the first repeat. With several labels, each has
+    its own columns, unless the job names one as its `positive_label`.
 
     Parameters
     ----------
@@ -73,14 +74,27 @@ def with_top_instances(
 
 
 def _rows(result: Result, monitor: Monitor) -> Iterator[Sequence[Any]]:
-    data, scored = result.queried, instance_scores(result, monitor=monitor)
-    bags = zip(result.bags, scored, scored_labels(result), result.folds[0], strict=True)
-    for done, (bag, scores, label, fold) in enumerate(bags):
-        monitor.report("Writing the instances", done / len(scored))
-        rows, size = np.arange(*data.offsets[bag : bag + 2]), len(scores)
-        figures = {"score": scores, "rank": ranks_of(scores), "score_for": np.full(size, label)}
+    data, bags = result.queried, zip(result.bags, result.folds[0], strict=True)
+    for done, figures in enumerate(_figures(result, monitor)):
+        monitor.report("Writing the instances", done / len(result.bags))
+        bag, fold = next(bags)
+        rows, size = np.arange(*data.offsets[bag : bag + 2]), data.sizes[bag]
         columns = {"bag": np.full(size, data.ids[bag])}
         columns |= instance_columns(data, rows, figures | {"fold": np.full(size, fold)})
         if done == 0:
             yield list(columns)
         yield from zip(*(values.tolist() for values in columns.values()), strict=True)
+
+
+def _figures(result: Result, monitor: Monitor) -> Iterator[dict[str, Array]]:
+    """Per bag, the columns of its instances' scores."""
+    if result.outputs.are_independent and not result.outputs.has_known_positive:
+        by_label = scores_by_label(result, monitor)
+        for row in range(len(result.bags)):
+            own = {name: each[row] for name, each in by_label.items()}
+            ranks = {f"rank {name}": ranks_of(scores) for name, scores in own.items()}
+            yield {f"score {name}": scores for name, scores in own.items()} | ranks
+        return
+    scored = instance_scores(result, monitor=monitor)
+    for scores, label in zip(scored, scored_labels(result), strict=True):
+        yield {"score": scores, "rank": ranks_of(scores), "score_for": np.full(len(scores), label)}

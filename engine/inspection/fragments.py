@@ -96,10 +96,13 @@ class FragmentRanking:
 
 
 def _outcomes(keys: KeyInstances, recurring: list[Ints], result: Result) -> Floats:
-    truth = result.target.as_matrix()[:, result.outputs.values.tolist().index(keys.labels[0])]
+    output = result.outputs.values.tolist().index(keys.labels[0])
+    truth, is_known = result.target.as_matrix()[:, output], result.truth != UNKNOWN
+    if result.outputs.are_independent:
+        is_known = np.isin(np.arange(len(truth)), result.target.separately()[output][0])
     found = []
     for entries in recurring:
         rows = np.searchsorted(result.bags, keys.bags[entries])
-        known = rows[result.truth[rows] != UNKNOWN]
+        known = rows[is_known[rows]]
         found.append(truth[known].mean() if len(known) else np.nan)
     return np.array(found)

@@ -30,14 +30,15 @@ _MOST_FOLDS_AHEAD = 20
 class Inspector:
     """Bags are named by their numbers in `bag_index`. Only one thread may use it at a time.
 
-    What it builds for a fold is kept, up to about `KEPT_BYTES`.
+    What it builds for a fold is kept, up to about `KEPT_BYTES`. Inspectors of one run and repeat
+    can share that, as `kept`.
     """
 
-    def __init__(self, result: Result, repeat: int = 0) -> None:
+    def __init__(self, result: Result, repeat: int = 0, kept: dict[Hashable, Explainer] | None = None) -> None:
         self.result, self.bag_index = result, BagIndex.of(result.job.data, result)
         self.folds = Folds(result, self.bag_index, repeat)
         self._answers = result.repeats[repeat]
-        self._kept: dict[Hashable, Explainer] = {}  # the least recently used first
+        self._kept = {} if kept is None else kept  # the least recently used first
         self._scores = result.instance_score_cache.setdefault(repeat, {})
 
     def neighbourhood(self, bag: int, monitor: Monitor) -> Neighbourhood:
@@ -148,7 +149,8 @@ class Inspector:
         kept, key = self._kept, _key(fold)
         fold = replace(fold, fitted=self.result.estimator)
         explainer = kept.pop(key, None) or _new_explainer(fold)
-        kept = self._kept = {name: each for name, each in kept.items() if each.nbytes}
+        for name in [name for name, each in kept.items() if not each.nbytes]:
+            del kept[name]
         sizes = [each.nbytes for each in kept.values()]
         needed = explainer.nbytes or max(sizes, default=0)  # a new one will be like the others
         while kept and sum(sizes) + needed > KEPT_BYTES:

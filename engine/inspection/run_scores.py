@@ -1,19 +1,22 @@
 """The instance scores of a whole run, and each bag's top instance."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from engine.data.absent import require_values
 from engine.data.bags import BagSet
+from engine.data.splits import places_by_number
 from engine.evaluation.result import Result
 from engine.runtime.arrays import Array, Floats, Ints
-from engine.runtime.monitor import Monitor
+from engine.runtime.monitor import ChildMonitor, Monitor
+from engine.targets.classes.positive import code_of
 from .key_instances import KeyInstances, instance_columns
 
 
 def instance_scores(
-    result: Result, repeat: int = 0, *, monitor: Monitor | None = None
+    result: Result, repeat: int = 0, *, label: Any = None, monitor: Monitor | None = None
 ) -> list[Floats]:
     """Score the instances of every classified bag, by the fold or the model that classified it.
 
@@ -23,6 +26,8 @@ def instance_scores(
     ----------
     result : Result
     repeat : int, default=0
+    label : label, optional
+        The class, or the one of several labels, that the scores are to speak for.
     monitor : Monitor, optional
         Lets another thread watch or stop the work.
 
@@ -31,13 +36,30 @@ def instance_scores(
     list of ndarray
         An array per bag of `result.bags`. A higher score speaks for the positive class. Among more
         than two classes, or if none is known to be positive, it speaks for the bag's predicted one.
+        Of several labels, that is the one with the bag's highest score.
     """
     from .inspector import Inspector
 
     require_values(result.queried.store)
+    if label is not None:
+        result = result.about(code_of(label, result.outputs.values.tolist(), "label"))
     inspector = Inspector(result, repeat)
     scores = inspector.instance_scores(inspector.folds.asked, monitor or Monitor(traced=False))
     return [each.copy() for each in scores]
+
+
+def scores_by_label(result: Result, monitor: Monitor) -> dict[str, list[Floats]]:
+    """`instance_scores` for each of several labels. Each fold is fitted once for all of them."""
+    from .inspector import Inspector
+
+    inspector, names = Inspector(result), result.outputs.values.tolist()
+    asked, by_fold = inspector.folds.asked, places_by_number(result.folds[0])
+    for done, rows in enumerate(by_fold):
+        monitor.report("Scoring instances", done / len(by_fold))
+        with ChildMonitor(monitor) as child:
+            for code in range(len(names)):
+                inspector.instance_scores(asked[rows], child, code)
+    return {name: inspector.instance_scores(asked, monitor, at) for at, name in enumerate(names)}
 
 
 def key_instances_of(result: Result, rows: Ints, monitor: Monitor) -> KeyInstances:

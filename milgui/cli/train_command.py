@@ -19,7 +19,7 @@ from .method_options import job_from
 from .outputs import (
     check_target,
 )
-from .terminal import plain, print_forecast, print_json, say, with_progress
+from .terminal import plain, print_forecast, print_json, print_rows, say, with_progress
 
 
 def add_command(commands: Any) -> ArgumentParser:

@@ -9,19 +9,20 @@ from PySide6.QtWidgets import QWidget
 from engine.data.bags import BagSet
 from engine.evaluation.decisions.thresholds import BALANCED, FIXED, USUAL, Threshold
 from engine.evaluation.job import CALIBRATE, Job
+from engine.targets.registry import task_for
 from milgui.gui.widgets.layout import vbox
 from .job_options import FIXED_THRESHOLD, THRESHOLD, WANTED_SHARE
 from .parameter_form import ParameterForm
 
 
 class DecisionForm(QWidget):
-    """The threshold shows only for data with two classes."""
+    """The threshold shows only for data with two classes, or with several labels."""
 
     changed = Signal()
 
     def __init__(self) -> None:
         super().__init__()
-        self._is_binary = False
+        self._takes_threshold = False
         self.calibration, self.kind = ParameterForm([CALIBRATE]), ParameterForm([THRESHOLD])
         self.share, self.fixed = ParameterForm([WANTED_SHARE]), ParameterForm([FIXED_THRESHOLD])
         self.forms = (self.calibration, self.kind, self.share, self.fixed)
@@ -61,14 +62,14 @@ class DecisionForm(QWidget):
         self.set_values({CALIBRATE.name: False, THRESHOLD.name: None})
 
     def offer(self, data: BagSet) -> None:
-        self._is_binary = len(data.class_counts()) == 2
+        self._takes_threshold = task_for(data).takes_threshold(data)
         self._refresh()
 
     def _kind(self) -> str | None:
-        return self.kind.values()[THRESHOLD.name] if self._is_binary else None
+        return self.kind.values()[THRESHOLD.name] if self._takes_threshold else None
 
     def _refresh(self) -> None:
-        self.kind.setVisible(self._is_binary)
+        self.kind.setVisible(self._takes_threshold)
         self.fixed.setVisible(self._kind() == FIXED)
         self.share.setVisible(self._kind() not in (None, FIXED, BALANCED))
         self.changed.emit()

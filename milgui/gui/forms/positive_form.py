@@ -13,6 +13,7 @@ from engine.targets.classes.positive import (
     positive_class,
     positive_is_arbitrary,
 )
+from engine.targets.registry import task_for
 from milgui.gui.state.wording import class_name
 from .job_options import POSITIVE
 from .parameter_form import ParameterForm
@@ -54,7 +55,7 @@ class PositiveForm(ParameterForm):
         super().set_values(values)
 
     def offer(self, data: BagSet) -> None:
-        labels = list(data.class_counts())
+        labels = list(data.class_counts()) if task_for(data).target_type.is_exclusive else []
         self._classes = {str(each): each for each in labels} if len(labels) == 2 else {}
         self.setVisible(bool(self._classes))
         choices = tuple((name, class_name(name)) for name in self._classes)

@@ -10,9 +10,9 @@ from .wording import class_name
 
 def scored_classes(result: Result) -> Ints:
     """Per bag, the class that its score is for: the positive of two, or else the predicted one."""
-    if len(result.classes) == 2:
+    if result.outputs.are_two_classes or result.outputs.has_known_positive:
         return np.full(len(result.bags), result.classes.positive)
-    return result.answers.codes
+    return result.answers.leading
 
 
 def bag_scores(result: Result) -> Floats:

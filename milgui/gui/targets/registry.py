@@ -5,12 +5,14 @@ from engine.data.stand_in import totals_behind
 from engine.evaluation.result import Result
 from engine.runtime.arrays import Ints
 from engine.targets.classes.task import Classification
+from engine.targets.label_sets.task import MultiLabel
 from engine.targets.numbers.task import Regression
 from engine.targets.registry import task_for
 from engine.targets.survival.task import Survival
 from engine.targets.task import PredictionTask
 from milgui.gui.widgets.columns import Column
 from .classes.view import ClassView
+from .label_sets.view import LabelView
 from .numbers.view import NumberView
 from .survival.view import SurvivalView
 from .view import TargetView

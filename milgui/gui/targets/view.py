@@ -106,6 +106,10 @@ class TargetView(ABC):
     def about_scores(self, result: Result) -> str:
         """A sentence about a run that has scores."""
 
+    def about_output(self, result: Result, row: int) -> tuple[str, str]:
+        """If the outputs `are_independent`: a bag's answer on the positive one, and its tone."""
+        raise NotImplementedError
+
     def about_single_fold(self, result: Result) -> str:
         """For the Live tab, which has no folds to plot. It may be empty."""
         return ""

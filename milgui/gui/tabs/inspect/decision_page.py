@@ -98,7 +98,7 @@ class DecisionPage(QWidget):
         decision, bag_index = self._shown, self._state.bag_index
         if decision and bag_index and self._state.result and self._has_examples():
             member, code = decision.members[row], decision.code
-            if member.term < 0 and len(self._state.result.classes) == 2:
+            if member.term < 0 and self._state.result.outputs.are_two_classes:
                 code = 1 - code
             self.members.mark(row)
             self.examples.wait_for(f"The training bags behind “{member.title}”")
@@ -194,7 +194,7 @@ def _training_columns(bins: Sequence[Bin]) -> list[Column]:
 
 def _colour_roles(bag_index: BagIndex, decision: Decision) -> tuple[str, str]:
     """The colours of terms above and below zero."""
-    code = decision.code
+    code = bag_index.shown.group_of(decision.code)
     return hue(code), hue(1 - code) if len(bag_index.classes) == 2 else "disabled"
 
 

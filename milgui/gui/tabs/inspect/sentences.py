@@ -50,6 +50,9 @@ def _explanation(state: InspectState) -> tuple[str, str]:
         return "Click a bag, in the map or in the list, to see why it got its label.", "info"
     if state.decision and not view_of(result.task).has_verdicts:
         return _about_number(result, bag_index, state.decision), "info"
+    if state.decision and result.outputs.are_independent:
+        text, tone = view_of(result.task).about_output(result, _row(result, bag_index, bag))
+        return f"{text} {what_decided(bag_index, state.decision)}.", tone
     as_run = not (state.near and state.vote) or state.near.is_the_runs(state.vote)
     has_own_rule = as_run and (result.job.calibrate or result.job.threshold is not None)
     if state.near and state.vote:
@@ -128,12 +131,13 @@ def _about_score(result: Result, bag_index: BagIndex, decision: Decision) -> str
 
 def what_decided(bag_index: BagIndex, decision: Decision) -> str:
     """The largest of the parts that speak for the prediction."""
-    side = 1 if bag_index.predicted[decision.bag] == decision.code else -1
+    group = bag_index.shown.group_of(decision.code)
+    side = 1 if bag_index.predicted[decision.bag] == group else -1
     terms, adds_up = decision.instances, decision.rule.adds_up
     top = int((terms * (side if adds_up else 1)).argmax())
     instance = f"instance {name_of(bag_index, decision.bag, top)} ({term(terms[top])})"
     highest = (
-        f"The highest instance score for {class_name(bag_index.classes[decision.code])} is that of"
+        f"The highest instance score for {class_name(bag_index.classes[group])} is that of"
     )
     if decision.members:
         _, title, value = max(decision.members, key=lambda member: side * member.term)

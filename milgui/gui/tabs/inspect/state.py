@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from enum import IntEnum
 from functools import cache, partial
 from math import inf
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from engine.inspection.inspector import Inspector
     from engine.methods.citation.explaining.pairs import Pair
     from engine.methods.citation.explaining.votes import Neighbourhood, Vote
-    from engine.methods.contract.explanations import Decision
+    from engine.methods.contract.explanations import Decision, Explainer
 
 T = TypeVar("T")
 _CLEAR_AFTER_MS = 150  # until then the last explanation stays on show, which avoids a flicker
@@ -64,7 +64,10 @@ class InspectState(QObject):
         self.decision: Decision | None = None
         self.trial: tuple[int, int] | None = None  # R and C, if not the run's
         self.problem = ""
+        self.label: str | None = None  # of several, the one that the user last chose
+        self._kept: dict[Hashable, Explainer] = {}  # the run's refitted folds, for all its labels
         self._wanted: int | None = None
+        self._resumed: int | None = None  # the bag that was on show before a switch of label
         self._wanted_other: int | None = None
         self._inspector: Callable[[], Inspector] | None = None  # made on the worker's thread
         self._clear_timer = QTimer(self, singleShot=True, interval=_CLEAR_AFTER_MS)
@@ -75,14 +78,21 @@ class InspectState(QObject):
         """Forgets the run, and frees all that was built for it."""
         self.tasks.stop()
         self.result = self.bag_index = self._inspector = self.trial = self._wanted = None
+        self._kept = {}
         self._forget()
+
+    def switch_to(self, label: str) -> None:
+        """Of a run with several labels. `begin` then starts on this one."""
+        kept, bag = self._kept, self._wanted
+        self.end()
+        self.label, self._kept, self._resumed = label, kept, bag
 
     def begin(self) -> None:
         """Starts on the session's data and run."""
         source, run = self.session.source, self.session.run
-        self.result = result = run.result if run else None
+        self.result = result = self._about_one_label(run.result) if run else None
         self.bag_index = BagIndex.of(source.bags, result) if source else None
-        self._inspector = cache(partial(_inspector, result)) if result else None
+        self._inspector = cache(partial(_inspector, result, self._kept)) if result else None
         self.began.emit()
         self._follow()
         if result:
@@ -124,6 +134,13 @@ class InspectState(QObject):
         self._count_votes()
         self.changed.emit()
 
+    def _about_one_label(self, result: Result) -> Result:
+        outputs = result.outputs
+        if not outputs.are_independent:
+            return result
+        names = outputs.values.tolist()
+        return result.about(names.index(self.label) if self.label in names else outputs.positive)
+
     def _read_selection(self) -> tuple[Ints, int | None]:
         """The bags to explain, and a training bag to compare them with if one is selected."""
         result, bag_index, selection = self.result, self.bag_index, self.session.selection
@@ -141,7 +158,9 @@ class InspectState(QObject):
         self.candidates, self._wanted_other = self._read_selection()
         bag = None
         if len(self.candidates):
-            bag = self._wanted if self._wanted in self.candidates else int(self.candidates[0])
+            last = self._resumed if self._wanted is None else self._wanted
+            bag = last if last in self.candidates else int(self.candidates[0])
+        self._resumed = None
         if bag is None or bag != self._wanted:
             self._explain(bag)
         elif bag == self.bag:
@@ -202,10 +221,10 @@ class InspectState(QObject):
             self.failed.emit(message)
 
 
-def _inspector(result: Result) -> Inspector:
+def _inspector(result: Result, kept: dict[Hashable, Explainer]) -> Inspector:
     from engine.inspection.inspector import Inspector
 
-    return Inspector(result)
+    return Inspector(result, kept=kept)
 
 
 def _neighbourhood(

@@ -19,7 +19,7 @@ from engine.sources.drawings import has_cells
 from engine.storage.dataset_codec import MissingValues
 from milgui.gui.state.session import Session
 from milgui.gui.state.wording import count
-from milgui.gui.widgets.basics import Line, Notice, label, small_button
+from milgui.gui.widgets.basics import Line, Notice, chooser, label, small_button
 from milgui.gui.widgets.layout import GAP, RIGHT, SPACE, hbox, vbox
 from .decision_page import DecisionPage
 from .instances.page import KeysPage, WriteFile
@@ -85,6 +85,10 @@ class InspectView(QWidget):
         self.next_button = small_button(
             "→", "Explain the next selected bag", partial(state.turn, 1)
         )
+        self.label = chooser("Label that is explained", letters=10)
+        self.label.setToolTip("The label that the map, the reasons and the instance scores are for")
+        self.label.activated.connect(self._switch_label)
+        self.label.hide()
         self.place, self.status = label(role="small"), Line(role="small")
         self._waiting, self._pages = label(role="muted", wrap=True, centred=True), QStackedWidget()
         self.missing, self._missing_page = Notice(), QWidget()
@@ -143,7 +147,7 @@ class InspectView(QWidget):
         self.status.setAlignment(RIGHT)
         self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         turning = (self.previous_button, self.place, self.next_button)
-        header = hbox(*self.buttons.values(), (self.status, 1), *turning, gap=4)
+        header = hbox(*self.buttons.values(), self.label, (self.status, 1), *turning, gap=4)
         pages = (self.map, self.votes, self.decision, self.steps, self.keys, self.suspects)
         for page in (*pages, self.signpost, self._waiting):
             self._pages.addWidget(page)
@@ -169,10 +173,11 @@ class InspectView(QWidget):
         self._missing_page.setVisible(bool(reason))
         if reason:
             self.missing.say(reason, "warning", ("Locate the data…", self.locate_requested.emit))
-            for part in (self.previous_button, self.place, self.next_button):
+            for part in (self.label, self.previous_button, self.place, self.next_button):
                 part.hide()
             return
         self.state.begin()
+        self._offer_labels()
         if bag_index := self.state.bag_index:
             self.map.show_bag_index(bag_index)
             if self.map.canvas.projection is None and len(bag_index.ids):
@@ -206,6 +211,20 @@ class InspectView(QWidget):
                 self.buttons[MAP].setChecked(True)
         self._stale = False
         self._refresh()
+
+    def _offer_labels(self) -> None:
+        outputs = self.state.result.outputs if self.state.result else None
+        self.label.clear()
+        if outputs is not None and outputs.are_independent:
+            for name in outputs.values.tolist():
+                self.label.addItem(f"For {name}", name)
+            self.label.setCurrentIndex(outputs.positive)
+        self.label.setVisible(self.label.count() > 0)
+
+    def _switch_label(self) -> None:
+        self._stale = True
+        self.state.switch_to(self.label.currentData())
+        self._begin()
 
     def _turn_page(self) -> None:
         self.tasks.drop(InspectTask.DETAIL, InspectTask.WHOLE_RUN)

@@ -140,10 +140,11 @@ class KeysPage(QWidget):
             code = int(bag_index.predicted[bag])
             scored_for = f"{class_name(bag_index.classes[code])}, the predicted class"
         if code is not None and len(bag_index.classes) == 2:
-            self.canvas.roles = hue(code), hue(1 - code)
+            group = bag_index.shown.group_of(code)
+            self.canvas.roles = hue(group), hue(1 - group)
         above, below = self.heat_map.roles = self.canvas.roles
         self._sides = f"for {scored_for}", f"against {scored_for}"
-        if code is not None and len(result.classes) == 2:
+        if code is not None and result.outputs.are_two_classes:
             self._sides = self._sides[0], f"for {class_name(bag_index.scored_for(1 - code))}"
         self.legend.set([("■", above, f"For {scored_for}"), ("■", below, "Against")])
         rule = result.job.estimator().instance_rule.sentence

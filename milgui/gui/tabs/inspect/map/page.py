@@ -127,7 +127,10 @@ class MapPage(Card):
         if not (run and bag_index) or bag_index.predicted[bag] < 0 or len(run.result.classes) < 2:
             return ""
         row = int(np.searchsorted(run.result.bags, bag - bag_index.first_queried))
-        return f"A {score_phrase(run.result, row)}"
+        result = run.result
+        if result.outputs.are_independent:  # the map is of one of them
+            result = result.about(result.outputs.values.tolist().index(bag_index.classes[0]))
+        return f"A {score_phrase(result, row)}"
 
     def _explain(self, bag: int) -> None:
         if bag_index := self.canvas.bag_index:

@@ -67,8 +67,10 @@ class ScoredPage(QWidget):
     def _roles(self) -> tuple[str, str]:
         """The colours of high and of low scores."""
         bag_index, code = self._state.bag_index, self.scored_for.currentData()
-        has_two = bag_index is not None and len(bag_index.classes) == 2
-        return (hue(code), hue(1 - code)) if has_two else ("red", "grey")
+        if bag_index is None or len(bag_index.classes) != 2 or code is None:
+            return "red", "grey"
+        group = bag_index.shown.group_of(code)
+        return hue(group), hue(1 - group)
 
     def _legend(self, mark: str) -> list[tuple[str, str, str]]:
         high, low = self._roles
