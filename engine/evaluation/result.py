@@ -1,6 +1,6 @@
 """`Result`: what a run found, and what that cost."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 

@@ -10,7 +10,12 @@ from engine.data.absent import is_absent, require_values
 from engine.data.bags import BagSet
 from engine.evaluation.result import Result
 from engine.inspection.key_instances import instance_columns, ranks_of, unused_name
-from engine.inspection.run_scores import instance_scores, scored_labels, scores_by_label, top_columns
+from engine.inspection.run_scores import (
+    instance_scores,
+    scored_labels,
+    scores_by_label,
+    top_columns,
+)
 from engine.runtime.arrays import Array
 from engine.runtime.monitor import Monitor
 from engine.runtime.safe_write import PathLike

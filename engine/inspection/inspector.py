@@ -34,7 +34,9 @@ class Inspector:
     can share that, as `kept`.
     """
 
-    def __init__(self, result: Result, repeat: int = 0, kept: dict[Hashable, Explainer] | None = None) -> None:
+    def __init__(
+        self, result: Result, repeat: int = 0, kept: dict[Hashable, Explainer] | None = None
+    ) -> None:
         self.result, self.bag_index = result, BagIndex.of(result.job.data, result)
         self.folds = Folds(result, self.bag_index, repeat)
         self._answers = result.repeats[repeat]

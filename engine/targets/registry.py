@@ -18,9 +18,9 @@ from .task import PredictionTask
 
 DEFAULT_TASK = Classification
 TASKS: dict[str, type[PredictionTask]] = {
-    each.name: each for each in (Classification, Regression, Survival)
+    each.name: each for each in (Classification, Regression, Survival, MultiLabel)
 }
-AnyScores: TypeAlias = Scores | NumberScores | SurvivalScores
+AnyScores: TypeAlias = Scores | NumberScores | SurvivalScores | LabelScores
 
 SCORES = {score.name: score for task in TASKS.values() for score in task.headline_scores}
 HEADLINE = {name: score.title for name, score in SCORES.items()}

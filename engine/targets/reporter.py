@@ -83,7 +83,7 @@ class Reporter(ABC):
         return str(prediction)
 
     def json_label(self, label: Any) -> Any:
-        """A bag's own label, which may be None."""
+        """A bag's own label, which may be None, or its prediction."""
         return label
 
     def report_columns(self, run: Run) -> Columns:

@@ -148,7 +148,7 @@ class Target(ABC):
         return self
 
     def validating(self, training: Ints, given: Ints) -> Ints:
-        """Those of the given bags that can judge a model of the training bags. There may be none."""
+        """Those of the given bags, if any, that can judge a model of the training bags."""
         learned, codes = self.codes[training], self.codes[given]
         return given[np.isin(codes, learned)] if np.isin(learned, codes).all() else given[:0]
 

@@ -191,11 +191,10 @@ def _words(name: str) -> str:
 
 
 def _predictions(result: Result) -> list[dict[str, Any]]:
-    as_value = result.task.reporter.json_value
     columns: Columns = [
         ("bag", result.ids.tolist()),
         ("label", map(result.task.reporter.json_label, result.labels)),
-        ("predicted", result.answers.predictions.tolist()),
+        ("predicted", map(result.task.reporter.json_label, result.answers.predictions.tolist())),
         *result.task.reporter.json_columns(result),
     ]
     if result.unfamiliar is not None:

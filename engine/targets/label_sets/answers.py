@@ -11,13 +11,11 @@ from engine.data.label_sets import as_label_sets, label_values
 from engine.data.labels import UNKNOWN
 from engine.runtime.arrays import Array, Floats, Ints
 from engine.targets.answers import Answers
+from engine.targets.classes.auc import auc_of
 from engine.targets.classes.target import Classes
 from engine.targets.target import Outputs
 
-
-def classes_of(name: str) -> Classes:
-    """Of one label: the bags without it, and those with it."""
-    return Classes(np.array([f"not {name}", name]), 1)
+HAS_LABEL = Classes(np.array([False, True]), 1)  # the two classes of any one label
 
 
 class LabelAnswers(Answers):
@@ -36,10 +34,14 @@ class LabelAnswers(Answers):
         return np.asarray(self.probabilities.argmax(axis=1))
 
     def running_total(self, labels: Array) -> float:
-        """The sum over the bags of the share of their known labels that are right."""
-        truth = label_values(labels, self.classes.tolist())
-        known = np.maximum((truth != UNKNOWN).sum(axis=1), 1)
-        return float(((truth == self.codes).sum(axis=1) / known).sum())
+        """Their mean AUC, times their number. NaN if no label differs between them."""
+        columns = zip(label_values(labels, self.classes.tolist()).T, self.scores.T, strict=True)
+        aucs = [
+            auc_of(values[values != UNKNOWN] == 1, scores[values != UNKNOWN])
+            for values, scores in columns
+            if (values == 0).any() and (values == 1).any()
+        ]
+        return len(labels) * float(np.mean(aucs)) if aucs else np.nan
 
     def over(self, classes: Array) -> Answers:
         return self
@@ -48,12 +50,12 @@ class LabelAnswers(Answers):
         columns = zip(self.codes.T, self.probabilities.T, self.scores.T, strict=True)
         return [
             Answers(
-                classes_of(name).values,
+                HAS_LABEL.values,
                 codes,
                 np.column_stack([1 - shares, shares]),
                 np.column_stack([-scores, scores]),
             )
-            for name, (codes, shares, scores) in zip(self.classes.tolist(), columns, strict=True)
+            for codes, shares, scores in columns
         ]
 
     def with_parts(self, parts: Sequence[Answers]) -> Answers:

@@ -1,6 +1,6 @@
 """`OneLabel`: a run's part on one label, in the form that the curves of two classes take."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from .scores import each_label
 class OneLabel:
     """A `Run` of two classes, whose rows are the tested bags for which the label is known."""
 
+    name: str
     bags: Ints
     scored: Tested
     scores: Scores
@@ -32,7 +33,7 @@ class OneLabel:
 
     @property
     def outputs(self) -> Outputs:
-        return self.target.outputs
+        return replace(self.target.outputs, values=np.array([f"not {self.name}", self.name]))
 
     @property
     def truth(self) -> Ints:
@@ -78,6 +79,7 @@ def runs_by_label(run: Run) -> dict[str, OneLabel]:
     for label, (rows, _) in enumerate(run.target.separately()):
         if (name := str(run.outputs.values[label])) in tested:
             runs[name] = OneLabel(
+                name,
                 run.bags[rows],
                 tested[name],
                 run.scores.labels[name],

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from engine.data.bags import BagSet
-from engine.data.label_sets import label_names, label_values
+from engine.data.label_sets import LabelSet, label_names, label_values
 from engine.data.labels import UNKNOWN
 from engine.documents import CurveFigure, Heading, Paragraph, Part, Table
 from engine.runtime.arrays import Array, Ints
@@ -74,8 +74,8 @@ class LabelReporter(Reporter):
     def terminal_columns(self, run: Run) -> Columns:
         return self.report_columns(run)
 
-    def json_value(self, label: Any) -> Any:
-        return label.as_dict() if hasattr(label, "as_dict") else label
+    def json_label(self, label: Any) -> Any:
+        return label.as_dict() if isinstance(label, LabelSet) else label
 
     def json_columns(self, run: Run) -> Columns:
         names, rows = run.outputs.values.tolist(), run.answers.probabilities.tolist()

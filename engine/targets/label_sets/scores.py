@@ -16,9 +16,13 @@ from engine.targets.classes.scores import (
     class_scores_within,
     score_classes,
     weighted_class_scores,
+)
+from engine.targets.scoring.bootstrap import (
+    Bootstrap,
+    Interval,
+    mean_of_defined,
     widen_zero_width_interval,
 )
-from engine.targets.scoring.bootstrap import Bootstrap, Interval, mean_of_defined
 from engine.targets.scoring.tested import (
     Repeat,
     Tested,

@@ -23,7 +23,7 @@ from engine.targets.classes.positive import code_of
 from engine.targets.classes.target import Classes, ClassTarget
 from engine.targets.goals import Goal, NetworkGoal, Sides
 from engine.targets.target import Outputs, Target, training_labels
-from .answers import Labels, classes_of
+from .answers import HAS_LABEL, Labels
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,6 +121,11 @@ class LabelTarget(Target):
         """Whether a bag has each label, and then whether that is known."""
         return np.hstack([self.values == 1, self.values != UNKNOWN], dtype=np.float64)
 
+    def vote_terms(self, voters: Ints, shares: Floats, output: int) -> Floats:
+        """A voter whose label is unknown has no say on it."""
+        values = self.values[voters, output]
+        return np.asarray(shares * (values == 1) / (shares[values != UNKNOWN].sum() or 1))
+
     def for_machines(self) -> list[Goal]:
         return [Sides(column == 1, column != UNKNOWN) for column in self.values.T]
 
@@ -138,10 +143,10 @@ class LabelTarget(Target):
     @cached_property
     def _parts(self) -> list[tuple[Ints, Target]]:
         is_known = (self.values != UNKNOWN) & (self.codes != UNKNOWN)[:, None]
-        columns = zip(self.outputs.values.tolist(), self.values.T, is_known.T, strict=True)
+        columns = zip(self.values.T, is_known.T, strict=True)
         return [
-            (np.flatnonzero(known), ClassTarget(classes_of(name), values[known]))
-            for name, values, known in columns
+            (np.flatnonzero(known), ClassTarget(HAS_LABEL, values[known]))
+            for values, known in columns
         ]
 
     def merit(self, answers: Answers) -> float:

@@ -21,6 +21,7 @@ VIEWS: dict[str, TargetView] = {
     Classification.name: ClassView(),
     Regression.name: NumberView(),
     Survival.name: SurvivalView(),
+    MultiLabel.name: LabelView(),
 }
 
 

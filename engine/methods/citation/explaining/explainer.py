@@ -114,7 +114,7 @@ class VoteExplainer(Explainer):
         self, fold: RunFold, places: Ints, labels: Array, monitor: Monitor
     ) -> list[Floats]:
         scaled, workers = _scaled(fold, monitor), self._workers(monitor)
-        wanted = np.searchsorted(fold.target.classes.values, labels)
+        wanted = (labels[:, None] == fold.target.outputs.values).argmax(axis=1)
         asked = scaled[places]
         margins = nearness_margins(scaled[fold.training], fold.target, asked, wanted, workers)
         return np.split(margins, asked.offsets[1:-1])

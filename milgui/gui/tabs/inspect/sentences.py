@@ -136,9 +136,7 @@ def what_decided(bag_index: BagIndex, decision: Decision) -> str:
     terms, adds_up = decision.instances, decision.rule.adds_up
     top = int((terms * (side if adds_up else 1)).argmax())
     instance = f"instance {name_of(bag_index, decision.bag, top)} ({term(terms[top])})"
-    highest = (
-        f"The highest instance score for {class_name(bag_index.classes[group])} is that of"
-    )
+    highest = f"The highest instance score for {class_name(bag_index.classes[group])} is that of"
     if decision.members:
         _, title, value = max(decision.members, key=lambda member: side * member.term)
         return f"The most comes from the member “{title}” ({term(value)}). {highest} {instance}"

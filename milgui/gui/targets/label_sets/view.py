@@ -23,10 +23,10 @@ _MOST_SCORE_COLUMNS = 6
 
 class LabelView(TargetView):
     fold_score = FoldScore(
-        "Labels right as folds finish",
-        "Accuracy (%)",
-        "The share of the held-out bags’ known labels that were predicted rightly. Rare labels "
-        "make it high for any method, so judge the run by its AUC in the Results tab.",
+        "Mean AUC as folds finish",
+        "AUC (%)",
+        "How well a fold’s bags are ranked, as a mean over the labels that differ in it. 50 is "
+        "chance. A fold of one bag has none.",
         is_share=True,
     )
     member_score_meaning = "ranks them (the AUC, as a mean over the labels): 50 is chance"
