@@ -61,4 +61,6 @@ def _votes_need_no_balancing(job: Job, plan: Plan, units: Ints) -> bool:
     if not isinstance(job.estimator(), CountsVotes) or job.learns_rule:
         return False
     has_groups = plan.units.groups is not None and units.max() + 1 < len(units)
-    return not (has_groups and units.max() < _MOST_UNITS_THAT_TILT_VOTES)
+    # Among several labels some are rare, and then one bag is much of a label's voters.
+    can_tilt = has_groups or plan.target.outputs.are_independent
+    return not (can_tilt and units.max() < _MOST_UNITS_THAT_TILT_VOTES)

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import HoldOut, KFold, LeaveOneOut
@@ -16,7 +17,6 @@ from engine.methods.contract.method import Method, Reports
 from engine.runtime.arrays import Ints
 from engine.runtime.counters import Work
 from engine.targets.classes.positive import positive_class, positive_is_arbitrary
-from engine.targets.classes.scores import Spread
 from engine.targets.scoring.score import Scale
 
 COMPILING = "Compiling for this computer, which is slow only the first time"
@@ -210,7 +210,7 @@ def first_prediction(result: Result) -> str:
     return result.task.reporter.prediction_text(result.answers.predictions[0])
 
 
-def spread_note(spread: Spread | None) -> str:
+def spread_note(spread: Any) -> str:
     return f"± is the standard deviation over the {spread.over}." if spread else ""
 
 

@@ -80,7 +80,7 @@ def test_scores_are_those_of_each_label_where_it_is_known():
 @pytest.mark.slow_after_first
 @pytest.mark.parametrize("method", ABLE)
 def test_each_method_finds_each_label_and_its_instances(method):
-    settings = {} if method == "attention" else quick(method)
+    settings = {} if "rounds" in quick(method) or method == "attention" else quick(method)
     if METHODS[method].fastest_twin:
         settings = {"distance": "max"}
     result = run(Job(bags_of(VALUES, 8), method, settings, KFold(3)))
@@ -128,10 +128,12 @@ def test_held_out_labels_change_no_tuned_prediction(method):
     ("method", "settings"), [("pooled", {"cost": 0.01, "balanced": False}), ("falcon+", {})]
 )
 def test_without_signal_the_auc_is_a_half(method, settings, protocol):
-    sets = [bags_of(table(50, (0.5, 0.2, *[0.1] * 6), 0.2, seed), 0, seed) for seed in range(10)]
+    sets = [
+        bags_of(table(50, (0.5, 0.2, *[0.1] * 6), 0.2, seed), 0, seed) for seed in range(100, 116)
+    ]
     results = [run(Job(each, method, settings, protocol)) for each in sets]
-    assert np.mean([each.scores.auc for each in results]) == pytest.approx(0.5, abs=0.04)
-    assert sum("no better than chance" in " ".join(each.warnings) for each in results) >= 8
+    assert np.mean([each.scores.auc for each in results]) == pytest.approx(0.5, abs=0.03)
+    assert sum("no better than chance" in " ".join(each.warnings) for each in results) >= 13
 
 
 def test_leaving_one_out_withholds_one_label_of_the_other_side():
