@@ -28,7 +28,9 @@ from .readers.folders.listing import content_of
 from .readers.label_tables.joining import with_labels
 from .readers.registry import read_frame, read_table
 from .readers.slide_pictures import with_slides
+from .text.column_names import LABEL_MARK
 from .text.table import Table
+from .text.yes_or_no import is_yes_or_no
 
 _PLURALS = ("labels", "classes", "targets")
 
@@ -62,6 +64,7 @@ class Draft:
             raise DataError(f"Expected a path or a DataFrame, not {type(origin).__name__}.")
         if not table.has_label_table:  # else its reader has done so
             table.columns = respelled(table.columns, source, source.notices)
+        _unmark_labels(table)
         plural = [c for c in table.columns if c.words and (c.name or "").lower() in _PLURALS]
         table.columns += [each for column in plural for each in listed_labels(column)]
         if options.label_tables and not table.has_label_table:
@@ -112,6 +115,16 @@ class Draft:
         monitor.report("Forming the bags")
         with naming_file(self.title):
             return assemble(self.table, schema, options, [*self.table.notices, *notices], monitor)
+
+
+def _unmark_labels(table: Table) -> None:
+    """The files that we write have a mark before the name of each of several labels."""
+    marked = [c for c in table.columns if (c.name or "").startswith(LABEL_MARK) and not c.role]
+    if len(marked) > 1 and all(is_yes_or_no(each) or not each.n_distinct for each in marked):
+        for column in marked:
+            name = column.name or ""
+            column.name, column.aliases = name.removeprefix(LABEL_MARK), (name,)
+            column.per_bag = column.is_in_label_set = True
 
 
 def _in_order_of(table: Table, stored: tuple[ColumnSchema, ...]) -> tuple[ColumnSchema, ...]:

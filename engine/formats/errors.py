@@ -32,6 +32,7 @@ class Question(DataError):
         super().__init__(advised(message, option, advice) if advice else message)
         self.option = option
         self.choices = tuple(choices)
+        self.together: tuple[str, ...] = ()  # the columns that may also be chosen all at once
         if option:
             self.add_note(f"In Python, the options are keywords: load(..., {option}=...).")
 

@@ -39,7 +39,7 @@ SINGLE_ROLES = (
     *(Role.INSTANCE, Role.INSTANCE_LABEL, Role.GROUP),
 )
 SHARED_ROLES = (Role.COORDINATE, Role.FEATURE, Role.CARRY, Role.IGNORE)
-_INTERNAL = ("sketch", "may_download")
+_INTERNAL = ("sketch", "may_download", "has_plain_label")
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "blank": " ", "space": " ", "comma": ","}
 
 
@@ -408,6 +408,8 @@ class Options:
     # stand-ins. Without `may_download`, a source that needs a download raises `NeedsDownload`.
     sketch: bool = False
     may_download: bool = True
+    # For projects that were saved before a label could take several columns.
+    has_plain_label: bool = False
     # The keywords that are settings of a source. They are checked once the source is known.
     source_settings: Mapping[str, Any] = field(default_factory=dict)
 

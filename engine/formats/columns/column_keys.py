@@ -30,10 +30,8 @@ def chosen_roles(table: Table, options: Options) -> Iterator[tuple[Role, int | N
     for role in (*SINGLE_ROLES, *SHARED_ROLES):
         for key in _keys_for(role, table, options):
             found = positions_for(role, table, key)
-            if found and found[1:] and role in _LABELLING:  # a label table's, before the file's own
-                found = [
-                    j for j in found if table.columns[j].per_bag and not table.columns[j].role
-                ] or found
+            if found and found[1:] and role in _LABELLING:
+                found = _apart_first(table, found)
             if found is None and key == NO_COLUMN and role != Role.BAG:
                 yield role, None
             elif found is not None and (len(found) == 1 or role in SHARED_ROLES):
@@ -46,6 +44,17 @@ def chosen_roles(table: Table, options: Options) -> Iterator[tuple[Role, int | N
                     f"{len(table.columns)}{f', or one of {listed(names)}' if names else ''}."
                 )
                 raise Question(Message(Option(role), fact), role)
+
+
+def _apart_first(table: Table, namesakes: list[int]) -> list[int]:
+    """A label table's column comes before the file's own."""
+    apart = [j for j in namesakes if table.columns[j].per_bag and not table.columns[j].role]
+    return apart or namesakes
+
+
+def label_position(table: Table, name: str) -> int | None:
+    """Of the label, time or event with this name."""
+    return next(iter(_apart_first(table, named_positions(table, name))), None)
 
 
 def _keys_for(role: Role, table: Table, options: Options) -> Sequence[ColumnKey]:

@@ -1,7 +1,9 @@
 """The roles that a table's columns were given, and the layout that they amount to."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import groupby
+from typing import TypeAlias
 
 from engine.formats.errors import Question
 from engine.formats.inventory import Inventory, Part
@@ -39,6 +41,18 @@ class Guess:
     def layout(self) -> str:
         """Such as `LB*` for label, bag, features."""
         return "".join(LETTERS.get(role, "") for role, _ in groupby(self.roles))
+
+
+@dataclass(frozen=True)
+class Labelling:
+    """The columns that label the bags, where that is settled before the other roles are guessed."""
+
+    roles: dict[int, Role]
+    notices: tuple[str, ...] = ()
+    outcomes: tuple[int, ...] = ()  # other times and events, which must not be features
+
+
+Guesser: TypeAlias = Callable[[Labelling | None], Guess]
 
 
 class Assignment:

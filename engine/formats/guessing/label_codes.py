@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from engine.data.label_sets import label_names
-from engine.formats.columns.column_keys import event_key_and_values, label_titles
+from engine.formats.columns.column_keys import event_key_and_values, label_titles, positions_for
 from engine.formats.errors import Question, listed, shown
 from engine.formats.options import Options, Role, training_schema
 from engine.formats.text.survival_names import survival_name
@@ -26,11 +26,14 @@ def event_codes(table: Table, position: int, options: Options) -> dict[str, int]
     words = words_of(column)
     unknown = unknown_among(words)
     words = [word for word in words if word not in unknown]
-    chosen = event_key_and_values(table, options.event)[1]
+    key, chosen = event_key_and_values(table, options.event)
+    if chosen and position not in (positions_for(Role.EVENT, table, key) or []):
+        chosen = []  # they are about a column that only the training bags have
     is_as_trained = set(words) <= set(trained.event_codes) and any(
         each.role == Role.EVENT and each.name == column.name for each in trained.columns
     )
-    if is_as_trained and not set(chosen).intersection(words):
+    trained_events = {word for word, code in trained.event_codes.items() if code == 1}
+    if is_as_trained and (not chosen or set(chosen) == trained_events):
         return {**trained.event_codes, **unknown}
     if chosen:
         return _chosen_codes(table, position, words, chosen) | unknown

@@ -10,7 +10,7 @@ from engine.data.schema import Schema
 from engine.formats.columns import grouping
 from engine.formats.columns.column_keys import chosen_roles
 from engine.formats.errors import Question, not_among, shown, which_one
-from engine.formats.options import NO_SOURCE, Options, Role, training_schema
+from engine.formats.options import NO_SOURCE, SURVIVAL_ROLES, Options, Role, training_schema
 from engine.formats.text.column_names import (
     mentions_label,
     name_suggests,
@@ -21,6 +21,7 @@ from engine.formats.text.column_names import (
     role_by_name,
     series_of,
 )
+from engine.formats.text.survival_names import survival_name
 from engine.formats.text.table import Column, Table
 from engine.runtime.messages import flag
 from engine.sources.entries import list_reader
@@ -127,8 +128,10 @@ def text_among_numbers(table: Table, position: int) -> str:
 
 
 def _could_be_label(column: Column, trained: Schema) -> bool:
-    labels = [each.name for each in trained.columns if each.role == Role.LABEL]
-    return mentions_label(column.name) or normalized(column.name) in map(normalized, labels)
+    labels = [each.name for each in trained.columns if each.role in (Role.LABEL, *SURVIVAL_ROLES)]
+    if mentions_label(column.name) or (trained.event_codes and survival_name(column.name)):
+        return True
+    return normalized(column.name) in map(normalized, labels)
 
 
 def _is_called_a_name(name: str | None) -> bool:

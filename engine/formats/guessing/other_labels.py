@@ -1,15 +1,17 @@
 """Columns beside the label that say what a bag is, or how it is tested. None is a feature."""
 
 import re
+from collections import Counter
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
 
 from engine.data.split_columns import MOST_FOLDS, is_split_word, looks_like_split, names_split
 from engine.formats.columns import grouping
-from engine.formats.columns.column_keys import key_for_label
+from engine.formats.columns.column_keys import key_for_label, label_position
 from engine.formats.errors import Question, listed
-from engine.formats.options import Role
+from engine.formats.options import Options, Role, training_schema
 from engine.formats.text.column_names import (
     mentions_label,
     name_suggests,
@@ -18,6 +20,7 @@ from engine.formats.text.column_names import (
     series_of,
 )
 from engine.formats.text.table import Column, Table, indicator_columns
+from engine.formats.text.yes_or_no import is_yes_or_no, known_words
 from engine.runtime.notices import Gravity, NoticeKind
 from .guess import Assignment
 
@@ -30,6 +33,7 @@ KEPT_POSSIBLE_LABEL = NoticeKind(
     "If it is, leave it out with --ignore.",
 )
 MOST_CLASSES = 10
+_LONGEST_SERIES_OF_LABELS = 4  # such as BRCA1 and BRCA2
 _MEASUREMENT = re.compile(r"[ie]c50|^p?k[id]$|activity|affinity|potency|response", re.I)
 _FEWEST_REPEATS = 4  # rows beyond one per bag, before being constant within bags means anything
 
@@ -98,7 +102,9 @@ def settle_labels(given: Assignment, *, is_guess: bool) -> None:
         return
     may_ask = given.options.like is None and (is_guess or Role.LABEL not in given.single)
     others = _named_like_labels(given, bag, position)
-    if position is not None or (may_ask and not others):
+    if len(several := [j for j, role in given.roles.items() if role == Role.LABEL]) > 1:
+        others += [j for j in _like_several(given, bag, several) if j not in others]
+    elif position is not None or (may_ask and not others):
         others += [j for j in _alike_in_a_row(given, bag, position) if j not in others]
     if (
         may_ask
@@ -169,6 +175,43 @@ def _named_like_labels(given: Assignment, bag: Column, position: int | None) -> 
         free = [j for j in free if role_by_name(given.columns[j].name) != (Role.LABEL, 1)]
     found = [j for j in free if j in siblings or is_label(given.columns[j])]
     return found if len(found) < len(given.free()) or given.table.is_sparse else []
+
+
+def _like_several(given: Assignment, bag: Column, labels: list[int]) -> list[int]:
+    """Beside several labels, any other yes or no about whole bags may be one more."""
+    is_complete = given.columns[labels[0]].per_bag  # the file sets its labels apart
+    if is_complete or len(bag.values) - bag.n_distinct < _FEWEST_REPEATS:
+        return []
+    words = {word for j in labels for word in known_words(given.columns[j])}
+    own_series = {None, *(series_of(given.columns[j].name) for j in labels)}
+    free = given.free()
+    sizes = Counter(series_of(given.columns[j].name) for j in free)
+
+    def is_alike(column: Column) -> bool:
+        series = series_of(column.name)
+        if series not in own_series and sizes[series] > _LONGEST_SERIES_OF_LABELS:
+            return False  # numbered features
+        if column.per_bag or not column.is_discrete or not 0 < column.n_distinct <= MOST_CLASSES:
+            return False
+        is_answer = is_yes_or_no(column) or set(known_words(column)) <= words
+        return is_answer and grouping.is_constant_within(bag, column)
+
+    found = [j for j in free if is_alike(given.columns[j])]
+    return found if len(found) < len(free) or given.table.is_sparse else []
+
+
+def columns_as_in_training(
+    table: Table, options: Options, roles: Collection[Role]
+) -> dict[int, Role]:
+    """Those with these roles: by name, or by place in a table that is laid out the same."""
+    trained = training_schema(options).columns
+    found: dict[int, Role] = {}
+    is_alike = [each.name for each in trained] == [each.name for each in table.columns]
+    for place, column in enumerate(trained):
+        if column.role in roles and (is_alike or column.name):
+            position = place if is_alike else label_position(table, column.name or "")
+            found |= {} if position is None else {position: column.role}
+    return found
 
 
 def _alike_in_a_row(given: Assignment, bag: Column, position: int | None) -> list[int]:

@@ -3,8 +3,10 @@
 import re
 from collections import Counter
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 
+from engine.data.label_sets import label_names
+from engine.data.outcomes import are_outcomes
 from engine.formats.columns import grouping
 from engine.formats.columns.column_keys import chosen_roles, split_positions
 from engine.formats.errors import Question, listed, which_one
@@ -21,7 +23,7 @@ from engine.formats.text.column_names import (
 from engine.formats.text.table import Column, Table
 from engine.runtime.messages import Message, Option, advised, flag
 from .groups import named_groups, possible_conditions
-from .guess import Assignment, Guess
+from .guess import Assignment, Guess, Guesser, Labelling
 from .layouts import Layouts, Reading
 from .non_features import exclude_non_features
 from .other_labels import (
@@ -31,6 +33,14 @@ from .other_labels import (
     settle_labels,
     which_label,
 )
+from .several_labels import (
+    all_labels,
+    asks_for_all,
+    labels_as_in_training,
+    marked_labels,
+    offering_all,
+)
+from .survival import SurvivalGuess
 from .tile_places import leave_out_tile_places
 
 # With fewer other columns than this, x and y are more likely the features of a toy problem.
@@ -39,7 +49,7 @@ _SAMPLES = re.compile(r"(?:bag|donor|sample|patient|subject|individual|slide)(?:
 
 
 def guess_roles(table: Table, options: Options) -> Guess:
-    guess = _Guesser(table, options).run()
+    guess = _guess(table, options)
     like, numbers = options.like, [getattr(options, role) for role in (*SINGLE_ROLES, Role.IGNORE)]
     if like is None or table.is_sparse or not any(numbers) or _fits(guess, like.n_features):
         return guess
@@ -48,8 +58,41 @@ def guess_roles(table: Table, options: Options) -> Guess:
     retries = [Options(like=like)]
     if str(options.label).isdigit() and table.has_label_table:
         retries.append(replace(options, label=f"+{options.label}"))
-    guesses = (_Guesser(table, each).run() for each in retries)
+    guesses = (_guess(table, each) for each in retries)
     return next((each for each in guesses if _fits(each, like.n_features)), guess)
+
+
+def _guess(table: Table, options: Options) -> Guess:
+    """Labels that take several columns are settled first."""
+    wants_all = asks_for_all(table, options) and options.time is None
+    options = replace(options, label=None) if wants_all else options
+    plain = cache(lambda: _Guesser(table, options).run(None))
+
+    def guess(labelling: Labelling | None) -> Guess:
+        return plain() if labelling is None else _Guesser(table, options).run(labelling)
+
+    try:
+        if wants_all and options.like is None:
+            return guess(marked_labels(table) or all_labels(table, options, guess))
+        found = guess(_labelling(table, options, guess))
+        question = found.question and offering_all(table, found.question)
+    except Question as error:
+        found, question = guess(None), error
+    return replace(found, question=question)
+
+
+def _labelling(table: Table, options: Options, guess: Guesser) -> Labelling | None:
+    like, names_survival = options.like, any(getattr(options, role) for role in SURVIVAL_ROLES)
+    if options.has_plain_label:
+        return None
+    if like is not None and are_outcomes(like.labels):
+        return SurvivalGuess(table, options, guess).for_new_bags()
+    if like is not None and label_names(like.labels):
+        return labels_as_in_training(table, options)
+    if like is not None and not names_survival:
+        return None
+    marked = None if names_survival or options.label is not None else marked_labels(table)
+    return marked or SurvivalGuess(table, options, guess).labelling()
 
 
 def _fits(guess: Guess, n_features: int) -> bool:
@@ -63,6 +106,11 @@ def _is_row_index(column: Column) -> bool:
     return column.n_distinct == len(column.values) or (
         column.is_whole and grouping.n_runs(column.codes) > 0.9 * len(column.values)
     )
+
+
+def _is_empty_label(column: Column) -> bool:
+    """Which a reader adds to say that the file has none."""
+    return column.role == Role.LABEL and not column.n_distinct
 
 
 def _names_people(column: Column) -> bool:
@@ -80,11 +128,11 @@ def _names_groups_surely(column: Column) -> bool:
 
 
 class _Guesser(Assignment):
-    def run(self) -> Guess:
+    def run(self, labelling: Labelling | None) -> Guess:
         question = None
         try:
             splits = possible_splits(self.table)
-            self._by_option()
+            self._by_option(labelling)
             self._by_file()
             self._by_training_names()
             self._by_training_schema()
@@ -109,6 +157,7 @@ class _Guesser(Assignment):
         ]
         derive = self.single.get(Role.LABEL, 0) is not None
         ignored = [j for j, role in enumerate(roles) if role == Role.IGNORE]
+        ignored = [j for j in ignored if not _is_empty_label(self.columns[j])]
         names = (self.columns[j].name or str(j + 1) for j in ignored)
         self.inventory.holds(Part.COLUMN, names, ignored)
         notices = self.notices + self.inventory.notices()
@@ -116,8 +165,14 @@ class _Guesser(Assignment):
             roles, notices, question, self.kept, derive, tuple(self.asides), tuple(self.tile_places)
         )
 
-    def _by_option(self) -> None:
-        for role, position in chosen_roles(self.table, self.options):
+    def _by_option(self, labelling: Labelling | None) -> None:
+        chosen = list(chosen_roles(self.table, self.options))
+        if labelling is not None:
+            self.single[Role.LABEL] = None
+            self.notices += labelling.notices
+            chosen = [each for each in chosen if each[0] not in (Role.LABEL, *SURVIVAL_ROLES)]
+            chosen += [(role, position) for position, role in labelling.roles.items()]
+        for role, position in chosen:
             if position is None:
                 self.single[role] = None
             elif self.roles.get(position, role) != role:
@@ -126,26 +181,13 @@ class _Guesser(Assignment):
             else:
                 self.give(role, position)
                 self.inventory.uses(Part.COLUMN, position)
-        self._settle_survival()
         for position in split_positions(self.table, self.options):
             self._take_as_split(position)
+        for position in labelling.outcomes if labelling else ():
+            column = self.columns[position]
+            if position not in self.roles and not (column.per_bag or column.aside):
+                self.leave_out(Role.IGNORE, position, "it looks like another outcome")
         self.kept = frozenset(j for j, role in self.roles.items() if role == Role.FEATURE)
-
-    def _settle_survival(self) -> None:
-        """A time and an event take the label's place."""
-        given = [role for role in SURVIVAL_ROLES if self.column(role) is not None]
-        if not given:
-            return
-        if self.column(Role.LABEL) is not None:
-            both = ("Give either ", Option(Role.LABEL), " or ", Option(given[0]), ", not both.")
-            raise Question(Message(*both), Role.LABEL)
-        self.single[Role.LABEL] = None
-        lacking = [role for role in (Role.TIME, Role.EVENT) if role not in given]
-        if lacking and self.options.like is None:
-            fact = Message(Option(given[0]), " also needs ", Option(lacking[0]), ".")
-            raise Question(fact, lacking[0])
-        for role in given if lacking else []:  # new bags whose outcome is not known
-            self.give(Role.IGNORE, self.single.pop(role) or 0)
 
     def _take_as_split(self, position: int) -> None:
         role, declared = self.roles.get(position), self.columns[position].role
@@ -185,8 +227,8 @@ class _Guesser(Assignment):
         roles = {c.name: c.role for c in trained.columns if c.name and counts[c.name] == 1}
         for position in self.free() if self.training_names() else []:
             column = self.columns[position]
-            role = roles.get(column.name or "")
-            if role is None or role == Role.FEATURE or role in self.single:
+            role = roles.get(column.name or "", Role.FEATURE)
+            if role in (Role.FEATURE, *SURVIVAL_ROLES) or role in self.single:
                 continue
             if role == Role.IGNORE and trained.has_label_table:
                 continue  # perhaps only because the table's labels took its place
@@ -307,6 +349,7 @@ class _Guesser(Assignment):
     def _among_bag_columns(self, splits: list[int]) -> None:
         """Choose the label where the file sets apart the columns that describe whole bags."""
         wants_label = Role.LABEL not in self.single
+        is_chosen = self.options.label or list(self.roles.values()).count(Role.LABEL) > 1
         found = [j for j in self.free() if self._describes_bags(j)]
         people = [j for j in found if _names_people(self.columns[j])]
         if len(found) > wants_label or people:
@@ -316,7 +359,7 @@ class _Guesser(Assignment):
         fits = [j for j in fits if j not in splits] or fits
         own = self.single.get(Role.LABEL)
         if own is not None and self.table.has_label_table and not self.table.structured:
-            is_settled = self.columns[own].per_bag or self.options.label or self.options.like
+            is_settled = self.columns[own].per_bag or is_chosen or self.options.like
             if not is_settled and set(fits) - set(splits):  # the file's own label, or the table's?
                 raise which_label(self, [own, *fits])
         is_label_elsewhere = not (fits or self.table.structured or self.table.has_label_table)
@@ -350,7 +393,8 @@ class _Guesser(Assignment):
     def _by_content(self) -> None:
         self._group_by_name()
         known = dict(self.single)
-        known.pop(Role.GROUP, None)
+        for role in (Role.GROUP, *SURVIVAL_ROLES):
+            known.pop(role, None)
         order = sorted({*self.free(), *(j for j in known.values() if j is not None)})
         like = self.options.like
         if self._by_training_layout(order, known):

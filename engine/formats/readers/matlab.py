@@ -60,7 +60,9 @@ def _name_objects(objects: dict[str, hdf5.MatlabClassObject], table: Table, sour
     """One that may be the missing bag ids or labels stops the reading."""
     options = source.options
     has_labels = any(column.per_bag for column in table.columns)
-    needs_labels = not (has_labels or options.labels or options.label or options.like)
+    needs_labels = not (
+        has_labels or options.labels or options.label or options.time or options.like
+    )
     for name, found in objects.items():
         fact = (
             f"{shown(name)} is a MATLAB {found.kind or 'class'} object, which only MATLAB can "

@@ -37,6 +37,7 @@ from engine.runtime.errors import DataError
 SIGNATURE = b"\x93NUMPY"
 SPARSE_PARTS = ("X_data", "X_indices", "X_indptr", "X_shape")
 SCHEMA = "milgui_schema"  # the array in which `save` keeps the schema, as JSON
+LABEL_COLUMNS = "label_columns"  # the arrays of a time and an event, or of several labels
 _MEMBER_HEADER = struct.Struct("<26xHH")  # of a zip file: the lengths of a name and its extras
 _ADVICE = (
     "Data of any size can stay on disk as a folder with an .npy or .h5 file per bag, or as "
@@ -257,6 +258,8 @@ class _OtherArrays:
             yield self._per_instance("instance_labels", role=Role.INSTANCE_LABEL)
         if "coordinates" in variables:
             yield from coordinate_columns(np.atleast_2d(variables["coordinates"].T).T)
+        for key, name in _named_columns(LABEL_COLUMNS, variables, self.source).items():
+            yield self._per_bag(key, name=name, per_bag=True)
         for key, name in _named_columns("carried", variables, self.source).items():
             yield self._per_instance(key, name=name, role=Role.CARRY)
         for key, name in _named_columns("bag_columns", variables, self.source).items():

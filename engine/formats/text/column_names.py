@@ -8,6 +8,7 @@ from engine.formats.options import Role
 # What writers call features that have no names; it is read as no name again.
 PLACEHOLDER = "unnamed_{}"
 CARRIED_MARK = "carried:"  # in the files that we write, before the name of a carried column
+LABEL_MARK = "label:"  # likewise, before the name of each of several labels
 
 # Per role, sets of names from the surest to the least sure.
 _NAMES: dict[Role, tuple[str, ...]] = {

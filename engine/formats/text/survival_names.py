@@ -1,82 +1,101 @@
 """What a column's name says about survival, such as that `PFS_MONTHS` is the time of PFS."""
 
 import re
-from typing import NamedTuple
+from dataclasses import dataclass
 
 OVERALL = "os"  # the end point of death from any cause
 
-_TIME = "time times duration tte"
-_UNITS = "days day weeks week months month mos years year yrs"
-_STATUS = "status stat state indicator ind flag observed outcome delta occurred"
-_EVENT = "event events failure failed fail"
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+_DATE_PARTS = _set("day week month year")
+_TIME = _DATE_PARTS | _set("time times duration tte days weeks months mos years yrs")
+_STATUS = _set("status stat state indicator ind flag observed outcome delta occurred")
+_EVENT = _set("event events failure failed")
 # With these, 1 may well mean that the event did not happen.
-_CENSORING = "censorship censoring censored censor cens cnsr alive living survived"
-# Words for following a patient, which leave open what for.
-_FOLLOWING = "survival surv followup follow fup fu contact"
-_FILLERS = "to of in from until the is has last up free interval or at since patient known"
+_CENSORING = _set("censorship censoring censored censor cens cnsr alive living survived")
+_SURVIVAL = _set("survival surv tte")
+_FOLLOW_UP = _set("followup follow fup fu contact alive")
+_FILLERS = _set("to of in from until the is has last up free interval or at since patient known")
+# The first that a name mentions is its end point.
 _END_POINTS = {
-    OVERALL: "os overall death dead died deceased vital mortality",
-    "dss": "dss css specific",
-    "pfs": "pfs progression progressed",
-    "dfs": "dfs disease",
-    "rfs": "rfs recurrence recurred recur relapse relapsed",
-    "mfs": "mfs dmfs metastasis",
-    **{name: name for name in ("pfi", "dfi", "efs", "ttp", "ttr", "bcr", "drfs", "lrfs")},
+    "dss": _set("dss css specific"),
+    "pfs": _set("pfs progression progressed"),
+    "rfs": _set("rfs recurrence recurred recur relapse relapsed"),
+    "mfs": _set("mfs dmfs metastasis"),
+    "dfs": _set("dfs disease"),
+    **{name: _set(name) for name in ("pfi", "dfi", "efs", "ttp", "ttr", "drfs", "lrfs")},
+    OVERALL: _set("os overall death dead died deceased vital mortality"),
 }
-_END_POINT_OF = {word: name for name, words in _END_POINTS.items() for word in words.split()}
-_KINDS = (_TIME, _UNITS, _STATUS, _EVENT, _CENSORING, _FOLLOWING, _FILLERS)
-_VOCABULARY = {*" ".join(_KINDS).split(), *_END_POINT_OF}
-# In a name such as `futime`. Short words would be found in anything.
-_JOINED = re.compile(
-    "|".join(sorted({w for w in _VOCABULARY if len(w) > 2} | {"os", "fu"}, key=len, reverse=True))
-)
+# Beside other words, as in `vital_capacity`, these have nothing to do with survival.
+_AMBIGUOUS = _set("overall vital specific disease contact failure failed living")
+_TELLING = _TIME.union(_STATUS, _EVENT, _CENSORING, _SURVIVAL, _FOLLOW_UP, *_END_POINTS.values())
+_VOCABULARY = _TELLING | _FILLERS
+# For a name such as `futime`. Other words of two letters would be found in anything.
+_JOINABLE = sorted({word for word in _VOCABULARY if len(word) > 2} | {"os", "fu"})
+_JOINED = re.compile("|".join(sorted(_JOINABLE, key=len, reverse=True)))
 _BREAKS = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
+_LETTERS = {"t": "time", "e": "status"}  # as whole names
 
 
-class SurvivalName(NamedTuple):
-    end_point: str  # such as "os"; empty if the name does not tell
-    other_words: str  # those that have nothing to do with survival, such as "age" in `age_years`
-    says_time: bool
-    says_event: bool  # also by a vague word, such as `status`
-    says_censoring: bool
-    says_following: bool
-    is_clinical: bool  # it would hardly be used for anything but survival
+@dataclass(frozen=True)
+class SurvivalName:
+    words: frozenset[str]  # that have to do with times and events
+    other_words: frozenset[str]  # such as "age" in `age_years`
+
+    @property
+    def end_point(self) -> str:
+        """Such as "os". Empty if the name does not tell."""
+        if {"event", "free"} <= self.words:
+            return "efs"
+        return next((name for name, words in _END_POINTS.items() if words & self.words), "")
+
+    @property
+    def is_clinical(self) -> bool:
+        """Whether it would hardly be used for anything but survival, unlike `time` or `status`."""
+        return bool(self.end_point or self.words & (_EVENT | _CENSORING | _SURVIVAL | _FOLLOW_UP))
+
+    @property
+    def says_time(self) -> bool:
+        return bool(self.words & _TIME)
+
+    @property
+    def says_event(self) -> bool:
+        return not self.says_time and bool(self.words & (_STATUS | _EVENT | _CENSORING))
+
+    @property
+    def says_censoring(self) -> bool:
+        """Also `survival` and `relapse_free`, where a yes is no event."""
+        is_bare = not self.words & (_TIME | _STATUS)
+        return bool(self.words & _CENSORING or (is_bare and self.words & {"survival", "free"}))
+
+    @property
+    def says_follow_up(self) -> bool:
+        return bool(self.words & _FOLLOW_UP) and "death" not in self.words
+
+    @property
+    def is_part_of_date(self) -> bool:
+        return self.words <= _DATE_PARTS
 
 
 def survival_name(name: str | None) -> SurvivalName | None:
     """None if no word of the name has to do with times or events."""
     if not name or name[-1].isdigit():
         return None  # spares the rest for the numbered columns of a wide table
-    words = _words_in(name)
-
-    def has(kind: str) -> bool:
-        return not set(kind.split()).isdisjoint(words)
-
-    if _VOCABULARY.difference(_FILLERS.split()).isdisjoint(words):
-        return None
-    found = [_END_POINT_OF[word] for word in words if word in _END_POINT_OF]
-    if "free" not in words and found == ["dfs"] and "dfs" not in words:
-        found, words = [], ["illness" if word == "disease" else word for word in words]
-    if "event" in words and "free" in words:
-        found = ["efs"]
-    end_point = next((each for each in _END_POINTS if each in found and each != OVERALL), "")
-    end_point = end_point or (OVERALL if found else "")
-    says_time = has(_TIME) or has(_UNITS)
-    is_bare = not (says_time or has(_STATUS) or has(_EVENT))
-    return SurvivalName(
-        end_point,
-        " ".join(word for word in words if word not in _VOCABULARY),
-        says_time,
-        not says_time and (has(_STATUS) or has(_EVENT) or has(_CENSORING)),
-        has(_CENSORING) or (is_bare and ("survival" in words or "free" in words)),
-        has(_FOLLOWING),
-        bool(end_point) or has(_FOLLOWING) or has(_EVENT) or has(_CENSORING) or "tte" in words,
-    )
+    words = _words_in(_LETTERS.get(name.casefold(), name))
+    known = words & _VOCABULARY
+    if words - known:
+        known -= _AMBIGUOUS
+    if not known & {"free", "specific", "progression", "recurrence"}:
+        known -= {"disease"}  # `disease_status` is a diagnosis
+    return SurvivalName(known, words - known) if known & _TELLING else None
 
 
-def _words_in(name: str) -> list[str]:
-    words: list[str] = []
+def _words_in(name: str) -> frozenset[str]:
+    words: set[str] = set()
     for word in filter(None, map(str.casefold, _BREAKS.split(name))):
         parts = _JOINED.findall(word)
-        words += parts if "".join(parts) == word else [word]
-    return words
+        words.update(parts if "".join(parts) == word else [word])
+    return frozenset(words)

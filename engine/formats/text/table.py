@@ -34,6 +34,7 @@ class Column:
     nominal: bool = False  # the file lists `words` as its categories
     exact: bool = False  # the words are names to be taken letter for letter
     per_bag: bool = False  # describes whole bags: a label, a group, or nothing of use
+    is_in_label_set: bool = False  # the file marks it as one of several labels
     aside: bool = False  # stands beside the features, and may describe instances or bags
     aliases: tuple[str, ...] = ()  # the names of the columns that it was put together from
     listed_as: int | None = None  # its number in the label table that it comes from, from 1

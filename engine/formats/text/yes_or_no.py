@@ -33,6 +33,12 @@ def unknown_among(words: Collection[str]) -> dict[str, int]:
     return {word: UNKNOWN for word in found if word != "-" or "+" not in words}
 
 
+def known_words(column: Column) -> list[str]:
+    words = words_of(column)
+    unknown = unknown_among(words)
+    return [word for word in words if word not in unknown]
+
+
 def answer_in(word: str) -> int | None:
     """1 for a yes, 0 for a no, and None for any other word."""
     return _ANSWERS.get(word.strip().casefold())
@@ -42,8 +48,7 @@ def is_yes_or_no(column: Column) -> bool:
     """Whether its words say by themselves which bags have a label."""
     if not column.is_discrete or not 0 < column.n_distinct <= len(_ANSWERS):
         return False
-    words = words_of(column)
-    known = set(words) - set(unknown_among(words))
+    known = set(known_words(column))
     return bool(known) and None not in map(answer_in, known) and not {"-1", "0"} <= known
 
 

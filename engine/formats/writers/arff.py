@@ -13,6 +13,7 @@ from engine.formats.readers.arff import EXTRAS_MARK
 from engine.formats.text.arff_syntax import quoted
 from engine.runtime.errors import DataError
 from engine.runtime.monitor import Monitor
+from .label_columns import TIME, label_columns
 from .text_rows import each_bag, feature_names, number_list
 
 # Weka takes a test file only if it declares the same values as the training file, and the bag's id
@@ -27,18 +28,17 @@ def write(data: BagSet, file: Any, monitor: Monitor, like: BagSet | None = None)
         twice = next(name for name in names if names.count(name) > 1)
         raise DataError(f"Two features are named {shown(twice)}, which ARFF forbids. Write CSV.")
     n_ids = max(_FEWEST_IDS, 10 ** len(str(len(data) - 1)))
-    classes = [quoted(str(label)) for label in _classes(data, like)]
+    attributes, labels = _label_attributes(data, like)
     header = [
         f"@relation {quoted(data.name or 'bags')}",
         f"@attribute bag_id {{{','.join(map(str, range(1, n_ids + 1)))}}}",
         "@attribute bag relational",
         *(f"  @attribute {quoted(name)} numeric" for name in names),
         "@end bag",
-        f"@attribute class {{{','.join(classes)}}}",
+        *attributes,
         "@data\n",
     ]
     file.write("\n".join(header).encode())
-    labels = [] if data.labels is None else data.labels.tolist()
     for index, rows in each_bag(data, monitor):
         extras = {
             role: np.asarray(values[part]).tolist()
@@ -58,9 +58,21 @@ def write(data: BagSet, file: Any, monitor: Monitor, like: BagSet | None = None)
             lines = _sparse_lines(data.matrix[rows])
         else:
             lines = (number_list(row, "?") for row in data[index])
-        label = quoted(str(labels[index])) if data.labelled[index] else "?"
         instances = "\\n".join(lines)
-        file.write(f'{index + 1},"{instances}",{label}\n'.encode())
+        file.write(f'{index + 1},"{instances}",{labels[index]}\n'.encode())
+
+
+def _label_attributes(data: BagSet, like: BagSet | None) -> tuple[list[str], list[str]]:
+    """Their declarations, and each bag's values."""
+    if columns := label_columns(data, like):
+        declared = [
+            f"@attribute {quoted(n)} {'numeric' if n == TIME else '{0,1}'}" for n in columns
+        ]
+        return declared, [number_list(row, "?") for row in np.column_stack([*columns.values()])]
+    classes = [quoted(str(label)) for label in _classes(data, like)]
+    labels = [None] * len(data) if data.labels is None else data.labels.tolist()
+    values = ["?" if label is None else quoted(str(label)) for label in labels]
+    return [f"@attribute class {{{','.join(classes)}}}"], values
 
 
 def _classes(data: BagSet, like: BagSet | None) -> list[str]:

@@ -15,6 +15,7 @@ from engine.formats.guessing.leaks.questions import questionable_features
 from engine.formats.text.cell_values import as_literal, may_mean_unknown, word_in
 from engine.formats.text.column_names import (
     CARRIED_MARK,
+    LABEL_MARK,
     mentions_label,
     names_group,
     names_key,
@@ -22,9 +23,11 @@ from engine.formats.text.column_names import (
     normalized,
     role_by_name,
 )
+from engine.formats.text.survival_names import survival_name
 from engine.formats.text.table_bounds import COMMENT_MARKS, TOTALS
 from engine.runtime.errors import DataError
 from engine.runtime.monitor import Monitor
+from .label_columns import label_columns
 from .text_rows import each_bag, feature_names, number_list
 
 
@@ -55,7 +58,9 @@ def _could_pass_for_no_feature(data: BagSet, feature: int, name: str) -> bool:
         return True
     if names_group(name) or names_site(name) or names_key(name):
         return True
-    if mentions_label(name) or names_split(name) or name.startswith(CARRIED_MARK):
+    if mentions_label(name) or names_split(name) or name.startswith((CARRIED_MARK, LABEL_MARK)):
+        return True
+    if survival_name(name) is not None:
         return True
     if feature not in (1, data.n_features - 1):
         return False
@@ -68,7 +73,12 @@ def write(data: BagSet, file: IO[bytes], monitor: Monitor) -> None:
     if len(set(ids)) < len(ids):
         raise DataError("Some bags share a name, so CSV would merge them. Write ARFF or .npz.")
     labels = [None] * len(data) if data.labels is None else data.labels.tolist()
-    per_bag = {"bag": ids, "label": labels}
+    several = {
+        name: number_list(values, "").split(",") for name, values in label_columns(data).items()
+    }
+    per_bag: dict[str, list[Any]] = (
+        {"bag": ids, **several} if several else {"bag": ids, "label": labels}
+    )
     if data.groups is not None:
         per_bag["group"] = data.groups.tolist()
     per_instance = {
@@ -92,7 +102,10 @@ def write(data: BagSet, file: IO[bytes], monitor: Monitor) -> None:
     ]
     file.write(f"{_csv_line([*per_bag, *per_instance, *names])}\n".encode())
     for index, rows in each_bag(data, monitor):
-        lead = [_cell(values[index]) for values in per_bag.values()]
+        lead = [
+            values[index] if name in several else _cell(values[index])
+            for name, values in per_bag.items()
+        ]
         if isinstance(label := labels[index], str) and re.fullmatch(r"(?:\+|-?0)\d+", label):
             lead[1] = as_literal(label)  # or 01 would be the class 1
         for row, features in enumerate(data[index], rows.start):

@@ -8,8 +8,9 @@ import numpy as np
 
 from engine.data.bags import NAMED_COLUMNS, BagSet
 from engine.formats.arrays.streaming import reported_blocks
-from engine.formats.readers.numpy_files import SCHEMA, SPARSE_PARTS
+from engine.formats.readers.numpy_files import LABEL_COLUMNS, SCHEMA, SPARSE_PARTS
 from engine.runtime.monitor import Monitor
+from .label_columns import label_columns
 
 _OPTIONAL = ("labels", "groups", "instance_ids", "instance_labels", "coordinates", "feature_names")
 
@@ -40,6 +41,9 @@ def _all_but_dense_features(data: BagSet) -> dict[str, Any]:
         arrays |= dict(zip(SPARSE_PARTS, parts, strict=True))
     columns = {name: getattr(data, name) for name in _OPTIONAL}
     columns["tile_size"] = data.tile_size
+    if several := label_columns(data):
+        columns |= {"labels": None, f"{LABEL_COLUMNS}_names": list(several)}
+        columns |= {f"{LABEL_COLUMNS}_{j}": each for j, each in enumerate(several.values())}
     for field in NAMED_COLUMNS:  # numbered, since a user's names may not suit a zip file
         if named := getattr(data, field):
             columns[f"{field}_names"] = list(named)

@@ -36,6 +36,7 @@ _READ_AS_BEFORE = (
     "The data is read as it was when the project was saved. Opened by itself, the file reads "
     "differently: with other groups or features, without padding, or with labels that are numbers."
 )
+_PLAIN_LABEL = "has_plain_label"
 _MOST_LABELS = 4  # to try
 _FORMER_DECISIONS = {
     "spellings": {},
@@ -53,6 +54,7 @@ def former_readings(origin: Origin, monitor: Monitor) -> Iterator[Reading]:
     from engine.formats.draft import Draft
 
     with suppress(MilError):  # then the file cannot be read in any way
+        origin = replace(origin, options={**origin.options, _PLAIN_LABEL: True})
         options = replace(Options.checked(origin.options), source=NO_SOURCE)  # there were none
         former = Schema(decisions={EVERY_FILE: _FORMER_DECISIONS})
         draft = Draft.read(origin.path, options, monitor, former)
@@ -109,7 +111,8 @@ def _read(
     warnings = (*bags.warnings, _READ_AS_BEFORE)
     if labels_as_text and bags.schema is not None:
         bags = draft.bags_by(replace(bags.schema, numeric_labels=False), options, monitor)
-    return origin, replace(bags, warnings=warnings)
+    given = {name: value for name, value in origin.options.items() if name != _PLAIN_LABEL}
+    return replace(origin, options=given), replace(bags, warnings=warnings)
 
 
 def _former_options(draft: "Draft", given: Json, monitor: Monitor) -> Iterator[Json]:

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from engine.data.bags import BagSet
+from engine.data.label_sets import label_names, label_values
+from engine.data.outcomes import are_outcomes, times_and_events
 from engine.data.split_columns import looks_like_split
 from engine.formats.errors import Question, listed
 from engine.formats.guessing.guess import Guess
@@ -35,6 +36,28 @@ _FALSE_ALARMS = 0.001
 _MOST_POSSIBLE_IDS = 200
 
 
+class _Part(NamedTuple):
+    """Something about the labels that a column could give away."""
+
+    classes: Ints  # -1 for a bag of which it is unknown
+    numbers: Array | None = None  # if it is a measurement
+
+
+def _parts_of(labels: Array, measured: Array | None) -> list[_Part]:
+    if are_outcomes(labels):
+        times, events = times_and_events(labels)
+        codes = pd.factorize(times)[0]
+        return [
+            _Part(codes, times),
+            _Part(np.where(events, codes, -1), times),  # as the days to death are
+            _Part(np.where(codes < 0, -1, events)),
+        ]
+    if names := label_names(labels):
+        return [_Part(values) for values in label_values(labels, names).T]
+    numbers = _as_measurement(labels if measured is None else measured)
+    return [_Part(pd.factorize(labels)[0], numbers)]
+
+
 class _Suspects:
     """The tests, on the features and facts that have one value in each bag."""
 
@@ -43,22 +66,27 @@ class _Suspects:
         self.data = data
         self.features, self.values = constant_features(data, features)
         labels = np.full(len(data), None) if data.labels is None else data.labels
-        self.classes = pd.factorize(labels)[0]
-        self.numbers = _as_measurement(labels if measured is None else measured)
-        self.group_evidence = GroupEvidence(data, self.classes, self.numbers)
+        self.parts = _parts_of(labels, measured)
+        self.group_evidence = GroupEvidence(data, pd.factorize(labels)[0], self.parts[0].numbers)
 
     def give_aways(self) -> dict[int, float]:
         """By feature, the p-value of its agreement with the label."""
-        known = self.classes >= 0
-        if not len(self.features) or not known.any():
+        if not len(self.features):
             return {}
         groups = np.arange(len(self.data))
         if self.data.groups is not None:
             named = pd.factorize(self.data.groups)[0] + len(self.data)
             groups = np.where(self.data.groups == "", groups, named)
-        numbers = None if self.numbers is None else self.numbers[known]
-        found = give_aways(self.values[known], self.classes[known], numbers, groups[known])
-        return {int(self.features[column]): p_value for column, p_value in found.items()}
+        p_values: dict[int, float] = {}
+        for classes, measurement in self.parts:
+            if not (known := classes >= 0).any():
+                continue
+            numbers = None if measurement is None else measurement[known]
+            found = give_aways(self.values[known], classes[known], numbers, groups[known])
+            for column, p_value in found.items():
+                feature = int(self.features[column])
+                p_values[feature] = min(p_values.get(feature, 1.0), p_value * len(self.parts))
+        return p_values
 
     def possible_ids(self) -> dict[int, Array]:
         """The features that could be ids. In a series such as f1, f2, none is."""
@@ -77,7 +105,7 @@ class _Suspects:
 def _as_measurement(labels: Array) -> Array | None:
     """The labels as numbers, unless they are text or a few classes."""
     distinct: list[Any] = pd.factorize(labels)[1].tolist()
-    if not all(isinstance(label, Real) for label in distinct):
+    if any(isinstance(label, str) for label in distinct):
         return None
     is_measured = len(distinct) > max(2, min(MOST_CLASSES, len(labels) // 2))
     return np.array(labels, np.float64) if is_measured else None

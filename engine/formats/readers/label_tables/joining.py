@@ -175,7 +175,8 @@ def label_columns(
     if used := [path.name for path in tables if path not in waiting]:
         if not join.columns:
             raise DataError(f"{used[0]} names the bags, but has no column of labels.")
-        if source.options.label is None and source.options.like is None and source.stored is None:
+        is_open = source.options.label is None and source.options.time is None
+        if is_open and source.options.like is None and source.stored is None:
             _refuse_empty_label(tables, join.columns)
         source.notices.append(f"The labels come from {', '.join(used)}.")
     return [spread(column, bag.values, per_bag=True) for column in join.columns]
