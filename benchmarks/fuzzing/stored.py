@@ -28,7 +28,7 @@ from engine.storage.model import train
 from engine.storage.model_file import load_model, save_model
 from engine.storage.origin import Origin
 from engine.storage.project import Dataset, Project, SavedRun, load_project, save_project
-from .inputs import BAGS, LABELS, OFFSETS, X, npy, written, zipped
+from .inputs import BAGS, LABELS, OFFSETS, X, lines, npy, written, zipped
 
 WORDS = [bytes(4)]
 _MOST_CHANGES = 6
@@ -101,9 +101,16 @@ def _referring_project() -> Project:
     )
 
 
+def _project_with_other_labels() -> Project:
+    """With survival outcomes and several labels, and schemas that say how to read them."""
+    rows = lines("m{bag},{bag},{label},1,{a},{b},{c}")
+    path = written(Path(_data_folder().name, "a.csv"), f"bag,time,event,x,a,b,c\n{rows}".encode())
+    return Project((Dataset(load(path)), Dataset(load(path, label="event,x"))), ())
+
+
 @cache
 def _files() -> list[dict[str, bytes]]:
-    """The members of a project, of one that refers to its data, and of a model of each kind."""
+    """The members of projects, one of which refers to its data, and of a model of each kind."""
     famer = Job(_DENSE, "famer", _METHODS["famer"], KFold(2), n_jobs=1)
     knn = Job(_DENSE, "falcon", _METHODS["falcon"], NewBags(_DENSE[:2]), n_jobs=1)
     project = Project(
@@ -114,6 +121,7 @@ def _files() -> list[dict[str, bytes]]:
     with tempfile.TemporaryDirectory() as folder:
         save_project(project, Path(folder, "0"))
         save_project(_referring_project(), Path(folder, "1"), embed=False)
+        save_project(_project_with_other_labels(), Path(folder, "2"))
         save_model(train(famer), Path(folder, "with examples"), with_examples=True)
         for method, settings in _METHODS.items():
             job = Job(_DENSE, method, settings, KFold(2), n_jobs=1)

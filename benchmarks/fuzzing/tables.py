@@ -10,6 +10,7 @@ WORDS = [
     *b"bag label instance group patient slide instance_label coord_x x y id notes total".split(),
     *b"sep=; NA 1,234 1.234,5 5% (1) '' \"\" # // true continuous. ignore. 1.2E+11".split(),
     *b"-- [Unknown] unknown + TRAIN train val_label test case zoom centre_x".split(),
+    *b"time event status OS OS.time censorship days_to_death Dead 1:DECEASED label:a".split(),
     *(text.encode() for text in ("\ufeff", "−", "²", "٣", "\r\n", "\xa0", "\u2028")),
 ]
 _NAMES = "no,yes.\nbag: m1,m2.\nid: ignore. | remark\na: continuous.\nb: continuous.\nc: 1,2.\n"
@@ -34,6 +35,8 @@ def seeds() -> list[bytes]:
         joined("slide,a,b\n" + lines("m{bag}-x,{a},{b}"), labels),
         joined("bag,a\n" + lines("m{bag},{a}"), "train,y,val,y,test,y\nm1,0,m3,1,m3,1\nm2,1,,,,\n"),
         joined(lines("{bag},{label},16,{i},{bag},{a},{b},{c},{a}")),
+        joined("bag,os_months,os_event,a\n" + lines("m{bag},{bag},{label},{a}")),
+        joined("bag,label:a,label:b,a\n" + lines("m{bag},{label},0,{a}")),
         joined(lines("{a},{b},{c}"), lines("{bag}"), lines("{label}")),
     ]
 

@@ -33,11 +33,11 @@ NO_SOURCE = "none"
 ALL_FOLDERS = "all"
 ALL_LABELS = "all"
 SURVIVAL_ROLES = (Role.TIME, Role.EVENT, Role.FOLLOW_UP)
+LABELLING_ROLES = (Role.LABEL, *SURVIVAL_ROLES)
+# Beside a label table, the number given for one of these counts that table's columns.
+BAG_ROLES = (*LABELLING_ROLES, Role.GROUP)
 # Each is for one column, but there may be several labels.
-SINGLE_ROLES = (
-    *(Role.BAG, Role.LABEL, *SURVIVAL_ROLES),
-    *(Role.INSTANCE, Role.INSTANCE_LABEL, Role.GROUP),
-)
+SINGLE_ROLES = (Role.BAG, *LABELLING_ROLES, Role.INSTANCE, Role.INSTANCE_LABEL, Role.GROUP)
 SHARED_ROLES = (Role.COORDINATE, Role.FEATURE, Role.CARRY, Role.IGNORE)
 _INTERNAL = ("sketch", "may_download", "has_plain_label")
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "blank": " ", "space": " ", "comma": ","}

@@ -157,7 +157,9 @@ def _odd_labels(data: BagSet) -> Iterator[str]:
     if not counts:
         yield "The bags have no labels, so they can be classified but not learned from."
     elif len(counts) == 1:
-        yield f"Every labelled bag has the label {next(iter(counts))!r}."
+        (label,) = counts
+        shown = repr(label) if isinstance(label, str) else label
+        yield f"Every labelled bag has the label {shown}."
     else:
         yield from task_for(data).label_notices(data)
 

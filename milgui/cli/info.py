@@ -3,6 +3,7 @@
 from argparse import Namespace
 from typing import Any
 
+from engine.data.label_counts import label_counts
 from engine.inspection.diagnostics import diagnose
 from engine.targets.registry import task_for
 from .load_options import add_load_options, load_from
@@ -20,10 +21,9 @@ def add_command(commands: Any) -> None:
 def _info(arguments: Namespace) -> int:
     data = load_from(arguments, arguments.file)
     counts = {"bags": len(data), "instances": data.n_instances, "features": data.n_features}
-    classes = {str(label): count for label, count in data.class_counts().items()}
     warnings = [*data.warnings, *diagnose(data)]
     if arguments.json:
-        print_json({**counts, "classes": classes, "warnings": warnings})
+        print_json({**counts, **label_counts(data), "warnings": warnings})
         return 0
     rows = [(name.capitalize(), f"{count:,}") for name, count in counts.items()]
     rows.append(task_for(data).reporter.describe_labels(data))

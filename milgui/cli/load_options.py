@@ -8,7 +8,7 @@ from typing import Any
 
 from engine.data.bags import BagSet
 from engine.formats import load
-from engine.formats.options import LOAD_OPTIONS, Kind, LoadOption
+from engine.formats.options import LOAD_OPTIONS, NO_COLUMN, Kind, LoadOption, Role
 from engine.runtime.errors import DataError, SettingsError
 from engine.runtime.messages import flag
 from engine.sources.registry import SOURCES, source_parameters
@@ -72,7 +72,17 @@ def _details(option: LoadOption) -> dict[str, Any]:
 
 
 def origin_from(arguments: Namespace, path: str) -> Origin:
-    return _origin(path, _given(arguments, "load_"))
+    options = _given(arguments, "load_")
+    if _asks_for_plain_times(getattr(arguments, "task", None), options) and not _is_sample(path):
+        options[Role.EVENT.value] = NO_COLUMN
+    return _origin(path, options)
+
+
+def _asks_for_plain_times(task: str | None, options: Mapping[str, Any]) -> bool:
+    """With such a --task, a time is an ordinary label, whatever column stands beside it."""
+    if Role.EVENT in options:
+        return False
+    return task == "regression" or (task == "classification" and Role.LABEL in options)
 
 
 def second_origin_from(

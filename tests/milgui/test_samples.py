@@ -1,6 +1,10 @@
 import numpy as np
 import pytest
+from scipy.stats import kendalltau
+from sklearn.metrics import roc_auc_score
 
+from engine.data.label_sets import label_values
+from engine.data.outcomes import times_and_events
 from milgui import load_sample
 
 
@@ -24,3 +28,18 @@ def test_a_digit_bag_is_positive_if_an_instance_is_and_no_picture_repeats():
     data = load_sample("digits")
     assert np.array_equal(np.maximum.reduceat(data.instance_labels, data.offsets[:-1]), data.labels)
     assert len(set(data.instance_ids)) == data.n_instances
+
+
+def test_a_larger_tumour_means_an_earlier_event():
+    data = load_sample("survival")
+    times, events = times_and_events(data.labels)
+    means = np.array([bag.mean(axis=0) for bag in data])
+    assert 0.4 < events.mean() < 0.8
+    assert min(kendalltau(feature[events], times[events]).pvalue for feature in means.T) < 1e-4
+
+
+def test_each_mutation_raises_some_feature():
+    data = load_sample("mutations")
+    highest = np.array([bag.max(axis=0) for bag in data])
+    for mutated in label_values(data.labels, ["TP53", "KRAS", "EGFR"]).T:
+        assert max(roc_auc_score(mutated, feature) for feature in highest.T) > 0.85

@@ -10,7 +10,8 @@ from engine.formats.options import (
     NO_COLUMN,
     SHARED_ROLES,
     SINGLE_ROLES,
-    SURVIVAL_ROLES,
+    BAG_ROLES,
+    LABELLING_ROLES,
     ColumnKey,
     Options,
     Role,
@@ -19,8 +20,7 @@ from engine.formats.text.column_names import series_of
 from engine.formats.text.table import Table
 from engine.runtime.messages import Message, Option
 
-_LABELLING = (Role.LABEL, *SURVIVAL_ROLES)
-ABOUT_BAGS = (*_LABELLING, Role.GROUP, "splits")
+ABOUT_BAGS = (*BAG_ROLES, "splits")
 _NUMBER = re.compile(r"\d{1,9}", re.A)
 _RANGE = re.compile(r"\+?(\d{1,9})(?:-(\d{1,9}))?", re.A)
 
@@ -30,7 +30,7 @@ def chosen_roles(table: Table, options: Options) -> Iterator[tuple[Role, int | N
     for role in (*SINGLE_ROLES, *SHARED_ROLES):
         for key in _keys_for(role, table, options):
             found = positions_for(role, table, key)
-            if found and found[1:] and role in _LABELLING:
+            if found and found[1:] and role in LABELLING_ROLES:
                 found = _apart_first(table, found)
             if found is None and key == NO_COLUMN and role != Role.BAG:
                 yield role, None

@@ -10,6 +10,7 @@ from engine.data.schema import Schema
 from engine.formats.columns import grouping
 from engine.formats.columns.column_keys import chosen_roles
 from engine.formats.errors import Question, not_among, shown, which_one
+from engine.formats.options import LABELLING_ROLES
 from engine.formats.options import NO_SOURCE, SURVIVAL_ROLES, Options, Role, training_schema
 from engine.formats.text.column_names import (
     mentions_label,
@@ -128,7 +129,7 @@ def text_among_numbers(table: Table, position: int) -> str:
 
 
 def _could_be_label(column: Column, trained: Schema) -> bool:
-    labels = [each.name for each in trained.columns if each.role in (Role.LABEL, *SURVIVAL_ROLES)]
+    labels = [each.name for each in trained.columns if each.role in LABELLING_ROLES]
     if mentions_label(column.name) or (trained.event_codes and survival_name(column.name)):
         return True
     return normalized(column.name) in map(normalized, labels)

@@ -11,6 +11,7 @@ from engine.formats.columns import grouping
 from engine.formats.columns.column_keys import chosen_roles, split_positions
 from engine.formats.errors import Question, listed, which_one
 from engine.formats.inventory import Part
+from engine.formats.options import LABELLING_ROLES
 from engine.formats.options import SINGLE_ROLES, SURVIVAL_ROLES, Options, Role, training_schema
 from engine.formats.text.column_names import (
     name_suggests,
@@ -170,7 +171,7 @@ class _Guesser(Assignment):
         if labelling is not None:
             self.single[Role.LABEL] = None
             self.notices += labelling.notices
-            chosen = [each for each in chosen if each[0] not in (Role.LABEL, *SURVIVAL_ROLES)]
+            chosen = [each for each in chosen if each[0] not in LABELLING_ROLES]
             chosen += [(role, position) for position, role in labelling.roles.items()]
         for role, position in chosen:
             if position is None:

@@ -8,6 +8,7 @@ from engine.data.split_columns import names_split
 from engine.formats.columns import grouping
 from engine.formats.columns.column_keys import chosen_roles, key_for_label
 from engine.formats.errors import Question, listed
+from engine.formats.options import LABELLING_ROLES
 from engine.formats.options import NO_COLUMN, SURVIVAL_ROLES, Options, Role, training_schema
 from engine.formats.text.column_names import mentions_label, name_suggests, normalized
 from engine.formats.text.survival_names import OVERALL, survival_name
@@ -37,7 +38,7 @@ class SurvivalGuess:
         self.chosen = {role: j for role, j in chosen if j is not None}
         self.refused = {role for role, j in chosen if j is None}
         self.n_labels = sum(role == Role.LABEL and j is not None for role, j in chosen)
-        taken = {j for role, j in chosen if role not in (Role.LABEL, *SURVIVAL_ROLES)}
+        taken = {j for role, j in chosen if role not in LABELLING_ROLES}
         self.open = [j for j in range(len(self.columns)) if j not in taken and self._is_open(j)]
         self.names = survival_names(table, self.open)
         # An event column that the user ignores is still no reason for a regression.

@@ -20,6 +20,7 @@ MAY_ASK = {
     "engine/evaluation/result.py",
     "engine/methods/outside.py",
     "engine/storage/migrations/without_outline.py",
+    "milgui/cli/load_options.py",  # --task says how a column of times is read
 }
 
 

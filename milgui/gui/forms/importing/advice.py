@@ -1,6 +1,6 @@
 """Words the engine's messages for the window, with controls in place of flags."""
 
-from engine.formats.options import LOAD_OPTIONS
+from engine.formats.options import BAG_ROLES, LOAD_OPTIONS, Role
 from engine.runtime.messages import message_of, parts_of
 from engine.sources.registry import source_parameters
 
@@ -41,7 +41,9 @@ def with_remedy(problem: Exception) -> str:
     """For the import dialog: what is wrong, and the control that mends it."""
     text, option = without_flags(message_of(problem)), getattr(problem, "option", "")
     has_choices = bool(getattr(problem, "choices", None))
-    if option in ("bag", "label", "group") and has_choices:
+    if option == Role.EVENT and any("=" in each for each in getattr(problem, "choices", ())):
+        return f"{text} Under “{TITLES[option]}”, choose the value that means that it happened."
+    if option in (Role.BAG, *BAG_ROLES) and has_choices:
         return f"{text} Choose one under “{TITLES[option]}”, or click the role above its column."
     if option == "ignore" and has_choices:
         return f"{text} Choose what to do under “{GIVE_AWAY_TITLE}”."

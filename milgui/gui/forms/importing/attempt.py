@@ -9,6 +9,10 @@ from typing import TYPE_CHECKING, Any
 from engine.data.bags import BagSet
 from engine.formats.errors import NeedsDownload
 from engine.formats.options import (
+    BAG_ROLES,
+    LABELLING_ROLES,
+    NO_COLUMN,
+    SURVIVAL_ROLES,
     SHARED_ROLES,
     SINGLE_ROLES,
     ColumnKey,
@@ -101,18 +105,34 @@ def role_options(
     `asides` are left to the reader, which would not ask about a group that the user ignores.
     """
     options: dict[str, Any] = {role.value: [] for role in SHARED_ROLES}
+    replaced = {rival for role in edited.values() for rival in rivals_of(role)}
+    labels = []
     for position, shown in enumerate(roles):
         role = edited.get(position, shown)
-        if role in SINGLE_ROLES and position not in edited and role in edited.values():
+        if position not in edited and role in replaced:
             role = Role.IGNORE  # the former bag or label is hardly a feature
-        if role in SINGLE_ROLES:
+        if role == Role.LABEL:
+            labels.append(position + 1)
+        elif role in SINGLE_ROLES:
             options[role.value] = position + 1
         elif position in edited or (role != Role.FEATURE and position not in asides):
             options[role.value].append(position + 1)
+    if labels:
+        options[Role.LABEL.value] = labels if labels[1:] else labels[0]
     for position, role in edited.items():
-        if roles[position] in SINGLE_ROLES and roles[position] not in (role, Role.BAG):
-            options.setdefault(roles[position].value, "none")
+        is_moved = roles[position] in SURVIVAL_ROLES and role in SURVIVAL_ROLES
+        if roles[position] in SINGLE_ROLES and roles[position] not in (role, Role.BAG) and not is_moved:
+            options.setdefault(roles[position].value, NO_COLUMN)
     return options
+
+
+def rivals_of(role: Role) -> tuple[Role, ...]:
+    """The roles that other columns lose when one is given this role."""
+    if role == Role.LABEL:
+        return LABELLING_ROLES
+    if role in SURVIVAL_ROLES:
+        return (role, Role.LABEL)
+    return (role,) if role in SINGLE_ROLES else ()
 
 
 def by_name(tried: Attempt) -> dict[str, Any]:
@@ -120,7 +140,7 @@ def by_name(tried: Attempt) -> dict[str, Any]:
     options = dict(tried.options)
     has_label_table = tried.draft and any(each.listed_as for each in tried.draft.table.columns)
     for role in (*SINGLE_ROLES, *SHARED_ROLES):
-        if has_label_table and role in (Role.LABEL, Role.GROUP):
+        if has_label_table and role in BAG_ROLES:
             continue  # a number counts the label table's columns
         if isinstance(keys := options.get(role), list):
             options[role.value] = [column_key(tried, key) for key in keys]
@@ -140,14 +160,21 @@ def with_plain_numbers(tried: Attempt, options: dict[str, Any]) -> dict[str, Any
     """Beside a label table, a bare number for the label or the group would count its columns."""
     if tried.draft is None or not any(column.listed_as for column in tried.draft.table.columns):
         return options
-    numbers = {r.value: options.get(r) for r in (Role.LABEL, Role.GROUP)}
-    keys = {role: column_key(tried, key) for role, key in numbers.items() if isinstance(key, int)}
-    return options | {
-        role: f"+{key}" if isinstance(key, int) else key for role, key in keys.items()
-    }
+
+    def plain(key: Any) -> Any:
+        if isinstance(key, list):
+            return [plain(each) for each in key]
+        name = column_key(tried, key)
+        return f"+{name}" if isinstance(name, int) else name
+
+    return options | {role.value: plain(options[role]) for role in BAG_ROLES if role in options}
 
 
 def named_columns(tried: Attempt, key: str, option: str) -> list[int]:
-    from engine.formats.columns.column_keys import positions_for
+    from engine.formats.columns.column_keys import event_key_and_values, positions_for
 
-    return (positions_for(option, tried.draft.table, key) if tried.draft else None) or []
+    if tried.draft is None:
+        return []
+    table = tried.draft.table
+    column = event_key_and_values(table, key)[0] if option == Role.EVENT else key
+    return positions_for(option, table, column) or []

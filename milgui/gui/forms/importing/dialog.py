@@ -7,9 +7,10 @@ from typing import Any
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QDialog, QProgressBar, QWidget
 
+from engine.data.label_counts import label_counts
 from engine.data.schema import MICROMETRES
 from engine.formats.errors import NeedsDownload
-from engine.formats.options import LOAD_OPTIONS, SHARED_ROLES, SINGLE_ROLES, Role
+from engine.formats.options import LABELLING_ROLES, NO_COLUMN, SURVIVAL_ROLES, LOAD_OPTIONS, SHARED_ROLES, SINGLE_ROLES, Role
 from engine.sources.source import DownloadFailed
 from milgui.gui.state.errors import explain
 from milgui.gui.state.scheduler import TaskQueue
@@ -25,6 +26,7 @@ from .attempt import (
     column_key,
     named_columns,
     read_in_full,
+    rivals_of,
     role_options,
     with_plain_numbers,
 )
@@ -53,7 +55,7 @@ class ImportDialog(QDialog):
         self.form, self.preview = ReadingForm(options, path.parent), Preview()
         self.sketch = SketchCard()
         self.tiles = {name: Tile(name) for name in ("Bags", "Instances", "Features", "Classes")}
-        self.message, self.stage = Notice(), Line(role="muted")
+        self.message, self.stage = Notice(offer_beside=True), Line(role="muted")
         self.download = Notice(offer_beside=True)
         self.progress = QProgressBar(textVisible=False)
         self.progress.setFixedWidth(120)
@@ -117,11 +119,27 @@ class ImportDialog(QDialog):
     def _name_column(self, option: str, key: str) -> None:
         """The answer to a question, which may come before there is a table to show."""
         tried = self.attempt
-        if tried is not None and self._edited and (positions := named_columns(tried, key, option)):
+        if option in SURVIVAL_ROLES:  # it may name a value too, and completes what is given
+            self._edited = {j: r for j, r in self._edited.items() if r not in LABELLING_ROLES}
+            if option == Role.TIME:  # the event may be that of another time
+                self._roles = {r: k for r, k in self._roles.items() if r not in LABELLING_ROLES}
+            self._roles[option] = key
+            self._try()
+        elif tried and self._edited and (positions := named_columns(tried, key, option)):
             self._set_role(positions, Role(option))
         else:
             self._edited = {j: given for j, given in self._edited.items() if given != option}
             self._roles[option] = key
+            self._try()
+
+    def _take_all_labels(self, keys: tuple[str, ...]) -> None:
+        tried = self.attempt
+        assert tried is not None
+        positions = [j for key in keys for j in named_columns(tried, key, Role.LABEL)]
+        if self._edited:
+            self._set_role(positions, Role.LABEL)
+        else:
+            self._roles |= with_plain_numbers(tried, {"label": [j + 1 for j in positions]})
             self._try()
 
     def _settle_give_aways(self, option: str, keys: tuple[str, ...]) -> None:
@@ -131,16 +149,26 @@ class ImportDialog(QDialog):
 
     def _set_role(self, positions: list[int], role: Role) -> None:
         assert self.attempt is not None
-        if role in SINGLE_ROLES:
-            self._edited = {j: given for j, given in self._edited.items() if given != role}
+        self._edited = {j: r for j, r in self._edited.items() if r not in rivals_of(role)}
+        if role == Role.EVENT and getattr(self.attempt.problem, "option", "") == role:
+            # The question was whether the label is a survival time.
+            labels = [j for j, shown in enumerate(self.attempt.roles) if shown == Role.LABEL]
+            if Role.TIME not in self.attempt.roles:
+                self._edited |= dict.fromkeys(labels[:1], Role.TIME)
         self._edited |= dict.fromkeys(positions, role)
         kept = self._roles.get(Role.FEATURE, [])
         for position, shown in enumerate(self.attempt.roles):
             keys = {position + 1, column_key(self.attempt, position + 1)}
             if shown == Role.FEATURE and isinstance(kept, list) and keys.intersection(kept):
                 self._edited.setdefault(position, shown)
-        unused = {name: key for name, key in self._roles.items() if key == "none"}
+        unused = {name: key for name, key in self._roles.items() if key == NO_COLUMN}
+        if role in SURVIVAL_ROLES:
+            unused = {name: key for name, key in unused.items() if name not in LABELLING_ROLES}
         roles = role_options(self.attempt.roles, self._edited, self.attempt.asides)
+        if isinstance(event := self._roles.get(Role.EVENT), str) and role != Role.EVENT:
+            numbers = [j + 1 for j in named_columns(self.attempt, event, Role.EVENT)]
+            if numbers == [roles.get(Role.EVENT)]:
+                roles[Role.EVENT.value] = event  # with the value that it may name
         self._roles = unused | with_plain_numbers(self.attempt, roles)
         self._try()
 
@@ -163,7 +191,10 @@ class ImportDialog(QDialog):
             return
         option = getattr(attempt.problem, "option", "")
         self.form.offer(option, getattr(attempt.problem, "choices", ()))
-        self.message.say(with_remedy(attempt.problem), "warning" if option else "error")
+        offer = None
+        if together := getattr(attempt.problem, "together", ()):
+            offer = f"Predict all {len(together):,}", partial(self._take_all_labels, together)
+        self.message.say(with_remedy(attempt.problem), "warning" if option else "error", offer)
 
     def _show_sketch(self, attempt: Attempt) -> None:
         if attempt.draft is not None:
@@ -198,15 +229,25 @@ class ImportDialog(QDialog):
             for tile in self.tiles.values():
                 tile.set("–")
             return
-        classes = data.class_counts()
         self.tiles["Bags"].set(count(len(data)), f"{count(int(data.labelled.sum()))} labelled")
         self.tiles["Instances"].set(count(data.n_instances), bag_sizes(data.sizes))
         self.tiles["Features"].set(count(data.n_features), "sparse" if data.is_sparse else "dense")
         if self.attempt and self.attempt.is_sketch:
             for name in ("Instances", "Features"):
                 self.tiles[name].set("–", "counted when opened")
-        shares = [f"{name}: {count(bags)}" for name, bags in list(classes.items())[:20]]
-        self.tiles["Classes"].set(count(len(classes)), ",  ".join(shares))
+        self._show_labels(label_counts(data))
+
+    def _show_labels(self, counts: dict[str, Any]) -> None:
+        tile = self.tiles["Classes"]
+        if survival := counts.get("survival"):
+            times = f"times from {survival['shortest_time']:g} to {survival['longest_time']:g}"
+            remark = f"{count(survival['censored'])} censored,  {times}"
+            tile.set(count(survival["events"]), remark, "Events")
+            return
+        several = {name: each["yes"] for name, each in counts.get("labels", {}).items()}
+        found = several or counts["classes"]
+        shares = [f"{name}: {count(bags)}" for name, bags in list(found.items())[:20]]
+        tile.set(count(len(found)), ",  ".join(shares), "Labels" if several else "Classes")
 
     def _show_state(self) -> None:
         busy = self.tasks.busy

@@ -4,10 +4,10 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPoint, Qt, Signal
-from PySide6.QtGui import QColor, QFont
+from PySide6.QtGui import QAction, QColor, QFont
 from PySide6.QtWidgets import QAbstractItemView, QMenu, QTableView
 
-from engine.formats.options import SINGLE_ROLES, Role
+from engine.formats.options import LABELLING_ROLES, SINGLE_ROLES, Role
 from milgui.gui.state.wording import tooltip
 from milgui.gui.widgets.tables import Index
 from milgui.gui.widgets.theme import colour
@@ -16,7 +16,7 @@ from .attempt import Attempt
 
 Item = Qt.ItemDataRole
 
-_ROLE_COLOURS = {Role.BAG: "blue", Role.LABEL: "orange", Role.IGNORE: "grey"}
+_ROLE_COLOURS = {Role.BAG: "blue", Role.IGNORE: "grey"} | dict.fromkeys(LABELLING_ROLES, "orange")
 _ROOT = QModelIndex()
 _MANY_COLUMNS = 9
 
@@ -97,6 +97,9 @@ class Preview(QTableView):
         }
         for each in self.role_actions.values():
             each.setCheckable(True)
+        self.add_label_action = QAction("One more label", self.menu)
+        self.add_label_action.triggered.connect(self._add_label)
+        self.menu.insertAction(self.role_actions[Role.TIME], self.add_label_action)
         self._targets: list[int] = []
         self.clicked.connect(lambda index: None if index.row() else self._offer_roles(index))
         self.activated.connect(self._offer_roles)
@@ -118,9 +121,16 @@ class Preview(QTableView):
         current = {self.columns.attempt.roles[position] for position in self._targets}
         for role, action in self.role_actions.items():
             action.setChecked(current == {role})
-            action.setEnabled(len(sections) == 1 or role not in SINGLE_ROLES)
+            action.setEnabled(len(sections) == 1 or role == Role.LABEL or role not in SINGLE_ROLES)
+        has_label = Role.LABEL in self.columns.attempt.roles
+        self.add_label_action.setEnabled(has_label and current != {Role.LABEL})
         corner = self.visualRect(index).bottomLeft() + QPoint(0, 1)
         self.menu.popup(self.viewport().mapToGlobal(corner))
+
+    def _add_label(self) -> None:
+        labels = [j for j, role in enumerate(self.columns.attempt.roles) if role == Role.LABEL]
+        self._targets = sorted({*labels, *self._targets})
+        self._choose(Role.LABEL)
 
     def _choose(self, role: Role) -> None:
         self.clearSelection()

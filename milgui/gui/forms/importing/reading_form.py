@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QSpinBox, QWidg
 
 from engine.data.schema import UsedSource
 from engine.formats.options import (
+    BAG_ROLES,
     LOAD_OPTIONS,
     NO_COLUMN,
     NO_SOURCE,
@@ -140,7 +141,7 @@ class ReadingForm(QWidget):
 
     def offer(self, option: str, choices: tuple[str, ...]) -> None:
         """Let the user pick among what the file holds, such as its sheets."""
-        if option in (Role.BAG, Role.LABEL, Role.GROUP) and choices:
+        if option in (Role.BAG, *BAG_ROLES) and choices:
             self._offer_columns(option, choices)
         if option == Role.IGNORE and choices:
             self._offer_give_aways(choices)
@@ -165,7 +166,7 @@ class ReadingForm(QWidget):
         box.clear()
         for choice in choices:
             box.addItem(choice, choice)
-        if option != Role.BAG:
+        if option not in (Role.BAG, Role.TIME):
             box.addItem(f"No {option}", NO_COLUMN)
         box.setCurrentIndex(-1)
 
