@@ -18,6 +18,7 @@ from milgui.samples import SAMPLE_PREFIX, load_sample
 from .terminal import say
 
 _SETTING = "source_setting_"  # before the name under which argparse keeps a source's setting
+_REPEATABLE = (Kind.COLUMNS, Kind.ONE_OR_MORE_COLUMNS, Kind.FILES)
 _FLAGS = {name: option for name, option in LOAD_OPTIONS.items() if option.has_flag}
 
 
@@ -65,7 +66,7 @@ def _details(option: LoadOption) -> dict[str, Any]:
     if option.kind == Kind.SWITCH:
         return {"action": BooleanOptionalAction}
     return {
-        "action": "append" if option.kind in (Kind.COLUMNS, Kind.FILES) else "store",
+        "action": "append" if option.kind in _REPEATABLE else "store",
         "type": {Kind.COUNT: int, Kind.NUMBER: float}.get(option.kind, str),
         **({"choices": option.allowed} if option.allowed else {"metavar": option.placeholder}),
     }
@@ -122,8 +123,9 @@ def _given(arguments: Namespace, prefix: str) -> dict[str, Any]:
     for name, value in vars(arguments).items() if prefix == "load_" else ():
         if name.startswith(_SETTING):
             options[name.removeprefix(_SETTING)] = value
-    if len(options["labels"] or ()) == 1:
-        (options["labels"],) = options["labels"]
+    for name in ("label", "labels"):
+        if len(options[name] or ()) == 1:
+            (options[name],) = options[name]
     return {option: value for option, value in options.items() if value is not None}
 
 

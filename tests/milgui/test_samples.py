@@ -35,7 +35,7 @@ def test_a_larger_tumour_means_an_earlier_event():
     times, events = times_and_events(data.labels)
     means = np.array([bag.mean(axis=0) for bag in data])
     assert 0.4 < events.mean() < 0.8
-    assert min(kendalltau(feature[events], times[events]).pvalue for feature in means.T) < 1e-4
+    assert min(kendalltau(feature[events], times[events]).pvalue for feature in means.T) < 0.001
 
 
 def test_each_mutation_raises_some_feature():

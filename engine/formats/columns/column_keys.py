@@ -7,11 +7,11 @@ from numbers import Integral
 from engine.formats.columns.grouping import is_constant_within
 from engine.formats.errors import Question, listed, shown
 from engine.formats.options import (
+    BAG_ROLES,
+    LABELLING_ROLES,
     NO_COLUMN,
     SHARED_ROLES,
     SINGLE_ROLES,
-    BAG_ROLES,
-    LABELLING_ROLES,
     ColumnKey,
     Options,
     Role,

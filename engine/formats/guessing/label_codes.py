@@ -121,13 +121,13 @@ def _codes_of_label(
             Role.LABEL,
             advice="Leave it out of --label, or write it as 1 and 0, and leave unknown ones empty.",
         )
-    are_numbers = table.columns[position].numbers is not None
+    is_numeric = table.columns[position].numbers is not None
     noes = [word for word in words if answer_in(word) == 0]
     if len(noes) == 1:
         yes = words[1 - words.index(noes[0])]
     else:
-        yes = words[-1] if are_numbers else positive_class(words)
-        if are_numbers or positive_is_arbitrary(words):
+        yes = words[-1] if is_numeric else positive_class(words)
+        if is_numeric or positive_is_arbitrary(words):
             no = words[1 - words.index(yes)]
             notices.append(
                 ARBITRARY_YES(column=table.title(position), yes=shown(yes), no=shown(no))

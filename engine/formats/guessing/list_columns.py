@@ -10,8 +10,13 @@ from engine.data.schema import Schema
 from engine.formats.columns import grouping
 from engine.formats.columns.column_keys import chosen_roles
 from engine.formats.errors import Question, not_among, shown, which_one
-from engine.formats.options import LABELLING_ROLES
-from engine.formats.options import NO_SOURCE, SURVIVAL_ROLES, Options, Role, training_schema
+from engine.formats.options import (
+    LABELLING_ROLES,
+    NO_SOURCE,
+    Options,
+    Role,
+    training_schema,
+)
 from engine.formats.text.column_names import (
     mentions_label,
     name_suggests,

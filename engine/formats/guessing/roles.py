@@ -11,8 +11,14 @@ from engine.formats.columns import grouping
 from engine.formats.columns.column_keys import chosen_roles, split_positions
 from engine.formats.errors import Question, listed, which_one
 from engine.formats.inventory import Part
-from engine.formats.options import LABELLING_ROLES
-from engine.formats.options import SINGLE_ROLES, SURVIVAL_ROLES, Options, Role, training_schema
+from engine.formats.options import (
+    LABELLING_ROLES,
+    SINGLE_ROLES,
+    SURVIVAL_ROLES,
+    Options,
+    Role,
+    training_schema,
+)
 from engine.formats.text.column_names import (
     name_suggests,
     names_description,

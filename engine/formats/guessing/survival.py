@@ -8,8 +8,14 @@ from engine.data.split_columns import names_split
 from engine.formats.columns import grouping
 from engine.formats.columns.column_keys import chosen_roles, key_for_label
 from engine.formats.errors import Question, listed
-from engine.formats.options import LABELLING_ROLES
-from engine.formats.options import NO_COLUMN, SURVIVAL_ROLES, Options, Role, training_schema
+from engine.formats.options import (
+    LABELLING_ROLES,
+    NO_COLUMN,
+    SURVIVAL_ROLES,
+    Options,
+    Role,
+    training_schema,
+)
 from engine.formats.text.column_names import mentions_label, name_suggests, normalized
 from engine.formats.text.survival_names import OVERALL, survival_name
 from engine.formats.text.table import Table

@@ -188,9 +188,7 @@ def about_the_curves(run: Run) -> str:
     sentences = ["The curves are of the first repeat."] if len(run.repeats) > 1 else []
     counted = sum(len(group.times) for group in run.scores.risk_groups)
     if counted < run.scored.counted[0].sum():
-        sentences.append(
-            "In the curves, a group with one outcome counts once, with its mean risk."
-        )
+        sentences.append("In the curves, a group with one outcome counts once, with its mean risk.")
     return " ".join(sentences)
 
 

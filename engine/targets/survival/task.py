@@ -7,7 +7,6 @@ from typing import Any, cast
 import numpy as np
 
 from engine.data.bags import BagSet
-from engine.data.labels import UNKNOWN
 from engine.data.outcomes import are_outcomes, outcomes, times_and_events
 from engine.runtime.arrays import Array, Floats, Ints
 from engine.runtime.errors import SettingsError

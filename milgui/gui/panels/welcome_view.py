@@ -21,7 +21,7 @@ from milgui.gui.widgets.layout import SPACE, flexible, hbox, vbox
 from milgui.gui.widgets.theme import icon
 from milgui.samples import SAMPLES
 
-_CARDS_IN_A_ROW = 3
+_CARDS_IN_A_ROW = 4
 
 
 class WelcomeView(QWidget):

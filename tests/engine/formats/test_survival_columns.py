@@ -39,7 +39,10 @@ CDR = {
     "vital_status": ALIVE,
     "last_contact_days_to": np.where(EVENT, np.nan, TIME),
     "death_days_to": np.where(EVENT, TIME, np.nan),
-    "OS": EVENT, "OS.time": TIME, "PFI": OTHER_EVENT, "PFI.time": OTHER_TIME,
+    "OS": EVENT,
+    "OS.time": TIME,
+    "PFI": OTHER_EVENT,
+    "PFI.time": OTHER_TIME,
 }
 
 

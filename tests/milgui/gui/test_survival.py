@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from engine.data.outcomes import times_and_events
-from milgui import KFold, LeaveOneOut, NewBags, load_model
+from milgui import KFold, LeaveOneOut, NewBags
 from milgui.gui.tabs.inspect.view import KEYS, MAP, WHY
 from tests.engine.followed import followed
 from tests.milgui.gui.tabs.inspect.viewer import Viewer
@@ -53,17 +53,17 @@ def test_from_a_clinical_table_to_curves_a_report_and_a_model(user, window, tmp_
         f"{risk:+.3f}",
         "high" if risk > 0 else "low",
     ]
-    #SHOT results
+    # SHOT results
 
     viewer = Viewer(user)
     viewer.click_in_list(0)
     for page in (WHY, KEYS, MAP):
         viewer.turn_to(page)
-        #SHOT page
+        # SHOT page
     report = user.export(window.exporting.report, tmp_path / "report.html").read_text("utf-8")
     assert "Number at risk" in report
     assert "Key instances for a higher risk" in report
-    #MORE
+    # MORE
 
     user.click(form.protocol.buttons[NewBags])
     user.click(form.protocol.file_button)

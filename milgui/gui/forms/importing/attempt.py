@@ -12,9 +12,9 @@ from engine.formats.options import (
     BAG_ROLES,
     LABELLING_ROLES,
     NO_COLUMN,
-    SURVIVAL_ROLES,
     SHARED_ROLES,
     SINGLE_ROLES,
+    SURVIVAL_ROLES,
     ColumnKey,
     Options,
     Role,
@@ -121,7 +121,11 @@ def role_options(
         options[Role.LABEL.value] = labels if labels[1:] else labels[0]
     for position, role in edited.items():
         is_moved = roles[position] in SURVIVAL_ROLES and role in SURVIVAL_ROLES
-        if roles[position] in SINGLE_ROLES and roles[position] not in (role, Role.BAG) and not is_moved:
+        if (
+            roles[position] in SINGLE_ROLES
+            and roles[position] not in (role, Role.BAG)
+            and not is_moved
+        ):
             options.setdefault(roles[position].value, NO_COLUMN)
     return options
 

@@ -10,7 +10,15 @@ from PySide6.QtWidgets import QDialog, QProgressBar, QWidget
 from engine.data.label_counts import label_counts
 from engine.data.schema import MICROMETRES
 from engine.formats.errors import NeedsDownload
-from engine.formats.options import LABELLING_ROLES, NO_COLUMN, SURVIVAL_ROLES, LOAD_OPTIONS, SHARED_ROLES, SINGLE_ROLES, Role
+from engine.formats.options import (
+    LABELLING_ROLES,
+    LOAD_OPTIONS,
+    NO_COLUMN,
+    SHARED_ROLES,
+    SINGLE_ROLES,
+    SURVIVAL_ROLES,
+    Role,
+)
 from engine.sources.source import DownloadFailed
 from milgui.gui.state.errors import explain
 from milgui.gui.state.scheduler import TaskQueue

@@ -24,7 +24,7 @@ from tests.milgui.gui.forms.importing.test_importing import Importer
 def importing(request, user, window, tmp_path):
     def start(columns):
         path, options = request.param(tmp_path, columns)
-        window.opener.import_path(path, **options)
+        window.opening.import_path(path, **options)
         return Importer(user)
 
     return start
@@ -36,8 +36,8 @@ def column(importer, name):
 
 
 def assert_options_give(window, data):
-    origin = window.session.source.origin
-    assert load(origin.path, **origin.options).labels.tolist() == data.labels.tolist()
+    again = load(window.session.source.path, **window.opening._options_of(data))
+    assert again.labels.tolist() == data.labels.tolist()
 
 
 def test_an_end_point_and_the_value_of_its_event_are_chosen_from_lists(importing, window):
