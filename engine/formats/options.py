@@ -153,9 +153,9 @@ class Options:
         "Click the role above a column, and choose Label if it is the one.",
     )
     time: ColumnKey | None = _role(
-        "Survival time",
+        "Time",
         "For survival, the column of times to the event or to censoring.",
-        remedy="Click the role above the right column and choose Survival time.",
+        remedy="Click the role above the right column and choose Time.",
     )
     event: ColumnKey | None = _role(
         "Event",
@@ -164,9 +164,9 @@ class Options:
         remedy="Click the role above the right column and choose Event.",
     )
     follow_up: ColumnKey | None = _role(
-        "Follow-up time",
+        "Follow-up",
         "For survival, the times of the censored bags, if they have a column of their own.",
-        remedy="Make the events' times the Survival time, and the others the Follow-up time.",
+        remedy="Give the events' times the role Time, and the others the role Follow-up.",
     )
     instance: ColumnKey | None = _role("Instance id", "The column of instance names, or `none`.")
     instance_label: ColumnKey | None = _role(

@@ -20,7 +20,9 @@ ARBITRARY_YES = NoticeKind(
 MOST_EVENT_CODES = 10
 
 
-def event_codes(table: Table, position: int, options: Options) -> dict[str, int]:
+def event_codes(
+    table: Table, position: int, options: Options, notices: list[str]
+) -> dict[str, int]:
     """For each value of the column: 1 for the event, 0 for censoring, or `UNKNOWN`."""
     column, trained = table.columns[position], training_schema(options)
     words = words_of(column)
@@ -36,7 +38,13 @@ def event_codes(table: Table, position: int, options: Options) -> dict[str, int]
     if is_as_trained and (not chosen or set(chosen) == trained_events):
         return {**trained.event_codes, **unknown}
     if chosen:
-        return _chosen_codes(table, position, words, chosen) | unknown
+        codes = _chosen_codes(table, position, words, chosen)
+        if censored := [word for word, code in codes.items() if not code]:
+            title = table.title(position)
+            notices.append(
+                f"In {title}, took {listed(chosen)} for the event, and {listed(censored)} for censoring."
+            )
+        return codes | unknown
     if None not in (said := [event_in(word) for word in words]):
         return {word: code or 0 for word, code in zip(words, said, strict=True)} | unknown
     if None in map(answer_in, words) or "-1" in words:

@@ -44,7 +44,7 @@ def propose_schema(table: Table, guess: Guess, options: Options, notices: list[s
         label_above=None if options.label_above is None else float(options.label_above),
         instance_positive=None if label is None else _deciding_label(bag, label, options),
         numeric_labels=label is not None and _is_measured(bag, label, options),
-        event_codes={} if event is None else event_codes(table, event, options),
+        event_codes={} if event is None else event_codes(table, event, options, notices),
         label_codes=several,
         labels_from_instances=from_instances and label is not None,
         has_label_table=table.has_label_table,
