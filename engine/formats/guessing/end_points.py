@@ -1,5 +1,6 @@
 """Finds the times and events among a table's columns, and which belong together."""
 
+from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
@@ -9,6 +10,7 @@ import pandas as pd
 
 from engine.formats.columns import grouping
 from engine.formats.options import Role
+from engine.formats.text.column_names import series_of
 from engine.formats.text.survival_names import OVERALL, SurvivalName, survival_name
 from engine.formats.text.table import Column, Table
 from engine.formats.text.yes_or_no import event_in, is_yes_or_no, known_words
@@ -40,9 +42,11 @@ class EndPoint(NamedTuple):
 
 def survival_names(table: Table, positions: Iterable[int]) -> dict[int, SurvivalName]:
     """Of the columns that are named like a time or an event, or hold words such as `Dead`."""
-    names = {}
+    names, series = {}, Counter(series_of(column.name) for column in table.columns)
     for position in positions:
         column = table.columns[position]
+        if (stem := series_of(column.name)) and series[stem] > _FEW_VALUES:
+            continue  # numbered features
         name = survival_name(column.name)
         if (name is None or not name.is_clinical) and spells_events(column):
             name = name if name and not name.other_words else _UNTOLD
@@ -87,7 +91,9 @@ class EndPoints:
         return [
             position
             for position, name in self.names.items()
-            if name.is_clinical or (position in plain and not name.is_part_of_date)
+            if name.is_clinical
+            or name.says_time_until
+            or (position in plain and not name.is_part_of_date)
         ]
 
     def is_evident(self, point: EndPoint) -> bool:
@@ -135,6 +141,8 @@ class EndPoints:
         ours, theirs = self.names[time], self.names.get(event)
         if theirs is None:  # the user's choice
             return _ONE_IS_OPEN if ours.is_clinical or not ours.other_words else None
+        if ours.number != theirs.number:
+            return None
         if bool(self.columns[time].listed_as) != bool(self.columns[event].listed_as):
             return None  # only one is from a label table
         if not ours.is_clinical and not self._fits_plain_time(time, event):

@@ -40,10 +40,8 @@ def event_codes(
     if chosen:
         codes = _chosen_codes(table, position, words, chosen)
         if censored := [word for word, code in codes.items() if not code]:
-            title = table.title(position)
-            notices.append(
-                f"In {title}, took {listed(chosen)} for the event, and {listed(censored)} for censoring."
-            )
+            meanings = f"{listed(chosen)} for the event, and {listed(censored)} for censoring"
+            notices.append(f"In {table.title(position)}, took {meanings}.")
         return codes | unknown
     if None not in (said := [event_in(word) for word in words]):
         return {word: code or 0 for word, code in zip(words, said, strict=True)} | unknown

@@ -135,7 +135,7 @@ class SurvivalGuess:
         if time is not None and Role.EVENT in self.refused:
             return self._as_label(time)
         if time is not None and event is not None:
-            return self._as_survival(EndPoint(time, event, follow_up))
+            return self._as_named(EndPoint(time, event, follow_up))
         if self.points is None:
             return Labelling(self._chosen_roles())  # the question is which column is the bag
         found = self.points.find(time=time, event=event)
@@ -145,6 +145,16 @@ class SurvivalGuess:
         if time is not None:
             raise self._which_event(time, [each.event for each in found] or self._marks(time))
         raise self._which_time(found)
+
+    def _as_named(self, point: EndPoint) -> Labelling:
+        """The time may be one of two columns, for the events and for the censored bags."""
+        is_open = point.follow_up is None and Role.FOLLOW_UP not in self.refused
+        if not (is_open and self.names.keys() - point.roles and self.points):
+            return self._as_survival(point)
+        for found in self.points.find(time=point.time, event=point.event):
+            if found.follow_up is not None:
+                return self._as_survival(found, self._took(found))
+        return self._as_survival(point)
 
     def _for_label(self, label: int) -> Labelling | None:
         """A time becomes survival or a question, unless plain numbers are asked for."""
@@ -158,7 +168,15 @@ class SurvivalGuess:
             return self._as_survival(found[0], self._took(found[0]))
         if events := [each.event for each in found] or self._possible_events(label):
             raise self._which_event(label, events)
+        if self._lacks_censored_bags(label):
+            raise self._which_event(label, [])
         return None
+
+    def _lacks_censored_bags(self, label: int) -> bool:
+        """Such as the days to death, beside the days of follow-up."""
+        times = self.points.times if self.points else []
+        has_follow_up = any(self.names[j].says_follow_up for j in times if j != label)
+        return has_follow_up and label in times and bool(self.names[label].end_point)
 
     def _unasked(self, points: EndPoints) -> Labelling | None:
         found = points.find()
@@ -209,7 +227,9 @@ class SurvivalGuess:
             return sorted({*spare, *marks})
         if column.name is None or name_suggests(column.name, Role.LABEL):
             return spare
-        return [j for j in spare if not (self.names[j].end_point or self.names[j].other_words)]
+        if self.points.times or normalized(column.name).startswith("age"):  # then it is no time
+            spare = [j for j in spare if not self.names[j].end_point]
+        return [j for j in spare if not self.names[j].other_words]
 
     def _marks(self, time: int) -> list[int]:
         """Every column that could be this time's event."""

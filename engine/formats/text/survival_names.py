@@ -2,6 +2,9 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
+
+from .column_names import series_of
 
 OVERALL = "os"  # the end point of death from any cause
 
@@ -44,6 +47,7 @@ _LETTERS = {"t": "time", "e": "status"}  # as whole names
 class SurvivalName:
     words: frozenset[str]  # that have to do with times and events
     other_words: frozenset[str]  # such as "age" in `age_years`
+    number: str = ""  # at its end, as in `time2`
 
     @property
     def end_point(self) -> str:
@@ -76,23 +80,29 @@ class SurvivalName:
         return bool(self.words & _FOLLOW_UP) and "death" not in self.words
 
     @property
+    def says_time_until(self) -> bool:
+        return self.says_time and bool(self.words & {"to", "until"})
+
+    @property
     def is_part_of_date(self) -> bool:
         return self.words <= _DATE_PARTS
 
 
 def survival_name(name: str | None) -> SurvivalName | None:
     """None if no word of the name has to do with times or events."""
-    if not name or name[-1].isdigit():
-        return None  # spares the rest for the numbered columns of a wide table
-    words = _words_in(_LETTERS.get(name.casefold(), name))
+    if not name:
+        return None
+    stem = series_of(name) or name
+    words = _words_in(_LETTERS.get(name.casefold(), stem))
     known = words & _VOCABULARY
     if words - known:
         known -= _AMBIGUOUS
     if not known & {"free", "specific", "progression", "recurrence"}:
         known -= {"disease"}  # `disease_status` is a diagnosis
-    return SurvivalName(known, words - known) if known & _TELLING else None
+    return SurvivalName(known, words - known, name[len(stem) :]) if known & _TELLING else None
 
 
+@lru_cache(64)  # for the numbered columns of a wide table
 def _words_in(name: str) -> frozenset[str]:
     words: set[str] = set()
     for word in filter(None, map(str.casefold, _BREAKS.split(name))):

@@ -80,7 +80,8 @@ class SurvivalReporter(Reporter):
         return risk_text(prediction)
 
     def json_label(self, label: Any) -> Any:
-        return {"time": label.time, "event": int(label.event)} if label else None
+        is_outcome = isinstance(label, Outcome)  # and not a predicted risk
+        return {"time": label.time, "event": int(label.event)} if is_outcome else label
 
     def report_columns(self, run: Run) -> Columns:
         return [("Risk group", risk_group_names(run.answers.predictions))]

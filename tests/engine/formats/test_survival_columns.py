@@ -67,6 +67,7 @@ def asked(read, *arguments, **options):
         {"time": TIME, "event": EVENT},
         {"time": TIME, "status": EVENT},
         {"T": TIME, "E": EVENT},
+        {"time1": TIME, "event1": EVENT},
         {"duration": TIME, "observed": EVENT.astype(bool)},
         {"futime": TIME, "fustat": EVENT},
         {"OS": EVENT, "OS.time": TIME},
@@ -104,6 +105,13 @@ def test_usual_tables_need_no_option(read, columns):
 )
 def test_one_end_point_is_chosen_and_the_others_are_no_features(read, options):
     assert_survival(read(CDR, **options))
+
+
+@pytest.mark.parametrize("time", ["days_to_death", "days_to_last_follow_up"])
+def test_either_of_two_columns_of_times_brings_the_other(read, time):
+    assert_survival(read(GDC, time=time, event="vital_status"))
+    with pytest.raises(Question, match="must say which of them are censored"):
+        read({name: GDC[name] for name in GDC if "days" in name}, label="days_to_death")
 
 
 def test_several_end_points_are_a_question(read):
@@ -149,6 +157,7 @@ def test_other_codes_are_a_question(read, status, value):
         {"survival_months": TIME, "arrest": EVENT},
         {"time_to_arrest": TIME, "arrest": EVENT},
         {"target": TIME, "event": EVENT},
+        {"lifespan": TIME, "dead": EVENT},
     ],
 )
 def test_a_label_that_may_be_censored_is_a_question(read, columns):
