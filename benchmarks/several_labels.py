@@ -55,13 +55,15 @@ def measured(sets: list[BagSet], method: str, protocol: KFold) -> Measured:
 
 
 def main(targets: Targets, methods: list[str]) -> None:
-    for data in (birds(), rare_witnesses()):
+    # The birds are so few that one set of folds moves the mean AUC by more than 0.01.
+    for data, protocol in ((birds(), KFold(10, 5)), (rare_witnesses(), KFold(5))):
         columns = label_values(data.labels, label_names(data.labels)).T
-        apart, rows = [replace(data, labels=each) for each in columns], []
+        # A label with fewer than two bags has no AUC.
+        apart, rows = [replace(data, labels=each) for each in columns if each.sum() > 1], []
         for method in methods:
             for each in (data, apart[0]):  # so that no compiling is timed
-                run(Job(each[::2], method, protocol=KFold(2)))
-            one, many = measured([data], method, KFold()), measured(apart, method, KFold())
+                run(Job(each, method, protocol=KFold(2)))
+            one, many = measured([data], method, protocol), measured(apart, method, protocol)
             shares = one.seconds / many.seconds, one.cpu_seconds / many.cpu_seconds
             figures = (one.auc, many.auc, one.seconds, many.seconds, *shares)
             rows.append((method, *(f"{each:.3f}" for each in figures)))
@@ -70,7 +72,7 @@ def main(targets: Targets, methods: list[str]) -> None:
                 targets.goal(f"{about}: the AUC is within 0.01", one.auc >= many.auc - MOST_LOSS)
                 targets.goal(f"{about}: it takes a third of the time", shares[0] <= MOST_SHARE)
         header = ("Method", "AUC, one run", "AUC, apart", "Seconds, one run", "Seconds, apart")
-        title = f"{data.name}: {len(apart)} labels, {KFold()}"
+        title = f"{data.name}: {len(apart)} labels, {protocol}"
         print_table(title, (*header, "Share of time", "Share of CPU time"), rows)
 
 
