@@ -19,9 +19,11 @@ from engine.runtime.threads import Workers
 from engine.targets.goals import Goal, Hazards, Sides, Values
 from engine.targets.target import Target
 from .cox import fit_cox
+from .smo import solve_dual
 
 _POLL_SECONDS = 0.02
 _MOST_STEPS = 10_000_000  # LIBSVM's own limit, so that even an abandoned fit comes to an end
+_BAGS_PER_THREAD = 128  # smaller SVMs are solved before another thread would start
 _LARGEST_ENTRY = 1e30  # LIBSVM keeps the kernel in float32
 KERNEL_VALUES_AT_ONCE = 2**23  # between new bags and the training bags
 UNFINISHED_NOTE = NoticeKind(
@@ -37,6 +39,7 @@ class SvmSettings(NamedTuple):
     balanced: bool
     normalize: bool
     weights: Floats | None = None  # of the examples, in place of those that `balanced` gives
+    is_one_of_many: bool = False  # as with several labels. If so, `smo` solves it, and not LIBSVM.
 
     def divisor(self, variance: float) -> float:
         """Of a kernel with this variance. A tiny one is rounding noise: the bags are all alike."""
@@ -72,7 +75,10 @@ class Machine:
         matrix -= matrix.mean()
         variance = settings.divisor(float(matrix.diagonal().mean()))
         matrix /= variance
-        duals, intercepts = _solve_all(matrix, target.for_machines(), settings, workers)
+        if settings.is_one_of_many or target.outputs.are_independent:
+            duals, intercepts = _solve_many(matrix, target.sides(), settings, workers)
+        else:
+            duals, intercepts = _solve_all(matrix, target.for_machines(), settings, workers)
         return cls(duals / (lengths * variance), intercepts, settings.normalize)
 
     @classmethod
@@ -148,6 +154,28 @@ def normalized(kernel: Floats) -> Floats:
 
 def bag_lengths(own: Floats, normalize: bool) -> Floats:
     return np.sqrt(np.where(own > 0, own, 1.0)) if normalize else np.ones(len(own))
+
+
+def _solve_many(
+    matrix: Floats, goals: list[Sides], settings: SvmSettings, workers: Workers
+) -> tuple[Floats, Floats]:
+    duals, intercepts = np.zeros((len(goals), len(matrix))), np.zeros(len(goals))
+
+    def solve(row: int, worker: Workers) -> None:
+        if not goals[row].are_both_present:
+            intercepts[row] = 1.0 if goals[row].members.any() else -1.0
+            return
+        loss = Loss.of(goals[row], settings)
+        duals[row], intercepts[row], converged = solve_dual(
+            matrix, loss.wanted, (loss.lowest, loss.highest), _MOST_STEPS, worker
+        )
+        if not converged:
+            worker.monitor.note([UNFINISHED_NOTE])
+
+    workers.at_most(min(len(goals), len(matrix) // _BAGS_PER_THREAD)).for_each(
+        range(len(goals)), solve
+    )
+    return duals, intercepts
 
 
 def _solve_all(

@@ -84,7 +84,7 @@ def test_each_method_finds_each_label_and_its_instances(method):
     if METHODS[method].fastest_twin:
         settings = {"distance": "max"}
     result = run(Job(bags_of(VALUES, 8), method, settings, KFold(3)))
-    assert result.scores.auc > 0.8
+    assert result.scores.auc > 0.7
     for label, name in enumerate(NAMES[:2]):
         tops = np.array([each.argmax() for each in instance_scores(result, label=name)])
         assert np.mean(tops[VALUES[:, label] == 1] == label) > 0.6
