@@ -17,7 +17,12 @@ from engine.methods.contract.method import Method
 from engine.methods.registry import METHODS
 from engine.runtime.parameters import Parameter
 from engine.targets.registry import headline_values
-from engine.targets.scoring.bootstrap import AUC_WIDENING, RESAMPLES, USUAL_WIDENING
+from engine.targets.scoring.bootstrap import (
+    AUC_WIDENING,
+    RESAMPLES,
+    SCORES_OF_PAIRS,
+    USUAL_WIDENING,
+)
 from .breakdowns import within_scores
 from .score_words import chosen_on, how_chosen, in_per_cent, interval_text, resampled, score_text
 
@@ -166,10 +171,9 @@ def _interval_sentence(result: Result, cited: Bibliography) -> str:
     allowance = "with the trained models held fixed"
     if result.scored.is_cross_validation:
         for_auc = f" ({AUC_WIDENING:g} for the AUC)" if "auc" in result.intervals else ""
-        allowance = (
-            f"and widened by a factor of {USUAL_WIDENING:g}{for_auc} for the dependence "
-            "between the folds"
-        )
+        only_pairs = set(result.intervals) <= set(SCORES_OF_PAIRS)
+        factor = f"{AUC_WIDENING:g}" if only_pairs else f"{USUAL_WIDENING:g}{for_auc}"
+        allowance = f"and widened by a factor of {factor} for the dependence between the folds"
     return (
         f"{which} 95% confidence intervals (CI) are bias-corrected and accelerated bootstrap "
         f"intervals{cited.cite(_EFRON)}, from {RESAMPLES:,} resamples of the {count:,} tested "
@@ -223,7 +227,7 @@ def _leak_sentences(result: Result) -> Iterator[str]:
 
 
 def _is_perfect(result: Result, name: str) -> bool:
-    is_share = in_per_cent(name) or name in ("auc", "c_index")
+    is_share = in_per_cent(name) or name in SCORES_OF_PAIRS
     return is_share and getattr(result.scores, name, None) in (0, 1)
 
 

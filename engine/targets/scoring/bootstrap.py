@@ -18,6 +18,7 @@ MOST_BLOCKS = 500
 # AUC, and adds about half to that of other scores. `benchmarks.honesty` measures the coverage that
 # these factors on the standard error give.
 AUC_WIDENING, USUAL_WIDENING = 1.4, 1.25
+SCORES_OF_PAIRS = ("auc", "c_index")  # Harrell's C is the AUC of survival
 
 Interval: TypeAlias = tuple[float, float]
 
@@ -78,7 +79,7 @@ class Bootstrap:
         """Of the standard error and the interval of the score with this name."""
         if not self.of_cross_validation:
             return 1.0
-        return AUC_WIDENING if name == "auc" else USUAL_WIDENING
+        return AUC_WIDENING if name in SCORES_OF_PAIRS else USUAL_WIDENING
 
     def standard_error(self, score: Floats, name: str) -> float:
         """With `effective_blocks` less one degrees of freedom."""

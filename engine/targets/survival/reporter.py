@@ -199,11 +199,22 @@ def group_table(scores: SurvivalScores) -> Table:
             group.name,
             f"{len(group.times):,}",
             f"{group.events.sum():,}",
-            "not reached" if group.median is None else f"{group.median:.4g}",
+            _median_text(group),
         ]
         for group in scores.risk_groups
     ]
     return Table(("Group", "Size", "Events", "Median survival"), rows)
+
+
+def group_sentences(scores: SurvivalScores) -> Iterator[str]:
+    medians = (f"{_median_text(each)} at {_key(each)} risk" for each in scores.risk_groups)
+    yield f"Median survival: {', '.join(medians)}."
+    if scores.log_rank:
+        yield f"Log-rank test: {log_rank_text(scores.log_rank)}."
+
+
+def _median_text(group: RiskGroup) -> str:
+    return "not reached" if group.median is None else f"{group.median:.4g}"
 
 
 def curves_figure(scores: SurvivalScores) -> SurvivalFigure:

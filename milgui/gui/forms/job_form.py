@@ -302,6 +302,7 @@ class JobForm(QScrollArea):
         self.decisions.setVisible(self.task.prediction_task.has_probabilities)
         if not self.method.count() or self._session.source is None:
             return
+        self.method.offer_those_for(self.task.prediction_task.kind)
         tests_new_bags = self.protocol.kind is NewBags
         self.by.offer(self._session.new_bags if tests_new_bags else self._session.source.bags)
         try:

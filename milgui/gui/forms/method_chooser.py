@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
 
 from engine.methods.contract.method import Method
 from engine.methods.registry import AUTO_METHOD, FIRST_METHOD, METHODS, families
+from engine.targets.target import TargetKind
 from milgui.gui.state.wording import tooltip
 from milgui.gui.widgets.basics import label
 from milgui.gui.widgets.layout import GAP, LEFT, vbox
@@ -69,6 +70,12 @@ class MethodChooser(QComboBox):
                     self._items.appendRow(_item_of(method))
             self.setCurrentIndex(self.findData(chosen))
         self.currentIndexChanged.emit(self.currentIndex())
+
+    def offer_those_for(self, kind: TargetKind) -> None:
+        """The chosen one stays, so that the form can say why it does not fit."""
+        for row in range(self.count()):
+            if method := METHODS.get(self.itemData(row)):
+                self._items.item(row).setEnabled(kind in method.targets)
 
     def showPopup(self) -> None:
         self.popup.open()
@@ -155,7 +162,10 @@ class _Popup(QWidget):
             method = METHODS.get(self._chooser.itemData(row))
             if method is None:
                 heading = row
-            is_match = method is not None and _matches(method, query)
+            flags = self.list.model().index(row, 0).flags()
+            is_match = bool(
+                method and Qt.ItemFlag.ItemIsEnabled in flags and _matches(method, query)
+            )
             self.list.setRowHidden(row, not is_match)
             if is_match:
                 self.list.setRowHidden(heading, False)

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from engine.data.outcomes import times_and_events
-from milgui import KFold, LeaveOneOut, NewBags
+from engine.storage.project import load_project
+from milgui import KFold, LeaveOneOut, NewBags, load_model
 from milgui.gui.tabs.inspect.view import KEYS, MAP, WHY
 from tests.engine.followed import followed
 from tests.milgui.gui.tabs.inspect.viewer import Viewer
@@ -36,13 +37,16 @@ def test_from_a_clinical_table_to_curves_a_report_and_a_model(user, window, tmp_
     form, results = window.form, window.results_view
     assert window.data_view.labels.title.text() == "Survival"
     assert form.decisions.isHidden()
+    user.click(form.method)
+    assert form.method.popup.list.isRowHidden(form.method.findData("emdd"))
+    form.method.hidePopup()
     user.select(form.method, method)
     user.click(form.protocol.buttons[KFold])
     result = user.run()
     assert (result.task.name, result.job.protocol.grouped) == ("survival", True)
 
     user.show_tab(results)
-    assert results.panel.tiles["c_index"].value.text() == f"{result.scores.c_index:.3f}"
+    assert results.panel.tiles["c_index"].figure.text() == f"{result.scores.c_index:.3f}"
     assert results.panel.curves.isVisible()
     curves = results.panel.curves.figure.curves
     assert [each.label for each in curves] == ["Low risk", "High risk"]
@@ -53,22 +57,32 @@ def test_from_a_clinical_table_to_curves_a_report_and_a_model(user, window, tmp_
         f"{risk:+.3f}",
         "high" if risk > 0 else "low",
     ]
-    # SHOT results
+    user.show_page(page := results.panel.pages["Risk groups"])
+    assert f"χ² = {result.scores.log_rank.statistic:.2f}" in page.summary.text()
 
     viewer = Viewer(user)
     viewer.click_in_list(0)
     for page in (WHY, KEYS, MAP):
         viewer.turn_to(page)
-        # SHOT page
     report = user.export(window.exporting.report, tmp_path / "report.html").read_text("utf-8")
     assert "Number at risk" in report
-    assert "Key instances for a higher risk" in report
-    # MORE
+    assert "Higher speaks for a higher risk" in report
+    model = user.pick(window.file_menu, window.models.save_action, tmp_path / "m.milmodel")
 
     user.click(form.protocol.buttons[NewBags])
-    user.click(form.protocol.file_button)
+    user.click(form.protocol.choose_button)
     user.answer_file_dialog(write_cohort(tmp_path / "new.csv", 40, seed=1))
-    assert user.run().scores.events > 0
+    on_new = user.run()
+    saved = load_model(model).classify(on_new.queried)
+    assert saved.answers.predictions == pytest.approx(on_new.answers.predictions)
+
+    user.click_tool(window.project_files.save_action)
+    user.answer_file_dialog(tmp_path / "work.milgui")
+    first = load_project(tmp_path / "work.milgui").runs[-1].result
+    assert (first.scores.c_index, first.scores.log_rank) == (
+        result.scores.c_index,
+        result.scores.log_rank,
+    )
 
 
 @pytest.mark.slow

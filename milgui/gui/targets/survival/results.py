@@ -14,6 +14,7 @@ from milgui.gui.targets.view import ResultsPanel
 from milgui.gui.widgets.basics import Tile
 from milgui.gui.widgets.layout import SPACE
 from .curves_plot import CurvesPlot
+from .groups_page import RiskGroupsPage
 
 
 class SurvivalResults(ResultsPanel):
@@ -25,6 +26,7 @@ class SurvivalResults(ResultsPanel):
         for tile in (self.log_rank, self.events):
             tile.add(SPACE)
         self.curves: CurvesPlot | None = None  # made on first use, since plots slow the start
+        self.pages = {"Risk groups": RiskGroupsPage()}
 
     def show_scores(self, result: Result, *, optimistic: bool) -> None:
         super().show_scores(result, optimistic=optimistic)

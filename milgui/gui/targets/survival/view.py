@@ -42,7 +42,7 @@ class SurvivalView(TargetView):
         ranges = [f"{number(low)} to {number(high)}" for low, high in pairwise(edges)]
         bars = [
             Bar(f"{kind}, {name}", size, colour, count(size))
-            for kind, colour, bags in (("Event", "orange", events), ("Censored", "blue", ~events))
+            for kind, colour, bags in (("Event", "blue", events), ("Censored", "orange", ~events))
             for name, size in zip(ranges, np.histogram(times[bags], edges)[0], strict=True)
         ]
         return LabelOverview("Survival", figure, remark, "Bags by outcome and time", bars)
@@ -65,7 +65,7 @@ class SurvivalView(TargetView):
         return [value_column("Risk group", groups, help=RISK_MEANING)]
 
     def footnote(self, result: Result) -> str:
-        return "A higher risk means sooner. 0 is a typical training bag."
+        return "A higher risk means sooner."
 
     def about_one_bag(self, result: Result) -> str:
         known, risks = result.labels[0], result.answers.predictions
