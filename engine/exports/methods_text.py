@@ -13,6 +13,7 @@ from engine.evaluation.given.sources import ColumnValue
 from engine.evaluation.protocols import GivenSplits, HoldOut, KFold, LeaveOneOut
 from engine.evaluation.result import Result
 from engine.evaluation.units import COPIES_KEPT_TOGETHER
+from engine.methods.contract.capabilities import CountsVotes
 from engine.methods.contract.method import Method
 from engine.methods.registry import METHODS
 from engine.runtime.parameters import Parameter
@@ -121,6 +122,8 @@ def _method_sentences(result: Result, cited: Bibliography) -> Iterator[str]:
         f"{cited.cite(*references_of(method))}, {how} in milgui {VERSION}{settings}, "
         f"with the random seed {job.seed}."
     )
+    if METHODS.is_ours(job.method):
+        yield from result.task.reporter.model_sentences(by_votes=method.offers(CountsVotes))
     if method.is_reconstruction:
         yield (
             "This implementation is a reconstruction from the paper’s abstract, and its formulas "

@@ -38,6 +38,7 @@ class FragmentRanking:
     times_top: Ints  # the molecules in which no other fragment scores higher
     outcomes: Floats  # of its labelled molecules: the share in that class, or their mean number
     has_classes: bool
+    mean_title: str  # of the outcomes, if there are no classes
 
     @classmethod
     def of(cls, keys: KeyInstances, result: Result) -> FragmentRanking:
@@ -66,6 +67,7 @@ class FragmentRanking:
             np.array([is_top[each].sum() for each in recurring], np.int64),
             _outcomes(keys, recurring, result),
             result.outputs.labels_instances,
+            result.task.reporter.mean_label,
         )
 
     @property
@@ -74,7 +76,7 @@ class FragmentRanking:
 
     @property
     def outcome_title(self) -> str:
-        return f"Share {self.keys.labels[0]}" if self.has_classes else "Mean label"
+        return f"Share {self.keys.labels[0]}" if self.has_classes else self.mean_title
 
     def outcome_text(self, outcome: float) -> str:
         if np.isnan(outcome):
@@ -83,13 +85,14 @@ class FragmentRanking:
 
     def table(self) -> Iterator[Sequence[Any]]:
         """The header, then a row per fragment."""
+        mean_key = self.mean_title.lower().replace(" ", "_")
         columns = {
             "fragment": self.fragments,
             "score_for": self.keys.labels[: len(self.fragments)],
             "molecules": self.counts,
             "mean_score": self.mean_scores,
             "times_top": self.times_top,
-            "share_in_class" if self.has_classes else "mean_label": self.outcomes,
+            "share_in_class" if self.has_classes else mean_key: self.outcomes,
         }
         yield list(columns)
         yield from zip(*(values.tolist() for values in columns.values()), strict=True)

@@ -58,6 +58,7 @@ class Reporter(ABC):
     essential_scores: ClassVar[tuple[str, ...]] = ()  # listed even for one bag, or if undefined
     what_was_done: ClassVar[str]  # begins a sentence that ends "by the method"
     after_main_score: ClassVar[str] = ""  # in a list of runs
+    mean_label: ClassVar[str] = "Mean label"  # of an output's column in `Target.as_matrix`
     kind_of_folds: ClassVar[str] = ""  # stands before "10-fold"
     threshold_subject: ClassVar[str] = ""  # follows "The threshold for", if not the positive class
 
@@ -123,6 +124,10 @@ class Reporter(ABC):
         """What follows the headline scores in a report."""
 
     # The paragraph on the methods.
+
+    def model_sentences(self, *, by_votes: bool) -> list[str]:
+        """How a method was made to predict this kind of label, where its paper does not say."""
+        return []
 
     def score_sentences(self, run: Run) -> list[str]:
         """How the scores were put together, where that is not evident."""

@@ -54,7 +54,8 @@ class ShownOutcomes(ShownLabels):
 
 class SurvivalReporter(Reporter):
     essential_scores = (C_INDEX.name,)
-    what_was_done = "Each bag’s risk was predicted from the training bags’ censored times"
+    what_was_done = "Each bag’s risk was predicted"
+    mean_label = "Share of events"
     kind_of_folds = "event-stratified "
 
     def describe_labels(self, data: BagSet) -> tuple[str, str]:
@@ -144,6 +145,11 @@ class SurvivalReporter(Reporter):
         yield Paragraph(f"{RISK_MEANING} {about_the_curves(run)}".strip())
         yield from self.score_tables(run)
         yield curves_figure(run.scores)
+
+    def model_sentences(self, *, by_votes: bool) -> list[str]:
+        if by_votes:
+            return ["The risk was the log of the voters’ event rate over the training bags’ rate."]
+        return ["It was fitted by Cox’s partial likelihood, penalised, with Efron’s rule for ties."]
 
     def score_sentences(self, run: Run) -> list[str]:
         first, sentences = next(run.scored.each_repeat()), []

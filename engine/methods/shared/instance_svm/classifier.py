@@ -229,7 +229,9 @@ class InstanceSvm(ScalesAsItReads[InstanceModel]):
         # To an SVM, minus half the squared distance is as good as the product.
         kernel = kernel / 2 if self.kernel == "linear" else np.exp(kernel, out=kernel)
         labels = self._examples(pool, scores, is_first)
-        svm = SvmSettings(self.cost, self.balanced, False, is_one_of_many=training.target.outputs.are_independent)
+        svm = SvmSettings(
+            self.cost, self.balanced, False, is_one_of_many=training.target.outputs.are_independent
+        )
         for _ in range(self.rounds):
             used = np.flatnonzero(labels)
             target = ClassTarget(_SIDES, (labels[used] > 0).astype(np.int64))

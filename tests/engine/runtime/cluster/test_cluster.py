@@ -31,6 +31,7 @@ from milgui import (
     train,
 )
 from milgui.cli import main
+from tests.engine.followed import followed
 from tests.engine.made_up import assert_same_answers, made_up
 from tests.engine.runtime.cluster import chores
 
@@ -240,3 +241,10 @@ def test_a_studys_cells_run_on_the_cluster(address):
     assert there.results[0].job.scheduler == address
     assert_same_results(there.results[0], here.results[0])
     assert [bool(cell.error) for cell in there.cells.values()] == [False, True]
+
+
+def test_survival_gives_what_it_gives_locally(address):
+    job = Job(followed(40), "pooled", {}, KFold(3), tune={"cost": [1.0, 10.0]})
+    ours, theirs = run(job), run(replace(job, scheduler=address))
+    assert np.array_equal(ours.answers.predictions, theirs.answers.predictions)
+    assert ours.chosen == theirs.chosen
