@@ -9,8 +9,11 @@ from scipy.io import savemat
 from engine.data.bags import BagSet
 from engine.data.outcomes import are_outcomes, outcomes
 from engine.formats import Question, load, reload, save
+from engine.formats.options import LOAD_OPTIONS
 from engine.runtime.errors import DataError
 from engine.runtime.monitor import Monitor
+from engine.storage.migrations.readings import former_readings
+from engine.storage.origin import Origin
 from tests.engine.formats.cohort import (
     AGE,
     EVENT,
@@ -382,3 +385,10 @@ def test_tubes(tmp_path):
     clinical = pd.DataFrame({"tube": IDS, "OS.time": TIME, "OS": EVENT, "age": AGE})[:8]
     clinical.to_csv(tmp_path / "tubes" / "clinical.csv", index=False)
     assert load(tmp_path / "tubes").labels.tolist() == outcomes(TIME, EVENT).tolist()[:8]
+
+
+def test_an_older_project_can_still_read_its_times_as_plain_numbers(tmp_path):
+    path, _ = in_table(tmp_path, {"time": TIME, "event": EVENT})
+    origin, data = next(former_readings(Origin(path, options={"label": "time"}), Monitor()))()
+    assert (data.labels.tolist(), data.feature_names) == (TIME.tolist(), ("event", *FEATURES))
+    assert set(origin.options) <= set(LOAD_OPTIONS)
