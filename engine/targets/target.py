@@ -190,6 +190,10 @@ class Target(ABC):
     def class_names(self) -> Array:
         """Per bag, the name of its class in `as_classes`."""
 
+    def class_names_for(self, output: int) -> Array:
+        """The same, as an explanation of this output should name them."""
+        return self.class_names()
+
     @abstractmethod
     def as_matrix(self) -> Floats:
         """A row per bag, whose mean over some bags `Outputs.answers_from_means` can read.

@@ -30,6 +30,7 @@ class BlendExplainer(Explainer):
         members = [
             MemberTerm(number, MEMBERS[part.key].title, sign * float(terms[number][0, column]))
             for number, part in enumerate(auto._model.parts)
+            if part.weight.take(column, mode="wrap")  # it may count only for other labels
         ]
         members.sort(key=lambda member: -abs(member.term))
         return replace(super().decision(fold, bag, code, label, monitor), members=tuple(members))

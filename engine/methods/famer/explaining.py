@@ -15,7 +15,7 @@ from engine.methods.contract.explanations import (
     RunFold,
     Support,
 )
-from engine.runtime.arrays import Floats, Ints
+from engine.runtime.arrays import Array, Floats, Ints
 from engine.runtime.monitor import Monitor
 from engine.runtime.threads import Workers
 from .coded_bags import CodedBags
@@ -37,6 +37,7 @@ class FamerExplainer(Explainer):
         super().__init__(fold)
         self._support: _Hashed | None = None
         self._per_class: dict[str, Floats] = {}
+        self._class_names: Array = np.empty(0, str)  # of the training bags, in `_per_class`
 
     @property
     def nbytes(self) -> int:
@@ -51,7 +52,7 @@ class FamerExplainer(Explainer):
     def work_ahead(self, monitor: Monitor) -> None:
         if self._fold.target.varies and self._fold.has_examples:
             self._hashed_support(monitor)
-            self._class_counts(monitor)
+            self._class_counts(self._fold.target.outputs.positive, monitor)
 
     def examples(self, part: int, label: object, monitor: Monitor) -> Examples:
         """The training instances that lie in a bin."""
@@ -67,17 +68,20 @@ class FamerExplainer(Explainer):
         numbers = fold.numbers[fold.training[order]]
         return Examples(numbers, held[order].astype(np.float64), positions, len(bags))
 
-    def _class_counts(self, monitor: Monitor) -> dict[str, Floats]:
+    def _class_counts(self, output: int, monitor: Monitor) -> dict[str, Floats]:
         """For each class, its training instances per bin. The model keeps only their weights."""
         fold = self._fold
-        if fold.has_examples and not self._per_class:
+        if not fold.has_examples:
+            return {}
+        if not np.array_equal(own := fold.target.class_names_for(output), self._class_names):
             famer = self.fitted(monitor)
-            names, codes = np.unique(fold.target.class_names(), return_inverse=True)
+            names, codes = np.unique(own, return_inverse=True)
             coded = CodedBags(famer._prepared(fold.pool[fold.training]), famer.model_.hashes)
             sums = coded.weighted_sums(
                 class_members(codes, len(names)), Workers.of(famer.n_jobs, monitor)
             )
             self._per_class = dict(zip(map(str, names), coded.per_bin(sums), strict=True))
+            self._class_names = own
         return self._per_class
 
     def _hashed_support(self, monitor: Monitor) -> _Hashed:
@@ -124,6 +128,7 @@ class FamerExplainer(Explainer):
             )
         terms = sign * shares * model.bin_values[row] / length
         largest = used[np.argsort(-np.abs(terms[used]), kind="stable")[:MOST_BINS]]
+        per_class = self._class_counts(wanted, monitor)
         return replace(
             super().decision(fold, bag, code, label, monitor),
             support=support,
@@ -134,7 +139,7 @@ class FamerExplainer(Explainer):
                     int(counts[at]),
                     model.weights[at],
                     terms[at],
-                    {name: int(row[at]) for name, row in self._class_counts(monitor).items()},
+                    {name: int(row[at]) for name, row in per_class.items()},
                 )
                 for at in largest.tolist()
             ),

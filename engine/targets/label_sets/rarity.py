@@ -8,11 +8,7 @@ from engine.data.label_sets import label_names, label_values
 from engine.runtime.arrays import Ints
 from engine.runtime.notices import Notice, NoticeKind
 
-TOO_RARE = NoticeKind(
-    "label_too_rare",
-    "{fact}. That is too few to learn and test it, so it has no scores and is left out of the "
-    "means.",
-)
+TOO_RARE = NoticeKind("label_too_rare", "{fact}, so it cannot be tested and gets no scores.")
 
 
 def too_rare(data: BagSet, bags: Ints) -> dict[int, Notice]:

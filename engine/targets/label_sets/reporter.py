@@ -18,11 +18,15 @@ from engine.targets.classes.scores import AUC
 from engine.targets.reporter import Columns, Reporter, ShownLabels
 from engine.targets.run import Run
 from .one_label import OneLabel, runs_by_label
-from .scores import LABEL_SCORES, label_repeats
+from .scores import FEWEST_TO_RESAMPLE, LABEL_SCORES, label_repeats
 
 _IN_TABLES = [each for each in LABEL_SCORES if each.name not in ("accuracy", "brier")]
 _CURVES_IN_A_FIGURE, _MOST_CURVES = 7, 56
-MEANS = "The scores above are means over the labels. Each label is scored where it is known."
+_MEANS = "The scores above are means over the labels. Each label is scored where it is known."
+_RARE = (
+    f"With fewer than {FEWEST_TO_RESAMPLE} bags or groups on a side, it is at least as wide as "
+    "Wilson’s score interval."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,7 +138,7 @@ class LabelReporter(Reporter):
 
     def report_sections(self, run: Run) -> Iterator[Part]:
         yield Heading("Each label", 2)
-        yield Paragraph(f"{MEANS} In brackets: the 95% interval.")
+        yield Paragraph(f"{_MEANS} In brackets: the 95% interval. {_RARE}")
         yield label_table(run)
         runs = [own for own in runs_by_label(run).values() if own.scores.auc is not None]
         drawn = [roc_figure, precision_recall_figure, *[reliability_figure] * run.is_calibrated]

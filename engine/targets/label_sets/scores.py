@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.runtime.arrays import Floats, Ints
+from engine.targets.classes.auc import rankings
 from engine.targets.classes.scores import (
     AUC,
     CLASS_SCORES,
@@ -31,7 +32,9 @@ from engine.targets.scoring.tested import (
     spread_samples,
     value_or_none,
 )
+from engine.targets.task import CHANCE_DEVIATIONS
 
+FEWEST_TO_RESAMPLE = 10  # bags or groups on a label's rarer side
 _NAMES = (AUC.name, "balanced_accuracy", "accuracy", "sensitivity", "specificity", "brier")
 LABEL_SCORES = tuple(score for name in _NAMES for score in CLASS_SCORES if score.name == name)
 
@@ -121,13 +124,9 @@ def mean_intervals(
     tested: Tested, draws: Bootstrap, weighted: Mapping[str, Floats]
 ) -> dict[str, Interval]:
     """A perfect mean is bounded as if it rested only on the label with the fewest units."""
-    sides = [
-        len(np.unique(each.units[each.truth.codes == code]))
-        for each in each_label(tested).values()
-        for code in np.unique(each.truth.codes)
-    ]
+    fewest = min(map(_rarer_side, each_label(tested).values()), default=1)
     return {
-        name: interval if name == "brier" else widen_zero_width_interval(interval, min(sides))
+        name: interval if name == "brier" else widen_zero_width_interval(interval, fewest)
         for name, interval in draws.intervals(weighted).items()
     }
 
@@ -135,10 +134,34 @@ def mean_intervals(
 def intervals_by_label(tested: Tested) -> dict[str, dict[str, Interval]]:
     def intervals(own: Tested) -> dict[str, Interval]:
         draws = own.bootstrap()
-        found = class_intervals(own, draws, mean_over_repeats(weighted_class_scores, own, draws))
+        weighted = mean_over_repeats(weighted_class_scores, own, draws)
+        found = class_intervals(own, draws, weighted)
+        if AUC.name in found:
+            found[AUC.name] = _widened_if_rare(found[AUC.name], weighted[AUC.name][0], own)
         return {name: found[name] for name in _NAMES if name in found}
 
     return {name: intervals(each) for name, each in each_label(tested).items() if len(each) > 1}
+
+
+def _rarer_side(own: Tested) -> int:
+    """How many units it has."""
+    codes = own.truth.codes
+    return min(len(np.unique(own.units[codes == code])) for code in np.unique(codes))
+
+
+def _widened_if_rare(interval: Interval, auc: float, own: Tested) -> Interval:
+    """A few bags can agree by luck, which no resample of them shows.
+
+    So the interval also spans Wilson's, of a share that varies as much as this AUC would by chance.
+    """
+    if _rarer_side(own) >= FEWEST_TO_RESAMPLE:
+        return interval
+    first = next(each for each in own.each_repeat() if each.truth.varies)
+    [ranking] = rankings(first.truth, first.answers.scores, first.folds)
+    pull = (2 * CHANCE_DEVIATIONS * ranking.chance_deviation(own.units[first.rows])) ** 2
+    centre, reach = auc + pull / 2, np.sqrt(pull * auc * (1 - auc) + pull**2 / 4)
+    low, high = np.clip(np.array([centre - reach, centre + reach]) / (1 + pull), 0, 1).tolist()
+    return min(interval[0], low), max(interval[1], high)
 
 
 def label_repeats(repeat: Repeat) -> Iterator[tuple[Repeat, Ints]]:

@@ -117,6 +117,10 @@ class LabelTarget(Target):
     def class_names(self) -> Array:
         return np.asarray(np.append(self.outputs.values, "none")[self.codes])
 
+    def class_names_for(self, output: int) -> Array:
+        name = self.outputs.values[output]
+        return np.array(["unknown", f"not {name}", name])[self.values[:, output] - UNKNOWN]
+
     def as_matrix(self) -> Floats:
         """Whether a bag has each label, and then whether that is known."""
         return np.hstack([self.values == 1, self.values != UNKNOWN], dtype=np.float64)

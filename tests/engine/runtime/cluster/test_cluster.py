@@ -34,6 +34,7 @@ from milgui.cli import main
 from tests.engine.followed import followed
 from tests.engine.made_up import assert_same_answers, made_up
 from tests.engine.runtime.cluster import chores
+from tests.engine.targets.label_sets.made_up import bags_of, table
 
 pytestmark = pytest.mark.slow
 
@@ -248,3 +249,11 @@ def test_survival_gives_what_it_gives_locally(address):
     ours, theirs = run(job), run(replace(job, scheduler=address))
     assert np.array_equal(ours.answers.predictions, theirs.answers.predictions)
     assert ours.chosen == theirs.chosen
+
+
+@pytest.mark.parametrize("protocol", [KFold(3), LeaveOneOut()])
+def test_several_labels_give_what_they_give_locally(address, protocol):
+    job = Job(bags_of(table(20)), "pooled", {}, protocol, n_jobs=1, threshold="balanced")
+    here, there = run(job), run(replace(job, scheduler=address))
+    assert_same_results(there, here)
+    assert there.thresholds == here.thresholds

@@ -136,6 +136,17 @@ def test_without_signal_the_auc_is_a_half(method, settings, protocol):
     assert sum("no better than chance" in " ".join(each.warnings) for each in results) >= 13
 
 
+@pytest.mark.slow
+def test_the_intervals_of_rare_labels_cover_chance():
+    sets = [
+        bags_of(table(60, (0.5, *[0.04] * 4, *[0.1] * 3), 0, seed), 0, seed) for seed in range(15)
+    ]
+    results = [run(Job(each, "pooled")) for each in sets]
+    own = [each["auc"] for result in results for each in result.label_intervals.values()]
+    assert np.mean([low <= 0.5 <= high for low, high in own]) > 0.92
+    assert sum(low <= 0.5 <= high for low, high in (e.intervals["auc"] for e in results)) >= 13
+
+
 def test_leaving_one_out_withholds_one_label_of_the_other_side():
     result = run(Job(DATA[:16], "pooled", protocol=LeaveOneOut()))
     target, splits = result.target, result.splits
@@ -152,7 +163,7 @@ def test_a_rare_label_is_named_and_spoils_no_other(method):
     rare[0, 0], rare[:, 2], rare[:, 3] = 1, 1, np.nan
     data = bags_of(np.column_stack([VALUES, rare]))
     result = run(Job(data, method, quick(method), KFold(3), calibrate=True, threshold="balanced"))
-    facts = [each.partition(". ")[0] for each in result.warnings if "too few to learn" in each]
+    facts = [each.partition(", so")[0] for each in result.warnings if "gets no scores" in each]
     assert facts == [
         "Only one bag has the label 'bird 0'",
         "No bag has the label 'bird 1'",
