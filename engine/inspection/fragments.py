@@ -66,7 +66,7 @@ class FragmentRanking:
             np.array([keys.scores[each].mean() for each in recurring]),
             np.array([is_top[each].sum() for each in recurring], np.int64),
             _outcomes(keys, recurring, result),
-            result.outputs.labels_instances,
+            result.outputs.labels_instances or result.outputs.are_independent,
             result.task.reporter.mean_label,
         )
 

@@ -11,11 +11,11 @@ from tests.milgui.gui.forms.importing.test_importing import Importer
 from tests.milgui.gui.tabs.inspect.viewer import Viewer
 from tests.milgui.gui.user import row_texts
 
-GENES = ["TP53", "KRAS", "EGFR"]
+GENES = ["BRAF", "KRAS", "EGFR"]
 
 
 def write_slides(path, n_labels, n_bags=48, seed=0):
-    values = table(n_bags, seed=seed)[:, :n_labels]
+    values = table(n_bags, unknown=0, seed=seed)[:, :n_labels]
     data = bags_of(values, seed=seed)
     owners = np.repeat(np.arange(n_bags), data.sizes)
     frame = pd.DataFrame({"slide": [f"slide {seed}-{each}" for each in owners]})
@@ -28,7 +28,6 @@ def write_slides(path, n_labels, n_bags=48, seed=0):
 def open_all_labels(user, path):
     user.drop(path)
     importer = Importer(user)
-    print(importer.dialog.message.text)
     user.click(importer.dialog.message.offer_button)
     importer.wait()
     return importer.open()
@@ -84,10 +83,10 @@ def test_one_bag_and_new_bags(user, window, tmp_path):
     assert len(user.run().bags) == 1
     assert "is predicted to have" in window.live_view.answer.text
     user.click(form.protocol.buttons[NewBags])
-    user.click(form.protocol.file_button)
+    user.click(form.protocol.choose_button)
     user.answer_file_dialog(write_slides(tmp_path / "new.csv", 3, 20, seed=1))
     assert list(user.run().scores.labels) == GENES
     viewer = Viewer(user)
     viewer.click_in_list(3)
     viewer.turn_to(WHY)
-    assert "have TP53" in window.inspect_view.sentence.text
+    assert "have BRAF" in window.inspect_view.sentence.text
