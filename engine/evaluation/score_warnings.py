@@ -18,7 +18,7 @@ from .decisions.thresholds import (
     TOO_FEW_FOR_AIM,
 )
 from .result import Result
-from .scores.by_column import confounding_notice
+from .scores.by_column import confounding_notice, label_confounding_notices
 
 TRY_AUTO = f"The method {AUTO_METHOD} tries several methods and scalings, and may find more."
 _FEWEST_BAGS = 10  # to judge by
@@ -84,6 +84,7 @@ def _confounding(result: Result, monitor: Monitor) -> Iterator[Notice]:
             continue
         if notice := confounding_notice(result.task, result.scored, name, column):
             yield notice
+        yield from label_confounding_notices(result.task, result.scored, name, column)
 
 
 def _no_signal(result: Result) -> Iterator[Notice]:

@@ -140,6 +140,10 @@ class PredictionTask(ABC):
         """If each bag has several labels: those of each label's own scores."""
         return {}
 
+    def each_label(self, tested: Tested) -> Iterator[tuple[str, "PredictionTask", Tested, Ints]]:
+        """If each bag has several labels: each one's name, task and rows, and where those were."""
+        return iter(())
+
     @abstractmethod
     def scores_within(self, repeat: Repeat, values: Ints, draws: Bootstrap) -> dict[str, Floats]:
         """Scores that compare only rows with the same value, such as the same site."""

@@ -60,7 +60,9 @@ def add_command(commands: Any, chosen: str) -> None:
     )
     add_fold_options(parser)
     parser.add_argument(
-        "--score", choices=list(MEASURES), help="to rank by (default: accuracy or r2)"
+        "--score",
+        choices=list(MEASURES),
+        help="to rank by (default: the main one, such as accuracy)",
     )
     parser.add_argument("--baseline", metavar="METHOD", help="to test against (default: the first)")
     parser.add_argument("--time-limit", type=float, metavar="SECONDS", help=TIME_LIMIT.help)

@@ -6,7 +6,7 @@ scores within the sites show what is left without that.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -40,6 +40,12 @@ INSEPARABLE = NoticeKind(
     Gravity.DOUBT,
 )
 HOLDS_WITHIN = NoticeKind("holds_within", _ALONE + _WITHIN + ".")
+LABEL_CONFOUNDED = NoticeKind(
+    "label_confounded",
+    "The column {column!r} alone predicts the label {label!r}, with {score} {alone:.2f}. Among "
+    "bags with the same {column!r}, {finding}, so the method may be recognising {column!r}.",
+    Gravity.DOUBT,
+)
 
 
 class ValueScores(NamedTuple):
@@ -101,9 +107,24 @@ def confounding_notice(
     return kind(**facts, within=within, headline=own)
 
 
+def label_confounding_notices(
+    task: PredictionTask, tested: Tested, name: str, column: Categories
+) -> Iterator[Notice]:
+    """The same doubt about each of several labels, which their mean could hide."""
+    for label, own_task, own, rows in task.each_label(tested):
+        own_column = Categories.of(np.asarray(column.names)[column.codes[rows]])
+        notice = confounding_notice(own_task, own, name, own_column)
+        if notice is None or HOLDS_WITHIN.matches(notice):
+            continue
+        facts, finding = notice.values, "that label never differs"
+        if CONFOUNDED.matches(notice):
+            finding = "this run’s {score} for it is {within:.2f} and not {headline:.2f}"
+        yield LABEL_CONFOUNDED(**facts, label=label, finding=finding.format(**facts))
+
+
 def columns_named_in(warnings: Iterable[str]) -> list[str]:
     """Those that alone predict the label."""
-    codes = (CONFOUNDED.code, INSEPARABLE.code, HOLDS_WITHIN.code)
+    codes = (CONFOUNDED.code, INSEPARABLE.code, HOLDS_WITHIN.code, LABEL_CONFOUNDED.code)
     return [e.values["column"] for e in warnings if isinstance(e, Notice) and e.code in codes]
 
 

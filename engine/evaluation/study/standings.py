@@ -171,9 +171,11 @@ def measure(result: Result | None, score: str) -> float | None:
 
 
 def scores_in(study: Study) -> list[str]:
-    """Those that some cell has."""
+    """Those that some cell has. If all the cells have one main score, it comes first."""
     results = study.results
-    return [name for name in MEASURES if any(measure(each, name) is not None for each in results)]
+    names = [name for name in MEASURES if any(measure(each, name) is not None for each in results)]
+    main = {each.task.main_score.name for each in results}
+    return sorted(names, key=lambda name: main != {name})
 
 
 def standings(
@@ -186,7 +188,8 @@ def standings(
     study : Study
     score : str, optional
         accuracy, balanced_accuracy, auc, sensitivity, specificity, brier, r2, rmse, mae, spearman
-        or seconds. By default it is accuracy or, if all the labels are numbers, r2.
+        or seconds. By default it is the task's main score: accuracy, r2, c_index or, with several
+        labels, auc.
     baseline : str or Entry, optional
         The method that the others are tested against; by default the first.
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.data.bags import BagSet
 from engine.data.balanced_splits import LabelBalancedSplits
-from engine.data.giveaways import giveaway_notices
+from engine.data.giveaways import GIVEAWAY, giveaway_notices
 from engine.data.label_sets import as_label_sets, label_names, label_values
 from engine.data.labels import UNKNOWN
 from engine.data.splits import Splits
@@ -19,7 +19,7 @@ from engine.runtime.notices import NoticeKind
 from engine.targets.answers import Answers
 from engine.targets.classes.auc import Ranking, compares_within_folds
 from engine.targets.classes.scores import AUC
-from engine.targets.classes.task import AUC_OF_GUESSING, LEAST_AUC_ALONE
+from engine.targets.classes.task import AUC_OF_GUESSING, LEAST_AUC_ALONE, Classification
 from engine.targets.paired import BOOTSTRAP, Comparison, PairedTest, RunPair
 from engine.targets.scoring.bootstrap import Bootstrap, Interval
 from engine.targets.scoring.tested import Repeat, Tested, group_means
@@ -32,6 +32,7 @@ from .reporter import LabelReporter
 from .scores import (
     LABEL_SCORES,
     LabelScores,
+    each_label,
     intervals_by_label,
     label_repeats,
     label_scores_within,
@@ -40,6 +41,12 @@ from .scores import (
     weighted_label_scores,
 )
 from .target import LabelTarget
+
+GIVES_ONE_LABEL_AWAY = replace(
+    GIVEAWAY,
+    code="feature_gives_one_label_away",
+    sentence=GIVEAWAY.sentence.replace("the label", "the label {label!r}", 1),
+)
 
 
 class MultiLabel(PredictionTask):
@@ -129,6 +136,13 @@ class MultiLabel(PredictionTask):
     def label_intervals(self, tested: Tested) -> dict[str, dict[str, Interval]]:
         return intervals_by_label(tested)
 
+    def each_label(self, tested: Tested) -> Iterator[tuple[str, PredictionTask, Tested, Ints]]:
+        scored = each_label(tested)
+        names = tested.truth.outputs.values.tolist()
+        for name, (rows, _) in zip(names, tested.truth.separately(), strict=True):
+            if name in scored:
+                yield name, Classification(), scored[name], rows
+
     def scores_within(self, repeat: Repeat, values: Ints, draws: Bootstrap) -> dict[str, Floats]:
         return label_scores_within(repeat, values, draws)
 
@@ -175,17 +189,7 @@ class MultiLabel(PredictionTask):
         return AUC_OF_GUESSING if auc <= 0.5 + CHANCE_DEVIATIONS * chance else None
 
     def data_notices(self, data: BagSet, monitor: Monitor) -> Iterable[str]:
-        def giveaways() -> list[str]:
-            columns = label_values(data.labels, label_names(data.labels)).T
-            labels = (np.where(each == UNKNOWN, np.array(None), each) for each in columns)
-            return [
-                notice
-                for each, values in zip(labels, columns, strict=True)
-                if {0, 1} <= set(values.tolist())
-                for notice in giveaway_notices(replace(data, labels=each), monitor)
-            ]
-
-        return data.remembered("giveaways of each label", giveaways)
+        return data.remembered("giveaways of each label", lambda: list(_giveaways(data, monitor)))
 
     def why_unknown(self, label: Any) -> str:
         return f"The label {str(label)!r} tells nothing about the labels that were learned"
@@ -194,6 +198,17 @@ class MultiLabel(PredictionTask):
 def _values(target: Target) -> Ints:
     assert isinstance(target, LabelTarget)
     return target.values
+
+
+def _giveaways(data: BagSet, monitor: Monitor) -> Iterator[str]:
+    names = label_names(data.labels)
+    for name, values in (
+        zip(names, label_values(data.labels, names).T, strict=True) if names else ()
+    ):
+        if (values == 0).any() and (values == 1).any():
+            alone = replace(data, labels=np.where(values == UNKNOWN, np.array(None), values))
+            for notice in giveaway_notices(alone, monitor):
+                yield GIVES_ONE_LABEL_AWAY(label=name, **notice.values)
 
 
 def _compared_across_folds(target: Target, splits: Splits) -> list[int]:

@@ -56,6 +56,7 @@ def test_from_a_table_of_mutations_to_a_report(user, window, tmp_path, method, n
     assert (curve.label, curve.area) == ("KRAS", pytest.approx(kras))
 
     viewer, inspect = Viewer(user), window.inspect_view
+    viewer.turn_to(MAP)
     viewer.click_in_list(0)
     for label, gene in enumerate(GENES[:2]):
         user.select(inspect.label, gene)

@@ -11,6 +11,7 @@ from engine.methods.registry import METHODS
 from engine.targets.label_sets.folds import balanced_folds
 from engine.targets.target import TargetKind
 from milgui import (
+    BagSet,
     DataError,
     GivenSplits,
     HoldOut,
@@ -204,10 +205,21 @@ def test_groups_and_columns_get_their_scores():
     data = bags_of(VALUES, groups=groups, bag_columns={"site": site})
     result = run(Job(data, "pooled", protocol=KFold(3, 2), by="site", threshold="balanced"))
     assert (result.folds[:, ::2] == result.folds[:, 1::2]).all()
+    assert "gives the label 'wren' away: feature 1" in " ".join(result.doubts)
     assert result.by["site"].within["auc"] > 0.9
     assert list(result.by["site"].values["north"].scores.labels) == NAMES
     agreeing = (VALUES[::2, 0] == VALUES[1::2, 0]).sum()
     assert result.group_scores.scores.labels["wren"].confusion.sum() == agreeing
+
+
+def test_a_site_that_gives_one_label_of_many_away_is_named():
+    values, random = table(120, [0.5] * 8, 0), np.random.default_rng(0)
+    site = np.where(random.random(120) < 0.9, values[:, 1], 1 - values[:, 1])
+    bags = [bag + 3 * own for bag, own in zip(bags_of(values, 0), site, strict=True)]
+    columns = {"site": np.where(site, "north", "south")}
+    data = BagSet.from_bags(bags, bags_of(values).labels, bag_columns=columns)
+    [doubt] = run(Job(data, "pooled", protocol=KFold(3))).doubts
+    assert doubt.startswith("The column 'site' alone predicts the label '=robin', with AUC 0.")
 
 
 def test_new_bags_are_matched_to_the_labels_by_name():
@@ -248,4 +260,5 @@ def test_a_study_ranks_by_the_mean_auc(tmp_path):
         assert found.cells["birds", "dd"].result is None
         assert found.cells["birds", "pooled"].result.scores.auc > 0.9
     ranks = standings(found).ranks
+    assert standings(found).score == "auc"
     assert ranks["pooled"] < ranks["falcon+"]
