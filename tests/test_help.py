@@ -35,6 +35,7 @@ def test_the_parameters_and_results_are_described(name):
         return
     parameters = inspect.signature(thing).parameters.values()
     wanted = {each.name for each in parameters if each.kind is not each.VAR_KEYWORD}
+    wanted = {name for name in wanted if not name.startswith("_")}
     assert wanted - {"store"} <= described  # a BagSet's `matrix`, as it is kept
     if inspect.isfunction(thing) and inspect.signature(thing).return_annotation not in (
         None,

@@ -4,7 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from engine.data.bags import BagSet
+from engine.data.outcomes import are_outcomes
 from engine.data.split_columns import split_columns
+from engine.formats.text.survival_names import survival_name
 from engine.methods.contract.live import FOLDS
 from engine.methods.registry import AUTO_METHOD
 from engine.runtime.monitor import Monitor
@@ -80,11 +83,17 @@ def _confounding(result: Result, monitor: Monitor) -> Iterator[Notice]:
     for name in (name for name in data.bag_columns if name not in splits):
         monitor.check()
         column = result.categories(name)
-        if column.are_ranges:
+        if column.are_ranges or _is_another_end_point(name, data):
             continue
         if notice := confounding_notice(result.task, result.scored, name, column):
             yield notice
         yield from label_confounding_notices(result.task, result.scored, name, column)
+
+
+def _is_another_end_point(column: str, data: BagSet) -> bool:
+    """Such as relapse, beside death. It goes with the label, and confounds nothing."""
+    name = survival_name(column)
+    return bool(name and name.is_clinical and not name.other_words and are_outcomes(data.labels))
 
 
 def _no_signal(result: Result) -> Iterator[Notice]:

@@ -173,3 +173,11 @@ def test_without_signal_c_is_a_half_and_the_log_rank_test_seldom_rejects():
     ]
     assert np.mean([each.c_index for each in found]) == pytest.approx(0.5, abs=0.03)
     assert sum(each.log_rank.p_value < 0.05 for each in found) <= 6
+
+
+def test_a_second_end_point_is_no_confounder():
+    data = followed()
+    early = np.array([each.event and each.time < 20 for each in data.labels])
+    for name, n_doubts in (("PFS_STATUS", 0), ("scanner", 1)):
+        result = run(Job(replace(data, bag_columns={name: early}), "pooled", {}, KFold(3)))
+        assert len(result.by) == n_doubts
