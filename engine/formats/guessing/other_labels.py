@@ -221,11 +221,14 @@ def _alike_in_a_row(given: Assignment, bag: Column, position: int | None) -> lis
         return []
     free, values = set(given.free()), set(label.classes[1])
     values |= {0, 1} if values <= {0, 1} else set()
+    # A name such as TP53 or BRCA2 ends in a number, yet belongs to no series of features.
+    sizes = Counter(series_of(given.columns[j].name) for j in free)
+    own_series = {None, series_of(label.name), *(name for name, size in sizes.items() if size <= 2)}
 
     def is_alike(j: int) -> bool:
         return (
             j in free
-            and series_of((column := given.columns[j]).name) in (None, series_of(label.name))
+            and series_of((column := given.columns[j]).name) in own_series
             and column.is_discrete
             and 0 < column.n_distinct <= 2
             and set(column.classes[1]) <= values

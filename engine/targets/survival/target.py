@@ -181,8 +181,15 @@ class SurvivalTarget(Target):
         return (least + float(np.sqrt(4 * score * (1 - score) / (9 * self.events.sum())))) / 2
 
     def main_score(self, repeats: Sequence[Array]) -> float:
-        known = np.flatnonzero(self.codes != UNKNOWN)
-        return fmean(self[known].concordance(risks[known]).value for risks in repeats)
+        return self.main_score_by_folds(repeats, np.zeros((len(repeats), len(self)), np.int64))
+
+    def main_score_by_folds(self, repeats: Sequence[Array], folds: Ints) -> float:
+        known = self.codes != UNKNOWN
+        times, events = self.times[known], self.events[known]
+        return fmean(
+            Concordance.of_folds(times, events, risks[known], own_folds[known]).value
+            for risks, own_folds in zip(repeats, folds, strict=True)
+        )
 
     @property
     def can_be_scored(self) -> bool:

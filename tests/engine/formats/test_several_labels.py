@@ -148,3 +148,18 @@ def test_saved_files_read_back_the_same(tmp_path, suffix):
     data = load(tmp_path / f"a{suffix}")
     assert (data.labels.tolist(), data.feature_names) == (labels.tolist(), ("f1", "f2"))
     assert load(tmp_path / f"a{suffix}", like=data).labels.tolist() == labels.tolist()
+
+
+@pytest.mark.parametrize("names", [["TP53", "KRAS"], ["BRCA1", "BRCA2", "KRAS"]])
+def test_a_gene_whose_name_ends_in_a_number_is_no_numbered_feature(names, tmp_path):
+    rows = [
+        [f"s{bag}", bag + row / 7, row, bag * row, *(bag >> bit & 1 for bit in range(len(names)))]
+        for bag in range(12)
+        for row in range(3)
+    ]
+    lines = [",".join(map(str, row)) for row in (["slide", "f0", "f1", "f2", *names], *rows)]
+    (path := tmp_path / "genes.csv").write_text("\n".join(lines))
+    with pytest.raises(Question) as asked:
+        load(path)
+    assert asked.value.together == tuple(names)
+    assert load(path, label="KRAS").feature_names == ("f0", "f1", "f2")

@@ -181,3 +181,9 @@ def test_a_second_end_point_is_no_confounder():
     for name, n_doubts in (("PFS_STATUS", 0), ("scanner", 1)):
         result = run(Job(replace(data, bag_columns={name: early}), "pooled", {}, KFold(3)))
         assert len(result.by) == n_doubts
+
+
+def test_a_search_gives_the_c_that_a_run_gives():
+    job = Job(followed(40), "stk", {}, KFold(3, 2))
+    found = milgui.search(job, {"cost": [1.0, 10.0]}).accuracy[1]
+    assert found == pytest.approx(run(job).scores.c_index)
