@@ -11,6 +11,7 @@ pytestmark = pytest.mark.slow
 pytestmark = pytest.mark.usefixtures("no_leaks")
 
 
+@pytest.mark.slow
 def test_a_short_soak(tmp_path):
     soak = Soak(tmp_path, seed=1, methods=("original", "heap", "falcon", "falcon+", "famer"))
     assert [reading.actions for reading in soak.run(40)] == [25, 40]

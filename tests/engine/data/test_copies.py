@@ -100,6 +100,7 @@ def test_data_on_disk_is_read_once_in_small_pieces(random, monkeypatch):
     assert sum(reads) <= data.n_instances + 256
 
 
+@pytest.mark.slow
 def test_many_bags_of_which_many_are_blank(random, monkeypatch):
     compared, measure = [], nearest._squared_distances
     monkeypatch.setattr(

@@ -25,6 +25,7 @@ def test_a_small_job_needs_no_pilot_and_no_words(monkeypatch):
     assert (expected.seconds, expected.summary, expected.warning) == (None, None, None)
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize(
     ("method", "settings"),
     [
@@ -42,6 +43,7 @@ def test_the_memory_estimate_covers_the_real_peak(method, settings):
     assert peak <= forecast(job).memory <= 6 * peak
 
 
+@pytest.mark.slow
 def test_tuning_many_classes_keeps_one_tally_and_no_candidates_answers():
     random = np.random.default_rng(0)
     data = BagSet.from_bags(list(random.normal(size=(400, 3, 8))), np.arange(400) % 40)

@@ -64,6 +64,7 @@ def test_a_search_uses_the_balanced_folds_too(method, axes):
         assert run(grid.job_at(index)).scores.accuracy == accuracy
 
 
+@pytest.mark.slow
 def test_calibrating_noise_does_not_turn_it_upside_down():
     found = [
         run(

@@ -34,6 +34,7 @@ def by_own_fold(result, repeat=0):
         yield estimator.fit(data[folds != fold]).instance_scores(data[[bag]])[0]
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize(("method", "classes"), [("falcon+", 2), ("famer", 2), ("mind", 3)])
 def test_each_instance_is_scored_and_ranked_by_the_fold_that_held_it_out(method, classes, tmp_path):
     data = slides(13, classes=classes)
@@ -109,6 +110,7 @@ def test_the_folds_are_fitted_once_for_all_exports(tmp_path, monkeypatch):
     assert len(fits) == 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["famer", "auto"])
 def test_a_model_scores_the_instances_itself_also_in_a_project(method, tmp_path, monkeypatch):
     milgui.save_model(milgui.train(Job(slides(), method, protocol=KFold(2))), tmp_path / "m")

@@ -150,6 +150,7 @@ def test_the_marked_pair_has_exactly_the_hausdorff_distance(maximal, sizes):
         assert pair.picture[row, column] == pytest.approx(cell.min())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["missing", "sparse"])
 def test_a_pair_is_measured_in_the_folds_own_scaling(kind):
     settings = {"scaling": "zscore", "distance": "max"}
@@ -204,6 +205,7 @@ def test_bins_hold_the_instances_that_meet_their_conditions_and_add_up():
             assert np.all(met, axis=0).sum() == each.instances
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_bins_examples_are_the_training_instances_that_gave_it_its_weight(kind):
     data = toy(kind)
@@ -267,6 +269,7 @@ def test_pictures_are_recognised_by_their_features_names():
     assert shape("pixel_0_0", "age") is None
 
 
+@pytest.mark.slow
 def test_a_flipped_label_is_the_first_suspect_and_a_centre_is_a_hub():
     spokes = np.eye(20)
     points = np.vstack([np.zeros(20), spokes, spokes + 100])

@@ -91,6 +91,7 @@ def test_large_data_gets_only_the_members_that_fit(monkeypatch):
     assert not any("clipped" in each for each in titles)
 
 
+@pytest.mark.slow
 def test_a_run_that_finds_nothing_says_so_and_offers_auto():
     data = small(0, 40)
     noise = replace(data, labels=np.arange(40) // 2 % 2)

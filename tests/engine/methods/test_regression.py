@@ -35,6 +35,7 @@ def test_it_learns_and_follows_the_labels_unit(method):
     assert other_unit.answers.predictions == pytest.approx(1024 * result.answers.predictions)
 
 
+@pytest.mark.slow_after_first
 def test_a_held_out_label_changes_nothing(method):
     data = measured(30)
     result = run(Job(data, method, quick(method), KFold(3)))
@@ -53,6 +54,7 @@ def test_a_saved_model_predicts_as_a_run_does(method, tmp_path):
     assert result.answers.predictions == pytest.approx(expected, rel=1e-9)
 
 
+@pytest.mark.slow_after_first
 def test_a_decision_is_the_prediction(method):
     result = run(Job(measured(30), method, quick(method), KFold(2)))
     decision = Inspector(result).decision(3, Monitor())

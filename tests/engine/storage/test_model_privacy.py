@@ -147,7 +147,7 @@ def test_a_project_holds_no_more_than_the_model(method, tmp_path):
         inspector.neighbourhood(0, Monitor())
 
 
-@pytest.mark.slow_after_first
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["falcon+", "pooled"])
 def test_data_on_disk_is_saved_piece_by_piece(method, tmp_path, monkeypatch):
     values = np.random.default_rng(0).normal(size=(12, 400, 256))

@@ -104,6 +104,7 @@ def test_a_failed_workbook_is_one_message(tmp_path):
     assert (done.stderr, list(tmp_path.iterdir())) == ("", [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("words", [["info", "x", "numpy"], ["PySide6"]])
 def test_ctrl_c_during_the_start_prints_no_traceback(words):
     done = python(CTRL_C_AT_IMPORT, *words)

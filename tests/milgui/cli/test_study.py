@@ -39,6 +39,7 @@ def files(tmp_path, monkeypatch):
     return names
 
 
+@pytest.mark.slow
 def test_a_cell_has_the_figures_of_evaluate(milgui, files):
     folds = ("--cv", 3, "--repeats", 2, "--seed", 5, "--scaling", "minmax")
     found = milgui("study", *files, "--methods", "stk,falcon+,nsk:kernel=linear", "-R", 3, *folds)

@@ -105,7 +105,7 @@ def test_every_view_takes_a_regression_and_a_project_keeps_it(user, window, tmp_
     viewer = Viewer(user)
     viewer.click_in_list(4)
     viewer.turn_to(WHY)
-    assert "the mean of" in viewer.view.sentence.text
+    assert " voters. Its label is" in viewer.view.sentence.text
     user.configure("famer")
     result = user.run()
     user.show_tab(window.compare_view.runs)

@@ -37,6 +37,7 @@ def test_calibration_never_turns_the_ranking_around():
         assert (np.diff(answers.probabilities[np.argsort(answers.scores[:, 1]), 1]) > 0).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["falcon+", "stk"])
 def test_folds_that_lack_a_class_are_calibrated_too(method):
     for labels in (["a"] * 11 + ["b"], ["a", "b"] * 5 + ["c", "c"]):
@@ -130,6 +131,7 @@ def test_each_point_of_the_roc_curve_is_the_run_at_its_threshold(method):
     assert at_threshold(moved, 0.5).warnings.count(PICKED_ON_TEST_BAGS) == 1
 
 
+@pytest.mark.slow
 def test_calibrated_probabilities_lie_near_the_diagonal():
     def bags(count, seed):
         random = np.random.default_rng(seed)

@@ -156,6 +156,7 @@ def test_the_test_bags_labels_change_no_prediction(method, validating):
         assert not np.array_equal(changed.truth, honest.truth)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["falcon+", "famer"])
 @pytest.mark.parametrize("sources", [[PARTS], OVERLAPPING], ids=["one", "overlapping"])
 def test_inspection_rebuilds_the_fold_that_answered(method, sources):

@@ -44,6 +44,7 @@ def flags(training, new):
     return learned(training).unfamiliar(new, Monitor())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("patients", "each", "missing"), [(20, 1, 0), (10, 6, 0), (60, 1, 0.2), (700, 1, 0)]
 )

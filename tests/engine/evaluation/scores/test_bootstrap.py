@@ -34,6 +34,10 @@ def test_each_weighting_scores_as_scikit_learn_does(classes):
         if len(classes) == 2:
             rates = metrics.recall_score(truth, answers.codes, average=None, **weighed)
             expected["sensitivity"], expected["specificity"] = rates
+        else:
+            expected["kappa"] = metrics.cohen_kappa_score(
+                truth, answers.codes, weights="quadratic", **weighed
+            )
         assert {name: each[number] for name, each in found.items()} == pytest.approx(expected)
 
 

@@ -72,6 +72,7 @@ def test_a_cell_equals_the_same_run_made_alone_and_a_column_shares_its_folds():
             assert np.array_equal(result.folds, alone[0].folds)
 
 
+@pytest.mark.slow
 def test_a_stopped_study_resumes_and_a_new_method_runs_only_its_cells(ran, tmp_path):
     class StopsAfterTwo(Monitor):
         def post(self, name, value):
@@ -88,6 +89,7 @@ def test_a_stopped_study_resumes_and_a_new_method_runs_only_its_cells(ran, tmp_p
     assert len(ran()) == 14
 
 
+@pytest.mark.slow
 def test_a_saved_cell_serves_only_its_own_job_data_and_code(ran, monkeypatch, scratch_cells):
     data = SETS["two"]
     usual = {"data": [data], "methods": ["stk"], "protocol": KFold(3)}
@@ -197,6 +199,7 @@ def test_every_setting_survives_being_named_and_changes_the_title(method):
     assert len({entry.title for entry in entries}) == len(set(entries))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("protocol", [KFold(3, 2), GivenSplits(np.arange(36) // 12)])
 def test_a_project_keeps_a_study(protocol, tmp_path):
     numbers = StudyData("numbers", made_up(labels=np.arange(36) / 7), task="regression")

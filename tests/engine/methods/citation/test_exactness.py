@@ -53,6 +53,7 @@ def test_folds_that_share_distances_equal_the_twin(every_way, kind, distance):
             twin.assert_matches(answers, table, labels, fold_of, result.bags, references, citers)
 
 
+@pytest.mark.slow
 @both_distances
 def test_sparse_storage_gives_the_dense_answers(variant, distance):
     for seed in SEEDS:
@@ -78,6 +79,7 @@ def test_many_bags_that_boxes_cannot_tell_apart_get_the_same_votes():
     assert np.array_equal(knn.fit(data[:1030]).votes(data[1030:]), expected)
 
 
+@pytest.mark.slow
 def test_float32_data_is_measured_in_float64():
     bags, labels, _, _ = awkward_case("clusters", 1)
     bags, everyone = [bag.astype(np.float32) for bag in bags], np.arange(len(bags))

@@ -106,6 +106,7 @@ def count_all_boxes(ours, theirs, top):
     return (holds[0] & holds[1]).sum()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("sizes", "error"), [((1, 1), 1e-5), ((3, 5), 0.05), ((6, 21), 0.07)])
 @pytest.mark.parametrize("seed", range(3))
 def test_the_estimate_matches_a_count_of_all_boxes(sizes, error, seed):

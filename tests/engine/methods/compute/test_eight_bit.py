@@ -45,7 +45,7 @@ def test_every_path_gives_the_distances_between_the_rounded_instances(path, monk
     ).all()
 
 
-@pytest.mark.slow_after_first
+@pytest.mark.slow
 @pytest.mark.parametrize("method", [NSK, MiGraph, MInD, MILES])
 def test_rounding_stays_within_the_stated_tolerance(method, small_is_large):
     data = wide_bags()

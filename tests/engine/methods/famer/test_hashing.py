@@ -136,6 +136,7 @@ def test_sparse_bags_get_the_histograms_of_their_dense_form(family):
     assert np.array_equal(dense.counts, sparse.counts)
 
 
+@pytest.mark.slow
 def test_a_bin_can_hold_more_instances_than_fit_in_16_bits():
     hashes = embed([np.zeros((1, 1)), np.ones((1, 1))], n_hashes=2).hashes
     crowd = BagSet.from_bags([np.zeros((70_000, 1))])

@@ -167,6 +167,7 @@ def test_the_defaults_ignore_each_features_scale(estimator):
     )
 
 
+@pytest.mark.slow
 @every_estimator
 def test_dense_sparse_and_float32_bags_can_be_mixed(estimator):
     bags, labels = random_bags(9, density=0.5)
