@@ -87,6 +87,7 @@ class ResultsView(Page):
         )
         self.pages = QTabWidget()
         self.pages.tabBar().setAccessibleName("Pages of the results")
+        self.pages.tabBar().setExpanding(False)
         self.pages.setProperty("role", "pages")
         self.pages.addTab(self._splitter, "Bags")
         for panel in self.panels.values():
