@@ -51,4 +51,6 @@ def _get_source(stored: Json) -> Any:
         return ColumnValue(**stored["test_on"])
     if "column" in stored:
         return str(stored["column"])
-    return Path(stored["file"]) if "file" in stored else np.array(stored["values"], object)
+    if "file" in stored:
+        return Path(stored["file"])
+    return np.array([None if value is None else str(value) for value in stored["values"]], object)

@@ -28,9 +28,13 @@ class User:
 
     def click_cell(self, view, row, column=0):
         QApplication.processEvents()
-        index = view.model().index(row, column)
-        view.scrollTo(index)
-        self.click(view.viewport(), view.visualRect(index).center())
+        view.scrollTo(view.model().index(row, column))
+        QApplication.processEvents()
+        # No event may come between aiming and clicking: background work can move the cells.
+        at = view.visualRect(view.model().index(row, column)).center()
+        assert view.isVisible()
+        assert view.isEnabled()
+        self.qtbot.mouseClick(view.viewport(), LEFT, pos=at)
 
     def double_click_cell(self, view, row, column=0):
         self.click_cell(view, row, column)

@@ -62,6 +62,7 @@ def test_a_study_is_run_opened_exported_and_saved(
     assert row_texts(view.table, 1)[2].startswith(f"{scores.auc:.3f}")
 
     for _ in range(2):
+        user.qtbot.waitUntil(lambda: not view.tasks.unfinished, timeout=60_000)
         user.click_cell(view.table, 1, 2)
         assert window.results_view.isVisible()
         assert window.session.run.result is result
