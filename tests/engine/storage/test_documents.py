@@ -14,6 +14,7 @@ from engine.data.bags import BagSet
 from engine.runtime.errors import DataError
 from engine.storage.origin import Origin
 from engine.storage.project import Dataset, Project, load_project, save_project
+from engine.storage.split_codec import get_given
 
 DOCUMENT = "milgui-project.json"
 KEPT = Path(__file__).with_name("versions") / "1.milgui"
@@ -64,3 +65,10 @@ def test_a_run_with_classes_out_of_range(tmp_path, place, factor):
                     file.write(old.read(name))
     with pytest.raises(DataError, match="names classes that it lacks"):
         load_project(tmp_path / "changed")
+
+
+@pytest.mark.parametrize("values", [None, 7])
+def test_a_given_split_that_is_no_list(values):
+    data = BagSet.from_bags([[[0.0]], [[1.0]]])
+    with pytest.raises(TypeError):  # which opening a file reports as damage
+        get_given({"splits": [], "sources": [{"values": values}]}, data)
