@@ -5,6 +5,7 @@ import multiprocessing
 import subprocess
 import sys
 import threading
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -41,8 +42,8 @@ pytestmark = pytest.mark.slow
 FEW_HASHES = {"n_hashes": 16}
 
 
-@pytest.fixture(scope="module")
-def client(start_cluster):
+@contextmanager
+def two_workers(start_cluster):
     import dask
     from distributed import Client
     from distributed.utils import get_mp_context
@@ -57,6 +58,19 @@ def client(start_cluster):
             )
         with start_cluster(n_workers=2) as cluster, Client(cluster, set_as_default=False) as client:
             yield client
+
+
+@pytest.fixture(scope="module")
+def client(start_cluster):
+    with two_workers(start_cluster) as client:
+        yield client
+
+
+@pytest.fixture
+def own_address(start_cluster):
+    """For tasks that kill workers. Dask does not always bring back one that dies as it starts."""
+    with two_workers(start_cluster) as client:
+        yield client.scheduler.address
 
 
 @pytest.fixture
@@ -227,13 +241,14 @@ def test_a_killed_worker_changes_nothing_and_its_successor_gets_the_data(
     assert list(client.run(chores.arrivals).values()) == [1, 1]
 
 
-def test_data_that_died_with_its_only_worker_is_sent_again(address, monitor, tmp_path):
-    assert list(run_tasks(chores.dying_once, [tmp_path / "died"], monitor, address)) == ["survived"]
+def test_data_that_died_with_its_only_worker_is_sent_again(own_address, monitor, tmp_path):
+    answers = run_tasks(chores.dying_once, [tmp_path / "died"], monitor, own_address)
+    assert list(answers) == ["survived"]
 
 
-def test_a_task_that_kills_every_worker_is_given_up(address, monitor):
+def test_a_task_that_kills_every_worker_is_given_up(own_address, monitor):
     with pytest.raises(SettingsError, match="Several workers died"):
-        list(run_tasks(chores.dying, [0], monitor, address))
+        list(run_tasks(chores.dying, [0], monitor, own_address))
 
 
 def test_a_studys_cells_run_on_the_cluster(address):
