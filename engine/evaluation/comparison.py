@@ -16,7 +16,8 @@ def compare(first: Result, second: Result) -> Comparison:
     For accuracy, runs on the same k folds get the corrected resampled t-test. Others get McNemar's
     exact test on their first repeat or, if the bags are in groups, a bootstrap of the groups.
     The AUCs get a paired bootstrap. Two regressions are compared by R²: on the same k folds by that
-    t-test of their squared errors, or else by the bootstrap.
+    t-test of their squared errors, or else by the bootstrap. Survival is compared by Harrell's C in
+    the same way.
 
     Parameters
     ----------

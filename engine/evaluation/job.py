@@ -83,7 +83,8 @@ class Job:
         "sensitivity=0.9" and "specificity=0.9" have it chosen inside the training bags. With
         several labels, each gets its own.
     task : {"classification", "regression"}, optional
-        By default, labels that are numbers with many different values mean regression.
+        By default, labels that are numbers with many different values mean regression. Labels
+        from `outcomes` mean "survival", and those from `label_sets` "multilabel".
     by : str or list of str, optional
         Columns of the tested bags, such as their site, whose values get scores of their own.
     known_method : Method, optional

@@ -142,6 +142,27 @@ class RunPair:
         )
         return AucComparison(difference, (low, high), p_value, summary)
 
+    def comparison(
+        self,
+        score: str,
+        title: str,
+        t_test: PairedTest | None,
+        counts: tuple[Ints, int, int],
+        remark: str,
+    ) -> Comparison | None:
+        """By the t-test if there is one, or else by the bootstrap. None if neither can be made."""
+        if t_test:
+            difference = getattr(self.first.scores, score) - getattr(self.second.scores, score)
+            lead, verdict = lead_text(difference, title), verdict_text(t_test.p_value)
+            summary = f"{lead}. {T_TEST}: {verdict}. {remark}"
+            return Comparison(
+                T_TEST, t_test.statistic, t_test.p_value, difference, *counts, summary
+            )
+        if found := self.bootstrapped(score, title):
+            summary = f"{found.summary} {remark}"
+            return Comparison(BOOTSTRAP, None, found.p_value, found.difference, *counts, summary)
+        return None
+
     def _fold_scores(self, run: Run, score: str) -> Floats:
         """Of each fold of each repeat. NaN marks an undefined one."""
         folds = [fold for repeat in run.scored.each_repeat() for fold in each_fold(repeat)]

@@ -20,7 +20,7 @@ from engine.targets.answers import Answers
 from engine.targets.classes.auc import Ranking, compares_within_folds
 from engine.targets.classes.scores import AUC
 from engine.targets.classes.task import AUC_OF_GUESSING, LEAST_AUC_ALONE, Classification
-from engine.targets.paired import BOOTSTRAP, Comparison, PairedTest, RunPair
+from engine.targets.paired import Comparison, PairedTest, RunPair
 from engine.targets.scoring.bootstrap import Bootstrap, Interval
 from engine.targets.scoring.tested import Repeat, Tested, group_means
 from engine.targets.target import Outputs, Target, TargetKind
@@ -171,9 +171,8 @@ class MultiLabel(PredictionTask):
         counts = disagreements, int((ours > theirs).sum()), int((theirs > ours).sum())
         counted = f"They disagree on some label of {len(disagreements):,} of {len(first.bags):,} "
         counted += f"bags{pair.sentence_end}"
-        if found := pair.bootstrapped(AUC.name, "mean AUC"):
-            summary = f"{found.summary} {counted}"
-            return Comparison(BOOTSTRAP, None, found.p_value, found.difference, *counts, summary)
+        if found := pair.comparison(AUC.name, "mean AUC", None, counts, counted):
+            return found
         summary = f"{counted} Too few bags have a known label for a test."
         return Comparison(None, None, None, None, *counts, summary)
 

@@ -14,13 +14,9 @@ from engine.runtime.errors import SettingsError
 from engine.runtime.notices import NoticeKind
 from engine.targets.answers import Answers
 from engine.targets.paired import (
-    BOOTSTRAP,
-    T_TEST,
     Comparison,
     PairedTest,
     RunPair,
-    lead_text,
-    verdict_text,
 )
 from engine.targets.scoring.bootstrap import Bootstrap, ratio
 from engine.targets.scoring.tested import Repeat, Tested, group_means
@@ -113,16 +109,10 @@ class Regression(PredictionTask):
         counts = first.bags[first.answers.predictions != second.answers.predictions], wins, losses
         closer = f"The first is closer on {wins:,} bags, and the second on {losses:,}"
         closer += pair.sentence_end
-        if (tested := _t_test(pair, R2.name)) and np.ptp(numbers[scored]):
-            difference = first.scores.r2 - second.scores.r2
-            lead, verdict = lead_text(difference, R2.title), verdict_text(tested.p_value)
-            summary = f"{lead}. {T_TEST}: {verdict}. {closer}"
-            return Comparison(
-                T_TEST, tested.statistic, tested.p_value, difference, *counts, summary
-            )
-        if found := pair.bootstrapped(R2.name, R2.title):
-            summary = f"{found.summary} {closer}"
-            return Comparison(BOOTSTRAP, None, found.p_value, found.difference, *counts, summary)
+        tested = _t_test(pair, R2.name)
+        tested = tested if tested and np.ptp(numbers[scored]) else None
+        if found := pair.comparison(R2.name, R2.title, tested, counts, closer):
+            return found
         summary = f"{closer} Too few bags have a known label for a test."
         return Comparison(None, None, None, None, *counts, summary)
 

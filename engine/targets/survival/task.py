@@ -13,13 +13,9 @@ from engine.runtime.errors import SettingsError
 from engine.runtime.notices import NoticeKind
 from engine.targets.answers import Answers
 from engine.targets.paired import (
-    BOOTSTRAP,
-    T_TEST,
     Comparison,
     PairedTest,
     RunPair,
-    lead_text,
-    verdict_text,
 )
 from engine.targets.scoring.bootstrap import Bootstrap, Interval, widen_zero_width_interval
 from engine.targets.scoring.tested import Repeat, Tested, group_means
@@ -126,16 +122,10 @@ class Survival(PredictionTask):
         counts = first.bags[differ], 0, 0
         regrouped = f"They put {differ.sum():,} of {len(differ):,} bags in different risk groups"
         regrouped += pair.sentence_end
-        if tested := pair.t_test(C_INDEX.name):
-            difference = first.scores.c_index - second.scores.c_index
-            lead, verdict = lead_text(difference, "C"), verdict_text(tested.p_value)
-            summary = f"{lead}. {T_TEST}: {verdict}. {regrouped}"
-            return Comparison(
-                T_TEST, tested.statistic, tested.p_value, difference, *counts, summary
-            )
-        if found := pair.bootstrapped(C_INDEX.name, "C"):
-            summary = f"{found.summary} {regrouped}"
-            return Comparison(BOOTSTRAP, None, found.p_value, found.difference, *counts, summary)
+        if found := pair.comparison(
+            C_INDEX.name, "C", pair.t_test(C_INDEX.name), counts, regrouped
+        ):
+            return found
         summary = f"{regrouped} Too few bags have an event for a test."
         return Comparison(None, None, None, None, *counts, summary)
 

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from engine.data.bags import BagSet
 from engine.evaluation.result import Result
-from engine.exports.score_words import interval_text, interval_texts
+from engine.exports.score_words import headlines, interval_text, interval_texts
 from engine.runtime.arrays import Bools, Ints
 from engine.targets.scoring.score import Score
 from milgui.gui.state.session import Session
@@ -68,6 +68,14 @@ class ResultsPanel(ABC):
     @abstractmethod
     def more_scores(self, result: Result, within: list[str], *, optimistic: bool) -> list[str]:
         """Lines about the scores that have no tile, among them those `within` further columns."""
+
+    def scores_without_tiles(self, result: Result) -> list[str]:
+        """Each with its interval."""
+        return [
+            f"{each.title} {each.text} ({each.interval})"
+            for each in headlines(result)
+            if each.interval and each.name not in self.tiles
+        ]
 
     def wrong(self, result: Result) -> Bools | None:
         """Per bag, whether its prediction is wrong. None if that cannot be said."""

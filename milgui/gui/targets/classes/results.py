@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 from engine.evaluation.result import Result
 from engine.evaluation.score_warnings import at_threshold
 from engine.exports.breakdowns import within_scores
-from engine.exports.score_words import coverage, headlines, threshold_text
+from engine.exports.score_words import coverage, threshold_text
 from engine.runtime.arrays import Bools
 from engine.targets.classes.reporter import positive_text
 from engine.targets.classes.scores import ACCURACY, AUC, BALANCED_ACCURACY, Spread
@@ -75,11 +75,7 @@ class ClassResults(ResultsPanel):
         return self.confusion, *widths
 
     def more_scores(self, result: Result, within: list[str], *, optimistic: bool) -> list[str]:
-        parts = [
-            f"{each.title} {each.text} ({each.interval})"
-            for each in headlines(result)
-            if each.interval and each.name not in self.tiles
-        ]
+        parts = self.scores_without_tiles(result)
         if threshold := threshold_text(result):
             parts.append(f"Threshold {threshold}")
         if result.classes.positive_is_arbitrary and parts:

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from engine.data.label_sets import label_values
 from engine.evaluation.result import Result
-from engine.exports.score_words import coverage, headlines, score_text, threshold_text
+from engine.exports.score_words import coverage, score_text, threshold_text
 from engine.runtime.arrays import Bools
 from engine.targets.classes.curves import precision_recall_figure, reliability_figure, roc_figure
 from engine.targets.label_sets.one_label import OneLabel, runs_by_label
@@ -53,11 +53,7 @@ class LabelResults(ResultsPanel):
         return None
 
     def more_scores(self, result: Result, within: list[str], *, optimistic: bool) -> list[str]:
-        parts = [
-            f"{each.title} {each.text} ({each.interval})"
-            for each in headlines(result)
-            if each.interval and each.name not in self.tiles
-        ]
+        parts = self.scores_without_tiles(result)
         if threshold := threshold_text(result):
             parts.append(f"Threshold: {threshold}")
         mark = "These scores are optimistic." if optimistic else ""
