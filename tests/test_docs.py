@@ -20,8 +20,9 @@ from tests.engine.sources.material import write_molecules, write_tubes
 from tests.milgui.gui.own_files import write_slides
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+NOT_CODE = {"text", "csv", "json"}  # output, diagrams and the contents of files
 
 
 def read(path):
@@ -29,7 +30,9 @@ def read(path):
 
 
 def on_each(pages):
-    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+    return pytest.mark.parametrize(
+        "page", pages, ids=lambda page: page.relative_to(ROOT).as_posix()
+    )
 
 
 @pytest.fixture
@@ -108,8 +111,8 @@ def anchors(page):
 def test_links_lead_somewhere(page):
     for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", read(page)):
         target = page.parent / name if name else page
-        assert target.exists()
-        assert not anchor or anchor in anchors(target)
+        assert target.exists(), name
+        assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
 
 
 @pytest.mark.slow_after_first
@@ -122,7 +125,7 @@ def test_the_examples_run(page, users_folder):
             exec(text, {})
         elif language == "toml":
             assert text in read(ROOT / "docs" / "example-plugin" / "pyproject.toml")
-        else:
+        elif language not in NOT_CODE:
             for line in text.splitlines():
                 check_command(line)
 
