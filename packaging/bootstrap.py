@@ -3,7 +3,8 @@
 python3 packaging/bootstrap.py run [ARGUMENTS]    the window, or any milgui command
 python3 packaging/bootstrap.py test [ARGUMENTS]   the tests; the arguments go to pytest
 python3 packaging/bootstrap.py build              the standalone app and its archive, in `dist`
-python3 packaging/bootstrap.py setup              only installs what testing and building need
+python3 packaging/bootstrap.py docs               the manual as a web site, in `build/site`
+python3 packaging/bootstrap.py setup              only installs what the other tasks need
 """
 
 from __future__ import annotations
@@ -31,7 +32,13 @@ FOR_TESTS = {
     "PYTHONDONTWRITEBYTECODE": "",
 }
 EVERY_TIER = ("-m", "slow or not slow")  # pytest leaves out the slow tests by default
-EXTRAS = {"run": set(), "test": {"dev"}, "build": {"build"}, "setup": {"build", "dev"}}
+EXTRAS = {
+    "run": set(),
+    "test": {"dev"},
+    "build": {"build"},
+    "docs": {"docs"},
+    "setup": {"build", "dev", "docs"},
+}
 SOURCES = {"chem", "images"}  # the extras that every task gets
 
 # The libraries that Qt's wheels leave to the system, with their Debian packages.
@@ -74,6 +81,8 @@ def main(words: list[str]) -> int:
         return subprocess.call([PYTHON, "-m", "pytest", *SIDE_BY_SIDE, *arguments], cwd=ROOT)
     if task == "build":
         return subprocess.call([PYTHON, ROOT / "packaging" / "build_app.py", *arguments], cwd=ROOT)
+    if task == "docs":  # a broken link or anchor fails it
+        return subprocess.call([PYTHON, "-m", "zensical", "build", "--clean", "--strict"], cwd=ROOT)
     # -P keeps the working directory's files from hiding our packages.
     return subprocess.call([PYTHON, "-P", "-m", "milgui", *arguments])
 
@@ -82,6 +91,8 @@ def missing_for(task: str, arguments: list[str]) -> list[str]:
     if "build" in EXTRAS[task]:
         # The app gets only the libraries that are installed here. objdump finds them.
         return missing_packages(for_x11=True) + ([] if shutil.which("objdump") else ["binutils"])
+    if task == "docs":
+        return []
     # Commands other than self-test use no Qt, and have more than one word.
     opens_window = len(arguments) < 2 and not any(word[:1] == "-" for word in arguments)
     if task == "test" or opens_window or arguments[0] == "self-test":

@@ -52,6 +52,13 @@ def test_a_command_needs_no_qt_and_installs_only_once(bootstrap):
     ]
 
 
+def test_the_site_needs_no_qt_and_is_built_strictly(bootstrap):
+    assert bootstrap.main(["docs"]) == 0
+    _, installing, building = bootstrap.commands
+    assert installing.endswith("[chem,docs,images]")
+    assert building.endswith("-m zensical build --clean --strict")
+
+
 def test_building_needs_x11_libraries_even_without_a_display(bootstrap, monkeypatch):
     monkeypatch.setattr(bootstrap.os, "geteuid", lambda: 1000)
     bootstrap.can_load = lambda library: library != "libxcb-cursor.so.0"
