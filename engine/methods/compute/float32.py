@@ -20,9 +20,9 @@ from engine.runtime.monitor import Meter
 from engine.runtime.threads import Workers
 from .frame import FARTHEST, Frame
 from .simd import STRIP_LANES, aligned, emit_multiply_add, emit_splat
+from .transposing import SIDE, move_square
 
 TILE_ROWS = 8
-_FEATURES_AT_ONCE = 128  # these rows of a strip stay in the fastest cache while they are filled
 _STRIPS_PER_TASK = 16
 
 
@@ -70,14 +70,17 @@ def _load_strips(matrix: Array, frame: Frame, strips: Singles) -> None:
 def load_strip(matrix: Array, start: int, count: int, frame: Frame, strip: Singles) -> None:
     """Put `count` rows, from `start` on, in the first lanes. The other lanes are left alone."""
     features, centre, scale = frame
-    for top in range(0, len(features), _FEATURES_AT_ONCE):
-        some, rows = features[top : top + _FEATURES_AT_ONCE], strip[top:]
-        centres, scales = centre[top:], scale[top:]
-        for lane in range(count):
+    for top in range(0, len(features), SIDE):
+        end, moved = min(top + SIDE, len(features)), 0
+        if end - top == SIDE and features[end - 1] - features[top] == SIDE - 1:  # neighbours
+            moved = count - count % SIDE
+            for lane in range(0, moved, SIDE):
+                move_square(matrix, start + lane, features[top], frame, top, strip, lane)
+        for lane in range(moved, count):
             values = matrix[start + lane]
-            for row in range(len(some)):
-                value = values[np.uint64(some[row])]
-                rows[row, lane] = clipped_to_float32((value - centres[row]) * scales[row])
+            for row in range(np.uint64(top), np.uint64(end)):
+                value = values[np.uint64(features[row])]
+                strip[row, lane] = clipped_to_float32((value - centre[row]) * scale[row])
 
 
 def _emit_tile(context: Any, builder: Any, operands: list[Any], *, of_differences: bool) -> None:

@@ -9,7 +9,8 @@ from engine.methods.shared.memory import FoldSize, of_reading, of_svm
 from . import settings
 from .coded_bags import KEPT_BYTES, PASSING_BYTES, record_bytes
 from .collisions import BYTES_FOR_SUMS, bins_at_once
-from .hashes import POOL, HashSettings
+from .hadamard import POOL
+from .hashes import HashSettings
 from .hashing import count_type
 from .model import bags_at_once
 

@@ -26,6 +26,7 @@ from engine.methods.contract.saved_arrays import Learned, SavedArrays
 from engine.methods.contract.training import Training
 from engine.methods.contract.trials import Outcomes, Trials
 from engine.methods.shared.kernel_classifier import KernelClassifier
+from engine.methods.shared.moments import Moments
 from engine.methods.shared.svm import Machine, n_rows
 from engine.runtime.arrays import Array, Floats, Ints
 from engine.runtime.limits import check_memory
@@ -161,7 +162,8 @@ class FAMER(KernelClassifier[FamerModel]):
 
     def _kernel(self, training: Training) -> tuple[Floats, Callable[[Machine], FamerModel]]:
         target, workers, gamma = training.target.as_classes(), training.workers, float(self.gamma)
-        embedding = Embedding.of(training.bags, self._hash_settings(), training.seed, workers)
+        hashing, moments = self._hash_settings(), Moments.of_training(training)
+        embedding = Embedding.of(training.bags, hashing, training.seed, workers, moments)
         weights, occupied, collisions = embedding.weigh(
             target.codes, len(target.classes), self._weight_settings(), workers
         )

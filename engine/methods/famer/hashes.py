@@ -2,7 +2,8 @@
 
 A direction of its own for every bit would cost more than all the rest of a fit. So instances are
 projected onto a pool of Gaussian directions, and a bit takes the sum or difference of two. That is
-Gaussian again, so each bit collides with exactly the probability that its family's theory gives.
+Gaussian again, so each bit collides with the probability that its family's theory gives. With many
+features, the pool is the nearly Gaussian one of `hadamard`, which is far quicker to project onto.
 """
 
 from typing import NamedTuple
@@ -15,10 +16,12 @@ from engine.methods.compute.frame import Frame
 from engine.methods.compute.simd import STRIP_LANES
 from engine.methods.shared.moments import Moments
 from engine.runtime.arrays import Array, Floats, Ints, Singles
+from engine.runtime.compiled.references import by_reference
 from engine.runtime.errors import SettingsError
 from engine.runtime.threads import Workers
+from .hadamard import POOL, directions_of, draw_factors
 
-POOL = 256
+_MOST_GAUSSIAN_FEATURES = 32  # up to here, plain products are about as quick
 MOST_BINS = 2**24  # over all hashes; a fit holds about ten numbers for each
 STRIPES, THRESHOLDS, HYPERPLANES = range(3)
 _KINDS = {
@@ -30,11 +33,13 @@ _KINDS = {
 _USUAL_BITS = {STRIPES: 4, THRESHOLDS: 6, HYPERPLANES: 6}
 
 
+@by_reference
 class Hashes(NamedTuple):
     """In a group of m hashes, hash h has its bit j at j * m + h and its bin c at c * m + h."""
 
     frame: Frame  # standardises the features that vary; the others cannot tell instances apart
     directions: Singles  # the pool, as strips x features x STRIP_LANES
+    factors: Singles  # of a Hadamard pool, from which its directions follow; else empty
     groups: Ints  # a row per family: kind, hashes, bits per hash, first bit, first bin
     # Per bit:
     first: Ints  # a direction, or for a threshold a row of the frame
@@ -58,7 +63,7 @@ class Hashes(NamedTuple):
         bits = first_bit + number + n_hashes * np.arange(n_bits)
         per_bit = (each[bits] for each in (self.first, self.second, self.sign, self.level))
         groups = np.array([[kind, 1, n_bits, 0, 0]], np.int64)
-        return Hashes(self.frame, self.directions, groups, *per_bit), code
+        return Hashes(self.frame, self.directions, self.factors, groups, *per_bit), code
 
 
 class HashSettings(NamedTuple):
@@ -86,16 +91,20 @@ class HashSettings(NamedTuple):
             )
 
 
-def draw_hashes(bags: BagSet, settings: HashSettings, seed: int, workers: Workers) -> Hashes:
+def draw_hashes(
+    bags: BagSet,
+    settings: HashSettings,
+    seed: int,
+    workers: Workers,
+    moments: Moments | None = None,
+) -> Hashes:
+    """`moments` are those of the bags, if they are known already."""
     settings.check()
-    random, moments = np.random.default_rng(seed), Moments.of(bags, workers)
+    random, moments = np.random.default_rng(seed), moments or Moments.of(bags, workers)
     frame = _standardising(moments)
     groups = _groups(settings)
     projected = bool((groups[:, 0] != THRESHOLDS).any())
-    directions = random.standard_normal(
-        (projected * POOL // STRIP_LANES, len(frame.features), STRIP_LANES), np.float32
-    )
-    directions *= _stretch(moments, frame, settings).astype(np.float32)[:, None]
+    pool = _pool(_stretch(moments, frame, settings), projected, random)
     bits = [
         _thresholds(bags, frame, hashes * n_bits, random, workers)
         if kind == THRESHOLDS
@@ -104,8 +113,24 @@ def draw_hashes(bags: BagSet, settings: HashSettings, seed: int, workers: Worker
     ]
     first, second, sign, level = map(np.concatenate, zip(*bits, strict=True))
     return Hashes(
-        frame, directions, groups, first, second, sign.astype(np.float32), level.astype(np.float32)
+        frame, *pool, groups, first, second, sign.astype(np.float32), level.astype(np.float32)
     )
+
+
+def _pool(stretch: Floats, is_needed: bool, random: np.random.Generator) -> tuple[Singles, Singles]:
+    """Its directions and factors."""
+    if is_needed and len(stretch) > _MOST_GAUSSIAN_FEATURES:
+        factors = draw_factors(stretch, random)
+        return directions_of(factors, len(stretch)), factors
+    directions = random.standard_normal(
+        (is_needed * POOL // STRIP_LANES, len(stretch), STRIP_LANES), np.float32
+    )
+    directions *= stretch.astype(np.float32)[:, None]
+    return directions, no_factors()
+
+
+def no_factors() -> Singles:
+    return np.empty((0, 2, POOL), np.float32)
 
 
 def _groups(settings: HashSettings) -> Ints:

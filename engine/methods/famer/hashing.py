@@ -25,9 +25,11 @@ from engine.methods.compute.simd import STRIP_LANES
 from engine.runtime.arrays import Array, Floats, Ints, Matrix, Singles
 from engine.runtime.compiled.decorators import by_first_argument, compiled, inlined, routine
 from engine.runtime.compiled.metering import my_tasks, settle, stopped
+from engine.runtime.compiled.references import by_reference
 from engine.runtime.counters import Counter
 from engine.runtime.monitor import Meter
 from engine.runtime.threads import Workers
+from .hadamard import POOL, project
 from .hashes import STRIPES, THRESHOLDS, Hashes
 
 _HASHES_AT_ONCE = 256  # keeps the tables of `_count` in the fastest cache
@@ -52,9 +54,11 @@ class _Tasks(NamedTuple):
     pairs: Ints  # per bag, the pairs of instances that its histogram stands in for
 
 
+@by_reference
 class _Scratch(NamedTuple):
     features: Singles  # a strip
     projections: Singles  # a strip
+    spare: Singles  # for `project`
     sums: Floats  # one sparse instance's projections
     words: Array  # per bit
     tables: Array  # 2 x codes of half the bits x hashes
@@ -135,8 +139,9 @@ def _scratch(hashes: Hashes) -> _Scratch:
     pool = len(hashes.directions) * STRIP_LANES
     half_codes = 1 << (int(hashes.groups[:, 2].max()) + 1) // 2
     return _Scratch(
-        new_strips(len(hashes.frame.features)),
+        new_strips(max(len(hashes.frame.features), len(hashes.factors) * POOL)),
         new_strips(pool),
+        simd.aligned((2, POOL, simd.LANES)),
         np.empty(pool),
         np.empty(len(hashes.first), np.uint32),
         new_strips(2 * half_codes * _HASHES_AT_ONCE // STRIP_LANES)
@@ -149,6 +154,9 @@ def _scratch(hashes: Hashes) -> _Scratch:
 def _read_dense(source: _Dense, start: int, count: int, hashes: Hashes, scratch: _Scratch) -> None:
     features = scratch.features
     load_strip(source.matrix, start, count, hashes.frame, features)
+    if len(hashes.factors):
+        project(features, count, hashes.factors, scratch.spare, scratch.projections)
+        return
     for first in range(0, len(scratch.projections), TILE_ROWS):
         directions = hashes.directions[first // STRIP_LANES]
         product_tile(

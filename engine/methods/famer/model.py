@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.data.bags import BagSet
+from engine.methods.shared.moments import Moments
 from engine.methods.shared.svm import Machine
 from engine.runtime.arrays import Array, Floats, Ints
 from engine.runtime.errors import SettingsError
@@ -43,8 +44,15 @@ class Embedding:
     sizes: Ints
 
     @classmethod
-    def of(cls, bags: BagSet, settings: HashSettings, seed: int, workers: Workers) -> Embedding:
-        hashes = draw_hashes(bags, settings, seed, workers)
+    def of(
+        cls,
+        bags: BagSet,
+        settings: HashSettings,
+        seed: int,
+        workers: Workers,
+        moments: Moments | None = None,
+    ) -> Embedding:
+        hashes = draw_hashes(bags, settings, seed, workers, moments)
         needed = len(bags) * hashes.n_bins * count_type(bags).itemsize
         if needed > _MOST_BYTES:
             raise SettingsError(

@@ -9,7 +9,8 @@ from engine.methods.compute.frame import Frame
 from engine.methods.compute.simd import STRIP_LANES
 from engine.methods.contract.saved_arrays import FOR_EXAMPLES, Learned, SavedArrays
 from engine.methods.shared.svm import Machine
-from .hashes import HYPERPLANES, POOL, STRIPES, THRESHOLDS, Hashes
+from .hadamard import POOL, blocks_for, directions_of
+from .hashes import HYPERPLANES, STRIPES, THRESHOLDS, Hashes, no_factors
 from .model import FamerModel
 
 _PER_BAG = f"coefficients{FOR_EXAMPLES}"
@@ -22,7 +23,8 @@ def arrays_of(model: FamerModel) -> Learned:
     # A bag's coefficient gives its label away, and predicting needs only their sum.
     summed = replace(model.machine, coefficients=coefficients.sum(axis=1, keepdims=True))
     arrays = summed.arrays() | hashes.frame._asdict() | {_PER_BAG: coefficients}
-    arrays |= {name: getattr(hashes, name) for name in (*_PER_BIT, "directions", "groups")}
+    pool = "factors" if len(hashes.factors) else "directions"
+    arrays |= {name: getattr(hashes, name) for name in (*_PER_BIT, pool, "groups")}
     arrays |= {"weights": model.weights, "bin_values": model.bin_values}
     if model.solver == "linear":
         arrays["linear_converged"] = np.array([model.converged])
@@ -57,10 +59,17 @@ def _hashes(saved: SavedArrays, width: int) -> Hashes:
     ):
         raise ValueError("the hash groups do not add up")
     limits = np.repeat(np.where(kinds == THRESHOLDS, depth, POOL), counts * bits)
-    strips = POOL // STRIP_LANES if (kinds != THRESHOLDS).any() else 0
+    if "factors" in saved:
+        factors = take("factors", blocks_for(depth), 2, POOL, kind=np.float32)
+        directions = directions_of(factors, depth)
+    else:
+        strips = POOL // STRIP_LANES if (kinds != THRESHOLDS).any() else 0
+        factors = no_factors()
+        directions = take("directions", strips, depth, STRIP_LANES, kind=np.float32)
     return Hashes(
         Frame(features, take("centre", depth), take("scale", depth)),
-        take("directions", strips, depth, STRIP_LANES, kind=np.float32),
+        directions,
+        factors,
         groups,
         *(
             take(name, len(limits), kind=kind, below=limits if kind is np.int64 else None)
