@@ -34,7 +34,7 @@ def stratified_splits(
 ) -> Splits:
     """Few groups can be dealt into folds in only a few ways, which then leaves fewer repeats."""
     if groups is None:
-        folds = [_by_sklearn(codes, None, n_folds, seed + repeat) for repeat in range(repeats)]
+        folds = [_stratified(codes, n_folds, seed + repeat) for repeat in range(repeats)]
         return Splits(np.array(folds), np.arange(len(codes)))
     distinct: dict[bytes, Ints] = {}
     for repeat in range(repeats):
@@ -72,11 +72,24 @@ def _draws(codes: Ints, groups: Ints, n_folds: int, seed: int) -> Iterator[Ints]
         yield dealt_folds(codes, groups, n_folds, random)
 
 
-def _by_sklearn(codes: Ints, groups: Ints | None, n_folds: int, seed: int) -> Ints:
-    from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+def _stratified(codes: Ints, n_folds: int, seed: int) -> Ints:
+    """The folds of scikit-learn's shuffled `StratifiedKFold`, without its slow import.
 
-    kind = StratifiedKFold if groups is None else StratifiedGroupKFold
-    splitter, folds = kind(n_folds, shuffle=True, random_state=seed), np.empty_like(codes)
+    The classes, in the order of their first bags, are dealt round the folds like one pack of cards.
+    """
+    classes = places_by_number(np.unique(codes, return_inverse=True)[1])
+    random, folds, dealt = np.random.RandomState(seed), np.empty_like(codes), 0
+    for bags in sorted(classes, key=lambda bags: bags[0]):
+        folds[bags] = random.permutation(np.sort((dealt + np.arange(len(bags))) % n_folds))
+        dealt += len(bags)
+    return folds
+
+
+def _by_sklearn(codes: Ints, groups: Ints, n_folds: int, seed: int) -> Ints:
+    from sklearn.model_selection import StratifiedGroupKFold
+
+    splitter = StratifiedGroupKFold(n_folds, shuffle=True, random_state=seed)
+    folds = np.empty_like(codes)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The least populated class")  # the run warns of it
         warnings.filterwarnings("ignore", "The number of unique classes")

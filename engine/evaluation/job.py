@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -23,6 +23,7 @@ from .protocols import GivenSplits, KFold, NewBags, Protocol, with_groups_whole
 
 if TYPE_CHECKING:
     from engine.methods.contract.estimator import BagClassifier
+    from engine.methods.contract.plain import PlainClassifier
 
 CALIBRATE = Parameter(
     "calibrate",
@@ -195,7 +196,16 @@ class Job:
 
     def estimator(self, **changes: Any) -> BagClassifier[Any]:
         """A new, unfitted one, with `changes` to the settings."""
-        estimator: BagClassifier[Any] = self.declaration.estimator(
+        estimator: BagClassifier[Any] = self._made_by(self.declaration.estimator, changes)
+        return estimator
+
+    def _plain_estimator(self, **changes: Any) -> PlainClassifier[Any]:
+        """`estimator` for work whose model no user gets. It may spare loading scikit-learn."""
+        estimator: PlainClassifier[Any] = self._made_by(self.declaration._plain, changes)
+        return estimator
+
+    def _made_by(self, make: Callable[..., Any], changes: Mapping[str, Any]) -> Any:
+        estimator = make(
             **{**self.settings, **changes},
             positive_label=self.positive_label,
             n_jobs=self.n_jobs,

@@ -30,7 +30,7 @@ from .tuning.grid import nested_candidates
 from .tuning.nested import Tuner
 
 if TYPE_CHECKING:
-    from engine.methods.contract.estimator import BagClassifier
+    from engine.methods.contract.plain import PlainClassifier
 
 CLASS_MISSING = NoticeKind(
     "validation_lacks_class",
@@ -49,18 +49,20 @@ class Choice(NamedTuple):
 class Learner:
     """It holds no data, so that a cluster gets the bags only once."""
 
-    estimator: BagClassifier[Any]  # unfitted
+    estimator: PlainClassifier[Any]  # unfitted
     tuner: Tuner | None = None
     calibrate: bool = False
     threshold: Threshold | None = None
 
     @classmethod
-    def of(cls, job: Job, *, tunes_on_cluster: bool = False) -> Learner:
+    def of(cls, job: Job, *, for_model: bool = False) -> Learner:
+        """For a model, its estimator is one that users can get, and a cluster does the tuning."""
         tuner = None
         if job.tune:
-            scheduler = job.scheduler if tunes_on_cluster else None
+            scheduler = job.scheduler if for_model else None
             tuner = Tuner(nested_candidates(job), job.declaration.tuning.leaves_one_out, scheduler)
-        return cls(job.estimator(), tuner, job.calibrate, job.wanted_threshold)
+        estimator = job.estimator() if for_model else job._plain_estimator()
+        return cls(estimator, tuner, job.calibrate, job.wanted_threshold)
 
     @property
     def learns_rule(self) -> bool:
@@ -88,8 +90,8 @@ class Learner:
 
         return fold_by_fold(self._answer_fold, bags, target, splits, monitor, scheduler, report)
 
-    def fit(self, fold: Fold, monitor: Monitor) -> tuple[BagClassifier[Any], Choice]:
-        """The model that would answer this fold."""
+    def fit(self, fold: Fold, monitor: Monitor) -> tuple[Any, Choice]:
+        """The fitted estimator that would answer this fold."""
         settings = self._tuned(fold, monitor)
         with settling(pairs_between_bags(fold.training.sizes), monitor):
             fitted = self._with(settings)._fitted_to(fold.training, fold.target, monitor)
@@ -101,9 +103,8 @@ class Learner:
         rule = self._rule(fitted, settings, fold, monitor)
         return rule.applied(answers, fold.target.outputs.positive), Choice(settings, rule)
 
-    def _with(self, settings: Candidate) -> BagClassifier[Any]:
-        estimator: BagClassifier[Any] = copy(self.estimator).set_params(**settings)
-        return estimator
+    def _with(self, settings: Candidate) -> PlainClassifier[Any]:
+        return copy(self.estimator).set_params(**settings)
 
     def _tuned(self, fold: Fold, monitor: Monitor) -> Candidate:
         if fold.lacks_validation_class and self.makes_choices:
@@ -114,7 +115,7 @@ class Learner:
         return Rule(threshold=None if self.threshold is None else self.threshold.value)
 
     def _rule(
-        self, fitted: BagClassifier[Any], settings: Candidate, fold: Fold, monitor: Monitor
+        self, fitted: PlainClassifier[Any], settings: Candidate, fold: Fold, monitor: Monitor
     ) -> Rule:
         if not self.learns_rule:
             return self._fixed_rule()
@@ -134,7 +135,7 @@ class Learner:
 
 
 def answers_inside(
-    estimator: BagClassifier[Any],
+    estimator: PlainClassifier[Any],
     bags: BagSet,
     target: Target,
     monitor: Monitor,

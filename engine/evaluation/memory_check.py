@@ -31,8 +31,8 @@ def require_memory(job: Job, plan: Plan, tried: Sequence[Candidate] = ()) -> int
     pool = plan.pool
     if pool.labels is None:  # as with new bags; but a method's memory depends on the classes
         pool = replace(pool, labels=np.maximum(plan.target.codes, 0))
-    needed = max(job.estimator(**each).memory_needed(pool, n_training) for each in tried)
-    needed += answers * job.estimator()._memory_per_answer(tried)
+    needed = max(job._plain_estimator(**each).memory_needed(pool, n_training) for each in tried)
+    needed += answers * job._plain_estimator()._memory_per_answer(tried)
     needed += _FOR_INTERVALS + _PER_SCORED_BAG * splits.repeats * len(splits.queries)
     needed += memory_for_sketches(pool)  # by which copies of bags are found
     ways = [*lighter_methods(job), "use fewer bags, instances or features"]

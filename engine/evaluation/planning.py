@@ -58,7 +58,7 @@ def _whole_units(splits: Splits, units: Ints) -> Ints:
 
 def _votes_need_no_balancing(job: Job, plan: Plan, units: Ints) -> bool:
     """A held-out bag hardly shifts a vote, unless few groups vote or calibration magnifies it."""
-    if not isinstance(job.estimator(), CountsVotes) or job.learns_rule:
+    if not isinstance(job._plain_estimator(), CountsVotes) or job.learns_rule:
         return False
     has_groups = plan.units.groups is not None and units.max() + 1 < len(units)
     # Among several labels some are rare, and then one bag is much of a label's voters.

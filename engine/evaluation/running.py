@@ -1,4 +1,4 @@
-"""Runs a job. Importing this loads numba and scikit-learn, which takes about a second."""
+"""Runs a job. Importing this loads numba."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -61,7 +61,7 @@ def run(job: Job, monitor: Monitor | None = None) -> Result:
     result = result_of(job, plan, repeats, stopwatch, choices)
     if not isinstance(job.protocol, NewBags):
         return result
-    training, estimator = np.arange(len(plan.kept)), job.estimator(**choices[0].settings)
+    training, estimator = np.arange(len(plan.kept)), job._plain_estimator(**choices[0].settings)
     checks = checks_from(estimator, plan.pool[training], plan.target[training], monitor)
     return checks.applied(result, monitor)
 

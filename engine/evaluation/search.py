@@ -78,7 +78,7 @@ def search(
 
             pool = plan.pool if part is plan else plan.pool[part.bags]
             trials = Trials(
-                job.estimator(),
+                job._plain_estimator(),
                 candidates,
                 pool,
                 part.target,
@@ -112,7 +112,7 @@ def _validations(job: Job, plan: Plan) -> list[tuple[Plan, Target]]:
             splits = inner_splits(target.codes, group_numbers(plan.pool, bags), job.seed)
         else:
             places = np.arange(len(training), len(bags))
-            splits = splits_that_test(places, len(bags), job.estimator())
+            splits = splits_that_test(places, len(bags), job._plain_estimator())
             truth.codes[: len(training)] = UNKNOWN
         if splits is None:
             raise SettingsError("The training bags are too few for a search.")

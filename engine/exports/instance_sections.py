@@ -56,7 +56,7 @@ def _sections(result: Result, monitor: Monitor) -> Iterator[Part]:
 
 
 def _meaning(result: Result, side: str) -> Paragraph:
-    rule = result.job.estimator().instance_rule.sentence
+    rule = result.job._plain_estimator().instance_rule.sentence
     return Paragraph(f"{rule} Higher speaks for {side}.")
 
 

@@ -41,7 +41,7 @@ def bag_matrix(job: Job, monitor: Monitor | None = None) -> Floats:
     """
     require_values(job.data.store)
     monitor = monitor or Monitor(traced=False)
-    bags, estimator = job.data.only_labelled(), job.estimator()
+    bags, estimator = job.data.only_labelled(), job._plain_estimator()
     if not isinstance(estimator, GivesBagMatrix):
         raise SettingsError(
             f"{job.declaration.title} has no one matrix of distances or similarities between "

@@ -64,7 +64,7 @@ class Folds:
             training,
             held_out,
             plan.target.seen_by(result.splits, repeat, number)[training].narrowed(),
-            result.job.estimator(**result.settings_for(row, self._repeat)),
+            result.job._plain_estimator(**result.settings_for(row, self._repeat)),
             repeat,
             self.leaves_one_out,
         )

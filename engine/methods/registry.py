@@ -34,7 +34,7 @@ _DECLARATIONS = {
     "ppmm": "classic.ppmm:METHOD",
     "mibox": "classic.mibox:METHOD",
     "mgacc": "classic.mgacc:METHOD",
-    "weka": "citation.declaration:WEKA",
+    "weka": "citation.weka:METHOD",
 }
 DEFAULT_METHOD = "falcon+"
 FIRST_METHOD = "falcon"  # the window's: on one held-out bag, it fills every live plot
@@ -45,7 +45,7 @@ _OTHER_WAYS = {
 }
 
 
-# Looking one of ours up loads numba and scikit-learn, in about a second.
+# Looking one of ours up loads numba and, except for Citation KNN, scikit-learn.
 METHODS = Registry[Method](
     "method", {name: f"{__package__}.{place}" for name, place in _DECLARATIONS.items()}
 )

@@ -7,6 +7,7 @@ layer, so our functions stay serial, release the interpreter lock, and share a q
 from __future__ import annotations
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -136,9 +137,13 @@ _blas_users = 0
 _blas_limit: Any = None
 
 
-@cache
 def _blas_controller() -> Any:
-    import scipy.linalg  # noqa: F401  # its BLAS must be loaded to be found
+    return _controller_of_loaded_blas(with_scipy="scipy.linalg" in sys.modules)
+
+
+@cache
+def _controller_of_loaded_blas(*, with_scipy: bool) -> Any:
+    """SciPy brings a BLAS of its own, so the search is repeated once that has been loaded."""
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()

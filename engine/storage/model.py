@@ -139,7 +139,7 @@ def train(
     watcher.expect(pairs_between_bags(fold.training.sizes))
     watcher.report(f"Tuning {label}" if job.tune else f"Training {label}")
     fold = replace(fold, advance=partial(watcher.report, watcher.stage))
-    estimator, (settings, rule) = Learner.of(job, tunes_on_cluster=True).fit(fold, watcher)
+    estimator, (settings, rule) = Learner.of(job, for_model=True).fit(fold, watcher)
     data = job.data if len(training) == len(job.data) else job.data[training]
     task = name_if_needed(job.prediction_task.name, data, job.task, job.positive_label)
     used = replace(

@@ -35,7 +35,7 @@ def could_be_long(job: Job, plan: Plan, passes: int) -> bool:
     pool = plan.pool
     per_pair = 32 + pool.n_values / pool.n_instances * (8 if pool.is_sparse else 1)
     effort = pairs_between_bags(pool.sizes) * per_pair + 1000 * len(pool) ** 2
-    if isinstance(estimator := job.estimator(), StatesEffort):
+    if isinstance(estimator := job._plain_estimator(), StatesEffort):
         effort = max(effort, estimator._effort(pool))
     effort *= 1 + INNER_FOLDS * job.learns_rule
     return effort * passes * (_TUNING_EFFORT if job.tune else 1) > _SURELY_SHORT
@@ -45,7 +45,10 @@ def extrapolated_seconds(job: Job, plan: Plan, monitor: Monitor) -> float:
     """Of one pass. Time is taken to grow as a power, from 1 to 2, of the instances."""
     pool, folds = plan.pool, plan.splits.folds[0]
     n_held_out = int((folds == folds[plan.splits.queries[0]]).sum())
-    settings = {**job.settings, **job.estimator()._settings_at_size(pool, len(pool) - n_held_out)}
+    settings = {
+        **job.settings,
+        **job._plain_estimator()._settings_at_size(pool, len(pool) - n_held_out),
+    }
     timings: list[tuple[int, float]] = []
     for sample in _samples(plan, job.seed):
         monitor.report("Estimating the time on a sample of the bags")
@@ -77,7 +80,7 @@ def extrapolate(timings: list[tuple[int, float]], size: int) -> float:
 
 
 def _shares_folds(job: Job, plan: Plan) -> bool:
-    is_shared = job.estimator()._answers_at_once(plan.pool, plan.splits)
+    is_shared = job._plain_estimator()._answers_at_once(plan.pool, plan.splits)
     return is_shared and plan.splits.is_cross_validation and not (job.tune or job.learns_rule)
 
 

@@ -6,8 +6,8 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 
 from engine.data.bags import BagSet
-from engine.methods.contract.estimator import BagClassifier
 from engine.methods.contract.explanations import InstanceRule
+from engine.methods.contract.plain import PlainClassifier
 from engine.methods.contract.saved_arrays import Instances, Learned, SavedArrays
 from engine.methods.contract.training import Training
 from engine.runtime.arrays import Ints
@@ -26,7 +26,7 @@ class Voters(Protocol):
 Model = TypeVar("Model", bound=Voters)
 
 
-class ClassifierByVotes(BagClassifier[Model]):
+class ClassifierByVotes(PlainClassifier[Model]):
     @property
     def instance_rule(self) -> InstanceRule:
         return NEARNESS

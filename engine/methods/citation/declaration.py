@@ -1,13 +1,13 @@
-"""The Citation KNN variants, and Weka's, in the list of methods."""
+"""The Citation KNN variants in the list of methods."""
 
 from functools import partial
+from typing import Any
 
 from engine.methods.contract.method import ANY_TARGET, Axes, Method, Reports, Tuning
 from engine.methods.shared.settings import use_famer
 from engine.runtime.parameters import Parameter
 from . import settings
-from .estimator import CitationKNN
-from .weka import WekaCitationKNN
+from .plain import PlainCitationKNN
 
 _FASTEST = "falcon+"
 _GRID: Axes = {"distance": ("min", "max"), "references": (*range(11),), "citers": (*range(11),)}
@@ -20,6 +20,12 @@ _COMMON = (
 )
 
 
+def _public_estimator(**arguments: Any) -> PlainCitationKNN:
+    from .estimator import CitationKNN  # which loads scikit-learn
+
+    return CitationKNN(**arguments)
+
+
 def _variant(name: str, summary: str, use: str, reports: Reports, *extra: Parameter) -> Method:
     return Method(
         name=name,
@@ -27,7 +33,8 @@ def _variant(name: str, summary: str, use: str, reports: Reports, *extra: Parame
         help=summary,
         use=use,
         family="Citation KNN",
-        estimator=partial(CitationKNN, variant=name),
+        estimator=partial(_public_estimator, variant=name),
+        plain_estimator=partial(PlainCitationKNN, variant=name),
         parameters=(*_COMMON, *extra),
         main_settings=len(_COMMON),
         tuning=Tuning(lambda *_: dict(_GRID), leaves_one_out=True),
@@ -64,17 +71,4 @@ FALCON_PLUS = _variant(
     "Gives the same answers as Original, and is the fastest: estimates replace most distances.",
     "To classify bags by the most similar training bags.",
     Reports.SEARCHES,
-)
-WEKA = Method(
-    name="weka",
-    label="CitationKNN",
-    full_label="Weka’s CitationKNN",
-    help="Repeats the results of Weka's CitationKNN, with its own scaling, distance and votes.",
-    use="To repeat results that were made with Weka.",
-    family="Weka",
-    estimator=WekaCitationKNN,
-    parameters=WekaCitationKNN.parameters,
-    tuning=Tuning(lambda *_: {"references": (1, 2, 3, 5), "citers": (1, 2, 4, 6)}),
-    advice=use_famer,
-    reports=Reports.DISTANCES,
 )

@@ -14,8 +14,11 @@ from engine.data.bags import BagSet
 from engine.data.matrices import stored_like
 from engine.data.scaling import Scaler, extremes
 from engine.data.splits import pairs_between_bags
+from engine.methods.contract.estimator import BagClassifier
 from engine.methods.contract.fields import setting, with_settings
+from engine.methods.contract.method import Method, Reports, Tuning
 from engine.methods.contract.training import Training
+from engine.methods.shared.settings import use_famer
 from engine.runtime.arrays import Floats, Ints
 from engine.runtime.compiled.decorators import compiled, inlined
 from engine.runtime.compiled.heaps import push, replace_top
@@ -63,7 +66,7 @@ class _Model:
 
 
 @with_settings
-class WekaCitationKNN(ClassifierByVotes[_Model]):
+class WekaCitationKNN(ClassifierByVotes[_Model], BagClassifier[_Model]):
     """Gives the class distributions of Weka's `CitationKNN -R references -C citers -H rank`.
 
     It scales the features Weka's way, which depends on the bag being classified.
@@ -191,3 +194,18 @@ def _ranked(values: Floats, rank: int, keys: Floats, items: Ints) -> float:
         elif values[place] < keys[0]:
             replace_top(keys, items, rank, values[place], place)
     return np.float64(keys[0])
+
+
+METHOD = Method(
+    name="weka",
+    label="CitationKNN",
+    full_label="Weka’s CitationKNN",
+    help="Repeats the results of Weka's CitationKNN, with its own scaling, distance and votes.",
+    use="To repeat results that were made with Weka.",
+    family="Weka",
+    estimator=WekaCitationKNN,
+    parameters=WekaCitationKNN.parameters,
+    tuning=Tuning(lambda *_: {"references": (1, 2, 3, 5), "citers": (1, 2, 4, 6)}),
+    advice=use_famer,
+    reports=Reports.DISTANCES,
+)

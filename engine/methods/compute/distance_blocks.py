@@ -10,7 +10,6 @@ from itertools import pairwise
 from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from engine.data.bags import BagSet
 from engine.data.matrices import densified, is_sparse
@@ -109,4 +108,6 @@ class _SparseColumns(NamedTuple):
 
 
 def _sparse_rows(matrix: Matrix, frame: Frame) -> sparse.SparseRows:
+    from scipy.sparse import csr_array
+
     return sparse.SparseRows.of(csr_array(matrix)[:, frame.features], frame.centre, frame.scale)

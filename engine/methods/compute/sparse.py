@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from engine.runtime.arrays import Floats, Matrix
 from .frame import FAR, FARTHEST
@@ -21,6 +20,8 @@ class SparseRows(NamedTuple):
 
     @classmethod
     def of(cls, matrix: Matrix, centre: Floats, scale: Floats) -> SparseRows:
+        from scipy.sparse import csr_array
+
         scaled = csr_array(matrix, dtype=np.float64, copy=True)
         # Only a feature that is stored in most rows can have its centre far from 0, where
         # |a|² + |b|² - 2ab would lose its digits. Centring only those keeps the matrix sparse.

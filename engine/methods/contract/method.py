@@ -84,6 +84,8 @@ class Method:
         Its heading in lists. A race runs the whole family, and compares each with the first.
     estimator : class
         A `BagClassifier`, whose arguments are the settings.
+    plain_estimator : class, optional
+        The same without scikit-learn's interface. Runs use it, so that they start sooner.
     parameters : tuple of Parameter
         Its settings. Each becomes a control, a flag and a check.
     tuning : Tuning, optional
@@ -113,6 +115,7 @@ class Method:
     use: str = ""
     family: str
     estimator: Callable[..., Any]
+    plain_estimator: Callable[..., Any] | None = None
     parameters: tuple[Parameter, ...]
     tuning: Tuning = Tuning()
     main_settings: int = 3
@@ -132,7 +135,10 @@ class Method:
 
     def offers(self, capability: type) -> bool:
         """Whether its estimator follows one of the protocols in `capabilities`."""
-        return self.is_available and isinstance(self.estimator(), capability)
+        return self.is_available and isinstance(self._plain(), capability)
+
+    def _plain(self, **arguments: Any) -> Any:
+        return (self.plain_estimator or self.estimator)(**arguments)
 
     def answers_like(self, other: Method) -> bool:
         return (self.fastest_twin or self.name) == (other.fastest_twin or other.name)

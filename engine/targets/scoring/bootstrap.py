@@ -9,6 +9,7 @@ from typing import TypeAlias
 import numpy as np
 
 from engine.runtime.arrays import Array, Floats, Ints
+from .distributions import NORMAL, student_quantile
 
 CONFIDENCE, RESAMPLES = 0.95, 2000
 # More units are dealt at random into so many blocks, which are as independent as the units.
@@ -93,22 +94,21 @@ class Bootstrap:
 
     def interval(self, score: Floats, name: str = "") -> Interval | None:
         """Bias-corrected and accelerated (BCa), by Student's quantile for a few units."""
-        from scipy.special import ndtr, ndtri, stdtrit
-
         count = self.effective_blocks
         found, drawn = score[0], _defined(score[1 : 1 + RESAMPLES])
         if np.isnan(found) or self.weights.shape[1] < 2 or len(drawn) == 0:
             return None
         ties = np.isclose(drawn, found, rtol=0, atol=1e-12)
         below = np.mean((drawn < found) & ~ties) + ties.mean() / 2
-        bias = ndtri(np.clip(below, 0.05, 0.95))
+        bias = NORMAL.inv_cdf(np.clip(below, 0.05, 0.95))
         left_out = _defined(score[1 + RESAMPLES :])
         pulls = np.round(left_out.mean() - left_out, 12) if len(left_out) else left_out
         skew = (pulls**3).sum() / (6 * (pulls**2).sum() ** 1.5) if pulls.any() else 0.0
-        reach = stdtrit(count - 1, (1 + CONFIDENCE) / 2) * np.sqrt(count / (count - 1))
+        reach = student_quantile(count - 1, (1 + CONFIDENCE) / 2) * np.sqrt(count / (count - 1))
         reach *= self.widening(name)
         ends = bias + np.array([-reach, reach])
-        low, high = np.quantile(drawn, ndtr(bias + ends / np.maximum(1 - skew * ends, 1e-9)))
+        ends = bias + ends / np.maximum(1 - skew * ends, 1e-9)
+        low, high = np.quantile(drawn, [NORMAL.cdf(end) for end in ends])
         return float(min(low, found)), float(max(high, found))
 
 

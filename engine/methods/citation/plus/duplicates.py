@@ -11,7 +11,6 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from engine.data.bags import BagSet
 from engine.data.streams import block_rows, blocks
@@ -35,6 +34,8 @@ class Tokens(NamedTuple):
     @classmethod
     def of(cls, bags: BagSet, maximal: bool, monitor: Monitor) -> Tokens | None:
         """None if two different instances have the same hash, or may be at distance zero."""
+        from scipy.sparse import csr_array
+
         firsts = _first_copies(bags, monitor)
         if firsts is None:
             return None
@@ -52,6 +53,8 @@ class Tokens(NamedTuple):
 
     def crowded(self, ballot: Ballot, depth: int) -> Bools:
         """The bags with `depth` others at distance zero, whichever fold is held out."""
+        from scipy.sparse import csr_array
+
         sizes = np.diff(self.holders.indptr)
         lost = np.zeros(len(sizes), np.int64)
         for folds in ballot.folds:

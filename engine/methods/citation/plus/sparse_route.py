@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from engine.data.bags import BagSet
 from engine.methods.citation.core.distance import Bags, Sparse, sparse_rows
@@ -74,6 +73,8 @@ def made_sparse(bags: BagSet, workers: Workers) -> BagSet:
 
     workers.at_most(1 + n // step).on_threads(work)
     features, numbers = map(np.concatenate, zip(*map(parts.get, sorted(parts)), strict=True))
+    from scipy.sparse import csr_array
+
     return replace(bags, store=csr_array((numbers, features, offsets_of(counts)), bags.store.shape))
 
 
