@@ -6,4 +6,4 @@ Programs import from `milgui`, which re-exports the public names.
 
 # Lets `milgui` tell this package from another module called `engine`.
 BELONGS_TO = "milgui"
-VERSION = "0.1.0"
+VERSION = "0.2.0"

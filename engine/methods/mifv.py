@@ -143,6 +143,12 @@ class MiFV(VectorClassifier):
     ----------
     X.-S. Wei, J. Wu and Z.-H. Zhou, "Scalable Multi-Instance Learning", ICDM 2014.
 
+    Notes
+    -----
+    The Gaussians are diagonal, and are fitted to up to 8,192 training instances. The Fisher vector
+    gets signed square roots, and is scaled to length 1. An instance's score is what the decision
+    value would lose without it.
+
     Examples
     --------
     >>> from milgui import MiFV, load_sample

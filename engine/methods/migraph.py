@@ -25,6 +25,11 @@ class MiGraph(KernelClassifier[SetKernelModel]):
     Z.-H. Zhou, Y.-Y. Sun and Y.-F. Li, "Multi-Instance Learning by Treating Instances as
     Non-I.I.D. Samples", ICML 2009.
 
+    Notes
+    -----
+    An instance weighs 1 / the number of its bag's instances, itself included, that are nearer to it
+    than the bag's mean distance between pairs. The kernel is the weighted mean over all pairs.
+
     Examples
     --------
     >>> from milgui import MiGraph, load_sample

@@ -76,6 +76,12 @@ class MILES(VectorClassifier):
     Y. Chen, J. Bi and J. Wang, "MILES: Multiple-Instance Learning via Embedded Instance
     Selection", IEEE TPAMI, 2006.
 
+    Notes
+    -----
+    A bag's vector holds exp(−γ d²) for each prototype, where d is the distance to the bag's nearest
+    instance. The columns are standardised on the training bags. The kernel "sparse" is the paper's
+    1-norm SVM, which minimises 30 ‖w‖₁ + cost × the hinge losses.
+
     Examples
     --------
     >>> from milgui import MILES, load_sample

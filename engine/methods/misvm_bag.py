@@ -21,6 +21,12 @@ class BagMISVM(InstanceSvm):
     S. Andrews, I. Tsochantaridis and T. Hofmann, "Support Vector Machines for Multiple-Instance
     Learning", NIPS 2002.
 
+    Notes
+    -----
+    It departs from the paper in two ways. The first witnesses come from the features whose extremes
+    differ between the classes, because starting from the bags' means never finds rare ones. And
+    each negative instance has a slack of its own, because LIBSVM cannot give one to a whole bag.
+
     Examples
     --------
     >>> from milgui import BagMISVM, load_sample

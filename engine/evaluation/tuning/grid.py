@@ -52,10 +52,12 @@ class Grid:
         return tuple(map(int, np.unravel_index(scores.argmax(), scores.shape)))
 
     def settings_at(self, index: Sequence[int]) -> Candidate:
+        """The settings of one cell, such as `best`, by name."""
         pairs = zip(self.axes.items(), index, strict=True)
         return {name: values[place] for (name, values), place in pairs}
 
     def job_at(self, index: Sequence[int]) -> Job:
+        """The job with the settings of one cell."""
         settings = {**self.job.settings, **self.settings_at(index)}
         return replace(self.job, settings=settings, tune=False)
 

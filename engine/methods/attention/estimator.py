@@ -138,6 +138,15 @@ class AttentionMIL(ScalesAsItReads[AttentionModel]):
     M. Ilse, J. Tomczak and M. Welling, "Attention-based Deep Multiple Instance Learning",
     ICML 2018.
 
+    Notes
+    -----
+    The network has one hidden layer and a dropout of 0.25, and is trained by Adam. A step reads 8
+    bags, and up to 512 random instances of each. Each network holds out another fifth of the
+    training bags, with groups kept whole, and keeps the weights that did best on those.
+
+    For numbers it minimises the squared errors, and for survival Cox's loss within each batch.
+    Several labels share the attention, and each has an output of its own.
+
     Examples
     --------
     >>> from milgui import AttentionMIL, load_sample

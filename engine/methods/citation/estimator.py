@@ -20,6 +20,19 @@ class CitationKNN(PlainCitationKNN, BagClassifier[Any]):
     ICML 2000. The heap and falcon variants: S. Yang and X. Shen, "FALCON: A Fast Drop-In
     Replacement of Citation KNN for Multiple Instance Learning", CIKM 2018.
 
+    Notes
+    -----
+    A bag is a reference if fewer than R training bags are strictly closer to the query. It is a
+    citer if fewer than C other training bags are strictly closer to it than the query is. Queries
+    never see each other. If nobody votes, the nearest bags decide and `votes` stays zero.
+
+    An instance's score is (other − own) / (other + own). Own is its distance to the nearest
+    instance in a training bag of the class, and other is that to the nearest in any other training
+    bag.
+
+    Scaling divides sparse data but does not centre it. That rounds differently, so an exact tie can
+    fall otherwise than for a dense copy.
+
     Examples
     --------
     >>> from milgui import CitationKNN, load_sample

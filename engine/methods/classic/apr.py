@@ -120,6 +120,20 @@ class APR(RegionClassifier):
     T. Dietterich, R. Lathrop and T. Lozano-Pérez, "Solving the Multiple Instance Problem with
     Axis-Parallel Rectangles", Artificial Intelligence, 1997.
 
+    Notes
+    -----
+    The box grows from a seed, each time by the instance of an uncovered positive bag that adds
+    least to the sum of its sides. Features are then kept greedily, until they rule out every
+    negative instance outside the box. Because sides are added up, scale features whose units
+    differ.
+
+    The published method has one seed, in the middle of the positive bags, which `n_starts=1` gives.
+    That often misses a box that lies off centre, so the other seeds are random instances. Among
+    many irrelevant features, all of them can miss. One mislabelled positive bag stretches the box.
+
+    Its accuracy on Musk is below the published one. The method was designed on that data, and the
+    published figures are understood to come from settings that were tuned on it.
+
     Examples
     --------
     >>> from milgui import APR, load_sample

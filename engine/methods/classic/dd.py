@@ -23,6 +23,16 @@ class DiverseDensity(ConceptClassifier):
     ----------
     O. Maron and T. Lozano-Pérez, "A Framework for Multiple-Instance Learning", NIPS 1997.
 
+    Notes
+    -----
+    With a point t and scales s, an instance x is positive with the chance exp(−Σ s²(x − t)²), and a
+    bag is positive if any instance is. L-BFGS maximises the likelihood of the bags' labels. The
+    threshold on a bag's nearest distance is the one with the best balanced accuracy on the training
+    bags.
+
+    The searches start from a sample of the instances, and stop before they converge. There are two
+    numbers to fit for each feature, so more steps would mostly fit noise.
+
     Examples
     --------
     >>> from milgui import DiverseDensity, load_sample

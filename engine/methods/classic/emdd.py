@@ -28,6 +28,10 @@ class EMDD(ConceptClassifier):
     ----------
     Q. Zhang and S. Goldman, "EM-DD: An Improved Multiple-Instance Learning Technique", NIPS 2001.
 
+    Notes
+    -----
+    The concept, the threshold and the limits on the search are those of `DiverseDensity`.
+
     Examples
     --------
     >>> from milgui import EMDD, load_sample

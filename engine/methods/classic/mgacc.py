@@ -65,6 +65,12 @@ class MGACC(KernelClassifier[KernelSumModel]):
     ----------
     J. Kwok and P.-M. Cheung, "Marginalized Multi-Instance Kernels", IJCAI 2007.
 
+    Notes
+    -----
+    If q and r are two instances' chances of being positive, their pair weighs q r + (1 − q)(1 − r).
+    With more classes, the weight is again the chance that the two labels agree. The concepts are
+    found anew in every fit. No other implementation was found to compare with.
+
     Examples
     --------
     >>> from milgui import MGACC, load_sample

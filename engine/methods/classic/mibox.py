@@ -152,6 +152,16 @@ class MIBox(VectorClassifier):
     Q. Tao, S. Scott, N. Vinodchandran and T. Osugi, "SVM-Based Generalized Multiple-Instance
     Learning via Approximate Box Counting", ICML 2004.
 
+    Notes
+    -----
+    The grid, the normalising, the power and the use of a bag's kernel values as the features of a
+    linear SVM are reconstructed from the paper's abstract. The estimate has no bound on its error,
+    and was not compared with Tao's own program. With few features the boxes overlap more, so more
+    draws help.
+
+    A new value beyond a feature's training range counts as the end of that range. Bags are compared
+    with at most 512 training bags, and never with test bags.
+
     Examples
     --------
     >>> from milgui import MIBox, load_sample

@@ -141,6 +141,28 @@ class EdgeMIGraph(KernelClassifier[KernelSumModel]):
     Z.-H. Zhou, Y.-Y. Sun and Y.-F. Li, "Multi-Instance Learning by Treating Instances as
     Non-I.I.D. Samples", ICML 2009.
 
+    Notes
+    -----
+    An edge joins two instances of a bag that are nearer than the bag's mean distance, and weighs
+    1 / its length. It is described by two numbers for each end: that end's share of the bag's
+    edges, and this edge's share of the weight there. The kernel is the mean RBF value over pairs of
+    instances, plus `edge_weight` times the mean over pairs of edges.
+
+    Edges are spread over a grid of 11⁴ points, so the time grows with the edges and not with their
+    pairs. A bag of over 1,024 instances gets its graph from 1,024 evenly spaced ones.
+
+    `garydoranjr/mikernels` on GitHub builds the same graph, but has another kernel and so gives
+    other scores. This list rests on its settings files, and on the copy of its `src/kernel.py` in
+    `forestliurui/hyperion_python`. The two programs were not run side by side.
+
+    - It adds up the pairs, where this takes means. With sums, the edges' terms grow with the fourth
+      power of the bags' size, and the instances' terms only with its square.
+    - It gives the edges the weight 1, and the γ of the instances.
+    - It takes an end's number of edges as it is, and not as a share.
+    - It counts an edge in the one direction that the order of the rows sets. This counts both.
+    - It gives an edge between equal instances the length 1. Here it is 0.001 of the mean distance.
+    - For large bags, it can keep only the shortest edges.
+
     Examples
     --------
     >>> from milgui import EdgeMIGraph, load_sample

@@ -45,6 +45,13 @@ class MissSVM(InstanceSvm):
     Z.-H. Zhou and J.-M. Xu, "On the Relation Between Multi-Instance Learning and Semi-Supervised
     Learning", ICML 2007.
 
+    Notes
+    -----
+    Each round fixes every positive bag's top instance as positive, gives the others the side that
+    they are on, and fits a weighted SVM. The negative, the top and the other instances have the
+    same total weight, and `unlabelled_weight` multiplies the last. A top instance does not also
+    count as unlabelled. The first top instances are chosen as in `BagMISVM`.
+
     Examples
     --------
     >>> from milgui import MissSVM, load_sample

@@ -107,6 +107,14 @@ class PPMM(VectorClassifier):
     H.-Y. Wang, Q. Yang and H. Zha, "Adaptive p-Posterior Mixture-Model Kernels for Multiple
     Instance Learning", ICML 2008.
 
+    Notes
+    -----
+    The mixture comes from k-means on about 16 instances of each bag, read as round Gaussians with
+    one variance. A bag's vector is its mean posterior for each cluster, raised to the power.
+
+    The published accuracy is higher, above all on Musk1. It is understood to be the best of a grid
+    of settings, whereas here nothing is chosen on test bags.
+
     Examples
     --------
     >>> from milgui import PPMM, load_sample

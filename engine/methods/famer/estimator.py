@@ -61,6 +61,22 @@ class FAMER(KernelClassifier[FamerModel]):
     W. Ping, Y. Xu, J. Wang and X.-S. Hua, "FAMER: Making Multi-Instance Learning Better and
     Faster", SDM 2011.
 
+    Notes
+    -----
+    Each of M hashes turns a bag of n instances into its counts per bin, T. With k classes, a bin
+    weighs W = ln k − H + `weight_floor`. H is the entropy of the labels of the bin's training
+    instances, after `smoothing` is added to each class's count. The kernel, formula (3.6) of the
+    authors' talk, is exp(−γ) + (1 − exp(−γ)) S, where S = (W ∘ T_i) · T_j / (M n_i n_j).
+
+    The weights need classes. For numbers, these are the higher and the lower half of the training
+    bags. For survival, they are the halves that fared worse and better than expected. With several
+    labels, each bag counts for its rarest one.
+
+    The linear solver stops at a duality gap of about 1%, so its decision values can differ from the
+    kernel solver's by a few hundredths. At a cost so low that a range of intercepts is equally
+    good, it takes the middle, while LIBSVM may take an end. If it has not converged after 200
+    visits per bag, `fit` issues a `ConvergenceWarning`. `solver_` says which solver was used.
+
     Examples
     --------
     >>> from milgui import FAMER, load_sample

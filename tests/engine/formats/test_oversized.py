@@ -73,7 +73,9 @@ def little_memory(monkeypatch):
 
 
 def test_the_manual_states_the_limits():
-    section = (ROOT / "docs/reference/formats.md").read_text(encoding="utf-8").partition("## Limits")[2]
+    section = (
+        (ROOT / "docs/reference/limits.md").read_text(encoding="utf-8").partition("## Files")[2]
+    )
     stated = dict(re.findall(r"^\| (.+?) \| (.+?) \|$", section.partition("\n#")[0], re.M)[1:])
     assert stated == {
         "Rows (instances)": f"{limits.MAX_ROWS:,}",

@@ -1,4 +1,4 @@
-"""The walk-through of docs/pictures.md with the mouse alone, and a slide under its heat map."""
+"""The steps of docs/how-to/pictures.md with the mouse alone, and a slide under its heat map."""
 
 import base64
 import io
