@@ -22,7 +22,7 @@ from engine.methods.contract.method import Method
 from engine.runtime.errors import SettingsError
 from engine.runtime.parameters import Parameter
 from engine.sources.source import ChoiceOrFile
-from milgui.gui.state.wording import counted, tooltip
+from milgui.gui.state.wording import counted, menu_text, tooltip
 from milgui.gui.widgets.basics import Notice, chooser, disclosure_button, label
 from milgui.gui.widgets.file_dialogs import ask_for_file
 
@@ -73,16 +73,13 @@ class ParameterForm(QWidget):
         self._parameters, self.controls = parameters, {}
         for each in parameters:
             control = self.controls[each.name] = self._control(each)
-            name = AlignedLabel(each.label) if self._aligned else label(each.label)
-            name.setBuddy(control)
             control.setAccessibleName(each.label)
             control.setAccessibleDescription(each.help)
             control.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
             control.setAcceptDrops(False)
             control.installEventFilter(self)
-            for widget in (name, control):
-                widget.setToolTip(tooltip(each.help))
-            self._layout.addRow(name, control)
+            control.setToolTip(tooltip(each.help))
+            self._add_row(each.label, control)
         self.set_values(self._remembered(parameters))
 
     def edits(self, parameters: Sequence[Parameter]) -> dict[str, Any]:
@@ -117,6 +114,16 @@ class ParameterForm(QWidget):
             event.ignore()
             return not watched.hasFocus()
         return False
+
+    def _add_row(self, text: str, control: QWidget) -> None:
+        if isinstance(control, QCheckBox):
+            control.setText(menu_text(text))
+            self._layout.addRow(control)
+            return
+        name = AlignedLabel(text) if self._aligned else label(text)
+        name.setBuddy(control)
+        name.setToolTip(control.toolTip())
+        self._layout.addRow(name, control)
 
     def _why_invalid(self, name: str) -> str:
         """As the engine would say it, but with "it" for a keyword that the form never shows."""

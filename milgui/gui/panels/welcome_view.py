@@ -21,7 +21,7 @@ from milgui.gui.widgets.layout import SPACE, flexible, hbox, vbox
 from milgui.gui.widgets.theme import icon
 from milgui.samples import SAMPLES
 
-_CARDS_IN_A_ROW = 4
+_CARDS_IN_A_ROW = 3
 
 
 class WelcomeView(QWidget):
@@ -40,13 +40,11 @@ class WelcomeView(QWidget):
         self.help_button = QToolButton(autoRaise=True)
         self.help_button.setText("New to this? What bags and instances are")
         self.help_button.setProperty("role", "disclosure")
-        logo = label(centred=True)
-        logo.setPixmap(icon("milgui").pixmap(QSize(64, 64), 2))
-        title = label("Multiple-instance learning", "hero", centred=True)
-        motto = label(
-            "Classify bags of instances, and watch how the answer is found.", "muted", centred=True
-        )
-        motto.setContentsMargins(0, 0, 0, 4)
+        logo = label()
+        logo.setPixmap(icon("milgui").pixmap(QSize(56, 56), 2))
+        title = label("Multiple-instance learning", "hero")
+        motto = label("Classify bags of instances, and watch how the answer is found.", "muted")
+        heading = hbox(SPACE, logo, vbox(title, motto, gap=0), SPACE, gap=16)
         samples = QGridLayout()
         for place, name in enumerate(SAMPLES):
             row, column = divmod(place, _CARDS_IN_A_ROW)
@@ -57,7 +55,7 @@ class WelcomeView(QWidget):
         own_work = hbox((self._drop_target(), 2), (self.projects_card, 1))
         ways_in = (samples, own_work, hbox(SPACE, self.help_button, SPACE))
         content = QWidget(maximumWidth=1100)
-        vbox((None, 2), logo, title, motto, *ways_in, (None, 3), on=content, gap=12)
+        vbox((None, 2), heading, *ways_in, (None, 3), on=content, gap=12)
         hbox(SPACE, (content, 100), SPACE, on=self)
 
     def show_projects(self, paths: Sequence[Path]) -> None:
