@@ -74,6 +74,8 @@ def main(words: list[str]) -> int:
     if sys.platform == "linux":
         provide_system_packages(missing_for(task, arguments))
     provide_environment(EXTRAS[task] | SOURCES)
+    if task in ("run", "setup"):
+        compile_first_runs()
     if task == "setup":
         return 0
     if task == "test":
@@ -93,8 +95,9 @@ def missing_for(task: str, arguments: list[str]) -> list[str]:
         return missing_packages(for_x11=True) + ([] if shutil.which("objdump") else ["binutils"])
     if task == "docs":
         return []
-    # Commands other than self-test use no Qt, and have more than one word.
-    opens_window = len(arguments) < 2 and not any(word[:1] == "-" for word in arguments)
+    # Commands other than self-test use no Qt, and all but `methods` have more than one word.
+    is_command = arguments == ["methods"] or any(word[:1] == "-" for word in arguments)
+    opens_window = len(arguments) < 2 and not is_command
     if task == "test" or opens_window or arguments[0] == "self-test":
         return missing_packages(for_x11=task == "run" and bool(os.environ.get("DISPLAY")))
     return []
@@ -161,6 +164,19 @@ def provide_environment(extras: set[str]) -> None:
         *("--constraint", str(CONSTRAINTS), "--editable", target),
     )
     stamp.write_text(" ".join([digest, *sorted(extras)]))
+
+
+def compile_first_runs() -> None:
+    """Once after each installation. If it fails, milgui compiles what it needs on first use."""
+    stamp = ENVIRONMENT / "milgui-installed"
+    installed = stamp.read_text()
+    if "compiled" in installed.split():
+        return
+    print("Compiling, so that the first runs start quickly...", file=sys.stderr, flush=True)
+    script = ROOT / "packaging" / "compile_first_runs.py"
+    if subprocess.call([PYTHON, "-P", script], stdout=sys.stderr) != 0:
+        print("Some code is left to be compiled when it is first needed.", file=sys.stderr)
+    stamp.write_text(f"{installed} compiled")
 
 
 def step(description: str, *command: str) -> None:

@@ -15,7 +15,7 @@ import pytest
 from PIL import Image
 
 from milgui import cli
-from milgui.cli import dispatch
+from milgui.cli.parsing import parsers
 from tests.engine.sources.material import write_molecules, write_tubes
 from tests.milgui.gui.own_files import write_slides
 
@@ -75,7 +75,7 @@ def users_folder(tmp_path, monkeypatch):
 def check_command(line):
     match shlex.split(line, comments=True):
         case ["milgui", *words] if "--scheduler" in words:
-            dispatch._parser(words[0])[0].parse_args(words)
+            parsers(words[0])[0].parse_args(words)
         case ["milgui", "evaluate" | "train" as command, "leaves", *words]:  # with no download
             assert cli.main([command, "leaves", *words, "--encoder", "statistics"]) == 0, line
         case ["milgui", *words]:
@@ -94,7 +94,7 @@ def check_command(line):
 
 
 def help_of(command):
-    return dispatch._parser(command)[1][command].format_help()
+    return parsers(command)[1][command].format_help()
 
 
 def script_of(benchmark):

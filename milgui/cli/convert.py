@@ -1,9 +1,8 @@
 """`milgui convert IN OUT`."""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from engine.data.bags import BagSet
 from engine.formats import save
@@ -14,8 +13,7 @@ from .outputs import check_target
 from .terminal import plain, say, with_progress
 
 
-def add_command(subparsers: Any) -> None:
-    parser = subparsers.add_parser("convert", help="write a file's bags as ARFF, CSV or .npz")
+def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("source", metavar="IN", help="any file or folder that milgui reads")
     parser.add_argument("target", metavar="OUT", help="a name ending in .arff, .csv or .npz")
     parser.add_argument(

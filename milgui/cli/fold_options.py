@@ -19,10 +19,13 @@ from .terminal import say
 def add_fold_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--cv",
-        metavar="loo|K",
-        help=f"leave-one-out, or K stratified folds (default: {FOLDS.default})",
+        metavar="K|loo",
+        help=f"split the bags into K folds and test on each in turn, or leave one bag out at a "
+        f"time (default: {FOLDS.default})",
     )
-    parser.add_argument("--repeats", type=int, default=1, metavar="N", help="of the K folds")
+    parser.add_argument(
+        "--repeats", type=int, default=1, metavar="N", help="draw the K folds N times (default: 1)"
+    )
     add_grouped_option(parser)
     parser.add_argument(
         "--splits",

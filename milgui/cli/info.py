@@ -1,7 +1,6 @@
 """`milgui info`."""
 
-from argparse import Namespace
-from typing import Any
+from argparse import ArgumentParser, Namespace
 
 from engine.data.label_counts import label_counts
 from engine.inspection.diagnostics import diagnose
@@ -10,8 +9,7 @@ from .load_options import add_load_options, load_from
 from .terminal import plain, print_json, print_rows
 
 
-def add_command(commands: Any) -> None:
-    parser = commands.add_parser("info", help="count a file's bags, and warn of problems")
+def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     add_load_options(parser)

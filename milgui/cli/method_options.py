@@ -1,7 +1,7 @@
 """The methods' settings as flags, made from their declarations."""
 
 from argparse import ArgumentError, ArgumentParser, BooleanOptionalAction, Namespace
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -11,38 +11,39 @@ from engine.evaluation.protocols import Protocol
 from engine.evaluation.tuning.grid import overridden_by_tuning
 from engine.methods.contract.method import Method
 from engine.methods.contract.parameters import SEED
-from engine.methods.registry import DEFAULT_METHOD, METHODS, WEKA_METHOD, rivals_of
+from engine.methods.registry import AUTO_METHOD, DEFAULT_METHOD, METHODS, WEKA_METHOD, rivals_of
 from engine.methods.resolving import resolve_method
-from engine.plugins import failures as plugin_failures
 from engine.runtime.errors import SettingsError
 from engine.runtime.parameters import Parameter
 from engine.targets.registry import TASK
+from .methods import default_in_words
 from .terminal import say
 
+_SETTING = "set_"  # before the name under which argparse keeps a method's setting
 
-def _declarations() -> dict[str, dict[Parameter, list[str]]]:
-    """For each setting's name, what it means in which methods."""
+
+def _declarations(methods: Iterable[str] = METHODS) -> dict[str, dict[Parameter, list[str]]]:
+    """For each setting's name, what it means in which of these methods. It imports them."""
     found: dict[str, dict[Parameter, list[str]]] = {}
-    for method in METHODS.values():
-        for parameter in method.parameters:
+    for method in methods:
+        for parameter in METHODS[method].parameters:
             if parameter.flags:
-                found.setdefault(parameter.name, {}).setdefault(parameter, []).append(method.name)
+                found.setdefault(parameter.name, {}).setdefault(parameter, []).append(method)
     return found
 
 
 def add_method_options(parser: ArgumentParser, *, several: bool = False) -> None:
     """For `several` methods, the caller adds the flag that names them."""
-    declarations = _declarations()
-    for failure in plugin_failures():
-        say(f"Warning: {failure}")
+    parser.set_defaults(runs_methods=True)
     if several:
         group = parser.add_argument_group("methods", "Each applies to all that have the setting.")
     else:
         group = parser.add_argument_group("method")
         group.add_argument(
             "--method",
-            metavar="NAME|MODULE:CLASS",
-            help=f"{', '.join(METHODS)}, or your own estimator (default: {DEFAULT_METHOD})",
+            metavar="NAME",
+            help=f"the method (default: {DEFAULT_METHOD}); on your own data, try {AUTO_METHOD} "
+            f"first. One of {', '.join(METHODS)}, or your own estimator as MODULE:CLASS",
         )
         group.add_argument(
             "--set",
@@ -61,7 +62,9 @@ def add_method_options(parser: ArgumentParser, *, several: bool = False) -> None
             "--weka", action="store_true", help="Citation KNN by Weka's conventions, with -R -C -H"
         )
     group.add_argument(
-        "--tune", action="store_true", help="choose the main settings inside the training bags"
+        "--tune",
+        action="store_true",
+        help="choose the method's main settings, using only the training bags",
     )
     group.add_argument(
         "--calibrate",
@@ -74,15 +77,6 @@ def add_method_options(parser: ArgumentParser, *, several: bool = False) -> None
         help="the least score of a positive prediction; all but P are chosen inside the training "
         "bags",
     )
-    for name, meanings in declarations.items():
-        first = next(iter(meanings))
-        details: dict[str, Any] = {"type": first.kind, "metavar": "N"}
-        if first.kind is bool:
-            details = {"action": BooleanOptionalAction}
-        elif first.choices:
-            details = {"choices": list(dict(pair for each in meanings for pair in each.choices))}
-        with suppress(ArgumentError):  # if a plug-in's flag is taken, --set still works
-            group.add_argument(*first.flags, dest=f"set_{name}", help=_help(meanings), **details)
     add_label_options(group)
     group.add_argument("--seed", type=int, metavar="N", help=SEED.help)
     group.add_argument("--jobs", type=int, default=-1, metavar="N", help="threads (default: all)")
@@ -93,19 +87,40 @@ def add_method_options(parser: ArgumentParser, *, several: bool = False) -> None
     )
 
 
+def add_method_settings(parser: ArgumentParser, methods: Iterable[str]) -> None:
+    """The flags of these methods, if the command runs any."""
+    if not parser.get_default("runs_methods"):
+        return
+    group = parser.add_argument_group(
+        "settings of the methods",
+        "In brackets: the methods that have the setting, and its default.",
+    )
+    for name, meanings in _declarations(methods).items():
+        first = next(iter(meanings))
+        details: dict[str, Any] = {"type": first.kind, "metavar": "N"}
+        if first.kind is bool:
+            details = {"action": BooleanOptionalAction}
+        elif first.choices:
+            details = {"choices": list(dict(pair for each in meanings for pair in each.choices))}
+        with suppress(ArgumentError):  # if a plug-in's flag is taken, --set still works
+            group.add_argument(*first.flags, dest=_SETTING + name, help=_help(meanings), **details)
+
+
 def add_label_options(group: Any) -> None:
     group.add_argument(
         "--task",
         choices=list(dict(TASK.choices)),
         help="by default, labels that are numbers with many different values mean regression",
     )
-    group.add_argument("--positive", metavar="LABEL", help="the positive class")
+    group.add_argument(
+        "--positive", metavar="LABEL", help="the class to be detected (guessed if left out)"
+    )
 
 
 def _help(meanings: dict[Parameter, list[str]]) -> str:
     parts, previous = [], ""
     for parameter, methods in meanings.items():
-        default = "automatic" if parameter.default is None else parameter.default
+        default = default_in_words(parameter)
         explanation = "" if parameter.help == previous else f"{parameter.help} "
         parts.append(f"{explanation}[{', '.join(methods)}: {default}]")
         previous = parameter.help
@@ -121,9 +136,20 @@ def method_flags_given(arguments: Namespace) -> list[str]:
         for name in ("weka", "tune", "calibrate", "grid")
     }
     given["--set"] = arguments.named_settings
-    for name, meanings in _declarations().items():
-        given[next(iter(meanings)).flags[0]] = getattr(arguments, f"set_{name}", None)
-    return [flag for flag, value in given.items() if value is not None]
+    flags = [flag for flag, value in given.items() if value is not None]
+    return flags + [_flag_of(name) for name in _settings_given(arguments)]
+
+
+def _settings_given(arguments: Namespace) -> dict[str, Any]:
+    return {
+        name.removeprefix(_SETTING): value
+        for name, value in vars(arguments).items()
+        if name.startswith(_SETTING) and value is not None
+    }
+
+
+def _flag_of(setting: str) -> str:
+    return next(iter(_declarations()[setting])).flags[0]
 
 
 def _method(arguments: Namespace) -> str:
@@ -137,19 +163,16 @@ def _method(arguments: Namespace) -> str:
 
 def settings_from(arguments: Namespace, methods: Sequence[str]) -> dict[str, Any]:
     """Those that the flags give. Each must be of use to one of the methods."""
-    settings = {}
-    for name, meanings in _declarations().items():
-        if (value := getattr(arguments, f"set_{name}", None)) is None:
-            continue
-        users = [each for names in meanings.values() for each in names]
-        if not set(methods) & set(users):
-            flag = next(iter(meanings)).flags[0]
-            if users == [WEKA_METHOD] and hasattr(arguments, "method"):
-                raise SettingsError(f"{flag} needs --weka.")
-            if WEKA_METHOD in methods and name in ("distance", "scaling"):
-                raise SettingsError(f"--weka has its own {name}, so it excludes {flag}.")
-            raise SettingsError(f"{flag} is for {', '.join(users)}, not for {', '.join(methods)}.")
-        settings[name] = value
+    settings = _settings_given(arguments)
+    known = _declarations(each for each in methods if each in METHODS)
+    for name in (each for each in settings if each not in known):
+        flag = _flag_of(name)
+        users = [each for names in _declarations()[name].values() for each in names]
+        if users == [WEKA_METHOD] and hasattr(arguments, "method"):
+            raise SettingsError(f"{flag} needs --weka.")
+        if WEKA_METHOD in methods and name in ("distance", "scaling"):
+            raise SettingsError(f"--weka has its own {name}, so it excludes {flag}.")
+        raise SettingsError(f"{flag} is for {', '.join(users)}, not for {', '.join(methods)}.")
     return settings
 
 

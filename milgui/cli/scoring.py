@@ -3,7 +3,6 @@
 from argparse import ArgumentParser, Namespace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from engine.data.bags import BagSet
 from engine.evaluation.protocols import (
@@ -16,7 +15,6 @@ from engine.runtime.errors import SettingsError
 from engine.storage.archive import kind_of
 from engine.storage.model_file import load_model
 from engine.storage.origin import Origin
-from . import train_command
 from .fold_options import (
     add_by_option,
     add_fold_options,
@@ -38,37 +36,33 @@ from .report import as_json, print_predictions, print_summary
 from .terminal import print_forecast, print_json, say, with_progress
 
 
-def add_commands(commands: Any, chosen: str) -> None:
-    """Only the chosen command gets the methods' flags, since making them loads the methods."""
+def add_evaluate_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE")
+    add_fold_options(parser)
+    _add_common_options(parser)
+    parser.set_defaults(handler=_evaluate)
 
-    def add_common_options(parser: ArgumentParser, *, two_files: bool = False) -> None:
-        parser.add_argument("--json", action="store_true", help="print one JSON object")
-        if parser is commands.choices.get(chosen):
-            add_method_options(parser)
-        add_load_options(parser, two_files=two_files)
 
-    evaluate = commands.add_parser("evaluate", help="score a method by cross-validation")
-    evaluate.add_argument("file", metavar="FILE")
-    add_fold_options(evaluate)
-    add_by_option(evaluate)
-    add_common_options(evaluate)
-    add_output_options(evaluate)
-    evaluate.set_defaults(handler=_evaluate)
-
-    classify = commands.add_parser("classify", help="classify new bags, or one held-out bag")
-    classify.add_argument("file", metavar="TRAIN", help="labelled bags, or a saved model")
-    classify.add_argument("new", metavar="NEW", nargs="?", help="may be unlabelled")
-    classify.add_argument(
-        "--hold-out", type=int, metavar="INDEX", help="one bag, counted from 0, against the rest"
+def add_classify_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("file", metavar="TRAIN", help="labelled bags, or a saved model")
+    parser.add_argument("new", metavar="NEW", nargs="?", help="may be unlabelled")
+    parser.add_argument(
+        "--hold-out",
+        type=int,
+        metavar="INDEX",
+        help="in place of NEW, classify this bag of TRAIN, counted from 0, from the others",
     )
-    add_grouped_option(classify)
-    add_by_option(classify)
-    add_common_options(classify, two_files=True)
-    add_output_options(classify)
-    classify.set_defaults(handler=_classify)
+    add_grouped_option(parser)
+    _add_common_options(parser, two_files=True)
+    parser.set_defaults(handler=_classify)
 
-    training = train_command.add_command(commands)
-    add_common_options(training)
+
+def _add_common_options(parser: ArgumentParser, *, two_files: bool = False) -> None:
+    add_by_option(parser)
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    add_method_options(parser)
+    add_load_options(parser, two_files=two_files)
+    add_output_options(parser)
 
 
 def _evaluate(arguments: Namespace) -> int:

@@ -7,7 +7,7 @@ from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
-from engine.evaluation.study.design import TIME_LIMIT, Study, StudyData
+from engine.evaluation.study.design import Study, StudyData
 from engine.evaluation.study.entries import Entry
 from engine.evaluation.study.standings import (
     MEASURES,
@@ -41,15 +41,15 @@ _OUTPUTS = {
 }
 
 
-def add_command(commands: Any, chosen: str) -> None:
-    parser = commands.add_parser("study", help="score several methods on several data sets")
+def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("files", metavar="FILE", nargs="+")
     parser.add_argument(
         "--methods",
         required=True,
         action="append",
         metavar="A,B,...",
-        help="each may have settings of its own, as in famer,nsk:kernel=linear,mind:tune",
+        help="the methods to compare; each may have settings of its own, as in "
+        "famer,nsk:kernel=linear,mind:tune",
     )
     parser.add_argument(
         "--rename",
@@ -62,10 +62,19 @@ def add_command(commands: Any, chosen: str) -> None:
     parser.add_argument(
         "--score",
         choices=list(MEASURES),
-        help="to rank by (default: the main one, such as accuracy)",
+        help="the score to rank by (default: the main one, such as accuracy)",
     )
-    parser.add_argument("--baseline", metavar="METHOD", help="to test against (default: the first)")
-    parser.add_argument("--time-limit", type=float, metavar="SECONDS", help=TIME_LIMIT.help)
+    parser.add_argument(
+        "--baseline",
+        metavar="METHOD",
+        help="the method to test the others against (default: the first)",
+    )
+    parser.add_argument(
+        "--time-limit",
+        type=float,
+        metavar="SECONDS",
+        help="stop a method that takes longer on one data set",
+    )
     parser.add_argument("--folder", help="for the finished cells (default: in your cache folder)")
     parser.add_argument("--fresh", action="store_true", help="run even the finished cells again")
     parser.add_argument(
@@ -79,8 +88,7 @@ def add_command(commands: Any, chosen: str) -> None:
         "positive, task or grouped. FILE may be its place in the list, from 1",
     )
     parser.add_argument("--json", action="store_true", help="print one JSON object")
-    if chosen == "study":
-        add_method_options(parser, several=True)
+    add_method_options(parser, several=True)
     add_load_options(parser)
     group = parser.add_argument_group("saving results", "Each may be repeated.")
     for name, (what, suffixes) in _OUTPUTS.items():

@@ -15,20 +15,22 @@ from engine.runtime.monitor import Monitor
 from engine.storage.model import Model, train
 from engine.storage.model_file import MODEL_SUFFIX, require_saveable, save_model
 from .fold_options import read_for_folds
-from .method_options import job_from
+from .load_options import add_load_options
+from .method_options import add_method_options, job_from
 from .outputs import (
     check_target,
 )
 from .terminal import plain, print_forecast, print_json, print_rows, say, with_progress
 
 
-def add_command(commands: Any) -> ArgumentParser:
-    parser: ArgumentParser = commands.add_parser(
-        "train", help="learn from the labelled bags, and save the model"
-    )
+def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE")
     parser.add_argument(
-        "-o", "--output", required=True, metavar="MODEL", help=f"usually ending in {MODEL_SUFFIX}"
+        "-o",
+        "--output",
+        required=True,
+        metavar="MODEL",
+        help=f"the file to save it in, usually ending in {MODEL_SUFFIX}",
     )
     parser.add_argument(
         "--splits",
@@ -46,8 +48,10 @@ def add_command(commands: Any) -> ArgumentParser:
         action="store_true",
         help="keep the training bags and their names in the model, for explanations",
     )
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    add_method_options(parser)
+    add_load_options(parser)
     parser.set_defaults(handler=_train, test_on=None)
-    return parser
 
 
 def _train(arguments: Namespace) -> int:

@@ -14,10 +14,10 @@ from tests.milgui.gui.chemist import write_molecules
 CRASH = """
 import faulthandler, sys
 from milgui import cli
-from milgui.cli import dispatch
+from milgui.cli import self_test
 def crashing_step(arguments):
     faulthandler._sigsegv()
-dispatch._self_test, sys.argv = crashing_step, ["milgui", "self-test"]
+self_test._self_test, sys.argv = crashing_step, ["milgui", "self-test"]
 sys.stdout = sys.stderr = None
 cli.main()
 """

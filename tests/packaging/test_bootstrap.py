@@ -44,12 +44,20 @@ def test_root_gets_the_libraries_installed(bootstrap, monkeypatch):
 def test_a_command_needs_no_qt_and_installs_only_once(bootstrap):
     for _ in range(2):
         assert bootstrap.main(["run", "info", "bags.csv"]) == 0
-    assert [command.split(" -m ")[1].split()[0] for command in bootstrap.commands] == [
-        "venv",
-        "pip",
-        "milgui",
-        "milgui",
-    ]
+    steps = ("-m venv", "-m pip", "compile_first_runs.py", "-m milgui", "-m milgui")
+    assert all(step in each for step, each in zip(steps, bootstrap.commands, strict=True))
+
+
+def test_the_program_starts_even_if_compiling_fails(bootstrap, monkeypatch, capsys):
+    record = bootstrap.subprocess.call
+    monkeypatch.setattr(
+        bootstrap.subprocess,
+        "call",
+        lambda words, **_: record(words) or int(str(words[-1]).endswith("compile_first_runs.py")),
+    )
+    assert bootstrap.main(["run", "methods"]) == 0
+    assert bootstrap.commands[-1].endswith("-m milgui methods")
+    assert "left to be compiled" in capsys.readouterr().err
 
 
 def test_the_site_needs_no_qt_and_is_built_strictly(bootstrap):

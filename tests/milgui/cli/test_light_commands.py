@@ -1,31 +1,48 @@
+"""Which modules a command imports, since that is most of the time that a short one takes."""
+
 import subprocess
 import sys
 
 import pytest
 
-pytestmark = pytest.mark.slow
+from engine.methods.registry import METHODS
 
 SCRIPT = """
-import sys
+import shlex, sys
 from contextlib import suppress
 from milgui.cli import main
 
-def loaded():
-    return sorted({"numba", "sklearn", "PySide6"} & set(sys.modules))
-
-for words in (["--help"], ["--version"]):
+for line in sys.argv[1:]:
     with suppress(SystemExit):
-        main(words)
-assert main(["convert", "sample:musk1", sys.argv[1]]) == main(["info", sys.argv[1]]) == 0
-assert loaded() == [], loaded()
-with suppress(SystemExit):
-    main(["train", "--help"])
-assert loaded() == ["numba", "sklearn"], loaded()
+        assert main(shlex.split(line)) == 0, line
+print(*sys.modules)
 """
+# numba imports the bare package `scipy`, which is quick, to check its version.
+SLOW = {"sklearn", "pandas", "PySide6", "scipy.linalg", "scipy.sparse", "scipy.special"}
 
 
-def test_only_the_commands_that_take_a_method_load_the_methods_and_none_loads_qt(tmp_path):
-    command = [sys.executable, "-c", SCRIPT, tmp_path / "bags.csv"]
-    done = subprocess.run(command, capture_output=True, text=True)
+def imported_by(*lines):
+    done = subprocess.run([sys.executable, "-c", SCRIPT, *lines], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert "--cost" in done.stdout
+    return set(done.stdout.splitlines()[-1].split())
+
+
+@pytest.mark.slow
+def test_commands_that_run_no_method_load_none(tmp_path):
+    path = (tmp_path / "bags.csv").as_posix()
+    lines = ("--help", "--version", f"convert sample:musk1 '{path}'", f"info '{path}'")
+    assert {"numba", "sklearn", "PySide6"}.isdisjoint(imported_by(*lines))
+
+
+def test_citation_knn_loads_neither_the_slow_libraries_nor_the_other_methods():
+    lines = (
+        "evaluate sample:musk1 -R 3 --citers=2 --jobs -1 --json",
+        "classify sample:musk1 --hold-out 0 --method falcon",
+        "evaluate --help",
+    )
+    modules = imported_by(*lines)
+    if "scipy.linalg" in modules:  # numba's compiler loads it, so the cache may have been empty
+        modules = imported_by(*lines)
+    assert modules & SLOW == set()
+    others = {type(each.estimator()).__module__ for each in METHODS.all()}
+    assert modules & others == set()

@@ -38,6 +38,11 @@ def test_the_listing_names_what_the_runs_call(run):
         assert list(map(helper.type_as_json, signature)) == call["arguments"]
 
 
+def test_the_bootstrap_script_compiles_runs_that_are_listed():
+    usual = runpy.run_path(str(SCRIPT.with_name("compile_first_runs.py")))["USUAL_RUNS"]
+    assert all(ahead.listed(resource("first_runs.json"), [run]) for run in usual)
+
+
 @pytest.mark.skipif(os.cpu_count() == 1, reason="needs a second core")
 def test_the_program_waits_for_its_helper_and_starts_none_later(tmp_path):
     calls = ahead.listed(resource("first_runs.json"), ["auto"])
