@@ -1,14 +1,12 @@
 """The Citation KNN variants in the list of methods."""
 
-from functools import partial
-from typing import Any
-
-from engine.methods.contract.method import ANY_TARGET, Axes, Method, Reports, Tuning
+from engine.methods.contract.method import ANY_TARGET, Axes, LazyEstimator, Method, Reports, Tuning
 from engine.methods.shared.settings import use_famer
 from engine.runtime.parameters import Parameter
 from . import settings
 from .plain import PlainCitationKNN
 
+_ESTIMATOR = f"{__package__}.estimator:CitationKNN"
 _FASTEST = "falcon+"
 _GRID: Axes = {"distance": ("min", "max"), "references": (*range(11),), "citers": (*range(11),)}
 _COMMON = (
@@ -20,12 +18,6 @@ _COMMON = (
 )
 
 
-def _public_estimator(**arguments: Any) -> PlainCitationKNN:
-    from .estimator import CitationKNN  # which loads scikit-learn
-
-    return CitationKNN(**arguments)
-
-
 def _variant(name: str, summary: str, use: str, reports: Reports, *extra: Parameter) -> Method:
     return Method(
         name=name,
@@ -33,8 +25,7 @@ def _variant(name: str, summary: str, use: str, reports: Reports, *extra: Parame
         help=summary,
         use=use,
         family="Citation KNN",
-        estimator=partial(_public_estimator, variant=name),
-        plain_estimator=partial(PlainCitationKNN, variant=name),
+        estimator=LazyEstimator(_ESTIMATOR, PlainCitationKNN, {"variant": name}),
         parameters=(*_COMMON, *extra),
         main_settings=len(_COMMON),
         tuning=Tuning(lambda *_: dict(_GRID), leaves_one_out=True),

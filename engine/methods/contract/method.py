@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from enum import Flag, auto
 from itertools import product
+from pkgutil import resolve_name
 from typing import Any, ClassVar, TypeAlias
 
 from engine.data.bags import BagSet
@@ -70,6 +71,24 @@ def cells(axes: Mapping[str, Sequence[Any]]) -> list[Candidate]:
     return [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
 
 
+@dataclass(frozen=True, eq=False)
+class LazyEstimator:
+    """Stands for an estimator's class, and imports it, with scikit-learn, only when it is called.
+
+    Runs call `plain`, which makes the `PlainClassifier` that the estimator is built on.
+    """
+
+    place: str  # as module:class
+    plain_class: Callable[..., Any]
+    fixed: Settings  # arguments that are none of the method's settings
+
+    def __call__(self, **arguments: Any) -> Any:
+        return resolve_name(self.place)(**{**self.fixed, **arguments})
+
+    def plain(self, **arguments: Any) -> Any:
+        return self.plain_class(**{**self.fixed, **arguments})
+
+
 @dataclass(frozen=True, kw_only=True)
 class Method:
     """Declares a method, so that the window, the commands and studies can offer it.
@@ -84,8 +103,6 @@ class Method:
         Its heading in lists. A race runs the whole family, and compares each with the first.
     estimator : class
         A `BagClassifier`, whose arguments are the settings.
-    plain_estimator : class, optional
-        The same without scikit-learn's interface. Runs use it, so that they start sooner.
     parameters : tuple of Parameter
         Its settings. Each becomes a control, a flag and a check.
     tuning : Tuning, optional
@@ -115,7 +132,6 @@ class Method:
     use: str = ""
     family: str
     estimator: Callable[..., Any]
-    plain_estimator: Callable[..., Any] | None = None
     parameters: tuple[Parameter, ...]
     tuning: Tuning = Tuning()
     main_settings: int = 3
@@ -138,7 +154,9 @@ class Method:
         return self.is_available and isinstance(self._plain(), capability)
 
     def _plain(self, **arguments: Any) -> Any:
-        return (self.plain_estimator or self.estimator)(**arguments)
+        """An estimator for a run, which need not be scikit-learn's."""
+        make = self.estimator
+        return (make.plain if isinstance(make, LazyEstimator) else make)(**arguments)
 
     def answers_like(self, other: Method) -> bool:
         return (self.fastest_twin or self.name) == (other.fastest_twin or other.name)

@@ -115,7 +115,8 @@ def test_the_folds_are_fitted_once_for_all_exports(tmp_path, monkeypatch):
 def test_a_model_scores_the_instances_itself_also_in_a_project(method, tmp_path, monkeypatch):
     milgui.save_model(milgui.train(Job(slides(), method, protocol=KFold(2))), tmp_path / "m")
     model, new = milgui.load_model(tmp_path / "m"), slides(3, seed=1)
-    monkeypatch.setattr(type(model.estimator), "_learn", lambda *_: pytest.fail("It was trained."))
+    learner = next(kind for kind in type(model.estimator).__mro__ if "_learn" in vars(kind))
+    monkeypatch.setattr(learner, "_learn", lambda *_: pytest.fail("It was trained."))
     result, expected = model.classify(new), model.estimator.instance_scores(new)
     save_project(Project((), (SavedRun(1, result),)), tmp_path / "p")
     for each in (result, milgui.load_project(tmp_path / "p").runs[0].result):

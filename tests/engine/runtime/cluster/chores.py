@@ -37,9 +37,9 @@ def busy(dask_worker):
 
 def hold_folds(gate):
     """Here, make each fold after the first wait for a file once its work is done and counted."""
-    from engine.methods.contract.estimator import BagClassifier
+    from engine.methods.contract.plain import PlainClassifier
 
-    answer_fold, calls = BagClassifier._answer_fold, []
+    answer_fold, calls = PlainClassifier._answer_fold, []
 
     def held(*arguments):
         answers = answer_fold(*arguments)
@@ -48,10 +48,10 @@ def hold_folds(gate):
             (gate.parent / f"held-{os.getpid()}").touch()
             time.sleep(0.02)
         if gate.exists():
-            BagClassifier._answer_fold = answer_fold
+            PlainClassifier._answer_fold = answer_fold
         return answers
 
-    BagClassifier._answer_fold = held
+    PlainClassifier._answer_fold = held
 
 
 def hide_milgui(hidden):
