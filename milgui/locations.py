@@ -3,7 +3,12 @@
 from pathlib import Path
 
 
-def resource(*parts: str) -> Path:
+def shipped(*parts: str) -> Path:
+    """What lies at the top of the source tree lies inside the package once it is installed."""
     package = Path(__file__).resolve().parent
-    installed = package / "resources"
-    return (installed if installed.is_dir() else package.parent / "resources").joinpath(*parts)
+    is_installed = (package / "resources").is_dir()
+    return (package if is_installed else package.parent).joinpath(*parts)
+
+
+def resource(*parts: str) -> Path:
+    return shipped("resources", *parts)

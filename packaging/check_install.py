@@ -43,10 +43,11 @@ def checked_wheel(scratch: Path) -> Path:
     )
 
     wanted = {name for name in tracked if name.startswith(("engine/", "milgui/"))}
-    wanted |= {f"milgui/{name}" for name in tracked if name.startswith("resources/")}
+    data = ("resources/", "docs/", "mkdocs.yml")
+    wanted |= {f"milgui/{name}" for name in tracked if name.startswith(data)}
     with zipfile.ZipFile(wheel) as packages:
         held = {name for name in packages.namelist() if ".dist-info/" not in name}
-    expect(held == wanted, "the wheel holds just the packages and resources", f"{held ^ wanted}")
+    expect(held == wanted, "the wheel holds just the code, resources and manual", f"{held ^ wanted}")
     return wheel
 
 

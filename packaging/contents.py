@@ -22,7 +22,8 @@ from engine.runtime.compiled.cache_folders import SHIPPED
 from milgui.locations import resource
 
 ROOT = Path(__file__).resolve().parents[1]
-PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+_SETTINGS = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
+PROJECT = _SETTINGS["project"]
 _OF_SOURCES = [each for name in sorted(SOURCES) for each in PROJECT["optional-dependencies"][name]]
 REQUIREMENTS = [*PROJECT["dependencies"], *_OF_SOURCES]
 Entry = tuple[str, str, str]  # as PyInstaller lists a file: its name in the app, source and kind
@@ -45,6 +46,17 @@ _UNUSED_MODULES = (
 )
 _UNUSED_FOLDERS = {"tests", "translations"}
 _UNUSED_SUFFIXES = {".build", ".cpp", ".h", ".lib", ".pxd", ".pxi", ".pyi", ".pyx", ".tp"}
+
+
+def own_data() -> list[tuple[str, str]]:
+    """What the wheel holds besides code: each file, with its folder in the app."""
+    included = _SETTINGS["tool"]["hatch"]["build"]["targets"]["wheel"]["force-include"]
+    return [
+        (str(file), str((home / file.relative_to(ROOT / name)).parent))
+        for name, home in included.items()
+        for file in (ROOT / name, *sorted((ROOT / name).rglob("*")))
+        if file.is_file() and "__pycache__" not in file.parts
+    ]
 
 
 def hidden_imports() -> list[str]:

@@ -16,7 +16,7 @@ WINDOWS, MACOS = sys.platform == "win32", sys.platform == "darwin"
 found = Analysis(
     [str(HERE / "entry.py")],
     pathex=[str(contents.ROOT), str(HERE)],
-    datas=[(str(contents.ROOT / "resources"), "milgui/resources")],
+    datas=contents.own_data(),
     hiddenimports=contents.hidden_imports(),
     hookspath=[str(HERE / "hooks")],
     excludes=contents.excluded_modules(),

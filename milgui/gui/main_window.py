@@ -32,6 +32,7 @@ from .controllers.warm_up import warm_up
 from .controllers.writing import Writing
 from .forms.job_form import JobForm
 from .help.menu import HelpMenu
+from .help.on_show import OnShow
 from .panels.bag_list import BagList
 from .panels.history_view import HistoryView
 from .panels.status_bar import StatusBar
@@ -181,7 +182,7 @@ class MainWindow(QMainWindow, Themed):
             [commands.weka, self.own_estimators.add_action],
         )
         self.view_menu = ViewMenu(self, self.settings, self.workspace)
-        self.help_menu = HelpMenu(self, self.notice)
+        self.help_menu = HelpMenu(self, self.notice, OnShow(self.session, self.form, self.tabs))
         for menu in (self.exporting.menu, self.view_menu, self.help_menu):
             bar.addMenu(menu)
         files = {
@@ -209,7 +210,7 @@ class MainWindow(QMainWindow, Themed):
         form, panels = self.form, self.view_menu.panels
         self.welcome.show_projects(self.opening.recent_projects())
         self.welcome.project_chosen.connect(self.opening.open_path)
-        self.welcome.help_button.clicked.connect(self.help_menu.contents.trigger)
+        self.welcome.help_button.clicked.connect(self.help_menu.explain_bags)
         form.method_help_requested.connect(self.help_menu.explain_method)
         form.evaluation_help_requested.connect(self.help_menu.explain_evaluations)
         form.scheduler_changed.connect(self.status.show_scheduler)

@@ -24,6 +24,9 @@ from engine.runtime.errors import DataError, MilError
 from engine.sources.cache import FOLDER_VARIABLE
 from engine.sources.registry import SOURCES, require_libraries
 from .forms.importing.dialog import ImportDialog
+from .help import manual
+from .help.manual import Place
+from .help.window import HelpWindow
 from .launch import application, has_display, leave_if_stuck
 from .main_window import MainWindow
 from .self_test_files import WRITERS, easy_bags
@@ -56,6 +59,7 @@ def self_test(screenshot: Path | None = None) -> int:
                 _check_formats(window, Path(folder))
                 _check_famer(window)
                 _check_lessons(window)
+                _check_manual(window)
                 _check_sources(window, Path(folder))
             print(f"Compiling took {compiling[0]:.1f} s." if compiling else "Nothing was compiled.")
             print(f"Self-test passed, on Qt's {app.platformName()} platform.")
@@ -137,6 +141,25 @@ def _check_lessons(window: MainWindow) -> None:
             raise Failure(f"{lesson.title} was not shown. {view.room.stage.waiting_text}")
         view.room.stage.repaint()
     print(f"How it works showed its {len(view.room.buttons)} lessons.")
+
+
+def _check_manual(window: MainWindow) -> None:
+    window.help_menu.this_view.trigger()
+    (helper,) = window.findChildren(HelpWindow)
+    try:
+        pages = manual.pages()
+        if helper.place.page not in pages:
+            raise Failure(f"the manual's contents lack {helper.place.page}.")
+        for page in pages:
+            helper.show_place(Place(page))
+            if not helper.reader.headings:
+                raise Failure(f"the manual's {page} is not shown. {helper.reader.toPlainText()}")
+            if missing := helper.reader.missing_pictures():
+                raise Failure(f"the manual's {page} lacks {', '.join(missing)}.")
+    except OSError as error:
+        raise Failure(f"the manual is missing. {error}") from error
+    helper.close()
+    print(f"The help showed the manual's {len(pages)} pages, with their pictures.")
 
 
 def _check_sources(window: MainWindow, folder: Path) -> None:

@@ -6,7 +6,7 @@ from PyInstaller.utils.hooks.qt import add_qt6_dependencies
 
 _WANTED = {
     "iconengines": ("qsvgicon",),
-    "imageformats": ("qsvg",),
+    "imageformats": ("qgif", "qsvg"),
     "platforminputcontexts": ("compose", "ibus"),
     "platforms": ("qcocoa", "qoffscreen", "qwayland", "qwindows", "qxcb"),
     "platformthemes": ("qxdgdesktopportal",),

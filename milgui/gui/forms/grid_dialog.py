@@ -12,7 +12,7 @@ from engine.methods.contract.method import Axes, Method
 from engine.runtime.errors import SettingsError
 from engine.runtime.parameters import Parameter
 from milgui.gui.state.wording import count, counted, tooltip
-from milgui.gui.widgets.basics import Notice, label, note, scrolling
+from milgui.gui.widgets.basics import Notice, label, note, offer_help, scrolling
 from milgui.gui.widgets.layout import GAP, vbox
 
 MOST_CELLS = 10_000
@@ -39,6 +39,9 @@ class GridDialog(QDialog):
         self.buttons = QDialogButtonBox(_Button.Ok | _Button.Cancel | _Button.RestoreDefaults)
         self.buttons.accepted.connect(self._accept)
         self.buttons.rejected.connect(self.reject)
+        self.help_button = offer_help(self)
+        self.help_button.setProperty("role", "")  # like the others in its row
+        self.buttons.addButton(self.help_button, QDialogButtonBox.ButtonRole.HelpRole)
         self.restore_button = self.buttons.button(_Button.RestoreDefaults)
         self.restore_button.setText("Use the method’s grid")
         self.restore_button.setEnabled(bool(usual))

@@ -51,7 +51,7 @@ _POSITIVE_LABEL = "positive_label"  # the setting, as the engine's errors name i
 
 
 class JobForm(QScrollArea):
-    method_help_requested = Signal(str)  # the method's name
+    method_help_requested = Signal()
     evaluation_help_requested = Signal()
     scheduler_changed = Signal(str)
     problem_shown = Signal()  # there is a problem on show
@@ -78,12 +78,12 @@ class JobForm(QScrollArea):
         self.more.toggled.connect(self._show_options)
         self._show_options(False)
         self.help_buttons = (
-            small_button("?", "Explain the methods and their settings", self._explain_method),
+            small_button("?", "Explain this method", self.method_help_requested.emit),
             small_button("?", "Explain the evaluations", self.evaluation_help_requested.emit),
         )
-        method = Card("Method", controls=self.help_buttons[:1])
+        self.method_card = method = Card("Method", controls=self.help_buttons[:1])
         method.add(self.method, self.method_help, self.parameters, self.parameters.more, self.tune)
-        evaluation = Card(
+        self.evaluation_card = evaluation = Card(
             "Evaluation",
             self.protocol,
             self.task,
@@ -234,9 +234,6 @@ class JobForm(QScrollArea):
             self.problem.say(text, "error")
         self._reveal(form.problem if form else self.problem)
         self.problem_shown.emit()
-
-    def _explain_method(self) -> None:
-        self.method_help_requested.emit(self.method.currentData())
 
     def _show_scheduler(self) -> None:
         self.cluster.problem.clear()

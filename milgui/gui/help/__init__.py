@@ -1,1 +1,1 @@
-"""The Help menu, its pages and the About box."""
+"""The Help menu, the window that shows the manual, and the About box."""

@@ -86,6 +86,7 @@ class TargetView(ABC):
     fold_score: ClassVar[FoldScore]
     member_score_meaning: ClassVar[str]  # follows "how well it", about a member of a blend
     has_verdicts: ClassVar[bool] = False  # whether a prediction is either right or wrong
+    manual_page: ClassVar[str] = ""  # its own in `docs`, if the general pages do not cover it
 
     @abstractmethod
     def overview(self, data: BagSet) -> LabelOverview:

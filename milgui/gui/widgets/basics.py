@@ -6,6 +6,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QComboBox,
+    QDialog,
     QFrame,
     QLabel,
     QMenu,
@@ -25,6 +26,8 @@ from .theme import Themed, icon
 
 _MOST_LINES, _MOST_LETTERS = 6, 700  # of a notice; a button shows the rest
 _BRIEF_LIMITS = 2, 240  # the same, for a brief one
+
+HELP_ACTION = "help_on_this_view"  # the object name of the window's action for F1
 
 Offer = tuple[str, Callable[[], object]]  # a button's text and its effect
 
@@ -61,6 +64,17 @@ def action_button(action: QAction, role: str = "secondary", text: str = "") -> Q
     widget.setToolTip(action.toolTip())
     widget.setEnabled(action.isEnabled())
     action.enabledChanged.connect(widget.setEnabled)
+    return widget
+
+
+def offer_help(dialog: QDialog) -> QPushButton:
+    """Makes F1 work in a dialog, which blocks its window's keys, and returns a Help button."""
+    owner = dialog.parentWidget()
+    action = owner.findChild(QAction, HELP_ACTION) if owner else None
+    assert action is not None
+    dialog.addAction(action)
+    widget = button("Help", action.trigger)
+    widget.setAutoDefault(False)
     return widget
 
 

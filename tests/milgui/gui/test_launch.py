@@ -71,7 +71,8 @@ class Watcher:
 sys.meta_path.insert(0, Watcher())
 from PySide6.QtCore import QSettings
 from milgui.gui import launch
-from milgui.gui.help.dialogs import HelpWindow
+from milgui.gui.help.topics import SETTINGS
+from milgui.gui.help.window import HelpWindow
 
 def wait_for(done):
     while not done():
@@ -86,7 +87,7 @@ with launch.application() as app:
     first.close()
     window = launch.make_window(settings)
     window.show()
-    window.help_menu.show_page("Methods and settings")
+    window.help_menu.show_place(SETTINGS)
     window.opening.open_path(sys.argv[2])
     reader = window.findChild(HelpWindow).reader
     wait_for(lambda: not window.busy and "Instances sampled" in reader.toPlainText())

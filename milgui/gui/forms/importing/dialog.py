@@ -23,7 +23,7 @@ from engine.sources.source import DownloadFailed
 from milgui.gui.state.errors import explain
 from milgui.gui.state.scheduler import TaskQueue
 from milgui.gui.state.wording import bag_sizes, count
-from milgui.gui.widgets.basics import Line, Notice, Offer, Tile, button, tile_row
+from milgui.gui.widgets.basics import Line, Notice, Offer, Tile, button, offer_help, tile_row
 from milgui.gui.widgets.focus import move_focus
 from milgui.gui.widgets.layout import GAP, SPACE, hbox, vbox
 from .advice import with_remedy, without_flags
@@ -68,6 +68,7 @@ class ImportDialog(QDialog):
         self.progress = QProgressBar(textVisible=False)
         self.progress.setFixedWidth(120)
         self.reset_button = button("Guess again", self._guess_again)
+        self.help_button = offer_help(self)
         self.cancel_button = button("Cancel", self.reject)
         self.open_button = button("Open", self._open, "primary")
         self.open_button.setDefault(True)
@@ -90,9 +91,8 @@ class ImportDialog(QDialog):
         top = (Line(self._path.name, "heading"), self.form)
         self._material = hbox((vbox(self.form.source_settings, SPACE), 2), (self.sketch, 3))
         self.sketch.hide()
-        buttons = hbox(
-            self.reset_button, self.progress, (self.stage, 1), self.cancel_button, self.open_button
-        )
+        answers = (self.help_button, self.cancel_button, self.open_button)
+        buttons = hbox(self.reset_button, self.progress, (self.stage, 1), *answers)
         bottom = (tile_row(*self.tiles.values()), self.message, self.download, buttons)
         middle = (self._material, Line(hint, "muted"), (self.preview, 1))
         self._layout = vbox(*top, *middle, *bottom, on=self, margin=2 * GAP)

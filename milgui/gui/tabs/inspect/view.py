@@ -105,6 +105,10 @@ class InspectView(QWidget):
     def page(self) -> QWidget | None:
         return self._pages.currentWidget()
 
+    @property
+    def page_name(self) -> str:
+        return next(name for name, button in self.buttons.items() if button.isChecked())
+
     # Most data needs neither of these pages, so they are made on first use.
     @cached_property
     def fragments(self) -> FragmentsPage:
@@ -233,8 +237,7 @@ class InspectView(QWidget):
     def _refresh(self) -> None:
         if self._stale or not self.isVisible():
             return
-        state = self.state
-        name = next(name for name, button in self.buttons.items() if button.isChecked())
+        state, name = self.state, self.page_name
         self.sentence.say(*headline(state))
         self._show_place()
         if name == MAP:

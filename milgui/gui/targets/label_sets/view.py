@@ -22,6 +22,7 @@ _MOST_SCORE_COLUMNS = 6
 
 
 class LabelView(TargetView):
+    manual_page = "how-to/several-labels.md"
     fold_score = FoldScore(
         "Mean AUC as folds finish",
         "AUC (%)",

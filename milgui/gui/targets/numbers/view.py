@@ -22,6 +22,7 @@ _ERROR = "Error is the prediction minus the label."
 
 
 class NumberView(TargetView):
+    manual_page = "how-to/regression.md"
     fold_score = FoldScore(
         "Error as folds finish",
         "MAE",

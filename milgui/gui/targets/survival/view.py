@@ -22,6 +22,7 @@ _RANGES = 4
 
 
 class SurvivalView(TargetView):
+    manual_page = "how-to/survival.md"
     fold_score = FoldScore(
         "Harrell’s C as folds finish",
         "C (%)",
