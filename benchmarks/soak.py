@@ -2,6 +2,7 @@
 
     python -m benchmarks.soak --actions 500 --seed 0
 
+A tour first shows every method and view, and fails if one was not seen.
 The seed fixes the user's choices. What is still running at each of them depends on the machine.
 """
 
@@ -15,6 +16,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
+from time import monotonic
 from typing import NamedTuple
 
 import psutil
@@ -27,12 +29,17 @@ from milgui.gui.launch import application, has_display
 from milgui.gui.state.scheduler import SCHEDULER
 from milgui.log_file import log_path
 from .harness import print_table
-from .soak_actions import RestlessUser, SoakFailure, pause, wait_until
+from .soak_actions import RestlessUser
 from .soak_checks import stale_parts
+from .soak_input import SoakFailure, pause, wait_until
+from .soak_sights import SIGHTS, sights_in
+from .soak_tour import tour, views
 
 ACTIONS_PER_READING = 25
+LONGEST_WAIT_SECONDS = 3  # for work to end; a slower run meets the next actions
 MOST_GROWTH = {"megabytes": 30, "threads": 4, "widgets": 150}
 MOST_GROWTH_IF_CLEARED = 5  # megabytes
+MOST_GROWTH_BY_VIEWS = {"megabytes": 15, "threads": 0, "widgets": 10}
 
 
 class Reading(NamedTuple):
@@ -51,6 +58,7 @@ class Soak:
         self._logged = log_path().stat().st_size
         self.user = RestlessUser(folder, self._random, methods)
         self.done: list[str] = []
+        self.seen: Counter[str] = Counter()  # how many checks found each sight on show
         self.interruptions = self.runs = 0  # actions while a worker ran; runs that finished
         self._watched: object = None
         self._unwanted = False
@@ -63,6 +71,8 @@ class Soak:
             for number in range(1, actions + 1):
                 self._step()
                 if number % ACTIONS_PER_READING == 0 or number == actions:
+                    self._wait_a_while()
+                    self.user.stop()
                     readings.append(self.take_reading())
                     yield readings[-1]
         except BaseException:
@@ -74,19 +84,25 @@ class Soak:
         check_growth(readings)
 
     def tour(self) -> None:
-        """Every method and page once, before the random actions. Raises `SoakFailure`."""
-        try:
-            for step in self.user.tour():
-                self.done.append(step)
-                self._settle()
-        except BaseException:
-            self.user.abandon()
-            raise
-        self.done, self.runs = [], 0
+        """Every method and view once, before the random actions. Raises `SoakFailure`."""
+        self._follow(tour(self.user))
+
+    def revisit(self, rounds: int) -> Iterator[list[int]]:
+        """Shows every view again and again, with a reading after each round."""
+        readings = []
+        for number in range(1, rounds + 1):
+            self._follow(views(self.user))
+            readings.append(self.take_reading())
+            yield [number, *readings[-1][1:]]
+        for name, most in MOST_GROWTH_BY_VIEWS.items() if readings else ():
+            if (growth := getattr(readings[-1], name) - getattr(readings[0], name)) > most:
+                raise SoakFailure(f"Growth of {growth} {name} over the same views.")
 
     def fill_and_clear(self, rounds: int, runs: int) -> Iterator[list[int]]:
         """The runs so far, and the megabytes before and after the history is cleared."""
         cleared = []
+        self.user.drop(self.user.files[2])
+        self._settle()
         for done in range(runs, (rounds + 1) * runs, runs):
             for _ in range(runs):
                 self.user.run()
@@ -106,18 +122,38 @@ class Soak:
             self._fail("a run that was stopped has landed")
         if stale := stale_parts(self.user.window):
             self._fail(f"stale: {', '.join(stale)}")
+        self.seen.update(sights_in(self.user.window))
+
+    def check_sights(self) -> None:
+        if unseen := [name for name in SIGHTS if not self.seen[name]]:
+            raise SoakFailure(f"Never shown: {', '.join(unseen)}.")
+
+    def _follow(self, steps: Iterator[str]) -> None:
+        try:
+            for step in steps:
+                self.done.append(step)
+                self._settle()
+            self.check_sights()
+        except BaseException:
+            self.user.abandon()
+            raise
+        self.done, self.runs, self.seen = [], 0, Counter()
 
     def _step(self) -> None:
         self.interruptions += bool(SCHEDULER.workers())
         self.done.append(self.user.act())
         self._watch_runs()
         self.check()
-        if self._random.random() < 0.4:
-            wait_until(lambda: not self.user.window.busy)
+        if self._random.random() < 0.5:
+            self._wait_a_while()
         else:
             pause(self._random.randrange(100))
         self.user.answer_dialogs()
         self.check()
+
+    def _wait_a_while(self) -> None:
+        deadline = monotonic() + LONGEST_WAIT_SECONDS
+        wait_until(lambda: not SCHEDULER.busy or monotonic() > deadline)
 
     def _watch_runs(self) -> None:
         window = self.user.window
@@ -175,23 +211,31 @@ def main() -> int:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--actions", type=int, default=500)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--methods", nargs="+", choices=list(METHODS), default=list(METHODS))
+    parser.add_argument("--rounds", type=int, default=3, help="of showing every view again")
+    parser.add_argument("--repeats", type=int, default=20, help="runs before each clearing")
     arguments = parser.parse_args()
     if not has_display():
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
     with TemporaryDirectory() as folder, application() as app:
-        os.environ.update(MILGUI_LOG_DIR=folder, MILGUI_STUDY_DIR=f"{folder}/cells")
+        for kept in ("LOG", "STUDY", "INSTANCES", "ENCODER"):  # apart from the user's own
+            os.environ[f"MILGUI_{kept}_DIR"] = f"{folder}/.{kept.lower()}"
         app.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
         app.setQuitOnLastWindowClosed(False)
-        soak, verdict = Soak(Path(folder), arguments.seed), ""
+        soak, verdict = Soak(Path(folder), arguments.seed, arguments.methods), ""
         try:
             soak.tour()
+            header = ["Round", "Resident MB", "Threads", "Widgets"]
+            print_table("Every view again and again", header, soak.revisit(arguments.rounds))
             header = ["Runs", "Resident MB", "With the history cleared"]
-            print_table("The same job again and again", header, soak.fill_and_clear(5, 50))
+            rounds = soak.fill_and_clear(5, arguments.repeats)
+            print_table("The same job again and again", header, rounds)
             header = ["Actions", "Resident MB", "Threads", "Widgets"]
             print_table(f"Seed {arguments.seed}", header, soak.run(arguments.actions))
         except SoakFailure as failure:
             verdict = str(failure)
     print(", ".join(f"{name} {times}" for name, times in Counter(soak.done).most_common()))
+    print("On show:", ", ".join(f"{name} {soak.seen[name]}" for name in SIGHTS))
     print(f"{soak.interruptions} actions came while a worker ran, and {soak.runs} runs finished.")
     print(verdict or "Passed.")
     return int(bool(verdict))

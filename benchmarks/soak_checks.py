@@ -7,7 +7,11 @@ import numpy as np
 from engine.data.bags import BagSet
 from milgui.gui.main_window import MainWindow
 from milgui.gui.state.session import Run
-from milgui.gui.state.wording import count, job_title, percent
+from milgui.gui.state.wording import count, job_title, main_figure, percent
+from milgui.gui.tabs.how.sketch import why_not_drawable
+from milgui.gui.tabs.inspect.material.scored_page import ScoredPage
+from milgui.plane_sample import plane_sample
+from milgui.gui.targets.registry import prediction_column
 from milgui.gui.widgets.tables import BagTable, SortableTable
 
 Findings = Iterator[tuple[str, bool]]  # a part of the window, and whether it is up to date
@@ -17,7 +21,7 @@ def stale_parts(window: MainWindow) -> list[str]:
     source, run = window.session.source, window.session.run
     if source is None:
         return [] if window.welcome.isVisible() else ["the welcome page"]
-    views = (_data, _bags, _results, _live, _experiments, _inspection)
+    views = (_data, _bags, _results, _live, _experiments, _inspection, _material, _lesson)
     return [part for view in views for part, fresh in view(window, source.bags, run) if not fresh]
 
 
@@ -52,6 +56,7 @@ def _results(window: MainWindow, _: BagSet, run: Run | None) -> Findings:
         title = f"Run {run.number}: {job_title(result.job)}"
         yield "the results' heading", view.heading.text() == title
         yield "the results' predictions", _predicted(view.table) == _predictions(run)
+        yield "the results' kind of label", view.panel is view.panels[result.task.name]
         accuracy = percent(result.class_scores.accuracy) if result.class_scores else "–"
         if tile := view.panel.tiles.get("accuracy"):
             yield "the accuracy", tile.figure.text() == accuracy
@@ -80,7 +85,7 @@ def _experiments(window: MainWindow, data: BagSet, _: Run | None) -> Findings:
     grid, tune, compare = window.session.grid, window.tune_view, window.compare_view.runs
     yield "the Tune tab", tune.filled == (grid is not None)
     if grid and tune.filled:
-        best = percent(float(np.nanmax(grid.accuracy)))
+        best = main_figure(grid.job, float(grid.accuracy[grid.best]))
         yield "the grid", data.name in tune.heading.text() and tune.best.figure.text() == best
     if compare.isVisible() and compare.filled:
         yield "the Compare tab", compare._listed == window.session.history
@@ -93,10 +98,31 @@ def _inspection(window: MainWindow, data: BagSet, run: Run | None) -> Findings:
     view = window.inspect_view
     if view.isVisible():
         state, canvas = view.state, view.map.canvas
-        yield "the inspected run", state.result is (run.result if run else None)
+        # Of a run with several labels, it inspects a copy that is about one of them.
+        inspected = state.result.work if state.result else None
+        yield "the inspected run", inspected is (run.result.work if run else None)
         yield "the map", canvas.bag_index is not None and canvas.bag_index.data is data
         classified = run.result.bags.tolist() if run else []
         yield "the explained bag", state.bag is None or state.bag in classified
+
+
+def _material(window: MainWindow, data: BagSet, run: Run | None) -> Findings:
+    view = window.inspect_view
+    page, listed = view.page, run.result.queried if run else data
+    if view.isVisible() and isinstance(page, ScoredPage) and page.keys is not None:
+        yield "the fragments or cells", page.keys.data is listed
+    if view.keys.isVisible() and (keys := view.keys.canvas.keys) is not None:
+        yield "the key instances", keys.data is listed
+        has_files = listed.schema is not None and listed.schema.source is not None
+        yield "the heat map's picture", has_files or view.keys.heat_map.picture.overview is None
+
+
+def _lesson(window: MainWindow, data: BagSet, _: Run | None) -> Findings:
+    if window.how_view.isVisible():
+        room = window.how_view.room
+        drawn = plane_sample() if why_not_drawable(data) else data
+        yield "the lesson's bags", np.array_equal(room.sketch.original.matrix, drawn.matrix)
+        yield "the lesson on the stage", room.stage.lesson in (None, room.lesson)
 
 
 def _column(table: SortableTable, place: int) -> list[str]:
@@ -114,5 +140,6 @@ def _predicted(table: BagTable) -> dict[int, str]:
 def _predictions(run: Run | None) -> dict[int, str]:
     if run is None:
         return {}
-    labels = map(str, run.result.answers.predictions.tolist())
-    return dict(zip(run.result.bags.tolist(), labels, strict=True))
+    bags = run.result.bags
+    column = prediction_column("", run.result, bags)
+    return {bag: column.text(row).removesuffix(" ✗") for row, bag in enumerate(bags.tolist())}

@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from benchmarks.soak import Reading, Soak, check_growth
-from benchmarks.soak_actions import SoakFailure, wait_until
+from benchmarks.soak_input import SoakFailure, wait_until
 from engine.evaluation.protocols import KFold
 
 pytestmark = pytest.mark.slow
