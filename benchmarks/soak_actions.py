@@ -203,7 +203,9 @@ class RestlessUser(BrowsingUser):
 
     def export(self, suffix: str = "") -> bool:
         suffix = suffix or self.random.choice(list(self.exports()))
-        return self.pick(self.exports()[suffix]) and self.name_file(self._folder / f"export.{suffix}")
+        return self.pick(self.exports()[suffix]) and self.name_file(
+            self._folder / f"export.{suffix}"
+        )
 
     def start_afresh(self) -> bool:
         return self.pick(self.window.project_files.new_action)

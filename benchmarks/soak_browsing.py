@@ -53,7 +53,9 @@ class BrowsingUser(User):
 
     def turn_lesson(self) -> bool:
         view = self.window.how_view
-        return self.show_view(view) and self.click(self.random.choice([*view.room.buttons.values()]))
+        return self.show_view(view) and self.click(
+            self.random.choice([*view.room.buttons.values()])
+        )
 
     def drag_in_lesson(self) -> bool:
         """An instance is dragged, or now and then removed or given a neighbour."""

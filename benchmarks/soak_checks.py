@@ -10,9 +10,9 @@ from milgui.gui.state.session import Run
 from milgui.gui.state.wording import count, job_title, main_figure, percent
 from milgui.gui.tabs.how.sketch import why_not_drawable
 from milgui.gui.tabs.inspect.material.scored_page import ScoredPage
-from milgui.plane_sample import plane_sample
 from milgui.gui.targets.registry import prediction_column
 from milgui.gui.widgets.tables import BagTable, SortableTable
+from milgui.plane_sample import plane_sample
 
 Findings = Iterator[tuple[str, bool]]  # a part of the window, and whether it is up to date
 

@@ -7,7 +7,16 @@ import numpy as np
 import milgui
 from milgui.generated_leaves import leaf
 
-_RINGS = ("c1ccccc1", "c1ccncc1", "c1ccsc1", "c1ccoc1", "C1CCCCC1", "C1CCOC1", "c1cncnc1", "C1CCCC1")
+_RINGS = (
+    "c1ccccc1",
+    "c1ccncc1",
+    "c1ccsc1",
+    "c1ccoc1",
+    "C1CCCCC1",
+    "C1CCOC1",
+    "c1cncnc1",
+    "C1CCCC1",
+)
 _SIDE_CHAINS = {"O=[N+]([O-])": "toxic", "O=[N+]([O-])C": "toxic", "CO": "safe", "CCC": "safe"}
 
 

@@ -1,4 +1,4 @@
-"""Real mouse, key and drop events for the soak. Each method returns whether the window allowed it."""
+"""Real mouse, key and drop events. Each action returns whether the window allowed it."""
 
 from collections.abc import Callable
 from pathlib import Path

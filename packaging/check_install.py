@@ -47,7 +47,9 @@ def checked_wheel(scratch: Path) -> Path:
     wanted |= {f"milgui/{name}" for name in tracked if name.startswith(data)}
     with zipfile.ZipFile(wheel) as packages:
         held = {name for name in packages.namelist() if ".dist-info/" not in name}
-    expect(held == wanted, "the wheel holds just the code, resources and manual", f"{held ^ wanted}")
+    expect(
+        held == wanted, "the wheel holds just the code, resources and manual", f"{held ^ wanted}"
+    )
     return wheel
 
 

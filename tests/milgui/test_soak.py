@@ -6,8 +6,6 @@ from benchmarks.soak import Reading, Soak, check_growth
 from benchmarks.soak_input import SoakFailure, wait_until
 from engine.evaluation.protocols import KFold
 
-pytestmark = pytest.mark.slow
-
 pytestmark = pytest.mark.usefixtures("no_leaks")
 
 
@@ -15,8 +13,15 @@ pytestmark = pytest.mark.usefixtures("no_leaks")
 def test_a_short_soak(tmp_path):
     soak = Soak(tmp_path, seed=1, methods=("original", "heap", "falcon", "falcon+", "famer"))
     assert [reading.actions for reading in soak.run(40)] == [25, 40]
-    assert {"run", "open_data", "switch_tab", "select"} <= set(soak.done)
+    assert {"run", "open_data", "open_and_run"} <= set(soak.done)
     assert soak.runs
+
+
+@pytest.mark.slow
+def test_the_tour_shows_every_view(tmp_path):
+    soak = Soak(tmp_path, seed=0)
+    assert len(list(soak.revisit(1))) == 1  # which raises if one was not shown
+    soak.user.close()
 
 
 def test_the_soak_finds_what_is_planted(tmp_path):
@@ -32,6 +37,8 @@ def test_the_soak_finds_what_is_planted(tmp_path):
         user.act()
         run()
         soak.check()
+        with pytest.raises(SoakFailure, match=r"Never shown: the Citation KNN lesson, .* manual"):
+            soak.check_sights()
         leak.start()
         with pytest.raises(SoakFailure, match="leaked threads: forgotten"):
             soak.take_reading()

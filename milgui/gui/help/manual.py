@@ -1,4 +1,4 @@
-"""The manual's files, which are those of the site: the Markdown in `docs`, in `mkdocs.yml`'s order."""
+"""The manual, from the same files as the site: `docs`, in the order of `mkdocs.yml`."""
 
 import posixpath
 import re

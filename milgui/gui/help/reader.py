@@ -94,7 +94,9 @@ class Reader(QTextBrowser, Themed):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(colour("border"))
             painter.setBrush(colour("window"))
-            painter.translate(-self.horizontalScrollBar().value(), -self.verticalScrollBar().value())
+            painter.translate(
+                -self.horizontalScrollBar().value(), -self.verticalScrollBar().value()
+            )
             for ends in self._listings:
                 first, last = map(document.findBlock, ends)
                 area = layout.blockBoundingRect(first) | layout.blockBoundingRect(last)

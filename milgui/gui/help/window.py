@@ -150,7 +150,9 @@ class HelpWindow(ReadingDialog):
         self.forward_button.setEnabled(self._at < len(self._visits) - 1)
         listed = [self.contents.item(row).data(_PAGE) for row in range(self.contents.count())]
         self.contents.setCurrentRow(listed.index(place.page) if place.page in listed else -1)
-        self.reader.read(self._markdown(place.page, words), manual.file_of(place.page).parent, words)
+        self.reader.read(
+            self._markdown(place.page, words), manual.file_of(place.page).parent, words
+        )
         self.reader.scroll_to(self.reader.headings.get(place.anchor, 0) if top is None else top)
 
     def _markdown(self, page: str, words: str) -> str:
