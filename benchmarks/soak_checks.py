@@ -83,8 +83,9 @@ def _live(window: MainWindow, data: BagSet, run: Run | None) -> Findings:
 
 def _experiments(window: MainWindow, data: BagSet, _: Run | None) -> Findings:
     grid, tune, compare = window.session.grid, window.tune_view, window.compare_view.runs
-    yield "the Tune tab", tune.filled == (grid is not None)
-    if grid and tune.filled:
+    is_searching = window.tuning.tasks.busy  # and the tab shows the scores so far
+    yield "the Tune tab", is_searching or tune.filled == (grid is not None)
+    if grid and tune.filled and not is_searching:
         best = main_figure(grid.job, float(grid.accuracy[grid.best]))
         yield "the grid", data.name in tune.heading.text() and tune.best.figure.text() == best
     if compare.isVisible() and compare.filled:

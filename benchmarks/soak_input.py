@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
     QComboBox,
     QDialog,
     QFileDialog,
+    QHeaderView,
     QLineEdit,
     QMenu,
     QMessageBox,
@@ -101,6 +102,8 @@ class User:
         kinds = (QAbstractButton, QAbstractItemView, QAbstractSlider, QComboBox)
         controls = [e for e in area.findChildren(QWidget) if isinstance(e, kinds) and is_usable(e)]
         control = self.random.choice(controls) if controls else None
+        if isinstance(control, QHeaderView):
+            return self.click(control.viewport())
         if isinstance(control, QAbstractItemView):
             return self.click_a_row(control)
         if isinstance(control, QAbstractSlider | QComboBox):

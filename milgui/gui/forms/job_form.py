@@ -78,7 +78,9 @@ class JobForm(QScrollArea):
         self.more.toggled.connect(self._show_options)
         self._show_options(False)
         self.help_buttons = (
-            small_button("?", "Explain this method", self.method_help_requested.emit),
+            small_button(
+                "?", "Explain this method and its settings", self.method_help_requested.emit
+            ),
             small_button("?", "Explain the evaluations", self.evaluation_help_requested.emit),
         )
         self.method_card = method = Card("Method", controls=self.help_buttons[:1])

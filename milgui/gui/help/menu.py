@@ -62,7 +62,7 @@ class HelpMenu(QMenu):
         self.show_place(topics.BAGS)
 
     def explain_method(self) -> None:
-        self._show_topic(self._on_show.method)
+        self.show_place(topics.settings_of(self._on_show.chosen_method))
 
     def explain_evaluations(self) -> None:
         self.show_place(topics.EVALUATION)

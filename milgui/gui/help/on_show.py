@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QDialog, QWidget
 
+from engine.methods.contract.method import Method
 from engine.methods.registry import METHODS
 from milgui.gui.forms.grid_dialog import GridDialog
 from milgui.gui.forms.importing.dialog import ImportDialog
@@ -9,7 +10,7 @@ from milgui.gui.forms.job_form import JobForm
 from milgui.gui.panels.tabs import Tab, Tabs
 from milgui.gui.state.session import Session
 from milgui.gui.tabs.how.view import HowView
-from milgui.gui.tabs.inspect.view import CELLS, FRAGMENTS, InspectView
+from milgui.gui.tabs.inspect.view import InspectView
 from milgui.gui.targets.registry import view_of
 from . import topics
 from .manual import Place
@@ -20,6 +21,10 @@ Topic = tuple[str, Place]  # its name, and where it is explained
 class OnShow:
     def __init__(self, session: Session, form: JobForm, tabs: Tabs) -> None:
         self._session, self._form, self._tabs = session, form, tabs
+
+    @property
+    def chosen_method(self) -> Method:
+        return METHODS[self._form.method.currentData()]
 
     def place(self, dialog: QDialog | None, focused: QWidget | None) -> Place:
         """That of the dialog, or else of the job's card that has the focus, or else of the tab."""
@@ -40,8 +45,7 @@ class OnShow:
     def method(self) -> Topic | None:
         if self._session.source is None:
             return None
-        method = METHODS[self._form.method.currentData()]
-        return method.title, topics.of_method(method)
+        return self.chosen_method.title, topics.of_method(self.chosen_method)
 
     def source(self) -> Topic | None:
         """None unless the open data was made from raw material."""
@@ -61,14 +65,9 @@ class OnShow:
 
     def _of_tab(self) -> Place:
         tab, view = Tab(self._tabs.currentIndex()), self._tabs.currentWidget()
-        usual = topics.OF_TAB[tab]
         if isinstance(view, HowView):
-            return topics.section_about(view.room.lesson.title, usual)
-        if isinstance(view, InspectView) and view.page_name not in (FRAGMENTS, CELLS):
-            return topics.section_about(view.page_name, usual)
-        special = {
-            Tab.DATA: self.source() or self.label_kind(),
-            Tab.RESULTS: self.label_kind(),
-            Tab.INSPECT: self.source(),
-        }.get(tab)
-        return special[1] if special else usual
+            return topics.OF_LESSON[view.room.lesson.title]
+        if isinstance(view, InspectView):
+            return topics.OF_INSPECTION_PAGE[view.page_name]
+        special = {Tab.DATA: self.source() or self.label_kind(), Tab.RESULTS: self.label_kind()}
+        return topic[1] if (topic := special.get(tab)) else topics.OF_TAB[tab]

@@ -24,6 +24,7 @@ from milgui.gui.forms.protocol_form import KINDS
 from milgui.gui.state.wording import setting_words
 from milgui.locations import resource
 from .markdown import escaped, table
+from .topics import of_method
 
 _OF_EVALUATION = (
     *(INDEX, FOLDS, REPEATS, GROUPED, TUNE, TASK, POSITIVE, CALIBRATE, THRESHOLD, WANTED_SHARE),
@@ -55,7 +56,10 @@ def _method_section(method: Method) -> str:
         for each in method.parameters
     ]
     settings = table(("Setting", "Meaning", "Default"), rows) if rows else ""
-    return f"## {escaped(method.title)}\n\n{escaped(method_description(method))}\n\n{settings}"
+    description = escaped(method_description(method))
+    if METHODS.is_ours(method.name):
+        description += " [More in the manual]({}#{})".format(*of_method(method))
+    return f"## {escaped(method.title)}\n\n{description}\n\n{settings}"
 
 
 def _shortcuts(actions: Sequence[QAction]) -> Iterator[tuple[str, str]]:

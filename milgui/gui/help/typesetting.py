@@ -75,7 +75,8 @@ def runs(block: QTextBlock) -> list[QTextCursor]:
 
 def listing_of(block: QTextBlock) -> str:
     """The name that the lines of one code block share. It is empty for other text."""
-    return block.blockFormat().stringProperty(QTextFormat.Property.BlockCodeLanguage)
+    looks, language = block.blockFormat(), QTextFormat.Property.BlockCodeLanguage
+    return (looks.stringProperty(language) or "indented") if looks.hasProperty(language) else ""
 
 
 def _style_table(table: QTextTable) -> None:

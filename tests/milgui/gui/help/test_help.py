@@ -54,7 +54,8 @@ def test_f1_follows_the_tab_and_the_card_in_focus(user, window):
     assert press_f1(user, window.form.protocol.buttons[KFold]) == topics.EVALUATION
     window.form.set_method("famer")
     window.form.help_buttons[0].click()
-    assert help_on_show(window).place.page == "ideas/famer.md"
+    assert help_on_show(window).place == (topics.SETTINGS.page, "famer")
+    assert "ideas/famer.md#" in help_on_show(window).reader.links()
 
 
 @pytest.mark.slow
@@ -78,7 +79,8 @@ def test_the_menu_names_the_method_the_source_and_the_kind_of_label(user, window
     user.wait()
     window.tabs.setCurrentIndex(Tab.INSPECT)
     window.inspect_view.buttons[KEYS].click()
-    assert "key-instances" in press_f1(user, window.tabs.tabBar()).anchor
+    assert press_f1(user, window.tabs.tabBar()) == topics.OF_INSPECTION_PAGE[KEYS]
+    assert set(topics.OF_INSPECTION_PAGE) == set(window.inspect_view.buttons)
     window.tabs.setCurrentIndex(Tab.HOW_IT_WORKS)
     window.how_view.show_famer()
     assert "famer" in press_f1(user, window.tabs.tabBar()).anchor
@@ -115,6 +117,8 @@ def test_the_help_covers_every_setting_and_shortcut_and_cites_both_papers(user, 
     settings = helper.reader.toPlainText()
     for method in METHODS.values():
         assert all(each.help in settings for each in (method, *method.parameters))
+        position = helper.reader.headings[topics.settings_of(method).anchor]
+        assert helper.reader.document().findBlock(position).text() == method.title
     window.help_menu.show_place(topics.KEYS)
     assert f"{window.commands.race.shortcut().toString()}\nRace" in helper.reader.toPlainText()
     assert not window.help_menu.licences.isVisible()

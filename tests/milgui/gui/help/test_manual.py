@@ -57,8 +57,10 @@ def first_line(reader):
 def test_every_place_that_the_window_can_ask_for_exists():
     assert set(topics.OF_TAB) == set(Tab)
     assert set(topics.OF_METHOD) <= set(METHODS)
+    assert topics.of_method(METHODS["dd"]) == ("reference/methods.md", "classic-methods")
     places = {each for each in vars(topics).values() if isinstance(each, Place)}
     places |= {*topics.OF_TAB.values(), *map(topics.of_source, SOURCES)}
+    places |= {*topics.OF_INSPECTION_PAGE.values(), *topics.OF_LESSON.values()}
     places |= {topics.of_method(each) for each in METHODS.all() if METHODS.is_ours(each.name)}
     places |= {Place(view.manual_page) for view in VIEWS.values() if view.manual_page}
     for page, anchor in places - {topics.SETTINGS, topics.KEYS}:
