@@ -1,4 +1,4 @@
-"""How large data may be, and whether it fits in memory. docs/formats.md states the limits.
+"""How large data may be, and whether it fits in memory. See docs/reference/limits.md.
 
 Check a size as soon as a file declares it, before anything of that size is made.
 """
