@@ -14,6 +14,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+import milgui
 from milgui import cli
 from milgui.cli.parsing import parsers
 from tests.engine.sources.material import write_molecules, write_tubes
@@ -113,6 +114,22 @@ def test_links_lead_somewhere(page):
         target = page.parent / name if name else page
         assert target.exists(), name
         assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
+
+
+def test_the_site_lists_every_page():
+    listed = re.findall(r"^ +- (?:.*: )?(\S+\.md)$", read(ROOT / "mkdocs.yml"), re.MULTILINE)
+    assert sorted(ROOT / "docs" / name for name in listed) == sorted((ROOT / "docs").rglob("*.md"))
+
+
+def test_the_api_page_has_every_public_name():
+    listed = re.findall(r"^::: milgui\.(\w+)$", read(ROOT / "docs/reference/api.md"), re.MULTILINE)
+    assert sorted(listed) == sorted(milgui.__all__)
+
+
+def test_every_picture_is_used():
+    text = "".join(map(read, [*PAGES, ROOT / "mkdocs.yml"]))
+    pictures = [each for each in (ROOT / "docs" / "images").glob("*.*") if each.suffix != ".py"]
+    assert [each.name for each in pictures if f"images/{each.name}" not in text] == []
 
 
 @pytest.mark.slow_after_first

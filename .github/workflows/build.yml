@@ -26,6 +26,21 @@ jobs:
       # As root, the script installs the system packages that it needs.
       - run: sudo env "PATH=$PATH" .ci/run
 
+  site:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: python packaging/bootstrap.py docs
+      - uses: actions/upload-artifact@v4
+        with:
+          name: manual
+          path: build/site
+          if-no-files-found: error
+
   lowest-versions:
     runs-on: ubuntu-22.04
     timeout-minutes: 40

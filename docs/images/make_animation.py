@@ -1,4 +1,4 @@
-"""Regenerates live.gif: the Live tab replaying FALCON's run on the Musk2 sample.
+"""Regenerates live.gif: the Live tab replaying FALCON's run on the leaf pictures.
 
 Run `python -m docs.images.make_animation`. It needs Pillow, and no display.
 """
@@ -9,13 +9,11 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from PIL import Image, ImageQt
-from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QApplication
 
-from milgui import HoldOut, Job
+from docs.images.make_screenshots import live, play
 from milgui.gui.launch import application
 from milgui.gui.main_window import MainWindow
-from milgui.gui.self_test import wait_until_idle
 
 FRAMES, FRAME_MS, LAST_FRAME_MS = 40, 120, 2500
 
@@ -41,18 +39,8 @@ def save(frames: list[Image.Image], path: Path) -> None:
 def main() -> None:
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
     with TemporaryDirectory() as folder, application():
-        window = MainWindow(QSettings(f"{folder}/settings.ini", QSettings.Format.IniFormat))
-        window.view_menu.themes["light"].trigger()
-        window.resize(1360, 760)
-        window.show()
-        window.opening.open_sample("musk2")
-        wait_until_idle(window)
-        window.form.set_job(Job(window.session.listed, "falcon", protocol=HoldOut(0)))
-        for _ in range(2):  # the second run is timed warm
-            window.run_button.click()
-            wait_until_idle(window)
-        save(replay(window), Path(__file__).with_name("live.gif"))
-        window.close_without_asking()
+        for _, window in play(live, Path(folder)):
+            save(replay(window), Path(__file__).with_name("live.gif"))
 
 
 if __name__ == "__main__":

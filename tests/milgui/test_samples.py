@@ -30,6 +30,13 @@ def test_a_digit_bag_is_positive_if_an_instance_is_and_no_picture_repeats():
     assert len(set(data.instance_ids)) == data.n_instances
 
 
+def test_a_molecule_is_toxic_if_it_has_a_nitro_group_and_none_repeats():
+    data = load_sample("molecules")
+    is_nitro = np.asarray(data.carried["fragment"]) == "*[N+](=O)[O-]"
+    assert np.array_equal(np.maximum.reduceat(is_nitro, data.offsets[:-1]), data.labels == "toxic")
+    assert len({frozenset(map(tuple, bag)) for bag in data}) == len(data)
+
+
 def test_a_larger_tumour_means_an_earlier_event():
     data = load_sample("survival")
     times, events = times_and_events(data.labels)

@@ -61,7 +61,7 @@ class StudyView(Page):
         self.tasks = TaskQueue(self, Policy.INTERACTIVE)
         self.run_button = action_button(run, "primary")
         self.menu_buttons = [menu_button(*each) for each in menus.items()]
-        self.score, self.baseline = chooser("Score to show"), chooser("Baseline")
+        self.score, self.baseline = chooser("Show a score"), chooser("Baseline")
         self.score.setPlaceholderText("No scores yet")
         self.baseline.setToolTip("The method that each other one is tested against")
         self.evaluation, self.not_applied = EvaluationForm(session), Notice()

@@ -25,7 +25,7 @@ from milgui.gui.tabs.how.stage import Stage
 from milgui.gui.widgets.basics import Tile
 from tests.milgui.gui.user import LEFT, PATIENCE_MS, User, row_texts
 
-THEN = " ▸ "  # between a menu and its entry
+THEN = " > "  # between a menu and its entry
 
 
 def plain(text):
@@ -115,7 +115,24 @@ class Reader:
 
     def sees(self, words):
         self.quotes.append(words)
-        assert any(words in text for text in self.texts()), self.texts()
+        assert self.shows(words), self.texts()
+
+    def shows(self, words):
+        return any(words in text for text in self.texts())
+
+    def sees_tab(self, label):
+        self.labels.append(label)
+        bar, place = self._tabs()[label]
+        assert bar.currentIndex() == place
+
+    def is_ticked(self, label):
+        self.labels.append(label)
+        return self._button(label).isChecked()
+
+    def value(self, label):
+        self.labels.append(label)
+        box = self._control(QComboBox | QSpinBox | QLineEdit, label)
+        return box.currentText() if isinstance(box, QComboBox) else box.text()
 
     def figure(self, label):
         """The large number on the tile with this label."""
@@ -169,9 +186,10 @@ class Reader:
         return max(buttons, key=lambda each: each.mapTo(self.window, QPoint()).y())
 
     def _control(self, kind, label):
+        """Of several with that label, the rightmost: a tab's own rather than the side panel's."""
         assert any(text.startswith(label) for text in self.texts()), self.texts()
-        (control,) = [e for e in self._visible(kind) if e.accessibleName().startswith(label)]
-        return control
+        named = [each for each in self._visible(kind) if each.accessibleName().startswith(label)]
+        return max(named, key=lambda each: each.mapTo(self.window, QPoint()).x())
 
     def _click(self, widget):
         for area in self._visible(QScrollArea):

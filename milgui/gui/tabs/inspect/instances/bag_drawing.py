@@ -31,7 +31,7 @@ class BagDrawing(Canvas):
             return
         self._shown, own = (keys, bag, roles), keys.bags == bag
         reach, hues = float(np.abs(keys.scores[[0, -1]]).max()), (_rgb(roles[0]), _rgb(roles[1]))
-        caption = f"{keys.data.ids[bag]}: the strongest colour is a score of ±{number(reach)}"
+        caption = f"{keys.data.ids[bag]}: full colour is ±{number(reach)}"
         self.runner.start(
             "Drawing the bag",
             lambda _: drawing_of(keys.data, keys.rows[own], keys.scores[own], reach, hues),

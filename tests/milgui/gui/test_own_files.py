@@ -1,4 +1,4 @@
-"""The manual's two walk-throughs, from the files to what is published, with no typing but names."""
+"""A pathologist's and a chemist's work, from their own files to what is published."""
 
 import json
 
