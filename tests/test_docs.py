@@ -110,7 +110,8 @@ def anchors(page):
 
 @on_each(PAGES)
 def test_links_lead_somewhere(page):
-    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", read(page)):
+    prose = re.sub(r"`[^`]*`", "", BLOCK.sub("", read(page)))  # a SMILES can look like a link
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", prose):
         target = page.parent / name if name else page
         assert target.exists(), name
         assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
