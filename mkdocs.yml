@@ -55,7 +55,6 @@ plugins:
             extensions: [packaging/api_docstrings.py]
             filters: ["!^_"]
             heading_level: 3
-            merge_init_into_class: true
             preload_modules: [engine]
             separate_signature: true
             show_bases: false

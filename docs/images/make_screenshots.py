@@ -33,10 +33,11 @@ def live(reader):
 
 def voters(reader):
     reader.window.view_menu.themes["dark"].trigger()
-    reader.pick("File > Samples > Toxic molecules")
+    reader.pick("File > Samples > Leaf pictures")
     reader.choose("Method", "FALCON+")
+    reader.choose("Distance", "Maximal Hausdorff")
     reader.press("Run")
-    reader.click_bag("mol-01")
+    reader.click_bag("leaf-03")
     reader.open_tab("Inspect")
     reader.press("Why")
     yield "inspection.png"

@@ -272,6 +272,7 @@ def paper_table(reader):
     assert any(abs(accuracy[name][at] - accuracy["FAMER"][at]) >= 10 for name, at in unmarked)
     reader.open_tab("Ranks")
     assert reader.shows("Those joined by a bar do not differ.")
+    assert reader.shows("so the methods do not differ significantly")
     reader.open_tab("Table")
     reader.choose("Show", "AUC")
     assert reader.shows("AUC")

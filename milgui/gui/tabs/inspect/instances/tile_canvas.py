@@ -98,10 +98,10 @@ class TileCanvas(Canvas):
             write(painter, area, "These instances have no coordinates." * bool(self.keys), "muted")
             return
         half = np.array(area.size().toTuple()) / self._scale() / 2
-        x, y = (
-            f"{number(middle - each)} to {number(middle + each)}"
-            for middle, each in zip(self._centre, half, strict=True)
-        )
+        ends = np.column_stack([self._centre - half, self._centre + half])
+        if half.min() >= 50:  # decimals would only be clutter
+            ends = ends.round().astype(int)
+        x, y = (f"{number(low)} to {number(high)}" for low, high in ends)
         self.name_axes(painter, area, f"x, {x}", f"y, {y}, downwards")
         self._draw_colour_bar(painter)
         on_screen = painter.device().devType() == self.devType()

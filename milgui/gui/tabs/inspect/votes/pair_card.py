@@ -159,10 +159,11 @@ class PairCard(Card):
                 ("○", "red", f"The deciding pair: {first} and {second}"),
             ]
         )
+        names = (f"Instance {name}" if name.isdigit() else name for name in (first, second))
         self.gallery.show_exhibits(
             [
-                Exhibit(*bag_index.instance(each, at), f"{bag_index.ids[each]}\nInstance {name}")
-                for each, at, name in zip((bag, other), pair.marked, (first, second), strict=True)
+                Exhibit(*bag_index.instance(each, at), f"{bag_index.ids[each]}\n{name}")
+                for each, at, name in zip((bag, other), pair.marked, names, strict=True)
             ]
         )
         largest = np.argsort(-pair.terms, kind="stable")[:_MOST_FEATURES]

@@ -98,8 +98,11 @@ class VoteDiagram(Canvas):
         if abs(at.x() - middle.x()) < self.width() / 9:
             top += math.copysign(gap + line / 2 - 3, at.y() - middle.y())
             # A name keeps to its own half, or two neighbours' would overlap.
-            side, half = round(at.x() - middle.x()), middle.x() - 4
-            left = 0 if side < 0 else half + 8 if side else half / 2
+            # With an odd number of voters, it also keeps clear of the one at the very bottom.
+            is_odd = len(self.places()) % 2 == 1
+            margin = gap if is_odd and at.y() > middle.y() else 4
+            side, half = round(at.x() - middle.x()), middle.x() - margin
+            left = 0 if side < 0 else half + 2 * margin if side else middle.x() - half / 2
             align = RIGHT if side < 0 else LEFT if side else CENTRED
             write(painter, QRectF(left, top, half, line), name, align=align)
         elif at.x() > middle.x():
