@@ -84,7 +84,10 @@ class Taken(Stream):
         self._source, self._rows = source, rows
 
     def _read(self, rows: Ints) -> Array:
-        return np.asarray(self._source[self._rows[rows]])
+        wanted = self._rows[rows]
+        if (np.diff(wanted) == 1).all():  # a slice of an array needs no copy
+            return np.asarray(self._source[wanted[0] : wanted[-1] + 1])
+        return np.asarray(self._source[wanted])
 
 
 class Joined(Stream):

@@ -20,7 +20,7 @@ from engine.methods.contract.live import BLEND
 from engine.methods.contract.method import ANY_TARGET, Method, Reports, Tuning
 from engine.methods.contract.saved_arrays import Learned, SavedArrays, scaler_arrays
 from engine.methods.contract.training import Training
-from engine.methods.shared.inner_folds import InnerFolds
+from engine.methods.shared.inner_folds import MOST_INNER_BAGS, InnerFolds
 from engine.methods.shared.svm import n_rows
 from engine.runtime.monitor import ChildMonitor
 from engine.runtime.threads import Workers
@@ -32,7 +32,6 @@ from .members import MEMBERS, members_for, memory_of
 from .model import BlendedModel, Part, Sample
 from .weights import InnerResult, soft_weights
 
-MOST_INNER_BAGS = 1000
 RULE = InstanceRule(
     "An instance’s score is the weighted mean of the members’ scores for it, each in standard "
     "deviations from the usual training instance."

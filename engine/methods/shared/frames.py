@@ -14,10 +14,15 @@ from .moments import Moments
 _VALUES_AT_ONCE = 2**20
 
 
-def frame_of(training: Training, scaling: str, gamma: float | None = None) -> Frame:
-    """Squared distances in it are γ times the scaled ones. By default, the total variance is 1."""
+def frame_of(
+    training: Training, scaling: str, gamma: float | None = None, *, keeps_all: bool = False
+) -> Frame:
+    """Squared distances in it are γ times the scaled ones. By default, the total variance is 1.
+
+    It leaves out the features that are constant in the training bags, unless it `keeps_all`.
+    """
     moments = Moments.of_training(training)
-    features = moments.varying
+    features = np.arange(training.bags.n_features) if keeps_all else moments.varying
     divisor = moments.divisor(scaling)
     spread = np.linalg.norm((moments.deviation / divisor)[features]) or 1.0
     factor = 1 / spread if gamma is None else np.sqrt(gamma)

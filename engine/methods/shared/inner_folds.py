@@ -10,6 +10,8 @@ from engine.data.splits import Splits
 from engine.methods.contract.training import Training
 from engine.runtime.arrays import Floats, Ints
 
+MOST_INNER_BAGS = 1000  # on which `auto` compares its members
+
 
 class InnerFolds(NamedTuple):
     bags: Ints  # the training bags that take part

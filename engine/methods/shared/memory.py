@@ -11,7 +11,6 @@ from engine.targets.classes.target import ClassTarget
 from engine.targets.target import Target
 from .svm import KERNEL_VALUES_AT_ONCE
 
-_LIBSVM_CACHE = 200 * 2**20
 _SPARSE_ENTRY = 12  # a value and its column
 
 
@@ -88,9 +87,8 @@ def of_reading(fold: FoldSize) -> int:
 
 
 def of_svm(fold: FoldSize) -> int:
-    """The kernel matrix, and the two more that `Machine.fit` makes."""
-    square = 8 * fold.n_training**2
-    return 3 * square + min(fold.threads, fold.n_rows) * min(square // 2, _LIBSVM_CACHE)
+    """The kernel matrix, the copy that `Machine.fit` makes, and a part of it for each thread."""
+    return 8 * fold.n_training**2 * (2 + min(fold.threads, fold.n_rows))
 
 
 def of_queries(fold: FoldSize) -> int:

@@ -1,7 +1,8 @@
 """The SVM's dual by sequential minimal optimisation, with LIBSVM's choice of pairs and tolerance.
 
-Several labels take thousands of small SVMs, and each call of scikit-learn's costs more than the
-solving does. The choice of pairs is that of Fan, Chen and Lin (2005).
+It is not scikit-learn's SVC, which cannot be stopped, and whose every call costs more than solving
+one of the hundreds of small SVMs in a run of `auto`. The choice of pairs is that of Fan, Chen and
+Lin (2005).
 """
 
 import math
@@ -16,22 +17,35 @@ from engine.runtime.threads import Workers
 
 _TOLERANCE = 1e-3
 _LEAST_CURVATURE = 1e-12
+_STEPS_PER_ROUND = 2000
 
 
 def solve_dual(
-    kernel: Floats, sides: Floats, bounds: tuple[Floats, Floats], most_steps: int, workers: Workers
+    kernel: Floats, wanted: Floats, bounds: tuple[Floats, Floats], most_steps: int, workers: Workers
 ) -> tuple[Floats, float, bool]:
     """The duals, the intercept, and whether it converged.
 
-    The duals maximise `sides @ duals - duals @ kernel @ duals / 2`. They add up to 0, and each
+    The duals maximise `wanted @ duals - duals @ kernel @ duals / 2`. They add up to 0, and each
     lies within its bounds, so a bag whose bounds are both 0 does not count.
     """
-    duals, errors = np.zeros(len(sides)), sides.copy()
     lowest, highest = bounds
-    kernel, diagonal = np.ascontiguousarray(kernel), kernel.diagonal().copy()
-    converged = _optimise(
-        kernel, diagonal, lowest, highest, duals, errors, most_steps, workers.meter()
-    )
+    duals, errors = np.zeros(len(wanted)), wanted.astype(np.float64)
+    among, diagonal, meter = np.ascontiguousarray(kernel), kernel.diagonal().copy(), workers.meter()
+    steps = min(most_steps, _STEPS_PER_ROUND + len(wanted))
+    converged = _optimise(among, diagonal, lowest, highest, duals, errors, steps, meter)
+    # Later rounds leave out the duals that are pressed against a bound, which LIBSVM calls shrinking.
+    while not converged and steps < most_steps:
+        workers.monitor.check()
+        can_rise, can_fall = duals < highest, duals > lowest
+        top, bottom = errors[can_rise].max(), errors[can_fall].min()
+        if converged := bool(top - bottom < _TOLERANCE):
+            break
+        free = np.flatnonzero(can_rise & (errors >= bottom) | can_fall & (errors <= top))
+        moved, more = duals[free], min(most_steps - steps, _STEPS_PER_ROUND + 4 * len(wanted))
+        among, own_bounds = kernel[np.ix_(free, free)], (lowest[free], highest[free])
+        _optimise(among, diagonal[free], *own_bounds, moved, errors[free], more, meter)
+        duals[free], steps = moved, steps + more
+        errors = wanted - np.einsum("ij,j->i", kernel, duals)
     workers.monitor.check()
     can_rise, can_fall = duals < highest, duals > lowest
     if (is_free := can_rise & can_fall).any():
@@ -50,7 +64,7 @@ def _optimise(
     most_steps: int,
     meter: Meter,
 ) -> bool:
-    """Each step raises one dual and lowers another. `errors` stays `sides - kernel @ duals`."""
+    """Each step raises one dual and lowers another. `errors` stays `wanted - kernel @ duals`."""
     for _ in range(most_steps):
         if stopped(meter):
             break

@@ -1,18 +1,15 @@
-"""The one path from a kernel matrix to decision values, through scikit-learn's SVM."""
+"""The one path from a kernel matrix to decision values, through an SVM or a Cox model."""
 
 from __future__ import annotations
 
-import threading
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from sklearn import config_context
-from sklearn.svm import SVC, SVR
 
 from engine.methods.contract.saved_arrays import Learned, SavedArrays
-from engine.runtime.arrays import Array, Bools, Floats, Ints
+from engine.runtime.arrays import Bools, Floats, Ints
 from engine.runtime.errors import SettingsError
 from engine.runtime.notices import Gravity, NoticeKind
 from engine.runtime.threads import Workers
@@ -21,10 +18,9 @@ from engine.targets.target import Target
 from .cox import fit_cox
 from .smo import solve_dual
 
-_POLL_SECONDS = 0.02
-_MOST_STEPS = 10_000_000  # LIBSVM's own limit, so that even an abandoned fit comes to an end
+_MOST_STEPS = 10_000_000  # as in LIBSVM
 _BAGS_PER_THREAD = 128  # smaller SVMs are solved before another thread would start
-_LARGEST_ENTRY = 1e30  # LIBSVM keeps the kernel in float32
+_LARGEST_ENTRY = 1e30  # beyond this, the solver's steps are lost in rounding
 KERNEL_VALUES_AT_ONCE = 2**23  # between new bags and the training bags
 UNFINISHED_NOTE = NoticeKind(
     "svm_not_converged",
@@ -39,7 +35,6 @@ class SvmSettings(NamedTuple):
     balanced: bool
     normalize: bool
     weights: Floats | None = None  # of the examples, in place of those that `balanced` gives
-    is_one_of_many: bool = False  # as with several labels. If so, `smo` solves it, and not LIBSVM.
 
     def divisor(self, variance: float) -> float:
         """Of a kernel with this variance. A tiny one is rounding noise: the bags are all alike."""
@@ -71,14 +66,18 @@ class Machine:
             )
         lengths = bag_lengths(kernel.diagonal(), settings.normalize)
         matrix = kernel / np.outer(lengths, lengths)
-        # A constant changes no SVM, but would use up the digits of LIBSVM's float32.
+        # A constant changes no SVM, but would use up digits.
         matrix -= matrix.mean()
         variance = settings.divisor(float(matrix.diagonal().mean()))
         matrix /= variance
-        if settings.is_one_of_many or target.outputs.are_independent:
-            duals, intercepts = _solve_many(matrix, target.sides(), settings, workers)
-        else:
-            duals, intercepts = _solve_all(matrix, target.for_machines(), settings, workers)
+        goals = target.for_machines()
+        duals, intercepts = np.zeros((len(goals), len(matrix))), np.zeros(len(goals))
+
+        def solve(row: int, worker: Workers) -> None:
+            duals[row], intercepts[row] = _solve(matrix, goals[row], settings, worker)
+
+        threads = min(len(goals), len(matrix) // _BAGS_PER_THREAD)
+        workers.at_most(threads).for_each(range(len(goals)), solve)
         return cls(duals / (lengths * variance), intercepts, settings.normalize)
 
     @classmethod
@@ -137,7 +136,10 @@ class Loss(NamedTuple):
             return cls(goal.standardised, -costs, costs, goal.mean, goal.unit)
         members, known = goal
         costs = known * float(settings.cost)
-        costs[known] *= class_weights(members[known]) if settings.balanced else 1
+        if settings.weights is not None:
+            costs[known] *= settings.weights
+        elif settings.balanced:
+            costs[known] *= class_weights(members[known])
         return cls(np.where(members, 1.0, -1.0), -costs * ~members, costs * members)
 
 
@@ -156,97 +158,23 @@ def bag_lengths(own: Floats, normalize: bool) -> Floats:
     return np.sqrt(np.where(own > 0, own, 1.0)) if normalize else np.ones(len(own))
 
 
-def _solve_many(
-    matrix: Floats, goals: list[Sides], settings: SvmSettings, workers: Workers
-) -> tuple[Floats, Floats]:
-    duals, intercepts = np.zeros((len(goals), len(matrix))), np.zeros(len(goals))
-
-    def solve(row: int, worker: Workers) -> None:
-        if not goals[row].are_both_present:
-            intercepts[row] = 1.0 if goals[row].members.any() else -1.0
-            return
-        loss = Loss.of(goals[row], settings)
-        duals[row], intercepts[row], converged = solve_dual(
-            matrix, loss.wanted, (loss.lowest, loss.highest), _MOST_STEPS, worker
-        )
-        if not converged:
-            worker.monitor.note([UNFINISHED_NOTE])
-
-    workers.at_most(min(len(goals), len(matrix) // _BAGS_PER_THREAD)).for_each(
-        range(len(goals)), solve
-    )
-    return duals, intercepts
-
-
-def _solve_all(
-    matrix: Floats, goals: list[Goal], settings: SvmSettings, workers: Workers
-) -> tuple[Floats, Floats]:
-    """LIBSVM cannot be interrupted, so it runs on threads that a stopped run abandons."""
-    duals, intercepts = np.zeros((len(goals), len(matrix))), np.zeros(len(goals))
-    errors: list[BaseException] = []
-    step = min(workers.threads, len(goals))
-
-    def solve_from(first: int) -> None:
-        try:
-            for row in range(first, len(goals), step):
-                workers.monitor.check()
-                duals[row], intercepts[row] = _solve(matrix, goals[row], settings, workers)
-        except BaseException as error:
-            errors.append(error)
-
-    threads = [
-        threading.Thread(target=solve_from, args=(first,), name="milgui-svm", daemon=True)
-        for first in range(step)
-    ]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        while thread.is_alive():
-            workers.monitor.check()
-            thread.join(_POLL_SECONDS)
-    workers.monitor.check()
-    if errors:
-        raise errors[0]
-    return duals, intercepts
-
-
 def _solve(
     matrix: Floats, goal: Goal, settings: SvmSettings, workers: Workers
 ) -> tuple[Floats, float]:
+    """One row's duals and intercept."""
     if isinstance(goal, Hazards):
         # Not BLAS, whose rounding depends on the number of threads.
         return fit_cox(partial(np.einsum, "ij,j->i", matrix), goal, settings.cost, workers.monitor)
-    options = {"C": settings.cost, "kernel": "precomputed", "max_iter": _MOST_STEPS}
-    duals = np.zeros(len(matrix))
-    if isinstance(goal, Values):
-        if np.ptp(goal.standardised) == 0:
-            return duals, goal.mean
-        svm, weights = SVR(**options, epsilon=0), settings.weights
-        svm.random_state = 0
-        duals, intercept = _fitted(svm, matrix, goal.standardised, weights, workers)
-        return goal.unit * duals, goal.unit * intercept + goal.mean
-    if not goal.are_both_present:  # an inner fold can hold out all of a rare class
-        return duals, 1.0 if goal.members.any() else -1.0
-    members, weights = goal.members[goal.known], settings.weights
-    if settings.balanced and weights is None:
-        weights = class_weights(members)
-    among = matrix if goal.known.all() else matrix[np.ix_(goal.known, goal.known)]
-    # A seed, or it would draw one from NumPy's global generator. The fit uses no randomness.
-    svm = SVC(**options, random_state=0)
-    duals[goal.known], intercept = _fitted(svm, among, 1 * members, weights, workers)
-    return duals, intercept
-
-
-def _fitted(
-    svm: SVC | SVR, matrix: Floats, wanted: Array, weights: Floats | None, workers: Workers
-) -> tuple[Floats, float]:
-    with config_context(assume_finite=True, skip_parameter_validation=True):
-        svm.fit(matrix, wanted, sample_weight=weights)
-    if svm.fit_status_:
+    if isinstance(goal, Sides) and not goal.are_both_present:
+        # An inner fold can hold out all of a rare class.
+        return np.zeros(len(matrix)), 1.0 if goal.members.any() else -1.0
+    loss = Loss.of(goal, settings)
+    duals, intercept, converged = solve_dual(
+        matrix, loss.wanted, (loss.lowest, loss.highest), _MOST_STEPS, workers
+    )
+    if not converged:
         workers.monitor.note([UNFINISHED_NOTE])
-    duals = np.zeros(len(wanted))
-    duals[svm.support_] = svm.dual_coef_[0]
-    return duals, float(svm.intercept_[0])
+    return loss.unit * duals, loss.unit * intercept + loss.mean
 
 
 def fold_decisions(

@@ -101,7 +101,6 @@ def test_a_run_that_finds_nothing_says_so_and_offers_auto():
     assert weak not in run(Job(data, "nsk", {}, KFold(4))).warnings
 
 
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize("method", ["stk", "misvm-bag", "auto"])
 def test_an_svm_that_runs_out_of_steps_warns(method, monkeypatch):
     monkeypatch.setattr(svm, "_MOST_STEPS", 2)

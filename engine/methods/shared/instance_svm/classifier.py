@@ -39,6 +39,7 @@ from engine.runtime.threads import serial_blas
 from engine.targets.classes.target import Classes, ClassTarget
 from engine.targets.target import Target
 from .model import InstanceModel, LinearScorer, RbfScorer
+from .start import BinaryProblem, first_scorer, problems_of, witness_sign
 
 INSTANCE_FAMILY = "Finding the instances"
 KERNEL = Parameter(
@@ -83,13 +84,6 @@ REVERSE = Parameter(
 RULE = InstanceRule("An instance’s score is the SVM’s own for it. A bag gets that of its top one.")
 SWEEPS = 3
 _SIDES = Classes(np.arange(2), 1)
-
-
-class BinaryProblem(NamedTuple):
-    """For one SVM: the training bags that it sees, and which of them hold a witness."""
-
-    bags: Ints
-    positive: Bools
 
 
 class Pool(NamedTuple):
@@ -153,16 +147,16 @@ class InstanceSvm(ScalesAsItReads[InstanceModel]):
         return memory.of_reading(fold) + start + svm + scores + scratch_bytes(fold, support)
 
     def _learn(self, training: Training) -> InstanceModel:
-        training = replace(training, bags=at_hand(training.bags))
-        problems = self._problems(training.target, np.arange(len(training.bags)))
-        return InstanceModel(self._scorer(training, problems), self._sign(training.target))
+        training, target = replace(training, bags=at_hand(training.bags)), training.target
+        problems = problems_of(target, np.arange(len(target)), self._sign(target))
+        return InstanceModel(self._scorer(training, problems), self._sign(target))
 
     def _try_on(self, training: Training, folds: InnerFolds) -> Tried:
         """For `auto`: the SVMs of all the folds, and of the model, share each sweep."""
         target, sides, rows = training.target, list(folds.sides()), n_rows(training.target)
         seen = [np.arange(len(target)), *(folds.bags[each] for each, _ in sides)]
         scorer = self._scorer(
-            training, [each for bags in seen for each in self._problems(target, bags)]
+            training, [each for bags in seen for each in problems_of(target, bags, self._sign(target))]
         )
         decisions = InstanceModel(scorer, self._sign(target)).decide(
             training.bags, training.workers
@@ -191,25 +185,14 @@ class InstanceSvm(ScalesAsItReads[InstanceModel]):
         return InstanceModel(RbfScorer(prototypes, coefficients, intercepts), sign)
 
     def _sign(self, target: Target) -> int:
-        """-1 if the witnesses are sought on the other side of the decision values."""
-        outputs = target.outputs
-        _, sign = outputs.decision_of(outputs.positive)
-        return int(-sign if self.reverse and outputs.n_decisions < len(outputs) else sign)
-
-    def _problems(self, target: Target, bags: Ints) -> list[BinaryProblem]:
-        wanted, problems = self._sign(target) > 0, []
-        for members, known in target.sides():
-            seen = bags[known[bags]]
-            seen = seen if len(seen) else bags  # with a label that none has known, all lack it
-            problems.append(BinaryProblem(seen, members[seen] == wanted))
-        return problems
+        return witness_sign(target, reverse=self.reverse)
 
     def _scorer(
         self, training: Training, problems: list[BinaryProblem]
     ) -> LinearScorer | RbfScorer:
         bags, workers, progress = training.bags, training.workers, Progress(training)
         frame = frame_of(training, self.scaling, self.gamma)
-        scorer: LinearScorer | RbfScorer = _first_scorer(training, problems, self.scaling)
+        scorer: LinearScorer | RbfScorer = first_scorer(training, problems)
         sweeps = SWEEPS if bags.n_instances > self.pool_size else 1
         for sweep in range(sweeps):
             solutions = []
@@ -229,9 +212,7 @@ class InstanceSvm(ScalesAsItReads[InstanceModel]):
         # To an SVM, minus half the squared distance is as good as the product.
         kernel = kernel / 2 if self.kernel == "linear" else np.exp(kernel, out=kernel)
         labels = self._examples(pool, scores, is_first)
-        svm = SvmSettings(
-            self.cost, self.balanced, False, is_one_of_many=training.target.outputs.are_independent
-        )
+        svm = SvmSettings(self.cost, self.balanced, False)
         for _ in range(self.rounds):
             used = np.flatnonzero(labels)
             target = ClassTarget(_SIDES, (labels[used] > 0).astype(np.int64))
@@ -251,25 +232,6 @@ def grid(settings: Settings, bags: BagSet) -> Axes:
     if settings["kernel"] == "linear":
         return {"cost": shared.COSTS}
     return shared.rbf_grid(settings, bags)
-
-
-def _first_scorer(training: Training, problems: list[BinaryProblem], scaling: str) -> LinearScorer:
-    """Favours features whose maximum is higher in positive bags, or whose minimum is lower.
-
-    The published start, from the bags' means, never finds witnesses that are rare.
-    """
-    summary, vectors = pooled(training, scaling)
-    deviations = Moments.of_training(training).deviation[summary.used]
-    weights = np.zeros((len(problems), training.bags.n_features))
-    for row, (bags, positive) in zip(weights, problems, strict=True):
-        training.workers.monitor.check()
-        if positive.any() and not positive.all() and deviations.all():
-            seen = vectors[bags]
-            gaps = seen[positive].mean(axis=0) - seen[~positive].mean(axis=0)
-            spreads = np.maximum(seen.std(axis=0), 1e-150)
-            low, high, _ = np.split(gaps / np.where(np.ptp(seen, axis=0) > 0, spreads, np.inf), 3)
-            row[summary.used] = (np.maximum(high, 0) ** 2 - np.minimum(low, 0) ** 2) / deviations
-    return LinearScorer(weights, np.zeros(len(problems)))
 
 
 def _pool(training: Training, problem: BinaryProblem, scores: Floats, most: int) -> Pool:

@@ -41,11 +41,16 @@ class LinearScorer(NamedTuple):
         if bags.is_sparse:
             sums = bags.matrix @ self.weights.T
         else:
-            sums = np.vstack(each_bag(bags, of_bag, workers))
+            sums = np.vstack(each_bag(bags, of_bag, workers), dtype=np.float64)
         sums += self.intercepts
         return np.asarray(
             np.clip(np.nan_to_num(sums, copy=False), -LARGEST_VALUE, LARGEST_VALUE, out=sums)
         )
+
+    @np.errstate(over="ignore")
+    def quick_scores(self, bags: BagSet, workers: Workers) -> Floats:
+        """The same, but float32 bags are multiplied in float32."""
+        return self._replace(weights=self.weights.astype(bags.dtype_of_values)).scores(bags, workers)
 
     def only(self, svms: slice) -> LinearScorer:
         return LinearScorer(self.weights[svms], self.intercepts[svms])

@@ -71,7 +71,8 @@ class Nearest(NamedTuple):
         def measured() -> tuple[Nearest, Smallest]:
             bags = training.bags
             rows = _sampled(training, most_prototypes(asked, bags, len(bags)))
-            frame = frame_of(training, scaling, gamma)
+            # Unscaled, a word that no training bag has must still add to a new bag's distances.
+            frame = frame_of(training, scaling, gamma, keeps_all=scaling == "none")
             grid = grid_if_close(bags, frame.scale_of_all(bags.n_features), training.workers)
             nearest = cls._at(Prototypes.of(bags, rows, frame, grid), bags)
             return nearest, nearest.smallest(bags, training.workers, settles=True)

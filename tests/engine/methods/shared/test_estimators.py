@@ -17,7 +17,7 @@ from engine.data.splits import Splits
 from engine.methods.contract import live
 from engine.methods.famer import model as famer_model
 from engine.methods.registry import METHODS, rivals_of
-from engine.methods.shared import svm
+from engine.methods.shared import smo, svm
 from engine.runtime.counters import Counter
 from engine.targets.classes.target import ClassTarget
 from milgui import (
@@ -297,23 +297,19 @@ def test_stop_works_at_every_stage(method, storage):
         assert monitor.snapshot().progress < 1
 
 
-def test_stop_does_not_wait_for_the_svm(monkeypatch):
-    monitor, released, solvers = Monitor(), threading.Event(), []
+def test_stop_ends_an_svm_that_would_take_long(monkeypatch):
+    monitor, optimise, rounds = Monitor(), smo._optimise, []
 
-    def stuck(matrix, *others):
-        solvers.append(threading.current_thread())
+    def never_done(*arguments):
+        rounds.append(optimise(*arguments))
         monitor.cancel()
-        released.wait(30)
-        return np.zeros(len(matrix)), 0.0
+        return False
 
-    monkeypatch.setattr(svm, "_solve", stuck)
+    monkeypatch.setattr(smo, "_optimise", never_done)
     job = Job(BagSet.from_bags(*random_bags(16, classes=3)), "stk", {}, KFold(3))
     with pytest.raises(Cancelled):
         run(replace(job, n_jobs=1), monitor)
-    assert solvers[0].is_alive()
-    released.set()
-    solvers[0].join()
-    assert len(solvers) == 1
+    assert len(rounds) == 1
     assert "folds" not in monitor.posted
 
 
