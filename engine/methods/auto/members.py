@@ -2,7 +2,10 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from engine.data.bags import BagSet
+from engine.data.pieces import fits_one_piece
 from engine.data.splits import pairs_between_bags
 from engine.methods.famer.estimator import FAMER
 from engine.methods.mifv import MiFV
@@ -15,6 +18,7 @@ from engine.methods.shared.vectors.landmarks import MOST_KERNEL_BAGS
 from engine.targets.goals import Hazards, Sides
 from engine.targets.target import Target
 from .composition import Composition
+from .soft_maximum.estimator import SoftMaximum
 
 MOST_CLIPPED_VALUES = 2**25  # clipping makes a copy, or else slows every reading of the data
 MOST_PAIR_VALUES = 2**30  # pairs of instances x features, for a member that compares them all
@@ -45,6 +49,10 @@ MEMBERS = {
     "miles-minmax": Member(
         "MILES, min-max", MILES(kernel="linear", n_prototypes=_PROTOTYPES, scaling="minmax")
     ),
+    "miles-rbf": Member(
+        "MILES, RBF, min-max", MILES(kernel="rbf", n_prototypes=_PROTOTYPES, scaling="minmax")
+    ),
+    "mind-unscaled": Member("MInD, unscaled", MInD(n_prototypes=8192, scaling="none")),
     "mind-minmax": Member("MInD, min-max", MInD(n_prototypes=_PROTOTYPES, scaling="minmax")),
     "mifv-clipped": Member("miFV, clipped", MiFV()),
     "mifv-zscore": Member("miFV, z-score", MiFV(scaling="zscore")),
@@ -56,6 +64,13 @@ MEMBERS = {
     "pooled-rbf": Member("Pooled, RBF, clipped", Pooled()),
     "mind-rbf": Member("MInD, RBF, clipped", MInD(kernel="rbf", n_prototypes=_PROTOTYPES)),
     "composition": Member("Kinds of instance", Composition(n_components=16, scaling="zscore")),
+    "soft-zscore": Member("Soft maximum, z-score", SoftMaximum()),
+    "soft-unscaled": Member("Soft maximum, unscaled", SoftMaximum(scaling="none")),
+    "soft-zscore-reversed": Member("Soft maximum, z-score, other class", SoftMaximum(reverse=True)),
+    "soft-unscaled-reversed": Member(
+        "Soft maximum, unscaled, other class", SoftMaximum(scaling="none", reverse=True)
+    ),
+    # Saved models have these, but no new fit tries them.
     "witnesses": Member("MI-SVM, z-score", _witnesses(False)),
     "witnesses-reversed": Member("MI-SVM, other class", _witnesses(True)),
 }
@@ -64,7 +79,7 @@ MEMBERS = {
 def members_for(
     bags: BagSet, n_training: int, target_type: type[Target], n_outputs: int
 ) -> list[str]:
-    """The members for a fit on `n_training` of these bags. Only sizes decide, never the machine."""
+    """The members for a fit on `n_training` of these bags. The machine has no say."""
     share = n_training / len(bags)
     can_clip = bags.n_values * share <= MOST_CLIPPED_VALUES
     has_few_bags = n_training <= MOST_KERNEL_BAGS
@@ -77,11 +92,22 @@ def members_for(
         "pooled-rbf": can_clip and not has_sides,
         "mind-rbf": can_clip and not has_sides,
         "composition": target_type.goal_type is Hazards,
-        "witnesses": has_sides,
-        "witnesses-reversed": are_classes and n_outputs == 2,
+        "mind-unscaled": has_few_bags and _is_mostly_zeros(bags),
+        **dict.fromkeys(("miles-rbf", "soft-zscore", "soft-unscaled"), has_sides),
+        **dict.fromkeys(
+            ("soft-zscore-reversed", "soft-unscaled-reversed"), are_classes and n_outputs == 2
+        ),
+        **dict.fromkeys(("witnesses", "witnesses-reversed"), False),
     }
     keys = [key for key in MEMBERS if wanted.get(key, can_clip or not MEMBERS[key].clips)]
     return keys[:1] if are_classes and n_outputs == 1 else keys
+
+
+def _is_mostly_zeros(bags: BagSet) -> bool:
+    """As word counts are. A dense set that is too large to compare all its instances is not."""
+    if bags.is_sparse:
+        return True
+    return fits_one_piece(bags) and np.count_nonzero(bags.in_memory().matrix) < bags.n_values / 4
 
 
 def memory_of(keys: list[str], bags: BagSet, n_training: int, target_type: type[Target]) -> int:

@@ -6,13 +6,16 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import nnls
 
 from engine.methods.shared.svm import n_rows
 from engine.runtime.arrays import Floats
+from engine.targets.goals import Sides
 from engine.targets.scoring.bootstrap import mean_of_defined
 from engine.targets.target import Target
 
 LEAST_TEMPERATURE = 0.01
+RIDGE = 0.5  # of the stacking, whose inputs all have a variance of 1
 LEAST_WEIGHT = 0.02  # a member with less is left out, which saves its time on new bags
 
 
@@ -22,6 +25,7 @@ class InnerResult(NamedTuple):
     scores: Floats  # such as the AUC; NaN if the folds did not hold out two different labels
     spreads: Floats  # of its decision values, which are divided by these
     centre: Floats  # per decision value, where it passes from one class to the other
+    decisions: list[Floats]  # per part: its bags x its decision values, divided by the spread
 
     @classmethod
     def of(cls, decisions: list[Floats], truth: Target, *, recentred: bool) -> InnerResult:
@@ -30,12 +34,15 @@ class InnerResult(NamedTuple):
         scores, spreads = np.full(len(parts), np.nan), np.ones(len(parts))
         centres = np.zeros((len(parts), n_rows(truth) // len(parts)))
         values = np.concatenate(decisions or [np.empty((0, n_rows(truth)))])
+        decisions = []
         for number, own in enumerate(np.split(values, len(parts), axis=1)):
             bags, part = parts[number]
             if part.varies:
                 scores[number] = part.score_decisions(own[bags])
                 centres[number], spreads[number] = part.centre_and_spread(own[bags])
-        return cls(scores, spreads, centres.ravel() if recentred else np.zeros(centres.size))
+            decisions.append(own[bags] / spreads[number])
+        centre = centres.ravel() if recentred else np.zeros(centres.size)
+        return cls(scores, spreads, centre, decisions)
 
     @property
     def score(self) -> float:
@@ -44,17 +51,44 @@ class InnerResult(NamedTuple):
 
 def soft_weights(inner_results: Mapping[str, InnerResult], truth: Target) -> dict[str, Floats]:
     """Each member's weight in each part of the target that is judged apart."""
-    scores = np.array([each.scores for each in inner_results.values()])
-    parts = zip(scores.T, truth.separately(), strict=True)
-    weights = np.column_stack([_softmax(own, part) for own, (_, part) in parts])
-    return dict(zip(inner_results, weights, strict=True))
+    results = list(inner_results.values())
+    weights = [
+        _weights(
+            np.array([each.scores[number] for each in results]),
+            [each.decisions[number] for each in results],
+            part,
+        )
+        for number, (_, part) in enumerate(truth.separately())
+    ]
+    return dict(zip(inner_results, np.column_stack(weights), strict=True))
+
+
+def _weights(scores: Floats, decisions: list[Floats], truth: Target) -> Floats:
+    """The mean of two opinions: how well a member does alone, and what it adds to the others."""
+    if np.isnan(scores).any():
+        return np.full(len(scores), 1 / len(scores))
+    weights = _softmax(scores, truth)
+    if truth.goal_type is Sides:
+        weights += _stacked(decisions, truth)
+    weights[weights < LEAST_WEIGHT * weights.sum()] = 0
+    return np.asarray(weights / weights.sum())
 
 
 def _softmax(scores: Floats, truth: Target) -> Floats:
     """The less certain the best score is, the more even the weights."""
-    weights = np.ones(len(scores))
-    if not np.isnan(scores).any():
-        temperature = truth.score_uncertainty(scores.max(), LEAST_TEMPERATURE)
-        weights = np.exp((scores - scores.max()) / temperature)
-        weights[weights < LEAST_WEIGHT * weights.sum()] = 0
+    temperature = truth.score_uncertainty(scores.max(), LEAST_TEMPERATURE)
+    weights = np.exp((scores - scores.max()) / temperature)
     return np.asarray(weights / weights.sum())
+
+
+def _stacked(decisions: list[Floats], truth: Target) -> Floats:
+    """A ridge regression of the labels on the members, with no negative weight.
+
+    Members that say the same share one weight here, where the softmax would count each in full.
+    """
+    labels = np.column_stack([members for members, _ in truth.sides()]).astype(np.float64)
+    inputs = np.column_stack([(each - each.mean(axis=0)).ravel() for each in decisions])
+    wanted = (labels - labels.mean(axis=0)).ravel()
+    penalty = np.sqrt(RIDGE * len(wanted)) * np.eye(len(decisions))
+    weights = nnls(np.vstack([inputs, penalty]), np.append(wanted, np.zeros(len(penalty))))[0]
+    return np.asarray(weights / (weights.sum() or 1))

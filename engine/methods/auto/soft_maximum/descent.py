@@ -15,55 +15,65 @@ _FIRST_STEP, _MOMENTUM = 0.15, 0.7
 
 
 class Goals(NamedTuple):
-    """Bags x scorers."""
+    """Scorers x bags."""
 
     positive: Floats  # 1 if the bag holds a witness
     weights: Floats  # each side's add up to a half; 0 for a bag that the scorer must not see
 
+    @classmethod
+    def of(cls, sides: Floats) -> "Goals":
+        shares = sides / (2 * np.maximum(sides.sum(axis=2, keepdims=True), 1))
+        return cls(sides[1], shares.sum(axis=0))
+
 
 def soft_maximum(scores: Array, offsets: Ints) -> tuple[Array, Array]:
-    """Per bag, log(sum(exp(scores))). Also each instance's share in its bag's sum."""
+    """From scorers x instances: log(sum(exp(score))) per bag, and each instance's share in that."""
     starts, sizes = offsets[:-1], np.diff(offsets)
-    top = np.maximum.reduceat(scores, starts)
+    top = np.maximum.reduceat(scores, starts, axis=1)
     # The floor keeps the shares from becoming subnormal numbers, which are very slow.
-    shares = np.exp(np.maximum(scores - top.repeat(sizes, axis=0), -40))
-    sums = np.add.reduceat(shares, starts)
-    shares /= sums.repeat(sizes, axis=0)
+    shares = np.exp(np.maximum(scores - top.repeat(sizes, axis=1), -40))
+    sums = np.add.reduceat(shares, starts, axis=1)
+    shares /= sums.repeat(sizes, axis=1)
     return top + np.log(sums), shares
 
 
 def descend(
     sample: InstanceSample, goals: Goals, start: Floats, units: Floats, monitor: Monitor
 ) -> tuple[Floats, Floats]:
-    """The weights of the sample's features, as features x scorers, and the intercepts.
+    """The weights of the sample's features, as scorers x features, and the intercepts.
 
     The descent sees each feature multiplied by its unit. Steps have a fixed length that shrinks,
     so that no learning rate needs to suit the data.
     """
-    sizes, factors = np.diff(sample.offsets), units[:, None].astype(np.float32)
+    sizes, factors = np.diff(sample.offsets), units.astype(np.float32)
     weights: Singles = start.astype(np.float32)
     direction, intercepts = np.zeros_like(weights), None
     for step in range(STEPS + 1):
         monitor.check()
-        scores = sample.matrix @ (factors * weights) + sample.log_weights[:, None]
+        scores = np.add(sample.scores(factors * weights), sample.log_weights, order="C")
         values, shares = soft_maximum(scores, sample.offsets)
         intercepts = _intercepts(values, goals, intercepts)
         if step < STEPS:
             errors = goals.weights * (expit(values + intercepts) - goals.positive)
-            shares *= errors.astype(np.float32).repeat(sizes, axis=0)
-            gradient = factors * (sample.matrix.T @ shares) + DECAY * weights
-            direction = _MOMENTUM * direction + gradient / (np.linalg.norm(gradient, axis=0) + 1e-12)
+            errors[np.abs(errors) < 1e-12] = 0
+            shares *= errors.astype(np.float32).repeat(sizes, axis=1)
+            gradient = factors * (shares @ sample.matrix) + DECAY * weights
+            lengths = np.linalg.norm(gradient, axis=1, keepdims=True)
+            direction = _MOMENTUM * direction + gradient / (lengths + 1e-12)
             weights -= _FIRST_STEP / (step + 1) ** 0.5 * direction
     assert intercepts is not None
-    return units[:, None] * weights, intercepts
+    return units * weights, intercepts[:, 0]
 
 
 def _intercepts(values: Array, goals: Goals, last: Floats | None) -> Floats:
-    """Two of Newton's steps from the last ones."""
-    intercepts = -(goals.weights * values).sum(axis=0) if last is None else last
+    """A column, after two of Newton's steps from the last one."""
+
+    def mean(per_bag: Array) -> Floats:
+        return np.asarray((goals.weights * per_bag).sum(axis=1, keepdims=True))
+
+    intercepts = -mean(values) if last is None else last
     for _ in range(2):
         chances = expit(values + intercepts)
-        slope = (goals.weights * (chances - goals.positive)).sum(axis=0)
-        curvature = (goals.weights * chances * (1 - chances)).sum(axis=0) + 1e-3
-        intercepts = intercepts - np.clip(slope / curvature, -2, 2)
-    return np.asarray(intercepts)
+        slope, curvature = mean(chances - goals.positive), mean(chances * (1 - chances))
+        intercepts = intercepts - np.clip(slope / (curvature + 1e-3), -2, 2)
+    return intercepts

@@ -21,9 +21,9 @@ from engine.methods.shared import memory
 from engine.methods.shared.inner_folds import MOST_INNER_BAGS, InnerFolds, Tried
 from engine.methods.shared.instance_svm.model import InstanceModel, LinearScorer
 from engine.methods.shared.instance_svm.start import (
-    BinaryProblem,
     first_scorer,
     problems_of,
+    sides_of,
     witness_sign,
 )
 from engine.methods.shared.moments import Moments
@@ -101,16 +101,16 @@ def _fit_every_variant(training: Training, folds: InnerFolds) -> dict[tuple[str,
     features = moments.varying
     frame = Frame(features, moments.mean[features], 1 / moments.divisor("zscore")[features])
     sample = InstanceSample.of(training, frame, first, most_rows(bags, len(SCALINGS) * len(problems)))
-    goals = _goals(problems, sample.bags, len(bags))
+    goals = Goals.of(sides_of(problems, len(bags))[:, :, sample.bags])
     weights = np.zeros((len(SCALINGS), len(problems), bags.n_features))
     intercepts = np.zeros(weights.shape[:2])
 
     def fit(number: int, worker: Workers) -> None:
         start, units = _start(SCALINGS[number], first, sample, frame)
         found, intercepts[number] = descend(sample, goals, start, units, worker.monitor)
-        weights[number][:, features] = found.T * frame.scale
+        weights[number][:, features] = found * frame.scale
         # The scorers take instances as they come, so the centring goes into the intercepts.
-        [centring] = sample.matrix[:1] @ found - bags.rows(sample.rows[:1]) @ weights[number].T
+        [centring] = sample.matrix[:1] @ found.T - bags.rows(sample.rows[:1]) @ weights[number].T
         intercepts[number] += centring
 
     with serial_blas():
@@ -133,22 +133,13 @@ def _start(
 
     Unscaled features start from 0, which is a start from the bags' means.
     """
-    weights = (first.weights[:, frame.features] / frame.scale).T
+    weights = first.weights[:, frame.features] / frame.scale
     if scaling == "none":
         deviations = frame.scale.min() / frame.scale
         return 0 * weights, deviations / np.sqrt(np.mean(deviations**2))
-    spreads = (sample.matrix @ weights.astype(np.float32)).std(axis=0)
-    return weights / np.where(spreads > 1e-6, spreads, 1), np.ones(len(weights))
-
-
-def _goals(problems: list[BinaryProblem], sampled: Ints, n_bags: int) -> Goals:
-    sides = np.zeros((2, n_bags, len(problems)))
-    for column, (bags, positive) in enumerate(problems):
-        sides[1 * positive, bags, column] = 1
-    sides = sides[:, sampled]
-    weights = sides / (2 * np.maximum(sides.sum(axis=1, keepdims=True), 1))
-    return Goals(sides[1], weights.sum(axis=0))
+    spreads = sample.scores(weights).std(axis=1, keepdims=True)
+    return weights / np.where(spreads > 1e-6, spreads, 1), np.ones(len(frame.features))
 
 
 def _bag_values(scores: Floats, bags: BagSet) -> Floats:
-    return np.asarray(soft_maximum(scores, bags.offsets)[0] - np.log(bags.sizes)[:, None])
+    return np.asarray(soft_maximum(scores.T.copy(), bags.offsets)[0] - np.log(bags.sizes)).T

@@ -18,7 +18,7 @@ from engine.methods.compute.sparse import SparseRows
 from engine.methods.contract.training import Training
 from engine.methods.shared.frames import framed_parts
 from engine.methods.shared.instance_svm.model import LinearScorer
-from engine.runtime.arrays import Floats, Ints, Matrix, Singles, offsets_of
+from engine.runtime.arrays import Array, Floats, Ints, Matrix, Singles, offsets_of
 
 _MOST_VALUES, _MOST_SCORES = 2**22, 2**20
 _LEAST_ROWS, _ROWS_PER_BAG = 4096, 8
@@ -56,6 +56,10 @@ class InstanceSample(NamedTuple):
             rows[some] = data.offsets[bags[place]] + within
         log_weights = np.log(counts / np.repeat(sizes, kept)).astype(np.float32)
         return cls(bags, offsets, _framed(data.rows(rows), frame), log_weights, rows)
+
+    def scores(self, weights: Array) -> Singles:
+        """Scorers x instances, from scorers x features."""
+        return np.asarray(self.matrix @ weights.astype(np.float32).T).T
 
 
 def _top_and_random(scores: Floats, quota: int, random: np.random.Generator) -> tuple[Ints, Floats]:

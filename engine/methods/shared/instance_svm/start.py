@@ -7,7 +7,8 @@ import numpy as np
 from engine.methods.contract.training import Training
 from engine.methods.shared.moments import Moments
 from engine.methods.shared.vectors.summaries import pooled
-from engine.runtime.arrays import Bools, Ints
+from engine.runtime.arrays import Bools, Floats, Ints
+from engine.runtime.threads import serial_blas
 from engine.targets.target import Target
 from .model import LinearScorer
 
@@ -36,6 +37,14 @@ def problems_of(target: Target, bags: Ints, sign: int) -> list[BinaryProblem]:
     return problems
 
 
+def sides_of(problems: list[BinaryProblem], n_bags: int) -> Floats:
+    """(Without a witness, with one) x problems x bags: 1 where a problem sees a bag as that."""
+    sides = np.zeros((2, len(problems), n_bags))
+    for row, (bags, positive) in enumerate(problems):
+        sides[1 * positive, row, bags] = 1
+    return sides
+
+
 def first_scorer(training: Training, problems: list[BinaryProblem]) -> LinearScorer:
     """Favours features whose maximum is higher in positive bags, or whose minimum is lower.
 
@@ -43,14 +52,18 @@ def first_scorer(training: Training, problems: list[BinaryProblem]) -> LinearSco
     """
     summary, vectors = pooled(training, "none")
     deviations = Moments.of_training(training).deviation[summary.used]
-    extremes = vectors[:, : 2 * len(deviations)]
     weights = np.zeros((len(problems), training.bags.n_features))
-    for row, (bags, positive) in zip(weights, problems, strict=True):
-        training.workers.monitor.check()
-        if positive.any() and not positive.all() and deviations.all():
-            seen = extremes[bags]
-            gaps = seen[positive].mean(axis=0) - seen[~positive].mean(axis=0)
-            spreads = np.maximum(seen.std(axis=0), 1e-150)
-            low, high = np.split(gaps / np.where(np.ptp(seen, axis=0) > 0, spreads, np.inf), 2)
-            row[summary.used] = (np.maximum(high, 0) ** 2 - np.minimum(low, 0) ** 2) / deviations
+    if not deviations.all():
+        return LinearScorer(weights, np.zeros(len(problems)))
+    extremes = vectors[:, : 2 * len(deviations)] - vectors[0, : 2 * len(deviations)]
+    sides = sides_of(problems, len(vectors))
+    counts, seen = sides.sum(axis=2, keepdims=True), sides.sum(axis=0)
+    seen /= seen.sum(axis=1, keepdims=True)
+    with serial_blas():
+        others, positives = sides / np.maximum(counts, 1) @ extremes
+        squares = seen @ extremes**2
+        variances = squares - (seen @ extremes) ** 2
+    differ = (variances > 1e-12 * squares) & counts.all(axis=0)
+    low, high = np.split((positives - others) / np.sqrt(np.where(differ, variances, np.inf)), 2, 1)
+    weights[:, summary.used] = (np.maximum(high, 0) ** 2 - np.minimum(low, 0) ** 2) / deviations
     return LinearScorer(weights, np.zeros(len(problems)))
