@@ -16,6 +16,7 @@ import numpy as np
 from engine.data.bags import BagSet
 from engine.data.folds import INNER_FOLDS, group_numbers, inner_splits
 from engine.data.splits import Splits, pairs_between_bags
+from engine.methods.contract.capabilities import ExplainsVotes
 from engine.methods.contract.cross_validation import Fold, fold_by_fold, settling
 from engine.methods.contract.method import Candidate
 from engine.runtime.errors import SettingsError
@@ -25,6 +26,7 @@ from engine.targets.answers import Answers
 from engine.targets.target import Target
 from .decisions.rule import Rule
 from .decisions.thresholds import FIXED, Threshold
+from .fold_models import FoldModels
 from .job import Job
 from .tuning.grid import nested_candidates
 from .tuning.nested import Tuner
@@ -73,9 +75,15 @@ class Learner:
         return self.tuner is not None or self.learns_rule
 
     def answer_folds(
-        self, bags: BagSet, target: Target, splits: Splits, monitor: Monitor, scheduler: str | None
+        self,
+        bags: BagSet,
+        target: Target,
+        splits: Splits,
+        monitor: Monitor,
+        scheduler: str | None,
+        models: FoldModels | None = None,
     ) -> tuple[list[Answers], list[Choice]]:
-        """The answers in each repeat, and what each fold chose."""
+        """The answers in each repeat, and what each fold chose. It offers `models` each fit."""
         count = len(splits.fold_names())
         if not self.makes_choices and self.estimator._answers_at_once(bags, splits):
             rule, positive = self._fixed_rule(), target.outputs.positive
@@ -88,7 +96,10 @@ class Learner:
                 fold = min(int(done) + 1, count)
                 monitor.report(f"{stage}, fold {fold} of {count}", done / count)
 
-        return fold_by_fold(self._answer_fold, bags, target, splits, monitor, scheduler, report)
+        # A cluster's models stay there, and Citation KNN's hold nothing that is slow to get again.
+        is_worth_keeping = scheduler is None and not isinstance(self.estimator, ExplainsVotes)
+        answer = partial(self._answer_fold, models if is_worth_keeping else None)
+        return fold_by_fold(answer, bags, target, splits, monitor, scheduler, report)
 
     def fit(self, fold: Fold, monitor: Monitor) -> tuple[Any, Choice]:
         """The fitted estimator that would answer this fold."""
@@ -97,10 +108,14 @@ class Learner:
             fitted = self._with(settings)._fitted_to(fold.training, fold.target, monitor)
         return fitted, Choice(settings, self._rule(fitted, settings, fold, monitor))
 
-    def _answer_fold(self, fold: Fold, monitor: Monitor) -> tuple[Answers, Choice]:
+    def _answer_fold(
+        self, models: FoldModels | None, fold: Fold, monitor: Monitor
+    ) -> tuple[Answers, Choice]:
         settings = self._tuned(fold, monitor)
         answers, fitted = self._with(settings)._answer_fold(fold, monitor)
         rule = self._rule(fitted, settings, fold, monitor)
+        if models is not None and fold.repeat == 0:
+            models.keep(fold.number, fitted)
         return rule.applied(answers, fold.target.outputs.positive), Choice(settings, rule)
 
     def _with(self, settings: Candidate) -> PlainClassifier[Any]:

@@ -1,6 +1,6 @@
 """`Result`: what a run found, and what that cost."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
@@ -23,6 +23,7 @@ from engine.targets.scoring.tested import Tested
 from engine.targets.target import Outputs, Target
 from engine.targets.task import PredictionTask
 from .decisions.thresholds import USUAL
+from .fold_models import FoldModels
 from .job import Job
 from .protocols import GivenSplits, KFold
 from .scores.by_column import Breakdown, columns_named_in
@@ -109,6 +110,7 @@ class Result:
     estimator: "BagClassifier[Any] | None" = None
     unfamiliar: Bools | None = None
     margin: float | None = None
+    fold_models: FoldModels = field(default_factory=FoldModels, repr=False)
 
     @property
     def task(self) -> PredictionTask:
@@ -160,7 +162,7 @@ class Result:
 
     @cached_property
     def instance_score_cache(self) -> dict[int, dict[tuple[int, int], Floats]]:
-        """By repeat, then bag and class. They cost a fit per fold, so all views share them."""
+        """By repeat, then bag and class. They can cost a fit per fold, so all views share them."""
         return {}
 
     def with_scores(self) -> Self:

@@ -12,6 +12,7 @@ from engine.runtime.compiled.stopwatch import Stopwatch
 from engine.runtime.monitor import Monitor
 from engine.targets.answers import Answers
 from engine.targets.target import Target
+from .fold_models import FoldModels
 from .job import Job
 from .learner import Choice, Learner
 from .memory_check import require_memory
@@ -51,14 +52,14 @@ def run(job: Job, monitor: Monitor | None = None) -> Result:
     monitor = monitor or Monitor()
     plan = plan_of(job, monitor)
     require_dask(job.scheduler)
-    require_memory(job, plan)
+    models = FoldModels(plan.pool, require_memory(job, plan))
     label = job.declaration.label
     monitor.report(f"Tuning {label}" if job.tune else f"{label}, {job.protocol}")
     with Stopwatch(monitor) as stopwatch:
         repeats, choices = Learner.of(job).answer_folds(
-            plan.pool, plan.target, plan.splits, monitor, job.scheduler
+            plan.pool, plan.target, plan.splits, monitor, job.scheduler, models
         )
-    result = result_of(job, plan, repeats, stopwatch, choices)
+    result = result_of(job, plan, repeats, stopwatch, choices, models=models)
     if not isinstance(job.protocol, NewBags):
         return result
     training, estimator = np.arange(len(plan.kept)), job._plain_estimator(**choices[0].settings)
@@ -73,6 +74,7 @@ def result_of(
     stopwatch: Stopwatch,
     choices: Sequence[Choice],
     estimator: Any = None,
+    models: FoldModels | None = None,
 ) -> Result:
     monitor = stopwatch.monitor
     truth, unknown_labels = truth_of(plan)
@@ -95,6 +97,7 @@ def result_of(
         tuple(each.settings for each in choices) if job.tune else (),
         tuple(each.rule.threshold for each in choices if each.rule.threshold is not None),
         estimator=estimator,
+        fold_models=models or FoldModels(),
     )
     return with_warnings(result, unknown_labels, monitor)
 

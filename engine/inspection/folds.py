@@ -67,6 +67,7 @@ class Folds:
             result.job._plain_estimator(**result.settings_for(row, self._repeat)),
             repeat,
             self.leaves_one_out,
+            result.fold_models.of(repeat, number) if result.estimator is None else result.estimator,
         )
         return self._of_new_bags_only(fold) if is_stand_in(result.job.data) else fold
 

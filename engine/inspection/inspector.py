@@ -1,7 +1,6 @@
 """`Inspector`: answers questions about one finished run. Importing this loads numba."""
 
 from collections.abc import Hashable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -149,7 +148,6 @@ class Inspector:
     def _explainer(self, fold: RunFold) -> Any:
         """A kept one or a new one. The least recently used are dropped to make room."""
         kept, key = self._kept, _key(fold)
-        fold = replace(fold, fitted=self.result.estimator)
         explainer = kept.pop(key, None) or _new_explainer(fold)
         for name in [name for name, each in kept.items() if not each.nbytes]:
             del kept[name]

@@ -20,7 +20,8 @@ def instance_scores(
 ) -> list[Floats]:
     """Score the instances of every classified bag, by the fold or the model that classified it.
 
-    Each fold is fitted again, once for all later calls and exports. A model is not.
+    The latest run keeps its folds' models, within a budget. Any other fold is fitted again, once
+    for all later calls and exports.
 
     Parameters
     ----------

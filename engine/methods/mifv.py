@@ -118,12 +118,18 @@ class Mixture(NamedTuple):
             if matrix.shape[0] == 1:
                 return np.array([slopes[bag] @ (_normalised(sums) - average)])
             for part in framed_parts(matrix, self.frame):
-                for instance in part[:, None]:
-                    workers.monitor.check()
-                    without.append(slopes[bag] @ _normalised(sums - self._fisher_terms(instance)))
-            return np.asarray(slopes[bag] @ _normalised(sums) - np.array(without))
+                workers.monitor.check()
+                without.append(_normalised(sums - self._terms_of_each(part)) @ slopes[bag])
+            return np.asarray(slopes[bag] @ _normalised(sums) - np.concatenate(without))
 
         return np.concatenate(each_bag(bags, of_bag, workers))
+
+    def _terms_of_each(self, instances: Floats) -> Floats:
+        """Instances x `_fisher_terms`."""
+        shares, weights = self.posteriors(instances)[:, :, None], self.weights[:, None]
+        gaps = (instances[:, None] - self.means) / self.deviations
+        parts = [shares - weights, shares * gaps, shares * (gaps**2 - 1) / np.sqrt(2)]
+        return np.asarray(np.concatenate(parts, 2) / np.sqrt(weights)).reshape(len(instances), -1)
 
     def arrays(self) -> Learned:
         own = {"weights": self.weights, "means": self.means, "deviations": self.deviations}
@@ -132,7 +138,8 @@ class Mixture(NamedTuple):
 
 def _normalised(sums: Floats) -> Floats:
     roots = np.copysign(np.sqrt(np.maximum(np.abs(sums) - _NOISE, 0)), sums)
-    return np.asarray(roots / (np.linalg.norm(roots) or 1.0))
+    lengths = np.linalg.norm(roots, axis=-1, keepdims=True)
+    return np.asarray(roots / np.where(lengths > 0, lengths, 1.0))
 
 
 @with_settings

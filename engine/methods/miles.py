@@ -44,12 +44,9 @@ class Matches(NamedTuple):
         n_nearest = np.zeros(terms.shape, np.int32)
 
         def credit(rows: slice, owners: Ints, block: Singles, worker: Workers) -> None:
-            for row, bag, distances in zip(
-                range(rows.start, rows.stop), owners, block, strict=True
-            ):
-                won = distances == smallest[bag]
-                shares[row] = terms[bag, won].sum()
-                n_nearest[bag] += won
+            places, won = np.divmod(np.flatnonzero(block == smallest[owners]), block.shape[1])
+            shares[rows] = np.bincount(places, terms[owners[places], won], len(block))
+            np.add.at(n_nearest, (owners[places], won), 1)
 
         self.nearest.prototypes.reduce_distances(bags, credit, workers)
         if (n_nearest > 1).any():

@@ -22,7 +22,20 @@ from .shared.vectors.classifier import (
 )
 from .shared.vectors.kernels import Vectors
 from .shared.vectors.model import Embedding
-from .shared.vectors.nearest import N_PROTOTYPES, Nearest, most_prototypes, scratch_bytes
+from .shared.vectors.nearest import (
+    N_PROTOTYPES,
+    Nearest,
+    is_large,
+    is_mostly_zeros,
+    most_prototypes,
+    scratch_bytes,
+)
+
+_FOR_WORDS = 8192  # words are rare, so a smaller sample of the instances would miss most of them
+PROTOTYPES = replace(
+    N_PROTOTYPES,
+    help=f"{N_PROTOTYPES.help} It is {_FOR_WORDS:,} if most values are 0, as word counts are.",
+)
 
 
 class Dissimilarities(NamedTuple):
@@ -69,16 +82,22 @@ class MInD(VectorClassifier):
     """
 
     _: KW_ONLY
-    n_prototypes: int | None = setting(N_PROTOTYPES)
+    n_prototypes: int | None = setting(PROTOTYPES)
     kernel: str = setting(KERNEL)
     cost: float = setting(replace(shared.COST, default=100.0))  # its columns are much alike
     scaling: str = setting(shared.CLIPPED)
 
     def _settings_at_size(self, bags: BagSet, n_training: int) -> dict[str, Any]:
-        return {"n_prototypes": most_prototypes(self.n_prototypes, bags, n_training)}
+        return {"n_prototypes": self._most_prototypes(bags, n_training)}
+
+    def _most_prototypes(self, bags: BagSet, n_training: int) -> int:
+        if self.n_prototypes or is_large(bags, n_training) or not is_mostly_zeros(bags):
+            return most_prototypes(self.n_prototypes, bags, n_training)
+        return _FOR_WORDS
 
     def _embed(self, training: Training) -> Embedded:
-        nearest, smallest = Nearest.of(training, self.scaling, None, self.n_prototypes)
+        count = self._most_prototypes(training.bags, len(training.bags))
+        nearest, smallest = Nearest.of(training, self.scaling, None, count)
         return Embedded(Dissimilarities(nearest), smallest.to_bags, nearest.owners[nearest.starts])
 
     def _restored_embedding(self, saved: SavedArrays, training: Training) -> tuple[Embedding, int]:
@@ -86,7 +105,7 @@ class MInD(VectorClassifier):
         return Dissimilarities(nearest), len(nearest.starts)
 
     def _sizes(self, bags: BagSet, n_training: int) -> tuple[int, int]:
-        count = min(most_prototypes(self.n_prototypes, bags, n_training), bags.n_instances)
+        count = min(self._most_prototypes(bags, n_training), bags.n_instances)
         return min(count, n_training), scratch_bytes(self._size(bags, n_training), count)
 
 

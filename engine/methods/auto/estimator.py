@@ -30,11 +30,11 @@ from engine.targets.target import Outputs
 from .explaining import BlendExplainer
 from .members import MEMBERS, members_for, memory_of
 from .model import BlendedModel, Part, Sample
-from .weights import InnerResult, soft_weights
+from .weights import InnerResult, instance_weights, soft_weights
 
 RULE = InstanceRule(
-    "An instance’s score is the weighted mean of the members’ scores for it, each in standard "
-    "deviations from the usual training instance."
+    "An instance’s score is a weighted mean of how far each member scores it above the usual "
+    "training instance."
 )
 
 
@@ -47,8 +47,8 @@ class AutoMIL(SplittingClassifier[BlendedModel]):
 
     References
     ----------
-    The members' papers are in the help of `Pooled`, `MInD`, `MILES`, `MiFV`, `BagMISVM`, `NSK`
-    and `FAMER`. Weighting models by their cross-validated answers goes back to D. Wolpert,
+    The members' papers are in the help of `Pooled`, `MInD`, `MILES`, `MiFV`, `NSK` and
+    `FAMER`. Weighting models by their cross-validated answers goes back to D. Wolpert,
     "Stacked Generalization", Neural Networks, 1992.
 
     Examples
@@ -90,7 +90,7 @@ class AutoMIL(SplittingClassifier[BlendedModel]):
                 watched=False,
             )
             for key in keys:
-                member = MEMBERS[key].estimator_for(type(target))
+                member = MEMBERS[key].estimator_on(training.bags, len(target), type(target))
                 tried[key] = member._try_on(scaled_for(key, base), folds)
                 decisions, _, recentred = tried[key]
                 results[key] = InnerResult.of(decisions, truth, recentred=recentred)
@@ -99,19 +99,21 @@ class AutoMIL(SplittingClassifier[BlendedModel]):
                 if training.watched:
                     workers.monitor.post(BLEND, _blend(standings))
                 progress.reach(len(tried) / (len(keys) + 1), workers)
+            for_instances = instance_weights(weights, results, truth)
             parts = [
                 Part(
                     key,
                     tried.pop(key).model(),
                     scaled_for(key, base).scaler,
                     weight,
+                    for_instances[key],
                     weight / results[key].spreads,
                     results[key].centre,
                 )
                 for key, weight in weights.items()
                 if weight.any()
             ]
-        return BlendedModel(tuple(parts), standings, Sample.of(training))
+        return BlendedModel(tuple(parts), standings, Sample.small(training))
 
     def _answer(
         self, model: BlendedModel, bags: BagSet, outputs: Outputs, workers: Workers
@@ -131,6 +133,8 @@ class AutoMIL(SplittingClassifier[BlendedModel]):
             member = MEMBERS[part.key]
             own = member.estimator._learned_arrays(part.model) | {"usual_scores": usual}
             own |= {"blend_factor": part.factor, "blend_centre": part.centre}
+            if model.damps:
+                own["instance_weights"] = part.instance_weight
             if len(part.weight) > 1:  # a single one is in the standing
                 own["blend_weights"] = part.weight
             arrays |= {f"{part.key}/{name}": array for name, array in own.items()}
@@ -141,6 +145,8 @@ class AutoMIL(SplittingClassifier[BlendedModel]):
     def _restore(self, saved: SavedArrays, training: Training) -> BlendedModel:
         """The model that `_learned_arrays` came from."""
         parts, standings, usual = [], {}, []
+        # Models of the formats 1 and 2 keep the instance scores that they had.
+        damps = any(name.endswith("/instance_weights") for name in saved)
         clipping = saved.take_scaler("clipping", training.bags.n_features)
         for key in [name.partition("/")[0] for name in saved if name.endswith("/standing")]:
             own = SavedArrays({name.removeprefix(f"{key}/"): saved[name] for name in saved})
@@ -152,11 +158,12 @@ class AutoMIL(SplittingClassifier[BlendedModel]):
                 factor = own.take("blend_factor", count)
                 weights = own.take("blend_weights", count) if count > 1 else np.array([weight])
                 centre = own.take("blend_centre", n_rows(training.target))
-                parts.append(Part(key, model, scaler, weights, factor, centre))
+                for_instances = own.take("instance_weights", count) if damps else weights
+                parts.append(Part(key, model, scaler, weights, for_instances, factor, centre))
                 usual.append(own.take("usual_scores", 2))
         if not parts:
             raise ValueError("the blend has no members")
-        return BlendedModel(tuple(parts), standings, np.array(usual))
+        return BlendedModel(tuple(parts), standings, np.array(usual), damps)
 
     def _decision_explainer(self, fold: RunFold) -> Explainer:
         """Splits a decision by member."""

@@ -2,10 +2,7 @@
 
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from engine.data.bags import BagSet
-from engine.data.pieces import fits_one_piece
 from engine.data.splits import pairs_between_bags
 from engine.methods.famer.estimator import FAMER
 from engine.methods.mifv import MiFV
@@ -15,6 +12,7 @@ from engine.methods.misvm_bag import BagMISVM
 from engine.methods.nsk import NSK
 from engine.methods.pooled import Pooled
 from engine.methods.shared.vectors.landmarks import MOST_KERNEL_BAGS
+from engine.methods.shared.vectors.nearest import FEWER, is_large, is_mostly_zeros
 from engine.targets.goals import Hazards, Sides
 from engine.targets.target import Target
 from .composition import Composition
@@ -31,6 +29,22 @@ class Member(NamedTuple):
 
     def estimator_for(self, target_type: type[Target]) -> Any:
         return self.estimator._for_targets(target_type)
+
+    def estimator_on(self, bags: BagSet, n_training: int, target_type: type[Target]) -> Any:
+        """For a new fit. Large data gets fewer prototypes, as it does from MILES and MInD."""
+        estimator = self.estimator_for(target_type)
+        if getattr(estimator, "n_prototypes", None) and is_large(bags, n_training):
+            estimator.n_prototypes = FEWER
+        return estimator
+
+    @property
+    def instance_share(self) -> float:
+        """Small if it scores an instance by its effect on the bag, which depends on the others.
+
+        Pooled, for one, credits a bag's highest value to one instance, however usual that is.
+        MILES credits whichever instance is nearest to a prototype, however far it is.
+        """
+        return {Pooled: 0.25, MiFV: 0.25, MILES: 0.05}.get(type(self.estimator), 1.0)
 
     @property
     def clips(self) -> bool:
@@ -52,7 +66,7 @@ MEMBERS = {
     "miles-rbf": Member(
         "MILES, RBF, min-max", MILES(kernel="rbf", n_prototypes=_PROTOTYPES, scaling="minmax")
     ),
-    "mind-unscaled": Member("MInD, unscaled", MInD(n_prototypes=8192, scaling="none")),
+    "mind-unscaled": Member("MInD, unscaled", MInD(scaling="none")),
     "mind-minmax": Member("MInD, min-max", MInD(n_prototypes=_PROTOTYPES, scaling="minmax")),
     "mifv-clipped": Member("miFV, clipped", MiFV()),
     "mifv-zscore": Member("miFV, z-score", MiFV(scaling="zscore")),
@@ -92,7 +106,7 @@ def members_for(
         "pooled-rbf": can_clip and not has_sides,
         "mind-rbf": can_clip and not has_sides,
         "composition": target_type.goal_type is Hazards,
-        "mind-unscaled": has_few_bags and _is_mostly_zeros(bags),
+        "mind-unscaled": has_few_bags and is_mostly_zeros(bags),
         **dict.fromkeys(("miles-rbf", "soft-zscore", "soft-unscaled"), has_sides),
         **dict.fromkeys(
             ("soft-zscore-reversed", "soft-unscaled-reversed"), are_classes and n_outputs == 2
@@ -103,14 +117,7 @@ def members_for(
     return keys[:1] if are_classes and n_outputs == 1 else keys
 
 
-def _is_mostly_zeros(bags: BagSet) -> bool:
-    """As word counts are. A dense set that is too large to compare all its instances is not."""
-    if bags.is_sparse:
-        return True
-    return fits_one_piece(bags) and np.count_nonzero(bags.in_memory().matrix) < bags.n_values / 4
-
-
 def memory_of(keys: list[str], bags: BagSet, n_training: int, target_type: type[Target]) -> int:
     """Each member keeps its work until the weights are known."""
-    members = (MEMBERS[key].estimator_for(target_type) for key in keys)
+    members = (MEMBERS[key].estimator_on(bags, n_training, target_type) for key in keys)
     return sum(each.memory_needed(bags, n_training) for each in members)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -18,6 +18,7 @@ from engine.runtime.monitor import ChildMonitor
 from engine.runtime.threads import Workers
 
 _SAMPLED_BAGS = 16
+_SAMPLED_VALUES, _LEAST_SAMPLED_BAGS = 2**22, 4
 
 
 class Part(NamedTuple):
@@ -26,7 +27,8 @@ class Part(NamedTuple):
     key: str  # in `MEMBERS`
     model: Any
     scaler: Scaler
-    weight: Floats  # this and the next have one entry, or one for each decision value
+    weight: Floats  # this and the next two have one entry, or one for each decision value
+    instance_weight: Floats  # in the instances' scores
     factor: Floats
     centre: Floats
 
@@ -38,9 +40,15 @@ class Sample(NamedTuple):
     columns: Ints
 
     @classmethod
-    def of(cls, training: Training) -> Sample:
+    def small(cls, training: Training) -> Sample:
+        """Large bags have enough instances if there are fewer of them."""
+        fitting = _SAMPLED_VALUES * len(training.bags) // max(training.bags.n_values, 1)
+        return cls.of(training, min(max(fitting, _LEAST_SAMPLED_BAGS), _SAMPLED_BAGS))
+
+    @classmethod
+    def of(cls, training: Training, n_bags: int = _SAMPLED_BAGS) -> Sample:
         target = training.target
-        chosen = even_sample(target.codes, _SAMPLED_BAGS, training.seed)
+        chosen = even_sample(target.codes, n_bags, training.seed)
         codes = target.codes[chosen] if target.is_exclusive else np.arange(len(chosen))
         return cls(training.bags[chosen], codes % n_rows(target))
 
@@ -52,12 +60,13 @@ class Sample(NamedTuple):
         return np.array([scores.mean(), scores.std() or 1.0])
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class BlendedModel:
     parts: tuple[Part, ...]
     standings: dict[str, tuple[float, float]]  # of every member that was tried: AUC and weight
     # Per part, the mean and the deviation of its instance scores; or where to measure them.
     usual: Floats | Sample
+    damps: bool = True  # whether a member's extreme instance scores are damped
 
     def decide(self, bags: BagSet, workers: Workers) -> Floats:
         return np.asarray(sum(self.terms(bags, workers)))
@@ -66,33 +75,41 @@ class BlendedModel:
         """Each part's term in the decision values."""
         return [
             part.factor * (part.model.decide(scaled, aside) - part.centre)
-            for part, scaled, aside in self._each_part(bags, workers)
+            for part, scaled, aside in _with_their_bags(self.parts, bags, workers)
         ]
 
     def instance_terms(self, bags: BagSet, columns: Ints, workers: Workers) -> Floats:
         """The members' scores differ in kind, so each is standardised before they are blended."""
-        scores = np.zeros(bags.n_instances)
-        usual = iter(self.usual_scores(workers))
-        for part, scaled, aside in self._each_part(bags, workers):
-            mean, deviation = next(usual)
-            own = part.model.instance_terms(scaled, columns, aside)
-            scores += (
-                np.repeat(part.weight.take(columns, mode="wrap"), bags.sizes)
-                * (own - mean)
-                / deviation
-            )
+        scores, usual = np.zeros(bags.n_instances), self.usual_scores(workers)
+        scoring = [number for number, part in enumerate(self.parts) if part.instance_weight.any()]
+        parts = _with_their_bags([self.parts[number] for number in scoring], bags, workers)
+        for (part, scaled, aside), (mean, deviation) in zip(parts, usual[scoring], strict=True):
+            own = (part.model.instance_terms(scaled, columns, aside) - mean) / deviation
+            weights = np.repeat(part.instance_weight.take(columns, mode="wrap"), bags.sizes)
+            # A member can give one instance the credit for a whole bag, and would drown the others.
+            scores += weights * (np.arcsinh(own) if self.damps else own)
         return scores
 
     def usual_scores(self, workers: Workers) -> Floats:
-        if not isinstance(sample := self.usual, Sample):
-            return sample
-        return np.array([sample.usual_scores(p.model, p.scaler, workers) for p in self.parts])
+        """They are measured when first needed."""
+        if isinstance(sample := self.usual, Sample):
+            self.usual = np.array(
+                [
+                    sample.usual_scores(part.model, part.scaler, workers)
+                    if part.instance_weight.any()
+                    else (0.0, 1.0)
+                    for part in self.parts
+                ]
+            )
+        assert not isinstance(self.usual, Sample)
+        return self.usual
 
-    def _each_part(self, bags: BagSet, workers: Workers) -> Iterator[tuple[Part, BagSet, Workers]]:
-        """Parts that have the same scaler share the scaled bags. They report no progress."""
-        scaled = {
-            scaler: scaler.apply_to_new(bags) for scaler in {part.scaler for part in self.parts}
-        }
-        with ChildMonitor(workers.monitor) as child:
-            for part in self.parts:
-                yield part, scaled[part.scaler], Workers(workers.threads, child)
+
+def _with_their_bags(
+    parts: Sequence[Part], bags: BagSet, workers: Workers
+) -> Iterator[tuple[Part, BagSet, Workers]]:
+    """Parts that have the same scaler share the scaled bags. They report no progress."""
+    scaled = {scaler: scaler.apply_to_new(bags) for scaler in {part.scaler for part in parts}}
+    with ChildMonitor(workers.monitor) as child:
+        for part in parts:
+            yield part, scaled[part.scaler], Workers(workers.threads, child)

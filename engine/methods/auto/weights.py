@@ -13,10 +13,12 @@ from engine.runtime.arrays import Floats
 from engine.targets.goals import Sides
 from engine.targets.scoring.bootstrap import mean_of_defined
 from engine.targets.target import Target
+from .members import MEMBERS
 
 LEAST_TEMPERATURE = 0.01
 RIDGE = 0.5  # of the stacking, whose inputs all have a variance of 1
 LEAST_WEIGHT = 0.02  # a member with less is left out, which saves its time on new bags
+_LEAST_INSTANCE_WEIGHT = 0.1  # the same for instances, as a share of the largest weight
 
 
 class InnerResult(NamedTuple):
@@ -92,3 +94,21 @@ def _stacked(decisions: list[Floats], truth: Target) -> Floats:
     penalty = np.sqrt(RIDGE * len(wanted)) * np.eye(len(decisions))
     weights = nnls(np.vstack([inputs, penalty]), np.append(wanted, np.zeros(len(penalty))))[0]
     return np.asarray(weights / (weights.sum() or 1))
+
+
+def instance_weights(
+    weights: Mapping[str, Floats], inner_results: Mapping[str, InnerResult], truth: Target
+) -> dict[str, Floats]:
+    """Each member's weight in the instances' scores.
+
+    Stacking favours members for being unlike the others, which helps to rank bags but not to point
+    at instances. So only the softmax counts here, times how directly a member scores instances.
+    """
+    scores = np.nan_to_num([inner_results[key].scores for key in weights])
+    parts = zip(scores.T, truth.separately(), strict=True)
+    found = np.column_stack(
+        [_softmax(own, part) if part.varies else np.ones(len(own)) for own, (_, part) in parts]
+    )
+    found *= [MEMBERS[key].instance_share * (own > 0) for key, own in weights.items()]
+    found[found < _LEAST_INSTANCE_WEIGHT * found.max(axis=0)] = 0
+    return dict(zip(weights, found / found.sum(axis=0), strict=True))

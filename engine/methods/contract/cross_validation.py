@@ -44,6 +44,7 @@ class Fold:
     validation: Validation | None = None
     lacks_validation_class: bool = False  # if so, its validation bags are of no use
     advance: Advance = ignore_progress  # called with the share of the fold that is done
+    number: int = 0  # within the repeat
 
     @classmethod
     def of(
@@ -58,7 +59,7 @@ class Fold:
             both = np.append(training, judges)
             validation = Validation(bags[both], target[both], np.arange(len(training), len(both)))
         parts = (bags[training], target[training], bags[held_out])
-        return cls(*parts, name[0], validation, lacks_class, advance)
+        return cls(*parts, name[0], validation, lacks_class, advance, name[1])
 
 
 def fold_by_fold(

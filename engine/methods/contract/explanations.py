@@ -58,7 +58,7 @@ class RunFold:
 
 
 class Explainer:
-    """Fits a fold's model again, when it is first asked about it. Methods extend this."""
+    """Fits a fold's model again if the run has not kept it. Methods extend this."""
 
     def __init__(self, fold: RunFold) -> None:
         self._fold = fold

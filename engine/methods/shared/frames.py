@@ -11,7 +11,7 @@ from engine.methods.contract.training import Training
 from engine.runtime.arrays import Floats, Matrix
 from .moments import Moments
 
-_VALUES_AT_ONCE = 2**20
+_VALUES_AT_ONCE = 2**16  # these stay in the cache
 
 
 def frame_of(

@@ -33,7 +33,7 @@ def solve_dual(
     among, diagonal, meter = np.ascontiguousarray(kernel), kernel.diagonal().copy(), workers.meter()
     steps = min(most_steps, _STEPS_PER_ROUND + len(wanted))
     converged = _optimise(among, diagonal, lowest, highest, duals, errors, steps, meter)
-    # Later rounds leave out the duals that are pressed against a bound, which LIBSVM calls shrinking.
+    # Later rounds leave out the duals that are pressed against a bound: LIBSVM's shrinking.
     while not converged and steps < most_steps:
         workers.monitor.check()
         can_rise, can_fall = duals < highest, duals > lowest

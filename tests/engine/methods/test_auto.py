@@ -30,9 +30,7 @@ def test_it_is_a_weighted_sum_of_its_members_fitted_one_by_one(classes):
         for part in auto._model.parts
     )
     np.testing.assert_allclose(auto.decision_function(new), expected, atol=1e-6)
-    aucs, weights = np.array([each[1:] for each in auto.blend_]).T
-    assert weights.sum() == pytest.approx(1)
-    assert (np.diff(weights[np.argsort(aucs)]) >= -1e-12).all()
+    assert sum(each.weight for each in auto.blend_) == pytest.approx(1)
 
 
 def test_an_inner_auc_is_that_of_plain_cross_validation():
@@ -69,7 +67,7 @@ def test_it_finds_rare_witnesses_whichever_class_is_positive(positive):
     assert roc_auc_score(new.labels, auto.decision_function(new)) > 0.95
     scores = np.concatenate(auto.instance_scores(new, "tumour"))
     assert roc_auc_score(new.instance_labels, scores) > 0.95
-    assert "MI-SVM" in auto.blend_.sentence
+    assert "Soft maximum" in auto.blend_.sentence
 
 
 def test_members_are_posted_as_they_arrive():
@@ -87,7 +85,7 @@ def test_members_are_posted_as_they_arrive():
 def test_large_data_gets_only_the_members_that_fit(monkeypatch):
     monkeypatch.setattr(members, "MOST_CLIPPED_VALUES", 100)
     titles = [each.title for each in AutoMIL().fit(small()).blend_]
-    assert len(titles) == 7
+    assert len(titles) == 10
     assert not any("clipped" in each for each in titles)
 
 

@@ -29,7 +29,7 @@ from engine.methods.shared.instance_svm.start import (
 from engine.methods.shared.moments import Moments
 from engine.methods.shared.scaled_reading import ScalesAsItReads
 from engine.methods.shared.svm import n_rows
-from engine.runtime.arrays import Floats, Ints
+from engine.runtime.arrays import Floats
 from engine.runtime.threads import Workers, serial_blas
 from .descent import Goals, descend, soft_maximum
 from .sample import InstanceSample, most_rows
@@ -100,7 +100,9 @@ def _fit_every_variant(training: Training, folds: InnerFolds) -> dict[tuple[str,
     moments, first = Moments.of_training(training), first_scorer(training, problems)
     features = moments.varying
     frame = Frame(features, moments.mean[features], 1 / moments.divisor("zscore")[features])
-    sample = InstanceSample.of(training, frame, first, most_rows(bags, len(SCALINGS) * len(problems)))
+    sample = InstanceSample.of(
+        training, frame, first, most_rows(bags, len(SCALINGS) * len(problems))
+    )
     goals = Goals.of(sides_of(problems, len(bags))[:, :, sample.bags])
     weights = np.zeros((len(SCALINGS), len(problems), bags.n_features))
     intercepts = np.zeros(weights.shape[:2])

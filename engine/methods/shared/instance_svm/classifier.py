@@ -27,12 +27,10 @@ from engine.methods.shared import memory
 from engine.methods.shared import settings as shared
 from engine.methods.shared.frames import frame_of, restored_frame
 from engine.methods.shared.inner_folds import InnerFolds, Tried
-from engine.methods.shared.moments import Moments
 from engine.methods.shared.prototypes import Prototypes
 from engine.methods.shared.scaled_reading import ScalesAsItReads
 from engine.methods.shared.svm import Machine, SvmSettings, n_rows
 from engine.methods.shared.vectors.nearest import scratch_bytes
-from engine.methods.shared.vectors.summaries import pooled
 from engine.runtime.arrays import Bools, Floats, Ints, offsets_of
 from engine.runtime.parameters import Parameter
 from engine.runtime.threads import serial_blas
@@ -156,7 +154,8 @@ class InstanceSvm(ScalesAsItReads[InstanceModel]):
         target, sides, rows = training.target, list(folds.sides()), n_rows(training.target)
         seen = [np.arange(len(target)), *(folds.bags[each] for each, _ in sides)]
         scorer = self._scorer(
-            training, [each for bags in seen for each in problems_of(target, bags, self._sign(target))]
+            training,
+            [each for bags in seen for each in problems_of(target, bags, self._sign(target))],
         )
         decisions = InstanceModel(scorer, self._sign(target)).decide(
             training.bags, training.workers

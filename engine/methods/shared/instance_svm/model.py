@@ -50,7 +50,9 @@ class LinearScorer(NamedTuple):
     @np.errstate(over="ignore")
     def quick_scores(self, bags: BagSet, workers: Workers) -> Floats:
         """The same, but float32 bags are multiplied in float32."""
-        return self._replace(weights=self.weights.astype(bags.dtype_of_values)).scores(bags, workers)
+        return self._replace(weights=self.weights.astype(bags.dtype_of_values)).scores(
+            bags, workers
+        )
 
     def only(self, svms: slice) -> LinearScorer:
         return LinearScorer(self.weights[svms], self.intercepts[svms])

@@ -21,7 +21,7 @@ from engine.runtime.compiled.metering import settle_from_python
 from engine.runtime.parameters import Parameter
 from engine.runtime.threads import Workers
 
-_USUAL, _FEWER = 2048, 512
+_USUAL, FEWER = 2048, 512
 _MANY_VALUES, _MANY_BAGS = 2**24, 3000
 _PER_BAG = 4  # bags are sampled so that each has about this many prototypes or more
 N_PROTOTYPES = Parameter(
@@ -29,7 +29,7 @@ N_PROTOTYPES = Parameter(
     "Prototypes",
     "The maximum number of training instances that bags are compared with. If there are more, "
     "they are sampled evenly over the classes and bags. "
-    f"Automatic is {_USUAL:,}, or {_FEWER} on large data.",
+    f"Automatic is {_USUAL:,}, or {FEWER} on large data.",
     int,
     None,
     flags=("--prototypes",),
@@ -38,9 +38,18 @@ N_PROTOTYPES = Parameter(
 )
 
 
+def is_large(bags: BagSet, n_training: int) -> bool:
+    return bags.n_values * n_training > _MANY_VALUES * len(bags) or n_training > _MANY_BAGS
+
+
 def most_prototypes(asked: int | None, bags: BagSet, n_training: int) -> int:
-    is_large = bags.n_values * n_training > _MANY_VALUES * len(bags) or n_training > _MANY_BAGS
-    return asked or (_FEWER if is_large else _USUAL)
+    return asked or (FEWER if is_large(bags, n_training) else _USUAL)
+
+
+def is_mostly_zeros(bags: BagSet) -> bool:
+    """As word counts are. It goes by a sample of the instances."""
+    sample = bags.rows(np.arange(0, bags.n_instances, 1 + bags.n_instances // 64))
+    return bool((sample != 0).sum() < sample.shape[0] * bags.n_features / 4)
 
 
 def scratch_bytes(fold: FoldSize, n_prototypes: int) -> int:

@@ -3,7 +3,6 @@
 import pickle
 import subprocess
 import sys
-import threading
 from dataclasses import replace
 
 import numpy as np
@@ -17,7 +16,7 @@ from engine.data.splits import Splits
 from engine.methods.contract import live
 from engine.methods.famer import model as famer_model
 from engine.methods.registry import METHODS, rivals_of
-from engine.methods.shared import smo, svm
+from engine.methods.shared import smo
 from engine.runtime.counters import Counter
 from engine.targets.classes.target import ClassTarget
 from milgui import (

@@ -27,7 +27,9 @@ def decisions(points, wanted, lowest, highest):
 def test_classes_with_a_weight_for_each_example(points, cost):
     members, weights = points[:, :3].sum(axis=1) > 0.5, np.linspace(0.5, 2, len(points))
     twin = SVC(C=cost, kernel="linear", tol=1e-5).fit(points[:, 1:], members, weights)
-    ours = decisions(points, 2.0 * members - 1, -cost * weights * ~members, cost * weights * members)
+    ours = decisions(
+        points, 2.0 * members - 1, -cost * weights * ~members, cost * weights * members
+    )
     assert ours == pytest.approx(twin.decision_function(points[:, 1:]), abs=0.02)
 
 
