@@ -58,4 +58,6 @@ def test_models_stay_within_the_budget_and_the_free_memory(monkeypatch, free, ke
 
 def test_a_view_costs_what_it_keeps_alive_unless_the_data_has_that():
     data, own = np.empty(100_000), np.empty(200_000)
-    assert bytes_held({"a": data[:5], "b": [own[:5]]}, beside=data) == pytest.approx(1.6e6, rel=0.01)
+    assert bytes_held({"a": data[:5], "b": [own[:5]]}, beside=data) == pytest.approx(
+        1.6e6, rel=0.01
+    )
