@@ -33,11 +33,15 @@ class Seconds(NamedTuple):
         return f"{self.wall:.2f} ({self.processor:.2f})"
 
 
-def _timed(command: list[str], tree: Path, cache: Path) -> Seconds:
+def _timed(command: list[str], tree: Path, cache: Path, *, may_fail: bool = False) -> Seconds:
     environment = {**os.environ, "MILGUI_CACHE_DIR": str(cache), "PYTHONPATH": str(tree)}
     before, start = os.times(), perf_counter()
-    subprocess.run(command, cwd=tree, env=environment, check=True, capture_output=True)
+    done = subprocess.run(
+        command, cwd=tree, env=environment, check=not may_fail, capture_output=True
+    )
     wall, after = perf_counter() - start, os.times()
+    if done.returncode:
+        print(f"{command[-1]} failed. Run packaging/list_first_runs.py.", file=sys.stderr)
     user = after.children_user - before.children_user
     return Seconds(wall, user + after.children_system - before.children_system)
 
@@ -74,7 +78,7 @@ def main() -> int:
         for package in ("engine", "milgui"):  # as an installation has it
             compileall.compile_dir(old / package, quiet=1)
         script = ROOT / "packaging" / "compile_first_runs.py"
-        compiling = _timed([sys.executable, "-P", str(script)], ROOT, filled)
+        compiling = _timed([sys.executable, "-P", str(script)], ROOT, filled, may_fail=True)
         found = {job: _cases(job, old, filled, scratch) for job in DEFAULT_RUNS}
     print_table(
         "Seconds from start to exit (and of processor time)",
