@@ -1,13 +1,13 @@
 """Time and peak memory on large generated data. Each run has a process of its own.
 
-python -m benchmarks.large_data [million] [many] [slides] [growth] [text]
+python -m benchmarks.large_data
+python -m benchmarks.large_data brute_force     FALCON+ against it on a million instances, instead
 """
 
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Iterator
 from pathlib import Path
-from time import perf_counter
 
 import numpy as np
 
@@ -22,11 +22,12 @@ MILLION = Recipe(10_000, 100, 64)
 MANY = Recipe(100_000, 5, 32)
 SLIDES = Recipe(200, 5_000, 1_024, "float32")
 BOTH = ("falcon+", "famer")
+FOLDS = 5
 COLUMNS = ("Seconds", "Forecast", "Peak, GB", "Forecast beyond the data", "Accuracy")
 CHECKED_BAGS = 8
 
 
-def million(targets: Targets) -> None:
+def against_brute_force(targets: Targets) -> None:
     baseline, rows = outside_baseline("blas_baseline"), []
     if baseline is None:
         sys.exit("This needs tools/blas_baseline.py beside the data: see docs/benchmarks.md.")
@@ -45,52 +46,43 @@ def million(targets: Targets) -> None:
     print_table(title, ("Distance", "Baseline, s", "Speed-up", *COLUMNS), rows)
 
 
-def many(targets: Targets) -> None:
-    runs = {method: apart(_by_default, MANY, method) for method in BOTH}
-    _show(f"Default settings, {MANY}", runs, 3 * GB, targets)
+def sizes_and_forecasts(targets: Targets) -> None:
+    verdicts: list[tuple[str, bool]] = []
+
+    def rows() -> Iterator[tuple[str, ...]]:
+        for data, method, run, allowed in _runs():
+            within = f"{method} on {data}: within {allowed / GB:.1f} GB"
+            verdicts.append((within, run.peak <= allowed))
+            yield data, method, *_cells(run)
+
+    print_table(f"Default settings, {FOLDS}-fold", ("Data", "Method", *COLUMNS), rows())
+    for verdict in verdicts:
+        targets.goal(*verdict)
 
 
-def slides(targets: Targets) -> None:
+def _runs() -> Iterator[tuple[str, str, Measured, int]]:
+    """The data, the method, what was measured, and the most bytes that it should take."""
+    for recipe in (MILLION, MANY):
+        for method in BOTH:
+            yield str(recipe), method, apart(_from_recipe, recipe, method), 3 * GB
     with tempfile.TemporaryDirectory() as folder:
         SLIDES.write_slides(Path(folder))
-        runs = {"famer": apart(_from_file, Path(folder), "famer", 5)}
-    _show(f"5-fold from .h5 files, {SLIDES} in float32", runs, 2 * GB, targets)
-
-
-def growth(targets: Targets) -> None:
-    recipes = [Recipe(scale * 1_000, 100, 64) for scale in (1, 3, 10)]
-    rows = (
-        (
-            method,
-            str(recipe),
-            f"{recipe.n_bytes / GB:.2f}",
-            *_cells(apart(_by_default, recipe, method)),
-        )
-        for method in BOTH
-        for recipe in recipes
-    )
-    print_table("Growth, default settings", ("Method", "Size", "Data, GB", *COLUMNS), rows)
-
-
-def text(targets: Targets) -> None:
-    path = data_folder() / "formats" / "sparse" / "trec1.data"
-    runs = {method: apart(_from_file, path, method, 10) for method in BOTH}
-    _show("trec1, default settings", runs, GB, targets)
+        yield f"{SLIDES} in .h5 files", "famer", apart(_from_file, Path(folder), "famer"), 2 * GB
+    text = data_folder() / "formats" / "sparse" / "trec1.data"
+    for method in BOTH:
+        yield "trec1, sparse", method, apart(_from_file, text, method), GB
 
 
 def _leave_one_out(recipe: Recipe, distance: str) -> Measured:
     return measured_run(Job(recipe.in_memory(), "falcon+", {"distance": distance}, LeaveOneOut()))
 
 
-def _by_default(recipe: Recipe, method: str) -> Measured:
-    return measured_run(Job(recipe.in_memory(), method))
+def _from_recipe(recipe: Recipe, method: str) -> Measured:
+    return measured_run(Job(recipe.in_memory(), method, protocol=KFold(FOLDS)))
 
 
-def _from_file(path: Path, method: str, folds: int) -> Measured:
-    start = perf_counter()
-    data = load(path)
-    print(f"Loaded {data} in {perf_counter() - start:.1f} s", flush=True)
-    return measured_run(Job(data, method, protocol=KFold(folds)))
+def _from_file(path: Path, method: str) -> Measured:
+    return measured_run(Job(load(path), method, protocol=KFold(FOLDS)))
 
 
 def _cells(run: Measured) -> tuple[str, ...]:
@@ -104,18 +96,9 @@ def _cells(run: Measured) -> tuple[str, ...]:
     )
 
 
-def _show(title: str, runs: dict[str, Measured], allowed: int, targets: Targets) -> None:
-    print_table(title, ("Method", *COLUMNS), ((name, *_cells(run)) for name, run in runs.items()))
-    for name, run in runs.items():
-        targets.goal(f"{name}: under {allowed / GB:.0f} GB", run.peak < allowed)
-
-
-PARTS: dict[str, Callable[[Targets], None]] = {
-    part.__name__: part for part in (million, many, slides, growth, text)
-}
-
 if __name__ == "__main__":
+    if sys.argv[1:] not in ([], ["brute_force"]):
+        sys.exit(__doc__)
     targets = Targets()
-    for name in sys.argv[1:] or PARTS:
-        PARTS[name](targets)
+    (against_brute_force if sys.argv[1:] else sizes_and_forecasts)(targets)
     sys.exit(targets.exit_code)

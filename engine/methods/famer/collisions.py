@@ -16,6 +16,7 @@ from engine.runtime.compiled.metering import my_tasks, stopped
 from engine.runtime.compiled.references import by_reference
 from engine.runtime.monitor import Meter
 from engine.runtime.threads import Workers
+from .nonzeros import SPARE_PLACES, list_nonzeros
 
 _BAGS_AT_ONCE = 4 * LANES
 # Partial products are rounded to whole numbers on this scale. Their float64 sums are then exact,
@@ -42,10 +43,10 @@ class _Counts(NamedTuple):
 
 @by_reference
 class _Scratch(NamedTuple):
-    panels: Singles  # blocks of bags x bins x 64; zeros between uses
+    panels: Singles  # blocks of bags x (bins x 64); zeros between uses
     # Bag by bag, the entries that are not zero:
     starts: Ints
-    places: Array  # within a panel, of the bin's first bag
+    places: Array  # of their bins in a panel
     values: Singles
     totals: Singles
     sums: Floats
@@ -62,9 +63,9 @@ def collision_matrix(
 
     def work(meter: Meter) -> Floats:
         scratch = _Scratch(
-            simd.aligned((blocks, depth, _BAGS_AT_ONCE), fill=0),
+            simd.aligned((blocks, depth * _BAGS_AT_ONCE), fill=0),
             np.zeros(n_bags + 1, np.int64),
-            np.empty(n_bags * depth, np.uint16),
+            np.empty(n_bags * depth + SPARE_PLACES, np.uint16),
             np.empty(n_bags * depth, np.float32),
             simd.aligned((_BAGS_AT_ONCE,)),
             np.zeros((n_bags, blocks * _BAGS_AT_ONCE)),
@@ -85,7 +86,11 @@ def collision_matrix(
 @compiled
 def _multiply(source: _Counts, scratch: _Scratch, meter: Meter) -> None:
     """Adds to the lower triangle of `sums`."""
-    depth, n_bins, n_bags = scratch.panels.shape[1], len(source.of_bin), len(source.order)
+    depth, n_bins, n_bags = (
+        scratch.panels.shape[1] // _BAGS_AT_ONCE,
+        len(source.of_bin),
+        len(source.order),
+    )
     for task in my_tasks((n_bins + depth - 1) // depth, meter):
         for bag in range(n_bags):
             _list_entries(source, bag, task * depth, min(depth, n_bins - task * depth), scratch)
@@ -103,25 +108,26 @@ def _multiply(source: _Counts, scratch: _Scratch, meter: Meter) -> None:
 def _list_entries(source: _Counts, bag: int, first: int, depth: int, scratch: _Scratch) -> None:
     histogram, of_bin = source.counts[source.order[bag]][first:], source.of_bin[first:]
     panel, lane = scratch.panels[bag // _BAGS_AT_ONCE], np.uint64(bag % _BAGS_AT_ONCE)
-    found, of_bag = np.uint64(scratch.starts[bag]), source.of_bag[source.order[bag]]
-    for start in range(0, depth, 64):
-        simd.prefetch(
-            source.counts[source.order[min(bag + 4, len(source.order) - 1)]], first + start
-        )
-        filled = simd.nonzeros(histogram, start, depth - start)
-        while filled:
-            at, filled = np.uint64(start + simd.lowest_bit(filled)), filled & (filled - 1)
-            panel[at, lane] = scratch.values[found] = histogram[at] * (of_bag * of_bin[at])
-            scratch.places[found] = at * np.uint64(_BAGS_AT_ONCE)
-            found += np.uint64(1)
-    scratch.starts[bag + 1] = found
+    begin, of_bag = scratch.starts[bag], source.of_bag[source.order[bag]]
+    coming = source.counts[source.order[min(bag + 4, len(source.order) - 1)]]
+    for start in range(first, first + depth, 32):
+        simd.prefetch(coming, start)
+    scratch.starts[bag + 1] = end = list_nonzeros(histogram, depth, scratch.places, begin)
+    for entry in range(np.uint64(begin), np.uint64(end)):
+        at = scratch.places[entry]
+        value = np.float32(histogram[at]) * (of_bag * of_bin[at])
+        place = np.uint64(at) * np.uint64(_BAGS_AT_ONCE) + lane
+        panel[place] = scratch.values[entry] = value
 
 
 @inlined
 def _add_products(scratch: _Scratch, bag: int, panel: Singles, sums: Floats) -> None:
     a = b = c = d = simd.splat(np.float32(0))
     for entry in range(np.uint64(scratch.starts[bag]), np.uint64(scratch.starts[bag + 1])):
-        value, at = simd.splat(scratch.values[entry]), np.int64(scratch.places[entry])
+        value, at = (
+            simd.splat(scratch.values[entry]),
+            np.int64(scratch.places[entry]) * _BAGS_AT_ONCE,
+        )
         a = simd.multiply_add(value, simd.load(panel, at), a)
         b = simd.multiply_add(value, simd.load(panel, at + LANES), b)
         c = simd.multiply_add(value, simd.load(panel, at + 2 * LANES), c)

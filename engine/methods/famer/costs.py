@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.data.bags import BagSet
+from engine.data.bags import PIECE_BYTES, BagSet
 from engine.methods.compute.simd import STRIP_LANES
 from engine.methods.contract.live import MOST_BAGS_SHOWN
 from engine.methods.shared.memory import FoldSize, of_reading, of_svm
@@ -13,22 +13,26 @@ from .hadamard import POOL
 from .hashes import HashSettings
 from .hashing import count_type
 from .model import bags_at_once
+from .words import MOST_TALLIED
 
 _USUAL_HASHES = 1024
 # Microseconds, measured on generated bags.
 # The kernel's are per pair of bags, the linear solver's per instance and SVM.
-_PRODUCT, _KERNEL_SVM, _LINEAR_SVM = 0.14, 0.04, 40.0
-_LARGE_BAG = 15  # it is read as its histogram, which costs as much as so many instances
+_PRODUCT, _KERNEL_SVM, _LINEAR_SVM = 0.14, 0.04, 25.0
+_LARGE_BAG = 24  # it is read as its histogram, which costs as much as so many instances
+_PER_BIT, _PER_HASH = 48, 1024  # bytes: to draw and hold it, and for the sampling error
 
 
 def cheaper_solver(bags: BagSet, n_training: int, hashing: HashSettings, n_machines: int) -> str:
-    histogram_bytes = n_training * hashing.n_bins * count_type(bags).itemsize
-    fits = histogram_bytes <= settings.MOST_KERNEL_HISTOGRAM_BYTES
+    histogram = hashing.n_bins * count_type(bags).itemsize
+    fits = n_training * histogram <= settings.MOST_KERNEL_HISTOGRAM_BYTES
     if not fits or n_training > settings.MOST_KERNEL_BAGS:
         return "linear"
     hashes = hashing.n_hashes / _USUAL_HASHES
     kernel = n_training * (_PRODUCT * hashes + _KERNEL_SVM * n_machines)
-    linear = _LINEAR_SVM * np.minimum(bags.sizes, _LARGE_BAG).mean() * hashes * n_machines
+    records = record_bytes(bags, hashing.n_hashes, hashing.most_bits, hashing.n_bins)
+    instances = np.where(records == histogram, np.minimum(bags.sizes, _LARGE_BAG), bags.sizes)
+    linear = _LINEAR_SVM * instances.mean() * hashes * n_machines
     # Few bags are quick either way, and the kernel solver is the more exact.
     return "kernel" if n_training <= settings.FEW_BAGS or kernel <= linear else "linear"
 
@@ -39,16 +43,26 @@ def peak_memory(fold: FoldSize, hashing: HashSettings, linear: bool) -> int:
     n_bins, features = hashing.n_bins, fold.features_in_use
     histogram = n_bins * count_type(bags).itemsize
     hashes = 4 * features * (POOL + threads * STRIP_LANES)
+    per_bit = hashing.n_hashes * hashing.most_bits * (_PER_BIT + threads * 4 * MOST_TALLIED)
+    hashes += per_bit + _PER_HASH * hashing.n_hashes
     per_bin = 8 * n_bins * (5 + 3 * fold.n_classes + threads)
     queries = histogram * min(len(bags), bags_at_once(n_bins, max(threads, 8)))
     if linear:
         records = record_bytes(bags, hashing.n_hashes, hashing.most_bits, n_bins)
         kept = min(int(records.mean() * n_training), KEPT_BYTES + PASSING_BYTES)
         picture = 8 * (min(n_training, MOST_BAGS_SHOWN) + STRIP_LANES) ** 2 * (threads + 3)
-        learning = kept + picture + 8 * n_training * (24 + 6 * fold.n_rows)
+        learning = kept + picture + queries + 8 * n_training * (24 + 6 * fold.n_rows)
     else:
         square = 8 * n_training**2
         sums = min(threads * square, max(BYTES_FOR_SUMS, square)) + 2 * square
         sums += threads * 10 * (n_training + 64) * bins_at_once(n_training)
-        learning = n_training * histogram + max(sums, square + of_svm(fold))
-    return of_reading(fold) + hashes + per_bin + queries + learning
+        learning = n_training * histogram + max(sums, square + of_svm(fold), queries)
+    return of_reading(fold, _piece_bytes(fold)) + hashes + per_bin + learning
+
+
+def _piece_bytes(fold: FoldSize) -> int:
+    """Hashing reads only a part of a piece at a time. Filling and clipping read whole ones."""
+    if fold.clipped or fold.bags.has_missing:
+        return PIECE_BYTES
+    values = PIECE_BYTES // 8  # in a whole piece
+    return min(PIECE_BYTES, values * fold.bags.dtype_of_values.itemsize * (4 + fold.threads) // 16)

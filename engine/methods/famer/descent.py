@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.methods.compute.simd import aligned
 from engine.methods.shared.svm import Loss
 from engine.runtime.arrays import Array, Floats, Ints
 from engine.runtime.compiled.decorators import compiled
@@ -18,7 +19,8 @@ from engine.runtime.compiled.metering import stopped
 from engine.runtime.compiled.references import by_reference
 from engine.runtime.monitor import Meter
 from engine.runtime.threads import Workers
-from .coded_bags import CodedBags, Records, add, fetch, new_sums, product
+from .coded_bags import CodedBags
+from .records import Records, add, new_sums, product
 
 TOLERANCE = 0.01  # of the duality gap, as a share of the coefficients' absolute sum
 MOST_VISITS = 200  # per bag, on average
@@ -121,7 +123,7 @@ def _at_zero(geometry: Geometry, loss: Loss) -> Dual:
     totals, count, room = np.zeros(PENALTY + 1), len(loss.wanted), loss.highest - loss.lowest
     # A higher penalty shortens the steps. With a lower one, the intercept would hardly move.
     totals[PENALTY] = max(geometry.squares.mean() * max(0.01, 4 / count), 4 / room.sum())
-    table = np.zeros_like(geometry.weights)
+    table = aligned(geometry.weights.shape, geometry.weights.dtype, fill=0)
     bounds = loss.wanted, loss.lowest, loss.highest
     return Dual(*bounds, np.zeros(count), np.zeros(count), table, totals, new_sums())
 
@@ -156,10 +158,9 @@ def _sweep(
     for turn in range(len(run)):
         if stopped(meter):
             return
-        bag = run[turn]
-        fetch(records, run[min(turn + 1, len(run) - 1)])
+        bag, next_bag = run[turn], run[min(turn + 1, len(run) - 1)]
         scale, shift, constant = geometry.scales[bag], geometry.shifts[bag], geometry.constants[bag]
-        decision = scale * product(records, bag, dual.table, dual.sums)
+        decision = scale * product(records, bag, dual.table, dual.sums, next_bag)
         decision += constant * totals[CONSTANT] - shift * totals[IMBALANCE] - totals[SHIFT]
         decision += totals[INTERCEPT] + totals[PENALTY] * totals[IMBALANCE]
         dual.errors[bag] = error = dual.sides[bag] - decision

@@ -80,7 +80,7 @@ class FamerExplainer(Explainer):
             sums = coded.weighted_sums(
                 class_members(codes, len(names)), Workers.of(famer.n_jobs, monitor)
             )
-            self._per_class = dict(zip(map(str, names), coded.per_bin(sums), strict=True))
+            self._per_class = dict(zip(map(str, names), coded.hashes.per_bin(sums), strict=True))
             self._class_names = own
         return self._per_class
 
@@ -90,7 +90,9 @@ class FamerExplainer(Explainer):
             model = famer.model_
             places = np.flatnonzero(model.machine.coefficients.any(axis=0))
             coded = CodedBags(famer._prepared(fold.pool[fold.training[places]]), model.hashes)
-            own = coded.squares(coded.as_table(model.weights), Workers.of(famer.n_jobs, monitor))
+            own = coded.squares(
+                coded.hashes.as_table(model.weights), Workers.of(famer.n_jobs, monitor)
+            )
             collisions = own / coded.bags.sizes**2 / model.hashes.n_hashes
             lengths = model.machine.lengths(famer_kernel(collisions, model.gamma))
             self._support = _Hashed(places, coded, lengths)
@@ -114,7 +116,7 @@ class FamerExplainer(Explainer):
         support = None
         if fold.has_examples:
             places, coded, lengths = self._hashed_support(monitor)
-            collisions = coded.products(coded.as_table(weighted), workers) / coded.bags.sizes
+            collisions = coded.products(coded.hashes.as_table(weighted), workers) / coded.bags.sizes
             kernel = famer_kernel(collisions, model.gamma) / length
             coefficients = sign * machine.coefficients[row, places]
             similarities = kernel / lengths

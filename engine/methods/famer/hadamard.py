@@ -15,6 +15,9 @@ from engine.runtime.compiled.decorators import routine
 
 POOL = 256
 BEFORE, AFTER = range(2)  # a block's factors for its features, and its signs after the first H
+_H4 = np.array([[1, 1, 1, 1], [1, -1, 1, -1], [1, 1, -1, -1], [1, -1, -1, 1]], np.float32)
+_H16 = np.kron(_H4, _H4)  # and H is the same product of two of these
+_XOR = np.arange(POOL).reshape(-1, 1, STRIP_LANES) ^ np.arange(POOL)[:, None]
 
 
 def draw_factors(stretch: Floats, random: np.random.Generator) -> Singles:
@@ -34,17 +37,12 @@ def directions_of(factors: Singles, n_features: int) -> Singles:
 
     Entry (i, j) of H diag(signs) H is entry i XOR j of H signs.
     """
-    numbers = np.arange(POOL, dtype=np.uint8)
-    spectra = factors[:, AFTER]
-    while spectra.shape[-1] > 1:
-        halves = np.split(spectra, 2, axis=-1)
-        spectra = np.stack([halves[0] + halves[1], halves[0] - halves[1]], axis=-2)
-    places = numbers.reshape(-1, 1, STRIP_LANES) ^ numbers[:, None]
+    spectra = _H16 @ factors[:, AFTER].reshape(-1, 16, 16) @ _H16  # whole numbers, so exact
     directions = np.empty((POOL // STRIP_LANES, n_features, STRIP_LANES), np.float32)
     for block, spectrum in enumerate(spectra.reshape(-1, POOL)):
         some = directions[:, block * POOL : (block + 1) * POOL]
         width = some.shape[1]
-        np.multiply(spectrum.take(places[:, :width]), factors[block, BEFORE, :width, None], some)
+        np.multiply(spectrum.take(_XOR[:, :width]), factors[block, BEFORE, :width, None], some)
     return directions
 
 

@@ -55,6 +55,22 @@ class Hashes(NamedTuple):
     def n_bins(self) -> int:
         return _bins_of(self.groups)
 
+    def as_table(self, per_bin: Array) -> Array:
+        """The last axis, reordered so that each hash's bins lie side by side."""
+        return self._transposed(per_bin, to_table=True)
+
+    def per_bin(self, table: Array) -> Array:
+        return self._transposed(table, to_table=False)
+
+    def _transposed(self, values: Array, *, to_table: bool) -> Array:
+        moved, rows = np.empty(values.shape, values.dtype), values.shape[:-1]
+        for _, n_hashes, n_bits, _, first in self.groups.tolist():
+            bins = slice(first, first + (n_hashes << n_bits))
+            shape = (1 << n_bits, n_hashes) if to_table else (n_hashes, 1 << n_bits)
+            turned = values[..., bins].reshape(*rows, *shape).swapaxes(-1, -2)
+            moved[..., bins] = turned.reshape(*rows, n_hashes << n_bits)
+        return moved
+
     def hash_of(self, bin_: int) -> tuple["Hashes", int]:
         """The one hash that a bin belongs to, and the bin's code under it."""
         group = int(np.searchsorted(self.groups[:, 4], bin_, "right")) - 1
@@ -186,7 +202,7 @@ def _values(bags: BagSet, instances: Ints, features: Ints, workers: Workers) -> 
     if fits_one_piece(bags):
         return np.asarray(bags.in_memory().matrix[instances, features])
     values, order = np.empty(len(instances)), np.argsort(instances)
-    step = max(1, PIECE_BYTES // (8 * bags.n_features))
+    step = max(1, PIECE_BYTES // 4 // (8 * bags.n_features))
     for start in range(0, len(order), step):
         workers.monitor.check()
         taken = order[start : start + step]

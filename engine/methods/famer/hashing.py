@@ -1,8 +1,6 @@
 """Hashes instances, 32 at a time, straight into their bags' histograms.
 
-One word holds one bit of 32 instances. The instances in a bin are then an AND of words, and its
-count is their number of ones, so a histogram needs no instance's code. Only the linear solver
-asks for the codes themselves.
+Only the linear solver asks for the instances' codes themselves.
 """
 
 from typing import NamedTuple
@@ -29,10 +27,11 @@ from engine.runtime.compiled.references import by_reference
 from engine.runtime.counters import Counter
 from engine.runtime.monitor import Meter
 from engine.runtime.threads import Workers
+from .bins import INSTANCES_AT_ONCE, add_bin_values, count_bins, new_tables, new_words, spell_codes
 from .hadamard import POOL, project
 from .hashes import STRIPES, THRESHOLDS, Hashes
+from .words import WORDS, where_greater, where_odd
 
-_HASHES_AT_ONCE = 256  # keeps the tables of `_count` in the fastest cache
 _STRIPS_PER_THREAD = 4
 
 
@@ -55,28 +54,58 @@ class _Tasks(NamedTuple):
 
 
 @by_reference
+class _Found(NamedTuple):
+    counts: Array  # bags x bins
+    # These are empty unless instances' sums are wanted:
+    tables: Floats  # of values per bin
+    rows: Ints  # per bag, its table
+    sums: Floats  # per instance
+
+
+@by_reference
 class _Scratch(NamedTuple):
     features: Singles  # a strip
     projections: Singles  # a strip
     spare: Singles  # for `project`
     sums: Floats  # one sparse instance's projections
-    words: Array  # per bit
-    tables: Array  # 2 x codes of half the bits x hashes
+    words: Array  # strips x bits
+    tables: Array  # for `count_bins`
+    vector: Array  # of counts or codes
 
 
 def histograms(bags: BagSet, hashes: Hashes, pairs: Ints, workers: Workers) -> Array:
     """T in the FAMER authors' talk: bags x bins, of counts."""
-    counts = np.empty((len(bags), hashes.n_bins), count_type(bags))
+    no_rows = np.empty(0, np.int64)
+    found = _Found(_new_counts(bags, hashes), np.empty((0, 0)), no_rows, np.empty(0))
+    _fill(found, bags, hashes, pairs, workers)
+    return found.counts
 
+
+def histograms_and_sums(
+    bags: BagSet, hashes: Hashes, values: Floats, rows: Ints, pairs: Ints, workers: Workers
+) -> tuple[Array, Floats]:
+    """Also, for each instance, the sum of `values[rows[its bag]]` over the bins that it is in."""
+    counts, sums = _new_counts(bags, hashes), np.zeros(bags.n_instances)
+    found = _Found(counts, hashes.as_table(values), np.array(rows, np.int64), sums)
+    _fill(found, bags, hashes, pairs, workers)
+    return counts, sums
+
+
+def _new_counts(bags: BagSet, hashes: Hashes) -> Array:
+    return simd.aligned((len(bags), hashes.n_bins), count_type(bags))
+
+
+def _fill(found: _Found, bags: BagSet, hashes: Hashes, pairs: Ints, workers: Workers) -> None:
     def embed(first: int, piece: BagSet, workers: Workers) -> None:
-        rows = slice(first, first + len(piece))
-        source, tasks = _source(piece.matrix, hashes), _tasks(piece, pairs[rows])
+        source = _source(piece.matrix, hashes)
+        tasks = _Tasks(piece.offsets, np.argsort(-piece.sizes), pairs[first:])
+        sums = found.sums[bags.offsets[first] :]
+        part = _Found(found.counts[first:], found.tables, found.rows[first:], sums)
         workers.at_most(len(piece)).share(
-            lambda meter: _embed(source, tasks, hashes, _scratch(hashes), counts[rows], meter)
+            lambda meter: _embed(source, tasks, hashes, _scratch(hashes), part, meter)
         )
 
     each_piece(bags, embed, workers)
-    return counts
 
 
 def count_type(bags: BagSet) -> np.dtype[np.unsignedinteger]:
@@ -85,7 +114,7 @@ def count_type(bags: BagSet) -> np.dtype[np.unsignedinteger]:
 
 def hash_codes(bags: BagSet, hashes: Hashes, workers: Workers) -> Array:
     """Instances x hashes: the bin that each hash puts each instance in, counted from 0."""
-    codes = np.empty((bags.n_instances, hashes.n_hashes), code_type(hashes.groups[:, 2].max()))
+    codes = simd.aligned((bags.n_instances, hashes.n_hashes), code_type(hashes.groups[:, 2].max()))
 
     def encode(first: int, piece: BagSet, workers: Workers) -> None:
         source = _source(piece.matrix, hashes)
@@ -102,25 +131,6 @@ def code_type(n_bits: int) -> np.dtype[np.unsignedinteger]:
     return np.dtype(np.uint8 if n_bits <= 8 else np.uint16)
 
 
-def instance_sums(
-    bags: BagSet, hashes: Hashes, values: Floats, rows: Ints, workers: Workers
-) -> Floats:
-    """For each instance, the sum of `values[rows[its bag]]` over the bins that it falls in."""
-    sums = np.zeros(bags.n_instances)
-
-    def look_up(first: int, piece: BagSet, workers: Workers) -> None:
-        source, tasks = _source(piece.matrix, hashes), _tasks(piece, np.zeros(len(piece), np.int64))
-        its_rows, its_sums = rows[first:], sums[bags.offsets[first] :]
-        workers.at_most(len(piece)).share(
-            lambda meter: _look_up(
-                source, tasks, hashes, _scratch(hashes), values, its_rows, its_sums, meter
-            )
-        )
-
-    each_piece(bags, look_up, workers)
-    return sums
-
-
 def _source(matrix: Matrix, hashes: Hashes) -> _Dense | _Sparse:
     if not is_sparse(matrix):
         return _Dense(matrix)
@@ -131,22 +141,16 @@ def _source(matrix: Matrix, hashes: Hashes) -> _Dense | _Sparse:
     return _Sparse(matrix.data, matrix.indices, matrix.indptr, row_of, zero)
 
 
-def _tasks(bags: BagSet, pairs: Ints) -> _Tasks:
-    return _Tasks(bags.offsets, np.argsort(-bags.sizes), pairs)
-
-
 def _scratch(hashes: Hashes) -> _Scratch:
     pool = len(hashes.directions) * STRIP_LANES
-    half_codes = 1 << (int(hashes.groups[:, 2].max()) + 1) // 2
     return _Scratch(
         new_strips(max(len(hashes.frame.features), len(hashes.factors) * POOL)),
         new_strips(pool),
         simd.aligned((2, POOL, simd.LANES)),
         np.empty(pool),
-        np.empty(len(hashes.first), np.uint32),
-        new_strips(2 * half_codes * _HASHES_AT_ONCE // STRIP_LANES)
-        .view(np.uint32)
-        .reshape(2, half_codes, _HASHES_AT_ONCE),
+        new_words(len(hashes.first)),
+        new_tables(int(hashes.groups[:, 2].max())),
+        np.empty(WORDS, np.uint16),
     )
 
 
@@ -203,58 +207,27 @@ def _combined(projections: Singles, first: int, second: int, sign: float) -> sim
 
 
 @routine
-def _set_bits(hashes: Hashes, count: int, scratch: _Scratch, meter: Meter) -> None:
+def _set_bits(hashes: Hashes, count: int, scratch: _Scratch, strip: int, meter: Meter) -> None:
     features, projections = scratch.features, scratch.projections
     for group in hashes.groups:
         kind, start = group[0], group[3]
-        words = scratch.words[start : start + group[1] * group[2]]
+        words = scratch.words[strip][start : start + group[1] * group[2]]
         first, second = hashes.first[start:], hashes.second[start:]
         sign, level = hashes.sign[start:], hashes.level[start:]
         if kind == STRIPES:
             for bit in range(len(words)):
                 values = _combined(projections, first[bit], second[bit], sign[bit])
-                words[bit] = simd.rounds_to_odd(values + simd.splat_row(level[bit]))
+                words[bit] = where_odd(values + simd.splat_row(level[bit]))
         elif kind == THRESHOLDS:
             for bit in range(len(words)):
                 values = simd.load_row(features, first[bit])
-                words[bit] = simd.greater(values, simd.splat_row(level[bit]))
+                words[bit] = where_greater(values, simd.splat_row(level[bit]))
         else:
             for bit in range(len(words)):
                 values = _combined(projections, first[bit], second[bit], sign[bit])
-                words[bit] = simd.greater(values, simd.splat_row(0.0))
+                words[bit] = where_greater(values, simd.splat_row(0.0))
         meter.counts[Counter.HASHES] += count * group[1]
     meter.counts[Counter.PROJECTIONS] += count * len(projections)
-
-
-@routine
-def _tabulate(words: Array, stride: int, n_bits: int, width: int, lanes: int, table: Array) -> None:
-    """table[c, h]: those of `lanes` in which `n_bits` bits of hash h spell the code c."""
-    for h in range(width):
-        table[0, h] = lanes
-    for bit in range(n_bits):
-        ones = words[bit * stride :]
-        for code in range(1 << bit):
-            unset, isset = table[code], table[code + (1 << bit)]
-            for h in range(width):
-                both = unset[h]
-                isset[h] = both & ones[h]
-                unset[h] = both & ~ones[h]
-
-
-@routine
-def _count(group: Ints, count: int, scratch: _Scratch, histogram: Array) -> None:
-    n_hashes, low_bits, high_bits = group[1], group[2] // 2, group[2] - group[2] // 2
-    lows, highs, lanes = scratch.tables[0], scratch.tables[1], (1 << count) - 1
-    for first in range(0, n_hashes, _HASHES_AT_ONCE):
-        width = min(_HASHES_AT_ONCE, n_hashes - first)
-        words = scratch.words[group[3] + first :]
-        _tabulate(words, n_hashes, low_bits, width, lanes, lows)
-        _tabulate(words[low_bits * n_hashes :], n_hashes, high_bits, width, lanes, highs)
-        for code in range(1 << group[2]):
-            low, high = lows[code & ((1 << low_bits) - 1)], highs[code >> low_bits]
-            bins = histogram[group[4] + code * n_hashes + first :]
-            for h in range(width):
-                bins[h] += simd.count_ones(low[h] & high[h])
 
 
 @compiled
@@ -263,34 +236,28 @@ def _embed(
     tasks: _Tasks,
     hashes: Hashes,
     scratch: _Scratch,
-    counts: Array,
+    found: _Found,
     meter: Meter,
 ) -> None:
     for task in my_tasks(len(tasks.order), meter):
         bag = tasks.order[task]
-        histogram, end = counts[bag], tasks.offsets[bag + 1]
-        for bin_ in range(len(histogram)):
-            histogram[bin_] = 0
-        for start in range(tasks.offsets[bag], end, STRIP_LANES):
-            if stopped(meter):
-                return
-            count = min(STRIP_LANES, end - start)
-            _read(source, start, count, hashes, scratch)
-            _set_bits(hashes, count, scratch, meter)
+        begin, end = tasks.offsets[bag], tasks.offsets[bag + 1]
+        for first in range(begin, end, INSTANCES_AT_ONCE):
+            batch = min(INSTANCES_AT_ONCE, end - first)
+            for strip in range(strips_for(batch)):
+                if stopped(meter):
+                    return
+                start = first + strip * STRIP_LANES
+                count = min(STRIP_LANES, end - start)
+                _read(source, start, count, hashes, scratch)
+                _set_bits(hashes, count, scratch, strip, meter)
+                if len(found.tables):
+                    table, sums = found.tables[found.rows[bag]], found.sums[start : start + count]
+                    add_bin_values(hashes.groups, scratch.words[strip], table, scratch.vector, sums)
+            words, tables, adds = scratch.words, scratch.tables, first > begin
             for group in hashes.groups:
-                _count(group, count, scratch, histogram)
+                count_bins(group, words, batch, tables, scratch.vector, found.counts[bag], adds)
         settle(meter, tasks.pairs[bag])
-
-
-@routine
-def _spell(group: Ints, words: Array, lane: int, codes: Array) -> None:
-    n_hashes, mask = group[1], np.uint32(1 << lane)
-    for h in range(n_hashes):
-        codes[h] = 0
-    for bit in range(group[2]):
-        ones, value = words[group[3] + bit * n_hashes :], np.uint32(1 << bit)
-        for h in range(n_hashes):
-            codes[h] |= value if np.uint32(ones[h] & mask) else np.uint32(0)
 
 
 @compiled
@@ -302,47 +269,9 @@ def _encode(
         start = strip * STRIP_LANES
         count = min(STRIP_LANES, len(codes) - start)
         _read(source, start, count, hashes, scratch)
-        _set_bits(hashes, count, scratch, meter)
+        _set_bits(hashes, count, scratch, 0, meter)
         for lane in range(count):
             first = 0
             for group in hashes.groups:
-                _spell(group, scratch.words, lane, codes[start + lane][first:])
+                spell_codes(group, scratch.words[0], lane, codes[start + lane][first:])
                 first += group[1]
-
-
-@routine
-def _sum_of_bins(groups: Ints, words: Array, lane: int, values: Floats) -> float:
-    total = 0.0
-    for group in groups:
-        n_hashes = group[1]
-        for h in range(n_hashes):
-            code = np.int64(0)
-            for bit in range(group[2]):
-                code |= (np.int64(words[group[3] + bit * n_hashes + h]) >> lane & 1) << bit
-            total += values[group[4] + code * n_hashes + h]
-    return total
-
-
-@compiled
-def _look_up(
-    source: _Dense | _Sparse,
-    tasks: _Tasks,
-    hashes: Hashes,
-    scratch: _Scratch,
-    values: Floats,
-    rows: Ints,
-    sums: Floats,
-    meter: Meter,
-) -> None:
-    for task in my_tasks(len(tasks.order), meter):
-        bag = tasks.order[task]
-        end = tasks.offsets[bag + 1]
-        for start in range(tasks.offsets[bag], end, STRIP_LANES):
-            if stopped(meter):
-                return
-            count = min(STRIP_LANES, end - start)
-            _read(source, start, count, hashes, scratch)
-            _set_bits(hashes, count, scratch, meter)
-            for lane in range(count):
-                total = _sum_of_bins(hashes.groups, scratch.words, lane, values[rows[bag]])
-                sums[start + lane] = total

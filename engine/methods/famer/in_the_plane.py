@@ -14,7 +14,7 @@ from engine.runtime.threads import Workers
 from .collisions import collision_matrix
 from .estimator import FAMER
 from .hashes import STRIPES, THRESHOLDS
-from .hashing import hash_codes, histograms, instance_sums
+from .hashing import hash_codes, histograms, histograms_and_sums
 from .model import FamerModel, class_members, famer_kernel
 
 Polygon = list[tuple[float, float]]
@@ -105,8 +105,9 @@ class OpenFamer:
     def scores_at(self, points: Floats) -> Floats:
         """Classes x points: what an instance there adds to a decision, up to a factor per bag."""
         hashes, values, bag = self.model.hashes, self.model.bin_values, _one_bag(points)
+        no_pairs = np.zeros(1, np.int64)
         rows = [
-            instance_sums(bag, hashes, values, np.array([row]), _one_thread())
+            histograms_and_sums(bag, hashes, values, np.array([row]), no_pairs, _one_thread())[1]
             for row in range(len(values))
         ]
         return _per_class(np.array(rows))

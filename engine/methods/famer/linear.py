@@ -12,6 +12,7 @@ from functools import partial
 import numpy as np
 
 from engine.data.pieces import at_hand
+from engine.methods.compute.simd import aligned
 from engine.methods.contract.cross_validation import Progress
 from engine.methods.contract.live import shown_bags
 from engine.methods.contract.training import Training
@@ -48,7 +49,7 @@ class WeighedBags:
             coded = CodedBags(bags, draw_hashes(bags, hashing, training.seed, workers))
             target = training.target.as_classes()
             members = class_members(target.codes, len(target.classes))
-            return coded, coded.per_bin(coded.weighted_sums(members, workers))
+            return coded, coded.hashes.per_bin(coded.weighted_sums(members, workers))
 
         coded, class_counts = training.once(("coded", hashing), counted)
         return cls(coded, weighting.weights(class_counts), np.flatnonzero(class_counts.any(axis=0)))
@@ -63,7 +64,7 @@ class WeighedBags:
 
     def solve(self, training: Training, gamma: float, settings: SvmSettings) -> FamerModel:
         coded, bags, workers = self.coded, training.bags, training.workers
-        weights, n_hashes = coded.as_table(self.weights), coded.hashes.n_hashes
+        weights, n_hashes = coded.hashes.as_table(self.weights), coded.hashes.n_hashes
         own = coded.squares(weights, workers) / bags.sizes**2 / n_hashes
         lengths = bag_lengths(famer_kernel(own, gamma), settings.normalize)
         # A bag's vector is (scale √W ∘ T, constant).
@@ -109,7 +110,7 @@ class WeighedBags:
             self.weights,
             gamma,
             Machine(unit * duals / (lengths * variance), intercepts, settings.normalize),
-            coded.per_bin(tables) * (root * unit),
+            coded.hashes.per_bin(tables) * (root * unit),
             bags.n_instances,
             "linear",
             all(each.converged for each in solutions),
@@ -125,13 +126,14 @@ class WeighedBags:
     ) -> tuple[Geometry, float]:
         """The vectors about their mean, under the kernel divided by the second value."""
         coded, workers = self.coded, training.workers
-        weights = coded.as_table(self.weights)
+        weights = coded.hashes.as_table(self.weights)
         mean = coded.weighted_sums(scales[None] / len(scales), workers)[0] * weights
         shifts = scales * coded.products(mean, workers)
         shifts -= shifts.mean() / 2
         spreads, constants = np.maximum(squares - 2 * shifts, 0), constants - constants.mean()
         if spreads.mean() > _LEAST_SPREAD_FOR_SINGLES * squares.mean():
-            weights = weights.astype(np.float32)
+            weights, doubles = aligned(weights.shape), weights
+            weights[:] = doubles
         spreads += constants**2
         variance = settings.divisor(float(spreads.mean()))
         root = np.sqrt(variance)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from engine.runtime.errors import SettingsError
 from engine.runtime.threads import Workers
 from .collisions import collision_matrix
 from .hashes import Hashes, HashSettings, draw_hashes
-from .hashing import count_type, histograms, instance_sums
+from .hashing import count_type, histograms, histograms_and_sums
 from .histograms import bin_sums, entropy_weights, histogram_products
 
 _MOST_BYTES = 2**32  # of training histograms
@@ -131,8 +131,16 @@ class FamerModel:
         return Parts(sums / divisors[:, None] + remainders, divisors)
 
     def instance_terms(self, bags: BagSet, columns: Ints, workers: Workers) -> Floats:
-        sums = instance_sums(bags, self.hashes, self.bin_values, columns, workers)
-        return sums / np.repeat(self.parts(bags, workers).divisors, bags.sizes)
+        terms = []
+        for start, batch in _batches(bags, self.hashes, workers):
+            rows, pairs = columns[start : start + len(batch)], batch.sizes * self.n_instances
+            counts, sums = histograms_and_sums(
+                batch, self.hashes, self.bin_values, rows, pairs, workers
+            )
+            divisors = self._parts_from(counts, batch.sizes, workers).divisors
+            terms.append(sums / np.repeat(divisors, batch.sizes))
+            del counts  # or two batches would be held at once
+        return np.concatenate(terms)
 
 
 class Parts(NamedTuple):
@@ -140,12 +148,18 @@ class Parts(NamedTuple):
     divisors: Floats  # per bag, from a sum of `bin_values` to a decision value
 
 
+def _batches(bags: BagSet, hashes: Hashes, workers: Workers) -> Iterator[tuple[int, BagSet]]:
+    """Runs of bags whose histograms are few enough to hold, each with its first bag's number."""
+    step = bags_at_once(hashes.n_bins, workers.threads)
+    for start in range(0, len(bags), step):
+        yield start, bags if len(bags) <= step else bags[start : start + step]
+
+
 def parts_by_each(models: Sequence[FamerModel], bags: BagSet, workers: Workers) -> list[Parts]:
     """The models have the same hashes, so the bags are hashed once."""
     hashes, n_training = models[0].hashes, models[0].n_instances
-    step, batches = bags_at_once(hashes.n_bins, workers.threads), []
-    for start in range(0, len(bags), step):
-        batch = bags if len(bags) <= step else bags[start : start + step]
+    batches = []
+    for _, batch in _batches(bags, hashes, workers):
         counts = histograms(batch, hashes, batch.sizes * n_training, workers)
         batches.append([model._parts_from(counts, batch.sizes, workers) for model in models])
         del counts  # or two batches would be held at once

@@ -67,7 +67,7 @@ def of_pairs(fold: FoldSize) -> int:
     return of_reading(fold) + copies + 24 * bags.n_instances + max(learning, of_queries(fold))
 
 
-def of_reading(fold: FoldSize) -> int:
+def of_reading(fold: FoldSize, piece_bytes: int = PIECE_BYTES) -> int:
     """The fold's two sets of bags, and what is read of them at one time."""
     bags, _, threads, clipped, _ = fold
     details = (bags.instance_ids, bags.instance_labels, bags.coordinates)
@@ -83,7 +83,7 @@ def of_reading(fold: FoldSize) -> int:
         return subsets + moments + copies * size * bags.n_values
     largest = bags.n_features * int(bags.sizes.max())
     in_hand = max(min(threads * largest, MOST_BYTES_IN_PIECES // 8), largest)
-    return subsets + moments + (copies + 1) * max(size * in_hand, PIECE_BYTES)
+    return subsets + moments + (copies + 1) * max(size * in_hand, piece_bytes)
 
 
 def of_svm(fold: FoldSize) -> int:

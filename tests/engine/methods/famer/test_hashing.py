@@ -4,7 +4,7 @@ from scipy.sparse import csr_array
 
 from engine.data.bags import BagSet
 from engine.methods.famer.hashes import HashSettings
-from engine.methods.famer.hashing import histograms
+from engine.methods.famer.hashing import histograms, histograms_and_sums
 from engine.methods.famer.histograms import entropy_weights
 from engine.methods.famer.model import Embedding, WeightSettings, famer_kernel
 from engine.runtime.monitor import Monitor
@@ -142,3 +142,20 @@ def test_a_bin_can_hold_more_instances_than_fit_in_16_bits():
     crowd = BagSet.from_bags([np.zeros((70_000, 1))])
     counts = histograms(crowd, hashes, np.zeros(1, np.int64), workers())
     assert counts[counts > 0].tolist() == [70_000, 70_000]
+
+
+@pytest.mark.parametrize(("n_hashes", "n_bits"), [(75, None), (64, 9)])
+def test_histograms_and_sums_follow_from_the_codes_in_bags_of_any_size(n_hashes, n_bits):
+    random = np.random.default_rng(7)
+    bags = [random.normal(size=(size, 5)) for size in (1, 32, 33, 224, 225, 500)]
+    bags.append(np.zeros((460, 5)))  # its counts are too large for a byte
+    hashes = embed(bags, n_hashes=n_hashes, n_bits=n_bits).hashes
+    values, rows = random.normal(size=(2, hashes.n_bins)), np.arange(7) % 2
+    data = BagSet.from_bags(bags)
+    counts, sums = histograms_and_sums(data, hashes, values, rows, rows * 0, workers())
+    first = np.concatenate([start + np.arange(count) for _, count, _, _, start in hashes.groups])
+    step = np.repeat(hashes.groups[:, 1], hashes.groups[:, 1])
+    bins = [first + step * twins.hash_codes(hashes, bag) for bag in bags]
+    assert np.array_equal(counts, [np.bincount(b.ravel(), None, hashes.n_bins) for b in bins])
+    expected = [values[row, each].sum(axis=1) for row, each in zip(rows, bins, strict=True)]
+    np.testing.assert_allclose(sums, np.concatenate(expected))

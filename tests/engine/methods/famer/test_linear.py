@@ -63,6 +63,7 @@ def test_the_codes_are_the_twins(family, storage):
         {"gamma": 0.5, "weighted": False},
         {"normalize": False, "cost": 1e4, "gamma": 1},
         {"n_bits": 10, "n_hashes": 9},
+        {"n_hashes": 261},
     ],
     ids=str,
 )
@@ -139,6 +140,8 @@ def test_the_size_of_the_data_chooses_the_solver():
     small, large = (BagSet.from_bags(np.zeros((2, size, 1)), [0, 1]) for size in (3, 100))
     assert [famer._solver_for(small, n) for n in (1000, 1001)] == ["kernel", "linear"]
     assert [famer._solver_for(large, n) for n in (3000, 3500)] == ["kernel", "linear"]
+    middling = BagSet.from_bags(np.zeros((2, 60, 1)), [0, 1])  # slower as codes than as counts
+    assert famer._solver_for(middling, 3500) == "kernel"
     assert [famer._solver_for(large, n, 20) for n in (4000, 4001)] == ["kernel", "linear"]
     assert [FAMER(n_bits=10)._solver_for(data, n) for n in (512, 513)] == ["kernel", "linear"]
     assert FAMER(solver="kernel")._solver_for(data, 10**6) == "kernel"
