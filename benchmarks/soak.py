@@ -62,11 +62,12 @@ class Soak:
         self.interruptions = self.runs = 0  # actions while a worker ran; runs that finished
         self._watched: object = None
         self._unwanted = False
+        self._after_tour: list[Reading] = []  # when the window has made all its panels
         self._watch_runs()
 
     def run(self, actions: int) -> Iterator[Reading]:
         """Raises `SoakFailure`."""
-        readings: list[Reading] = []
+        readings = list(self._after_tour)
         try:
             for number in range(1, actions + 1):
                 self._step()
@@ -86,6 +87,7 @@ class Soak:
     def tour(self) -> None:
         """Every method and view once, before the random actions. Raises `SoakFailure`."""
         self._follow(tour(self.user))
+        self._after_tour = [self.take_reading()]
 
     def revisit(self, rounds: int) -> Iterator[list[int]]:
         """Shows every view again and again, with a reading after each round."""

@@ -59,6 +59,7 @@ class RestlessUser(BrowsingUser):
             self.turn_page: 4,
             self.turn_inspection_page: 6,
             self.explore_inspection_page: 8,
+            self.inspect_instances: 5,
             self.show_top_instances: 2,
             self.turn_lesson: 3,
             self.drag_in_lesson: 5,
@@ -123,7 +124,9 @@ class RestlessUser(BrowsingUser):
         window.form.protocol.set_protocol(KFold(3))
         self.run()
         wait_until(lambda: not window.running.tasks.busy)
-        return self.show_view(window.results_view)
+        self.show_view(window.results_view)
+        self.random.choice([self.turn_page, self.show_top_instances, self.inspect_instances])()
+        return True
 
     def open_bad_file(self) -> bool:
         return self.drop(self.random.choice(self._bad_files))

@@ -3,6 +3,7 @@
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtTest import QTest
 
+from milgui.gui.tabs.inspect.view import CELLS, FRAGMENTS, KEYS
 from .soak_input import LEFT, PLAIN, User, is_usable, pause
 from .soak_sights import open_manual
 
@@ -32,13 +33,22 @@ class BrowsingUser(User):
         buttons = [each for each in view.buttons.values() if is_usable(each)]
         return bool(buttons) and self.click(self.random.choice(buttons))
 
+    def inspect_instances(self) -> bool:
+        """Those of one bag, or the fragments or cells of all."""
+        view = self.window.inspect_view
+        self.click_a_row(self.window.bag_list.table)
+        self.show_view(view)
+        buttons = [view.buttons[name] for name in (KEYS, FRAGMENTS, CELLS)]
+        usable = list(filter(is_usable, buttons))
+        return bool(usable) and self.click(self.random.choice(usable))
+
     def explore_inspection_page(self) -> bool:
         view = self.window.inspect_view
         if self.window.session.run is None:
             return False
         self.show_view(view)
         if view.page is view.map:
-            self.turn_inspection_page()
+            self.random.choice([self.turn_inspection_page, self.inspect_instances])()
         if not len(self.window.session.selection):
             self.click_a_row(self.window.bag_list.table)
         if self.random.random() < 0.5 and self.move_heat_map():
