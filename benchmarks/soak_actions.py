@@ -24,7 +24,8 @@ from .soak_input import SoakFailure, pause, wait_until
 # The history is kept on purpose, so memory can only be flat if the user clears it now and then.
 MOST_RUNS = 8
 QUICK_METHOD = "pooled"  # which takes every kind of label
-_SMALL_SAMPLES = (LESSON_SAMPLE, "leaves")  # on the others, the slowest methods take minutes
+# On the other samples, the slowest methods take minutes.
+_SMALL_SAMPLES = (LESSON_SAMPLE, "leaves", "molecules")
 
 
 class RestlessUser(BrowsingUser):

@@ -61,7 +61,7 @@ def _kinds_of_data(user: RestlessUser) -> Steps:
 
 
 def _samples(user: RestlessUser) -> Steps:
-    for name in ("leaves", "survival", "mutations"):
+    for name in ("leaves", "molecules", "survival", "mutations"):
         user.open_sample(name)
         yield f"open the sample {name}"
         yield from _run_and_look(user)
