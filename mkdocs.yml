@@ -28,6 +28,8 @@ theme:
     - media: "(prefers-color-scheme: dark)"
       scheme: slate
 
+extra_css: [site.css]
+
 extra:
   generator: false
 
