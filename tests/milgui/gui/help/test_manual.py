@@ -78,7 +78,7 @@ def test_every_page_shows_whole_and_its_links_resolve(helper):
         links += [(page, each) for each in reader.links() if QUrl(each).isRelative()]
         assert headings[page] == [each.anchor for each in sections(markdown)], page
         assert reader.missing_pictures() == [], page
-        unseen = r"!\[[^\]]*\]\([^)]*\)|\]\([^)]*\)|```.*|(?s:<!--.*?-->)|<br>"
+        unseen = r"!\[[^\]]*\]\([^)]*\)|\]\([^)]*\)|```.*|(?s:<!--.*?-->)|<br>|options: {.*"
         words = re.findall(r"[a-z]{4,}", re.sub(unseen, " ", markdown))
         assert {word for word in set(words) if word not in shown} == set(), page
         every_run = (run for block in blocks(reader.document()) for run in runs(block))

@@ -194,12 +194,13 @@ def slides(reader):
     reader.sees_label("Heat map")
     tiles = reader.rows(reader.table_with("Score"))
     assert [rank for rank, tile in enumerate(tiles) if tile[-1] == "tumour"] == [0, 1, 2]
+    assert all(int(x) < 1500 and int(y) > 3000 for *_, x, y, _ in tiles[:3])
     yield "heat-map.png"
     reader.press("Same colours for all bags")
     reader.click_bag("slide-02")
     assert reader.shows("slide-02 is predicted to be normal")
     heat_map = reader.window.inspect_view.keys.heat_map
-    assert np.abs(heat_map.keys.scores).max() < heat_map.reach / 2
+    assert heat_map.keys.scores.max() < float(tiles[2][1]) < heat_map.reach
 
     (reader.folder / "tiles").mkdir()
     files = sorted(reader.pick("Export > Tiles for QuPath…", "tiles").glob("*.geojson"))
