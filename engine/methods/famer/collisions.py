@@ -1,7 +1,7 @@
 """The weighted products of formula (3.6) between every two histograms.
 
 Most counts are zero. So a bag's other counts are listed, a few bins at a time, and each adds a
-multiple of its bin's counts in 64 bags.
+multiple of its bin's counts in 32 bags.
 """
 
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.methods.compute import simd
-from engine.methods.compute.simd import LANES
+from engine.methods.compute.simd import LANES, STRIP_LANES
 from engine.runtime.arrays import Array, Floats, Ints, Singles
 from engine.runtime.compiled.decorators import compiled, inlined
 from engine.runtime.compiled.metering import my_tasks, stopped
@@ -18,7 +18,7 @@ from engine.runtime.monitor import Meter
 from engine.runtime.threads import Workers
 from .nonzeros import SPARE_PLACES, list_nonzeros
 
-_BAGS_AT_ONCE = 4 * LANES
+_BAGS_AT_ONCE = STRIP_LANES
 # Partial products are rounded to whole numbers on this scale. Their float64 sums are then exact,
 # so it does not matter which thread took which bins.
 _WHOLE = 2.0**50
@@ -28,7 +28,7 @@ BYTES_FOR_SUMS = 2**29  # each thread has a bags x bags matrix, so many bags get
 
 def bins_at_once(n_bags: int) -> int:
     """Fewer bins fit the fastest cache, but need more passes over the bags x bags matrix."""
-    return 256 if n_bags <= 512 else 1024
+    return 384 if n_bags <= 1024 else 1024
 
 
 @by_reference
@@ -43,7 +43,7 @@ class _Counts(NamedTuple):
 
 @by_reference
 class _Scratch(NamedTuple):
-    panels: Singles  # blocks of bags x (bins x 64); zeros between uses
+    panels: Singles  # blocks of bags x (bins x 32); zeros between uses
     # Bag by bag, the entries that are not zero:
     starts: Ints
     places: Array  # of their bins in a panel
@@ -121,19 +121,22 @@ def _list_entries(source: _Counts, bag: int, first: int, depth: int, scratch: _S
 
 
 @inlined
+def _with_product(scratch: _Scratch, entry: int, panel: Singles, total: simd.Vector) -> simd.Vector:
+    value, at = scratch.values[np.uint64(entry)], scratch.places[np.uint64(entry)]
+    return simd.multiply_add(simd.splat_row(value), simd.load_row(panel, at), total)
+
+
+@inlined
 def _add_products(scratch: _Scratch, bag: int, panel: Singles, sums: Floats) -> None:
-    a = b = c = d = simd.splat(np.float32(0))
-    for entry in range(np.uint64(scratch.starts[bag]), np.uint64(scratch.starts[bag + 1])):
-        value, at = (
-            simd.splat(scratch.values[entry]),
-            np.int64(scratch.places[entry]) * _BAGS_AT_ONCE,
-        )
-        a = simd.multiply_add(value, simd.load(panel, at), a)
-        b = simd.multiply_add(value, simd.load(panel, at + LANES), b)
-        c = simd.multiply_add(value, simd.load(panel, at + 2 * LANES), c)
-        d = simd.multiply_add(value, simd.load(panel, at + 3 * LANES), d)
-    for part, total in enumerate((a, b, c, d)):
-        simd.store(scratch.totals, part * LANES, total)
+    a = b = simd.splat_row(0.0)  # two sums, so that no addition waits for the one before
+    begin, end = scratch.starts[bag], scratch.starts[bag + 1]
+    whole = end - (end - begin) % 2
+    for entry in range(begin, whole, 2):
+        a = _with_product(scratch, entry, panel, a)
+        b = _with_product(scratch, entry + 1, panel, b)
+    if whole < end:
+        a = _with_product(scratch, whole, panel, a)
+    simd.store(scratch.totals, 0, a + b)
     rounder = simd.splat(_ROUNDER)
     for lane in range(0, _BAGS_AT_ONCE, simd.WIDE_LANES):
         whole = (simd.load_wide(scratch.totals, lane) + rounder) - rounder

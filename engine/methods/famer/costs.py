@@ -55,7 +55,7 @@ def peak_memory(fold: FoldSize, hashing: HashSettings, linear: bool) -> int:
     else:
         square = 8 * n_training**2
         sums = min(threads * square, max(BYTES_FOR_SUMS, square)) + 2 * square
-        sums += threads * 10 * (n_training + 64) * bins_at_once(n_training)
+        sums += threads * 10 * (n_training + STRIP_LANES) * bins_at_once(n_training)
         learning = n_training * histogram + max(sums, square + of_svm(fold), queries)
     return of_reading(fold, _piece_bytes(fold)) + hashes + per_bin + learning
 

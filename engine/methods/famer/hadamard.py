@@ -32,6 +32,16 @@ def blocks_for(n_features: int) -> int:
     return -(-n_features // POOL)
 
 
+def share_of_gaussian_variance(factors: Singles) -> float:
+    """How much a distance's projections vary between pools, in their sum of squares.
+
+    It is a share of what independent directions give, so 1 for no factors. One block keeps every
+    distance exactly, and only the products between blocks are left.
+    """
+    weights = np.square(factors[:, BEFORE], dtype=np.float64).sum(axis=1)
+    return float(1 - np.square(weights / (weights.sum() or 1)).sum())
+
+
 def directions_of(factors: Singles, n_features: int) -> Singles:
     """The same pool, written out as strips x features x STRIP_LANES.
 

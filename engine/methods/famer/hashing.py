@@ -215,9 +215,13 @@ def _set_bits(hashes: Hashes, count: int, scratch: _Scratch, strip: int, meter: 
         first, second = hashes.first[start:], hashes.second[start:]
         sign, level = hashes.sign[start:], hashes.level[start:]
         if kind == STRIPES:
-            for bit in range(len(words)):
-                values = _combined(projections, first[bit], second[bit], sign[bit])
-                words[bit] = where_odd(values + simd.splat_row(level[bit]))
+            # A bit's values are worked out a turn early, so that its word need not wait for them.
+            values = _combined(projections, first[0], second[0], sign[0]) + simd.splat_row(level[0])
+            for bit in range(np.uint64(1), np.uint64(len(words))):
+                coming = _combined(projections, first[bit], second[bit], sign[bit])
+                words[bit - np.uint64(1)] = where_odd(values)
+                values = coming + simd.splat_row(level[bit])
+            words[-1] = where_odd(values)
         elif kind == THRESHOLDS:
             for bit in range(len(words)):
                 values = simd.load_row(features, first[bit])

@@ -10,11 +10,15 @@ from scipy.sparse import csr_array
 
 from engine.methods.contract.live import SamplingError
 from engine.runtime.arrays import Array, Floats, Ints
+from .hadamard import share_of_gaussian_variance
 from .hashes import THRESHOLDS, Hashes
 from .model import bags_at_once, famer_kernel
 
 _BAGS = 16  # each is paired with the next
 _LEAST_GROUPS = 8  # fewer would give an unsteady spread
+# A bit parts two instances with a chance that grows as |z|, for a Gaussian projection z.
+# This is the share of the variance of |z| that z² explains.
+_DUE_TO_SQUARES = 1 / (np.pi - 2)
 
 
 def sampled_bags(n_bags: int, hashes: Hashes) -> Ints:
@@ -51,6 +55,7 @@ def sampling_error(
     variances = np.array([by_size[size] for size in group_sizes]) * group_sizes / numbers
     without_each = kernel_of(_means_without_each(own), _means_without_each(with_next))
     shared = _variance_from_pool(without_each * (n_hashes - 1), hashes)
+    shared *= 1 - _DUE_TO_SQUARES * (1 - share_of_gaussian_variance(hashes.factors))
     return SamplingError(numbers, np.sqrt(variances + shared))
 
 

@@ -35,3 +35,15 @@ def test_both_solvers_measure_the_same_and_one_hash_has_no_spread():
     assert kernel.hashes[-1] == 37
     assert kernel.errors == pytest.approx(linear.errors)
     assert SAMPLING_ERROR not in run(replace(job, settings={"n_hashes": 1})).posted
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("n_features", [100, 600])
+def test_the_error_allows_for_the_steadier_pool_of_many_features(n_features):
+    values = np.random.default_rng(1).normal(size=(17, 6, n_features))
+    data, settings = BagSet.from_bags(values, NOISE.labels), {"family": "stripes", "n_hashes": 8192}
+    runs = [run(Job(data, "famer", settings, HoldOut(0), seed=seed)).posted for seed in range(8)]
+    kernels = np.array([each[KERNEL].matrix for each in runs])
+    spread = np.sqrt(kernels.var(axis=0, ddof=1)[np.triu_indices(16, 1)].mean())
+    errors = [each[SAMPLING_ERROR].errors[-1] for each in runs]
+    assert np.mean(errors) == pytest.approx(spread, rel=0.25)
