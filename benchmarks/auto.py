@@ -1,8 +1,10 @@
-"""`auto` and the methods that it draws on: accuracy, time, memory and Stop.
+"""`auto` and the methods that it draws on: accuracy, time and Stop.
 
-python -m benchmarks.auto [classic] [references] [rare] [others] [speed] [slides]
+python -m benchmarks.auto [classic] [references] [rare] [others] [speed] [stop]
 """
 
+import os
+import subprocess
 import sys
 import tempfile
 import threading
@@ -11,6 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from statistics import fmean
 from time import perf_counter, sleep
+from types import ModuleType
 
 import numpy as np
 
@@ -19,9 +22,8 @@ from engine.inspection.inspector import Inspector
 from engine.methods.registry import METHODS
 from engine.targets.classes.scores import Scores
 from milgui import BagSet, Cancelled, Job, KFold, Monitor, Result, load, load_sample, run
-from .apart import Measured, apart, measured_run
-from .harness import Targets, benchmark_set, best_times, data_folder, outside_baseline, print_table
-from .large_data import GB, SLIDES
+from .harness import Targets, benchmark_set, data_folder, outside_baseline, print_table
+from .release import ROOT, unpack
 
 FIVE = ("musk1", "musk2", "elephant", "fox", "tiger")
 OTHERS = ("protein", "birds", "breast_cancer", "mutagenesis1", "corel_african")
@@ -47,6 +49,20 @@ MEASURED = {
     ("mifv", "musk1"): 92.4,
     ("mifv", "elephant"): 84.5,
 }
+RELEASE = "1a30f87"
+# It runs under either version, so it uses only public names. The first run compiles.
+TIMED_RUN = """
+import sys, time, numpy, milgui
+with numpy.load(sys.argv[1]) as file:
+    data = milgui.BagSet.from_arrays(file["X"], file["offsets"], file["y"])
+milgui.instance_scores(milgui.run(milgui.Job(data[::3], "auto", {}, milgui.KFold(2))))
+for _ in range(int(sys.argv[2])):
+    start = time.perf_counter()
+    result = milgui.run(milgui.Job(data[:], "auto", {}, milgui.KFold(5)))
+    middle = time.perf_counter()
+    milgui.instance_scores(result)
+    print(time.perf_counter() - start, middle - start, result.scores.auc)
+"""
 FEW_BAGS = 100  # a set with fewer gets several repeats, since one bag is a point of AUC or more
 
 
@@ -55,7 +71,7 @@ def classic(targets: Targets) -> None:
     mean = fmean(each.accuracy for each in scores)
     cells = [f"{100 * e.accuracy:.1f} ± {100 * e.spread.accuracy:.1f}" for e in scores if e.spread]
     print_table("Accuracy, 10 × 10-fold", (*FIVE, "Mean"), [(*cells, f"{100 * mean:.2f}")])
-    targets.goal("a mean of at least 84.5%", mean >= 0.845)
+    targets.goal("a mean above the 85.2% that FAMER's authors report", mean > 0.852)
 
 
 def references(targets: Targets) -> None:
@@ -77,10 +93,7 @@ def references(targets: Targets) -> None:
 
 
 def rare(targets: Targets) -> None:
-    generators = outside_baseline("generated_sets")
-    if generators is None:
-        sys.exit("This needs tools/generated_sets.py beside the data: see docs/benchmarks.md.")
-    X, offsets, y, witnesses = generators.rare_witnesses()
+    X, offsets, y, witnesses = _generators().rare_witnesses()
     sets = {
         "rare_witnesses": BagSet.from_arrays(X, offsets, y, instance_labels=witnesses.astype(int)),
         "slides": load_sample("slides"),
@@ -95,7 +108,9 @@ def rare(targets: Targets) -> None:
 
 
 def others(targets: Targets) -> None:
-    _against_the_best({name: benchmark_set(name) for name in OTHERS}, targets)
+    sets = {name: benchmark_set(name) for name in OTHERS}
+    sets["trec1"] = load(data_folder() / "formats" / "sparse" / "trec1.data")
+    _against_the_best(sets, targets)
 
 
 def _against_the_best(sets: Mapping[str, BagSet], targets: Targets) -> dict[str, Result]:
@@ -116,37 +131,50 @@ def _against_the_best(sets: Mapping[str, BagSet], targets: Targets) -> dict[str,
         )
         rows.append((name, ours, theirs, f"{METHODS[best[0]].label}, {best[1]}", famer))
         gap = 100 * ((scores[1].auc or 0) - (scores[0].auc or 0))
-        targets.goal(f"{name}: auto's AUC is {gap:.1f} behind the best, and may be 3", gap <= 3)
+        targets.goal(f"{name}: auto's AUC is {gap:.1f} behind the best, and may be 2", gap <= 2)
     header = ("Set", "auto", "The best rival", "Which is", "Default FAMER")
     print_table("AUC (and balanced accuracy), 5-fold", header, rows)
     return results
 
 
 def speed(targets: Targets) -> None:
-    data = benchmark_set("musk2")
-    auto, famer = best_times(lambda: run(Job(data, "auto")), lambda: run(Job(data, "famer")))
-    stop = _slowest_stop(Job(data, "auto"), np.linspace(0.05, 1.2, 24).tolist())
-    row = (f"{auto:.2f}", f"{famer:.3f}", f"{auto / famer:.1f}×", f"{1000 * stop:.0f}")
-    print_table("musk2, 10-fold", ("auto, s", "FAMER, s", "Ratio", "Slowest Stop, ms"), [row])
-    targets.goal("at most 25 times FAMER's time", auto <= 25 * famer)
-    targets.goal("Stop within 200 ms", stop <= 0.2)
+    rows = []
+    with tempfile.TemporaryDirectory() as temporary:
+        release, generated = Path(temporary) / "release", Path(temporary) / "embeddings.npz"
+        unpack(RELEASE, release)
+        X, offsets, y = _generators().embeddings(120, 1000)
+        np.savez(generated, X=X, offsets=offsets, y=y)
+        for path, rounds in ((data_folder() / "benchmarks" / "musk2.npz", 3), (generated, 1)):
+            old, new = (_timed_run(folder, path, rounds) for folder in (release, ROOT))
+            cells = (f"{each[0]:.1f} ({each[1]:.1f}), {each[2]:.3f}" for each in (old, new))
+            rows.append((path.stem, *cells, f"{old[0] / new[0]:.1f}"))
+            targets.goal(f"{path.stem}: 3 times as fast as {RELEASE}", old[0] >= 3 * new[0])
+    title = "5-fold with instance scores: seconds (the run alone), AUC"
+    print_table(title, ("Set", RELEASE, "Now", "Times as fast"), rows)
 
 
-def slides(targets: Targets) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        SLIDES.write_slides(Path(folder))
-        found = apart(_on_slides, Path(folder))
-        stop = _slowest_stop(Job(load(folder), "auto", {}, KFold(5)), [0.3, 1, 2, 4, 7, 11])
-    sizes = f"{found.peak / GB:.2f}", f"{found.estimated_bytes / GB:.2f}"
-    row = (f"{found.seconds:.0f}", *sizes, f"{found.accuracy:.1%}", f"{1000 * stop:.0f}")
-    header = ("Seconds", "Peak, GB", "Forecast, GB", "Accuracy", "Slowest Stop, ms")
-    print_table(f"5-fold from .h5 files, {SLIDES} in float32", header, [row])
-    targets.goal("under 2 GB", found.peak < 2 * GB)
-    targets.goal("Stop within 200 ms", stop <= 0.2)
+def _timed_run(folder: Path, data: Path, rounds: int) -> list[float]:
+    """The quickest round of `TIMED_RUN`, with the milgui in a folder."""
+    command = [sys.executable, "-c", TIMED_RUN, str(data), str(rounds)]
+    environment = {**os.environ, "PYTHONPATH": str(folder)}
+    lines = subprocess.check_output(command, cwd=folder, env=environment, text=True).splitlines()
+    return min([float(word) for word in line.split()] for line in lines)
 
 
-def _on_slides(folder: Path) -> Measured:
-    return measured_run(Job(load(folder), "auto", {}, KFold(5)))
+def _generators() -> ModuleType:
+    generators = outside_baseline("generated_sets")
+    if generators is None:
+        sys.exit("This needs tools/generated_sets.py beside the data: see docs/benchmarks.md.")
+    return generators
+
+
+def stop(targets: Targets) -> None:
+    job = Job(benchmark_set("musk2"), "auto")
+    run(job)
+    slowest = _slowest_stop(job, np.linspace(0.05, 1.2, 24).tolist())
+    targets.goal(
+        f"the slowest Stop takes {1000 * slowest:.0f} ms, and may take 200", slowest <= 0.2
+    )
 
 
 def _slowest_stop(job: Job, delays: list[float]) -> float:
@@ -174,7 +202,7 @@ def _scores(result: Result) -> Scores:
 
 
 PARTS: dict[str, Callable[[Targets], None]] = {
-    part.__name__: part for part in (classic, references, rare, others, speed, slides)
+    part.__name__: part for part in (classic, references, rare, others, speed, stop)
 }
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from engine.data.bags import BagSet
 from engine.evaluation.result import Result
-from engine.runtime.arrays import Bools
+from engine.runtime.arrays import Bools, Floats
 from engine.runtime.threads import thread_count
 from engine.sources.pictures import encoders, resnet
 from milgui import Job, KFold, instance_scores, load, run
@@ -54,7 +54,7 @@ def accuracy(targets: Targets, encoder: str = "resnet18") -> None:
             FunctionTransformer(np.vstack), StandardScaler(), LogisticRegression(max_iter=1000)
         )
         auc, without = _auc(result), _auc(run(job(_whole_pictures(bags), linear)))
-        hits, chance = _top_hits(result, folder / "masks", positive)
+        hits, chance = top_hits(bags, instance_scores(result), folder / "masks", positive)
         rows.append((name, f"{without:.3f}", f"{auc:.3f}", f"{hits:.2f} ({chance:.2f})"))
         if encoder == "resnet18":
             targets.goal(f"{name}: an AUC of {least_auc}", auc >= least_auc)
@@ -82,11 +82,13 @@ def _whole_pictures(bags: BagSet) -> BagSet:
     return BagSet.from_bags(features, bags.labels, ids=bags.ids, groups=bags.groups)
 
 
-def _top_hits(result: Result, masks: Path, positive: str) -> tuple[float, float]:
+def top_hits(
+    data: BagSet, all_scores: list[Floats], masks: Path, positive: str
+) -> tuple[float, float]:
     """The share of positive pictures whose top patch is a true one, and that of a random patch."""
-    data, hits, chances = result.queried, [], []
+    hits, chances = [], []
     assert data.labels is not None
-    for bag, scores in zip(result.bags, instance_scores(result), strict=True):
+    for bag, scores in enumerate(all_scores):
         if data.labels[bag] == positive:
             true = _true_patches(data, bag, masks / f"{data.ids[bag]}.png")
             hits.append(true[scores.argmax()])
