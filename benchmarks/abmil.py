@@ -26,7 +26,8 @@ LEARNING_RATES = (1e-3, 1e-4)
 def abmil(data: BagSet, positive: Bools, folds: Ints, rate: float) -> tuple[float, list[Floats]]:
     """The mean of the folds' AUCs, and each bag's attention from the fold that held it out."""
     torch.manual_seed(0)
-    random, aucs, attention = np.random.default_rng(0), [], {}
+    random, aucs = np.random.default_rng(0), []
+    attention: dict[int, Floats] = {}
     labels = torch.tensor(positive[:, None], dtype=torch.float32)
     for fold in np.unique(folds):
         training, held_out = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)

@@ -26,6 +26,8 @@ FOLDS_LACK_CLASSES = NoticeKind(
 
 def plan_of(job: Job, monitor: Monitor) -> Plan:
     task = job.prediction_task
+    if job.task is None and job.positive_label is None:
+        task.check_guess(job.data)
     plan = job.protocol.plan(job.data, task, job.seed, monitor)
     if not (plan.splits.is_cross_validation and task.folds_lack_classes(plan.target, plan.splits)):
         return plan

@@ -1,6 +1,7 @@
 """`Inspector`: answers questions about one finished run. Importing this loads numba."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ from .key_instances import KeyInstances
 
 KEPT_BYTES = 2**30
 _MOST_FOLDS_AHEAD = 20
+_NOTICEABLE = 0.01  # a change in a decision value, as a share of how far the values spread
 
 
 class Inspector:
@@ -67,7 +69,12 @@ class Inspector:
         label = self.result.classes.values.tolist()[code]
         fold = self.folds.of(bag)
         decision: Decision = self._explainer(fold).decision(fold, bag, code, label, monitor)
-        return decision
+        # A run of an earlier version, say, cannot be repeated exactly.
+        scores = self._answers.scores[:, code]
+        in_run, finite = float(scores[self.folds.row(bag)]), scores[np.isfinite(scores)]
+        slack = _NOTICEABLE * np.abs(finite - finite.mean()).max() if len(finite) else np.inf
+        is_same = np.isclose(decision.value, in_run, rtol=1e-3, atol=slack)
+        return decision if is_same else replace(decision, value_in_run=in_run)
 
     def examples(self, bag: int, part: int, code: int, monitor: Monitor) -> Examples:
         """The training bags behind a bin or a member of a bag's decision, for one class."""

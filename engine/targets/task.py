@@ -61,6 +61,9 @@ class PredictionTask(ABC):
         labels = None if data.labels is None or len(bags) == 0 else data.labels[bags]
         return self.target_type.of(labels, self.positive_label)
 
+    def check_guess(self, data: BagSet) -> None:  # noqa: B027
+        """Refuses a run if the labels leave it in doubt that this task is meant."""
+
     @abstractmethod
     def label_notices(self, data: BagSet) -> Iterator[str]:
         """What a user should know about labels that suggest this task."""

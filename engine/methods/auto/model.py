@@ -88,7 +88,8 @@ class BlendedModel:
             weights = np.repeat(part.instance_weight.take(columns, mode="wrap"), bags.sizes)
             # A member can give one instance the credit for a whole bag, and would drown the others.
             scores += weights * (np.arcsinh(own) if self.damps else own)
-        return scores
+        # Back on the members' scale, an instance that they all single out stands out on a heat map.
+        return np.sinh(scores) if self.damps else scores
 
     def usual_scores(self, workers: Workers) -> Floats:
         """They are measured when first needed."""

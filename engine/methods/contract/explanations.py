@@ -170,6 +170,7 @@ class Decision:
     support: Support | None = None
     bins: tuple[Bin, ...] = ()  # those of the bag with the largest terms, either way
     members: tuple[MemberTerm, ...] = ()  # of a blend: their terms add up to the value
+    value_in_run: float | None = None  # only if the fold, when fitted again, gave another value
 
     @property
     def remainder(self) -> float:

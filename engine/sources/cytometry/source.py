@@ -93,7 +93,7 @@ def _compensate(tube: Tube, is_wanted: bool) -> tuple[Floats, str]:
         return tube.values, "Applied no compensation, as asked."
     if (values := compensated(tube)) is not None:
         return values, "Applied the file's own compensation."
-    return tube.values, "Applied no compensation: the file has none left to apply."
+    return tube.values, "Applied no compensation: the file has no spillover matrix left to apply."
 
 
 def _transformation(tube: Tube, cofactor: float) -> str:

@@ -84,6 +84,15 @@ class Classification(PredictionTask):
         elif rare and len(data) > 2:
             yield f"Only one bag has the label {first_few(rare[:4], len(rare))}."
 
+    def check_guess(self, data: BagSet) -> None:
+        if odd := _words_among_numbers(list(data.class_counts())):
+            raise SettingsError(
+                f"The labels are numbers, except for {first_few(odd[:4], len(odd))}. To predict "
+                "numbers, correct those labels or leave them empty. If each value is a class, "
+                "choose classification as the task.",
+                "task",
+            )
+
     def label_totals(self, labels: Array) -> tuple[Array, list[int]]:
         classes, counts = np.unique(labels, return_counts=True)
         return classes, counts.tolist()

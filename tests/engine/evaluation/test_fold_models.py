@@ -8,7 +8,8 @@ import pytest
 
 from engine.evaluation import fold_models
 from engine.evaluation.fold_models import FoldModels, bytes_held
-from milgui import BagSet, Job, KFold, Pooled, instance_scores, run
+from engine.inspection.inspector import Inspector
+from milgui import BagSet, Job, KFold, Monitor, Pooled, instance_scores, run
 from tests.engine.methods.shared.twins import random_bags
 
 JOB = Job(BagSet.from_bags(*random_bags(0, 24)), "pooled", {}, KFold(3, 2))
@@ -61,3 +62,11 @@ def test_a_view_costs_what_it_keeps_alive_unless_the_data_has_that():
     assert bytes_held({"a": data[:5], "b": [own[:5]]}, beside=data) == pytest.approx(
         1.6e6, rel=0.01
     )
+
+
+def test_an_explanation_says_so_if_a_new_fit_does_not_give_the_runs_value():
+    result = run(JOB)
+    assert Inspector(result).decision(0, Monitor()).value_in_run is None
+    older = replace(result, job=replace(JOB, settings={"cost": 0.01}), fold_models=FoldModels())
+    decision = Inspector(older).decision(0, Monitor())
+    assert decision.value_in_run == result.answers.scores[0, 1] != decision.value

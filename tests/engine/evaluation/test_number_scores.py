@@ -48,6 +48,9 @@ def test_the_guess_gets_a_notice_and_a_word_among_numbers_is_named(result):
     assert run(replace(result.job, task="regression")).warnings == ()
     censored = relabelled(measured(), ["<5", *map(str, measured().labels[1:])])
     assert "except for '<5'" in diagnose(censored)[0]
+    with pytest.raises(SettingsError, match="except for '<5'"):
+        run(Job(censored, protocol=LeaveOneOut()))
+    assert run(Job(censored, protocol=LeaveOneOut(), task="classification")).class_scores
     with pytest.raises(SettingsError, match="one is '<5'"):
         Job(censored, task="regression")
 

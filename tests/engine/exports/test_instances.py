@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import milgui
+from engine.evaluation.fold_models import FoldModels
 from engine.exports import tables
 from engine.inspection.inspector import Inspector
 from engine.runtime.errors import Cancelled
@@ -101,6 +102,7 @@ def test_predictions_of_very_many_folds_have_top_instances_only_on_request(tmp_p
 
 def test_the_folds_are_fitted_once_for_all_exports(tmp_path, monkeypatch):
     result, fits, learn = run(Job(slides(), "stk", protocol=KFold(3))), [], milgui.STK._learn
+    result = replace(result, fold_models=FoldModels())  # as when it comes from a project
     monkeypatch.setattr(milgui.STK, "_learn", lambda *given: fits.append(1) or learn(*given))
     milgui.export_predictions(result, tmp_path / "plain.csv", top_instances=False)
     assert fits == []

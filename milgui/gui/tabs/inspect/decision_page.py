@@ -139,6 +139,11 @@ class DecisionPage(QWidget):
                 f"{term(terms.sum())}. In all: {term(decision.value)}, "
                 f"the decision value for {scored_for}."
             )
+        if decision.value_in_run is not None:
+            words = (
+                f"The run gave this bag {term(decision.value_in_run)}, but a new fit gives "
+                f"{term(decision.value)}. Run it again for an explanation that matches. {words}"
+            )
         self.instances.title.setText("What counted most" if rule.adds_up else "The top instances")
         above, below = _colour_roles(bag_index, decision)
         self.legend.set([("■", above, f"For {scored_for}"), ("■", below, "Against")])
