@@ -23,6 +23,7 @@ def study(
     seed: int = 0,
     n_jobs: int = -1,
     scheduler: str | None = None,
+    memory_check: bool = True,
     time_limit: float | None = None,
     folder: PathLike | None = None,
     resume: bool = True,
@@ -41,7 +42,7 @@ def study(
     protocol : KFold, LeaveOneOut or GivenSplits, default=KFold()
     tune : bool, default=False
         Nested tuning for every method that is no `Entry`.
-    seed, n_jobs, scheduler
+    seed, n_jobs, scheduler, memory_check
         As in `Job`.
     time_limit : float, optional
         The most seconds for a cell.
@@ -71,7 +72,8 @@ def study(
     design = design.with_data(_columns(data))
     if not (design.data and design.entries):
         raise SettingsError("A study needs at least one data set and one method.")
-    return filled(design, CellFolder(folder, resume=resume), monitor or Monitor(traced=False))
+    store, monitor = CellFolder(folder, resume=resume), monitor or Monitor(traced=False)
+    return filled(design, store, monitor, memory_check=memory_check)
 
 
 def _entry(method: Any, tune: bool) -> Entry:

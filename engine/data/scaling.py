@@ -10,7 +10,7 @@ import numpy as np
 
 from engine.runtime.arrays import Floats, Ints, Matrix
 from engine.runtime.monitor import Monitor
-from .bags import BagSet
+from .bags import PIECE_BYTES, BagSet
 from .matrices import as_matrix, check_values, is_sparse, loaded
 from .streams import Converted, is_better_streamed
 
@@ -165,7 +165,7 @@ class _ColumnSums:
 def _filled_pieces(
     bags: BagSet, fill: Floats | None, monitor: Monitor | None
 ) -> Iterator[tuple[int, Matrix, Ints]]:
-    for first, piece in bags.pieces():
+    for first, piece in bags.pieces(PIECE_BYTES // 4):
         if monitor is not None:
             monitor.check()
         matrix = piece.matrix

@@ -34,6 +34,7 @@ CALIBRATE = Parameter(
     False,
 )
 TUNE = Parameter("tune", "Tuning", "", bool, False)
+MEMORY_CHECK = Parameter("memory_check", "The memory check", "", bool, True)
 
 
 class Settings(dict[str, Any]):
@@ -88,6 +89,9 @@ class Job:
         from `outcomes` mean "survival", and those from `label_sets` "multilabel".
     by : str or list of str, optional
         Columns of the tested bags, such as their site, whose values get scores of their own.
+    memory_check : bool, default=True
+        Whether to refuse work that is forecast to need more memory than is free. If memory then
+        does run out, the system may end the program. Files never store it.
     known_method : Method, optional
         The method that is meant, where its name does not say enough. `replace` passes it on.
 
@@ -110,6 +114,7 @@ class Job:
     threshold: float | str | None = None
     task: str | None = None
     by: Sequence[str] = ()
+    memory_check: bool = field(default=True, kw_only=True)
     known_method: Method | None = field(default=None, repr=False, kw_only=True)
     prediction_task: PredictionTask = field(init=False, repr=False)  # named by `task`, or guessed
     notices: tuple[str, ...] = field(default=(), init=False, repr=False)  # on what was changed
@@ -125,6 +130,7 @@ class Job:
             )
         SEED.check(self.seed)
         check_jobs(self.n_jobs)
+        MEMORY_CHECK.check(self.memory_check)
         if self.scheduler is not None:
             check_address(self.scheduler)
         if isinstance(self.protocol, GivenSplits):
@@ -211,6 +217,7 @@ class Job:
             n_jobs=self.n_jobs,
             random_state=self.seed,
         )
+        estimator._memory_check = self.memory_check
         return estimator._for_targets(self.prediction_task.target_type)
 
     def with_method(self, method: Method) -> Job:
@@ -220,6 +227,11 @@ class Job:
         shared = {each.name for each in method.parameters if each in ours}
         settings = {key: value for key, value in self.settings.items() if key in shared}
         return replace(self, method=method, settings=settings)
+
+    def _without_memory_check(self) -> Job:
+        job = replace(self, memory_check=False)
+        object.__setattr__(job, "notices", self.notices)  # on changes that are made already
+        return job
 
     def entrants(self) -> list[Job]:
         """This job under every method of its family, for a race, which is timed here."""

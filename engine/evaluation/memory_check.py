@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.data.sketches import memory_for_sketches
 from engine.methods.contract.method import Candidate
-from engine.runtime.limits import check_memory
+from engine.runtime.limits import check_forecast
 from .job import Job
 from .protocols import Plan
 from .tuning.grid import nested_candidates
@@ -26,17 +26,22 @@ def require_memory(job: Job, plan: Plan, tried: Sequence[Candidate] = ()) -> int
     sizes = np.bincount(splits.folds[0, splits.queries])
     n_training = len(plan.pool) - int(sizes[sizes > 0].min())
     # Choices are made by classifying the training bags, too.
-    answered = len(plan.pool) if len(tried) > 1 or job.learns_rule else len(splits.queries)
+    makes_choices = len(tried) > 1 or job.learns_rule
+    answered = len(plan.pool) if makes_choices else len(splits.queries)
     answers = splits.repeats * answered * len(plan.target.outputs)
     pool = plan.pool
     if pool.labels is None:  # as with new bags; but a method's memory depends on the classes
         pool = replace(pool, labels=np.maximum(plan.target.codes, 0))
     needed = max(job._plain_estimator(**each).memory_needed(pool, n_training) for each in tried)
-    needed += answers * job._plain_estimator()._memory_per_answer(tried)
+    estimator = job._plain_estimator()
+    if makes_choices or not estimator._answers_at_once(pool, splits):
+        needed += estimator._memory_for_separate_folds(pool)
+    needed += answers * estimator._memory_per_answer(tried)
+    needed = max(needed, memory_for_sketches(pool))  # which find copies of bags, beforehand
     needed += _FOR_INTERVALS + _PER_SCORED_BAG * splits.repeats * len(splits.queries)
-    needed += memory_for_sketches(pool)  # by which copies of bags are found
     ways = [*lighter_methods(job), "use fewer bags, instances or features"]
-    check_memory(needed, "This run", f"Close other programs, {', or '.join(ways)}.")
+    if job.memory_check:
+        check_forecast(needed, "This run", f"Close other programs, {', or '.join(ways)}.")
     return needed
 
 

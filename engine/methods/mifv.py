@@ -19,7 +19,13 @@ from .contract.saved_arrays import Learned, SavedArrays
 from .contract.training import Training
 from .shared import settings as shared
 from .shared.frames import frame_of, framed, framed_parts, restored_frame
-from .shared.vectors.classifier import KERNEL, VECTOR_FAMILY, Embedded, VectorClassifier
+from .shared.vectors.classifier import (
+    KERNEL,
+    VECTOR_FAMILY,
+    Embedded,
+    EmbeddingSize,
+    VectorClassifier,
+)
 from .shared.vectors.kernels import Vectors
 from .shared.vectors.model import Embedding
 
@@ -182,11 +188,14 @@ class MiFV(VectorClassifier):
         mixture = Mixture.restored(saved, training.bags.n_features)
         return mixture, len(mixture.weights) * (2 * len(mixture.frame.features) + 1)
 
-    def _sizes(self, bags: BagSet, n_training: int) -> tuple[int, int]:
+    def _sizes(self, bags: BagSet, n_training: int) -> EmbeddingSize:
         fold = self._size(bags, n_training)
-        width = fold.features_in_use
-        scratch = 40 * min(bags.n_instances * width, 2 * _SAMPLED_VALUES) + 8 * bags.n_instances
-        return self.n_components * (2 * width + 1), scratch
+        width, count = fold.features_in_use, self.n_components
+        length, rows = count * (2 * width + 1), min(bags.n_instances, _SAMPLED_ROWS)
+        fitting = 26 * min(rows * width, _SAMPLED_VALUES) + 40 * rows * count
+        listed = (8 * length + 300) * max(n_training, fold.n_held_out)  # a vector at a time
+        scratch = max(fitting + 8 * bags.n_instances, listed) + 80 * fold.threads * length
+        return EmbeddingSize(length, scratch, 8 * length)
 
 
 METHOD = Method(

@@ -14,11 +14,26 @@ from .contract.method import ANY_TARGET, Method, Tuning
 from .contract.saved_arrays import Learned, SavedArrays
 from .contract.training import Training
 from .shared import settings as shared
+from .shared.memory import FoldSize, Kept
 from .shared.svm import Machine, SvmSettings
-from .shared.vectors.classifier import KERNEL, VECTOR_FAMILY, Centred, Embedded, VectorClassifier
+from .shared.vectors.classifier import (
+    KERNEL,
+    VECTOR_FAMILY,
+    Centred,
+    Embedded,
+    EmbeddingSize,
+    VectorClassifier,
+)
 from .shared.vectors.kernels import Linear, Vectors
 from .shared.vectors.model import Embedding, VectorModel
-from .shared.vectors.nearest import N_PROTOTYPES, Nearest, most_prototypes, scratch_bytes
+from .shared.vectors.nearest import (
+    N_PROTOTYPES,
+    Nearest,
+    most_prototypes,
+    prototype_bytes,
+    scratch_bytes,
+    smallest_bytes,
+)
 from .shared.vectors.one_norm import one_norm_svm
 
 SOLVER = replace(
@@ -59,7 +74,8 @@ class Matches(NamedTuple):
 
 
 def _similarities(squared_distances: Singles) -> Floats:
-    return np.asarray(np.exp(-squared_distances, dtype=np.float64))
+    exponents = np.negative(squared_distances, dtype=np.float64)
+    return np.asarray(np.exp(exponents, out=exponents))
 
 
 @with_settings
@@ -125,10 +141,24 @@ class MILES(VectorClassifier):
         nearest = Nearest.restored(saved, training.bags.n_features)
         return Matches(nearest), len(nearest.owners)
 
-    def _sizes(self, bags: BagSet, n_training: int) -> tuple[int, int]:
+    def _sizes(self, bags: BagSet, n_training: int) -> EmbeddingSize:
+        fold = self._size(bags, n_training)
         count = min(most_prototypes(self.n_prototypes, bags, n_training), bags.n_instances)
-        solver = 32 * min(count, n_training) ** 2
-        return count, scratch_bytes(self._size(bags, n_training), count) + solver
+        smallest = max(n_training, fold.n_held_out) * smallest_bytes(bags, n_training, count)
+        scratch = scratch_bytes(fold, count) + smallest
+        return EmbeddingSize(count, scratch, prototype_bytes(bags, count))
+
+    def _memory_to_solve(self, fold: FoldSize, length: int) -> int:
+        if self.kernel != "sparse":
+            smallest = fold.n_training * smallest_bytes(fold.bags, fold.n_training, length)
+            return smallest + super()._memory_to_solve(fold, length)
+        rescaled, per_row = 8 * fold.n_training * length, 128 * (fold.n_training + length)
+        return rescaled + 16 * min(length, fold.n_training) ** 2 + fold.n_rows * per_row
+
+    def _memory_kept(self, bags: BagSet, n_training: int) -> Kept:
+        count, _, prototypes = self._sizes(bags, n_training)
+        nearest = prototypes + n_training * smallest_bytes(bags, n_training, count)
+        return Kept(8 * count * n_training, ("nearest", self.scaling, count), nearest)
 
 
 METHOD = Method(

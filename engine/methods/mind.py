@@ -13,10 +13,12 @@ from .contract.method import ANY_TARGET, Method, Reports, Tuning
 from .contract.saved_arrays import Learned, SavedArrays
 from .contract.training import Training
 from .shared import settings as shared
+from .shared.memory import Kept
 from .shared.vectors.classifier import (
     KERNEL,
     VECTOR_FAMILY,
     Embedded,
+    EmbeddingSize,
     VectorClassifier,
     kernel_grid,
 )
@@ -27,8 +29,11 @@ from .shared.vectors.nearest import (
     Nearest,
     is_large,
     is_mostly_zeros,
+    most_owners,
     most_prototypes,
+    prototype_bytes,
     scratch_bytes,
+    smallest_bytes,
 )
 
 _FOR_WORDS = 8192  # words are rare, so a smaller sample of the instances would miss most of them
@@ -104,9 +109,19 @@ class MInD(VectorClassifier):
         nearest = Nearest.restored(saved, training.bags.n_features)
         return Dissimilarities(nearest), len(nearest.starts)
 
-    def _sizes(self, bags: BagSet, n_training: int) -> tuple[int, int]:
+    def _sizes(self, bags: BagSet, n_training: int) -> EmbeddingSize:
+        fold = self._size(bags, n_training)
         count = min(self._most_prototypes(bags, n_training), bags.n_instances)
-        return min(count, n_training), scratch_bytes(self._size(bags, n_training), count)
+        scratch = scratch_bytes(fold, count) + 4 * count * max(n_training, fold.n_held_out)
+        length = most_owners(bags, n_training, count)
+        return EmbeddingSize(length, scratch, prototype_bytes(bags, count))
+
+    def _memory_kept(self, bags: BagSet, n_training: int) -> Kept:
+        count = min(self._most_prototypes(bags, n_training), bags.n_instances)
+        length, _, prototypes = self._sizes(bags, n_training)
+        nearest = prototypes + n_training * smallest_bytes(bags, n_training, count)
+        support = self._support_bytes(length, n_training)
+        return Kept(support, ("nearest", self.scaling, count), nearest)
 
 
 METHOD = Method(

@@ -55,6 +55,9 @@ class NSK(KernelClassifier[SetKernelModel | VectorModel]):
         size = self._size(bags, n_training)
         return memory.of_summaries(size, 1) if self.kernel == "linear" else memory.of_pairs(size)
 
+    def _memory_kept(self, bags: BagSet, n_training: int) -> memory.Kept:
+        return memory.Kept(8 * n_training**2 + memory.of_scaled_instances(bags))
+
     def _restore(self, saved: SavedArrays, training: Training) -> SetKernelModel | VectorModel:
         """The model that `_learned_arrays` came from."""
         if self.kernel == "rbf":

@@ -13,6 +13,7 @@ from .shared.vectors.classifier import (
     KERNEL,
     VECTOR_FAMILY,
     Embedded,
+    EmbeddingSize,
     VectorClassifier,
     kernel_grid,
 )
@@ -51,9 +52,14 @@ class Pooled(VectorClassifier):
         summary = Summary.restored(POOLED, saved, training.bags.n_features)
         return summary, len(POOLED) * len(summary.used)
 
-    def _sizes(self, bags: BagSet, n_training: int) -> tuple[int, int]:
+    def _sizes(self, bags: BagSet, n_training: int) -> EmbeddingSize:
         fold = self._size(bags, n_training)
-        return len(POOLED) * fold.features_in_use, memory.of_statistics(fold)
+        return EmbeddingSize(len(POOLED) * fold.features_in_use, memory.of_statistics(fold))
+
+    def _memory_kept(self, bags: BagSet, n_training: int) -> memory.Kept:
+        length = self._sizes(bags, n_training).length
+        support = self._support_bytes(length, n_training)
+        return memory.Kept(support, (POOLED, self.scaling), 8 * length * n_training)
 
 
 METHOD = Method(

@@ -23,6 +23,7 @@ ANY_RATIO_BYTES = 10**9  # up to here, a file may be packed however tightly
 # Asking the system takes longer than making anything this small.
 _UNCHECKED_BYTES = 1 << 24
 _MOST_HOLLOW = 1 << 20
+_HOW_TO_OVERRULE = " To run anyway, add --no-memory-check, or in Python memory_check=False."
 _OWN_GROUPS = Path("/proc/self/cgroup")
 _GROUPS = Path("/sys/fs/cgroup")
 # The files with a group's limit and usage, and how the names in its memory.stat start.
@@ -32,6 +33,15 @@ _VERSION_2 = ("memory.max", "memory.current", "")
 
 class OverLimit(DataError):
     """Data that may well be sound, but is too large."""
+
+
+class MayNotFit(OverLimit):
+    """A refusal that rests on a forecast of memory, and that the user can therefore overrule."""
+
+    @property
+    def fact(self) -> str:
+        """The message for the window, which has no flags."""
+        return str(self).removesuffix(_HOW_TO_OVERRULE)
 
 
 def check_rows(count: int) -> None:
@@ -78,6 +88,14 @@ def check_memory(size: int, doing: str, advice: str = "") -> None:
             f"{doing} needs about {in_units(size)} of memory, and {in_units(free)} are free. "
             f"{advice}".rstrip()
         )
+
+
+def check_forecast(size: int, doing: str, advice: str) -> None:
+    """`check_memory` for a size that is only an estimate."""
+    try:
+        check_memory(size, doing, advice)
+    except OverLimit as error:
+        raise MayNotFit(f"{error}{_HOW_TO_OVERRULE}") from None
 
 
 def available_memory() -> int:

@@ -85,6 +85,12 @@ def add_method_options(parser: ArgumentParser, *, several: bool = False) -> None
         metavar="ADDRESS",
         help="run folds and tuning on this Dask cluster, such as tcp://host:8786; it gets the data",
     )
+    group.add_argument(
+        "--no-memory-check",
+        dest="memory_check",
+        action="store_false",
+        help="run even what is forecast to need more memory than is free",
+    )
 
 
 def add_method_settings(parser: ArgumentParser, methods: Iterable[str]) -> None:
@@ -212,6 +218,7 @@ def job_from(arguments: Namespace, data: BagSet, protocol: Protocol, by: Sequenc
         threshold=arguments.threshold,
         task=arguments.task,
         by=by,
+        memory_check=arguments.memory_check,
     )
     for each in overridden_by_tuning(job) if job.tune else ():
         say(f"Warning: --tune chooses its own value for {(*each.flags, each.name)[0]}.")

@@ -121,9 +121,8 @@ def _study(arguments: Namespace) -> int:
     origins, columns = _read(arguments.files, by_file)
     empty = study.with_data(columns)
     try:
-        study = with_progress(
-            lambda monitor: filled(empty, folder, monitor, cause_of), with_notes=True
-        )
+        fill = partial(filled, empty, folder, explain=cause_of, memory_check=arguments.memory_check)
+        study = with_progress(fill, with_notes=True)
     except KeyboardInterrupt:
         say("The same command goes on from the cells that are finished.")
         raise

@@ -25,7 +25,7 @@ class Forecast:
     Attributes
     ----------
     memory : int
-        Bytes beyond the data as it is held now. It errs high.
+        Bytes beyond the data as it is held now. It errs high, for a large job by up to twice.
     seconds : float or None
         None for a job that is surely short.
     advice : str
@@ -74,7 +74,7 @@ def forecast(job: Job, monitor: Monitor | None = None) -> Forecast:
     Raises
     ------
     DataError
-        With advice, if the job cannot fit in memory.
+        With advice, if the job may not fit in memory, unless its `memory_check` is False.
     """
     if job.scheduler is not None:
         return Forecast(0)

@@ -61,11 +61,14 @@ class Cell:
         Why it failed.
     out_of_time : bool
         Whether it was stopped at the study's time limit.
+    may_not_fit : bool
+        Whether it was refused because of its forecast of memory.
     """
 
     result: Result | None = None
     error: str = ""
     out_of_time: bool = False
+    may_not_fit: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,6 +16,7 @@ from engine.evaluation.result import Result
 from engine.evaluation.running import run
 from engine.runtime.cluster.address import ClusterError, JobFailed
 from engine.runtime.errors import Cancelled, MilError
+from engine.runtime.limits import MayNotFit
 from engine.runtime.monitor import ChildMonitor, Monitor
 from .design import PROGRESS, Cell, Progress, Study
 
@@ -39,6 +40,8 @@ def filled(
     store: CellStore,
     monitor: Monitor,
     explain: Callable[[Exception], str] = plain_cause,
+    *,
+    memory_check: bool = True,
 ) -> Study:
     """It posts its `Progress`. Only Stop, or a cluster that cannot be used, ends it early."""
     places = list(product(study.data, study.entries))
@@ -50,6 +53,7 @@ def filled(
         monitor.report(f"Cell {number + 1} of {len(places)}: {stage}", number / len(places))
         try:
             job = study.job(data, entry)
+            job = job if memory_check else job._without_memory_check()
             outcome = store.find(job, study.time_limit, monitor)
             if outcome is None:
                 outcome = _outcome(job, study.time_limit, monitor, 1 / len(places))
@@ -58,7 +62,7 @@ def filled(
         except Exception as error:
             if isinstance(error, ClusterError) and not isinstance(error, JobFailed):
                 raise
-            cell = Cell(error=explain(error))
+            cell = Cell(error=explain(error), may_not_fit=isinstance(error, MayNotFit))
         study = replace(study, cells={**study.cells, place: cell})
     monitor.post(PROGRESS, Progress(study, None))
     monitor.fraction = 1.0

@@ -208,7 +208,8 @@ class AttentionMIL(ScalesAsItReads[AttentionModel]):
         shape = self._shape(fold.features_in_use, fold.n_classes)
         largest = int(bags.sizes.max())
         rows = BAGS_PER_STEP * min(largest, MOST_INSTANCES)
-        step = rows * (28 * shape.features + 64 * shape.hidden) + 40 * shape.size
+        per_value = bags.dtype_of_values.itemsize + 16 + 4 * fold.clipped
+        step = rows * (per_value * shape.features + 64 * shape.hidden) + 40 * shape.size
         query = largest * (32 * shape.hidden + 160 * shape.classes) + 20 * min(
             2**20, largest * shape.features
         )

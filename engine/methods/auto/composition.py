@@ -11,7 +11,7 @@ from engine.methods.contract.saved_arrays import Learned, SavedArrays
 from engine.methods.contract.training import Training
 from engine.methods.mifv import MiFV, Mixture
 from engine.methods.shared.frames import framed_parts
-from engine.methods.shared.vectors.classifier import Embedded
+from engine.methods.shared.vectors.classifier import Embedded, EmbeddingSize
 from engine.methods.shared.vectors.kernels import Vectors
 from engine.methods.shared.vectors.model import Embedding
 from engine.runtime.arrays import Floats, Matrix
@@ -54,5 +54,7 @@ class Composition(MiFV):
         mixture = Mixture.restored(saved, training.bags.n_features)
         return KindShares(mixture), len(mixture.weights)
 
-    def _sizes(self, bags: BagSet, n_training: int) -> tuple[int, int]:
-        return self.n_components, super()._sizes(bags, n_training)[1]
+    def _sizes(self, bags: BagSet, n_training: int) -> EmbeddingSize:
+        mixture = MiFV(n_jobs=self.n_jobs)._sizes(bags, n_training)
+        held = self.n_components * mixture.held
+        return EmbeddingSize(self.n_components, mixture.scratch + 8 * held, held)

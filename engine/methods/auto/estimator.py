@@ -123,8 +123,7 @@ class AutoMIL(SplittingClassifier[BlendedModel]):
         )
 
     def memory_needed(self, bags: BagSet, n_training: int) -> int:
-        keys = members_for(bags, n_training, self._target_type, 2)
-        return memory_of(keys, bags, n_training, self._target_type)
+        return memory_of(bags, n_training, self._target_type, self.n_jobs)
 
     def _learned_arrays(self, model: BlendedModel) -> Learned:
         """Every member's standing, and the models of those that count."""

@@ -11,6 +11,8 @@ from engine.methods.mind import MInD
 from engine.methods.misvm_bag import BagMISVM
 from engine.methods.nsk import NSK
 from engine.methods.pooled import Pooled
+from engine.methods.shared.inner_folds import MOST_INNER_BAGS
+from engine.methods.shared.memory import of_reading
 from engine.methods.shared.vectors.landmarks import MOST_KERNEL_BAGS
 from engine.methods.shared.vectors.nearest import FEWER, is_large, is_mostly_zeros
 from engine.targets.goals import Hazards, Sides
@@ -117,7 +119,17 @@ def members_for(
     return keys[:1] if are_classes and n_outputs == 1 else keys
 
 
-def memory_of(keys: list[str], bags: BagSet, n_training: int, target_type: type[Target]) -> int:
-    """Each member keeps its work until the weights are known."""
-    members = (MEMBERS[key].estimator_on(bags, n_training, target_type) for key in keys)
-    return sum(each.memory_needed(bags, n_training) for each in members)
+def memory_of(bags: BagSet, n_training: int, target_type: type[Target], n_jobs: int | None) -> int:
+    """Members work one at a time, so only what they keep until the weights are known adds up."""
+    reading, own, shared, working = 0, 0, {}, 0
+    for key in members_for(bags, n_training, target_type, max(target_type.count_outputs(bags), 2)):
+        member = MEMBERS[key].estimator_on(bags, n_training, target_type)
+        member.n_jobs = n_jobs
+        kept = member._memory_kept(bags, n_training)
+        read = of_reading(member._size(bags, n_training))
+        passing = member.memory_needed(bags, n_training) - read - kept.own - kept.shared
+        reading, working = max(reading, read), max(working, passing)
+        own += kept.own
+        shared[kept.shared_as] = kept.shared
+    inner_kernel = 8 * min(n_training, MOST_INNER_BAGS) ** 2
+    return reading + own + sum(shared.values()) + working + inner_kernel

@@ -158,6 +158,14 @@ class PlainCitationKNN(ClassifierByVotes[_Model]):
             return copies + memory.of_index(bags, threads, self._target_type)
         return copies + memory.of_table(bags)
 
+    def _memory_for_separate_folds(self, bags: BagSet) -> int:
+        """A fold gathers its own bags. The paper's variants then join them to the new ones."""
+        is_plus = self.variant == "falcon+"
+        is_counted = not self._folds_share_distances(bags) or self.metric == "cosine"
+        if is_counted or (is_plus and stays_on_disk(bags)):
+            return 0
+        return memory.of_copy(bags, scaled=False) * (1 if is_plus else 2) - bags.bytes_to_gather
+
     def _memory_per_answer(self, tried: Sequence[Mapping[str, Any]]) -> int:
         depths = [each.get(name, 0) for each in tried for name in ("references", "citers")]
         bands = 3 if len(tried) == 1 else max(3, self.references, self.citers, *depths)

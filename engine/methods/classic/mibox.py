@@ -17,7 +17,7 @@ from engine.methods.contract.training import Training
 from engine.methods.shared import settings as shared
 from engine.methods.shared.frames import framed, restored_frame
 from engine.methods.shared.moments import Moments
-from engine.methods.shared.vectors.classifier import Embedded, VectorClassifier
+from engine.methods.shared.vectors.classifier import Embedded, EmbeddingSize, VectorClassifier
 from engine.methods.shared.vectors.kernels import Vectors
 from engine.methods.shared.vectors.model import Embedding
 from engine.runtime.arrays import Floats, Ints, Matrix, Singles
@@ -212,12 +212,12 @@ class MIBox(VectorClassifier):
         found = Similarities.of(landmarks, frame, self.grid_steps, self.n_draws, seed, workers)
         return replace(found, power=float(saved.take("power", 1)[0])), len(bags)
 
-    def _sizes(self, bags: BagSet, n_training: int) -> tuple[int, int]:
+    def _sizes(self, bags: BagSet, n_training: int) -> EmbeddingSize:
         fold, count = self._size(bags, n_training), min(n_training, MOST_LANDMARKS)
         width, largest = room_width(dense_width(fold)), int(bags.sizes.max())
         rows = min(bags.n_instances, _LANDMARK_ROWS) + fold.threads * largest + 3 * self.n_draws
         parts = 48 * min(VALUES_AT_ONCE, bags.n_instances * width) + 24 * count * self.n_draws
-        return count, 4 * rows * width + fold.threads * parts
+        return EmbeddingSize(count, fold.threads * parts + 8 * count * len(bags), 4 * rows * width)
 
 
 def _room(store: Matrix, rows: Ints, frame: Frame, top: int, workers: Workers) -> Singles:

@@ -17,7 +17,7 @@ from engine.methods.contract.saved_arrays import Learned, SavedArrays
 from engine.methods.contract.training import Training
 from engine.methods.shared import settings as shared
 from engine.methods.shared.frames import framed_parts, restored_frame
-from engine.methods.shared.vectors.classifier import Embedded, VectorClassifier
+from engine.methods.shared.vectors.classifier import Embedded, EmbeddingSize, VectorClassifier
 from engine.methods.shared.vectors.kernels import Vectors
 from engine.methods.shared.vectors.model import Embedding
 from engine.runtime.arrays import Array, Floats, Ints, Matrix, Singles
@@ -169,14 +169,14 @@ class PPMM(VectorClassifier):
         means = saved.take("means", None, len(frame.features))
         return Clusters(frame, means, *saved.take("variance_and_power", 2).tolist()), len(means)
 
-    def _sizes(self, bags: BagSet, n_training: int) -> tuple[int, int]:
+    def _sizes(self, bags: BagSet, n_training: int) -> EmbeddingSize:
         fold = self._size(bags, n_training)
         width, rows = dense_width(fold), min(bags.n_instances, _SAMPLED_ROWS)
         per_thread = 16 * min(rows * width, _SAMPLED_VALUES) + 40 * self.n_components * max(
             rows, int(bags.sizes.max())
         )
         means = 8 * (self.n_starts + 4) * self.n_components * width
-        return self.n_components, (1 + fold.threads) * per_thread + means
+        return EmbeddingSize(self.n_components, (1 + fold.threads) * per_thread, means)
 
 
 def alignment(vectors: Floats, codes: Ints) -> float:

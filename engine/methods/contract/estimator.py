@@ -29,6 +29,7 @@ class BagClassifier(ClassifierMixin, BaseEstimator, PlainClassifier[Model]):  # 
 
     def __sklearn_clone__(self) -> Self:
         fresh: Self = super().__sklearn_clone__()
+        fresh._memory_check = self._memory_check
         return fresh._for_targets(self._target_type)
 
 

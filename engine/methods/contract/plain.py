@@ -21,6 +21,7 @@ from engine.data.scaling import Scaler
 from engine.data.splits import Splits, pairs_between_bags, places_by_number
 from engine.runtime.arrays import Array, Floats, Ints
 from engine.runtime.errors import DataError
+from engine.runtime.limits import check_forecast
 from engine.runtime.monitor import Monitor
 from engine.runtime.parameters import Parameter
 from engine.runtime.tasks import run_tasks
@@ -53,6 +54,7 @@ class PlainClassifier(ABC, Generic[Model]):
     _scaler: Scaler
     _unscaled: BagSet
     _target_type: type[Target] = ClassTarget  # see `_for_targets`
+    _memory_check = True  # as in `Job`
 
     # What a method gives.
 
@@ -75,6 +77,10 @@ class PlainClassifier(ABC, Generic[Model]):
         It is for one fold that trains on `n_training` of these bags and classifies the rest.
         """
         return 4 * 8 * bags.n_values + 64 * len(bags) * bags.n_features
+
+    def _memory_for_separate_folds(self, bags: BagSet) -> int:
+        """The bytes beyond `memory_needed`, where folds that it could share are fitted singly."""
+        return 0
 
     def _memory_per_answer(self, tried: Sequence[Mapping[str, Any]]) -> int:
         """The bytes, erring high, for each classified bag and class while it tries these settings.
@@ -218,6 +224,11 @@ class PlainClassifier(ABC, Generic[Model]):
         for name, value in settings.items():
             setattr(self, name, value)
         return self
+
+    def _require_memory(self, bags: BagSet, doing: str, advice: str) -> None:
+        """Refuses to learn from all these bags if that is forecast not to fit."""
+        if self._memory_check:
+            check_forecast(self.memory_needed(bags, len(bags)), doing, advice)
 
     def _for_targets(self, target_type: type[Target]) -> Self:
         """A copy that reads its labels as this kind, and predicts those."""

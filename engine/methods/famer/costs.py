@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.data.bags import PIECE_BYTES, BagSet
+from engine.data.bags import BagSet
 from engine.methods.compute.simd import STRIP_LANES
 from engine.methods.contract.live import MOST_BAGS_SHOWN
 from engine.methods.shared.memory import FoldSize, of_reading, of_svm
@@ -56,13 +56,11 @@ def peak_memory(fold: FoldSize, hashing: HashSettings, linear: bool) -> int:
         square = 8 * n_training**2
         sums = min(threads * square, max(BYTES_FOR_SUMS, square)) + 2 * square
         sums += threads * 10 * (n_training + STRIP_LANES) * bins_at_once(n_training)
-        learning = n_training * histogram + max(sums, square + of_svm(fold), queries)
-    return of_reading(fold, _piece_bytes(fold)) + hashes + per_bin + learning
+        learning = n_training * histogram + max(sums, of_svm(fold), queries)
+    return of_reading(fold) + hashes + per_bin + learning
 
 
-def _piece_bytes(fold: FoldSize) -> int:
-    """Hashing reads only a part of a piece at a time. Filling and clipping read whole ones."""
-    if fold.clipped or fold.bags.has_missing:
-        return PIECE_BYTES
-    values = PIECE_BYTES // 8  # in a whole piece
-    return min(PIECE_BYTES, values * fold.bags.dtype_of_values.itemsize * (4 + fold.threads) // 16)
+def kept_memory(fold: FoldSize, hashing: HashSettings) -> int:
+    """What the kernel solver holds once it has its kernel: that, the hashes and the histograms."""
+    histogram = hashing.n_bins * count_type(fold.bags).itemsize
+    return 4 * fold.features_in_use * POOL + fold.n_training * (histogram + 8 * fold.n_training)

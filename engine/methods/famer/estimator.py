@@ -26,14 +26,14 @@ from engine.methods.contract.saved_arrays import Learned, SavedArrays
 from engine.methods.contract.training import Training
 from engine.methods.contract.trials import Outcomes, Trials
 from engine.methods.shared.kernel_classifier import KernelClassifier
+from engine.methods.shared.memory import Kept
 from engine.methods.shared.moments import Moments
 from engine.methods.shared.svm import Machine, n_rows
 from engine.runtime.arrays import Array, Floats, Ints
-from engine.runtime.limits import check_memory
 from engine.runtime.monitor import Monitor
 from engine.runtime.notices import Gravity, NoticeKind
 from . import linear, saving, settings
-from .costs import cheaper_solver, peak_memory
+from .costs import cheaper_solver, kept_memory, peak_memory
 from .explaining import FamerExplainer
 from .hashes import Hashes, HashSettings
 from .hashing import histograms
@@ -129,6 +129,9 @@ class FAMER(KernelClassifier[FamerModel]):
         hashing.check()
         return peak_memory(self._size(bags, n_training), hashing, is_linear)
 
+    def _memory_kept(self, bags: BagSet, n_training: int) -> Kept:
+        return Kept(kept_memory(self._size(bags, n_training), self._hash_settings()))
+
     def _memory_per_answer(self, tried: Sequence[Mapping[str, Any]]) -> int:
         """Settings that share their hashes keep their answers until the last fold is done."""
         sharing = Counter(tuple(map(each.get, HashSettings._fields)) for each in tried)
@@ -173,7 +176,7 @@ class FAMER(KernelClassifier[FamerModel]):
             return self._learn_linear(training)
         if len(bags) > settings.MOST_KERNEL_BAGS:
             doing = f"The kernel solver on {len(bags):,} bags"
-            check_memory(self.memory_needed(bags, len(bags)), doing, "Use the linear solver.")
+            self._require_memory(bags, doing, "Use the linear solver.")
         return super()._learn(training)
 
     def _kernel(self, training: Training) -> tuple[Floats, Callable[[Machine], FamerModel]]:

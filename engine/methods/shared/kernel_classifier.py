@@ -15,10 +15,10 @@ from engine.methods.contract.live import KERNEL, KernelPicture, shown_bags
 from engine.methods.contract.saved_arrays import Learned
 from engine.methods.contract.training import Training
 from engine.runtime.arrays import Floats, Ints
-from engine.runtime.limits import check_memory
 from engine.runtime.monitor import Monitor
 from . import settings
 from .inner_folds import InnerFolds, Tried
+from .memory import Kept
 from .scaled_reading import ScalesAsItReads
 from .svm import Machine, SvmSettings, fold_decisions, normalized
 
@@ -56,17 +56,17 @@ class KernelClassifier(ScalesAsItReads[SplitModel]):
             lambda: model_of(Machine.fit(kernel, training.target, svm, workers)),
         )
 
+    def _memory_kept(self, bags: BagSet, n_training: int) -> Kept:
+        return Kept(8 * n_training**2)
+
     def _learned_arrays(self, model: Any) -> Learned:
         """The SVM's solution, and all else that `_restore` needs."""
         return dict(model.arrays())
 
     def bag_matrix(self, bags: BagSet, monitor: Monitor) -> Floats:
         """The kernel between labelled bags, as `fit` would compute it. It needs no `fit`."""
-        check_memory(
-            self.memory_needed(bags, len(bags)),
-            f"A kernel matrix of {len(bags):,} bags",
-            "Export it for fewer bags.",
-        )
+        doing = f"A kernel matrix of {len(bags):,} bags"
+        self._require_memory(bags, doing, "Export it for fewer bags.")
         monitor.report("Computing the kernel")
         bags, target = self._checked(bags, None)
         kernel, _ = self._kernel(self._training_on(at_hand(bags), target, monitor))

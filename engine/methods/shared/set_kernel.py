@@ -104,8 +104,8 @@ class SetKernelModel:
         reading = Reading.of(training, gamma, scaling, by_graph)
         reading = reading._replace(grid=grid_if_close(bags, reading.scale, workers))
         read, each = reading.read(bags, workers), np.arange(len(bags))
-        lower = read.against(read, Comparison(0 * each, each + 1, True), workers)
-        kernel = lower + np.tril(lower, -1).T
+        kernel = read.against(read, Comparison(0 * each, each + 1, True), workers)
+        kernel += np.tril(kernel, -1).T  # only the lower half was computed
         return kernel, lambda machine: cls(reading, bags, read, *machine.on_support())
 
     @classmethod

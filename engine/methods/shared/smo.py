@@ -42,6 +42,7 @@ def solve_dual(
             break
         free = np.flatnonzero(can_rise & (errors >= bottom) | can_fall & (errors <= top))
         moved, more = duals[free], min(most_steps - steps, _STEPS_PER_ROUND + 4 * len(wanted))
+        del among  # or two copies would be held at once
         among, own_bounds = kernel[np.ix_(free, free)], (lowest[free], highest[free])
         _optimise(among, diagonal[free], *own_bounds, moved, errors[free], more, meter)
         duals[free], steps = moved, steps + more

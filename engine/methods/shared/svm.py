@@ -65,7 +65,8 @@ class Machine:
                 "normalize",
             )
         lengths = bag_lengths(kernel.diagonal(), settings.normalize)
-        matrix = kernel / np.outer(lengths, lengths)
+        matrix = np.outer(lengths, lengths)
+        np.divide(kernel, matrix, out=matrix)
         # A constant changes no SVM, but would use up digits.
         matrix -= matrix.mean()
         variance = settings.divisor(float(matrix.diagonal().mean()))

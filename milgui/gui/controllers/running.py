@@ -14,7 +14,7 @@ from milgui.gui.state.session import Source
 from milgui.gui.state.wording import job_title
 from milgui.gui.tabs.live.panel import Frame
 from .controller import Context, Controller
-from .preflight import LongJob, Preflight, ask_to_go_on
+from .preflight import Objection, Preflight, ask_to_go_on
 
 # Drawing holds the GIL, which would add to the measured time of a short run.
 UNDISTURBED_SECONDS = 0.08
@@ -83,12 +83,12 @@ class Running(Controller):
             self._start_next(may_repeat=self.racing)
 
     def _fail(self, error: BaseException) -> None:
-        if isinstance(error, LongJob):
+        self._keep_finished()
+        if isinstance(error, Objection):
             self.compiling = False
             self.stopped.emit()
             ask_to_go_on(self._window, error, self._begin)
         else:
-            self._keep_finished()
             self.failed.emit(error)
 
     def _start_next(self, *, may_repeat: bool) -> None:

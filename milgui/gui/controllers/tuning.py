@@ -17,7 +17,7 @@ from engine.runtime.monitor import Monitor
 from milgui.gui.forms.grid_dialog import GridDialog
 from milgui.gui.state.scheduler import Policy, TaskQueue
 from .controller import Context, Controller, Then
-from .preflight import LongJob, Preflight, ask_to_go_on
+from .preflight import Objection, Preflight, ask_to_go_on
 
 _REDRAW_SECONDS = 0.25  # more often, drawing would slow the search that is being timed
 
@@ -88,7 +88,7 @@ class Tuning(Controller):
             self._session.add_grid(grid)
 
         def failed(error: BaseException) -> None:
-            if isinstance(error, LongJob):
+            if isinstance(error, Objection):
                 ask_to_go_on(self._window, error, start)
             else:
                 self.failed.emit(error)

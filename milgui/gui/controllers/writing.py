@@ -8,7 +8,7 @@ from engine.runtime.safe_write import require_writable
 from milgui.gui.state.errors import explain
 from milgui.gui.state.scheduler import Policy, TaskQueue
 from .controller import Context, Controller, Then
-from .preflight import LongJob, ask_to_go_on
+from .preflight import Objection, ask_to_go_on
 
 Write = Callable[[Monitor], object]
 
@@ -37,7 +37,7 @@ class Writing(Controller):
                 self._continue_if_all_written()
 
         def failed(error: BaseException) -> None:
-            if isinstance(error, LongJob):
+            if isinstance(error, Objection):
                 ask_to_go_on(self._window, error, enqueue)
             else:
                 self._notice.say(f"Could not save {path.name}. {explain(error)}", "error")

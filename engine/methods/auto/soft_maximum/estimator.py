@@ -29,6 +29,7 @@ from engine.methods.shared.instance_svm.start import (
 from engine.methods.shared.moments import Moments
 from engine.methods.shared.scaled_reading import ScalesAsItReads
 from engine.methods.shared.svm import n_rows
+from engine.methods.shared.vectors.summaries import POOLED
 from engine.runtime.arrays import Floats
 from engine.runtime.threads import Workers, serial_blas
 from .descent import Goals, descend, soft_maximum
@@ -80,7 +81,16 @@ class SoftMaximum(ScalesAsItReads[SoftModel]):
         scorers = _FITS * max(fold.n_rows, 2)
         rows = min(most_rows(bags, len(SCALINGS) * scorers), bags.n_instances)
         sample = rows * (16 * bags.n_values // bags.n_instances + 32 * scorers)
-        return memory.of_reading(fold) + sample + 96 * scorers * bags.n_features
+        start = max(memory.of_statistics(fold), 32 * n_training * fold.features_in_use)
+        scores = 16 * scorers * bags.n_instances * min(n_training, MOST_INNER_BAGS) // len(bags)
+        fitting = sample + 96 * scorers * bags.n_features + len(SCALINGS) * scores
+        summaries = self._memory_kept(bags, n_training).shared
+        return memory.of_reading(fold) + summaries + max(start, fitting)
+
+    def _memory_kept(self, bags: BagSet, n_training: int) -> memory.Kept:
+        """It starts from the vectors of unscaled `Pooled`."""
+        length = len(POOLED) * self._size(bags, n_training).features_in_use
+        return memory.Kept(0, (POOLED, "none"), 8 * length * n_training)
 
     def _learned_arrays(self, model: SoftModel) -> Learned:
         return model.scorer.arrays()

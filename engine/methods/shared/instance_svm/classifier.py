@@ -139,10 +139,12 @@ class InstanceSvm(ScalesAsItReads[InstanceModel]):
         fold = self._size(bags, n_training)
         pool = min(self.pool_size, bags.n_instances)
         support = min(pool * fold.n_rows, bags.n_instances)
-        start = memory.of_statistics(fold) + 64 * len(bags) * fold.features_in_use
-        svm = 16 * pool**2 + memory.of_svm(fold._replace(n_training=pool))
+        summaries = 24 * n_training * fold.features_in_use
+        start = max(memory.of_statistics(fold), 32 * n_training * fold.features_in_use)
+        svm = 8 * pool**2 + memory.of_svm(fold._replace(n_training=pool))
         scores = (32 * fold.n_rows + 40) * bags.n_instances + 16 * fold.n_rows * bags.n_features
-        return memory.of_reading(fold) + start + svm + scores + scratch_bytes(fold, support)
+        solving = svm + scratch_bytes(fold, support)
+        return memory.of_reading(fold) + summaries + scores + max(start, solving)
 
     def _learn(self, training: Training) -> InstanceModel:
         training, target = replace(training, bags=at_hand(training.bags)), training.target

@@ -24,9 +24,9 @@ from engine.methods.shared.svm import Machine, SvmSettings, fold_decisions
 from engine.runtime.arrays import Floats, Ints
 from engine.runtime.parameters import Parameter
 from engine.runtime.threads import Workers
-from engine.targets.goals import Hazards, Sides
+from engine.targets.goals import Sides
 from .kernels import Laplace, Linear, Rbf, VectorKernel, Vectors
-from .landmarks import LANDMARKS, MOST_KERNEL_BAGS, fit_by_landmarks
+from .landmarks import LANDMARKS, MOST_KERNEL_BAGS, fit_by_landmarks, landmark_bytes
 from .model import ESTIMATED_SHARES, Embedding, VectorModel
 
 VECTOR_FAMILY = "One vector per bag"
@@ -47,6 +47,14 @@ class Embedded(NamedTuple):
     values: Floats  # the training bags' vectors
     # Per column, if it compares with a training bag, that bag. Such columns are standardised.
     sources: Ints | None = None
+
+
+class EmbeddingSize(NamedTuple):
+    """Upper bounds, for forecasts of memory."""
+
+    length: int  # of a vector
+    scratch: int  # the bytes that making the vectors takes, beside the vectors
+    held: int = 0  # the bytes of the embedding itself
 
 
 class Centred(NamedTuple):
@@ -75,9 +83,9 @@ class Centred(NamedTuple):
 
     @np.errstate(over="ignore")
     def applied(self, values: Floats) -> Vectors:
-        return Vectors.of(
-            np.clip((values - self.mean) / self.divisor, -LARGEST_VALUE, LARGEST_VALUE)
-        )
+        centred = values - self.mean
+        centred /= self.divisor
+        return Vectors.of(np.clip(centred, -LARGEST_VALUE, LARGEST_VALUE, out=centred))
 
     def vectors(self, bags: BagSet, workers: Workers) -> Vectors:
         return self.applied(self.inner.vectors(bags, workers).values)
@@ -102,22 +110,34 @@ class VectorClassifier(KernelClassifier[VectorModel]):
         """From its `arrays`; and the length of its vectors."""
 
     @abstractmethod
-    def _sizes(self, bags: BagSet, n_training: int) -> tuple[int, int]:
-        """At most how long a vector is, and how many bytes of scratch space the embedding takes."""
+    def _sizes(self, bags: BagSet, n_training: int) -> EmbeddingSize:
+        """Of what `_embed` makes."""
 
     @property
     def instance_rule(self) -> InstanceRule:
         return EXACT_SHARES if isinstance(self._vector_kernel(), Linear) else ESTIMATED_SHARES
 
     def memory_needed(self, bags: BagSet, n_training: int) -> int:
-        size, (length, scratch) = self._size(bags, n_training), self._sizes(bags, n_training)
-        solved = size._replace(
-            n_training=n_training if n_training <= MOST_KERNEL_BAGS else 2 * LANDMARKS
-        )
-        learning = 16 * solved.n_training**2 + memory.of_svm(solved) + 5 * memory.of_queries(size)
-        if self._target_type.goal_type is Hazards and n_training > MOST_KERNEL_BAGS:
-            learning += 8 * LANDMARKS * n_training
-        return memory.of_reading(size) + scratch + 40 * len(bags) * length + learning
+        fold, (length, scratch, held) = self._size(bags, n_training), self._sizes(bags, n_training)
+        vectors, new_vectors = 8 * length * n_training, 8 * length * fold.n_held_out
+        # Vectors are held both as they are made and centred.
+        learning = vectors + max(scratch, vectors + self._memory_to_solve(fold, length))
+        comparing = new_vectors + 2 * memory.of_queries(fold, _most_support(n_training))
+        answering = self._support_bytes(length, n_training) + new_vectors + max(scratch, comparing)
+        return memory.of_reading(fold) + held + max(learning, answering)
+
+    def _memory_to_solve(self, fold: memory.FoldSize, length: int) -> int:
+        """Beside the vectors."""
+        if fold.n_training > MOST_KERNEL_BAGS:
+            return landmark_bytes(fold, length)
+        return memory.of_svm_on_vectors(fold, length)
+
+    def _memory_kept(self, bags: BagSet, n_training: int) -> memory.Kept:
+        length, _, held = self._sizes(bags, n_training)
+        return memory.Kept(held + 8 * length * n_training)
+
+    def _support_bytes(self, length: int, n_training: int) -> int:
+        return 8 * length * _most_support(n_training)
 
     def _svm_settings(self) -> SvmSettings:
         """Unlike a boundary, a linear prediction needs the lengths that normalising drops."""
@@ -183,6 +203,10 @@ class VectorClassifier(KernelClassifier[VectorModel]):
 
     def _vector_kernel(self) -> VectorKernel:
         return {"rbf": Rbf(), "laplace": Laplace()}.get(self.kernel, Linear())
+
+
+def _most_support(n_training: int) -> int:
+    return n_training if n_training <= MOST_KERNEL_BAGS else LANDMARKS
 
 
 def kernel_grid(settings: Settings, bags: BagSet) -> Axes:

@@ -64,8 +64,11 @@ class Rbf(VectorKernel):
     """exp(-the squared distance)."""
 
     def between(self, ours: Vectors, theirs: Vectors, workers: Workers) -> Floats:
-        gaps = 2 * products(ours, theirs, workers) - ours.squares[:, None] - theirs.squares
-        return np.asarray(np.exp(np.minimum(gaps, 0)))
+        gaps = products(ours, theirs, workers)
+        gaps *= 2
+        gaps -= ours.squares[:, None]
+        gaps -= theirs.squares
+        return np.exp(np.minimum(gaps, 0, out=gaps), out=gaps)
 
     def gradient(self, point: Floats, theirs: Vectors, coefficients: Floats) -> Floats:
         gaps = 2 * (theirs.values @ point) - point @ point - theirs.squares
@@ -86,7 +89,9 @@ class Laplace(VectorKernel):
             found[rows, columns] = cdist(ours.values[rows], theirs.values[columns], "cityblock")
 
         workers.for_each(range(0, len(found), step), measure)
-        return np.asarray(np.exp(-(np.maximum(found, found.T) if ours is theirs else found)))
+        if ours is theirs:
+            found = np.maximum(found, found.T)
+        return np.exp(np.negative(found, out=found), out=found)
 
     def gradient(self, point: Floats, theirs: Vectors, coefficients: Floats) -> Floats:
         gaps = theirs.values - point

@@ -9,6 +9,7 @@ import numpy as np
 from engine.data.folds import even_sample
 from engine.methods.contract.training import Training
 from engine.methods.shared.cox import fit_cox
+from engine.methods.shared.memory import FoldSize
 from engine.methods.shared.svm import Machine, SvmSettings, bag_lengths
 from engine.runtime.arrays import Floats, Ints
 from engine.runtime.threads import Workers, serial_blas
@@ -48,6 +49,12 @@ def fit_by_landmarks(
     with serial_blas():
         solutions = np.array([features.solve(goal, svm) for goal in target.for_machines()])
     return landmarks, Machine(solutions[:, :-1] @ basis.T, solutions[:, -1], svm.normalize)
+
+
+def landmark_bytes(fold: FoldSize, length: int) -> int:
+    """What `fit_by_landmarks` takes for vectors of this length: mostly a dozen square matrices."""
+    every_bag = fold.n_training if fold.target_type.goal_type is Hazards else 0
+    return 8 * LANDMARKS * (12 * LANDMARKS + 2 * length + every_bag) + 64 * fold.n_training
 
 
 @dataclass(frozen=True, eq=False)

@@ -52,12 +52,28 @@ def is_mostly_zeros(bags: BagSet) -> bool:
     return bool((sample != 0).sum() < sample.shape[0] * bags.n_features / 4)
 
 
+def prototype_bytes(bags: BagSet, n_prototypes: int) -> int:
+    """As they are kept."""
+    per_row = 16 * bags.n_values // bags.n_instances if bags.is_sparse else 4 * bags.n_features
+    return n_prototypes * per_row + 32 * bags.n_features
+
+
 def scratch_bytes(fold: FoldSize, n_prototypes: int) -> int:
-    """The prototypes as they are read and as they are kept, and each thread's block."""
-    bags, rows = fold.bags, n_prototypes + fold.threads * ROWS_AT_ONCE
-    per_row = 48 * bags.n_values // bags.n_instances if bags.is_sparse else 20 * bags.n_features
-    blocks = 40 * fold.threads * ROWS_AT_ONCE * n_prototypes
-    return rows * per_row + blocks + 48 * bags.n_instances + 12 * len(bags) * n_prototypes
+    """The prototypes as they are read, and each thread's block of rows and of distances."""
+    bags, rows = fold.bags, fold.threads * ROWS_AT_ONCE
+    blocks = (32 if bags.is_sparse else 12) * rows * n_prototypes
+    return 3 * prototype_bytes(bags, n_prototypes + rows) + blocks + 16 * bags.n_instances
+
+
+def most_owners(bags: BagSet, n_training: int, n_prototypes: int) -> int:
+    """How many training bags can have a prototype."""
+    is_sampled = np.sort(bags.sizes)[:n_training].sum() > n_prototypes
+    return min(n_training, max(n_prototypes // _PER_BAG, 2) if is_sampled else n_prototypes)
+
+
+def smallest_bytes(bags: BagSet, n_training: int, n_prototypes: int) -> int:
+    """Of one bag's row in `Smallest`."""
+    return 4 * n_prototypes + 8 * most_owners(bags, n_training, n_prototypes)
 
 
 class Smallest(NamedTuple):
@@ -124,7 +140,8 @@ class Nearest(NamedTuple):
                 settle_from_python(worker.meter(), int(bags.offsets[owners].sum()))
 
         self.prototypes.reduce_distances(bags, reduce, workers)
-        return Smallest(minima, sums / bags.sizes[:, None])
+        sums /= bags.sizes[:, None]
+        return Smallest(minima, sums)
 
 
 def _sampled(training: Training, most: int) -> Ints:

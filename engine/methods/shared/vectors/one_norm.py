@@ -5,6 +5,7 @@ this takes steps of ADMM (Boyd et al., 2011), each of which is linear in the bag
 """
 
 import numpy as np
+from scipy.linalg import inv
 from scipy.optimize import Bounds, minimize
 
 from engine.methods.contract.training import Training
@@ -40,7 +41,8 @@ def one_norm_svm(vectors: Floats, training: Training, svm: SvmSettings) -> tuple
         is_wide = matrix.shape[1] > len(matrix)
         gram = matrix @ matrix.T if is_wide else matrix.T @ matrix
         stiffness = len(matrix)
-        inverse = np.linalg.inv(gram + stiffness * np.eye(len(gram)))
+        gram[np.diag_indices_from(gram)] += stiffness
+        inverse = inv(gram.T, overwrite_a=True, check_finite=False)  # in place, unlike NumPy's
         sparse, fitted = np.zeros((matrix.shape[1], len(rows))), np.zeros_like(sides)
         sparse_dual, fitted_dual = sparse.copy(), fitted.copy()
         for step in range(_MOST_STEPS):

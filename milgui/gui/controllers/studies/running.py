@@ -3,12 +3,14 @@
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import product
 
 from engine.evaluation.study.design import PROGRESS, Progress, Study
 from engine.runtime.errors import MilError, SettingsError
 from engine.runtime.monitor import Monitor
 from engine.storage.cell_folder import CellFolder
 from milgui.gui.controllers.controller import Context, Controller
+from milgui.gui.controllers.preflight import Objection, ask_to_go_on
 from milgui.gui.controllers.tuning import Tuning
 from milgui.gui.forms.importing.advice import without_flags
 from milgui.gui.state.errors import explain
@@ -18,10 +20,22 @@ from milgui.gui.tabs.study.view import StudyView
 from .changes import StudyChanges, keeps_cells
 
 
-def _fill(study: Study, monitor: Monitor) -> Study:
+def _fill(study: Study, memory_check: bool, monitor: Monitor) -> Study:
     from engine.evaluation.study.filling import filled
 
-    return filled(study, CellFolder(), monitor, explain)
+    return filled(study, CellFolder(), monitor, explain, memory_check=memory_check)
+
+
+def _refusals(study: Study) -> list[str]:
+    """Why some cells may not fit in memory: the first in full, and how many others there are."""
+    refused = [
+        f"{entry.title} on {data.name}: {cell.error}"
+        for data, entry in product(study.data, study.entries)
+        if (cell := study.cells[data.name, entry.name]).may_not_fit
+    ]
+    if len(refused) > 1:
+        return [refused[0], f"{counted(len(refused) - 1, 'other cell')} may not fit either."]
+    return refused
 
 
 class StudyRunning(Controller):
@@ -42,6 +56,9 @@ class StudyRunning(Controller):
         self._session.study_changed.connect(self._compare_evaluations)
 
     def start(self) -> None:
+        self._start(memory_check=True)
+
+    def _start(self, *, memory_check: bool) -> None:
         self._view.notice.clear()
         try:
             self._changes.prepare_to_run(self._as_chosen())
@@ -50,7 +67,8 @@ class StudyRunning(Controller):
             return
         self._view.tasks.stop()  # its significance tests would slow the first cell
         study, self._seen = self._session.study, None
-        self.tasks.start("Running the study", partial(_fill, study), self._finish, self._fail)
+        fill = partial(_fill, study, memory_check)
+        self.tasks.start("Running the study", fill, self._finish, self._fail)
         self._monitor = self.tasks.monitor
 
     def stop(self) -> None:
@@ -112,6 +130,9 @@ class StudyRunning(Controller):
         failed = len(study.cells) - len(study.results)
         remark = f" {counted(failed, 'cell')} gave no result: click one to see why."
         self._say("The study is finished." + (remark if failed else ""))
+        if refusals := _refusals(study):
+            go_on = partial(self._start, memory_check=False)
+            ask_to_go_on(self._window, Objection.to_memory(refusals), go_on)
 
     def _fail(self, error: BaseException) -> None:
         self._end()

@@ -6,7 +6,10 @@ import engine.evaluation.forecast.estimate
 from engine.evaluation import running
 from engine.evaluation.forecast.estimate import Forecast
 from engine.methods.famer.estimator import LINEAR_SOLVER
+from engine.methods.stk import STK
+from engine.runtime import limits
 from engine.runtime.errors import DataError
+from milgui.log_file import OUT_OF_MEMORY
 from tests.milgui.gui.user import PATIENCE_MS
 
 
@@ -42,6 +45,63 @@ def test_what_cannot_fit_is_refused_before_anything_runs(user, window, molecules
     assert window.form.problem.text == "FALCON+: It needs 9 TB."
     assert len(window.running.frames) == 1
     assert window.session.run.result is result
+
+
+@pytest.fixture
+def no_memory(molecules, monkeypatch):
+    monkeypatch.setattr(limits, "_UNCHECKED_BYTES", 0)
+    monkeypatch.setattr(limits, "available_memory", lambda: 10**6)
+
+
+def test_what_may_not_fit_can_be_run_anyway(user, window, no_memory, monkeypatch):
+    user.configure("stk")
+    assert user.run() is None
+    assert "1 MB are free" in user.question.text()
+    assert "--" not in user.question.text()
+    user.answer("Cancel")
+    assert window.session.history == []
+    user.run()
+    user.answer("Run anyway")
+    [kept] = window.session.history
+
+    def run_out(*_):
+        raise MemoryError
+
+    monkeypatch.setattr(STK, "_learn", run_out)
+    user.run()
+    user.answer("Run anyway")
+    assert OUT_OF_MEMORY in window.notice.text
+    assert window.session.history == [kept]
+
+
+@pytest.mark.slow
+def test_so_can_a_race_a_search_a_training_and_a_study(user, window, no_memory, tmp_path):
+    user.run(window.race_button)
+    user.answer("Run anyway")
+    assert len(window.session.run.race.results) > 1
+    window.commands.search.trigger()
+    user.wait()
+    user.answer("Run anyway")
+    assert window.session.grid is not None
+    user.pick(window.file_menu, window.models.save_action, path := tmp_path / "a.milmodel")
+    assert not path.exists()
+    user.answer("Run anyway")
+    assert path.exists()
+    user.show_tab(window.studies.view)
+    window.studies.editing.begin.trigger()
+    user.click(window.studies.view.run_button)
+    user.wait()
+    assert not window.session.study.results
+    user.answer("Run anyway")
+    assert window.session.study.results
+
+
+@pytest.mark.slow
+def test_a_refusal_after_the_forecast_is_a_question_too(user, window, no_memory, foresee):
+    foresee("falcon+", Forecast(10))
+    assert user.run() is None
+    user.answer("Run anyway")
+    assert len(window.session.history) == 1
 
 
 @pytest.mark.slow
