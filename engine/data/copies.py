@@ -11,6 +11,7 @@ import numpy as np
 
 from engine.runtime.arrays import Bools, Floats, Ints
 from engine.runtime.monitor import Monitor
+from engine.runtime.threads import serial_blas
 from .bags import BagSet
 from .nearest import nearest_points
 from .sketches import KEPT_INSTANCES, Sketches, sketch
@@ -37,9 +38,10 @@ def find_copies(bags: BagSet, monitor: Monitor) -> Ints:
     """
     if len(bags) < 2:
         return np.arange(len(bags))
-    sketches = sketch(bags, monitor)
-    exact = _exact_copies(sketches)
-    return _near_copies(sketches, np.unique(exact), monitor)[exact]
+    with serial_blas():  # its threads gain little here, and would spin on into the run that follows
+        sketches = sketch(bags, monitor)
+        exact = _exact_copies(sketches)
+        return _near_copies(sketches, np.unique(exact), monitor)[exact]
 
 
 def _exact_copies(sketches: Sketches) -> Ints:

@@ -13,6 +13,7 @@ from .streams import Converted, Joined, Stream, Taken, blocks, is_better_streame
 
 # Squared distances between larger values could overflow, and infinities all tie.
 LARGEST_VALUE = 1e140
+_RUN = 4096  # values; too few for BLAS to start threads, which would then spin beside ours
 
 
 def is_sparse(matrix: Any) -> bool:
@@ -105,6 +106,14 @@ def loaded(matrix: Matrix) -> Matrix:
 
 def is_clean(values: Array) -> bool:
     """Whether no value is missing or beyond `LARGEST_VALUE`."""
+    if values.dtype in (np.float32, np.float64) and values.flags.c_contiguous:
+        # Sums of squares clear most runs in one pass, where the extremes would take two.
+        runs, rest = np.split(values.reshape(-1), [values.size // _RUN * _RUN])
+        runs = runs.reshape(-1, _RUN)
+        with np.errstate(all="ignore"):
+            squares = float(np.vecdot(runs, runs).max(initial=0))
+        if squares < LARGEST_VALUE**2 / 2:
+            values = rest
     return not values.size or (
         float(values.min()) >= -LARGEST_VALUE and float(values.max()) <= LARGEST_VALUE
     )

@@ -14,11 +14,11 @@ _LEAF_SIZE = 256
 def nearest_points(points: Array, asked: Bools, count: int, monitor: Monitor) -> Ints:
     """Asked points x `count`: the nearest other points, of which there must be one.
 
-    A few points are searched in full. Among many, a neighbour that is far closer than the rest
+    A small search is made in full. In a large one, a neighbour that is far closer than the rest
     is almost always found. Where there are too few neighbours, the nearest is repeated.
     """
     random = np.random.default_rng(0)
-    is_small = len(points) <= _TREES * _LEAF_SIZE
+    is_small = np.count_nonzero(asked) * len(points) <= (_TREES * _LEAF_SIZE) ** 2
     n_trees, leaf_size = (1, len(points)) if is_small else (_TREES, _LEAF_SIZE)
     found = np.zeros((len(points), n_trees * count), np.int64)
     distances = np.full(found.shape, np.inf, np.float32)
@@ -45,7 +45,8 @@ def _leaves(points: Array, leaf_size: int, random: np.random.Generator) -> Itera
             continue
         reach = points[part] @ random.standard_normal(points.shape[1], np.float32)
         half = len(part) // 2
-        pending += np.split(part[np.argpartition(reach, half)], [half])
+        ordered = part[np.argpartition(reach, half)]
+        pending += [ordered[:half], ordered[half:]]
 
 
 def _squared_distances(points: Array, rows: Ints) -> Array:

@@ -118,10 +118,13 @@ class Workers:
 @contextmanager
 def serial_blas() -> Iterator[None]:
     """Keep BLAS from starting threads of its own under ours. Overlapping uses share one limit."""
-    global _blas_users, _blas_limit
+    global _blas_users
     with _blas_lock:
         if _blas_users == 0:
-            _blas_limit = _blas_controller().limit(limits=1, user_api="blas")
+            # threadpoolctl's own `limit` would take a twentieth of a small run.
+            for library in _blas_controller().lib_controllers:
+                _blas_threads[library] = library.get_num_threads()
+                library.set_num_threads(1)
         _blas_users += 1
     try:
         yield
@@ -129,12 +132,14 @@ def serial_blas() -> Iterator[None]:
         with _blas_lock:
             _blas_users -= 1
             if _blas_users == 0:
-                _blas_limit.restore_original_limits()
+                for library, threads in _blas_threads.items():
+                    library.set_num_threads(threads)
+                _blas_threads.clear()
 
 
 _blas_lock = threading.Lock()
 _blas_users = 0
-_blas_limit: Any = None
+_blas_threads: dict[Any, int] = {}  # to be restored
 
 
 def _blas_controller() -> Any:
@@ -146,7 +151,7 @@ def _controller_of_loaded_blas(*, with_scipy: bool) -> Any:
     """SciPy brings a BLAS of its own, so the search is repeated once that has been loaded."""
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController()
+    return ThreadpoolController().select(user_api="blas")
 
 
 @cache

@@ -136,3 +136,14 @@ def test_data_frames_are_matched_by_column_name():
 def test_an_empty_subset_is_refused():
     with pytest.raises(DataError, match="no bags"):
         STK().fit(BagSet.from_arrays(VALUES, [0, 1, 6], [0, 1])[:0])
+
+
+@pytest.mark.parametrize("row", [0, 600, 999])
+@pytest.mark.parametrize("value", [np.nan, np.inf, -1.01e140])
+def test_one_bad_value_is_found_anywhere_in_a_large_set(row, value):
+    values = np.ones((1000, 10))
+    values[1, 1] = 1e140 if row else 0
+    BagSet.from_arrays(values, [0, 1000])
+    values[1, 1], values[row, 9] = 0, value
+    with pytest.raises(DataError, match=f"instance {row + 1}, feature 10"):
+        BagSet.from_arrays(values, [0, 1000])
