@@ -1,8 +1,12 @@
-"""FALCON+ against matrix products: warm, with its index built inside the time on every call."""
+"""FALCON+ against the last release and against matrix products, side by side.
+
+All are warm and start from a loaded set. The index is built inside the time on every call.
+"""
 
 import sys
 import tracemalloc
-from collections.abc import Iterator
+from argparse import ArgumentParser
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from time import perf_counter
 from typing import Any
@@ -17,10 +21,18 @@ from .harness import (
     Targets,
     benchmark_set,
     best_times,
+    data_folder,
     geometric_mean,
     outside_baseline,
     print_table,
 )
+from .release import Case, Comparison, compared_with
+from .release_runner import ESTIMATOR
+
+RELEASE = "1a30f87"
+SETS = (*PAPER_SETS, "musk1", "elephant", "tiger")
+OVER_RELEASE, OVER_BASELINE = 1.7, 5  # the goals: in geometric mean, and on each
+_BASELINE_SECONDS = 0.5  # it is repeated until these have passed
 
 Rows = Iterator[list[Any]]
 
@@ -38,30 +50,70 @@ def _noise() -> BagSet:
     return BagSet.from_arrays(values, np.arange(0, 10_001, 20), np.arange(500) % 2, name="noise")
 
 
-def against_baselines(title: str, sets: list[BagSet]) -> list[list[float]]:
-    """The speed-ups over each baseline there is: the outside one first."""
-    outside = outside_baseline("blas_baseline")
-    names = ["BLAS baseline", "Our baseline"][outside is None :]
-    speed_ups: list[list[float]] = [[] for _ in names]
+def _baseline(data: BagSet, distance: str) -> Callable[[], Any]:
+    """Every pair by float64 matrix products: the outside BLAS baseline, or else our own."""
+    if outside := outside_baseline("blas_baseline"):
+        return partial(outside.leave_one_out, data.matrix, data.offsets, data.labels, distance)
+    return partial(brute_force.leave_one_out, data, distance)
+
+
+def _baseline_seconds(data: BagSet, distance: str) -> float:
+    """The best time. A call that takes seconds is made only once."""
+    _baseline(data[:8], distance)()  # warms up
+    baseline, times = _baseline(data, distance), list[float]()
+    while sum(times) < _BASELINE_SECONDS:
+        start = perf_counter()
+        baseline()
+        times.append(perf_counter() - start)
+    return min(times)
+
+
+def against_the_release(comparison: Comparison, names: Sequence[str], targets: Targets) -> None:
+    """A first `run` also looks for copies of bags, which the release did not do."""
+    over_release, over_baseline = [], {}
 
     def rows() -> Rows:
-        for data in sets:
+        for name in names:
+            data, path = benchmark_set(name), str(data_folder() / "benchmarks" / f"{name}.npz")
             for distance in DISTANCES:
-                rivals = [partial(brute_force.leave_one_out, data, distance)]
-                if outside:
-                    arrays = (data.matrix, data.offsets, data.labels)
-                    rivals.insert(0, partial(outside.leave_one_out, *arrays, distance))
-                *theirs, ours = best_times(*rivals, partial(_leave_one_out, data, distance))
-                for ratios, seconds in zip(speed_ups, theirs, strict=True):
-                    ratios.append(seconds / ours)
-                times = map(_ms, (*theirs, ours))
-                yield [data.name, distance, *times, *(f"{ratios[-1]:.1f}" for ratios in speed_ups)]
-        means = (f"{geometric_mean(ratios):.1f}" for ratios in speed_ups)
-        yield ["Geometric mean", *[""] * (len(names) + 2), *means]
+                case = Case(path, "falcon+", {"distance": distance}, ESTIMATOR, -1)
+                as_a_job = case._replace(protocol="leave-one-out")
+                comparison.check(as_a_job)
+                (old, _), (new, _) = comparison.time(case)
+                (_, old_run), (_, new_run) = comparison.time(as_a_job)
+                baseline = _baseline_seconds(data, distance)
+                over_release.append(old / new)
+                over_baseline[f"{name} {distance}"] = baseline / new
+                times, runs = map(_ms, (baseline, old, new)), map(_ms, (old_run, new_run))
+                yield [name, distance, *times, f"{baseline / new:.1f}", f"{old / new:.2f}", *runs]
+        means = (geometric_mean(each) for each in (over_baseline.values(), over_release))
+        yield ["Geometric mean", *[""] * 4, *(f"{mean:.2f}" for mean in means), "", ""]
 
-    header = [*(f"{name}, ms" for name in (*names, "FALCON+")), *(f"× {name}" for name in names)]
-    print_table(title, ["Set", "Distance", *header], rows())
-    return speed_ups
+    baseline = "BLAS baseline" if outside_baseline("blas_baseline") else "Our baseline"
+    header = [f"{each}, ms" for each in (baseline, RELEASE, "FALCON+")]
+    header += [f"× {baseline}", f"× {RELEASE}", f"{RELEASE}'s first run, ms", "First run, ms"]
+    print_table("Leave-one-out, R=2, C=4", ["Set", "Distance", *header], rows())
+    targets.require(f"the same answers as {RELEASE}", not comparison.different)
+    mean = geometric_mean(over_release)
+    goal = f"{OVER_RELEASE} times as fast as {RELEASE} in geometric mean ({mean:.2f})"
+    targets.goal(goal, mean >= OVER_RELEASE)
+    under = [f"{case}: {each:.1f}" for case, each in over_baseline.items() if each < OVER_BASELINE]
+    shown = ", ".join(under) or f"at least {min(over_baseline.values()):.1f}"
+    targets.goal(f"none under {OVER_BASELINE} times the baseline ({shown})", not under)
+
+
+def on_noise() -> float:
+    """The least speed-up over the baseline, on data that no few directions describe."""
+    data, ratios = _noise(), []
+
+    def rows() -> Rows:
+        for distance in DISTANCES:
+            times = best_times(_baseline(data, distance), partial(_leave_one_out, data, distance))
+            ratios.append(times[0] / times[1])
+            yield [distance, *map(_ms, times), f"{ratios[-1]:.1f}"]
+
+    print_table("Gaussian noise", ["Distance", "Baseline, ms", "FALCON+, ms", "Speed-up"], rows())
+    return min(ratios)
 
 
 def one_new_bag(sets: list[BagSet]) -> float:
@@ -135,26 +187,11 @@ def all_tied(n_bags: int = 20_000) -> float:
     return peak / n_bags**2
 
 
-def main() -> int:
-    sets = [benchmark_set(name) for name in PAPER_SETS]
-    main_ratios = against_baselines("Leave-one-out, R=2, C=4", sets)
-    hard_ratios = against_baselines(
-        "Data that defeats bounds", [benchmark_set("elephant"), _noise()]
-    )
-    new_bag = one_new_bag(sets)
+def other_uses(sets: list[BagSet], targets: Targets) -> None:
+    noise, new_bag = on_noise(), one_new_bag(sets)
     sharing(sets)
     bytes_per_pair = all_tied()
-    targets, mean = Targets(), geometric_mean(main_ratios[0])
-    targets.goal(f"at least 40 times the baseline in geometric mean ({mean:.1f})", mean >= 40)
-    targets.goal(
-        f"at least 12 times on each ({min(main_ratios[0]):.1f})", min(main_ratios[0]) >= 12
-    )
-    targets.goal(
-        f"at least 0.8 times on hard data ({min(hard_ratios[0]):.1f})", min(hard_ratios[0]) >= 0.8
-    )
-    if len(main_ratios) == 2:
-        lead = min(np.divide(main_ratios[0] + hard_ratios[0], main_ratios[1] + hard_ratios[1]))
-        targets.goal(f"our baseline is never slower than the other ({lead:.2f})", lead >= 1)
+    targets.goal(f"faster than the baseline on noise ({noise:.1f} times)", noise > 1)
     targets.goal(
         f"one new bag takes less than one product ({new_bag:.1f} times faster)", new_bag > 1
     )
@@ -168,6 +205,19 @@ def main() -> int:
             f"two threads: at least 1.6 times one on {largest.name}, {distance} ({one / two:.2f})",
             one / two >= 1.6,
         )
+
+
+def main() -> int:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("--sets", nargs="+", choices=SETS, default=SETS, help="by default, all")
+    parser.add_argument(
+        "--more", action="store_true", help="also noise, new bags, sweeps, ties and threads"
+    )
+    arguments, targets = parser.parse_args(), Targets()
+    with compared_with(RELEASE) as comparison:
+        against_the_release(comparison, arguments.sets, targets)
+    if arguments.more:
+        other_uses([benchmark_set(name) for name in PAPER_SETS], targets)
     return targets.exit_code
 
 

@@ -1,6 +1,7 @@
 """Checks that the working tree gives the answers and counts of a git revision, and compares speed.
 
-It exits with 1 if anything differs. The times are only reported.
+It exits with 1 if anything differs, except FALCON+'s counts, which depend on how it searches. The
+times are only reported.
 """
 
 import io
@@ -21,6 +22,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from scipy.stats import gmean
 
+from engine.runtime.arrays import Floats
 from .harness import DISTANCES, Targets, benchmark_set, data_folder, print_table
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -36,7 +38,7 @@ class Case(NamedTuple):
     method: str
     settings: dict[str, Any]
     protocol: str
-    threads: int = 1  # on several, Citation KNN's counts depend on which thread gets which bag
+    threads: int = 1  # on several, FALCON's counts depend on which thread gets which bag
 
     def __str__(self) -> str:
         return f"{Path(self.path).stem}, {self.method} {self.settings}, {self.protocol}"
@@ -124,8 +126,8 @@ class Comparison:
             runner.start(case)
         self._compare(case, [runner.finish() for runner in self._runners])
 
-    def time(self, case: Case) -> tuple[float, float]:
-        """New over old, of the best `Result.seconds` and of the best whole call of `run`.
+    def time(self, case: Case) -> tuple[Floats, Floats]:
+        """Old and new, each with its best `Result.seconds` and its best whole call of `run`.
 
         The two take turns, and swap who goes first.
         """
@@ -138,22 +140,30 @@ class Comparison:
             self._compare(case, [each[-1] for each in runs])
             order.reverse()
         old, new = (np.min([run["seconds"] for run in each], axis=0) for each in runs)
-        return new[0] / old[0], new[1] / old[1]
+        return old, new
 
     def _compare(self, case: Case, outcomes: Sequence[Outcome]) -> None:
-        if found := differences(*outcomes, counts=case.threads == 1 or case.method == "famer"):
+        if found := differences(*outcomes, counts=case.method != "falcon+"):
             self.different.setdefault(case.path, {})[str(case)] = found
 
 
+@contextmanager
+def compared_with(revision: str) -> Iterator[Comparison]:
+    with TemporaryDirectory() as folder:
+        unpack(revision, Path(folder))
+        with runner_in(Path(folder)) as old, runner_in(ROOT) as new:
+            yield Comparison(old, new)
+
+
 def rows(comparison: Comparison, paths: Sequence[Path]) -> Iterator[list[str]]:
-    def cells(ratios: Iterable[Sequence[float]]) -> list[str]:
+    def cells(ratios: Iterable[Floats]) -> list[str]:
         return [f"{method:.2f} ({whole:.2f})" for method, whole in ratios]
 
     every_set = []
     for path in paths:
         for case in untimed_cases(path):
             comparison.check(case)
-        every_set.append([comparison.time(case) for case in timed_cases(path)])
+        every_set.append([new / old for old, new in map(comparison.time, timed_cases(path))])
         same = "NO" if str(path) in comparison.different else "yes"
         yield [path.stem, same, *cells(every_set[-1])]
     yield ["Geometric mean", "", *cells(gmean(every_set))]
@@ -167,15 +177,12 @@ def main() -> int:
     arguments = parser.parse_args()
     if not known:
         sys.exit(f"There are no sets in {data_folder() / 'benchmarks'}.")
-    with TemporaryDirectory() as folder:
-        unpack(arguments.revision, Path(folder))
-        with runner_in(Path(folder)) as old, runner_in(ROOT) as new:
-            comparison = Comparison(old, new)
-            print_table(
-                f"Time over that of {arguments.revision}: `Result.seconds` (and all of `run`)",
-                ["Set", "Same", "FALCON+ min, leave-one-out", "FALCON+ max", "FAMER, 10-fold"],
-                rows(comparison, [known[name] for name in arguments.sets]),
-            )
+    with compared_with(arguments.revision) as comparison:
+        print_table(
+            f"Time over that of {arguments.revision}: `Result.seconds` (and all of `run`)",
+            ["Set", "Same", "FALCON+ min, leave-one-out", "FALCON+ max", "FAMER, 10-fold"],
+            rows(comparison, [known[name] for name in arguments.sets]),
+        )
     for cases in comparison.different.values():
         for case, names in cases.items():
             print(f"- {case} differs in: {', '.join(names)}")
