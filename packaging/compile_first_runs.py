@@ -17,7 +17,7 @@ from milgui.locations import resource
 ROOT = Path(__file__).resolve().parents[1]
 LISTING = resource("first_runs.json")
 # The listing's other runs would double the wait, and many users never need them.
-USUAL_RUNS = ("falcon", "falcon+", "famer", "auto", "material")
+USUAL_RUNS = ("falcon", "falcon+", "famer", "auto", "eight-bit", "material")
 _MOST_PROCESSES = 4  # each takes up to half a gigabyte
 
 

@@ -29,8 +29,8 @@ def _on_sample(method: str, protocol: Any, **settings: str) -> Callable[[], obje
     return lambda: run(Job(load_sample("musk1"), method, settings, protocol))
 
 
-def _on_embeddings(metric: str) -> object:
-    values = np.random.default_rng(0).normal(size=(600, 300)).astype(np.float32)
+def _on_embeddings(metric: str, dtype: Any = np.float32) -> object:
+    values = np.random.default_rng(0).normal(size=(600, 300)).astype(dtype)
     data = BagSet.from_arrays(values, np.arange(0, 601, 20), np.arange(30) % 2)
     return run(Job(data, "falcon+", {"metric": metric}, KFold(2)))
 
@@ -58,6 +58,7 @@ RUNS: dict[str, Callable[[], object]] = {
     "falcon+": _on_sample("falcon+", KFold(2)),
     "famer": _on_sample("famer", KFold(2)),
     "auto": _on_sample("auto", KFold(2)),
+    "eight-bit": lambda: _on_embeddings("euclidean", np.float64),  # the route of small sets too
     "maximal": _on_sample("falcon+", KFold(2), distance="max"),
     "embeddings": lambda: [_on_embeddings(metric) for metric in ("euclidean", "cosine")],
     "lessons": _how_it_works,

@@ -5,7 +5,9 @@ from engine.targets.classes.target import ClassTarget
 from engine.targets.target import Target
 from .core.problem import require_memory_for_table
 from .plus.eight_bit_route import TABLE_SIZE, most_kept
+from .plus.findings import INBOX
 from .plus.rows import HELD_BYTES
+from .plus.sparse_route import MOST_MIRRORED
 
 PER_BAND = 32  # of a tally, for each bag and class: a count and a distance in both roles
 
@@ -22,8 +24,10 @@ def of_index(bags: BagSet, threads: int, target_type: type[Target] = ClassTarget
     if not target_type.is_exclusive:
         n_classes = 1 + 4 * n_classes  # up to two `Amounts` for each output, in two halves
     per_bag = 1600 + 80 * threads + 3 * PER_BAND * n_classes  # outlines, scratch space and a tally
+    per_bag += 16 * INBOX + 24  # findings
     if bags.is_sparse:
         route = 64 * bags.n_values + 24 * bags.n_features + 16 * threads * bags.n_instances
+        route += 16 * min(len(bags) * bags.n_instances, MOST_MIRRORED)
     else:
         points = 64 if bags.n_features <= 64 else 128
         tables = min(len(bags) ** 2, TABLE_SIZE) + most_kept(bags)

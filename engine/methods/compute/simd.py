@@ -146,6 +146,33 @@ def only_between(_: Any, vector: Any, first: Any, end: Any) -> Any:
     return vector(vector, types.int64, types.int64), generate
 
 
+@intrinsic
+def only_lanes(_: Any, vector: Any, bits: Any) -> Any:
+    """The lanes whose bits are set, and infinity in the others."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        values, integers = arguments[0], ir.VectorType(_INT32, vector.lanes)
+        everywhere = emit_splat(builder, builder.trunc(arguments[1], _INT32), vector.lanes)
+        own = builder.and_(everywhere, integers([1 << lane for lane in range(vector.lanes)]))
+        is_set = builder.icmp_unsigned("!=", own, integers(None))
+        return builder.select(is_set, values, values.type([math.inf] * vector.lanes))
+
+    return vector(vector, types.int64), generate
+
+
+@intrinsic
+def mark_at_most(_: Any, marks: Any, bit: Any, left: Any, right: Any) -> Any:
+    """The int32 `marks`, with bit number `bit` set in each lane where left <= right."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        before, place, *compared = arguments
+        mark = emit_splat(builder, builder.shl(_INT32(1), place), marks.lanes)
+        chosen = builder.sext(builder.fcmp_ordered("<=", *compared), before.type)
+        return builder.or_(before, builder.and_(chosen, mark))
+
+    return marks(marks, types.int32, left, left), generate
+
+
 def _loader(dtype: Any) -> Any:
     def define(_: Any, array: Any, index: Any) -> Any:
         vector = VectorType(dtype or array.dtype)
@@ -215,6 +242,20 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
         pointer = _vector_pointer(context, builder, signature, arguments, vector.lanes)
         stored = ir.VectorType(context.get_value_type(array.dtype), vector.lanes)
         builder.store(_converted(builder, arguments[2], stored), pointer, align=4)
+        return context.get_dummy_value()
+
+    return types.none(array, index, vector), generate
+
+
+@intrinsic
+def store_minimum(_: Any, array: Any, index: Any, vector: Any) -> Any:
+    """Lower the stored numbers to the vector's, where those are smaller."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer = _vector_pointer(context, builder, signature, arguments, vector.lanes)
+        # Adding zero keeps LLVM from making this a masked store, which is slow on AMD's processors.
+        stored = builder.fadd(builder.load(pointer, align=4), arguments[2].type(None))
+        builder.store(_smaller(builder, arguments[2], stored), pointer, align=4)
         return context.get_dummy_value()
 
     return types.none(array, index, vector), generate

@@ -13,5 +13,6 @@ worst rounding error, and computes exact distances for the rest. `route_choice` 
 - `sparse_route`: products through an inverted index. Both of these end in `verify`.
 
 `rows` supplies the instances for exact distances, from memory or from disk. `duplicates` answers
-for bags that share an instance with very many others.
+for bags that share an instance with very many others. `findings` spares a search what those before
+it have found.
 """

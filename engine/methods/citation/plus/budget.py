@@ -1,4 +1,4 @@
-"""Tells when the tree and probe routes have become slower than the 8-bit route would be.
+"""Tells when the tree and probe routes are, or have become, slower than the 8-bit route.
 
 Each search is credited with what the 8-bit route would take for its bag, and is charged for the
 work that it counts. Counts, unlike a clock, give the same choice in every run. Costs are in
@@ -23,13 +23,25 @@ from .eight_bit_route import is_mirrored
 GAVE_UP = -1  # in place of the number of bags that a search checked
 # The first allowance is 1% of the total credit, the cost of two bags, and 6e7 cycles.
 _FIRST_SHARE, _FIRST_BAGS, _FIRST_CYCLES = 0.01, 2, 6e7
+_CHOOSING_CYCLES = 2e6  # to find the directions
+_TINY_CYCLES = 4e6  # about what Python takes around any search
+
+
+def is_quicker_in_eight_bits(bags: BagSet, maximal: bool) -> bool:
+    """Whether all the products take less than a projected route usually would.
+
+    In a tiny set there is nothing to gain, which spares a first run from compiling another route.
+    """
+    per_instance = 1000 + 90 * min(bags.n_features, 128)  # more features prune less
+    usual = _CHOOSING_CYCLES + bags.n_instances * per_instance
+    return bool(_TINY_CYCLES < _eight_bit_cycles(bags, None, maximal).sum() < usual)
 
 
 def _eight_bit_cycles(bags: BagSet, queries: BagSet | None, maximal: bool) -> Floats:
     """What the 8-bit route would take for each query or, if they are None, for each bag."""
     per_pair = 0.5 + bags.n_features / products.fastest_path().features_per_cycle
     sizes = (bags if queries is None else queries).sizes
-    bounds = bags.n_instances * (sizes * per_pair + 4) + len(bags) * (40 + 50 * maximal * sizes)
+    bounds = bags.n_instances * (sizes * per_pair + 4) + len(bags) * (40 + 25 * maximal * sizes)
     checks = 5 * (sizes + 16) * (bags.n_instances / len(bags) + 16) * per_pair
     return np.asarray(bounds / (1 + (queries is None and is_mirrored(bags))) + checks)
 

@@ -20,6 +20,7 @@ from engine.runtime.threads import Workers
 from .bounds.all_pairs import Table, fill_table
 from .bounds.approximations import EightBitSide, best_share, eight_bit_side
 from .bounds.verify import LowerBounds, Verifier, verify_neighbours
+from .findings import Findings
 from .route import Batch, Route, unsearched
 
 TABLE_SIZE = 4096**2  # pairs of bags bounded at a time
@@ -40,7 +41,6 @@ class EightBitSearcher(NamedTuple):
     verifier: Verifier
     table: Table
     rows: Ints  # per query, its row of the table
-    updates_bounds: bool
 
 
 class EightBitRoute(Route):
@@ -70,8 +70,7 @@ class EightBitRoute(Route):
         sides = self.side._replace(bags=training), asking._replace(bags=queries)
         block = Block.for_rows_of(asking.copy, ROWS)
         verifier = Verifier.create(*sides, self.maximal, block)
-        # Distances from rows on disk may be guesses, which are no bounds.
-        return EightBitSearcher(verifier, table, rows, table.mirrored and not self.bags.is_streamed)
+        return EightBitSearcher(verifier, table, rows)
 
     def _empty_table(self, asked: Ints, mirrored: bool) -> Table:
         kept = self.bags.n_instances * (len(asked) * self.bags.n_instances <= most_kept(self.bags))
@@ -82,10 +81,14 @@ class EightBitRoute(Route):
 
 @routine
 def search_eight_bit(
-    searcher: EightBitSearcher, bag: int, own: int, near: Neighbours, reach: Floats, meter: Meter
+    searcher: EightBitSearcher,
+    bag: int,
+    own: int,
+    near: Neighbours,
+    reach: Floats,
+    findings: Findings,
+    meter: Meter,
 ) -> int:
     table, row = searcher.table, searcher.rows[bag]
-    known = LowerBounds(
-        table.to_bags, table.to_instances, row, table.mirrored, searcher.updates_bounds
-    )
-    return verify_neighbours(searcher.verifier, bag, own, known, near, reach, meter)
+    known = LowerBounds(table.to_bags, table.to_instances, row, table.mirrored)
+    return verify_neighbours(searcher.verifier, bag, own, known, near, reach, findings, meter)

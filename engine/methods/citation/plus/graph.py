@@ -9,7 +9,7 @@ from engine.methods.citation.core.neighbours import Neighbours, begin, finish, r
 from engine.methods.citation.core.problem import Ballot
 from engine.methods.citation.core.tally import CITER, REFERENCE, Tally, cast_vote
 from engine.methods.citation.core.voting import is_deep_enough, vote
-from engine.runtime.arrays import Floats, Ints, offsets_of
+from engine.runtime.arrays import Floats, Ints
 from engine.runtime.compiled.atomics import atomic_add
 from engine.runtime.compiled.decorators import by_first_argument, compiled, inlined
 from engine.runtime.compiled.metering import my_tasks, settle, settle_from_python, stopped
@@ -20,13 +20,15 @@ from engine.runtime.threads import Workers
 from .budget import GAVE_UP
 from .duplicates import Tokens
 from .eight_bit_route import EightBitSearcher, search_eight_bit
+from .findings import Findings, pass_on, recall
 from .probe_route import ProbeSearcher, search_by_probes
 from .route import DONE, Batch, Route
 from .route_choice import Routes
 from .sparse_route import SparseSearcher, search_sparse
 from .tree_route import TreeSearcher, search_tree
 
-# (searcher, bag, the training bag that it is or NEW, neighbours, reach, meter) -> bags checked
+# (searcher, bag, the training bag that it is or NEW, neighbours, reach, findings, meter)
+# Each returns how many bags it has exact distances for, or GAVE_UP.
 _search = by_first_argument(
     {
         TreeSearcher: search_tree,
@@ -54,6 +56,7 @@ class SearchRequest(NamedTuple):
 @by_reference
 class _Scratch(NamedTuple):
     near: Neighbours
+    findings: Findings
     in_fold: Ints
     guesses: Ints  # distances that wait for rows from disk
 
@@ -67,14 +70,16 @@ class Search:
         self._routes, self._queries, self._request = routes, queries, request
         self._workers, self._rows = workers, routes.rows(queries, workers)
         self._sizes = (routes.bags if queries is None else queries).sizes
+        self._findings = Findings.among(len(routes.bags) if queries is None else 0)
         self.met_crowd = False
 
     def run(self, tally: Tally, pairs: int) -> Tally:
         """Adds to the tally, which is empty, and returns it. It settles `pairs` of progress."""
         routes, workers, sizes = self._routes, self._workers, self._sizes
         # A bag's share of the pairs, like the time of its search, goes by its size.
-        per_instance, rest = divmod(pairs, int(sizes.sum()))
-        self._owed = per_instance * sizes + np.diff(np.minimum(offsets_of(sizes), rest))
+        ends = sizes.cumsum()
+        per_instance, rest = divmod(pairs, int(ends[-1]))
+        self._owed = per_instance * sizes + np.minimum(ends, rest) - np.minimum(ends - sizes, rest)
         self._tally = tally
         if not self._search_by(routes.first):
             fallback = routes.eight_bit(workers)
@@ -107,7 +112,7 @@ class Search:
 
         def work(lane: int) -> int:
             counters = np.zeros(n_bags, np.int64), np.zeros(1, np.int64)
-            scratch = _Scratch(Neighbours.among(n_bags), *counters)
+            scratch = _Scratch(Neighbours.among(n_bags), self._findings.for_one_thread(), *counters)
             meter = self._workers.meter(lane)._replace(queue=queue)
             searcher = batch.searcher(*self._rows.sides(scratch.guesses, meter))
             return _search_bags(searcher, bags, request, crowd, scratch, tally, self._owed, meter)
@@ -150,7 +155,10 @@ def _search_bags(
         bag, depth, scratch.guesses[0] = bags[task], request.depth, 0
         while True:
             begin(near, depth)
-            checked = _search(searcher, bag, _NEW if is_new else bag, near, reach, meter)
+            if not is_new:
+                recall(scratch.findings, bag, near)
+            own = _NEW if is_new else bag
+            checked = _search(searcher, bag, own, near, reach, scratch.findings, meter)
             if checked == GAVE_UP or stopped(meter):
                 atomic_add(meter.queue, 0, len(bags))  # leaves no task to the other threads
                 return _OVERSPENT
@@ -169,6 +177,8 @@ def _search_bags(
             depth = 2 * count  # too many of the neighbours share a fold
         if scratch.guesses[0]:
             continue
+        if not is_new:
+            pass_on(scratch.findings, bag, near, count)
         if request.purpose == CROSS_VOTE:
             vote(ballot, bag, near, count, scratch.in_fold, tally)
         elif request.purpose == FIND_RADII:

@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.data.bags import BagSet
 from engine.methods.citation.core.distance import Bags
-from engine.methods.citation.core.neighbours import Neighbours, offer, radius
+from engine.methods.citation.core.neighbours import Neighbours, offer, offered, radius
 from engine.methods.compute import simd
 from engine.methods.compute.point_distances import to_points
 from engine.methods.compute.simd import LANES
@@ -23,8 +23,16 @@ from engine.runtime.threads import Workers
 from .bounds.exact_maximum import Directed, directed_maximum
 from .bounds.first_bounds import bound_every_bag
 from .bounds.outlines import PROBES, OutlinedBags, Outlines, outline
-from .bounds.projection import Projection, Tolerance, narrowed, tolerance_for, widened
+from .bounds.projection import (
+    Projection,
+    Tolerance,
+    narrowed,
+    surely_within,
+    tolerance_for,
+    widened,
+)
 from .budget import GAVE_UP, Budget, close_account, is_overspent, open_account
+from .findings import Findings, known_beyond
 from .route import Batch, Route, unsearched
 
 _ADMISSION = np.float32(1.5)  # how far past the lowest waiting bound bags are queued at once
@@ -81,7 +89,13 @@ class ProbeRoute(Route):
 
 @routine
 def search_by_probes(
-    searcher: ProbeSearcher, bag: int, own: int, near: Neighbours, reach: Floats, meter: Meter
+    searcher: ProbeSearcher,
+    bag: int,
+    own: int,
+    near: Neighbours,
+    reach: Floats,
+    findings: Findings,
+    meter: Meter,
 ) -> int:
     """Offer `near` the bag's neighbours. Returns how many bags it measured, or GAVE_UP.
 
@@ -98,7 +112,9 @@ def search_by_probes(
     bound_every_bag(searcher.queries, bag, searcher.training.outlines, thorough, waiting, meter)
     if own >= 0:
         waiting[own] = math.inf
-    size, checked, limit = 0, 0, widened(tolerance, math.inf)
+    for recalled in near.bags[: offered(near)]:
+        waiting[recalled] = math.inf
+    size, checked, limit = 0, offered(near), widened(tolerance, radius(near))
     size, next_waiting = _admit(searcher, size, np.float32(-1))
     while not stopped(meter):
         queued = -keys[0] if size > 0 else np.float32(math.inf)
@@ -111,9 +127,12 @@ def search_by_probes(
         other, next_lowest = bags[0], next_waiting
         for child in range(1, min(size, 3)):
             next_lowest = min(next_lowest, -keys[child])
-        record[_TIGHTENED] += searcher.probed[other] == 0 and not thorough
-        bound = _tighten(searcher, bag, other, queued, min(limit, next_lowest * _PATIENCE), meter)
-        if bound > min(limit, next_lowest * _PATIENCE):
+        enough, beyond = min(limit, next_lowest * _PATIENCE), known_beyond(findings, near, other)
+        if beyond > 0:
+            queued = max(queued, surely_within(searcher.projection, 0.0, beyond))
+        record[_TIGHTENED] += searcher.probed[other] == 0 and queued <= enough and not thorough
+        bound = _tighten(searcher, bag, other, queued, enough, meter)
+        if bound > enough:
             replace_top(keys, bags, size, -bound, other)
             continue
         size -= 1
@@ -163,8 +182,20 @@ def _admit(searcher: ProbeSearcher, size: int, limit: np.float32) -> tuple[int, 
             other, lanes = at + simd.lowest_bit(lanes), lanes & (lanes - 1)
             push(searcher.queue_keys, searcher.queue_bags, size, -waiting[other], other)
             size, waiting[other], searcher.probed[other] = size + 1, math.inf, 0
+            _prefetch_bag(searcher.training, other)
         lowest = simd.minimum(lowest, simd.load(waiting, at))
     return size, np.float32(simd.lane_min(lowest))
+
+
+@inlined
+def _prefetch_bag(side: OutlinedBags, bag: int) -> None:
+    """What tightening its bound will read first."""
+    outlines, width = side.outlines, side.outlines.blocks.shape[1]
+    coordinates = outlines.points.coordinates
+    simd.prefetch(outlines.probes, bag * PROBES)
+    simd.prefetch(coordinates, side.bags.offsets[bag] * coordinates.shape[1])
+    for k in range(width):
+        simd.prefetch(outlines.blocks, (outlines.block_starts[bag] * width + k) * LANES)
 
 
 @inlined

@@ -2,11 +2,14 @@
 
 from functools import cached_property
 
+import numpy as np
+
 from engine.data.bags import BagSet
 from engine.data.pieces import fits_one_piece
 from engine.methods.compute.eight_bit.rounding import Grid, Rounded, rounded, sample_of
 from engine.runtime.threads import Workers, serial_blas
 from .bounds.projection import SAMPLE_SIZE, fit_projection
+from .budget import is_quicker_in_eight_bits
 from .eight_bit_route import EightBitRoute
 from .probe_route import ProbeRoute
 from .route import Route
@@ -61,6 +64,8 @@ def first_route(routes: Routes, workers: Workers) -> Route:
     bags, maximal = routes.bags, routes.maximal
     if bags.is_sparse:
         return SparseRoute(bags, maximal)
+    if is_quicker_in_eight_bits(bags, maximal):
+        return routes.eight_bit(workers)
     with serial_blas():
         projection = fit_projection(sample_of(bags, SAMPLE_SIZE), upper_bounds=maximal)
     if projection.explained >= _WORTH_A_TRY:
@@ -71,4 +76,7 @@ def first_route(routes: Routes, workers: Workers) -> Route:
 def _is_sparse(bags: BagSet) -> bool:
     if bags.is_sparse:
         return bags.n_values < _DENSE_ENOUGH * bags.n_instances * bags.n_features
-    return bags.n_features > _FEW_FEATURES and (sample_of(bags, 32) != 0).mean() < _SPARSE_ENOUGH
+    if bags.n_features <= _FEW_FEATURES:
+        return False
+    sample = sample_of(bags, 32)
+    return bool(np.count_nonzero(sample != 0) < _SPARSE_ENOUGH * sample.size)

@@ -14,25 +14,31 @@ from engine.methods.compute import simd
 from engine.methods.compute.simd import WIDE_LANES
 from engine.runtime.arrays import Array, Floats, Ints, frozen, offsets_of
 from engine.runtime.compiled.decorators import compiled, inlined, routine
-from engine.runtime.compiled.metering import stopped
+from engine.runtime.compiled.metering import my_tasks, settle, stopped
 from engine.runtime.compiled.references import by_reference
 from engine.runtime.counters import Counter
 from engine.runtime.monitor import Meter
 from engine.runtime.threads import Workers
 from .bounds.approximations import sparse_side
 from .bounds.verify import LowerBounds, Verifier, lowest_of, verify_neighbours
+from .findings import Findings
 from .route import Batch, Route, unsearched
 
 _CHUNK = 2**20  # numbers of a dense matrix that are scanned at a time
+_SKIP = 16  # postings that are passed over at a time, where a row of bounds begins later
+MOST_MIRRORED = 2**20  # bounds from bags to instances
 
 
 @by_reference
 class SparseSearcher(NamedTuple):
     verifier: Verifier
     postings: Sparse  # a row per feature, listing the training instances that have it
-    row: Floats  # per training instance; both are padded to whole vectors
-    nearest: Floats  # a single row
-    lower: Floats  # likewise, per training bag
+    row: Floats  # per training instance, with a vector of padding
+    # Lower bounds. If `mirrored`, as in `all_pairs.Table`, they are filled first and have a row for
+    # each bag. Otherwise each search fills the only row.
+    to_bags: Floats
+    to_instances: Floats  # padded too
+    mirrored: bool
 
 
 class SparseRoute(Route):
@@ -42,16 +48,25 @@ class SparseRoute(Route):
 
     def batches(self, queries: BagSet | None, owed: Ints, workers: Workers) -> Iterator[Batch]:
         asking = self.side if queries is None else sparse_side(queries)
+        n_bags, width, left = len(self.bags), self.bags.n_instances + WIDE_LANES, unsearched(owed)
+        mirrored = queries is None and n_bags * width <= MOST_MIRRORED
+
+        def tables(rows: int) -> tuple[Floats, Floats]:
+            return np.zeros((rows, n_bags)), np.empty((rows, width))
+
+        shared = tables(n_bags * mirrored)
 
         def searcher(*_: Bags) -> SparseSearcher:
             spread = np.zeros(self.bags.n_features)
             verifier = Verifier.create(self.side, asking, self.maximal, spread)
-            rows = simd.aligned((2, (self.bags.n_instances | 7) + 1), np.float64, 0)
-            return SparseSearcher(
-                verifier, self.postings, rows[0], rows[1:], np.empty((1, len(self.bags)))
-            )
+            bounds = shared if mirrored else tables(1)
+            return SparseSearcher(verifier, self.postings, np.zeros(width), *bounds, mirrored)
 
-        yield Batch(unsearched(owed), searcher)
+        if mirrored:
+            shares = owed - owed // 4
+            owed -= shares
+            workers.share(lambda meter: _bound_later_bags(searcher(), shares, meter))
+        yield Batch(left, searcher)
 
 
 def made_sparse(bags: BagSet, workers: Workers) -> BagSet:
@@ -100,49 +115,80 @@ def _find_nonzeros(values: Array, counts: Ints, features: Ints, numbers: Floats)
     return found
 
 
+@compiled
+def _bound_later_bags(searcher: SparseSearcher, shares: Ints, meter: Meter) -> None:
+    """Fill the mirrored tables. Each bag settles its share of the progress."""
+    for bag in my_tasks(len(shares), meter):
+        _bound_bags(searcher, bag, bag, bag + 1, meter)
+        for other in range(bag + 1, len(shares)):
+            searcher.to_bags[other, bag] = searcher.to_bags[bag, other]
+        settle(meter, shares[bag])
+
+
 @routine
 def search_sparse(
-    searcher: SparseSearcher, bag: int, own: int, near: Neighbours, reach: Floats, meter: Meter
+    searcher: SparseSearcher,
+    bag: int,
+    own: int,
+    near: Neighbours,
+    reach: Floats,
+    findings: Findings,
+    meter: Meter,
 ) -> int:
     """Bound the distance to every training bag, then verify. Returns how many bags it measured."""
-    verifier, nearest, lower = searcher.verifier, searcher.nearest[0], searcher.lower[0]
+    place = bag * searcher.mirrored
+    if not searcher.mirrored:
+        _bound_bags(searcher, bag, place, 0, meter)
+    known = LowerBounds(searcher.to_bags, searcher.to_instances, place, searcher.mirrored)
+    return verify_neighbours(searcher.verifier, bag, own, known, near, reach, findings, meter)
+
+
+@routine
+def _bound_bags(searcher: SparseSearcher, bag: int, place: int, first: int, meter: Meter) -> None:
+    """Fill one row of the tables, for the training bags from `first` on."""
+    verifier, nearest = searcher.verifier, searcher.to_instances[place]
     cuts, ours = verifier.training.bags.offsets, verifier.queries.bags.offsets
-    for other in range(len(lower)):
+    lower = searcher.to_bags[place]
+    for other in range(first, len(lower)):
         lower[other] = 0
-    for column in range(len(nearest)):
-        nearest[column] = math.inf
+    for column in range(cuts[first], len(nearest)):
+        nearest[np.uint64(column)] = math.inf
     for row in range(ours[bag], ours[bag + 1]):
         if stopped(meter):
-            return 0
-        _bound_all(searcher, row)
-        meter.counts[Counter.PAIR_BOUNDS] += cuts[-1]
-        for other in range(len(lower) if verifier.maximal else 0):
+            return
+        _bound_row(searcher, row, cuts[first], nearest)
+        meter.counts[Counter.PAIR_BOUNDS] += cuts[-1] - cuts[first]
+        for other in range(first, len(lower) if verifier.maximal else 0):
             lowest = lowest_of(searcher.row[cuts[other] : cuts[other + 1]])
-            lower[other] = max(lower[other], lowest + verifier.queries.shrunk[row])
-    for other in range(len(lower)):
+            lowest += verifier.queries.shrunk[row]
+            lower[other] = max(lower[other], lowest)
+            if searcher.mirrored:
+                searcher.to_instances[other, row] = lowest
+    for other in range(first, len(lower)):
         if verifier.maximal:
             for bound in nearest[cuts[other] : cuts[other + 1]]:
                 lower[other] = max(lower[other], bound)
         else:
             lower[other] = lowest_of(nearest[cuts[other] : cuts[other + 1]])
-    known = LowerBounds(searcher.lower, searcher.nearest, 0, False, False)
-    return verify_neighbours(verifier, bag, own, known, near, reach, meter)
 
 
 @inlined
-def _bound_all(searcher: SparseSearcher, row: int) -> None:
-    """Fills `row` with bounds less the instance's own length, and folds them into `nearest`."""
+def _bound_row(searcher: SparseSearcher, row: int, first: int, nearest: Floats) -> None:
+    """Fills `row` with bounds less the instance's own length, and folds them into `nearest`.
+
+    Both are right only from the training instance `first` on.
+    """
     ours, postings, bounds = searcher.verifier.queries, searcher.postings, searcher.row
     entries, shrunk = ours.bags.instances, searcher.verifier.training.shrunk
-    for column in range(len(shrunk)):
+    for column in range(np.uint64(first), np.uint64(len(shrunk))):
         bounds[column] = shrunk[column]
     for entry in range(entries.starts[row], entries.starts[row + 1]):
         feature, factor = entries.features[entry], -2 * entries.values[entry]
-        for at in range(
-            np.uint64(postings.starts[feature]), np.uint64(postings.starts[feature + 1])
-        ):
+        start, end = postings.starts[feature], postings.starts[feature + 1]
+        while start + _SKIP < end and postings.features[np.uint64(start + _SKIP)] < first:
+            start += _SKIP
+        for at in range(np.uint64(start), np.uint64(end)):
             bounds[np.uint64(postings.features[at])] += factor * postings.values[at]
     length = simd.splat(ours.shrunk[row])
-    for k in range(0, len(shrunk), WIDE_LANES):
-        lower = simd.load(bounds, k) + length
-        simd.store(searcher.nearest, k, simd.minimum(lower, simd.load(searcher.nearest, k)))
+    for k in range(first, len(shrunk), WIDE_LANES):
+        simd.store_minimum(nearest, k, simd.load(bounds, k) + length)

@@ -14,6 +14,7 @@ from numba.core import cgutils
 from numba.core.registry import cpu_target
 
 from engine.methods.compute.simd import LANES, emit_call, emit_splat
+from engine.runtime.compiled.atomics import element_pointer
 from engine.runtime.compiled.decorators import intrinsic
 
 ROWS, PANELS = 6, 4  # of a tile
@@ -99,6 +100,8 @@ class _Tile(NamedTuple):
     codes: Any  # from the first panel on
     sums: Any
     words: Any  # per instance
+    used: Any  # the words to multiply
+    n_used: Any
     products: Any
 
 
@@ -118,16 +121,17 @@ def _emit_columns(builder: Any, path: Path, tile: _Tile, first: Any, registers: 
     columns = [builder.add(first, _INDEX(register * path.lanes)) for register in range(registers)]
     starts = [_first_word(builder, tile, column) for column in columns]
     sums = [_initial_sums(builder, path, tile, column) for column in columns]
-    with cgutils.for_range(builder, tile.words) as loop:
-        codes = builder.gep(tile.codes, [builder.mul(loop.index, _INDEX(LANES))])
-        rows = builder.gep(tile.rows, [builder.mul(loop.index, _INDEX(parts * ROWS))])
-        for part in range(parts):
+    for part in range(parts):  # in one loop, the two parts would need more registers than there are
+        with cgutils.for_range(builder, tile.n_used) as loop:
+            word = builder.load(builder.gep(tile.used, [loop.index]))
+            codes = builder.gep(tile.codes, [builder.mul(word, _INDEX(LANES))])
+            rows = builder.gep(tile.rows, [builder.mul(word, _INDEX(parts * ROWS))])
             theirs = [builder.load(_vector_at(builder, codes, at, kind), align=4) for at in starts]
             if path.layout == WIDENED:
                 theirs = [_bytes_as_shorts(builder, each, bool(part)) for each in theirs]
             for row in range(ROWS):
-                word = builder.load(builder.gep(rows, [_INDEX(part * ROWS + row)]))
-                ours = emit_splat(builder, word, path.lanes)
+                own = builder.load(builder.gep(rows, [_INDEX(row * parts + part)]))
+                ours = emit_splat(builder, own, path.lanes)
                 for each, totals in zip(theirs, sums, strict=True):
                     added = path.multiply_add(builder, builder.load(totals[row]), ours, each)
                     builder.store(added, totals[row])
@@ -165,30 +169,54 @@ def _emit_path(builder: Any, path: Path, tile: _Tile, n_columns: Any) -> None:
 
 @intrinsic
 def multiply(
-    _: Any, path: Any, rows: Any, codes: Any, sums: Any, panel: Any, count: Any, products: Any
+    _: Any,
+    path: Any,
+    rows: Any,
+    used: Any,
+    codes: Any,
+    sums: Any,
+    panel: Any,
+    count: Any,
+    products: Any,
 ) -> Any:
     """Fills ROWS x COLUMNS `products` for `count` panels of `codes`, from `panel` on.
 
     `path` is a place in `PATHS`. All the available ones are compiled in, at little cost.
+    `used` lists the words that are not zero in all the rows, as they are laid out.
     """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        rows, codes, sums, products = (
+        rows, used, codes, sums, products = (
             context.make_array(signature.args[at])(context, builder, arguments[at])
-            for at in (1, 2, 3, 6)
+            for at in (1, 2, 3, 4, 7)
         )
         words = cgutils.unpack_tuple(builder, codes.shape)[1]
-        first = builder.mul(arguments[4], _INDEX(LANES))
+        first = builder.mul(arguments[5], _INDEX(LANES))
         starts = (
             builder.gep(codes.data, [builder.mul(first, words)]),
             builder.gep(sums.data, [first]),
         )
-        tile = _Tile(rows.data, *starts, words, products.data)
+        tile = _Tile(rows.data, *starts, words, used.data, used.nitems, products.data)
         for each in available_paths():
             is_chosen = builder.icmp_signed("==", arguments[0], _INDEX(PATHS.index(each)))
             with builder.if_then(is_chosen):
-                _emit_path(builder, each, tile, builder.mul(arguments[5], _INDEX(LANES)))
+                _emit_path(builder, each, tile, builder.mul(arguments[6], _INDEX(LANES)))
         return context.get_dummy_value()
 
     number = types.int64
-    return types.none(number, rows, codes, sums, number, number, products), generate
+    return types.none(number, rows, used, codes, sums, number, number, products), generate
+
+
+@intrinsic
+def store_widened(_: Any, array: Any, index: Any, word: Any) -> Any:
+    """Write a word as two: its even bytes as a pair of int16, then its odd bytes."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        codes = builder.bitcast(arguments[2], ir.VectorType(_BYTE, 4))
+        ordered = builder.shuffle_vector(codes, codes, ir.VectorType(_WORD, 4)([0, 2, 1, 3]))
+        shorts = builder.sext(ordered, ir.VectorType(_SHORT, 4))
+        place = element_pointer(context, builder, signature, arguments)
+        builder.store(shorts, builder.bitcast(place, shorts.type.as_pointer()), align=4)
+        return context.get_dummy_value()
+
+    return types.none(array, index, types.int32), generate

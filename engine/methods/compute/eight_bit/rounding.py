@@ -35,7 +35,7 @@ def sample_of(bags: BagSet, size: int) -> Floats:
 
 def power_of_two_for(value: float) -> float:
     """A factor that brings it near 1, and so well within float32, and multiplies exactly."""
-    return float(2.0 ** -min(max(int(np.frexp(value)[1]), -400), 400))
+    return float(2.0 ** -min(max(math.frexp(value)[1], -400), 400))
 
 
 @by_reference
@@ -146,9 +146,13 @@ def _centre(values: Array, row: int, grid: Grid, centred: Singles) -> float:
     highest = lowest = simd.splat(0.0)
     for k in range(0, len(centred), WIDE_LANES):
         rest = n_features - k
-        own = simd.load_wide_head(values, row * n_features + k, rest)
-        own = own - simd.load_wide_head(grid.centre, k, rest)
-        own = own * simd.load_wide_head(grid.factors, k, rest)
+        if rest >= WIDE_LANES:  # plain loads are far faster
+            own = simd.load_wide(values, row * n_features + k) - simd.load(grid.centre, k)
+            own = own * simd.load(grid.factors, k)
+        else:
+            own = simd.load_wide_head(values, row * n_features + k, rest)
+            own = own - simd.load_wide_head(grid.centre, k, rest)
+            own = own * simd.load_wide_head(grid.factors, k, rest)
         own = simd.maximum(simd.minimum(own, top), bottom)
         simd.store(centred, k, own)
         highest, lowest = simd.maximum(highest, own), simd.minimum(lowest, own)

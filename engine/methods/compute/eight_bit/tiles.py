@@ -12,16 +12,17 @@ from numpy.typing import NDArray
 
 from engine.methods.compute import simd
 from engine.methods.compute.simd import LANES
-from engine.runtime.arrays import Singles
+from engine.runtime.arrays import Ints, Singles
 from engine.runtime.compiled.decorators import compiled, inlined, routine
 from engine.runtime.compiled.metering import stopped
 from engine.runtime.compiled.references import by_reference
 from engine.runtime.monitor import Meter
 from . import products
-from .products import COLUMNS, PANELS, PATHS, ROWS, UNSIGNED, WIDENED, multiply
+from .products import COLUMNS, PANELS, PATHS, ROWS, UNSIGNED, WIDENED, multiply, store_widened
 from .rounding import Rounded
 
 _BLOCK_BYTES = 2**18  # stays in the second-level cache while all the columns pass
+_UNLISTED = -1
 
 
 @by_reference
@@ -30,7 +31,10 @@ class Block(NamedTuple):
 
     path: int
     layout: int
-    words: NDArray[np.int32]  # tiles x words (twice as many if widened) x ROWS
+    words: NDArray[np.int32]  # per tile: words x ROWS (x 2 if widened), then a vector of padding
+    # Per tile, the words that are not zero in all its rows. Rare features leave many that are.
+    used: Ints
+    n_used: Ints  # _UNLISTED after a row has changed
     factors: Singles  # per row: -2 times its step
     lengths: Singles
     wide: Singles  # rows x wide features
@@ -44,7 +48,9 @@ class Block(NamedTuple):
         return cls(
             PATHS.index(path),
             path.layout,
-            np.zeros((tiles, words, ROWS), np.int32),
+            np.zeros((tiles, words * ROWS + LANES), np.int32),
+            np.empty((tiles, source.codes.shape[1]), np.int64),
+            np.zeros(tiles, np.int64),
             np.zeros(tiles * ROWS, np.float32),
             np.zeros(tiles * ROWS, np.float32),
             np.zeros((tiles * ROWS, source.wide.shape[1]), np.float32),
@@ -55,16 +61,15 @@ class Block(NamedTuple):
 @routine
 def take_row(source: Rounded, row: int, block: Block, place: int) -> None:
     codes, words = source.codes[row >> 4], block.words[place // ROWS]
-    lane, at = np.uint64(row & 15), np.uint64(place % ROWS)
+    lane, at = np.uint64(row & 15), place % ROWS
     if block.layout == WIDENED:
         for word in range(len(codes)):
-            for odd in range(2):
-                code = codes[word, lane] >> 8 * odd
-                words[2 * word + odd, at] = np.int8(code >> 16) << 16 | np.int8(code) & 0xFFFF
+            store_widened(words, 2 * (word * ROWS + at), codes[word, lane])
     else:
         offsets = 0x80808080 * (block.layout == UNSIGNED)
         for word in range(len(codes)):
-            words[word, at] = codes[word, lane] ^ offsets
+            words[np.uint64(word * ROWS + at)] = codes[word, lane] ^ offsets
+    block.n_used[place // ROWS] = _UNLISTED
     block.factors[place], block.lengths[place] = -2 * source.steps[row], source.lengths[row]
     for feature in range(source.wide.shape[1]):
         block.wide[place, feature] = source.wide[row >> 4, feature, lane]
@@ -73,8 +78,21 @@ def take_row(source: Rounded, row: int, block: Block, place: int) -> None:
 @routine
 def multiply_tile(block: Block, top: int, columns: Rounded, panel: int, count: int) -> None:
     """The rows from `top`, a multiple of ROWS, with `count` panels from `panel` on."""
-    rows = block.words[top // ROWS]
-    multiply(block.path, rows, columns.codes, columns.sums, panel, count, block.products)
+    tile = top // ROWS
+    if block.n_used[tile] == _UNLISTED:
+        _list_used_words(block, tile)
+    rows, used = block.words[tile], block.used[tile][: block.n_used[tile]]
+    multiply(block.path, rows, used, columns.codes, columns.sums, panel, count, block.products)
+
+
+@inlined
+def _list_used_words(block: Block, tile: int) -> None:
+    rows, used, count = block.words[tile], block.used[tile], 0
+    width, zero = ROWS * (1 + (block.layout == WIDENED)), simd.splat(np.int32(0))
+    for word in range(len(used)):
+        used[np.uint64(count)] = word
+        count += simd.unequal(simd.load(rows, word * width), zero) & ((1 << width) - 1) != 0
+    block.n_used[tile] = count
 
 
 @inlined

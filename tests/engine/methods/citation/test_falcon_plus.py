@@ -8,7 +8,16 @@ from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
 from engine.methods.citation.cosine import at_unit_length
-from engine.methods.citation.plus import budget, duplicates, graph, index, route_choice, rows
+from engine.methods.citation.plus import (
+    budget,
+    duplicates,
+    findings,
+    graph,
+    index,
+    route_choice,
+    rows,
+    sparse_route,
+)
 from engine.methods.compute.eight_bit import products
 from milgui import BagSet, CitationKNN, Counter, Job, KFold, LeaveOneOut, Monitor, NewBags, run
 from tests.engine.methods.citation import twin
@@ -70,12 +79,59 @@ def test_large_values_do_not_ruin_the_8_bit_bounds(trouble, distance, hold_to):
 @both_distances
 def test_bounds_that_stop_paying_are_left_early(distance, monkeypatch):
     monkeypatch.setattr(budget, "_FIRST_CYCLES", 0)
+    monkeypatch.setattr(budget, "_TINY_CYCLES", np.inf)
     monkeypatch.setattr(route_choice, "_WORTH_A_TRY", 0)
     random = np.random.default_rng(0)
     values = 3 * random.normal(size=(5, 256))[np.arange(3000) % 5] + random.normal(size=(3000, 256))
     _, work = votes_and_work(in_bags(values, 20), distance=distance)
     assert work[Counter.BOX_BOUNDS] > 0
     assert work.distance_calculations < work.all_pairs / 20  # a fifth share a cluster
+
+
+@both_distances
+def test_a_small_set_of_many_features_is_not_projected(distance):
+    random = np.random.default_rng(0)
+    values = random.normal(size=(6000, 4)) @ random.normal(size=(4, 130))
+    small, large = (
+        votes_and_work(in_bags(values[:n], 5), distance=distance)[1] for n in (900, 6000)
+    )
+    assert small[Counter.PROJECTIONS] == 0 < large[Counter.PROJECTIONS]
+
+
+def test_one_very_wide_feature_leaves_the_projected_bounds_tight(hold_to):
+    hold_to("projected")
+    random = np.random.default_rng(0)
+    values = random.normal(size=(2000, 40)) * np.r_[np.ones(10), np.full(30, 0.03)]
+    values[:, 0] = random.choice([-1e6, 1e6], 2000)
+    votes, work = votes_and_work(in_bags(values, 20))
+    assert votes == votes_and_work(in_bags(values, 20), variant="original")[0]
+    assert work.distance_calculations < work.all_pairs / 100
+
+
+@both_distances
+def test_a_bag_that_is_near_all_others_gets_more_findings_than_it_keeps(distance, every_route):
+    random = np.random.default_rng(0)
+    # The smallest bag is searched last. At the centre, it is the nearest bag of most others.
+    bags = [*random.normal(size=(4 * findings.INBOX, 2, 40)), np.zeros((1, 40))]
+    data = BagSet.from_bags(bags, np.arange(len(bags)) % 2)
+    expected, _ = votes_and_work(data, distance=distance, variant="original")
+    assert sum(expected[-1]) > 2 * findings.INBOX
+    for threads in (1, 2):
+        knn = CitationKNN(distance=distance, n_jobs=threads)
+        assert knn.leave_one_out(data).votes.tolist() == expected
+
+
+@both_distances
+def test_sparse_pairs_are_bounded_once_where_a_table_fits(distance, hold_to, monkeypatch):
+    hold_to("sparse")
+    random = np.random.default_rng(0)
+    data = in_bags(random.normal(size=(1500, 60)) * (random.random((1500, 60)) < 0.1), 15)
+    expected, _ = votes_and_work(data, distance=distance, variant="original")
+    votes, once = votes_and_work(data, distance=distance)
+    monkeypatch.setattr(sparse_route, "MOST_MIRRORED", 0)
+    same_votes, twice = votes_and_work(data, distance=distance)
+    assert votes == same_votes == expected
+    assert once[Counter.PAIR_BOUNDS] < 0.6 * twice[Counter.PAIR_BOUNDS]
 
 
 @pytest.mark.slow

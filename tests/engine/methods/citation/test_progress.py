@@ -58,9 +58,9 @@ def test_progress_covers_the_computed_pairs_at_every_moment(method, kind, thread
 
 @pytest.mark.parametrize("scaling", ["none", "zscore"])
 def test_pairs_that_are_computed_twice_count_as_extra(scaling):
-    # FALCON+ searches around each bag, so with three bags it meets each pair from both sides.
+    # For the maximal distance, FALCON+ measures from each of two bags to the other.
     data = BagSet.from_bags([[[0.0]], [[1.0]], [[3.0]]], [0, 1, 1])
-    work = run(Job(data, "falcon+", {"scaling": scaling}, LeaveOneOut())).work
+    work = run(Job(data, "falcon+", {"scaling": scaling, "distance": "max"}, LeaveOneOut())).work
     assert_progress_is_sound(work)
     assert work[Counter.EXTRA] == work.distance_calculations - work.all_pairs > 0
     assert work.avoided == 0

@@ -28,9 +28,13 @@ def small_is_large(monkeypatch):
 
 
 @pytest.mark.parametrize("path", products.available_paths(), ids=lambda path: path.name)
-def test_every_path_gives_the_distances_between_the_rounded_instances(path, monkeypatch):
+@pytest.mark.parametrize("nonzero", [1, 0.06])
+def test_every_path_gives_the_distances_between_the_rounded_instances(path, nonzero, monkeypatch):
     monkeypatch.setattr(products, "fastest_path", lambda: path)
-    values = np.random.default_rng(0).normal(size=(83, 37)) * np.r_[500, np.ones(36)]
+    monkeypatch.setattr(tiles, "_BLOCK_BYTES", 1)  # so that each row replaces another
+    random = np.random.default_rng(0)
+    values = random.normal(size=(83, 37)) * np.r_[500, np.ones(36)]
+    values[:, 9:] *= random.random((83, 28)) < nonzero
     grid = Grid.of(BagSet.from_bags([values]))
     copy = rounding.rounded_for_distances(values, grid, ALONE)
     table = tiles.distance_table(copy, copy, grid.unit, ALONE.meter())[:83, :83]

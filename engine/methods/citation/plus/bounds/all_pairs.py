@@ -13,7 +13,7 @@ from engine.methods.compute.eight_bit.products import COLUMNS, PANELS, ROWS
 from engine.methods.compute.eight_bit.rounding import Rounded
 from engine.methods.compute.eight_bit.tiles import Block, multiply_tile, take_row, tile_distances
 from engine.methods.compute.simd import LANES
-from engine.runtime.arrays import Ints, Singles, offsets_of
+from engine.runtime.arrays import Ints, Singles
 from engine.runtime.compiled.decorators import compiled, inlined, routine
 from engine.runtime.compiled.metering import my_tasks, part_of, settle, stopped
 from engine.runtime.compiled.references import by_reference
@@ -55,7 +55,8 @@ class _Scratch(NamedTuple):
     # Per row of the block:
     instances: Ints
     places: Ints  # its bag's row of the table
-    lowest: Singles  # to the training bag that the last tile ended in
+    lowest: Singles  # to the training bag that the last panels ended in
+    bounds: Singles  # to those panels' instances
     nearest: Singles  # the task's queries x its columns
 
 
@@ -69,20 +70,30 @@ def fill_table(
 ) -> None:
     """Bound the distances from the asked bags to all. The progress advances by `pairs`."""
     ours, theirs = asking.bags.offsets, training.bags.offsets
-    sizes = np.diff(ours)[table.asked]
+    sizes = ours[table.asked + 1] - ours[table.asked]
     rows = _split_into_runs(np.maximum(sizes, _RUN_ROWS // _RUN_BAGS), _RUN_ROWS)
-    columns = _split_into_runs(np.diff(theirs), min(_RUN_COLUMNS, theirs[-1] * len(rows) // 16 + 1))
-    down, across = np.indices((len(rows) - 1, len(columns) - 1)).reshape(2, -1)
-    lefts = np.maximum(columns[across], np.minimum(rows[down] + 1, len(sizes) - 1) * table.mirrored)
-    tasks = np.column_stack([rows[down], rows[down + 1], lefts, columns[across + 1]])
-    tasks = tasks[lefts < tasks[:, 3]]
+    run_columns = min(_RUN_COLUMNS, theirs[-1] * len(rows) // 16 + 1)
+    columns = _split_into_runs(theirs[1:] - theirs[:-1], run_columns)
+    tasks = np.empty((len(rows) - 1, len(columns) - 1, 4), np.int64)
+    tops, lefts = rows[:-1, None], columns[:-1]
+    if table.mirrored:
+        lefts = np.maximum(lefts, np.minimum(tops + 1, len(sizes) - 1))
+    tasks[..., 0], tasks[..., 1], tasks[..., 2], tasks[..., 3] = (
+        tops,
+        rows[1:, None],
+        lefts,
+        columns[1:],
+    )
+    tasks = tasks[tasks[..., 2] < tasks[..., 3]]
     job = _Job(asking.copy, training.copy, ours, theirs, tasks, table, maximal, pairs)
-    shape = int(np.diff(rows).max()), (int(np.diff(theirs[columns]).max()) // LANES + 2) * LANES
+    widest = int((theirs[columns[1:]] - theirs[columns[:-1]]).max())
+    shape = int((rows[1:] - rows[:-1]).max()), (widest // LANES + 3) * LANES
 
     def work(meter: Meter) -> None:
         block = Block.for_rows_of(asking.copy, min(2 * _RUN_ROWS, int(sizes.sum())))
         instances, places = np.empty((2, len(block.factors)), np.int64)
-        scratch = _Scratch(block, instances, places, block.factors.copy(), simd.aligned(shape))
+        lowest, bounds = block.factors.copy(), simd.aligned((len(places) + 1, COLUMNS))
+        scratch = _Scratch(block, instances, places, lowest, bounds, simd.aligned(shape))
         _do_tasks(job, scratch, meter)
 
     workers.at_most(len(tasks)).share(work)
@@ -90,8 +101,9 @@ def fill_table(
 
 def _split_into_runs(sizes: Ints, instances: int) -> Ints:
     """The boundaries of runs of bags, each with about `instances` instances."""
-    runs = offsets_of(sizes)[:-1] // instances
-    return np.flatnonzero(np.diff(runs, prepend=-1, append=-1))
+    runs, is_boundary = (sizes.cumsum() - sizes) // instances, np.ones(len(sizes) + 1, bool)
+    is_boundary[1:-1] = runs[1:] != runs[:-1]
+    return is_boundary.nonzero()[0]
 
 
 @compiled
@@ -129,16 +141,15 @@ def _bound_block(job: _Job, task: Ints, scratch: _Scratch, n_rows: int, meter: M
             bag += 1
         for top in range(0, n_rows, ROWS):
             multiply_tile(block, top, job.theirs, panel, count)
-            height = min(ROWS, n_rows - top)
-            for row in range(height):
-                start = (scratch.places[top + row] - task[0]) * nearest.shape[1]
+            for row in range(min(ROWS, n_rows - top)):
+                start = (scratch.places[np.uint64(top + row)] - task[0]) * nearest.shape[1]
                 for part in range(count):
                     bounds = tile_distances(block, top, row, job.theirs, panel, part)
-                    simd.store(block.products, row * COLUMNS + part * LANES, bounds)
-                    at = start + (panel + part - first) * LANES
-                    simd.store(nearest, at, simd.minimum(bounds, simd.load(nearest, at)))
-            if job.maximal:
-                _reduce_rows(job, scratch, top, height, panel * LANES, bag, task[3])
+                    if job.maximal:
+                        simd.store(scratch.bounds, (top + row) * COLUMNS + part * LANES, bounds)
+                    simd.store_minimum(nearest, start + (panel + part - first) * LANES, bounds)
+        if job.maximal:
+            _reduce_rows(job, scratch, n_rows, panel * LANES, bag, task[3])
         meter.counts[Counter.PAIR_BOUNDS] += n_rows * count * LANES
         if stopped(meter):
             return False
@@ -147,24 +158,33 @@ def _bound_block(job: _Job, task: Ints, scratch: _Scratch, n_rows: int, meter: M
 
 @inlined
 def _reduce_rows(
-    job: _Job, scratch: _Scratch, top: int, height: int, column: int, bag: int, end_bag: int
+    job: _Job, scratch: _Scratch, n_rows: int, column: int, bag: int, end_bag: int
 ) -> None:
-    """From a tile that begins at `column` to each row's lowest bound to each bag in it."""
-    table, offsets = job.table, job.their_offsets
+    """From the `bounds`, which begin at `column`, to each row's lowest to each bag in them."""
+    table, offsets, lowest = job.table, job.their_offsets, scratch.lowest
     while bag < end_bag and offsets[bag] < column + COLUMNS:
-        first, end = offsets[bag] - column, offsets[bag + 1] - column
-        for row in range(top, top + height):
-            lanes = simd.splat(scratch.lowest[row])
-            for at in range(max(first, 0) & -LANES, min(end, COLUMNS), LANES):
-                bounds = simd.load(scratch.block.products, (row - top) * COLUMNS + at)
-                lanes = simd.minimum(simd.only_between(bounds, first - at, end - at), lanes)
-            lowest, place = simd.lane_min(lanes), scratch.places[row]
-            scratch.lowest[row] = lowest if end > COLUMNS else math.inf
-            if end <= COLUMNS and (place < bag or not table.mirrored):
-                table.to_bags[place, bag] = max(table.to_bags[place, bag], lowest)
-                if table.mirrored and table.to_instances.shape[1]:
-                    table.to_instances[bag, scratch.instances[row]] = lowest
+        end = offsets[bag + 1] - column
+        for at in range(max(offsets[bag] - column, 0), min(end, COLUMNS), LANES):
+            count = min(end, COLUMNS) - at
+            for row in range(n_rows):
+                bounds = simd.only_between(simd.load(scratch.bounds, row * COLUMNS + at), 0, count)
+                lowest[row] = min(lowest[row], simd.lane_min(bounds))
+        if end <= COLUMNS:
+            _record_rows(table, scratch, n_rows, bag)
         bag += 1
+
+
+@inlined
+def _record_rows(table: Table, scratch: _Scratch, n_rows: int, bag: int) -> None:
+    """Move each row's `lowest` bound to a bag into the table."""
+    is_kept = table.mirrored and table.to_instances.shape[1] > 0
+    for row in range(n_rows):
+        bound, scratch.lowest[row] = scratch.lowest[row], math.inf
+        if scratch.places[row] < bag or not table.mirrored:
+            at = np.uint64(scratch.places[row]), np.uint64(bag)
+            table.to_bags[at] = max(table.to_bags[at], bound)
+            if is_kept:
+                table.to_instances[np.uint64(bag), np.uint64(scratch.instances[row])] = bound
 
 
 @inlined
@@ -178,8 +198,8 @@ def _reduce_columns(
     for bag in range(left, right):
         start, end = offsets[bag] - first, offsets[bag + 1] - first
         lanes = simd.splat(np.float32(math.inf))
-        for at in range(start & -LANES, end, LANES):
-            bounds = simd.only_between(simd.load(nearest, at) * sign, start - at, end - at)
+        for at in range(start, end, LANES):
+            bounds = simd.only_between(simd.load(nearest, at) * sign, 0, end - at)
             lanes = simd.minimum(bounds, lanes)
         bound = simd.lane_min(lanes)
         bound = max(table.to_bags[place, bag], -bound) if job.maximal else bound

@@ -26,9 +26,9 @@ from engine.methods.compute.simd import LANES
 from engine.runtime.arrays import Floats, Ints
 from engine.runtime.compiled.decorators import routine
 from engine.runtime.compiled.references import by_reference
-from engine.runtime.threads import serial_blas
 
 _SUMMING_ERROR = 2.0**-16  # covers the wide features' float32 sum, and the exact distance's own
+_PROBE_EVERY = 8  # of the sample, to guess the distances that decide
 
 
 @by_reference
@@ -39,6 +39,7 @@ class EightBitSide(NamedTuple):
     # An upper bound is the lower one times `stretch`, plus the two bags' `errors`.
     stretch: float
     errors: Floats
+    largest: int  # bag
 
 
 @by_reference
@@ -48,6 +49,7 @@ class SparseSide(NamedTuple):
     unit: float
     stretch: float
     errors: Floats
+    largest: int
 
 
 Side: TypeAlias = EightBitSide | SparseSide
@@ -56,12 +58,12 @@ Side: TypeAlias = EightBitSide | SparseSide
 def best_share(bags: BagSet, grid: Grid, copy: Rounded, maximal: bool) -> float:
     """The bounds are tightest where s is E / D, so this guesses the D of the pairs that decide."""
     sample = np.clip((sample_of(bags, SAMPLE_SIZE) - grid.centre) * grid.factors, -1e30, 1e30)
-    with serial_blas():
-        products = sample @ sample.T
-    squared = np.sort(products.diagonal() + products.diagonal()[:, None] - 2 * products)
+    lengths, probes = np.einsum("ik,ik->i", sample, sample), slice(None, None, _PROBE_EVERY)
+    products = np.einsum("ik,jk->ij", sample[probes], sample)
+    squared = np.sort(lengths + lengths[probes, None] - 2 * products)
     deciding = np.sort(squared[:, len(sample) // 2 if maximal else min(1, len(sample) - 1)])
     moved = np.sort(copy.moved[: bags.n_instances : 1 + bags.n_instances // SAMPLE_SIZE])
-    ratio = 4 * float(moved[len(moved) // 2]) / max(float(deciding[len(sample) // 2]), 1e-30)
+    ratio = 4 * float(moved[len(moved) // 2]) / max(float(deciding[len(deciding) // 2]), 1e-30)
     return min(max(math.sqrt(ratio), 1 / 256), 1 / 16)
 
 
@@ -75,7 +77,8 @@ def eight_bit_side(bags: BagSet, grid: Grid, copy: Rounded, share: float) -> Eig
     lower, upper = (grid.unit * (1 + side * (share + _SUMMING_ERROR)) for side in (-1, 1))
     errors = 2 * upper * np.maximum.reduceat(margins[: bags.n_instances], bags.offsets[:-1])
     shrunk = copy._replace(lengths=(lengths - margins).astype(np.float32))
-    return EightBitSide(Bags(None, bags.offsets.copy()), shrunk, lower, upper / lower, errors)
+    unfilled, largest = Bags(None, bags.offsets.copy()), int(bags.sizes.max())
+    return EightBitSide(unfilled, shrunk, lower, upper / lower, errors, largest)
 
 
 def sparse_side(bags: BagSet) -> SparseSide:
@@ -84,7 +87,7 @@ def sparse_side(bags: BagSet) -> SparseSide:
     squares = np.bincount(rows, matrix.data**2, bags.n_instances).astype(np.float64)
     margins = squares * ((bags.n_features + 16) * 2.0**-50) + UNDERFLOW**2
     errors = 2 * np.maximum.reduceat(margins, bags.offsets[:-1])
-    return SparseSide(packed(bags), squares - margins, 1.0, 1.0, errors)
+    return SparseSide(packed(bags), squares - margins, 1.0, 1.0, errors, int(bags.sizes.max()))
 
 
 # Each fills a row of `bounds` for each of at most six `rows`, and returns the column where the

@@ -52,8 +52,10 @@ def _orthonormalise(rows: Floats) -> None:
 
 @inlined
 def _dot(left: Floats, right: Floats) -> float:
-    total = simd.splat(0.0)
-    for k in range(0, len(left), WIDE_LANES):
-        ours = simd.load_wide_head(left, k, len(left) - k)
-        total = simd.multiply_add(ours, simd.load_wide_head(right, k, len(left) - k), total)
-    return np.float64(simd.lane_sum(total))
+    total, whole = simd.splat(0.0), len(left) & -WIDE_LANES
+    for k in range(0, whole, WIDE_LANES):
+        total = simd.multiply_add(simd.load(left, k), simd.load(right, k), total)
+    result = np.float64(simd.lane_sum(total))
+    for k in range(whole, len(left)):
+        result += left[k] * right[k]
+    return result

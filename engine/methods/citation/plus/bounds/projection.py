@@ -6,6 +6,10 @@ As computed, a point is off by at most `error` times its length. If two instance
 within r, then |b| <= |a| + r, so their points are within r (1 + error) + 2 error |a|. That needs
 only a's length, so one far outlier loosens no other bag's bounds.
 
+The remainder is the root of a difference of squares, whose error is magnified where it is near 0.
+So a small share of the squared length, the `floor`, is added under the root. The remainder is then
+the length of another linear map, and distances grow by no more than that share.
+
 Adding the two remainders instead of subtracting them gives an upper bound, with the same errors.
 """
 
@@ -36,17 +40,18 @@ _SUMMING_ERROR = 2.0**-16  # covers 32 float32 squares summed, and the exact dis
 _LARGEST = 2.0**50  # clamping to this prevents overflow, and only ever shortens a distance
 _LARGEST_SINGLE = float(np.finfo(np.float32).max)
 _NEGLIGIBLE = 1e-9  # a smaller remainder would add more error than information
-_ROWS = 4  # instances projected at once, for eight independent sums
+_ROWS = 6  # instances projected at once: their sums just fit in the registers of AVX2
 _TASK_SIZE = 2**16  # numbers
 
 
 @by_reference
 class Projection(NamedTuple):
     centre: Floats
-    directions: Floats  # halves x features x 16, scaled; unused columns are zero
+    directions: Floats  # groups x features x 8, scaled; unused columns are zero
     scale: float
     width: int  # coordinates in use
     has_remainder: bool  # as the last coordinate
+    floor: float
     error: float
     explained: float  # typically, the directions' share of the squared distance to a near instance
 
@@ -68,40 +73,52 @@ class Tolerance(NamedTuple):
 
 def fit_projection(sample: Floats, *, upper_bounds: bool) -> Projection:
     n_features = sample.shape[1]
-    centre = sample.mean(axis=0)
+    centre = sample.sum(axis=0) / len(sample)
     centred = sample - centre
-    scale = power_of_two_for(np.abs(centred).max())
+    scale = power_of_two_for(max(centred.max(), -centred.min()))
     centred *= scale
     complete = n_features <= LANES
     columns = LANES if n_features <= 4 * LANES else 2 * LANES
-    # Directions overfit the instances that they come from, so a quarter is held out to judge them.
-    fitted, judged = centred[np.arange(len(centred)) % 4 != 1], centred[1::4]
-    basis = principal_directions(fitted, n_features if complete else columns - 1)
-    nearest = (np.einsum("ik,ik->i", fitted, fitted) - 2 * judged @ fitted.T).argmin(axis=1)
-    gaps = judged - fitted[nearest]
-    count, totals, kept = len(basis), (gaps**2).sum(axis=1), ((gaps @ basis.T) ** 2).sum(axis=1)
-    shares = np.sort(np.divide(kept, totals, out=np.ones_like(kept), where=totals > 0))
-    explained = float(shares[len(shares) // 2]) if len(shares) else 1.0
+    if complete:
+        basis, explained = principal_directions(centred, n_features), 1.0
+    else:
+        # Directions overfit the instances that they come from, so a quarter is kept to judge them.
+        fitted, judged = centred[np.arange(len(centred)) % 4 != 1], centred[1::4]
+        basis = principal_directions(fitted, columns - 1)
+        explained = _share_explained(basis, fitted, judged)
+    count = len(basis)
     has_remainder = not complete and (upper_bounds or explained < 1 - _NEGLIGIBLE)
     skew = np.linalg.norm(basis @ basis.T - np.diag(basis.any(axis=1)))
     rounding = skew + 2 * count * (n_features + 4) * _DOUBLE_STEP
-    # The remainder is the root of a difference of squares, which magnifies their error.
-    error = 2 * _SINGLE_STEP + rounding + (2 * math.sqrt(rounding) if has_remainder else 0)
-    directions = simd.aligned((columns // LANES, n_features, LANES), np.float64, 0)
-    for half, first in zip(directions, range(0, count, LANES), strict=False):
-        half[:, : count - first] = basis[first : first + LANES].T * scale
-    width = count + has_remainder
-    return Projection(centre, directions, scale, width, has_remainder, float(error), explained)
+    least_remainder = min(2 * rounding / _SINGLE_STEP, rounding ** (1 / 3))
+    floor = float(least_remainder**2)
+    error = 1.01 * _SINGLE_STEP + rounding + has_remainder * (rounding / least_remainder + floor)
+    padded = np.zeros((columns, n_features))
+    padded[:count] = basis * scale
+    directions = simd.aligned((columns // WIDE_LANES, n_features, WIDE_LANES), np.float64)
+    directions[:] = padded.reshape(-1, WIDE_LANES, n_features).transpose(0, 2, 1)
+    width, error = count + has_remainder, float(error)
+    return Projection(centre, directions, scale, width, has_remainder, floor, error, explained)
+
+
+def _share_explained(basis: Floats, fitted: Floats, judged: Floats) -> float:
+    """Of the squared distance from a judged instance to the nearest fitted one: the median."""
+    nearest = (np.einsum("ik,ik->i", fitted, fitted) - 2 * (judged @ fitted.T)).argmin(axis=1)
+    gaps = judged - fitted[nearest]
+    totals, kept = (np.einsum("ik,ik->i", each, each) for each in (gaps, gaps @ basis.T))
+    shares = np.sort(np.divide(kept, totals, out=np.ones_like(kept), where=totals > 0))
+    return float(shares[len(shares) // 2]) if len(shares) else 1.0
 
 
 def project(projection: Projection, bags: BagSet, workers: Workers) -> Points:
     n, n_features = bags.n_instances, bags.n_features
-    coordinates = simd.aligned((n, len(projection.directions) * LANES))
+    coordinates = simd.aligned((n, len(projection.directions) * WIDE_LANES))
     lengths = np.empty(n)
 
     def work(rows: slice, values: Array, meter: Meter) -> None:
         scratch = simd.aligned((_ROWS, n_features // WIDE_LANES * WIDE_LANES + WIDE_LANES), float)
-        _project(projection, values, scratch, coordinates[rows], lengths[rows], meter)
+        found = simd.aligned((_ROWS, coordinates.shape[1]), float, 0)
+        _project(projection, values, scratch, found, coordinates[rows], lengths[rows], meter)
 
     step = block_rows(bags.store) if bags.is_streamed else n
     workers = workers if n * n_features > 2 * _TASK_SIZE else workers.at_most(1)
@@ -116,6 +133,7 @@ def _project(
     projection: Projection,
     values: Array,
     centred: Floats,
+    found: Floats,
     coordinates: Singles,
     lengths: Floats,
     meter: Meter,
@@ -125,13 +143,13 @@ def _project(
     for task in my_tasks(-(-n // step), meter):
         end = min(n, (task + 1) * step)
         for first in range(task * step, end, _ROWS):
-            # At the very end, the last instance stands in for the missing ones.
-            rows = (first, min(first + 1, n - 1), min(first + 2, n - 1), min(first + 3, n - 1))
             for place in range(_ROWS):
-                lengths[rows[place]] = _centre(
-                    values, rows[place], projection.centre, centred, place
-                )
-            _project_rows(projection, values, centred, rows, coordinates, lengths)
+                row = min(first + place, n - 1)  # the last instance stands in for missing ones
+                lengths[row] = _centre(values, row, projection.centre, centred, place)
+            _multiply(projection, centred, found, values, first + _ROWS)
+            for row in range(first, min(first + _ROWS, n)):
+                lengths[row] = math.sqrt(lengths[row]) * projection.scale
+                _keep(projection, found[row - first], lengths[row], coordinates[row])
         meter.counts[Counter.PROJECTIONS] += (end - task * step) * (
             projection.width - projection.has_remainder
         )
@@ -153,66 +171,45 @@ def _centre(values: Array, row: int, centre: Floats, centred: Floats, place: int
 
 
 @inlined
-def _project_rows(
-    projection: Projection,
-    values: Array,
-    centred: Floats,
-    rows: tuple[int, int, int, int],
-    coordinates: Singles,
-    lengths: Floats,
+def _multiply(
+    projection: Projection, centred: Floats, found: Floats, values: Array, next_row: int
 ) -> None:
-    """Also turns the rows' squared `lengths` into scaled plain ones."""
-    directions, n_features, zero = projection.directions, len(projection.centre), simd.splat(0.0)
-    kept0 = kept1 = kept2 = kept3 = 0.0
-    for half in range(len(directions)):
-        low0 = low1 = low2 = low3 = high0 = high1 = high2 = high3 = zero
+    """The components of the `centred` rows. Meanwhile, the next rows are fetched."""
+    n_features, count = len(projection.centre), projection.width - projection.has_remainder
+    ahead, step = next_row * n_features, -(-_ROWS // len(projection.directions))
+    for column in range(0, count, WIDE_LANES):
+        a = b = c = d = e = f = simd.splat(0.0)
         for k in range(n_features):
-            simd.prefetch(values, (rows[0] + _ROWS) * n_features + k * _ROWS)  # the next rows
-            low = simd.load(directions, (half * n_features + k) * LANES)
-            high = simd.load(directions, (half * n_features + k) * LANES + WIDE_LANES)
-            low0, high0 = _accumulate(centred, 0, k, low, high, low0, high0)
-            low1, high1 = _accumulate(centred, 1, k, low, high, low1, high1)
-            low2, high2 = _accumulate(centred, 2, k, low, high, low2, high2)
-            low3, high3 = _accumulate(centred, 3, k, low, high, low3, high3)
-        kept0 += _keep(coordinates, rows[0], half, low0, high0)
-        kept1 += _keep(coordinates, rows[1], half, low1, high1)
-        kept2 += _keep(coordinates, rows[2], half, low2, high2)
-        kept3 += _keep(coordinates, rows[3], half, low3, high3)
-    kept = (kept0, kept1, kept2, kept3)
-    for place in range(_ROWS):
-        row = rows[place]
-        if place > 0 and row == rows[place - 1]:
-            break
-        length = lengths[row] = math.sqrt(lengths[row]) * projection.scale
-        if projection.has_remainder:
-            remainder = length * length - kept[place]
-            # NaN after an overflow gives 0; the bag's slack is then beyond every coordinate.
-            remainder = math.sqrt(remainder) if remainder > 0 else 0.0
-            coordinates[row, projection.width - 1] = min(remainder, _LARGEST)
+            simd.prefetch(values, ahead)
+            ahead += step
+            weights = simd.load(projection.directions, column * n_features + k * WIDE_LANES)
+            a = simd.multiply_add(simd.splat(centred[0, np.uint64(k)]), weights, a)
+            b = simd.multiply_add(simd.splat(centred[1, np.uint64(k)]), weights, b)
+            c = simd.multiply_add(simd.splat(centred[2, np.uint64(k)]), weights, c)
+            d = simd.multiply_add(simd.splat(centred[3, np.uint64(k)]), weights, d)
+            e = simd.multiply_add(simd.splat(centred[4, np.uint64(k)]), weights, e)
+            f = simd.multiply_add(simd.splat(centred[5, np.uint64(k)]), weights, f)
+        simd.store(found[0], column, a)
+        simd.store(found[1], column, b)
+        simd.store(found[2], column, c)
+        simd.store(found[3], column, d)
+        simd.store(found[4], column, e)
+        simd.store(found[5], column, f)
 
 
 @inlined
-def _accumulate(
-    centred: Floats,
-    place: int,
-    k: int,
-    low: simd.Vector,
-    high: simd.Vector,
-    low_sum: simd.Vector,
-    high_sum: simd.Vector,
-) -> tuple[simd.Vector, simd.Vector]:
-    value = simd.splat(centred[place, np.uint64(k)])
-    return simd.multiply_add(value, low, low_sum), simd.multiply_add(value, high, high_sum)
-
-
-@inlined
-def _keep(coordinates: Singles, row: int, half: int, low: simd.Vector, high: simd.Vector) -> float:
-    """Stores 16 coordinates, and returns the sum of their squares."""
-    at = row * coordinates.shape[1] + half * LANES
-    top, bottom = simd.splat(_LARGEST), simd.splat(-_LARGEST)
-    simd.store(coordinates, at, simd.maximum(simd.minimum(low, top), bottom))
-    simd.store(coordinates, at + WIDE_LANES, simd.maximum(simd.minimum(high, top), bottom))
-    return np.float64(simd.lane_sum(simd.multiply_add(low, low, high * high)))
+def _keep(projection: Projection, components: Floats, length: float, point: Singles) -> None:
+    """Stores an instance's components and its remainder."""
+    top, bottom, squares = simd.splat(_LARGEST), simd.splat(-_LARGEST), simd.splat(0.0)
+    for at in range(0, len(components), WIDE_LANES):
+        part = simd.load(components, at)
+        simd.store(point, at, simd.maximum(simd.minimum(part, top), bottom))
+        squares = simd.multiply_add(part, part, squares)
+    if projection.has_remainder:
+        remainder = length * length * (1 + projection.floor) - simd.lane_sum(squares)
+        # NaN after an overflow gives 0; the bag's slack is then beyond every coordinate.
+        remainder = math.sqrt(remainder) if remainder > 0 else 0.0
+        point[projection.width - 1] = min(remainder, _LARGEST)
 
 
 @inlined

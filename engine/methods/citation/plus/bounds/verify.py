@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.methods.citation.core.distance import squared_distance
-from engine.methods.citation.core.neighbours import Neighbours, depth_of, offer, radius
+from engine.methods.citation.core.neighbours import Neighbours, depth_of, offer, offered, radius
+from engine.methods.citation.plus.findings import Findings, known_beyond
 from engine.methods.compute import simd
 from engine.methods.compute.eight_bit.products import ROWS
 from engine.methods.compute.simd import LANES, WIDE_LANES
@@ -44,8 +45,7 @@ class Verifier(NamedTuple):
 
     @classmethod
     def create(cls, training: Side, queries: Side, maximal: bool, scratch: Any) -> Verifier:
-        largest = max(np.diff(side.bags.offsets).max() for side in (training, queries))
-        n_bags = len(training.errors)
+        largest, n_bags = max(training.largest, queries.largest), len(training.errors)
         return cls(
             training,
             queries,
@@ -68,7 +68,6 @@ class LowerBounds(NamedTuple):
     to_instances: Array  # its rows may be empty
     row: int
     mirrored: bool  # see `all_pairs.Table`
-    updates_bounds: bool  # whether a check may raise the bound for the other bag's own search
 
 
 class _Directed(NamedTuple):
@@ -88,6 +87,7 @@ def verify_neighbours(
     known: LowerBounds,
     near: Neighbours,
     reach: Floats,
+    findings: Findings,
     meter: Meter,
 ) -> int:
     """Offer `near` the exact distance of each bag that its lower bound does not rule out.
@@ -95,7 +95,7 @@ def verify_neighbours(
     Returns how many bags it measured.
     """
     keys, candidates, lower = verifier.keys, verifier.candidates, known.to_bags[known.row]
-    unit, checked = verifier.training.unit, 0
+    unit, checked = verifier.training.unit, offered(near)
     # The lowest few come first. Their distances leave few of the others to be sorted.
     for only_lowest in (True, False):
         count, limit = 0, radius(near)
@@ -103,10 +103,13 @@ def verify_neighbours(
             bound = lower[other] * unit
             if (bound > limit and not (len(reach) and bound <= reach[other])) or other == own:
                 continue
+            if near.best[other] < math.inf:
+                continue
+            bound = max(bound, known_beyond(findings, near, other))
             if only_lowest and count == depth_of(near):
                 if bound < keys[0]:
                     replace_top(keys, candidates, count, bound, other)
-            elif near.best[other] == math.inf:
+            else:
                 push(keys, candidates, count, bound, other)
                 count += 1
         sort_by_key(keys, candidates, count)
@@ -117,16 +120,7 @@ def verify_neighbours(
                 distance = _bag_distance(verifier, bag, other, known, ceiling, meter)
                 offer(near, other, distance if distance <= ceiling else math.inf)
                 checked += 1
-                if known.updates_bounds:
-                    _raise_bound(known.to_bags[other], bag, min(distance, ceiling) / unit)
     return checked
-
-
-@inlined
-def _raise_bound(bounds: Array, bag: int, bound: float) -> None:
-    """Store a better lower bound, rounded down, if float32 can hold it accurately."""
-    if 2.0**-100 < bound < 2.0**100:
-        bounds[bag] = max(bounds[bag], bound * (1 - 2.0**-20))
 
 
 @inlined
