@@ -48,7 +48,8 @@ def solve_dual(
         duals[free], steps = moved, steps + more
         errors = wanted - np.einsum("ij,j->i", kernel, duals)
     workers.monitor.check()
-    can_rise, can_fall = duals < highest, duals > lowest
+    rounding = 1e-12 * np.abs(duals).max()  # a dual that close to its bound is at it
+    can_rise, can_fall = duals < highest - rounding, duals > lowest + rounding
     if (is_free := can_rise & can_fall).any():
         return duals, float(errors[is_free].mean()), converged
     return duals, float(errors[can_rise].max() + errors[can_fall].min()) / 2, converged

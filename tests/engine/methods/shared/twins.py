@@ -104,5 +104,18 @@ def decisions(kernel, labels, cost=10, balanced=True, normalize=True):
         kernel = kernel / (kernel.diagonal()[:n].mean() - kernel[:n, :n].mean())
     svm = SVC(C=cost, kernel="precomputed", class_weight="balanced" if balanced else None)
     classes = np.unique(labels)
-    each = [svm.fit(kernel[:n, :n], labels == c).decision_function(kernel[n:, :n]) for c in classes]
+    each = [_decided(svm, kernel[:, :n], labels == c)[n:] for c in classes]
     return each[1] if len(classes) == 2 else np.array(each).T
+
+
+def _decided(svm, kernel, members):
+    """If every dual is at its bound, a whole range of intercepts is as good.
+
+    Rounding then decides which of them LIBSVM gives. This takes the middle one.
+    """
+    n = len(members)
+    values = svm.fit(kernel[:n], members).decision_function(kernel)
+    bounds = svm.C * svm.class_weight_[1 * members[svm.support_]]
+    if len(bounds) < n or not np.allclose(np.abs(svm.dual_coef_[0]), bounds):
+        return values
+    return values - (values[:n][members].max() + values[:n][~members].min()) / 2
