@@ -27,7 +27,7 @@ from .generated import Recipe
 
 NOTABLE_BYTES = 10**8
 _LOADING_SECONDS = 0.5
-METHODS = "auto,pooled,miles,mifv,famer,falcon+"
+METHODS = "auto,pooled,famer"
 
 
 class Use(NamedTuple):

@@ -156,7 +156,7 @@ class APR(RegionClassifier):
 
     def memory_needed(self, bags: BagSet, n_training: int) -> int:
         fold = self._size(bags, n_training)
-        copies = 32 * fold.threads * (dense_values(fold) + 4 * dense_width(fold))
+        copies = fold.threads * (12 * dense_values(fold) + 128 * dense_width(fold))
         return (
             dense_bytes(fold)
             + copies

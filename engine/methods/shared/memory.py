@@ -98,7 +98,7 @@ def of_reading(fold: FoldSize) -> int:
     subsets += 2 * bags.ids.nbytes + 96 * len(bags)
     if bags.is_sparse:
         return subsets + (3 + 2 * clipped) * _SPARSE_ENTRY * bags.n_values + 96 * bags.n_features
-    sums = 16 * len(bags) * bags.n_features * (clipped or bags.has_missing)  # the scaler's
+    sums = 16 * fold.n_training * bags.n_features * (clipped or bags.has_missing)  # the scaler's
     moments = 8 * 80 * bags.n_features
     sides = (fold.n_training, fold.n_held_out)
     copies = sum(_of_side(fold, bags.n_values * count // len(bags)) for count in sides)

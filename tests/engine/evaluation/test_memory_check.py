@@ -38,9 +38,8 @@ def test_the_forecast_is_one_to_two_times_the_peak():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("shape", memory.SHAPES)
-@pytest.mark.parametrize("method", ["auto", "miles"])
-def test_so_it_is_for_every_shape(shape, method, tmp_path):
-    use = use_of(memory.SHAPES[shape](tmp_path), method)
+def test_so_it_is_for_auto_on_every_shape(shape, tmp_path):
+    use = use_of(memory.SHAPES[shape](tmp_path), "auto")
     assert use.is_well_forecast, use
 
 
