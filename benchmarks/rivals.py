@@ -18,7 +18,6 @@ FIVE = ("musk1", "musk2", "elephant", "fox", "tiger")
 # Accuracy on the five, as in the authors' talk. It has some methods on Musk alone.
 PUBLISHED: dict[str, tuple[float, ...]] = {
     "famer": (91.3, 93.3, 87.5, 67.0, 87.0),
-    "auto": (),
     "nsk": (88.0, 89.3, 84.3, 60.3, 84.2),
     "nsk:kernel=linear": (86.1, 82.4, 79.0, 55.5, 77.3),
     "stk": (91.6, 86.3, 83.5, 63.0, 79.0),
@@ -59,15 +58,14 @@ def accuracy_table(repeats: int, targets: Targets) -> None:
             + "".join(f" ({theirs})" for theirs in published[place : place + 1])
             for place, cell in enumerate(cells)
         ]
-        if published:
-            gaps[method] = fmean(ours[: len(published)]) - fmean(published)
+        gaps[method] = fmean(ours[: len(published)]) - fmean(published)
         record = found["tests"]["records"].get(method, {})
         rows.append(
             (
                 cells[0]["title"],
                 *texts,
                 f"{fmean(ours):.1f}",
-                f"{gaps[method]:+.1f}" if published else "",
+                f"{gaps[method]:+.1f}",
                 f"{found['ranks'][method]:.1f}",
                 "/".join(map(str, record.values())),
                 f"{sum(cell['seconds'] for cell in cells):.0f}",

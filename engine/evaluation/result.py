@@ -90,6 +90,8 @@ class Result:
         For new bags, whether each is unlike the training bags, so that its prediction means little.
     margin : float or None
         For new bags' numbers: a prediction plus or minus this is its 90% interval.
+    fold_models : object
+        The latest run keeps its folds' models here, so that `instance_scores` need not fit them.
     """
 
     job: Job

@@ -61,6 +61,7 @@ def _witnesses(reverse: bool) -> BagMISVM:
 MEMBERS = {
     "pooled-clipped": Member("Pooled, clipped", Pooled(kernel="laplace")),
     "pooled-unscaled": Member("Pooled, unscaled", Pooled(kernel="laplace", scaling="none")),
+    "pooled-linear": Member("Pooled, linear, unscaled", Pooled(kernel="linear", scaling="none")),
     "miles-clipped": Member("MILES, clipped", MILES(kernel="linear", n_prototypes=_PROTOTYPES)),
     "miles-minmax": Member(
         "MILES, min-max", MILES(kernel="linear", n_prototypes=_PROTOTYPES, scaling="minmax")
@@ -108,7 +109,7 @@ def members_for(
         "pooled-rbf": can_clip and not has_sides,
         "mind-rbf": can_clip and not has_sides,
         "composition": target_type.goal_type is Hazards,
-        "mind-unscaled": has_few_bags and is_mostly_zeros(bags),
+        **dict.fromkeys(("mind-unscaled", "pooled-linear"), has_few_bags and is_mostly_zeros(bags)),
         **dict.fromkeys(("miles-rbf", "soft-zscore", "soft-unscaled"), has_sides),
         **dict.fromkeys(
             ("soft-zscore-reversed", "soft-unscaled-reversed"), are_classes and n_outputs == 2

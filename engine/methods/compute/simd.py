@@ -374,22 +374,7 @@ def _as_bits(compare: Callable[..., Any]) -> Any:
 
 # Each gives an integer whose bit i is the comparison in lane i. `unequal` is for int32.
 at_most = _as_bits(lambda builder, left, right: builder.fcmp_ordered("<=", left, right))
-greater = _as_bits(lambda builder, left, right: builder.fcmp_ordered(">", left, right))
 unequal = _as_bits(lambda builder, left, right: builder.icmp_signed("!=", left, right))
-
-
-@intrinsic
-def rounds_to_odd(_: Any, vector: Any) -> Any:
-    """An integer whose bit i says whether the whole number nearest to float32 lane i is odd."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        values, integers = arguments[0], ir.VectorType(_INT32, vector.lanes)
-        whole = builder.fadd(values, values.type([ROUNDER] * vector.lanes))
-        lowest = builder.and_(builder.bitcast(whole, integers), integers([1] * vector.lanes))
-        is_odd = builder.icmp_unsigned("!=", lowest, integers([0] * vector.lanes))
-        return builder.zext(builder.bitcast(is_odd, ir.IntType(vector.lanes)), ir.IntType(64))
-
-    return types.int64(vector), generate
 
 
 @intrinsic
