@@ -124,7 +124,8 @@ def test_a_balanced_threshold_is_not_faulted_for_its_accuracy():
     labels = np.arange(120) % 8 == 1
     values = np.random.default_rng(0).normal(size=(120, 1)) + 1.5 * labels[:, None]
     rare = BagSet.from_arrays(values, np.arange(121), labels)
-    chosen = run(Job(rare, "nsk", {"kernel": "linear"}, protocol=KFold(5), threshold="balanced"))
+    linear = {"kernel": "linear", "normalize": False}
+    chosen = run(Job(rare, "nsk", linear, protocol=KFold(5), threshold="balanced"))
     assert chosen.scores.accuracy <= chosen.scores.baseline
     assert chosen.warnings == ()
     fixed = run(replace(chosen.job, threshold=chosen.threshold))

@@ -7,6 +7,7 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import roc_auc_score
 
 from engine.data.bags import BagSet
+from engine.evaluation.fold_models import FoldModels
 from engine.evaluation.job import Job
 from engine.evaluation.protocols import HoldOut, KFold, LeaveOneOut, NewBags
 from engine.evaluation.running import run
@@ -286,6 +287,7 @@ def test_folds_are_fitted_once_unless_memory_is_short(monkeypatch):
     fits, learn = [], FAMER._learn
     monkeypatch.setattr(FAMER, "_learn", lambda *given: fits.append(1) or learn(*given))
     result = run(Job(toy(), "famer", {"n_hashes": 16}, KFold(3)))
+    result = replace(result, fold_models=FoldModels())  # as when it comes from a project
     for budget, refits in ((2**30, False), (1, True)):
         monkeypatch.setattr(inspector_module, "KEPT_BYTES", budget)
         inspector = Inspector(result)

@@ -34,7 +34,7 @@ def is_question(node):
     if isinstance(node, ast.Compare | ast.match_case):
         subject = node.pattern if isinstance(node, ast.match_case) else node
         return bool(names_in(subject) & (NAMES | TASKS.keys()))
-    if isinstance(node, ast.Call) and names_in(node.func) & {"isinstance", "issubclass"}:
+    if isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("isinstance", "issubclass"):
         return bool(names_in(node.args[1]) & NAMES)
     return isinstance(node, ast.Name | ast.Attribute) and bool(names_in(node) & GUESSES)
 

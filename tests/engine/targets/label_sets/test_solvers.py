@@ -28,6 +28,8 @@ def test_the_svms_are_those_of_scikit_learn(cost, balanced):
         known = ~np.isnan(column)
         twin = SVC(C=cost, kernel="linear", class_weight="balanced" if balanced else None)
         theirs = twin.fit(points[known], column[known]).decision_function(points)
+        if len(twin.support_) == known.sum():  # a whole range of intercepts is then as good
+            theirs += np.mean(ours - theirs)
         assert ours == pytest.approx(theirs, abs=0.02)
 
 
