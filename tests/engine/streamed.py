@@ -11,6 +11,7 @@ def shrink_pieces(monkeypatch, piece_bytes=1500):
     monkeypatch.setattr(streams, "COPIED_BYTES", 0)
     monkeypatch.setattr(streams, "BLOCK_BYTES", piece_bytes // 2)
     monkeypatch.setattr(bags, "PIECE_BYTES", piece_bytes)
+    monkeypatch.setattr("engine.data.scaling.PIECE_BYTES", piece_bytes)
 
 
 def write_npy(path, values):

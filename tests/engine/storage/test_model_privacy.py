@@ -160,6 +160,7 @@ def test_data_on_disk_is_saved_piece_by_piece(method, tmp_path, monkeypatch):
     model = train(Job(data, method, protocol=LeaveOneOut()))
     monkeypatch.setattr(streams, "BLOCK_BYTES", 2**18)
     monkeypatch.setattr("engine.data.bags.PIECE_BYTES", 2**18)
+    monkeypatch.setattr("engine.data.scaling.PIECE_BYTES", 2**18)
     peak = peak_of(lambda: save_model(model, tmp_path / "m", monitor=Monitor(traced=False)))
     assert data.is_on_disk
     assert peak < values.nbytes / 2

@@ -162,7 +162,7 @@ def test_bags_on_disk_take_less_memory_than_their_values(tmp_path, monkeypatch):
     _, on_disk = loaded_both_ways(tmp_path)
     expected, _ = votes_and_work(data)
     monkeypatch.setattr(route_choice, "fits_one_piece", lambda bags: False)
-    votes_and_work(on_disk[:4])  # compiles
+    votes_and_work(on_disk)  # compiles
     tracemalloc.start()
     votes, work = votes_and_work(on_disk)
     peak = tracemalloc.get_traced_memory()[1]

@@ -1,4 +1,5 @@
 import threading
+import time
 from dataclasses import replace
 
 import numpy as np
@@ -140,33 +141,30 @@ def test_unlabelled_bags_and_classes_that_look_like_markup(window, user, tmp_pat
 
 
 @pytest.mark.slow
-def test_stop_during_an_svm_fit_frees_the_window_and_drops_the_late_result(
+def test_stop_during_an_svm_fit_frees_the_window_and_leaves_no_result(
     window, user, qtbot, monkeypatch
 ):
-    solve, released, solvers = svm._solve, threading.Event(), []
+    solve, entered = svm._solve, threading.Event()
 
-    def held_once(*arguments):
-        if not solvers:
-            solvers.append(threading.current_thread())
-            released.wait(PATIENCE_MS / 1000)
-        return solve(*arguments)
+    def held_until_stopped(matrix, goal, settings, workers):
+        if not entered.is_set():
+            entered.set()
+            for _ in range(PATIENCE_MS):
+                workers.monitor.check()
+                time.sleep(0.001)
+        return solve(matrix, goal, settings, workers)
 
     user.open_sample("musk1")
     user.configure("famer", KFold)
-    monkeypatch.setattr(svm, "_solve", held_once)
-    try:
-        user.click(window.run_button)
-        qtbot.waitUntil(lambda: bool(solvers), timeout=PATIENCE_MS)
-        qtbot.waitUntil(lambda: window.live_view.panel.kernel.picture is not None)
-        user.click_tool(window.commands.stop)
-        assert not window.running.tasks.busy
-        assert window.live_view.badge.text() == "STOPPED"
-        user.configure("stk")
-        assert user.run().job.method == "stk"
-        assert solvers[0].is_alive()
-    finally:
-        released.set()
-    solvers[0].join()
+    monkeypatch.setattr(svm, "_solve", held_until_stopped)
+    user.click(window.run_button)
+    qtbot.waitUntil(entered.is_set, timeout=PATIENCE_MS)
+    qtbot.waitUntil(lambda: window.live_view.panel.kernel.picture is not None)
+    user.click_tool(window.commands.stop)
+    assert not window.running.tasks.busy
+    assert window.live_view.badge.text() == "STOPPED"
+    user.configure("stk")
+    assert user.run().job.method == "stk"
     qtbot.wait(50)
     assert [each.result.job.method for each in window.session.history] == ["stk"]
 
