@@ -23,6 +23,7 @@ import psutil
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
+from engine.evaluation.fold_models import FoldModels
 from engine.methods.registry import METHODS
 from engine.runtime.free_memory import release_free_memory
 from milgui.gui.launch import application, has_display
@@ -181,6 +182,7 @@ class Soak:
 
     def take_reading(self) -> Reading:
         self._settle()
+        FoldModels().keep(0, None)  # drops the latest run's models, which have their own budget
         gc.collect()
         release_free_memory()  # as the idle window would within two seconds
         process = psutil.Process()

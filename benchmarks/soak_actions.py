@@ -99,10 +99,13 @@ class RestlessUser(BrowsingUser):
     def open_material(self, path: Path | None = None) -> bool:
         """Through the import dialog, which shows it first."""
         window = self.window
+        # A project that is still being saved or opened would ask its own question first.
+        wait_until(lambda: not (window.opening.tasks.busy or window.writing.tasks.busy))
+        self.answer_dialogs()
         self.drop(path or self.random.choice(self.material))
         wait_until(lambda: not window.opening.tasks.busy)
         if not isinstance(dialog := self.dialog(), ImportDialog):
-            raise SoakFailure(f"No import dialog came. {window.notice.text}")
+            raise SoakFailure(f"No import dialog came, but {dialog}. {window.notice.text}")
         wait_until(lambda: not dialog.tasks.busy)
         if self.click(dialog.download.offer_button):  # the encoder that needs no download
             wait_until(lambda: not dialog.tasks.busy)
