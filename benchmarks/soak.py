@@ -47,7 +47,7 @@ class Reading(NamedTuple):
     """Taken when nothing runs."""
 
     actions: int
-    megabytes: int  # resident
+    megabytes: int  # resident, without the pages of files
     threads: int  # as the system counts them
     widgets: int
 
@@ -186,7 +186,10 @@ class Soak:
         gc.collect()
         release_free_memory()  # as the idle window would within two seconds
         process = psutil.Process()
-        megabytes, widgets = process.memory_info().rss // 10**6, len(QApplication.allWidgets())
+        # Linux drops and reloads the pages of libraries at will, which would hide or fake growth.
+        memory = process.memory_info()
+        megabytes = (memory.rss - getattr(memory, "shared", 0)) // 10**6
+        widgets = len(QApplication.allWidgets())
         return Reading(len(self.done), megabytes, process.num_threads(), widgets)
 
     def _check_log(self) -> None:
