@@ -13,6 +13,7 @@ import threading
 from argparse import ArgumentParser
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
@@ -20,6 +21,7 @@ from time import monotonic
 from typing import NamedTuple
 
 import psutil
+from numba.core import event
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
@@ -41,6 +43,10 @@ LONGEST_WAIT_SECONDS = 3  # for work to end; a slower run meets the next actions
 MOST_GROWTH = {"megabytes": 30, "threads": 4, "widgets": 150}
 MOST_GROWTH_IF_CLEARED = 5  # megabytes
 MOST_GROWTH_BY_VIEWS = {"megabytes": 15, "threads": 0, "widgets": 10}
+COLUMNS = ("Resident MB", "Threads", "Widgets", "Functions compiled")
+
+_compiler = event.RecordingListener()
+event.register("numba:compile", _compiler)
 
 
 class Reading(NamedTuple):
@@ -50,6 +56,7 @@ class Reading(NamedTuple):
     megabytes: int  # resident, without the pages of files
     threads: int  # as the system counts them
     widgets: int
+    compiled: int  # functions so far, apart from those that came from the cache
 
 
 class Soak:
@@ -190,7 +197,8 @@ class Soak:
         memory = process.memory_info()
         megabytes = (memory.rss - getattr(memory, "shared", 0)) // 10**6
         widgets = len(QApplication.allWidgets())
-        return Reading(len(self.done), megabytes, process.num_threads(), widgets)
+        compiled = sum(each.is_end for _, each in _compiler.buffer)
+        return Reading(len(self.done), megabytes, process.num_threads(), widgets, compiled)
 
     def _check_log(self) -> None:
         if log_path().stat().st_size != self._logged:
@@ -206,12 +214,26 @@ def check_growth(readings: Sequence[Reading]) -> None:
 
     By their peaks, since a window that was just opened has not made all its panels yet.
     """
+    readings = _without_compiling(readings)
     if third := len(readings) // 3:
         for name, most in MOST_GROWTH.items():
             values = [getattr(each, name) for each in readings]
             growth = max(values[-third:]) - max(values[:third])
             if growth > most:
                 raise SoakFailure(f"Growth of {growth} {name}.")
+
+
+def _without_compiling(readings: Sequence[Reading]) -> list[Reading]:
+    """Leaves out the memory that was gained while numba compiled, which keeps up to 200 MB.
+
+    That happens once for each method and type of data. With a full cache, nothing is left out.
+    """
+    adjusted, gained = list(readings[:1]), 0
+    for before, after in pairwise(readings):
+        if after.compiled > before.compiled:
+            gained += max(0, after.megabytes - before.megabytes)
+        adjusted.append(after._replace(megabytes=after.megabytes - gained))
+    return adjusted
 
 
 def main() -> int:
@@ -232,12 +254,12 @@ def main() -> int:
         soak, verdict = Soak(Path(folder), arguments.seed, arguments.methods), ""
         try:
             soak.tour()
-            header = ["Round", "Resident MB", "Threads", "Widgets"]
+            header = ["Round", *COLUMNS]
             print_table("Every view again and again", header, soak.revisit(arguments.rounds))
             header = ["Runs", "Resident MB", "With the history cleared"]
             rounds = soak.fill_and_clear(5, arguments.repeats)
             print_table("The same job again and again", header, rounds)
-            header = ["Actions", "Resident MB", "Threads", "Widgets"]
+            header = ["Actions", *COLUMNS]
             print_table(f"Seed {arguments.seed}", header, soak.run(arguments.actions))
         except SoakFailure as failure:
             verdict = str(failure)

@@ -61,10 +61,22 @@ def test_the_soak_finds_what_is_planted(tmp_path):
     leak.join()
 
 
-def test_steady_growth_fails_and_an_early_step_does_not():
-    def readings(megabytes):
-        return [Reading(done, megabytes(done), 9, 900) for done in range(25, 501, 25)]
+def readings(megabytes, compiled=lambda done: 0):
+    return [Reading(done, megabytes(done), 9, 900, compiled(done)) for done in range(25, 501, 25)]
 
+
+def test_a_late_step_passes_only_if_compiling_explains_it():
+    def is_late(done):
+        return int(done > 325)
+
+    check_growth(readings(lambda done: 300 + 190 * is_late(done), is_late))
+    with pytest.raises(SoakFailure, match="190 megabytes"):
+        check_growth(readings(lambda done: 300 + 190 * is_late(done)))
+    with pytest.raises(SoakFailure, match="megabytes"):
+        check_growth(readings(lambda done: 300 + done // 5, is_late))
+
+
+def test_steady_growth_fails_and_an_early_step_does_not():
     check_growth(readings(lambda done: 300 + min(done, 100)))
     with pytest.raises(SoakFailure, match="megabytes"):
         check_growth(readings(lambda done: 300 + done // 5))
