@@ -23,6 +23,7 @@ _TUNING_EFFORT = 50  # about so many fits for each fold
 _FIRST_BAGS, _FIRST_INSTANCES = 32, 8
 _LONG_ENOUGH = 0.5  # seconds, beside which a pilot's fixed costs are small
 _LARGEST_SHARE = 0.25  # of the instances, so that the pilots cost much less than the job
+_MANY_VALUES = 2**25  # a sample is held in memory, also if the data stays on disk
 
 
 def passes_over(job: Job, plan: Plan) -> int:
@@ -65,7 +66,8 @@ def extrapolated_seconds(job: Job, plan: Plan, monitor: Monitor) -> float:
             kept = min(len(sample) - 1, max(4, round(len(sample) * (1 - n_held_out / len(pool)))))
             pilot = replace(pilot, data=sample[:kept], protocol=NewBags(sample[kept:]))
         timings.append((sample.n_instances, run(pilot, ChildMonitor(monitor)).seconds))
-        is_large = sample.n_instances >= _LARGEST_SHARE * pool.n_instances
+        share = sample.n_instances / pool.n_instances
+        is_large = share >= _LARGEST_SHARE or sample.n_values >= _MANY_VALUES
         if len(timings) > 1 and (timings[-1][1] > _LONG_ENOUGH or is_large):
             break
     monitor.report("")

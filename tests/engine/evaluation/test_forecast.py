@@ -1,6 +1,7 @@
 """Estimates before a run: memory against what is really taken, time against a known law."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -104,6 +105,20 @@ def test_time_is_extrapolated_to_all_bags_and_folds(monkeypatch, protocol, scali
     assert (expected.warning is not None) == (passes == 400)
     assert passes < 400 or "roughly 10 hours" in expected.warning
     assert passes < 400 or "fewer folds than 400" in expected.warning
+
+
+def test_the_samples_stay_small_however_quick_the_method_is(monkeypatch):
+    sizes = []
+
+    def quick(job, monitor):
+        sizes.append(job.data.n_values)
+        return SimpleNamespace(seconds=1e-3)
+
+    monkeypatch.setattr(pilots, "run", quick)
+    monkeypatch.setattr(pilots, "_SURELY_SHORT", 0)
+    monkeypatch.setattr(pilots, "_MANY_VALUES", 20_000)
+    forecast(Job(DATA))
+    assert 20_000 <= max(sizes) < 40_000
 
 
 @pytest.mark.parametrize("method", ["falcon+", "famer"])
