@@ -42,7 +42,7 @@ def abmil(data: BagSet, positive: Bools, folds: Ints, rate: float) -> tuple[floa
             loss.backward()
             optimiser.step()
         with torch.no_grad():
-            answers = {bag: model.predict(bags[bag]) for bag in held_out}
+            answers = {bag: model.predict(bags[bag]) for bag in held_out.tolist()}
         aucs.append(roc_auc_score(positive[held_out], [float(y) for y, _ in answers.values()]))
         attention |= {bag: own[0].numpy() for bag, (_, own) in answers.items()}
     return float(np.mean(aucs)), [attention[bag] for bag in range(len(data))]

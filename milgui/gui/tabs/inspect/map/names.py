@@ -1,6 +1,9 @@
 """Finds room on the map for the names of bags."""
 
-import numpy as np
+from bisect import bisect_left, bisect_right
+from functools import cached_property
+from math import inf
+
 from PySide6.QtCore import QPointF, QRectF, QSizeF
 
 from engine.runtime.arrays import Floats
@@ -26,6 +29,12 @@ class NamePlacer:
                 return box
         return None
 
+    @cached_property
+    def _by_x(self) -> list[tuple[float, float]]:
+        return sorted((x, y) for x, y in self._marks.tolist())
+
     def _covers_a_mark(self, box: QRectF) -> bool:
-        gaps = np.abs(self._marks - (box.center().x(), box.center().y())) - self._radius
-        return bool((gaps < (box.width() / 2, box.height() / 2)).all(axis=1).any())
+        left, right = box.left() - self._radius, box.right() + self._radius
+        top, bottom = box.top() - self._radius, box.bottom() + self._radius
+        first, last = bisect_right(self._by_x, (left, inf)), bisect_left(self._by_x, (right, -inf))
+        return any(top < y < bottom for _, y in self._by_x[first:last])
