@@ -1,9 +1,12 @@
+from types import SimpleNamespace
+
 import pytest
 
 from engine.methods.citation.plus import budget, route_choice
 from engine.methods.citation.plus.bounds.projection import SAMPLE_SIZE, fit_projection
 from engine.methods.citation.plus.probe_route import ProbeRoute
 from engine.methods.citation.plus.tree_route import TreeRoute
+from engine.methods.compute.eight_bit.products import PATHS
 from engine.methods.compute.eight_bit.rounding import sample_of
 
 
@@ -14,6 +17,13 @@ def _projected(routes, workers):
 
 # `switching` is the projected route on a budget that it soon overspends.
 ROUTES = ("projected", "switching", "eight-bit", "sparse")
+
+
+@pytest.fixture(autouse=True)
+def same_routes_on_every_processor(monkeypatch):
+    """The choice of a route weighs the speed of 8-bit products. Here that is always AVX2's."""
+    avx2 = next(path for path in PATHS if path.name == "AVX2")
+    monkeypatch.setattr(budget, "products", SimpleNamespace(fastest_path=lambda: avx2))
 
 
 @pytest.fixture
