@@ -20,7 +20,8 @@ from engine.evaluation.new_bags.checks import NewBagChecks, checks_from
 from engine.evaluation.protocols import GivenSplits, LeaveOneOut, NewBags
 from engine.evaluation.result import Result
 from engine.evaluation.units import Units
-from engine.formats.options import Scope, options_in
+from engine.formats.option_kinds import Scope
+from engine.formats.options import options_in
 from engine.runtime.arrays import Ints
 from engine.runtime.errors import SettingsError
 from engine.runtime.messages import advised

@@ -8,7 +8,8 @@ from typing import Any
 
 from engine.data.bags import BagSet
 from engine.formats import load
-from engine.formats.options import LOAD_OPTIONS, NO_COLUMN, Kind, LoadOption, Role
+from engine.formats.option_kinds import Kind, LoadOption
+from engine.formats.options import LOAD_OPTIONS, NO_COLUMN, Role
 from engine.runtime.errors import DataError, SettingsError
 from engine.runtime.messages import flag
 from engine.sources.registry import SOURCES, source_parameters

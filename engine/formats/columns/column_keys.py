@@ -6,11 +6,11 @@ from numbers import Integral
 
 from engine.formats.columns.grouping import is_constant_within
 from engine.formats.errors import Question, listed, shown
+from engine.formats.option_kinds import SHARED_ROLES
 from engine.formats.options import (
     BAG_ROLES,
     LABELLING_ROLES,
     NO_COLUMN,
-    SHARED_ROLES,
     SINGLE_ROLES,
     ColumnKey,
     Options,

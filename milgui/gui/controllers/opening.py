@@ -13,7 +13,8 @@ from PySide6.QtWidgets import QMenu
 import engine.formats
 from engine.data.bags import BagSet
 from engine.formats.errors import LabelsOnly, Question
-from engine.formats.options import Scope, options_in
+from engine.formats.option_kinds import Scope
+from engine.formats.options import options_in
 from engine.runtime.monitor import Monitor
 from engine.sources.registry import SOURCES, source_parameters
 from engine.storage.archive import kind_of

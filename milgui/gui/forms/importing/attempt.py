@@ -8,17 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 from engine.data.bags import BagSet
 from engine.formats.errors import NeedsDownload
+from engine.formats.option_kinds import SHARED_ROLES, Scope
 from engine.formats.options import (
     BAG_ROLES,
     LABELLING_ROLES,
     NO_COLUMN,
-    SHARED_ROLES,
     SINGLE_ROLES,
     SURVIVAL_ROLES,
     ColumnKey,
     Options,
     Role,
-    Scope,
     options_in,
 )
 from engine.runtime.errors import MilError

@@ -10,11 +10,11 @@ from PySide6.QtWidgets import QDialog, QProgressBar, QWidget
 from engine.data.label_counts import label_counts
 from engine.data.schema import MICROMETRES
 from engine.formats.errors import NeedsDownload
+from engine.formats.option_kinds import SHARED_ROLES
 from engine.formats.options import (
     LABELLING_ROLES,
     LOAD_OPTIONS,
     NO_COLUMN,
-    SHARED_ROLES,
     SINGLE_ROLES,
     SURVIVAL_ROLES,
     Role,

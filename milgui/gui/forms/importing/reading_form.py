@@ -10,12 +10,12 @@ from PySide6.QtGui import QRegularExpressionValidator
 from PySide6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QSpinBox, QWidget
 
 from engine.data.schema import UsedSource
+from engine.formats.option_kinds import Kind
 from engine.formats.options import (
     BAG_ROLES,
     LOAD_OPTIONS,
     NO_COLUMN,
     NO_SOURCE,
-    Kind,
     Options,
     Role,
     label_tables,
